@@ -1,0 +1,56 @@
+"""The odds of a game written as a plain Python function."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from oddsmith.errors import InputError, InterpretedWarning, ModelError, OddsmithError
+
+if TYPE_CHECKING:
+    from oddsmith.model.rng import Rng
+    from oddsmith.sampling.discrete import Discrete
+    from oddsmith.simulation.results import Estimate, Interrupted, Run
+    from oddsmith.simulation.simulating import simulate
+    from oddsmith.simulation.trials import Replay, play, replay
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "Discrete",
+    "Estimate",
+    "InputError",
+    "InterpretedWarning",
+    "Interrupted",
+    "ModelError",
+    "OddsmithError",
+    "Replay",
+    "Rng",
+    "Run",
+    "play",
+    "replay",
+    "simulate",
+]
+
+# Loaded on first use, so that importing oddsmith does not import Numba or SciPy.
+_HOMES = {
+    "Discrete": "sampling.discrete",
+    "Estimate": "simulation.results",
+    "Interrupted": "simulation.results",
+    "Replay": "simulation.trials",
+    "Rng": "model.rng",
+    "Run": "simulation.results",
+    "play": "simulation.trials",
+    "replay": "simulation.trials",
+    "simulate": "simulation.simulating",
+}
+
+if not TYPE_CHECKING:  # type checkers would otherwise accept any misspelt name
+
+    def __getattr__(name: str) -> Any:
+        if name not in _HOMES:
+            raise AttributeError(f"module 'oddsmith' has no attribute {name!r}")
+        globals()[name] = getattr(import_module(f"oddsmith.{_HOMES[name]}"), name)
+        return globals()[name]
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

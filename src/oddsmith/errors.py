@@ -1,0 +1,48 @@
+"""The errors that users see, and the checks on arguments that every layer shares."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+from numbers import Integral, Real
+
+
+class OddsmithError(Exception):
+    """The base of every error that oddsmith raises on purpose."""
+
+
+class InputError(OddsmithError, ValueError):
+    """An argument, option or file breaks a rule."""
+
+
+class ModelError(OddsmithError):
+    """A model misbehaved. `seed` and `trial` say where, when one trial is to blame."""
+
+    def __init__(self, message: str, seed: int | None = None, trial: int | None = None) -> None:
+        super().__init__(message)
+        self.seed = seed
+        self.trial = trial
+
+
+class InterpretedWarning(UserWarning):
+    """A model runs in the Python interpreter, with the same outcomes but far more slowly."""
+
+
+def whole_number(name: str, value: object, least: int, most: int | None = None) -> int:
+    """`value` as an int within limits. Whole floats count, because people write 1e9."""
+    if isinstance(value, bool) or not (
+        isinstance(value, Integral) or (isinstance(value, Real) and float(value).is_integer())
+    ):
+        raise InputError(f"{name} is {value!r}, but must be a whole number.")
+    number = int(value) if isinstance(value, Integral) else int(float(value))
+    if number < least:
+        raise InputError(f"{name} is {number:,}, but must be at least {least:,}.")
+    if most is not None and number > most:
+        raise InputError(f"{name} is {number:,}, but must be at most {most:,}.")
+    return number
+
+
+def suggestion(name: str, known: Iterable[str]) -> str:
+    """A sentence that guesses which of the `known` names was meant, or lists them."""
+    names = list(known)
+    if near := get_close_matches(name, names, n=1):
+        return f"Did you mean {near[0]!r}?"
+    return f"Choose from: {', '.join(names)}." if names else "It has none."

@@ -1,0 +1,36 @@
+"""How oddsmith compiles its own loops."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Nobody calls these from Python, so their wrappers would only lengthen compilation.
+INLINE = {"forceinline": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+
+
+def kernel(function: Function) -> Function:
+    """Compile on first call, keep the result on disk, and run without the GIL."""
+    return cast(Function, numba.njit(cache=True, nogil=True, no_cfunc_wrapper=True)(function))
+
+
+def inlined(function: Function) -> Function:
+    """Compile into each compiled caller. The result cannot be called from Python."""
+    return cast(Function, numba.njit(**INLINE)(function))
+
+
+def intrinsic(definition: Callable[..., Any]) -> Any:
+    """A function of compiled code that is defined by the instructions it emits."""
+    return numba.extending.intrinsic(definition)
+
+
+def registered(registration: Any) -> Callable[[Function], Function]:
+    """Apply one of Numba's registering decorators, keeping the function's annotations."""
+
+    def register(function: Function) -> Function:
+        registration(function)
+        return function
+
+    return register

@@ -1,0 +1,80 @@
+"""What a function takes from outside itself, read from bytecode because a REPL keeps no source."""
+
+import dis
+import sys
+from collections.abc import Iterator
+from functools import lru_cache
+from types import CodeType, FunctionType, ModuleType
+from typing import Any, NamedTuple
+
+from oddsmith.model.places import Place
+
+MISSING: Any = object()
+
+
+class Reference(NamedTuple):
+    """A dotted name that a function reads or assigns, and its value now."""
+
+    name: str
+    value: Any
+    place: Place
+    assigned: bool
+
+
+def nested_code(code: CodeType) -> Iterator[CodeType]:
+    """A code object, and those of the functions and comprehensions inside it."""
+    yield code
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from nested_code(constant)
+
+
+def outer_value(function: FunctionType, name: str) -> Any:
+    """The value of a closure variable, or MISSING while it has none."""
+    cell = (function.__closure__ or ())[function.__code__.co_freevars.index(name)]
+    try:
+        return cell.cell_contents
+    except ValueError:
+        return MISSING
+
+
+def references(function: FunctionType) -> Iterator[Reference]:
+    """Globals, closure variables and imports, each followed through modules and classes."""
+    code = function.__code__
+    for operation, (name, *attributes), line in _accesses(code, frozenset(code.co_freevars)):
+        if operation.endswith("GLOBAL"):
+            value = function.__globals__.get(name, function.__builtins__.get(name, MISSING))
+        elif operation.endswith("DEREF"):
+            value = outer_value(function, name)
+        else:
+            value = sys.modules.get(name, MISSING)
+        for attribute in attributes:
+            if not isinstance(value, ModuleType | type):
+                break
+            name, value = f"{name}.{attribute}", getattr(value, attribute, MISSING)
+        assigned = operation.startswith(("STORE", "DELETE"))
+        yield Reference(name, value, Place(code.co_filename, line), assigned)
+
+
+@lru_cache(maxsize=4096)
+def _accesses(code: CodeType, outer: frozenset[str]) -> list[tuple[str, list[str], int]]:
+    """Each access as (operation, the name and the attributes that follow it, line)."""
+    accesses: list[tuple[str, list[str], int]] = []
+    chain: list[str] = []
+    for step in dis.get_instructions(code):
+        line = (step.positions and step.positions.lineno) or code.co_firstlineno
+        if step.is_jump_target:
+            chain = []
+        if step.opname in ("LOAD_ATTR", "LOAD_METHOD"):
+            chain.append(step.argval)
+        elif step.opname.endswith(("_GLOBAL", "IMPORT_NAME")) or (
+            step.opname.endswith("_DEREF") and step.argval in outer
+        ):
+            chain = [step.argval]
+            accesses.append((step.opname, chain, line))
+        elif step.opname != "EXTENDED_ARG":
+            chain = []
+    for inner in code.co_consts:
+        if isinstance(inner, CodeType):
+            accesses += _accesses(inner, outer & frozenset(inner.co_freevars))
+    return accesses

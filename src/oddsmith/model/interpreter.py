@@ -1,0 +1,122 @@
+"""Plays trials in Python. This defines what a model means; compiled code only keeps up with it."""
+
+import sys
+from contextlib import AbstractContextManager, suppress
+from types import FrameType
+from typing import Any
+
+import numpy as np
+
+from oddsmith.errors import ModelError
+from oddsmith.model.model import Model
+from oddsmith.model.outputs import BadResult, Outputs
+from oddsmith.model.places import Place, last_place
+from oddsmith.model.rng import Rng, SeededTrial, TooManyDraws
+from oddsmith.stats.intervals import Interval
+from oddsmith.stats.moments import Floats
+
+MAX_DRAWS = 10**7
+
+
+def strict_numpy() -> AbstractContextManager[Any]:
+    """Make NumPy's scalars raise where they would wrap around or divide by zero."""
+    return np.errstate(over="raise", divide="raise")
+
+
+class Interpreter:
+    """Plays a model's trials for one seed, and turns what goes wrong into a `ModelError`."""
+
+    def __init__(self, model: Model, seed: int, max_draws: int) -> None:
+        self.model, self.seed, self.max_draws = model, seed, max_draws
+        self.outputs: Outputs | None = None  # known once a trial has returned
+        self.bounds: dict[int, Interval] = {}  # declared by the user, by output
+
+    def outcomes(self, first: int, stop: int) -> Floats:
+        """The outcomes of trials first..stop-1, with a row for each output."""
+        with strict_numpy():
+            rows = [self._play(trial, self._rng(trial))[1] for trial in range(first, stop)]
+        return np.array(rows).T.copy()
+
+    def result(self, trial: int, rng: Rng | None = None) -> Any:
+        """What the model returns in one trial."""
+        with strict_numpy():
+            return self._play(trial, rng or self._rng(trial))[0]
+
+    def fault(self, trial: int, what: str, place: Place | None) -> ModelError:
+        """An error that says what the model did, where, and how to see it again."""
+        place = place or self.model.place
+        lines = [
+            f"{self.model.name} {what}",
+            f"  where:  {place}" + (f": {place.text}" if place.text else ""),
+            f"  when:   seed {self.seed}, trial {trial}",
+            f"  replay: {self.model.replay_command(self.seed, trial)}",
+        ]
+        return ModelError("\n".join(lines), self.seed, trial)
+
+    def endless(self, trial: int, place: Place | None = None) -> ModelError:
+        """The error for a trial that used up its draws."""
+        if place is None:  # a tenth of the draws is enough to find the loop
+            try:
+                self._call(Rng(SeededTrial(self.seed, trial, self.max_draws // 10)))
+            except TooManyDraws as stopped:
+                place = self._place_of(stopped)
+        what = (
+            f"was still drawing after {self.max_draws:,} draws. Check that its loops can end, or "
+            "raise max_draws if a trial really needs more."
+        )
+        return self.fault(trial, what, place)
+
+    def _rng(self, trial: int) -> Rng:
+        return Rng(SeededTrial(self.seed, trial, self.max_draws))
+
+    def _call(self, rng: Rng) -> Any:
+        return self.model.function(rng, **self.model.params)
+
+    def _place_of(self, error: BaseException) -> Place | None:
+        return last_place(error.__traceback__, self.model.place.file)
+
+    def _play(self, trial: int, rng: Rng) -> tuple[Any, list[float]]:
+        try:
+            result = self._call(rng)
+        except TooManyDraws as stopped:
+            raise self.endless(trial, self._place_of(stopped)) from None
+        except (Exception, SystemExit) as error:
+            what = f"raised {type(error).__name__}: {error}"
+            if isinstance(error, FloatingPointError):
+                what += ". NumPy's numbers have a fixed size; int(x) gives one that grows."
+            raise self.fault(trial, what, self._place_of(error)) from error
+        try:
+            return result, self._numbers(result)
+        except BadResult as problem:
+            raise self.fault(trial, str(problem), self._return_place(trial)) from None
+
+    def _numbers(self, result: Any) -> list[float]:
+        outputs = self.outputs or Outputs.of(result)
+        numbers = outputs.numbers(result)
+        self.outputs = outputs
+        for index, (low, high) in self.bounds.items():
+            if not low <= numbers[index] <= high:
+                role = f" as output {outputs.names[index]}" if outputs.is_tuple else ""
+                raise BadResult(
+                    f"returned {numbers[index]:.15g}{role}, outside the declared bounds of "
+                    f"{low:.15g} to {high:.15g}. Widen the bounds, or mend the model."
+                )
+        return numbers
+
+    def _return_place(self, trial: int) -> Place | None:
+        """The line from which the model returns in a trial, found by playing it again."""
+        place, entry = None, self.model.entry
+
+        def watch(frame: FrameType, event: str, _: object) -> None:
+            nonlocal place
+            if event == "return" and entry and frame.f_code is entry.__code__:
+                place = Place(frame.f_code.co_filename, frame.f_lineno)
+
+        previous = sys.getprofile()
+        sys.setprofile(watch)
+        try:
+            with suppress(Exception, TooManyDraws):
+                self._call(self._rng(trial))
+        finally:
+            sys.setprofile(previous)
+        return place

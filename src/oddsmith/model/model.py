@@ -1,0 +1,117 @@
+"""A function together with its parameters."""
+
+import ast
+import functools
+import inspect
+import os
+import shlex
+import sys
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from types import FunctionType, ModuleType
+from typing import Any
+
+from oddsmith.errors import InputError, suggestion
+from oddsmith.model.places import Place, in_library, short_path
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    function: Callable[..., Any]
+    params: dict[str, Any]
+
+    @classmethod
+    def of(cls, function: Callable[..., Any], params: Mapping[str, Any] | None) -> "Model":
+        """Check that `function` can be called with an rng and these parameters."""
+        if not callable(function):
+            raise InputError(
+                f"The model is {function!r}, but must be a function of rng. Pass the function "
+                "itself, without calling it."
+            )
+        if not isinstance(params, Mapping | None):
+            raise InputError(f"params is {params!r}, but must map names to values.")
+        given = dict(params or {})
+        if isinstance(function, functools.partial) and not function.args:
+            function, given = function.func, function.keywords | given
+        model = cls(getattr(function, "py_func", function), given)  # undo a Numba decorator
+        model._check_parameters()
+        return model
+
+    def _check_parameters(self) -> None:
+        first, *others = [*inspect.signature(self.function).parameters.values()] or [None]
+        if first is None or first.kind in (first.KEYWORD_ONLY, first.VAR_KEYWORD):
+            raise InputError(
+                f"{self.name} takes no rng. Write it as `def {self.name}(rng): ...` and draw "
+                "from that argument."
+            )
+        kinds = (first.POSITIONAL_OR_KEYWORD, first.KEYWORD_ONLY)
+        named = {each.name: each for each in others if each and each.kind in kinds}
+        if not any(each and each.kind is each.VAR_KEYWORD for each in others):
+            for name in self.params:
+                if name not in named:
+                    advice = suggestion(str(name), named)
+                    raise InputError(f"{self.name} has no parameter {name!r}. {advice}")
+        for name, parameter in named.items():
+            if name not in self.params and parameter.default is parameter.empty:
+                raise InputError(
+                    f"{self.name} needs a value for {name!r}. Give it with "
+                    f"params={{{name!r}: ...}} or --param {name}=..."
+                )
+
+    @property
+    def name(self) -> str:
+        return getattr(self.function, "__name__", type(self.function).__name__)
+
+    @functools.cached_property
+    def entry(self) -> FunctionType | None:
+        """The Python function in which a trial starts, behind any method, object or partial."""
+        function: Any = self.function
+        while isinstance(function, functools.partial):
+            function = function.func
+        if not inspect.isroutine(function):
+            function = function.__init__ if isinstance(function, type) else function.__call__
+        function = inspect.unwrap(getattr(function, "__func__", function))
+        return function if isinstance(function, FunctionType) else None
+
+    @property
+    def place(self) -> Place:
+        if self.entry is None:
+            return Place("<unknown>", 0)
+        return Place(self.entry.__code__.co_filename, self.entry.__code__.co_firstlineno)
+
+    def owns(self, thing: Any) -> bool:
+        """Whether a function, class or module is the user's own, rather than a library's.
+
+        The model's own package counts as the user's even when it is installed.
+        """
+        if isinstance(thing, FunctionType):
+            module, file = thing.__globals__.get("__name__"), thing.__code__.co_filename
+        else:
+            module = thing.__name__ if isinstance(thing, ModuleType) else thing.__module__
+            home = thing if isinstance(thing, ModuleType) else sys.modules.get(module)
+            file = getattr(home, "__file__", None) or ""
+        package = str(module).partition(".")[0]
+        if self.entry and package == str(self.entry.__module__).partition(".")[0]:
+            return True
+        return not in_library(file) if file else package not in sys.stdlib_module_names
+
+    def replay_command(self, seed: int, trial: int) -> str:
+        """How to replay a trial: in the shell where the model can be named there, else in Python."""
+        file, literal = self.place.file, all(map(_is_literal, self.params.values()))
+        at_top_level = self.entry and self.entry.__globals__.get(self.name) is self.function
+        if at_top_level and literal and file.endswith(".py") and os.path.isfile(file):
+            words = ["oddsmith", "replay", f"{short_path(file)}:{self.name}"]
+            for name, value in self.params.items():
+                words += ["--param", f"{name}={value!r}"]
+            return shlex.join([*words, "--seed", str(seed), "--trial", str(trial)])
+        params = f", params={self.params if literal else '...'}" if self.params else ""
+        name = self.name if self.name.isidentifier() else "model"
+        return f"od.replay({name}{params}, seed={seed}, trial={trial})"
+
+
+def _is_literal(value: object) -> bool:
+    text = repr(value)
+    try:
+        return len(text) <= 200 and type(ast.literal_eval(text)) is type(value)
+    except (ValueError, SyntaxError):
+        return False

@@ -1,0 +1,84 @@
+"""The two things a model must not do: draw from another generator, or remember earlier trials."""
+
+import itertools
+import random
+import os
+from collections.abc import Generator
+from types import ModuleType
+from typing import Any, NoReturn
+
+import numpy as np
+
+from oddsmith.errors import ModelError
+from oddsmith.model.inventory import Inventory
+from oddsmith.model.model import Model
+from oddsmith.model.places import Place
+
+USE_RNG = (
+    "Draw everything from the model's rng: rng.die, rng.below, rng.chance, rng.choice, "
+    "rng.shuffle, rng.draw, rng.uniform, rng.normal or rng.exponential."
+)
+START_AFRESH = (
+    "Trials must be independent: make or copy whatever changes inside the model, as in "
+    "`deck = list(DECK)`. If a counter spans several rounds, play them all in one trial."
+)
+
+_GENERATORS = (random.Random, np.random.Generator, np.random.RandomState, np.random.BitGenerator)
+_ITERATORS = (Generator, itertools.count, itertools.cycle, type(iter([])), type(iter(range(0))))
+
+
+class Purity:
+    """Checks a model's code now, and watches its data and the global generators from now on."""
+
+    def __init__(self, model: Model) -> None:
+        self._model = model
+        self.inventory = Inventory(model)
+        for reference, thing in self.inventory.foreign:
+            if _is_random(thing):
+                _refuse_randomness(model, f"`{reference.name}`", reference.place)
+            if isinstance(thing, _ITERATORS):
+                _refuse_state(model, f"reads the iterator `{reference.name}`", reference.place)
+        for reference in self.inventory.references:
+            if reference.assigned:
+                _refuse_state(model, f"assigns to `{reference.name}`", reference.place)
+        self._generators = global_generators()
+
+    def check_data(self) -> None:
+        """Raise if the trials played since this was made have changed anything they read."""
+        if reference := self.inventory.changed():
+            _refuse_state(self._model, f"changes `{reference.name}`", reference.place)
+
+    def generators_moved(self) -> str | None:
+        """The global generator that has been drawn from since the last call, if any."""
+        before, self._generators = self._generators, global_generators()
+        return next((name for name in before if before[name] != self._generators[name]), None)
+
+
+def global_generators() -> dict[str, object]:
+    state: Any = np.random.get_state(legacy=False)
+    words = {name: np.asarray(part).tobytes() for name, part in state["state"].items()}
+    return {"random": random.getstate(), "numpy.random": (words, state["has_gauss"])}
+
+
+def _is_random(thing: Any) -> bool:
+    """Whether `thing` holds or hands out randomness that no seed of ours controls."""
+    if isinstance(thing, ModuleType):
+        return thing.__name__ in ("random", "numpy.random", "secrets")
+    return (
+        isinstance(getattr(thing, "__self__", thing), _GENERATORS)
+        or getattr(thing, "__module__", None) == "secrets"
+        or thing is random.SystemRandom
+        or thing is os.urandom
+    )
+
+
+def _refuse_randomness(model: Model, what: str, place: Place) -> NoReturn:
+    raise ModelError(
+        f"{model.name} draws from {what} at {place}, so its trials cannot be replayed. {USE_RNG}"
+    )
+
+
+def _refuse_state(model: Model, what: str, place: Place) -> NoReturn:
+    raise ModelError(
+        f"{model.name} carries state from trial to trial: it {what} at {place}. {START_AFRESH}"
+    )

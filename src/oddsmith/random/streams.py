@@ -1,0 +1,67 @@
+"""The generator, xoshiro256++, in plain Python. `native` is its compiled twin."""
+
+import secrets
+from functools import lru_cache
+
+import numpy as np
+
+from oddsmith.errors import whole_number
+
+MASK = 2**64 - 1
+GOLDEN = 0x9E3779B97F4A7C15
+MIXERS = (0xBF58476D1CE4E5B9, 0x94D049BB133111EB)
+MAIN = ""  # the name of the stream that a model's `rng` starts on
+
+Key = tuple[int, ...]
+
+
+def choose_seed(seed: object) -> int:
+    """The user's seed, or a fresh one short enough to retype and to survive JSON."""
+    return secrets.randbits(48) if seed is None else whole_number("seed", seed, 0)
+
+
+@lru_cache(maxsize=1024)
+def stream_key(seed: int, name: str) -> Key:
+    """Four 64-bit words for a seed and a stream name."""
+    digits = seed.to_bytes((seed.bit_length() + 7) // 8, "little")
+    letters = name.encode(errors="surrogatepass")
+    # SeedSequence ignores trailing zeros; the lengths keep all encodings distinct.
+    entropy = [len(digits), len(letters), *digits, *letters]
+    return tuple(np.random.SeedSequence(entropy).generate_state(4, np.uint64).tolist())
+
+
+def _mix(word: int) -> int:
+    """The finaliser of SplitMix64."""
+    word = (word ^ word >> 30) * MIXERS[0] & MASK
+    word = (word ^ word >> 27) * MIXERS[1] & MASK
+    return word ^ word >> 31
+
+
+class Stream:
+    """The random words of one stream in one trial."""
+
+    __slots__ = ("state",)
+
+    def __init__(self, key: Key, trial: int) -> None:
+        offset = trial * GOLDEN
+        self.state = tuple([_mix(word + offset & MASK) for word in key])
+
+    def word(self) -> int:
+        """The next 64 random bits."""
+        a, b, c, d = self.state
+        total = a + d & MASK
+        c ^= a
+        d ^= b
+        self.state = (a ^ d, b ^ c, c ^ b << 17 & MASK, (d << 45 | d >> 19) & MASK)
+        return (total << 23 | total >> 41) + a & MASK
+
+    def below(self, n: int) -> int:
+        """A fair integer in 0..n-1, for n up to 2**64, by Lemire's multiply and reject.
+
+        Rejecting the 2**64 % n lowest remainders leaves each result equally many words.
+        """
+        product = self.word() * n
+        if product & MASK < n:
+            while product & MASK < 2**64 % n:
+                product = self.word() * n
+        return product >> 64

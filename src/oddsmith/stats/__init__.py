@@ -1,0 +1,1 @@
+"""Mergeable summaries and the intervals drawn from them. No input or output happens here."""

@@ -1,0 +1,157 @@
+"""A histogram that is exact while values are few, and binned beyond.
+
+Read a double's bits as an integer that sorts as the double does. A value's bin is that integer
+without its lowest `shift` bits, and `shift` is the least that leaves at most `MOST_BINS` bins in
+use. Shift 0 is exact. Bins need no range in advance, suit heavy tails and a mean of 1e9 alike, and
+depend only on which values were seen, not on their order or on how they were split for merging.
+"""
+
+from collections.abc import Iterator, Mapping
+from fractions import Fraction
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from oddsmith.errors import InputError
+from oddsmith.jit import inlined, kernel
+from oddsmith.stats.moments import Floats
+
+MOST_BINS = 4096
+_SLOT_BITS = 14
+_Integers = NDArray[np.int64]
+
+
+def plain_number(value: float) -> float:
+    """`value` as an int where it is whole, since most outcomes are counts."""
+    return int(value) if value.is_integer() and abs(value) <= 2**53 else value
+
+
+class Histogram(Mapping[float, int]):
+    """Maps each outcome, in rising order, to the number of trials that gave it.
+
+    Where `exact` is false the keys are the middles of bins, and bin i holds `counts[i]` outcomes
+    of which the least was `lows[i]` and the greatest `highs[i]`.
+    """
+
+    def __init__(self, lows: Floats, highs: Floats, counts: _Integers, shift: int) -> None:
+        self.lows, self.highs, self.counts, self.shift = lows, highs, counts, shift
+        for array in (lows, highs, counts):
+            array.flags.writeable = False
+
+    @classmethod
+    def of(cls, values: Floats, shift: int = 0) -> "Histogram":
+        """Count finite `values`. A `shift` that earlier values already need saves work."""
+        done, *bins = _tally(values, shift)
+        histogram = cls(*_coarsen(*bins, shift))
+        while done < len(values):
+            more, *bins = _tally(values[done:], histogram.shift)
+            histogram = histogram.merge(cls(*_coarsen(*bins, histogram.shift)))
+            done += more
+        return histogram
+
+    def merge(self, other: "Histogram") -> "Histogram":
+        lows = np.concatenate((self.lows, other.lows))
+        highs = np.concatenate((self.highs, other.highs))
+        counts = np.concatenate((self.counts, other.counts))
+        return Histogram(*_coarsen(lows, highs, counts, max(self.shift, other.shift)))
+
+    @property
+    def exact(self) -> bool:
+        return self.shift == 0
+
+    @property
+    def middles(self) -> Floats:
+        return (self.lows + self.highs) / 2
+
+    def quantile(self, q: float) -> float:
+        """The least outcome with at least a share `q` of trials at or below it."""
+        if not 0 <= q <= 1:
+            raise InputError(f"q is {q!r}, but must lie from 0 to 1. The median is 0.5.")
+        running = np.cumsum(self.counts)
+        # Through its decimal form, so that 0.07 of 100 trials is 7, not 7.000000000000001.
+        rank = max(1, -(-Fraction(str(q)) * int(running[-1]) // 1))
+        index = int(np.searchsorted(running, rank))
+        above = (running[index] - rank) / max(1, self.counts[index] - 1)
+        low, high = self.lows[index], self.highs[index]
+        return plain_number(float(low if above == 1 else high - (high - low) * above))
+
+    @cached_property
+    def _table(self) -> dict[float, int]:
+        keys = map(plain_number, self.middles.tolist())
+        return dict(zip(keys, self.counts.tolist(), strict=True))
+
+    def __getitem__(self, outcome: float) -> int:
+        return self._table[outcome]
+
+    def __iter__(self) -> Iterator[float]:
+        return iter(self._table)
+
+    def __len__(self) -> int:
+        return len(self.counts)
+
+    def __repr__(self) -> str:
+        return f"Histogram({self._table if self.exact else f'{len(self):,} bins'})"
+
+
+@inlined
+def _sortable(value: float) -> np.uint64:
+    bits = np.float64(value).view(np.int64)
+    return np.uint64(bits) ^ (np.uint64(bits >> 63) | np.uint64(1 << 63))
+
+
+@kernel
+def _tally(values: Floats, shift: int) -> tuple[int, Floats, Floats, _Integers]:
+    """Count values in a hash table until it is half full: how many were counted, and the bins."""
+    slots = 1 << _SLOT_BITS
+    table = np.zeros((slots, 2), np.uint64)  # key and count; no finite value has key 0
+    ends = np.empty((slots, 2))
+    used = np.empty(slots // 2, np.int64)
+    bins, done = 0, len(values)
+    for i in range(len(values)):
+        value = values[i]
+        key = _sortable(value) >> np.uint64(shift)
+        slot = key * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(64 - _SLOT_BITS)
+        if table[slot, 0] != key:
+            while table[slot, 0] != key and table[slot, 0] != 0:
+                slot = (slot + np.uint64(1)) & np.uint64(slots - 1)
+            if table[slot, 0] == 0:
+                if bins == len(used):
+                    done = i
+                    break
+                table[slot, 0], ends[slot, 0], ends[slot, 1], used[bins] = key, value, value, slot
+                bins += 1
+        table[slot, 1] += np.uint64(1)
+        if shift:
+            ends[slot, 0], ends[slot, 1] = min(ends[slot, 0], value), max(ends[slot, 1], value)
+    lows, highs, counts = np.empty(bins), np.empty(bins), np.empty(bins, np.int64)
+    for i in range(bins):
+        lows[i], highs[i], counts[i] = ends[used[i], 0], ends[used[i], 1], table[used[i], 1]
+    return done, lows, highs, counts
+
+
+def _coarsen(
+    lows: Floats, highs: Floats, counts: _Integers, shift: int
+) -> tuple[Floats, Floats, _Integers, int]:
+    return _pool(lows, highs, counts, lows.argsort(kind="stable"), shift)
+
+
+@kernel
+def _pool(
+    lows: Floats, highs: Floats, counts: _Integers, order: NDArray[np.intp], shift: int
+) -> tuple[Floats, Floats, _Integers, int]:
+    """Pool bins, taken in rising `order`, at the least shift from `shift` that leaves few enough."""
+    size = len(order)
+    new_lows, new_highs, new_counts = np.empty(size), np.empty(size), np.empty(size, np.int64)
+    while True:
+        bins, previous = 0, np.uint64(0)
+        for i in order:
+            key = _sortable(lows[i]) >> np.uint64(shift)
+            if key != previous:
+                new_lows[bins], new_highs[bins], new_counts[bins] = lows[i], highs[i], 0
+                bins, previous = bins + 1, key
+            new_highs[bins - 1] = max(new_highs[bins - 1], highs[i])
+            new_counts[bins - 1] += counts[i]
+        if bins <= MOST_BINS:
+            return new_lows[:bins], new_highs[:bins], new_counts[:bins], shift
+        shift += 1

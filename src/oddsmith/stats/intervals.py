@@ -1,0 +1,93 @@
+"""Two-sided confidence intervals for a mean."""
+
+import math
+
+import numpy as np
+from scipy import special
+
+from oddsmith.errors import InputError
+from oddsmith.stats.moments import Floats
+
+Interval = tuple[float, float]
+
+
+def tail_of(level: float) -> float:
+    """The chance of missing on each side, for a confidence level."""
+    if not 0.5 <= level < 1:
+        raise InputError(
+            f"level is {level!r}, but must be at least 0.5 and below 1. For 95 %, use 0.95."
+        )
+    return (1 - level) / 2
+
+
+def student(mean: float, standard_error: float, trials: int, level: float) -> Interval:
+    """The t interval. It misses far too often where rare prizes matter."""
+    margin = -float(special.stdtrit(trials - 1, tail_of(level))) * standard_error
+    return mean - margin, mean + margin
+
+
+def clopper_pearson(hits: int, trials: int, level: float) -> Interval:
+    """The exact interval for a chance. It covers at least `level`, whatever the chance."""
+    tail, misses = tail_of(level), trials - hits
+    low = special.betaincinv(hits, misses + 1, tail) if hits else 0.0
+    high = special.betainccinv(hits + 1, misses, tail) if misses else 1.0
+    return float(low), float(high)
+
+
+def gaffke(values: Floats, counts: Floats, bounds: Interval, level: float) -> Interval:
+    """Gaffke's interval for the mean of outcomes within `bounds`, from their histogram.
+
+    Each side asks how far the mean could move had one more trial landed on that bound, so a prize
+    that has not come up yet still widens it. The bound's general validity is a conjecture and
+    this is a saddlepoint approximation of it: it is calibrated, not proven.
+    """
+    tail, (low, high) = tail_of(level), bounds
+    centre = float(np.average(values, weights=counts))
+    deviations = values - centre
+    return (
+        max(low, centre + _least_mean(deviations, counts, low - centre, tail)),
+        min(high, centre - _least_mean(-deviations, counts, centre - high, tail)),
+    )
+
+
+def _least_mean(values: Floats, counts: Floats, floor: float, tail: float) -> float:
+    """The least mean that the sample does not reject, for outcomes of at least `floor`."""
+    heights = values - floor
+    scale = float(np.average(heights, weights=counts))
+    if scale <= 0:
+        return floor
+    # The stronger the tilt, the lower the mean it tests, and the smaller the p-value.
+    weak, strong, mean = -80.0, 80.0, floor
+    for _ in range(56):
+        middle = (weak + strong) / 2
+        candidate, p_value = _tilted(values, counts, floor, math.exp(middle) / scale)
+        if p_value < tail:
+            strong, mean = middle, candidate
+        else:
+            weak = middle
+    return mean
+
+
+def _tilted(values: Floats, counts: Floats, floor: float, tilt: float) -> tuple[float, float]:
+    """The mean m that a tilt stands for, and the p-value of rejecting it as too low.
+
+    With y = (v - m) / (m - floor), and one more observation y = -1, the test maximises
+    K = sum n ln(1 + stake y). At that maximum the weights n / (1 + stake y) are proportional to
+    n / (1 + tilt (v - floor)), so one tilt gives both m and the stake with no inner search.
+    """
+    total = counts.sum() + 1
+    lifts = tilt * (values - floor)
+    weights = counts / (1 + lifts)
+    weight = weights.sum() + 1
+    mean = float(((weights * values).sum() + floor) / weight)
+    stake, kept = (weights * lifts).sum() / total, weight / total  # these sum to 1
+    height = stake / (kept * tilt)  # m - floor, free of cancellation
+    wealth = kept * (1 + lifts)  # 1 + stake y
+    gains = np.where(wealth < 0.5, wealth - 1, stake * (values - mean) / height)
+    logs = np.where(wealth < 0.5, np.log(wealth), np.log1p(np.maximum(gains, -0.5)))
+    w = math.sqrt(max(0.0, 2 * ((counts * logs).sum() + math.log(kept))))
+    if w < 0.05:
+        return mean, 0.5
+    u = math.sqrt((counts * (gains / wealth) ** 2).sum() + (stake / kept) ** 2)
+    density = math.exp(-w * w / 2) / math.sqrt(2 * math.pi)
+    return mean, math.erfc(w / math.sqrt(2)) / 2 + density * (1 / u - 1 / w)

@@ -1,0 +1,74 @@
+"""All that a run keeps of its trials, in memory that does not grow with their number."""
+
+from dataclasses import dataclass
+from fractions import Fraction
+from operator import attrgetter
+from typing import NamedTuple
+
+from oddsmith.jit import kernel
+from oddsmith.stats.histogram import Histogram, plain_number
+from oddsmith.stats.moments import Floats, Moments
+
+
+class Extreme(NamedTuple):
+    """A least or greatest outcome, and the first trial that gave it."""
+
+    value: float
+    trial: int
+
+
+@dataclass(frozen=True, eq=False)
+class Summary:
+    """A summary of consecutive trials. Its tuples have an entry for each output."""
+
+    moments: Moments
+    histograms: tuple[Histogram, ...]
+    least: tuple[Extreme, ...]
+    greatest: tuple[Extreme, ...]
+
+    @classmethod
+    def of(cls, values: Floats, first: int, earlier: "Summary | None" = None) -> "Summary":
+        """Summarise the trials from `first`. `values` has a row for each output.
+
+        Naming an `earlier` summary that this one will join saves finding its bins again.
+        """
+        histograms, least, greatest = [], [], []
+        for index, row in enumerate(values):
+            histogram = Histogram.of(row, earlier.histograms[index].shift if earlier else 0)
+            low, high = float(histogram.lows[0]), float(histogram.highs[-1])
+            histograms.append(histogram)
+            least.append(Extreme(plain_number(low), first + _position(row, low)))
+            greatest.append(Extreme(plain_number(high), first + _position(row, high)))
+        return cls(Moments.of(values), tuple(histograms), tuple(least), tuple(greatest))
+
+    def merge(self, later: "Summary") -> "Summary":
+        value = attrgetter("value")  # on a tie, min and max keep the earlier trial
+        return Summary(
+            self.moments.merge(later.moments),
+            tuple(map(Histogram.merge, self.histograms, later.histograms)),
+            tuple(min(pair, key=value) for pair in zip(self.least, later.least, strict=True)),
+            tuple(max(pair, key=value) for pair in zip(self.greatest, later.greatest, strict=True)),
+        )
+
+    @property
+    def trials(self) -> int:
+        return self.moments.count
+
+    def mean(self, output: int) -> float:
+        """An output's mean: correctly rounded while its histogram is exact."""
+        histogram = self.histograms[output]
+        if not histogram.exact:
+            return float(self.moments.means[output])
+        total = sum(
+            count * (value if isinstance(value, int) else Fraction(value))
+            for value, count in histogram.items()
+        )
+        return float(total / self.trials)
+
+
+@kernel
+def _position(values: Floats, wanted: float) -> int:
+    position = 0
+    while values[position] != wanted:
+        position += 1
+    return position
