@@ -96,7 +96,7 @@ class Model:
         return not in_library(file) if file else package not in sys.stdlib_module_names
 
     def replay_command(self, seed: int, trial: int) -> str:
-        """How to replay a trial: in the shell where the model can be named there, else in Python."""
+        """How to replay a trial: in the shell if the model can be named there, else in Python."""
         file, literal = self.place.file, all(map(_is_literal, self.params.values()))
         at_top_level = self.entry and self.entry.__globals__.get(self.name) is self.function
         if at_top_level and literal and file.endswith(".py") and os.path.isfile(file):

@@ -52,16 +52,20 @@ class Outputs:
 
     def numbers(self, result: Any) -> list[float]:
         """A result's outputs as floats."""
+        names = self.names
         if not isinstance(result, tuple):
             numbers = [_number(result, "")]
             if not self.is_tuple:
                 return numbers
-        elif self.is_tuple and len(result) == len(self.names):
-            if getattr(result, "_fields", self.names) == self.names:
-                return [
-                    _number(value, f" as output {name}")
-                    for name, value in zip(self.names, result, strict=True)
-                ]
+        elif (
+            self.is_tuple
+            and len(result) == len(names)
+            and getattr(result, "_fields", names) == names
+        ):
+            return [
+                _number(value, f" as output {name}")
+                for name, value in zip(names, result, strict=True)
+            ]
         usual = f"({', '.join(self.names)})" if self.is_tuple else "one number"
         raise BadResult(
             f"returned {reprlib.repr(result)}, where other trials return {usual}. Every trial "

@@ -1,8 +1,8 @@
 """The two things a model must not do: draw from another generator, or remember earlier trials."""
 
 import itertools
-import random
 import os
+import random
 from collections.abc import Generator
 from types import ModuleType
 from typing import Any, NoReturn

@@ -1,4 +1,4 @@
-"""From the weights that users give to whole numbers, which every sampling method can meet exactly."""
+"""From users' weights to whole numbers, which every sampling method can meet exactly."""
 
 import math
 from collections.abc import Iterable, Mapping, Sequence, Set

@@ -140,7 +140,7 @@ def _coarsen(
 def _pool(
     lows: Floats, highs: Floats, counts: _Integers, order: NDArray[np.intp], shift: int
 ) -> tuple[Floats, Floats, _Integers, int]:
-    """Pool bins, taken in rising `order`, at the least shift from `shift` that leaves few enough."""
+    """Pool bins, in rising `order`, at the least shift from `shift` that leaves few enough."""
     size = len(order)
     new_lows, new_highs, new_counts = np.empty(size), np.empty(size), np.empty(size, np.int64)
     while True:

@@ -1,0 +1,1 @@
+"""Kinds of value, and emitting, merging and freezing them."""

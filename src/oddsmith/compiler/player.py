@@ -1,0 +1,66 @@
+"""Plays a run's trials with its compiled program."""
+
+import threading
+from collections.abc import Iterator
+
+import numpy as np
+
+from oddsmith.compiler.core.emitter import ARENA_WORDS, Exit
+from oddsmith.compiler.core.freezing import freeze
+from oddsmith.compiler.program import compile_model
+from oddsmith.model.interpreter import Interpreter
+from oddsmith.model.inventory import Inventory
+from oddsmith.model.outputs import LARGEST
+from oddsmith.random.streams import stream_key
+from oddsmith.stats.moments import Floats
+
+
+class Player:
+    """The compiled counterpart of an interpreter. Any number of threads may use it at once."""
+
+    def __init__(self, interpreter: Interpreter, inventory: Inventory) -> None:
+        model, outputs = interpreter.model, interpreter.outputs
+        self.program = compile_model(model, inventory, outputs)
+        self.width = len(outputs.names) if outputs else 0
+        self._max_draws = interpreter.max_draws
+        self._params = freeze(tuple(model.params.values()), self.program.params)
+        keys = [stream_key(interpreter.seed, name) for name in self.program.streams]
+        self._keys = np.array(keys, np.uint64)
+        largest = np.nextafter(LARGEST, 0)
+        limits = [interpreter.bounds.get(row, (-largest, largest)) for row in range(self.width)]
+        self._limits = np.clip(np.array(limits, float), -largest, largest)
+        self._stop = np.zeros(1, np.int64)
+        self._own = threading.local()
+
+    def play(self, first: int, outcomes: Floats) -> Iterator[tuple[int, Exit]]:
+        """Fill in the outcomes from trial `first`, yielding each trial that left without one."""
+        if not hasattr(self._own, "arena"):
+            self._own.arena = np.empty(ARENA_WORDS, np.int64)
+        exit_number = np.zeros(1, np.int64)
+        shared = [
+            each.ctypes.data for each in (self._keys, self._limits, self._params, self._own.arena)
+        ]
+        flags = exit_number.ctypes.data, self._stop.ctypes.data
+        start, stride, count, done = (
+            outcomes.ctypes.data,
+            outcomes.strides[0] // 8,
+            outcomes.shape[1],
+            0,
+        )
+        while done < count:
+            done += self.program.play(
+                *shared,
+                start + 8 * done,
+                *flags,
+                stride,
+                first + done,
+                count - done,
+                self._max_draws,
+            )
+            if done < count:
+                yield first + done, self.program.exits[exit_number[0]]
+                done += 1
+
+    def stop(self) -> None:
+        """Make every trial that is in a loop leave it, from now on."""
+        self._stop[0] = 1

@@ -1,0 +1,184 @@
+"""The loop over trials as machine code, and the cache that saves compiling it twice."""
+
+import ctypes
+import itertools
+from collections import OrderedDict
+from collections.abc import Hashable
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba.core.compiler_lock import global_compiler_lock
+from numba.core.registry import cpu_target
+from numpy.typing import NDArray
+
+from oddsmith.compiler.core.classifying import Classifier
+from oddsmith.compiler.core.emitter import Emitter, Exit, Knowledge
+from oddsmith.compiler.core.freezing import freeze
+from oddsmith.compiler.core.kinds import (
+    ADDRESS,
+    F64,
+    FLOAT,
+    I64,
+    NONE,
+    NOTHING,
+    Kind,
+    Known,
+    Maybe,
+    Rank,
+    Record,
+    Seq,
+    Unsupported,
+    Value,
+    signature,
+)
+from oddsmith.compiler.core.merging import as_float, present
+from oddsmith.compiler.rules import numbers, sequences
+from oddsmith.compiler.rules.rng import open_stream
+from oddsmith.compiler.translation.translator import Translator
+from oddsmith.model.inventory import Inventory
+from oddsmith.model.model import Model
+from oddsmith.model.outputs import Outputs
+from oddsmith.random.native import emit_seeding
+from oddsmith.random.streams import MAIN
+
+_MOST_PASSES = 40
+_MOST_CACHED = 64
+_SMALL_BLOCK = 4096  # words of constant data up to which LLVM gets to see and fold it
+_POINTERS = ("keys", "limits", "params", "arena", "outcomes", "exit", "stop")
+_COUNTS = ("stride", "first", "count", "max_draws")
+
+_serial = itertools.count()
+_cache: OrderedDict[Hashable, "Program"] = OrderedDict()
+
+
+class Program:
+    """A compiled model, for any seed and any parameters of the same kinds.
+
+    `play` takes the arguments named in `_POINTERS` and `_COUNTS`. It writes outcomes until a trial
+    leaves, and returns how many it wrote. `exits[exit[0]]` then says why that trial left.
+    """
+
+    def __init__(self, model: Model, params: Record, outputs: Outputs | None) -> None:
+        self.params = params
+        knowledge = Knowledge(model)
+        for _ in range(_MOST_PASSES):
+            knowledge.facts.settled = True
+            code = _emit(knowledge, params, outputs)
+            if knowledge.facts.settled:
+                break
+        else:
+            raise Unsupported("nests its values without end")
+        self.exits: list[Exit] = code.exits
+        self.streams = tuple(code.streams)
+        self._data = [
+            _define(holder, freeze(*knowledge.constants[key]))
+            for key, holder in code.frozen.items()
+        ]
+        with global_compiler_lock:
+            self.library = cpu_target.target_context.codegen().create_library(model.name)
+            self.library.add_ir_module(code.builder.module)
+            address = self.library.get_pointer_to_function(code.builder.function.name)
+        types = [ctypes.c_void_p] * len(_POINTERS) + [ctypes.c_int64] * len(_COUNTS)
+        self.play = ctypes.CFUNCTYPE(ctypes.c_int64, *types)(address)  # releases the GIL
+
+
+def compile_model(model: Model, inventory: Inventory, outputs: Outputs | None) -> Program:
+    """The program for a model as it is now. Without `outputs`, it only shows how trials end."""
+    kinds = tuple(Classifier(model.owns).kind(value) for value in model.params.values())
+    params = Record(kinds, tuple)
+    contents = inventory.key if _holds_objects(params) else inventory.code_key
+    key = contents, tuple(model.params), signature(params), outputs
+    _cache[key] = program = _cache.pop(key, None) or Program(model, params, outputs)
+    if len(_cache) > _MOST_CACHED:
+        _cache.popitem(last=False)
+    return program
+
+
+def _holds_objects(kind: Kind) -> bool:
+    """Whether some parameter is compiled in, as a function is, rather than passed."""
+    if isinstance(kind, Record):
+        return any(map(_holds_objects, kind.parts))
+    if isinstance(kind, Seq | Maybe):
+        return _holds_objects(kind.items.kind if isinstance(kind, Seq) else kind.present)
+    return isinstance(kind, Known) and kind not in (NONE, NOTHING)
+
+
+def _emit(knowledge: Knowledge, params: Record, outputs: Outputs | None) -> Emitter:
+    module = cpu_target.target_context.create_module("model")
+    types = [ADDRESS] * len(_POINTERS) + [I64] * len(_COUNTS)
+    function = ir.Function(module, ir.FunctionType(I64, types), f"oddsmith_{next(_serial)}")
+    given = dict(zip(_POINTERS + _COUNTS, function.args, strict=True))
+    for name in _POINTERS[:-1]:
+        given[name].add_attribute("noalias")
+    code = Translator(knowledge, function, given["arena"], given["stop"])
+    builder, model = code.builder, knowledge.model
+    values = code.load(params, given["params"]).parts
+    before, seeding, body = builder.block, code.block("seeding"), code.block("trial")
+    builder.branch(seeding)
+
+    builder.position_at_end(seeding)
+    done = builder.phi(I64)
+    done.add_incoming(I64(0), before)
+    builder.position_at_end(body)
+    with code.path():
+        result = code.call(
+            model.function, open_stream(code, MAIN), **dict(zip(model.params, values, strict=True))
+        )
+        for row, word in enumerate(_numbers(code, result, outputs, given["limits"])):
+            position = builder.add(done, builder.mul(given["stride"], I64(row)))
+            code.store(Value.of(FLOAT, word), code.offset(given["outcomes"], position))
+        following = builder.add(done, I64(1))
+        with builder.if_then(builder.icmp_signed("==", following, given["count"]), likely=False):
+            builder.ret(following)
+        done.add_incoming(following, builder.block)
+        builder.branch(seeding)
+
+    builder.position_at_end(seeding)  # only now is it known which streams the model opens
+    builder.store(I64(0), code.arena_used)
+    builder.store(given["max_draws"], code.draws_left)
+    for number, state in enumerate(code.streams.values()):
+        key = [builder.load(code.offset(given["keys"], 4 * number + word)) for word in range(4)]
+        emit_seeding(builder, state, key, builder.add(given["first"], done))
+    builder.branch(body)
+
+    builder.position_at_end(code.exit_number.parent)
+    builder.store(code.exit_number, given["exit"])
+    builder.ret(done)
+    return code
+
+
+def _numbers(code: Emitter, result: Value, outputs: Outputs | None, limits: Any) -> list[Any]:
+    """A trial's outputs as doubles, once they are known to be as the interpreter expects them."""
+    if outputs is None:
+        return []
+    parts = [present(code, result)]
+    if outputs.is_tuple:
+        if (
+            not sequences.is_tuple(parts[0])
+            or getattr(parts[0].form, "_fields", outputs.names) != outputs.names
+        ):
+            raise Unsupported(f"returns {result.kind}")
+        parts = sequences.unpack(code, parts[0], len(outputs.names)).parts
+    words, builder = [], code.builder
+    for row, part in enumerate(parts):
+        value, kind = numbers.number(code, part)
+        word = as_float(code, value, exactly=False)
+        for side, symbol in enumerate((">=", "<=")):
+            limit = code.load(FLOAT, code.offset(limits, 2 * row + side)).word
+            code.guard(builder.fcmp_ordered(symbol, word, limit), "returns a number out of bounds")
+        words.append(builder.fadd(word, F64(0.0)) if kind.rank > Rank.INT else word)  # no -0.0
+    return words
+
+
+def _define(holder: Any, block: NDArray[np.int64]) -> NDArray[np.int64]:
+    """Make a global hold the address of a block of constants."""
+    if len(block) <= _SMALL_BLOCK:
+        words = ir.ArrayType(I64, len(block))
+        data = ir.GlobalVariable(holder.parent, words, f"{holder.name}.data")
+        data.initializer, holder.initializer = words(block.tolist()), data.bitcast(ADDRESS)
+        data.linkage, data.global_constant = "internal", True
+    else:
+        holder.initializer = I64(block.ctypes.data).inttoptr(ADDRESS)
+    holder.linkage, holder.global_constant = "internal", True
+    return block

@@ -1,0 +1,1 @@
+"""Walks a function's blocks, and inlines what it calls."""
