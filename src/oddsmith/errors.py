@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from difflib import get_close_matches
 from numbers import Integral, Real
+from typing import Any
 
 
 class OddsmithError(Exception):
@@ -20,6 +21,7 @@ class ModelError(OddsmithError):
         super().__init__(message)
         self.seed = seed
         self.trial = trial
+        self.draws: tuple[Any, ...] = ()  # of a replay, up to the fault
 
 
 class InterpretedWarning(UserWarning):

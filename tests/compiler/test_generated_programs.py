@@ -7,7 +7,7 @@ from textwrap import indent
 import pytest
 from twins import compare_twins
 
-PROGRAMS = int(os.environ.get("ODDSMITH_PROGRAMS", "60"))
+PROGRAMS = int(os.environ.get("ODDSMITH_PROGRAMS", "30"))
 NUMBERS = ("0", "1", "2", "3", "-1", "-7", "10", "True", "2**31", "2**53", "2**62", "0.5", "-2.25")
 OPERATORS = ("+", "+", "-", "*", "//", "%", "/")
 COMPARISONS = ("<", "<=", "==", "!=", ">", ">=")

@@ -30,6 +30,7 @@ from oddsmith.compiler.core.kinds import (
     Seq,
     Unsupported,
     Value,
+    rank_of,
     signature,
 )
 from oddsmith.compiler.core.merging import as_float, present
@@ -64,13 +65,14 @@ class Program:
         knowledge = Knowledge(model)
         for _ in range(_MOST_PASSES):
             knowledge.facts.settled = True
-            code = _emit(knowledge, params, outputs)
+            code, results = _emit(knowledge, params, outputs)
             if knowledge.facts.settled:
                 break
         else:
             raise Unsupported("nests its values without end")
         self.exits: list[Exit] = code.exits
         self.streams = tuple(code.streams)
+        self.is_yes_or_no = bool(results) and all(rank_of(kind) == Rank.BOOL for kind in results)
         self._data = [
             _define(holder, freeze(*knowledge.constants[key]))
             for key, holder in code.frozen.items()
@@ -104,7 +106,10 @@ def _holds_objects(kind: Kind) -> bool:
     return isinstance(kind, Known) and kind not in (NONE, NOTHING)
 
 
-def _emit(knowledge: Knowledge, params: Record, outputs: Outputs | None) -> Emitter:
+def _emit(
+    knowledge: Knowledge, params: Record, outputs: Outputs | None
+) -> tuple[Emitter, list[Kind]]:
+    """One pass over the model. Also gives the kinds of its outputs."""
     module = cpu_target.target_context.create_module("model")
     types = [ADDRESS] * len(_POINTERS) + [I64] * len(_COUNTS)
     function = ir.Function(module, ir.FunctionType(I64, types), f"oddsmith_{next(_serial)}")
@@ -121,13 +126,16 @@ def _emit(knowledge: Knowledge, params: Record, outputs: Outputs | None) -> Emit
     done = builder.phi(I64)
     done.add_incoming(I64(0), before)
     builder.position_at_end(body)
+    results: list[Value] = []
     with code.path():
         result = code.call(
             model.function, open_stream(code, MAIN), **dict(zip(model.params, values, strict=True))
         )
-        for row, word in enumerate(_numbers(code, result, outputs, given["limits"])):
+        results = _outputs(code, result, outputs) if outputs else []
+        for row, each in enumerate(results):
+            outcome = _within(code, each, code.offset(given["limits"], 2 * row))
             position = builder.add(done, builder.mul(given["stride"], I64(row)))
-            code.store(Value.of(FLOAT, word), code.offset(given["outcomes"], position))
+            code.store(outcome, code.offset(given["outcomes"], position))
         following = builder.add(done, I64(1))
         with builder.if_then(builder.icmp_signed("==", following, given["count"]), likely=False):
             builder.ret(following)
@@ -145,30 +153,29 @@ def _emit(knowledge: Knowledge, params: Record, outputs: Outputs | None) -> Emit
     builder.position_at_end(code.exit_number.parent)
     builder.store(code.exit_number, given["exit"])
     builder.ret(done)
-    return code
+    return code, [each.kind for each in results]
 
 
-def _numbers(code: Emitter, result: Value, outputs: Outputs | None, limits: Any) -> list[Any]:
-    """A trial's outputs as doubles, once they are known to be as the interpreter expects them."""
-    if outputs is None:
-        return []
-    parts = [present(code, result)]
-    if outputs.is_tuple:
-        if (
-            not sequences.is_tuple(parts[0])
-            or getattr(parts[0].form, "_fields", outputs.names) != outputs.names
-        ):
-            raise Unsupported(f"returns {result.kind}")
-        parts = sequences.unpack(code, parts[0], len(outputs.names)).parts
-    words, builder = [], code.builder
-    for row, part in enumerate(parts):
-        value, kind = numbers.number(code, part)
-        word = as_float(code, value, exactly=False)
-        for side, symbol in enumerate((">=", "<=")):
-            limit = code.load(FLOAT, code.offset(limits, 2 * row + side)).word
-            code.guard(builder.fcmp_ordered(symbol, word, limit), "returns a number out of bounds")
-        words.append(builder.fadd(word, F64(0.0)) if kind.rank > Rank.INT else word)  # no -0.0
-    return words
+def _outputs(code: Emitter, result: Value, outputs: Outputs) -> list[Value]:
+    """A trial's outputs, if they are the ones that the interpreter expects."""
+    result = present(code, result)
+    if not outputs.is_tuple:
+        return [numbers.number(code, result)[0]]
+    names = getattr(result.form, "_fields", outputs.names)
+    if not sequences.is_tuple(result) or names != outputs.names:
+        raise Unsupported(f"returns {result.kind}")
+    return [
+        numbers.number(code, part)[0] for part in sequences.unpack(code, result, len(names)).parts
+    ]
+
+
+def _within(code: Emitter, output: Value, limits: Any) -> Value:
+    """An output as a double, if it lies between the two limits at this address."""
+    builder, word = code.builder, as_float(code, output, exactly=False)
+    for side, symbol in enumerate((">=", "<=")):
+        limit = code.load(FLOAT, code.offset(limits, side)).word
+        code.guard(builder.fcmp_ordered(symbol, word, limit), "returns a number out of bounds")
+    return Value.of(FLOAT, builder.fadd(word, F64(0.0)))  # -0.0 becomes 0.0
 
 
 def _define(holder: Any, block: NDArray[np.int64]) -> NDArray[np.int64]:

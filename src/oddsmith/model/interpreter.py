@@ -1,6 +1,7 @@
 """Plays trials in Python. This defines what a model means; compiled code only keeps up with it."""
 
 import sys
+from collections.abc import Mapping
 from contextlib import AbstractContextManager, suppress
 from types import FrameType
 from typing import Any
@@ -12,8 +13,7 @@ from oddsmith.model.model import Model
 from oddsmith.model.outputs import BadResult, Outputs
 from oddsmith.model.places import Place, last_place
 from oddsmith.model.rng import Rng, SeededTrial, TooManyDraws
-from oddsmith.stats.intervals import Interval
-from oddsmith.stats.moments import Floats
+from oddsmith.stats.moments import Floats, Interval
 
 MAX_DRAWS = 10**7
 
@@ -26,10 +26,19 @@ def strict_numpy() -> AbstractContextManager[Any]:
 class Interpreter:
     """Plays a model's trials for one seed, and turns what goes wrong into a `ModelError`."""
 
-    def __init__(self, model: Model, seed: int, max_draws: int) -> None:
+    def __init__(
+        self,
+        model: Model,
+        seed: int,
+        max_draws: int,
+        bounds: Mapping[str | int, Interval] | None = None,
+    ) -> None:
         self.model, self.seed, self.max_draws = model, seed, max_draws
+        self._declared = bounds or {}
         self.outputs: Outputs | None = None  # known once a trial has returned
-        self.bounds: dict[int, Interval] = {}  # declared by the user, by output
+        self.bounds: dict[int, Interval] = {}  # by the position of the output, from then on
+        self.first_result: Any = None
+        self.playing: int | None = None  # the trial that has started and not ended
 
     def outcomes(self, first: int, stop: int) -> Floats:
         """The outcomes of trials first..stop-1, with a row for each output."""
@@ -41,6 +50,18 @@ class Interpreter:
         """What the model returns in one trial."""
         with strict_numpy():
             return self._play(trial, rng or self._rng(trial))[0]
+
+    def within(self, trial: int, draws: int) -> list[float] | None:
+        """A trial's outcomes, or None if it takes more than so many draws."""
+        if draws >= self.max_draws:
+            return list(self.outcomes(trial, trial + 1)[:, 0])
+        try:
+            with strict_numpy():
+                return self._play(trial, Rng(SeededTrial(self.seed, trial, draws)), patient=False)[
+                    1
+                ]
+        except TooManyDraws:
+            return None
 
     def fault(self, trial: int, what: str, place: Place | None) -> ModelError:
         """An error that says what the model did, where, and how to see it again."""
@@ -75,16 +96,20 @@ class Interpreter:
     def _place_of(self, error: BaseException) -> Place | None:
         return last_place(error.__traceback__, self.model.place.file)
 
-    def _play(self, trial: int, rng: Rng) -> tuple[Any, list[float]]:
+    def _play(self, trial: int, rng: Rng, patient: bool = True) -> tuple[Any, list[float]]:
+        self.playing = trial
         try:
             result = self._call(rng)
         except TooManyDraws as stopped:
+            if not patient:
+                raise
             raise self.endless(trial, self._place_of(stopped)) from None
         except (Exception, SystemExit) as error:
             what = f"raised {type(error).__name__}: {error}"
             if isinstance(error, FloatingPointError):
                 what += ". NumPy's numbers have a fixed size; int(x) gives one that grows."
             raise self.fault(trial, what, self._place_of(error)) from error
+        self.playing = None
         try:
             return result, self._numbers(result)
         except BadResult as problem:
@@ -93,7 +118,9 @@ class Interpreter:
     def _numbers(self, result: Any) -> list[float]:
         outputs = self.outputs or Outputs.of(result)
         numbers = outputs.numbers(result)
-        self.outputs = outputs
+        if self.outputs is None:
+            self.bounds = {outputs.index(name): ends for name, ends in self._declared.items()}
+            self.outputs, self.first_result = outputs, result
         for index, (low, high) in self.bounds.items():
             if not low <= numbers[index] <= high:
                 role = f" as output {outputs.names[index]}" if outputs.is_tuple else ""

@@ -142,14 +142,13 @@ class Inventory:
             return value.__bases__, members
         return ({name: each for name, each in vars(value).items() if not name.startswith("__")},)
 
-    def constants(self) -> set[float]:
-        """The numbers written in the code, or held directly by its globals and parameters."""
-        values = [reference.value for reference in self.references]
+    def data(self) -> Iterator[Any]:
+        """The constants written in the code, and the values of its globals and parameters."""
+        yield from (reference.value for reference in self.references)
         for function in self.functions:
-            values += function.__defaults__ or ()
-            values += [each for code in nested_code(function.__code__) for each in code.co_consts]
-        values += [each for many in values if isinstance(many, tuple | frozenset) for each in many]
-        return {value for value in values if type(value) in (int, float) and 0 < value < 2**64}
+            yield from function.__defaults__ or ()
+            for code in nested_code(function.__code__):
+                yield from code.co_consts
 
 
 def _text(value: object) -> bytes:

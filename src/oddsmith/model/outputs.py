@@ -1,5 +1,6 @@
 """What a model may return: a number or a bool, or a tuple or NamedTuple of them."""
 
+import math
 import reprlib
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -92,6 +93,6 @@ def _number(value: Any, role: str) -> float:
     elif value != value:
         raise BadResult(f"returned NaN{role}. Return a number in every case.")
     else:
-        shown = value if not isinstance(value, int) else f"{Decimal(value):.3g}"
+        shown = value if not isinstance(value, int) else f"about 10**{math.log10(abs(value)):.0f}"
         raise BadResult(f"returned {shown}{role}. Outcomes must be smaller than {LARGEST:g}.")
     raise BadResult(f"returned {reprlib.repr(value)}{role}. {advice}")

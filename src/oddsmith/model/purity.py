@@ -10,9 +10,11 @@ from typing import Any, NoReturn
 import numpy as np
 
 from oddsmith.errors import ModelError
+from oddsmith.model.interpreter import Interpreter
 from oddsmith.model.inventory import Inventory
 from oddsmith.model.model import Model
 from oddsmith.model.places import Place
+from oddsmith.stats.moments import Floats
 
 USE_RNG = (
     "Draw everything from the model's rng: rng.die, rng.below, rng.chance, rng.choice, "
@@ -41,20 +43,25 @@ class Purity:
         for reference in self.inventory.references:
             if reference.assigned:
                 _refuse_state(model, f"assigns to `{reference.name}`", reference.place)
-        self._generators = global_generators()
+        self._generators = _global_generators()
 
-    def check_data(self) -> None:
+    def check(self) -> None:
         """Raise if the trials played since this was made have changed anything they read."""
         if reference := self.inventory.changed():
             _refuse_state(self._model, f"changes `{reference.name}`", reference.place)
 
-    def generators_moved(self) -> str | None:
-        """The global generator that has been drawn from since the last call, if any."""
-        before, self._generators = self._generators, global_generators()
-        return next((name for name in before if before[name] != self._generators[name]), None)
+    def outcomes(self, interpreter: Interpreter, first: int, stop: int) -> Floats:
+        """Interpret trials, and raise if a library drew from a global generator for them."""
+        outcomes = interpreter.outcomes(first, stop)
+        before, self._generators = self._generators, _global_generators()
+        for name, state in self._generators.items():
+            # Another thread may have moved it, so only trials that do not repeat are proof.
+            if state != before[name] and (outcomes != interpreter.outcomes(first, stop)).any():
+                _refuse_randomness(self._model, f"`{name}`, through a library,", self._model.place)
+        return outcomes
 
 
-def global_generators() -> dict[str, object]:
+def _global_generators() -> dict[str, object]:
     state: Any = np.random.get_state(legacy=False)
     words = {name: np.asarray(part).tobytes() for name, part in state["state"].items()}
     return {"random": random.getstate(), "numpy.random": (words, state["has_gauss"])}

@@ -45,6 +45,11 @@ class Discrete:
             return tuple(Fraction(mass, total) for mass in self.masses.tolist())
         return tuple(mass / total for mass in self.masses.tolist())
 
+    @cached_property
+    def chances(self) -> NDArray[np.float64]:
+        """`probabilities` as an array of floats."""
+        return self.masses / float(self.masses.sum())
+
     def pick(self, stream: Stream) -> int:
         """Draw one index from a stream, as a compiled model does."""
         return int(alias.pick(self.table.data, stream))

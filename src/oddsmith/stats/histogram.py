@@ -41,9 +41,10 @@ class Histogram(Mapping[float, int]):
 
     @classmethod
     def of(cls, values: Floats, shift: int = 0) -> "Histogram":
-        """Count finite `values`. A `shift` that earlier values already need saves work."""
-        done, *bins = _tally(values, shift)
-        histogram = cls(*_coarsen(*bins, shift))
+        """Count finite `values`. If they are too many to count exactly, a `shift` that the
+        result will be merged with saves work."""
+        done, *bins = _tally(values, 0)
+        histogram = cls(*_coarsen(*bins, 0 if len(bins[0]) <= MOST_BINS else shift))
         while done < len(values):
             more, *bins = _tally(values[done:], histogram.shift)
             histogram = histogram.merge(cls(*_coarsen(*bins, histogram.shift)))

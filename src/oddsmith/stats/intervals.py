@@ -6,9 +6,7 @@ import numpy as np
 from scipy import special
 
 from oddsmith.errors import InputError
-from oddsmith.stats.moments import Floats
-
-Interval = tuple[float, float]
+from oddsmith.stats.moments import Floats, Interval
 
 
 def tail_of(level: float) -> float:

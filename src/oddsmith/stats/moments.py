@@ -1,5 +1,6 @@
 """Means and co-moments that merge, and stay accurate when the mean dwarfs the spread."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,6 +9,7 @@ from numpy.typing import NDArray
 from oddsmith.jit import kernel
 
 Floats = NDArray[np.float64]
+Interval = tuple[float, float]
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +30,14 @@ class Moments:
         """The moments of `values`, which has a row for each output."""
         return cls(values.shape[1], values[:, 0].copy(), *_two_passes(values))
 
+    @classmethod
+    def of_counts(cls, values: Floats, counts: NDArray[np.int64]) -> "Moments":
+        """The moments of one output, from how often each of its values came up."""
+        count, origin = int(counts.sum()), values[counts.argmax()]
+        offset = math.fsum(counts * (values - origin)) / count
+        squares = math.fsum(counts * (values - origin - offset) ** 2)
+        return cls(count, np.array([origin]), np.array([offset]), np.array([[squares]]))
+
     def merge(self, later: "Moments") -> "Moments":
         """The pairwise update of Chan, Golub and LeVeque (1979)."""
         count = self.count + later.count
@@ -46,32 +56,35 @@ class Moments:
         return self.products / (self.count - 1 or np.nan)
 
 
-# Both sums run in four lanes written out by hand. That is as quick as letting the compiler
-# reorder them, and adds in the same order on every processor.
+# Both sums run in lanes written out by hand. That is as quick as letting the compiler reorder
+# them, and adds in the same order on every processor.
 
 
 @kernel
 def _sum_about(x: Floats, origin: float) -> float:
+    whole = len(x) & ~3
     a = b = c = d = 0.0
-    for quad in range(len(x) // 4):
-        a += x[4 * quad] - origin
-        b += x[4 * quad + 1] - origin
-        c += x[4 * quad + 2] - origin
-        d += x[4 * quad + 3] - origin
-    for i in range(len(x) & ~3, len(x)):
-        a += x[i] - origin
+    for quad in x[:whole].reshape(-1, 4):
+        a += quad[0] - origin
+        b += quad[1] - origin
+        c += quad[2] - origin
+        d += quad[3] - origin
+    for value in x[whole:]:
+        a += value - origin
     return (a + b) + (c + d)
 
 
 @kernel
 def _products_about(x: Floats, x_mean: float, y: Floats, y_mean: float) -> float:
+    whole = len(x) & ~3
+    xs, ys = x[:whole].reshape(-1, 4), y[:whole].reshape(-1, 4)
     a = b = c = d = 0.0
-    for quad in range(len(x) // 4):
-        a += (x[4 * quad] - x_mean) * (y[4 * quad] - y_mean)
-        b += (x[4 * quad + 1] - x_mean) * (y[4 * quad + 1] - y_mean)
-        c += (x[4 * quad + 2] - x_mean) * (y[4 * quad + 2] - y_mean)
-        d += (x[4 * quad + 3] - x_mean) * (y[4 * quad + 3] - y_mean)
-    for i in range(len(x) & ~3, len(x)):
+    for i in range(len(xs)):
+        a += (xs[i, 0] - x_mean) * (ys[i, 0] - y_mean)
+        b += (xs[i, 1] - x_mean) * (ys[i, 1] - y_mean)
+        c += (xs[i, 2] - x_mean) * (ys[i, 2] - y_mean)
+        d += (xs[i, 3] - x_mean) * (ys[i, 3] - y_mean)
+    for i in range(whole, len(x)):
         a += (x[i] - x_mean) * (y[i] - y_mean)
     return (a + b) + (c + d)
 

@@ -39,7 +39,11 @@ class Summary:
             histograms.append(histogram)
             least.append(Extreme(plain_number(low), first + _position(row, low)))
             greatest.append(Extreme(plain_number(high), first + _position(row, high)))
-        return cls(Moments.of(values), tuple(histograms), tuple(least), tuple(greatest))
+        if len(values) == 1 and histogram.exact:
+            moments = Moments.of_counts(histogram.lows, histogram.counts)
+        else:
+            moments = Moments.of(values)
+        return cls(moments, tuple(histograms), tuple(least), tuple(greatest))
 
     def merge(self, later: "Summary") -> "Summary":
         value = attrgetter("value")  # on a tie, min and max keep the earlier trial
@@ -49,6 +53,14 @@ class Summary:
             tuple(min(pair, key=value) for pair in zip(self.least, later.least, strict=True)),
             tuple(max(pair, key=value) for pair in zip(self.greatest, later.greatest, strict=True)),
         )
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Summary) and self._contents() == other._contents()
+
+    def _contents(self) -> tuple[object, ...]:
+        arrays = [self.moments.means, self.moments.products]
+        arrays += [each for h in self.histograms for each in (h.lows, h.highs, h.counts)]
+        return self.least, self.greatest, *(array.tobytes() for array in arrays)
 
     @property
     def trials(self) -> int:

@@ -171,8 +171,10 @@ class Frame:
 
     def _evaluate(self, expression: Any) -> Value:
         match expression:
-            case ir.Var(name=name):  # not checked yet: a comprehension saves unset variables too
-                return self._variables.get(name, Value(UNBOUND))
+            case ir.Var(name=name):
+                if name.startswith("$") or name in self.function.__code__.co_cellvars:
+                    return self._variables.get(name, Value(UNBOUND))  # a closure may precede it
+                return self._read(expression)
             case ir.Arg(index=index):
                 return self._arguments[index]
             case ir.Const(value=thing) | ir.Global(value=thing):
@@ -219,6 +221,8 @@ class Frame:
                 return self._call(expr)
             case "cast":
                 return read(expr.value)
+            case "set_aside":  # by a comprehension that reuses the name, which need not be set
+                return self._variables.get(expr.value.name, Value(UNBOUND))
             case "undef" | "null":
                 return Value(UNBOUND)
             case "build_tuple":  # the cells of a closure may not be set yet

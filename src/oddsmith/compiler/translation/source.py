@@ -62,6 +62,9 @@ class _LiteralReader(interpreter.Interpreter):  # type: ignore[misc]
             self.store(ir.Const(key, self.loc), name)
         self.op_BUILD_MAP(inst, list(zip(keytmps, values, strict=True)), len(values), res)
 
+    def op_LOAD_FAST_AND_CLEAR(self, inst: Any, res: str) -> None:
+        self.store(ir.Expr("set_aside", self.loc, value=self.get(self.code_locals[inst.arg])), res)
+
     def op_DELETE_FAST(self, inst: Any) -> None:
         self.store(ir.Expr.undef(self.loc), self.code_locals[inst.arg])
 

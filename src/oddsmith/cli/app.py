@@ -1,0 +1,54 @@
+"""The commands put together, and how errors end them."""
+
+import warnings
+from collections.abc import Sequence
+from typing import Annotated, Any
+
+import typer
+
+import oddsmith
+from oddsmith.cli import replay, run
+from oddsmith.cli.console import BAD_INPUT, INTERRUPTED, complain
+
+app = typer.Typer(add_completion=False, no_args_is_help=True, rich_markup_mode=None)
+app.command()(run.run)
+app.command()(replay.replay)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(f"oddsmith {oddsmith.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    """The odds of a game written as a plain Python function."""
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run a command, and return its exit status."""
+    with warnings.catch_warnings():
+        warnings.showwarning = _show_warning
+        try:
+            command = typer.main.get_command(app)
+            return int(command.main(arguments, "oddsmith", standalone_mode=False) or 0)
+        except typer.TyperException as error:
+            complain(error.format_message())
+        except oddsmith.OddsmithError as error:
+            complain(str(error))
+        except (KeyboardInterrupt, typer.Abort):
+            return INTERRUPTED
+    return BAD_INPUT
+
+
+def _show_warning(message: Warning | str, category: type[Warning], *where: Any, **_: Any) -> None:
+    is_ours = issubclass(category, oddsmith.InterpretedWarning)
+    complain(
+        str(message) if is_ours else warnings.formatwarning(message, category, *where[:2]).rstrip()
+    )

@@ -1,0 +1,110 @@
+"""Options that several commands share, and how their text is read."""
+
+import ast
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from decimal import Decimal
+from enum import EnumMeta
+from fractions import Fraction
+from typing import Annotated, Any
+
+import typer
+
+from oddsmith.errors import InputError
+
+_SUFFIXES = {"": 0, "k": 3, "m": 6, "g": 9, "b": 9, "t": 12}
+_COUNT = re.compile(
+    r"(\d+(?:_\d+)*|\d{1,3}(?:,\d{3})+)(\.\d+)?(e\+?\d{1,2})?([kmgbt]?)", re.IGNORECASE
+)
+
+
+def count(text: str | int) -> int:
+    """A whole number typed as 1000000, 1_000_000, 1,000,000, 1e6 or 1M."""
+    if match := _COUNT.fullmatch(str(text).strip()):
+        digits, fraction, exponent, suffix = match.groups("")
+        number = (
+            Fraction(Decimal(digits.replace(",", "") + fraction + exponent))
+            * 10 ** _SUFFIXES[suffix.lower()]
+        )
+        # 1.000 is one to some, and a thousand to others.
+        if number.denominator == 1 and (exponent or suffix or not fraction):
+            return int(number)
+    raise typer.BadParameter(
+        f"{text!r} is not a count. Write it like 1000000, 1_000_000, 1e6 or 1M."
+    )
+
+
+def parameters(assignments: list[str] | None, function: Callable[..., Any]) -> dict[str, Any]:
+    """The values that `--param name=value` options give a model."""
+    values: dict[str, Any] = {}
+    for assignment in assignments or ():
+        name, equals, text = (part.strip() for part in assignment.partition("="))
+        if not (name and equals and text):
+            raise InputError(f"--param is {assignment!r}, but must look like name=value.")
+        if name in values:
+            raise InputError(f"--param gives {name} twice. Keep one.")
+        values[name] = _value(name, text, getattr(function, "__globals__", {}))
+    return values
+
+
+def _value(name: str, text: str, names: dict[str, Any]) -> Any:
+    if re.fullmatch(r"[-+]?\d+(,\d+)+", text):
+        raise InputError(
+            f"--param {name} is {text}, which could be a decimal, a large number or a list. "
+            "Write it like 0.5, 1000 or [1,2]."
+        )
+    if ratio := re.fullmatch(r"(-?[\d.]+)\s*(?:/\s*([\d.]+)|%)", text):
+        with suppress(ValueError, ZeroDivisionError):
+            return float(Fraction(ratio[1]) / Fraction(ratio[2] or 100))
+    if text.lower() in ("true", "false"):  # as a string, "false" would count as true
+        return text.lower() == "true"
+    owner, _, member = text.partition(".")
+    if isinstance(names.get(owner), EnumMeta) and member in names[owner].__members__:
+        return names[owner][member]
+    try:
+        return ast.literal_eval(text)
+    except (ValueError, SyntaxError, TypeError):
+        if text[0] in "([{'\"":
+            raise InputError(
+                f"--param {name} is {text}, which is not a Python value. Put strings in quotes, as in ['a','b']."
+            ) from None
+        return text
+
+
+def bounds(texts: list[str] | None) -> dict[str | int, tuple[float | None, float | None]]:
+    """The ranges that `--bounds [output=]low:high` options declare."""
+    declared: dict[str | int, tuple[float | None, float | None]] = {}
+    for text in texts or ():
+        output, _, pair = text.rpartition("=")
+        try:
+            low, high = (
+                float(end) if end.strip() else None
+                for end in pair.split(":" if ":" in pair else ",")
+            )
+        except ValueError:
+            raise InputError(
+                f"--bounds is {text!r}, but must look like 0:5000, or win=0:5000 for one output."
+            ) from None
+        declared[output.strip() or 0] = low, high
+    return declared
+
+
+ModelName = Annotated[
+    str, typer.Argument(metavar="FILE.py[:FUNCTION]", help="The model: a function of rng.")
+]
+Param = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--param", "-p", metavar="NAME=VALUE", help="A parameter of the model. Repeat for more."
+    ),
+]
+MaxDraws = Annotated[
+    int | None,
+    typer.Option(
+        parser=count,
+        metavar="COUNT",
+        help="The draws after which a trial counts as endless. [default: 10M]",
+    ),
+]
+Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]

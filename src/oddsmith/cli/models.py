@@ -1,0 +1,96 @@
+"""Finds the function that `FILE.py` or `FILE.py:function` names."""
+
+import inspect
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from oddsmith.errors import InputError, suggestion
+from oddsmith.model.bytecode import references
+from oddsmith.model.places import Place, last_place
+
+
+def load_model(target: str) -> Callable[..., Any]:
+    file, colon, name = target.rpartition(":")
+    if not colon or not name.isidentifier():
+        file, name = target, ""
+    module = _run_file(Path(file))
+    if not name:
+        return _only_model(module, file)
+    if not callable(vars(module).get(name)):
+        raise InputError(
+            f"{file} has no function {name!r}. {suggestion(name, _candidates(module))}"
+        )
+    return vars(module)[name]  # type: ignore[no-any-return]
+
+
+def _run_file(path: Path) -> ModuleType:
+    """Run a file as `python FILE.py` would, but not as __main__, and never from a stale .pyc."""
+    try:
+        source = path.read_bytes()
+    except OSError as error:
+        raise InputError(
+            f"Cannot read {path}: {error.strerror}. Name a model as FILE.py or FILE.py:function."
+        ) from None
+    file = str(path.absolute())
+    module = sys.modules["oddsmith_model"] = ModuleType("oddsmith_model")
+    module.__file__ = file
+    sys.path.insert(0, str(path.absolute().parent))
+    try:
+        exec(compile(source, file, "exec", dont_inherit=True), vars(module))
+    except (Exception, SystemExit) as error:
+        if b"\0" in source:
+            raise InputError(
+                f"{path} is not UTF-8 text, which Python needs. Save it as UTF-8."
+            ) from None
+        is_unreadable = isinstance(error, SyntaxError) and error.filename == file
+        place = (
+            Place(file, error.lineno or 1)
+            if isinstance(error, SyntaxError) and is_unreadable
+            else last_place(error.__traceback__, file)
+        )
+        what = error.msg if isinstance(error, SyntaxError) else str(error)
+        raise InputError(
+            f"{path} could not be loaded. {type(error).__name__} at {place}: {what}"
+        ) from None
+    return module
+
+
+def _candidates(module: ModuleType) -> dict[str, Any]:
+    """The file's own public functions, those that take an `rng` if there are any."""
+    functions = {
+        name: inspect.unwrap(value)
+        for name, value in vars(module).items()
+        if callable(value)
+        and inspect.isfunction(inspect.unwrap(value))
+        and value.__module__ == module.__name__
+        and not name.startswith("_")
+    }
+    drawing = {
+        name: each for name, each in functions.items() if each.__code__.co_varnames[:1] == ("rng",)
+    }
+    return drawing or functions
+
+
+def _only_model(module: ModuleType, file: str) -> Callable[..., Any]:
+    """The function called `model`, or else the only one that is no other's helper."""
+    if callable(vars(module).get("model")):
+        return module.model  # type: ignore[no-any-return]
+    candidates = _candidates(module)
+    helpers = {
+        reference.name
+        for name, function in candidates.items()
+        for reference in references(function)
+        if reference.name != name
+    }
+    names = [name for name in candidates if name not in helpers]
+    if len(names) == 1:
+        return vars(module)[names[0]]  # type: ignore[no-any-return]
+    if not candidates:
+        raise InputError(f"{file} has no model. Write one as `def game(rng): ...`.")
+    listed = names or list(candidates)
+    raise InputError(
+        f"{file} has several models: {', '.join(listed)}. Name one, as in {file}:{listed[0]}."
+    )

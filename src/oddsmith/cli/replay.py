@@ -1,0 +1,43 @@
+"""`oddsmith replay`."""
+
+from typing import Annotated
+
+import typer
+
+import oddsmith
+from oddsmith.cli import arguments
+from oddsmith.cli.console import complain, running_users_code, show
+from oddsmith.cli.models import load_model
+
+
+def replay(
+    model: arguments.ModelName,
+    seed: Annotated[int, typer.Option(help="The seed of the run.")],
+    trial: Annotated[
+        int,
+        typer.Option(parser=arguments.count, metavar="NUMBER", help="The trial's number, from 0."),
+    ],
+    param: arguments.Param = None,
+    max_draws: arguments.MaxDraws = None,
+    as_json: arguments.Json = False,
+) -> None:
+    """Play one trial of a run again, draw by draw."""
+    from oddsmith.model.interpreter import MAX_DRAWS
+    from oddsmith.report.draws import describe_draws, describe_replay
+    from oddsmith.report.records import to_json
+
+    try:
+        with running_users_code():
+            function = load_model(model)
+            result = oddsmith.replay(
+                function,
+                params=arguments.parameters(param, function),
+                seed=seed,
+                trial=trial,
+                max_draws=MAX_DRAWS if max_draws is None else max_draws,
+            )
+    except oddsmith.ModelError as error:
+        if error.draws:
+            complain(describe_draws(error.draws) + "\n")
+        raise
+    show(to_json(vars(result)) if as_json else describe_replay(result))

@@ -1,0 +1,65 @@
+"""Trials are summarised in fixed blocks and merged in order, so no schedule can change a bit."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from oddsmith.compiler.core.emitter import Exit
+from oddsmith.stats.moments import Floats
+from oddsmith.stats.summary import Summary
+
+BLOCK = 2**18
+
+
+class Stretch(NamedTuple):
+    """The outcomes of consecutive trials, a row for each output.
+
+    `gaps` are the trials that a worker left to the interpreter, with the reason if it has one.
+    """
+
+    first: int
+    outcomes: Floats
+    gaps: Sequence[tuple[int, Exit | None]] = ()
+
+    @property
+    def trials(self) -> int:
+        return int(self.outcomes.shape[1])
+
+
+Piece = Stretch | Summary  # a summary stands for one whole block
+
+
+class Batch(NamedTuple):
+    """What a worker made of one task."""
+
+    pieces: list[Piece]
+    seconds: float
+
+
+class Tally(NamedTuple):
+    """The trials from 0 so far: whole blocks as a summary, and the start of the next block."""
+
+    blocks: Summary | None = None
+    rest: tuple[Floats, ...] = ()
+    trials: int = 0
+
+    def add(self, piece: Piece) -> "Tally":
+        """The tally after the next piece, which does not cross the end of a block."""
+        trials = self.trials + piece.trials
+        if isinstance(piece, Summary):
+            return Tally(self.blocks.merge(piece) if self.blocks else piece, (), trials)
+        longer = Tally(self.blocks, (*self.rest, piece.outcomes), trials)
+        return longer if trials % BLOCK else Tally(longer.summary(), (), trials)
+
+    def summary(self) -> Summary:
+        if not self.rest:
+            assert self.blocks
+            return self.blocks
+        first = self.blocks.trials if self.blocks else 0
+        last = Summary.of(np.concatenate(self.rest, axis=1), first, self.blocks)
+        return self.blocks.merge(last) if self.blocks else last
+
+
+def block_end(trial: int) -> int:
+    return trial - trial % BLOCK + BLOCK

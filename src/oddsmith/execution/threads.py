@@ -1,0 +1,49 @@
+"""Compiled trials, on threads."""
+
+import threading
+import time
+from concurrent.futures import Future, ThreadPoolExecutor
+
+import numpy as np
+
+from oddsmith.compiler.core.emitter import Cause
+from oddsmith.compiler.player import Player
+from oddsmith.execution.blocks import BLOCK, Batch, Piece, Stretch, block_end
+from oddsmith.stats.summary import Summary
+
+
+class Threads:
+    def __init__(self, player: Player, workers: int) -> None:
+        self.player = player
+        self._pool = ThreadPoolExecutor(workers, "oddsmith")
+        self._own = threading.local()
+        self._latest: Summary | None = None
+
+    def submit(self, first: int, stop: int, summarise: bool) -> Future[Batch]:
+        return self._pool.submit(self._play, first, stop, summarise)
+
+    def close(self) -> None:
+        self.player.stop()
+        self._pool.shutdown(cancel_futures=True)
+
+    def _play(self, first: int, stop: int, summarise: bool) -> Batch:
+        started, pieces = time.perf_counter(), list[Piece]()
+        while first < stop:
+            count = min(stop, block_end(first)) - first
+            is_block = summarise and count == BLOCK
+            if is_block and not hasattr(self._own, "block"):
+                self._own.block = np.empty((self.player.width, BLOCK))
+            outcomes = self._own.block if is_block else np.empty((self.player.width, count))
+            gaps = []
+            for trial, exit in self.player.play(first, outcomes):
+                gaps.append((trial, exit))
+                if exit.cause is not Cause.HAND_OVER:  # the run ends here
+                    pieces.append(Stretch(first, outcomes[:, : trial + 1 - first].copy(), gaps))
+                    return Batch(pieces, time.perf_counter() - started)
+            if is_block and not gaps:
+                self._latest = summary = Summary.of(outcomes, first, self._latest)
+                pieces.append(summary)
+            else:
+                pieces.append(Stretch(first, outcomes.copy() if is_block else outcomes, gaps))
+            first += count
+        return Batch(pieces, time.perf_counter() - started)

@@ -1,0 +1,52 @@
+"""Numbers, with the digits that mean something."""
+
+import math
+from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_EVEN, Context, Decimal
+
+from oddsmith.stats.moments import Interval
+
+_ROOMY = Context(prec=500)
+
+
+def with_interval(mean: float, interval: Interval) -> tuple[str, str, str]:
+    """A mean and its interval's ends, to two digits of the nearer end's distance.
+
+    The ends are rounded outward, so the printed interval holds whenever the true one does.
+    """
+    low, high = interval
+    gaps = [gap for gap in (mean - low, high - mean) if 0 < gap < math.inf]
+    if not gaps:
+        return plain(mean), plain(low), plain(high)
+    last_digit = Decimal(1).scaleb(math.floor(math.log10(min(gaps))) - 1)
+    roundings = ROUND_HALF_EVEN, ROUND_FLOOR, ROUND_CEILING
+    numbers = [
+        Decimal(repr(float(each))).quantize(last_digit, rounding, _ROOMY)
+        for each, rounding in zip((mean, low, high), roundings, strict=True)
+    ]
+    tiny = max(map(abs, numbers)) < Decimal("1e-6")
+    a, b, c = ("0" if not each else f"{each:e}" if tiny else f"{each:,f}" for each in numbers)
+    return a, b, c
+
+
+def plain(value: float, digits: int = 12) -> str:
+    if math.isfinite(value) and 10**digits <= abs(value) < 1e15:
+        return f"{round(float(f'{value:.{digits}g}')):,}"
+    return f"{value:,.{digits}g}"
+
+
+def share(fraction: float) -> str:
+    """A percentage, or "1 in N" where that reads better."""
+    if 0 < fraction < 1e-4:
+        return f"1 in {plain(1 / fraction, 2)}"
+    digits = (
+        2 if fraction <= 0.9999 or fraction == 1 else 1 - math.floor(math.log10(1 - fraction)) - 2
+    )
+    return f"{100 * fraction:.{digits}f} %"
+
+
+def roughly(count: float) -> str:
+    """A large count in words, such as 310 million."""
+    for size, word in ((1e12, "trillion"), (1e9, "billion"), (1e6, "million")):
+        if count >= size:
+            return f"{plain(count / size, 2)} {word}"
+    return plain(count, 2)

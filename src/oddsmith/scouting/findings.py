@@ -1,0 +1,44 @@
+"""What scouting found, and the range that it supports."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from oddsmith.stats.moments import Floats, Interval
+
+# Outcomes beyond the range may move the mean by this share of a standard error.
+_TOLERANCE = 0.01
+
+
+class Sample(NamedTuple):
+    """Outcomes, a row for each output, with weights that estimate their probabilities."""
+
+    outcomes: Floats
+    weights: Floats
+
+
+@dataclass(frozen=True)
+class Findings:
+    samples: tuple[Sample, ...] = ()
+    complete: bool = False  # whether every outcome is accounted for
+    trouble: str | None = None  # the first error that a rare path ran into
+    draws_a_trial: float = 1.0
+
+    def range(self, output: int, seen: Interval, standard_error: float) -> Interval:
+        """The narrowest range around what a run has seen that leaves out nothing that matters."""
+        low, high = seen
+        tolerance = _TOLERANCE * standard_error if standard_error > 0 else 0.0
+        for outcomes, weights in self.samples:
+            high = _ceiling(outcomes[output], weights, high, tolerance)
+            low = -_ceiling(-outcomes[output], weights, -low, tolerance)
+        return low, high
+
+
+def _ceiling(values: Floats, weights: Floats, least: float, tolerance: float) -> float:
+    """The lowest value from `least` at which capping the outcomes costs the mean `tolerance`."""
+    above = values > least
+    order = np.argsort(-values[above])
+    falling = np.append(values[above][order], least)
+    cost = np.cumsum(np.cumsum(weights[above][order]) * -np.diff(falling))
+    return float(falling[np.searchsorted(cost, tolerance, side="right")])

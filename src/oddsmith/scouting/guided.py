@@ -1,0 +1,185 @@
+"""Importance sampling toward a large game's extremes.
+
+Each tactic forces some draws, and weights the trial by how likely its path really is. A jackpot
+then shows with its true share of the mean, and a retrigger forced fifty times with next to none.
+"""
+
+import math
+import sys
+from bisect import bisect_right
+from collections import Counter
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from oddsmith.model.rng import SeededSource
+from oddsmith.random.streams import stream_key
+from oddsmith.random.variates import UNITS
+from oddsmith.sampling.discrete import Discrete
+from oddsmith.scouting.expedition import SEED, Expedition
+from oddsmith.scouting.findings import Sample
+from oddsmith.scouting.landmarks import Landmarks
+
+_FORCING = 0.9
+_MOST_TACTICS = 17
+_NEGLIGIBLE = 1e-15
+
+Site = Hashable  # a line that draws, and roughly what it draws from
+
+
+class _Options(NamedTuple):
+    """The stretches that a draw's values fall into. Forcing visits each equally often."""
+
+    count: int
+    visit: Callable[[int], int]  # a value in this stretch
+    width: Callable[[int], int]  # the number of values in the stretch of this value
+
+
+@dataclass
+class _Tactic:
+    """Which draws to force, and where to. By default: nowhere."""
+
+    focus: frozenset[Site] | None = frozenset()  # None for every site
+    end: int | None = None  # 0 or -1 to force every draw to that end of its range
+    script: list[tuple[Site, int]] | None = None  # or to the values of another trial
+    played: int = 0
+    turns: Counter[Site] = field(default_factory=Counter)
+    rows: list[list[float]] = field(default_factory=list)
+    weights: list[float] = field(default_factory=list)
+
+
+class _Guide:
+    """The source of one guided trial."""
+
+    def __init__(self, scout: "_Scout", tactic: _Tactic, number: int) -> None:
+        self._scout, self._tactic = scout, tactic
+        self._natural = SeededSource(stream_key(SEED, "scout"), number)
+        self.weight = 1.0
+        self.path: list[tuple[Site, int]] = []
+
+    def below(self, n: int) -> int:
+        return self._even(n, is_fraction=False)
+
+    def bits(self) -> int:
+        return self._even(UNITS, is_fraction=True)
+
+    def chance(self, p: float) -> bool:
+        if p in (0, 1):
+            return bool(p)
+        site = _site(2), math.frexp(min(p, 1 - p))[1] // 4
+        options = _Options(2, int, lambda _: 1)
+        return bool(self._draw(site, int(self._natural.chance(p)), (1 - p, p).__getitem__, options))
+
+    def pick(self, table: Discrete) -> int:
+        possible = self._scout.possible(table)
+        options = _Options(len(possible), lambda turn: int(possible[turn]), lambda _: 1)
+        return self._draw(
+            (_site(2), len(table)),
+            table.pick(self._natural),
+            lambda index: table.chances[index] if index < len(table) else 0.0,
+            options,
+        )
+
+    def _even(self, n: int, is_fraction: bool) -> int:
+        cuts, natural = self._scout.landmarks.cuts(n, is_fraction), self._natural
+
+        def width(value: int) -> int:
+            above = bisect_right(cuts, value)
+            return cuts[above] - cuts[above - 1]
+
+        options = _Options(
+            len(cuts) - 1, lambda turn: cuts[turn] + natural.below(width(cuts[turn])), width
+        )
+        return self._draw(
+            (_site(3), n.bit_length()), natural.below(n), lambda value: (value < n) / n, options
+        )
+
+    def _draw(
+        self, site: Site, value: int, chance: Callable[[int], float], options: _Options
+    ) -> int:
+        tactic, step = self._tactic, len(self.path)
+        rate, target = _FORCING, None
+        if tactic.script is not None:
+            rate = 1 - 1 / (1 + len(tactic.script))
+            if step < len(tactic.script) and tactic.script[step][0] == site:
+                target = tactic.script[step][1]
+            if target is None or not chance(target):
+                rate = 0
+        elif tactic.end is not None:
+            target = options.visit(tactic.end % options.count)
+        elif tactic.focus is None or site in tactic.focus:
+            rate /= self._scout.usual_count(site)  # about once a trial keeps the weights steady
+        else:
+            rate = 0
+        if rate and self._natural.chance(rate):
+            tactic.turns[site] += 1
+            value = options.visit(-tactic.turns[site] % options.count) if target is None else target
+        if rate:
+            forced = (
+                1 / (options.count * options.width(value)) if target is None else value == target
+            )
+            self.weight *= chance(value) / ((1 - rate) * chance(value) + rate * forced)
+        self.path.append((site, value))
+        return value
+
+
+def _site(depth: int) -> Hashable:
+    caller = sys._getframe(depth + 1)
+    return caller.f_code, caller.f_lasti
+
+
+class _Scout:
+    def __init__(self, landmarks: Landmarks) -> None:
+        self.landmarks = landmarks
+        self.tactics = [_Tactic(), _Tactic(focus=None), _Tactic(end=0), _Tactic(end=-1)]
+        self._imitator = _Tactic(script=[])
+        self.tactics.append(self._imitator)
+        self._best = -np.inf
+        self._counts: dict[Site, tuple[int, int]] = {}  # draws there, and trials that got there
+        self._possible: dict[int, tuple[Discrete, np.ndarray]] = {}
+
+    def usual_count(self, site: Site) -> float:
+        draws, trials = self._counts.get(site, (1, 1))
+        return draws / trials
+
+    def possible(self, table: Discrete) -> np.ndarray:
+        """The outcomes of a table that can come up, the rarest last."""
+        if id(table) not in self._possible:
+            order = np.argsort(-table.chances, kind="stable")
+            self._possible[id(table)] = table, order[: np.count_nonzero(table.chances)]
+        return self._possible[id(table)][1]
+
+    def learn(self, tactic: _Tactic, guide: _Guide, row: list[float]) -> None:
+        tactic.rows.append(row)
+        tactic.weights.append(guide.weight)
+        if row[0] > self._best and guide.weight > _NEGLIGIBLE:
+            self._best, self._imitator.script = row[0], guide.path
+        if tactic.end is not None or tactic.script is not None:
+            return
+        for site, count in Counter(site for site, _ in guide.path).items():
+            if site not in self._counts and len(self.tactics) < _MOST_TACTICS:
+                # A site that only forcing reaches needs that forcing too.
+                way = tactic.focus if tactic.focus is not None else frozenset(self._counts)
+                self.tactics.append(_Tactic(focus=way | {site}))
+            draws, trials = self._counts.get(site, (0, 0))
+            self._counts[site] = draws + count, trials + 1
+
+
+def guided_samples(expedition: Expedition, landmarks: Landmarks, trials: int) -> list[Sample]:
+    """A weighted sample of outcomes for each tactic."""
+    scout, played = _Scout(landmarks), 0
+    while played < trials and expedition.spent < 1:
+        for tactic in list(scout.tactics):
+            if tactic.end is not None and tactic.played >= 20:  # these hardly vary
+                continue
+            played, tactic.played = played + 1, tactic.played + 1
+            guide = _Guide(scout, tactic, played)
+            if row := expedition.play(guide):
+                scout.learn(tactic, guide, row)
+    return [
+        Sample(np.array(tactic.rows).T, np.array(tactic.weights) / tactic.played)
+        for tactic in scout.tactics
+        if tactic.rows
+    ]

@@ -1,0 +1,37 @@
+"""Scouts a model: by playing every path if it has few, and else by guided trials."""
+
+from collections import OrderedDict
+from collections.abc import Hashable
+
+from oddsmith.model.interpreter import Interpreter
+from oddsmith.model.inventory import Inventory
+from oddsmith.scouting.expedition import Expedition
+from oddsmith.scouting.findings import Findings
+from oddsmith.scouting.guided import guided_samples
+from oddsmith.scouting.landmarks import Landmarks
+from oddsmith.scouting.paths import every_path
+
+_FEWEST_TRIALS, _MOST_TRIALS = 500, 2000
+_MOST_CACHED = 32
+
+_cache: OrderedDict[Hashable, Findings] = OrderedDict()
+
+
+def scout(interpreter: Interpreter, inventory: Inventory, trials: int, compiled: bool) -> Findings:
+    """Scout for a run of so many trials."""
+    if not compiled:  # it may be slow, and may read what no inventory sees
+        return _scout(interpreter, inventory, min(max(trials, _FEWEST_TRIALS), _MOST_TRIALS))
+    key = inventory.key
+    _cache[key] = findings = _cache.pop(key, None) or _scout(interpreter, inventory, _MOST_TRIALS)
+    if len(_cache) > _MOST_CACHED:
+        _cache.popitem(last=False)
+    return findings
+
+
+def _scout(interpreter: Interpreter, inventory: Inventory, trials: int) -> Findings:
+    exhaustive, guided = Expedition(interpreter), Expedition(interpreter)
+    if sample := every_path(exhaustive, trials):
+        return Findings((sample,), complete=True)
+    samples = guided_samples(guided, Landmarks(inventory.data()), trials)
+    trouble, cost = exhaustive.trouble or guided.trouble, max(1, guided.draws / guided.trials)
+    return Findings(tuple(samples), trouble=trouble, draws_a_trial=cost)

@@ -1,0 +1,1 @@
+"""The verbs `simulate`, `play` and `replay`, and their results."""
