@@ -1,0 +1,56 @@
+"""Timing on a noisy machine."""
+
+import ctypes
+import os
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+
+ROUNDS = 7
+SECONDS = 0.4
+
+
+def nanoseconds_each(contenders):
+    """The best time per item of each contender, a function of how many items to do.
+
+    They take turns, so that a slow spell of the machine falls on all alike.
+    """
+    counts = {name: _count_for(function) for name, function in contenders.items()}
+    times = {name: [] for name in contenders}
+    for _ in range(ROUNDS):
+        for name, function in contenders.items():
+            times[name].append(_seconds(function, counts[name]) / counts[name] * 1e9)
+    return {name: min(each) for name, each in times.items()}
+
+
+def _seconds(function, count):
+    started = time.perf_counter()
+    function(count)
+    return time.perf_counter() - started
+
+
+def _count_for(function):
+    count = 1000
+    function(count)  # compiles
+    while (seconds := _seconds(function, count)) < SECONDS / 4:
+        count *= 4
+    return int(count * SECONDS / seconds)
+
+
+def c_library(name, **headers):
+    """A C file of this folder, built at -O3 beside the given headers."""
+    with tempfile.TemporaryDirectory() as folder:
+        for header, text in headers.items():
+            Path(folder, f"{header}.h").write_text(text)
+        library = Path(folder, "peer.so")
+        source = Path(__file__).with_name(name)
+        compiler = os.environ.get("CC", "cc")
+        subprocess.run([compiler, "-O3", "-shared", "-fPIC", "-I", folder, source, "-o", library], check=True)
+        return ctypes.CDLL(str(library))
+
+
+def verdict(label, ratio, *, at_most=None, at_least=None):
+    met = ratio <= at_most if at_most else ratio >= at_least
+    target = f"at most {at_most}" if at_most else f"at least {at_least}"
+    print(f"  {label:<34}{ratio:8.2f}   {target:<14}{'met' if met else 'MISSED'}")
