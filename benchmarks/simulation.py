@@ -32,8 +32,13 @@ def c_tables():
 
 
 def in_c(library, game, trials):
-    seed, histogram = np.random.SeedSequence().generate_state(4, np.uint64), np.zeros(2**16, np.int64)
-    getattr(library, f"simulate_{game.__name__}")(ctypes.c_int64(trials), seed.ctypes, histogram.ctypes)
+    seed, histogram = (
+        np.random.SeedSequence().generate_state(4, np.uint64),
+        np.zeros(2**16, np.int64),
+    )
+    getattr(library, f"simulate_{game.__name__}")(
+        ctypes.c_int64(trials), seed.ctypes, histogram.ctypes
+    )
     return mean_of(game, histogram)
 
 

@@ -46,7 +46,9 @@ def c_library(name, **headers):
         library = Path(folder, "peer.so")
         source = Path(__file__).with_name(name)
         compiler = os.environ.get("CC", "cc")
-        subprocess.run([compiler, "-O3", "-shared", "-fPIC", "-I", folder, source, "-o", library], check=True)
+        subprocess.run(
+            [compiler, "-O3", "-shared", "-fPIC", "-I", folder, source, "-o", library], check=True
+        )
         return ctypes.CDLL(str(library))
 
 

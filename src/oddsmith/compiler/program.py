@@ -119,6 +119,10 @@ def _emit(
     code = Translator(knowledge, function, given["arena"], given["stop"])
     builder, model = code.builder, knowledge.model
     values = code.load(params, given["params"]).parts
+    limits = [
+        code.load(FLOAT, code.offset(given["limits"], end)).word
+        for end in range(2 * len(outputs.names if outputs else ()))
+    ]
     before, seeding, body = builder.block, code.block("seeding"), code.block("trial")
     builder.branch(seeding)
 
@@ -133,7 +137,7 @@ def _emit(
         )
         results = _outputs(code, result, outputs) if outputs else []
         for row, each in enumerate(results):
-            outcome = _within(code, each, code.offset(given["limits"], 2 * row))
+            outcome = _within(code, each, *limits[2 * row : 2 * row + 2])
             position = builder.add(done, builder.mul(given["stride"], I64(row)))
             code.store(outcome, code.offset(given["outcomes"], position))
         following = builder.add(done, I64(1))
@@ -169,11 +173,10 @@ def _outputs(code: Emitter, result: Value, outputs: Outputs) -> list[Value]:
     ]
 
 
-def _within(code: Emitter, output: Value, limits: Any) -> Value:
-    """An output as a double, if it lies between the two limits at this address."""
+def _within(code: Emitter, output: Value, low: Any, high: Any) -> Value:
+    """An output as a double, if it lies between these limits."""
     builder, word = code.builder, as_float(code, output, exactly=False)
-    for side, symbol in enumerate((">=", "<=")):
-        limit = code.load(FLOAT, code.offset(limits, side)).word
+    for symbol, limit in ((">=", low), ("<=", high)):
         code.guard(builder.fcmp_ordered(symbol, word, limit), "returns a number out of bounds")
     return Value.of(FLOAT, builder.fadd(word, F64(0.0)))  # -0.0 becomes 0.0
 

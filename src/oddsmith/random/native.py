@@ -68,16 +68,22 @@ def emit_wide_product(builder: Any, a: Any, b: Any) -> tuple[Any, Any]:
 
 def emit_below(builder: Any, state: Any, n: Any) -> Any:
     """A fair integer in 0..n-1, exactly as `Stream.below` draws it."""
-    attempt, done = builder.append_basic_block("attempt"), builder.append_basic_block("drawn")
-    builder.branch(attempt)
-    builder.position_at_end(attempt)
     high, low = emit_wide_product(builder, emit_word(builder, state), n)
-    with cgutils.if_unlikely(builder, builder.icmp_unsigned("<", low, n)):
-        rejected = builder.icmp_unsigned("<", low, builder.urem(builder.neg(n), n))
-        builder.cbranch(rejected, attempt, done).set_weights([1, 10**6])
-    builder.branch(done)
+    first = builder.block
+    doubt, again, done = (builder.append_basic_block() for _ in range(3))
+    # The first attempt stands outside the loop, so that LLVM can drop what a last draw leaves.
+    builder.cbranch(builder.icmp_unsigned("<", low, n), doubt, done).set_weights([1, 10**6])
+    builder.position_at_end(doubt)
+    least = builder.urem(builder.neg(n), n)
+    builder.cbranch(builder.icmp_unsigned("<", low, least), again, done).set_weights([1, 10**6])
+    builder.position_at_end(again)
+    other, low = emit_wide_product(builder, emit_word(builder, state), n)
+    builder.cbranch(builder.icmp_unsigned("<", low, least), again, done).set_weights([1, 10**6])
     builder.position_at_end(done)
-    return high
+    drawn = builder.phi(WORD)
+    for word, block in ((high, first), (high, doubt), (other, again)):
+        drawn.add_incoming(word, block)
+    return drawn
 
 
 @intrinsic

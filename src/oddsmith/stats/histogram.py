@@ -19,6 +19,7 @@ from oddsmith.stats.moments import Floats
 
 MOST_BINS = 4096
 _SLOT_BITS = 14
+_SLOTS = 2**_SLOT_BITS
 _Integers = NDArray[np.int64]
 
 
@@ -104,31 +105,30 @@ def _sortable(value: float) -> np.uint64:
 @kernel
 def _tally(values: Floats, shift: int) -> tuple[int, Floats, Floats, _Integers]:
     """Count values in a hash table until it is half full: how many were counted, and the bins."""
-    slots = 1 << _SLOT_BITS
-    table = np.zeros((slots, 2), np.uint64)  # key and count; no finite value has key 0
-    ends = np.empty((slots, 2))
-    used = np.empty(slots // 2, np.int64)
-    bins, done = 0, len(values)
-    for i in range(len(values)):
-        value = values[i]
-        key = _sortable(value) >> np.uint64(shift)
-        slot = key * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(64 - _SLOT_BITS)
-        if table[slot, 0] != key:
-            while table[slot, 0] != key and table[slot, 0] != 0:
-                slot = (slot + np.uint64(1)) & np.uint64(slots - 1)
-            if table[slot, 0] == 0:
+    keys = np.zeros(_SLOTS, np.uint64)  # inverted, so that no finite value has key 0
+    counts, lows, highs = np.empty(_SLOTS, np.int64), np.empty(_SLOTS), np.empty(_SLOTS)
+    used, bins, done = np.empty(_SLOTS // 2, np.int64), 0, len(values)
+    words, bits = values.view(np.uint64), np.uint64(shift)
+    for i in range(len(words)):
+        key = ~(words[i] >> bits)
+        # A 32-bit product, because many processors take three times as long over 64 bits.
+        slot = np.uint64(
+            np.uint32(np.uint32(key ^ key >> np.uint64(32)) * np.uint32(0x9E3779B1))
+        ) >> np.uint64(32 - _SLOT_BITS)
+        if keys[slot] != key:
+            while keys[slot] != key and keys[slot] != 0:
+                slot = (slot + np.uint64(1)) & np.uint64(_SLOTS - 1)
+            if keys[slot] == 0:
                 if bins == len(used):
                     done = i
                     break
-                table[slot, 0], ends[slot, 0], ends[slot, 1], used[bins] = key, value, value, slot
+                keys[slot], counts[slot], lows[slot], highs[slot] = key, 0, values[i], values[i]
+                used[bins] = slot
                 bins += 1
-        table[slot, 1] += np.uint64(1)
+        counts[slot] += 1
         if shift:
-            ends[slot, 0], ends[slot, 1] = min(ends[slot, 0], value), max(ends[slot, 1], value)
-    lows, highs, counts = np.empty(bins), np.empty(bins), np.empty(bins, np.int64)
-    for i in range(bins):
-        lows[i], highs[i], counts[i] = ends[used[i], 0], ends[used[i], 1], table[used[i], 1]
-    return done, lows, highs, counts
+            lows[slot], highs[slot] = min(lows[slot], values[i]), max(highs[slot], values[i])
+    return done, lows[used[:bins]], highs[used[:bins]], counts[used[:bins]]
 
 
 def _coarsen(

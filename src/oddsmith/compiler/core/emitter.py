@@ -90,6 +90,7 @@ class Emitter:
         self._arena, self.arena_used, self.draws_left = arena, self.local(), self.local()
         self._stop = stop
         self.innermost_loop: Hashable = None  # the loop that was entered last
+        self.unrolled = 0  # instructions that unrolling loops will add
         self.position: Hashable = None  # the statement being emitted, and the calls that led to it
         self._uses: Counter[Hashable] = Counter()
 

@@ -222,6 +222,7 @@ class Value(NamedTuple):
     kind: Kind
     words: tuple[Any, ...] = ()
     constant: Any = MISSING
+    made_from: tuple[Any, ...] = ()  # a record's parts, which may be constants when it is not
 
     @classmethod
     def of(cls, kind: Kind, word: Any) -> "Value":
@@ -230,7 +231,7 @@ class Value(NamedTuple):
     @classmethod
     def record(cls, form: Any, *parts: "Value") -> "Value":
         kind = Record(tuple(part.kind for part in parts), form)
-        return cls(kind, tuple(word for part in parts for word in part.words))
+        return cls(kind, tuple(word for part in parts for word in part.words), made_from=parts)
 
     @classmethod
     def blank(cls, kind: Kind) -> "Value":
@@ -247,6 +248,8 @@ class Value(NamedTuple):
     @property
     def parts(self) -> list["Value"]:
         assert isinstance(self.kind, Record)
+        if self.made_from:
+            return list(self.made_from)
         edges = pairwise(accumulate((len(part.layout) for part in self.kind.parts), initial=0))
         return [
             Value(part, self.words[start:stop], part.thing if isinstance(part, Known) else MISSING)

@@ -13,6 +13,7 @@ from oddsmith.compiler.core.merging import present
 from oddsmith.compiler.rules import arrays, comparisons, lists, numbers, tables
 from oddsmith.compiler.rules.numbers import Operator
 from oddsmith.compiler.rules.sequences import in_range, indexed, is_tuple, item, length
+from oddsmith.model.bytecode import MISSING
 
 _ARITHMETIC = "add sub mul truediv floordiv mod pow lshift rshift and_ or_ xor"
 
@@ -98,8 +99,9 @@ def _get_item(code: Emitter, container: Value, key: Value, /) -> Value:
         return code.constant(thing[fixed])
     if isinstance(container.kind, Record) and container.kind.is_tuple:
         parts = container.parts
-        if isinstance(fixed, slice) and fixed.step != 0:
-            return Value.record(tuple, *parts[fixed])
+        ends = [part.constant for part in key.parts] if key.form is slice else [MISSING]
+        if all(isinstance(end, int | None) for end in ends) and ends[-1] != 0:
+            return Value.record(tuple, *parts[slice(*ends)])
         if type(fixed) is int and -len(parts) <= fixed < len(parts):
             return parts[fixed]
     if key.form is slice:

@@ -7,6 +7,8 @@ from enum import EnumMeta
 from functools import partial, reduce
 from typing import Any
 
+from llvmlite import ir
+
 from oddsmith.compiler.core.emitter import Emitter, Rule
 from oddsmith.compiler.core.kinds import (
     BOOL,
@@ -72,6 +74,8 @@ def indexed(code: Emitter, value: Value) -> Value:
 
 
 def length(code: Emitter, values: Value) -> Any:
+    if isinstance(values.constant, list | tuple | range):
+        return I64(len(values.constant))
     if isinstance(values.kind, Seq):
         size = code.builder.load(code.offset(values.word, LENGTH))
         module = code.builder.module
@@ -81,7 +85,9 @@ def length(code: Emitter, values: Value) -> Any:
     if is_tuple(values):
         return I64(len(parts))
     if values.form is zip:
-        lengths = (length(code, part) for part in parts)
+        lengths = [length(code, part) for part in parts]
+        if all(isinstance(each, ir.Constant) for each in lengths):
+            return I64(min(each.constant for each in lengths))
         return reduce(partial(code.native, "llvm.smin.i64", I64), lengths)
     return (
         length(code, parts[0])
@@ -109,9 +115,9 @@ def item(code: Emitter, values: Value, position: Any) -> Value:
         return Value.record(tuple, count, item(code, parts[0], position))
     if form is reversed:
         last = builder.sub(parts[1].word, I64(1))
-        return item(
-            code, parts[0], in_range(code, builder.sub(last, position), length(code, parts[0]))
-        )
+        position = builder.sub(last, position)
+        code.guard(builder.icmp_signed("<", position, length(code, parts[0])), "shortens a list")
+        return item(code, parts[0], position)
     if not parts:
         raise Unsupported("takes an item from an empty tuple")
     chosen = parts[0]
@@ -133,12 +139,15 @@ def array_row(code: Emitter, array: Value, axis: int, position: Any) -> Value:
 
 def in_range(code: Emitter, position: Any, size: Any) -> Any:
     """A position counted from the start, as Python reads a negative one."""
-    builder = code.builder
-    wrapped = builder.select(
-        builder.icmp_signed("<", position, I64(0)), builder.add(position, size), position
-    )
-    code.guard(builder.icmp_unsigned("<", wrapped, size), "uses an index that is out of range")
-    return wrapped
+    builder, direct = code.builder, code.builder.block
+    with builder.if_then(builder.icmp_unsigned(">=", position, size), likely=False):
+        wrapped = builder.add(position, size)
+        code.guard(builder.icmp_unsigned("<", wrapped, size), "uses an index that is out of range")
+        from_end = builder.block
+    merged = builder.phi(I64)
+    merged.add_incoming(position, direct)
+    merged.add_incoming(wrapped, from_end)
+    return merged
 
 
 def iterate(code: Emitter, value: Value) -> Value:
@@ -195,7 +204,10 @@ def _length(code: Emitter, value: Value, /) -> Any:
 def _range(code: Emitter, first: Value, stop: Value | None = None, step: Any = 1, /) -> Value:
     ends = (code.constant(0), first) if stop is None else (first, stop)
     start, end, stride = (Value.of(INT, index(code, each)) for each in (*ends, code.constant(step)))
-    if stop is None:
+    fixed = [each.constant for each in (*ends, code.constant(step))]
+    if all(type(each) is int and abs(each) < 2**62 for each in fixed) and fixed[2]:
+        size = code.constant(len(range(*fixed)))
+    elif stop is None:
         size = Value.of(INT, code.native("llvm.smax.i64", I64, end.word, I64(0)))
     else:
         size = code.call(_range_length, start, end, stride)
@@ -221,10 +233,7 @@ def slice_positions(part: Any, size: int) -> range:
 
 
 def _slice(code: Emitter, first: Value, stop: Value, step: Any = None, /) -> Value:
-    parts = first, stop, code.constant(step)
-    things = [part.constant for part in parts]
-    constant = MISSING if any(thing is MISSING for thing in things) else slice(*things)
-    return Value.record(slice, *parts)._replace(constant=constant)
+    return Value.record(slice, first, stop, code.constant(step))
 
 
 def _zip(code: Emitter, first: Value, /, *others: Value, strict: Value | None = None) -> Value:

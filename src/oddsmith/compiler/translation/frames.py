@@ -8,15 +8,15 @@ from typing import Any, NamedTuple
 from numba.core import ir
 
 from oddsmith.compiler.core.emitter import Emitter, Step
-from oddsmith.compiler.core.kinds import I64, NOTHING, UNBOUND, Maybe, Record, Unsupported, Value
+from oddsmith.compiler.core.kinds import NOTHING, UNBOUND, Maybe, Record, Unsupported, Value
 from oddsmith.compiler.core.merging import Junction, Variables
 from oddsmith.compiler.rules import attributes, comparisons, lists, operators, sequences, tables
+from oddsmith.compiler.translation.loops import Loop
 from oddsmith.compiler.translation.source import read
 from oddsmith.model.bytecode import MISSING, outer_value
 from oddsmith.model.places import Place
 
 _TOTAL = "$total"  # the variable in which a generator's frame carries what it has folded
-_QUICK_LOOP = 4096  # an innermost loop of at most so many turns need not look for Ctrl-C
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,7 @@ class Frame:
         self._returns = Junction(code, self._number)
         self._junctions: dict[int, Junction] = {}
         self._label = 0
-        self._turns: dict[int, Any] = {}  # by the head of a for loop, how many turns it takes
+        self._loops: dict[int, Loop] = {}
 
     def run(self, arguments: list[Value]) -> Value:
         code, self._arguments = self._code, arguments
@@ -89,7 +89,7 @@ class Frame:
         code.position = self._number, self._label
         self._variables = dict(self._junctions[self._label].open())
         if self._label in self._source.looping:
-            code.innermost_loop = self._number, self._label
+            self._loops[self._label] = Loop(code, may_unroll=self._is_users)
         for position, statement in enumerate(self._source.blocks[self._label].body):
             code.position = self._number, self._label, position
             if self._is_users:
@@ -139,24 +139,17 @@ class Frame:
 
     def _jump(self, label: int) -> None:
         code, source = self._code, self._source
+        kept = source.live[label] | {_TOTAL}
+        variables = {name: value for name, value in self._variables.items() if name in kept}
         if label not in self._junctions:
             looping = source.looping.get(label)
             if looping is not None and self._sink:
                 looping = looping | {_TOTAL}
             self._junctions[label] = Junction(code, (self._number, label), looping)
-        elif self._junctions[label].is_open:
-            if label in self._turns and code.innermost_loop == (self._number, label):
-                is_long = code.builder.icmp_signed(">", self._turns[label], I64(_QUICK_LOOP))
-                with code.builder.if_then(is_long, likely=False):
-                    code.poll()
-            else:
-                code.poll()
-        live = {
-            name: value
-            for name, value in self._variables.items()
-            if name in source.live[label] or name == _TOTAL
-        }
-        self._junctions[label].arrive(live)
+        if self._junctions[label].is_open:
+            self._loops[label].repeat(self._junctions[label], variables)
+        else:
+            self._junctions[label].arrive(variables)
 
     def _read(self, variable: Any) -> Value:
         return _bound(self._code, self._variables.get(variable.name, Value(UNBOUND)))
@@ -243,7 +236,8 @@ class Frame:
             case "getiter":
                 return sequences.iterate(code, read(expr.value))
             case "iternext":
-                self._turns[self._label] = sequences.length(code, read(expr.value).parts[0])
+                if self._label in self._loops:  # unless its body never repeats
+                    self._loops[self._label].goes_through(read(expr.value).parts[0])
                 return sequences.advance(code, read(expr.value))
             case "pair_first" | "pair_second":
                 return read(expr.value).parts[expr.op == "pair_second"]

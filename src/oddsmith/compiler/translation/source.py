@@ -1,6 +1,7 @@
 """A function's bytecode as Numba's blocks of statements."""
 
 import dis
+from collections.abc import Iterator
 from functools import lru_cache
 from graphlib import TopologicalSorter
 from types import CellType, CodeType, FunctionType
@@ -113,19 +114,26 @@ class Source:
         graph = analysis.compute_cfg_from_blocks(self.blocks)
         uses = analysis.compute_use_defs(self.blocks)
         live = analysis.compute_live_map(graph, self.blocks, uses.usemap, uses.defmap)
-        dominators = graph.dominators()
-        from_above = {
-            label: [
-                before for before, _ in graph.predecessors(label) if label not in dominators[before]
-            ]
-            for label in sorted(graph.nodes())
-        }
-        self.order: list[int] = list(TopologicalSorter(from_above).static_order())
+        self.order = list(_downward(graph))
         self.live = {label: set(live[label]) | set(code.co_cellvars) for label in self.blocks}
         self.looping = {
             head: {name for label in loop.body for name in uses.defmap[label]} & self.live[head]
             for head, loop in graph.loops().items()
         }
+
+
+def _downward(graph: Any) -> Iterator[int]:
+    """Each block after all that lead down to it, and otherwise as the source has them."""
+    dominators, sorter = graph.dominators(), TopologicalSorter[int]()
+    for label in graph.nodes():
+        before = [source for source, _ in graph.predecessors(label)]
+        sorter.add(label, *(each for each in before if label not in dominators[each]))
+    sorter.prepare()
+    ready: set[int] = set()
+    while ready := ready | set(sorter.get_ready()):
+        yield (label := min(ready))
+        ready.remove(label)
+        sorter.done(label)
 
 
 @lru_cache(maxsize=1024)
