@@ -20,7 +20,7 @@ class Player:
 
     def __init__(self, interpreter: Interpreter, inventory: Inventory) -> None:
         model, outputs = interpreter.model, interpreter.outputs
-        self.program = compile_model(model, inventory, outputs)
+        self.program = compile_model(model, inventory, outputs, bool(interpreter.bounds))
         self.width = len(outputs.names) if outputs else 0
         self._max_draws = interpreter.max_draws
         self._params = freeze(tuple(model.params.values()), self.program.params)

@@ -60,12 +60,14 @@ class Program:
     leaves, and returns how many it wrote. `exits[exit[0]]` then says why that trial left.
     """
 
-    def __init__(self, model: Model, params: Record, outputs: Outputs | None) -> None:
+    def __init__(
+        self, model: Model, params: Record, outputs: Outputs | None, bounded: bool
+    ) -> None:
         self.params = params
         knowledge = Knowledge(model)
         for _ in range(_MOST_PASSES):
             knowledge.facts.settled = True
-            code, results = _emit(knowledge, params, outputs)
+            code, results = _emit(knowledge, params, outputs, bounded)
             if knowledge.facts.settled:
                 break
         else:
@@ -85,13 +87,15 @@ class Program:
         self.play = ctypes.CFUNCTYPE(ctypes.c_int64, *types)(address)  # releases the GIL
 
 
-def compile_model(model: Model, inventory: Inventory, outputs: Outputs | None) -> Program:
+def compile_model(
+    model: Model, inventory: Inventory, outputs: Outputs | None, bounded: bool
+) -> Program:
     """The program for a model as it is now. Without `outputs`, it only shows how trials end."""
     kinds = tuple(Classifier(model.owns).kind(value) for value in model.params.values())
     params = Record(kinds, tuple)
     contents = inventory.key if _holds_objects(params) else inventory.code_key
-    key = contents, tuple(model.params), signature(params), outputs
-    _cache[key] = program = _cache.pop(key, None) or Program(model, params, outputs)
+    key = contents, tuple(model.params), signature(params), outputs, bounded
+    _cache[key] = program = _cache.pop(key, None) or Program(model, params, outputs, bounded)
     if len(_cache) > _MOST_CACHED:
         _cache.popitem(last=False)
     return program
@@ -107,7 +111,7 @@ def _holds_objects(kind: Kind) -> bool:
 
 
 def _emit(
-    knowledge: Knowledge, params: Record, outputs: Outputs | None
+    knowledge: Knowledge, params: Record, outputs: Outputs | None, bounded: bool
 ) -> tuple[Emitter, list[Kind]]:
     """One pass over the model. Also gives the kinds of its outputs."""
     module = cpu_target.target_context.create_module("model")
@@ -137,7 +141,7 @@ def _emit(
         )
         results = _outputs(code, result, outputs) if outputs else []
         for row, each in enumerate(results):
-            outcome = _within(code, each, *limits[2 * row : 2 * row + 2])
+            outcome = _within(code, each, *limits[2 * row : 2 * row + 2], bounded)
             position = builder.add(done, builder.mul(given["stride"], I64(row)))
             code.store(outcome, code.offset(given["outcomes"], position))
         following = builder.add(done, I64(1))
@@ -173,9 +177,11 @@ def _outputs(code: Emitter, result: Value, outputs: Outputs) -> list[Value]:
     ]
 
 
-def _within(code: Emitter, output: Value, low: Any, high: Any) -> Value:
+def _within(code: Emitter, output: Value, low: Any, high: Any, bounded: bool) -> Value:
     """An output as a double, if it lies between these limits."""
     builder, word = code.builder, as_float(code, output, exactly=False)
+    if not bounded and output.word.type != F64:  # the default limits hold every int
+        return Value.of(FLOAT, word)
     for symbol, limit in ((">=", low), ("<=", high)):
         code.guard(builder.fcmp_ordered(symbol, word, limit), "returns a number out of bounds")
     return Value.of(FLOAT, builder.fadd(word, F64(0.0)))  # -0.0 becomes 0.0

@@ -72,7 +72,8 @@ def emit_below(builder: Any, state: Any, n: Any) -> Any:
     first = builder.block
     doubt, again, done = (builder.append_basic_block() for _ in range(3))
     # The first attempt stands outside the loop, so that LLVM can drop what a last draw leaves.
-    builder.cbranch(builder.icmp_unsigned("<", low, n), doubt, done).set_weights([1, 10**6])
+    sure = WORD(2**64 % n.constant) if isinstance(n, ir.Constant) and n.constant else n
+    builder.cbranch(builder.icmp_unsigned("<", low, sure), doubt, done).set_weights([1, 10**6])
     builder.position_at_end(doubt)
     least = builder.urem(builder.neg(n), n)
     builder.cbranch(builder.icmp_unsigned("<", low, least), again, done).set_weights([1, 10**6])

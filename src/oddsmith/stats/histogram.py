@@ -20,7 +20,9 @@ from oddsmith.stats.moments import Floats
 MOST_BINS = 4096
 _SLOT_BITS = 14
 _SLOTS = 2**_SLOT_BITS
-_Integers = NDArray[np.int64]
+_STRIDE = 16
+_FREE = np.uint64(2**64 - 1)  # a NaN's bits, so no value's key
+_Integers, _Words = NDArray[np.int64], NDArray[np.uint64]
 
 
 def plain_number(value: float) -> float:
@@ -102,32 +104,52 @@ def _sortable(value: float) -> np.uint64:
     return np.uint64(bits) ^ (np.uint64(bits >> 63) | np.uint64(1 << 63))
 
 
+@inlined
+def _home(key: np.uint64) -> np.uint64:
+    """A key's first choice of slot. Many processors multiply 32 bits faster than 64."""
+    mixed = np.uint32(np.uint32(key ^ key >> np.uint64(32)) * np.uint32(0x9E3779B1))
+    return np.uint64(mixed) >> np.uint64(32 - _SLOT_BITS)
+
+
+@inlined
+def _count_familiar(words: _Words, start: int, keys: _Words, counts: _Integers) -> int:
+    """Count exact values from `start` while each is in its own slot. Returns where that ended."""
+    rest = words[start:]
+    for quad in range(len(rest) // 4):
+        a, b, c, d = rest[4 * quad], rest[4 * quad + 1], rest[4 * quad + 2], rest[4 * quad + 3]
+        p, q, r, s = _home(a), _home(b), _home(c), _home(d)
+        if (keys[p] ^ a) | (keys[q] ^ b) | (keys[r] ^ c) | (keys[s] ^ d):
+            return start + 4 * quad
+        counts[p] += 1
+        counts[q] += 1
+        counts[r] += 1
+        counts[s] += 1
+    return start + len(rest) // 4 * 4
+
+
 @kernel
 def _tally(values: Floats, shift: int) -> tuple[int, Floats, Floats, _Integers]:
     """Count values in a hash table until it is half full: how many were counted, and the bins."""
-    keys = np.zeros(_SLOTS, np.uint64)  # inverted, so that no finite value has key 0
+    keys = np.full(_SLOTS, _FREE, np.uint64)
     counts, lows, highs = np.empty(_SLOTS, np.int64), np.empty(_SLOTS), np.empty(_SLOTS)
-    used, bins, done = np.empty(_SLOTS // 2, np.int64), 0, len(values)
-    words, bits = values.view(np.uint64), np.uint64(shift)
-    for i in range(len(words)):
-        key = ~(words[i] >> bits)
-        # A 32-bit product, because many processors take three times as long over 64 bits.
-        slot = np.uint64(
-            np.uint32(np.uint32(key ^ key >> np.uint64(32)) * np.uint32(0x9E3779B1))
-        ) >> np.uint64(32 - _SLOT_BITS)
-        if keys[slot] != key:
-            while keys[slot] != key and keys[slot] != 0:
-                slot = (slot + np.uint64(1)) & np.uint64(_SLOTS - 1)
-            if keys[slot] == 0:
-                if bins == len(used):
-                    done = i
-                    break
-                keys[slot], counts[slot], lows[slot], highs[slot] = key, 0, values[i], values[i]
-                used[bins] = slot
-                bins += 1
-        counts[slot] += 1
-        if shift:
-            lows[slot], highs[slot] = min(lows[slot], values[i]), max(highs[slot], values[i])
+    used, bins = np.empty(_SLOTS // 2, np.int64), 0
+    words, done = values.view(np.uint64), 0
+    while done < len(words) and bins < len(used) - _STRIDE:
+        if not shift:
+            done = _count_familiar(words, done, keys, counts)
+        for value in values[done : done + _STRIDE]:
+            key = np.float64(value).view(np.uint64) >> np.uint64(shift)
+            slot = _home(key)
+            while keys[slot] != key:
+                if keys[slot] == _FREE:
+                    keys[slot], counts[slot], lows[slot], highs[slot] = key, 0, value, value
+                    used[bins] = slot
+                    bins += 1
+                else:
+                    slot = (slot + np.uint64(1)) & np.uint64(_SLOTS - 1)
+            counts[slot] += 1
+            lows[slot], highs[slot] = min(lows[slot], value), max(highs[slot], value)
+            done += 1
     return done, lows[used[:bins]], highs[used[:bins]], counts[used[:bins]]
 
 

@@ -56,37 +56,29 @@ class Moments:
         return self.products / (self.count - 1 or np.nan)
 
 
-# Both sums run in lanes written out by hand. That is as quick as letting the compiler reorder
-# them, and adds in the same order on every processor.
+# Both sums run in a fixed number of lanes. That is as quick as letting the compiler reorder them,
+# and adds in the same order on every processor.
+_LANES = 64
 
 
 @kernel
 def _sum_about(x: Floats, origin: float) -> float:
-    whole = len(x) & ~3
-    a = b = c = d = 0.0
-    for quad in x[:whole].reshape(-1, 4):
-        a += quad[0] - origin
-        b += quad[1] - origin
-        c += quad[2] - origin
-        d += quad[3] - origin
-    for value in x[whole:]:
-        a += value - origin
-    return (a + b) + (c + d)
+    lanes = np.zeros(_LANES)
+    for start in range(0, len(x), _LANES):
+        row = x[start : start + _LANES]
+        for lane in range(len(row)):
+            lanes[lane] += row[lane] - origin
+    return float(lanes.sum())
 
 
 @kernel
 def _products_about(x: Floats, x_mean: float, y: Floats, y_mean: float) -> float:
-    whole = len(x) & ~3
-    xs, ys = x[:whole].reshape(-1, 4), y[:whole].reshape(-1, 4)
-    a = b = c = d = 0.0
-    for i in range(len(xs)):
-        a += (xs[i, 0] - x_mean) * (ys[i, 0] - y_mean)
-        b += (xs[i, 1] - x_mean) * (ys[i, 1] - y_mean)
-        c += (xs[i, 2] - x_mean) * (ys[i, 2] - y_mean)
-        d += (xs[i, 3] - x_mean) * (ys[i, 3] - y_mean)
-    for i in range(whole, len(x)):
-        a += (x[i] - x_mean) * (y[i] - y_mean)
-    return (a + b) + (c + d)
+    lanes = np.zeros(_LANES)
+    for start in range(0, len(x), _LANES):
+        xs, ys = x[start : start + _LANES], y[start : start + _LANES]
+        for lane in range(len(xs)):
+            lanes[lane] += (xs[lane] - x_mean) * (ys[lane] - y_mean)
+    return float(lanes.sum())
 
 
 @kernel
