@@ -23,19 +23,18 @@ _worker: tuple[Interpreter, Purity] | None = None  # in a worker, once the model
 class Processes:
     """Workers that are sent the user's code as it is in memory, not as it is on disk."""
 
-    def __init__(self, interpreter: Interpreter, inventory: Inventory, workers: int) -> None:
+    def __init__(
+        self, interpreter: Interpreter, inventory: Inventory, sample: Stretch, workers: int
+    ) -> None:
         with ExitStack() as registered:
             for name in inventory.modules - cloudpickle.list_registry_pickle_by_value():
                 cloudpickle.register_pickle_by_value(sys.modules[name])
                 registered.callback(cloudpickle.unregister_pickle_by_value, sys.modules[name])
-            self._parcel = cloudpickle.dumps(interpreter)
-        self._workers = workers
+            parcel = cloudpickle.dumps(interpreter)
+        self._pool = loky.ProcessPoolExecutor(workers, initializer=_load, initargs=(parcel, sample))
 
-    def start(self, sample: Stretch) -> bool:
-        """Start the workers. False if they do not play the trials of `sample` alike."""
-        self._pool = loky.ProcessPoolExecutor(
-            self._workers, initializer=_load, initargs=(self._parcel, sample)
-        )
+    def is_ready(self) -> bool:
+        """Whether the model arrived, and plays the trials of the sample as it does here."""
         return bool(self._pool.submit(_is_loaded).result())
 
     def submit(self, first: int, stop: int, summarise: bool) -> Future[Batch]:

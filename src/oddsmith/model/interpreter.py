@@ -54,7 +54,7 @@ class Interpreter:
     def within(self, trial: int, draws: int) -> list[float] | None:
         """A trial's outcomes, or None if it takes more than so many draws."""
         if draws >= self.max_draws:
-            return list(self.outcomes(trial, trial + 1)[:, 0])
+            return [float(each) for each in self.outcomes(trial, trial + 1)[:, 0]]
         try:
             with strict_numpy():
                 return self._play(trial, Rng(SeededTrial(self.seed, trial, draws)), patient=False)[

@@ -150,6 +150,8 @@ class Emitter:
             return thing
         kind = self.knowledge.kind_of(thing)
         if isinstance(kind, Known):
+            if type(thing) is int:
+                raise Unsupported("works with integers beyond 64 bits")
             return Value(kind, (), thing)
         if isinstance(kind, Number | Text | Member):
             return Value(kind, (kind.layout[0](scalar_word(thing, kind)),), thing)

@@ -1,0 +1,76 @@
+"""Models that cannot be compiled."""
+
+import os
+import threading
+
+import numpy as np
+import pytest
+
+import oddsmith as od
+from examples.craps import craps
+from oddsmith.execution import scheduling
+from oddsmith.execution.blocks import BLOCK
+
+
+class Shooter:
+    def __init__(self, rng):
+        self.rng = rng
+
+
+def craps_with_a_class(rng):
+    return craps(Shooter(rng).rng)
+
+
+@pytest.fixture
+def eager_processes(monkeypatch):
+    monkeypatch.setattr(scheduling, "_WORTH_PROCESSES", 0)
+
+
+def test_one_line_says_why_and_where():
+    with pytest.warns(od.InterpretedWarning) as caught:
+        run = od.simulate(craps_with_a_class, trials=1000, seed=1)
+    line = craps_with_a_class.__code__.co_firstlineno + 1
+    assert [str(warning.message) for warning in caught] == list(run.notes)
+    assert f"test_interpreted.py:{line} it makes an object of the class `Shooter`" in run.notes[0]
+    assert "\n" not in run.notes[0]
+    assert not run.compiled
+
+
+@pytest.mark.filterwarnings("ignore::oddsmith.InterpretedWarning")
+def test_processes_give_the_compiled_bits(eager_processes):
+    interpreted = od.simulate(craps_with_a_class, trials=BLOCK + 999, seed=1, workers=2)
+    assert interpreted.summary == od.simulate(craps, trials=BLOCK + 999, seed=1).summary
+    assert len(interpreted.notes) == 1
+
+
+def test_trials_really_run_in_other_processes(eager_processes, tmp_path):
+    def model(rng):
+        (tmp_path / str(os.getpid())).touch()
+        return rng.die(6)
+
+    od.play(model, trials=50_000, seed=1, workers=2, compile=False)
+    assert len({path.name for path in tmp_path.iterdir()} - {str(os.getpid())}) >= 1
+
+
+def test_a_fault_in_a_process_is_the_first_fault(eager_processes):
+    def model(rng):
+        return 1 / rng.below(5000)
+
+    faults = []
+    for options in ({"compile": False, "workers": 2}, {}):
+        with pytest.raises(od.ModelError) as caught:
+            od.simulate(model, trials=10**6, seed=1, bounds=(0, 1), **options)
+        faults.append(str(caught.value))
+    assert faults[0] == faults[1]
+
+
+def test_a_model_that_cannot_travel_runs_here(eager_processes):
+    lock = threading.Lock()
+
+    def model(rng):
+        with lock:
+            return rng.die(6)
+
+    with pytest.warns(od.InterpretedWarning, match="on one core"):
+        played = od.play(model, trials=2000, seed=1, workers=2, compile=False)
+    assert np.array_equal(played, od.play(lambda rng: rng.die(6), trials=2000, seed=1))

@@ -1,0 +1,1 @@
+"""Slow calibration, which reaches its own verdict. Run it with `make verify`."""
