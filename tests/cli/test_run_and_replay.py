@@ -79,7 +79,7 @@ def test_prints_and_warnings_stay_out_of_the_results(oddsmith, tmp_path):
         ("run examples/attack.py -p armour=1,5", "decimal"),
         ("run examples/craps.py:crap", "Did you mean 'craps'"),
         ("run nowhere.py", "Cannot read nowhere.py"),
-        ("run README.md", "could not be loaded"),
+        ("run LICENSE", "could not be loaded"),
         ("replay examples/craps.py --seed 1", "--trial"),
         ("rnu", "run"),
     ],

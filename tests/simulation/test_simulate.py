@@ -1,4 +1,4 @@
-"""Statistical tests here use intervals at 1 - 1e-6, so each fails wrongly once in a million seeds."""
+"""Each statistical assertion here fails wrongly about once in a million seeds."""
 
 import importlib
 import pickle
@@ -151,7 +151,8 @@ def test_edits_take_effect_on_the_next_run(tmp_path, monkeypatch):
     exec(
         "PAYS, TABLE, SCALE = {'a': [1]}, np.array([10]), 1\n"
         "def helper(extra=0): return 100 + extra\n"
-        "def model(rng): return (rng.choice(PAYS['a']) + TABLE[0] + helper() + rules.BONUS) * SCALE",
+        "def model(rng):\n"
+        "    return (rng.choice(PAYS['a']) + TABLE[0] + helper() + rules.BONUS) * SCALE",
         names,
     )
     edits = {

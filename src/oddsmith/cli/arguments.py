@@ -67,7 +67,8 @@ def _value(name: str, text: str, names: dict[str, Any]) -> Any:
     except (ValueError, SyntaxError, TypeError):
         if text[0] in "([{'\"":
             raise InputError(
-                f"--param {name} is {text}, which is not a Python value. Put strings in quotes, as in ['a','b']."
+                f"--param {name} is {text}, which is not a Python value. Put strings in "
+                "quotes, as in ['a','b']."
             ) from None
         return text
 

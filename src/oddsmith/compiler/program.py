@@ -141,7 +141,7 @@ def _emit(
         )
         results = _outputs(code, result, outputs) if outputs else []
         for row, each in enumerate(results):
-            outcome = _within(code, each, *limits[2 * row : 2 * row + 2], bounded)
+            outcome = _within(code, each, limits[2 * row], limits[2 * row + 1], bounded)
             position = builder.add(done, builder.mul(given["stride"], I64(row)))
             code.store(outcome, code.offset(given["outcomes"], position))
         following = builder.add(done, I64(1))

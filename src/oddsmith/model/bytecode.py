@@ -1,5 +1,6 @@
 """What a function takes from outside itself, read from bytecode because a REPL keeps no source."""
 
+import builtins
 import dis
 import sys
 from collections.abc import Iterator
@@ -29,6 +30,11 @@ def nested_code(code: CodeType) -> Iterator[CodeType]:
             yield from nested_code(constant)
 
 
+def global_value(function: FunctionType, name: str) -> Any:
+    """The value of a global or a builtin, or MISSING."""
+    return function.__globals__.get(name, getattr(builtins, name, MISSING))
+
+
 def outer_value(function: FunctionType, name: str) -> Any:
     """The value of a closure variable, or MISSING while it has none."""
     cell = (function.__closure__ or ())[function.__code__.co_freevars.index(name)]
@@ -43,7 +49,7 @@ def references(function: FunctionType) -> Iterator[Reference]:
     code = function.__code__
     for operation, (name, *attributes), line in _accesses(code, frozenset(code.co_freevars)):
         if operation.endswith("GLOBAL"):
-            value = function.__globals__.get(name, function.__builtins__.get(name, MISSING))
+            value = global_value(function, name)
         elif operation.endswith("DEREF"):
             value = outer_value(function, name)
         else:

@@ -43,15 +43,11 @@ class Inventory:
                 self._note(f"{self.functions.index(function)}.{number}", reference)
 
     @property
-    def uses_numpy(self) -> bool:
-        return any(_package(thing) == "numpy" for _, thing in self.foreign)
-
-    @property
     def code_key(self) -> Hashable:
         """Equal for two snapshots only if the same machine code serves both."""
         data = [digest for (group, _), (_, digest) in self._digests.items() if group != "params"]
         code = [(function.__code__, function.__code__.co_filename) for function in self.functions]
-        return tuple(data), tuple(code), tuple(self.classes), self.uses_numpy
+        return tuple(data), tuple(code), tuple(self.classes)
 
     @property
     def key(self) -> Hashable:
@@ -97,7 +93,6 @@ class Inventory:
         if isinstance(value, Discrete):
             return value.table.tobytes(), (value.labels,)
         if isinstance(value, np.ndarray | np.generic):
-            self.foreign.append((reference, np))
             layout = str(value.dtype), value.shape
             if value.dtype.hasobject:
                 return b"", (layout, value.tolist())

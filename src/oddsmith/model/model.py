@@ -32,21 +32,25 @@ class Model:
             raise InputError(f"params is {params!r}, but must map names to values.")
         given = dict(params or {})
         if isinstance(function, functools.partial) and not function.args:
-            function, given = function.func, function.keywords | given
+            given, function = function.keywords | given, function.func
         model = cls(getattr(function, "py_func", function), given)  # undo a Numba decorator
         model._check_parameters()
         return model
 
     def _check_parameters(self) -> None:
-        first, *others = [*inspect.signature(self.function).parameters.values()] or [None]
+        try:
+            others = [*inspect.signature(self.function).parameters.values()]
+        except ValueError:  # a builtin
+            others = []
+        first = others.pop(0) if others else None
         if first is None or first.kind in (first.KEYWORD_ONLY, first.VAR_KEYWORD):
             raise InputError(
                 f"{self.name} takes no rng. Write it as `def {self.name}(rng): ...` and draw "
                 "from that argument."
             )
         kinds = (first.POSITIONAL_OR_KEYWORD, first.KEYWORD_ONLY)
-        named = {each.name: each for each in others if each and each.kind in kinds}
-        if not any(each and each.kind is each.VAR_KEYWORD for each in others):
+        named = {each.name: each for each in others if each.kind in kinds}
+        if not any(each.kind is each.VAR_KEYWORD for each in others):
             for name in self.params:
                 if name not in named:
                     advice = suggestion(str(name), named)
@@ -69,7 +73,7 @@ class Model:
         while isinstance(function, functools.partial):
             function = function.func
         if not inspect.isroutine(function):
-            function = function.__init__ if isinstance(function, type) else function.__call__
+            function = getattr(function, "__init__" if isinstance(function, type) else "__call__")
         function = inspect.unwrap(getattr(function, "__func__", function))
         return function if isinstance(function, FunctionType) else None
 
@@ -98,7 +102,7 @@ class Model:
     def replay_command(self, seed: int, trial: int) -> str:
         """How to replay a trial: in the shell if the model can be named there, else in Python."""
         file, literal = self.place.file, all(map(_is_literal, self.params.values()))
-        at_top_level = self.entry and self.entry.__globals__.get(self.name) is self.function
+        at_top_level = getattr(self.entry, "__globals__", {}).get(self.name) is self.function
         if at_top_level and literal and file.endswith(".py") and os.path.isfile(file):
             words = ["oddsmith", "replay", f"{short_path(file)}:{self.name}"]
             for name, value in self.params.items():

@@ -26,7 +26,13 @@ START_AFRESH = (
 )
 
 _GENERATORS = (random.Random, np.random.Generator, np.random.RandomState, np.random.BitGenerator)
-_ITERATORS = (Generator, itertools.count, itertools.cycle, type(iter([])), type(iter(range(0))))
+_ITERATORS: tuple[type, ...] = (
+    Generator,
+    itertools.count,
+    itertools.cycle,
+    type(iter([])),
+    type(iter(range(0))),
+)
 
 
 class Purity:

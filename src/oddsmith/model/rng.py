@@ -1,4 +1,4 @@
-"""The `rng` that a model draws from. `compiler.rng` is its compiled twin."""
+"""The `rng` that a model draws from. `compiler.rules.rng` is its compiled twin."""
 
 import math
 import operator

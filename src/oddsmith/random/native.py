@@ -17,13 +17,13 @@ from oddsmith.random.streams import GOLDEN, MIXERS
 WORD = ir.IntType(64)
 
 
-class StreamType(types.Type):
+class StreamType(types.Type):  # type: ignore[misc]
     def __init__(self) -> None:
         super().__init__("Stream")
 
 
 @register_model(StreamType)
-class _StreamModel(models.PrimitiveModel):
+class _StreamModel(models.PrimitiveModel):  # type: ignore[misc]
     def __init__(self, manager: Any, numba_type: Any) -> None:
         super().__init__(manager, numba_type, WORD.as_pointer())
 

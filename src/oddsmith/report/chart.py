@@ -23,9 +23,8 @@ def bars(histogram: Histogram) -> list[str]:
     lines = []
     for (label, count), text in zip(rows, shares, strict=True):
         full, part = divmod(math.ceil(8 * _WIDTH * count / tallest), 8)
-        lines.append(
-            f"  {label:>{label_width}}  {text:>{share_width}}  {'█' * full}{_EIGHTHS[part]}".rstrip()
-        )
+        bar = "█" * full + _EIGHTHS[part].strip()
+        lines.append(f"  {label:>{label_width}}  {text:>{share_width}}  {bar}")
     return lines
 
 
@@ -50,7 +49,7 @@ def _rows(histogram: Histogram) -> list[tuple[str, int]]:
 
 
 def _edges(histogram: Histogram) -> Floats:
-    """Round numbers at which rows begin: evenly spaced, or 1, 2, 5, 10 for a long tail of prizes."""
+    """Round numbers at which rows begin: even steps, or 1, 2, 5, 10 for a long tail."""
     least, greatest = histogram.lows[0], histogram.highs[-1]
     low, high = histogram.quantile(_TAIL), histogram.quantile(1 - _TAIL)
     if least >= 0 and greatest > 50 * histogram.quantile(0.75):
@@ -67,4 +66,4 @@ def _edges(histogram: Histogram) -> Floats:
     unit = 10.0 ** math.floor(math.log10(rough))
     step = next(unit * digit for digit in (1, 2, 5, 10) if unit * digit >= rough)
     edges = np.arange(math.floor(low / step), math.floor(high / step) + 2) * step
-    return edges[(edges > least) & (edges <= greatest)]
+    return np.extract((edges > least) & (edges <= greatest), edges)

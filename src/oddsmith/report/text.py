@@ -11,7 +11,8 @@ from oddsmith.simulation.results import Estimate, Run
 
 def one_line(estimate: Estimate, level: float = 0.95) -> str:
     mean, low, high = with_interval(estimate.mean, estimate.interval(level))
-    return f"mean {mean}, {_percent(level)} interval {low} to {high}, {estimate.trials:,} trials, seed {estimate.seed}"
+    origin = f"{estimate.trials:,} trials, seed {estimate.seed}"
+    return f"mean {mean}, {_percent(level)} interval {low} to {high}, {origin}"
 
 
 def describe(estimate: Estimate, level: float = 0.95) -> str:

@@ -15,6 +15,7 @@ from oddsmith.errors import InputError
 
 Words = NDArray[np.uint64]
 
+_NUMBERS: Any = (Real, Decimal, np.bool_)
 # Rounded masses total just under 2**64. The gap leaves room to give each tiny weight a mass of 1.
 _ROUNDED_TOTAL = 2**64 - 2**34
 
@@ -63,7 +64,7 @@ def to_masses(weights: Any, labels: Sequence[Any] | None) -> Masses:
 
 def _fraction(weight: Any, label: object) -> Fraction:
     entry = f"weights[{label!r}] is {weight.item() if isinstance(weight, np.generic) else weight!r}"
-    if not isinstance(weight, Real | Decimal | np.bool_):
+    if not isinstance(weight, _NUMBERS):
         raise InputError(f"{entry}, but a weight must be a number.")
     try:
         whole = isinstance(weight, Integral | np.bool_)

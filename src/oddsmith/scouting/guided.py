@@ -32,7 +32,7 @@ Site = Hashable  # a line that draws, and roughly what it draws from
 class _Options(NamedTuple):
     """The stretches that a draw's values fall into. Forcing visits each equally often."""
 
-    count: int
+    stretches: int
     visit: Callable[[int], int]  # a value in this stretch
     width: Callable[[int], int]  # the number of values in the stretch of this value
 
@@ -108,17 +108,21 @@ class _Guide:
             if target is None or not chance(target):
                 rate = 0
         elif tactic.end is not None:
-            target = options.visit(tactic.end % options.count)
+            target = options.visit(tactic.end % options.stretches)
         elif tactic.focus is None or site in tactic.focus:
             rate /= self._scout.usual_count(site)  # about once a trial keeps the weights steady
         else:
             rate = 0
         if rate and self._natural.chance(rate):
             tactic.turns[site] += 1
-            value = options.visit(-tactic.turns[site] % options.count) if target is None else target
+            value = (
+                options.visit(-tactic.turns[site] % options.stretches) if target is None else target
+            )
         if rate:
             forced = (
-                1 / (options.count * options.width(value)) if target is None else value == target
+                1 / (options.stretches * options.width(value))
+                if target is None
+                else value == target
             )
             self.weight *= chance(value) / ((1 - rate) * chance(value) + rate * forced)
         self.path.append((site, value))

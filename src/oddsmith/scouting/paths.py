@@ -62,7 +62,7 @@ class _Odometer:
 
 def every_path(expedition: Expedition, most_paths: int) -> Sample | None:
     """Each path's outcomes and probability, or None if the game is too large for that."""
-    odometer, rows, probabilities = _Odometer(most_paths), [], []
+    odometer, rows, probabilities = _Odometer(most_paths), list[list[float]](), []
     while len(rows) < most_paths and expedition.spent < 1:
         row = expedition.play(odometer)
         if row is None:

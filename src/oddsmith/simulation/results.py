@@ -42,7 +42,7 @@ class Estimate:
 
     @property
     def standard_error(self) -> float:
-        """The usual SD / sqrt(trials). It cannot see a prize that has not come up; `interval` can."""
+        """SD / sqrt(trials). Unlike `interval`, it cannot allow for a prize not yet seen."""
         return math.sqrt(self.variance / self.trials)
 
     @property
@@ -81,7 +81,10 @@ class Estimate:
         if source != "scouted":
             return None
         if low == high:
-            return f"Every outcome seen was {low:.15g}, which says nothing of rarer ones. Declare bounds to get an interval."
+            return (
+                f"Every outcome seen was {low:.15g}, which says nothing of rarer ones. "
+                "Declare bounds to get an interval."
+            )
         return (
             f"The interval assumes that outcomes beyond {low:.12g} to {high:.12g} are too rare to "
             "matter. That range was scouted and cannot be vouched for: declare bounds to be sure."

@@ -87,14 +87,14 @@ class _Simulation:
             if math.isinf(excess):
                 raise InputError(f"precision cannot be reached. {run.caveat}")
             # No interval narrows faster than 1 / trials, so this step never overshoots by much.
-            expected = max(trials * excess, run.variance * (2 / precision) * (2 / precision))
-            if expected > MOST_TRIALS:
+            needed = max(trials * excess, run.variance * (2 / precision) * (2 / precision))
+            if needed > MOST_TRIALS:
                 raise InputError(
                     f"precision is {precision:g}, which needs more than the limit of "
                     f"{MOST_TRIALS:.0e} trials. Ask for a wider interval."
                 )
             trials = math.ceil(trials * min(max(excess, 1.02), 8))
-            expected = max(trials, int(expected))
+            expected = max(trials, int(needed))
 
     def interrupted(self, interruption: KeyboardInterrupt) -> Interrupted:
         interpreter = self._runner.interpreter

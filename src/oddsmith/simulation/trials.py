@@ -39,7 +39,8 @@ def play(
     count = whole_number("trials", trials, 1)
     if count > MOST_PLAYED:
         raise InputError(
-            f"trials is {count:,}, but play keeps every outcome and takes at most {MOST_PLAYED:,}. Use simulate."
+            f"trials is {count:,}, but play keeps every outcome and takes at most "
+            f"{MOST_PLAYED:,}. Use simulate."
         )
     first = whole_number("first", first, 0, MOST_TRIALS)
     interpreter = interpreter_for(model, params, choose_seed(seed), max_draws)
@@ -61,7 +62,13 @@ def _arranged(interpreter: Interpreter, first: int, outcomes: Floats) -> NDArray
     columns = [_typed(interpreter, first, position, row) for position, row in enumerate(outcomes)]
     if not outputs.are_named:
         return np.stack(columns, axis=1) if outputs.is_tuple else columns[0]
-    return np.rec.fromarrays(columns, names=outputs.names).view(np.ndarray)
+    rows = np.empty(
+        len(columns[0]),
+        [(name, each.dtype) for name, each in zip(outputs.names, columns, strict=True)],
+    )
+    for name, column in zip(outputs.names, columns, strict=True):
+        rows[name] = column
+    return rows
 
 
 def _typed(interpreter: Interpreter, first: int, position: int, values: Floats) -> NDArray[Any]:

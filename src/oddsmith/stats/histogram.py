@@ -22,7 +22,8 @@ _SLOT_BITS = 14
 _SLOTS = 2**_SLOT_BITS
 _STRIDE = 16
 _FREE = np.uint64(2**64 - 1)  # a NaN's bits, so no value's key
-_Integers, _Words = NDArray[np.int64], NDArray[np.uint64]
+_Integers = NDArray[np.int64]
+_Words = NDArray[np.uint64]
 
 
 def plain_number(value: float) -> float:
@@ -46,10 +47,10 @@ class Histogram(Mapping[float, int]):
     def of(cls, values: Floats, shift: int = 0) -> "Histogram":
         """Count finite `values`. If they are too many to count exactly, a `shift` that the
         result will be merged with saves work."""
-        done, *bins = _tally(values, 0)
+        done, bins = _tally(values, 0)
         histogram = cls(*_coarsen(*bins, 0 if len(bins[0]) <= MOST_BINS else shift))
         while done < len(values):
-            more, *bins = _tally(values[done:], histogram.shift)
+            more, bins = _tally(values[done:], histogram.shift)
             histogram = histogram.merge(cls(*_coarsen(*bins, histogram.shift)))
             done += more
         return histogram
@@ -128,7 +129,7 @@ def _count_familiar(words: _Words, start: int, keys: _Words, counts: _Integers) 
 
 
 @kernel
-def _tally(values: Floats, shift: int) -> tuple[int, Floats, Floats, _Integers]:
+def _tally(values: Floats, shift: int) -> tuple[int, tuple[Floats, Floats, _Integers]]:
     """Count values in a hash table until it is half full: how many were counted, and the bins."""
     keys = np.full(_SLOTS, _FREE, np.uint64)
     counts, lows, highs = np.empty(_SLOTS, np.int64), np.empty(_SLOTS), np.empty(_SLOTS)
@@ -150,7 +151,7 @@ def _tally(values: Floats, shift: int) -> tuple[int, Floats, Floats, _Integers]:
             counts[slot] += 1
             lows[slot], highs[slot] = min(lows[slot], value), max(highs[slot], value)
             done += 1
-    return done, lows[used[:bins]], highs[used[:bins]], counts[used[:bins]]
+    return done, (lows[used[:bins]], highs[used[:bins]], counts[used[:bins]])
 
 
 def _coarsen(

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from fractions import Fraction
 from operator import attrgetter
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from oddsmith.jit import kernel
 from oddsmith.stats.histogram import Histogram, plain_number
@@ -58,7 +58,7 @@ class Summary:
         return isinstance(other, Summary) and self._contents() == other._contents()
 
     def _contents(self) -> tuple[object, ...]:
-        arrays = [self.moments.means, self.moments.products]
+        arrays: list[Any] = [self.moments.means, self.moments.products]
         arrays += [each for h in self.histograms for each in (h.lows, h.highs, h.counts)]
         return self.least, self.greatest, *(array.tobytes() for array in arrays)
 

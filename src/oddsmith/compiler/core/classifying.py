@@ -152,7 +152,7 @@ class Classifier:
             raise Unsupported
         return form.kind
 
-    def _objects(self, form: type, values: list[Any], depth: int) -> Kind:
+    def _objects(self, form: Any, values: list[Any], depth: int) -> Kind:
         plain = form is SimpleNamespace or (self._owns(form) and form.__new__ is object.__new__)
         if not plain or hasattr(form, "__getattr__") or _defines(form, "__getattribute__"):
             raise Unsupported

@@ -212,7 +212,7 @@ class Array:
 BOOL, INT, MIXED, FLOAT, WORD = map(Number, Rank)
 TEXT, STREAM = Text(), Pointer("an rng")
 NONE, UNBOUND = Known(None), Known(MISSING)
-NOTHING = Known(object())  # the items of a list that is always empty
+NOTHING: Kind = Known(object())  # the items of a list that is always empty
 
 LENGTH, CAPACITY, DATA = range(3)  # the words at a Seq's address
 FROZEN = -1  # the capacity of a Seq that a model only reads

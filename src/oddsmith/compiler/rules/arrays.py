@@ -129,7 +129,7 @@ def _dtype(dtype: Any) -> np.dtype[Any]:
 
 def _unfilled(code: Emitter, shape: Value, dtype: Any = float) -> Value:
     sizes = [Value.of(INT, index(code, each)) for each in _keys(shape)]
-    size, strides = code.constant(1), []
+    size, strides = code.constant(1), list[Any]()
     for each in reversed(sizes):
         code.guard(
             code.builder.icmp_signed(">=", each.word, I64(0)), "gives an array a negative size"

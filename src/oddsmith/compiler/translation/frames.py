@@ -13,7 +13,7 @@ from oddsmith.compiler.core.merging import Junction, Variables
 from oddsmith.compiler.rules import attributes, comparisons, lists, operators, sequences, tables
 from oddsmith.compiler.translation.loops import Loop
 from oddsmith.compiler.translation.source import read
-from oddsmith.model.bytecode import MISSING, outer_value
+from oddsmith.model.bytecode import MISSING, global_value, outer_value
 from oddsmith.model.places import Place
 
 _TOTAL = "$total"  # the variable in which a generator's frame carries what it has folded
@@ -55,7 +55,7 @@ class Frame:
         self.function, self._code, self._sink = closure.function, code, sink
         if closure.frame is not None and closure.frame not in running:
             raise Unsupported("calls a local function after the function that made it has returned")
-        self._enclosing = None if closure.frame is None else running[closure.frame]
+        self._enclosing: Frame | None = None if closure.frame is None else running[closure.frame]
         self._running, bytecode = running, self.function.__code__
         self._source, self._number = read(bytecode, bytecode.co_filename), code.spot(bytecode)
         self._is_users = code.knowledge.model.owns(self.function)
@@ -169,7 +169,7 @@ class Frame:
                     return self._variables.get(name, Value(UNBOUND))  # a closure may precede it
                 return self._read(expression)
             case ir.Arg(index=index):
-                return self._arguments[index]
+                return self._arguments[int(index)]
             case ir.Const(value=thing) | ir.Global(value=thing):
                 return self._code.constant(thing)
             case ir.FreeVar(name=name):
@@ -194,10 +194,7 @@ class Frame:
         code, read = self._code, self._read
         match expr.op:
             case "global":
-                names = self.function.__globals__
-                return code.constant(
-                    names.get(expr.name, self.function.__builtins__.get(expr.name, MISSING))
-                )
+                return code.constant(global_value(self.function, expr.name))
             case "binop":
                 return code.call(expr.fn, read(expr.lhs), read(expr.rhs))
             case "inplace_binop":
@@ -240,7 +237,7 @@ class Frame:
                     self._loops[self._label].goes_through(read(expr.value).parts[0])
                 return sequences.advance(code, read(expr.value))
             case "pair_first" | "pair_second":
-                return read(expr.value).parts[expr.op == "pair_second"]
+                return read(expr.value).parts[bool(expr.op == "pair_second")]
             case "exhaust_iter":
                 return sequences.unpack(code, read(expr.value), expr.count)
             case "make_function":
