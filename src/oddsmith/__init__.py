@@ -8,6 +8,7 @@ from oddsmith.errors import InputError, InterpretedWarning, ModelError, Oddsmith
 if TYPE_CHECKING:
     from oddsmith.model.rng import Rng
     from oddsmith.sampling.discrete import Discrete
+    from oddsmith.sampling.dynamic import DynamicDiscrete
     from oddsmith.simulation.results import Estimate, Interrupted, Run
     from oddsmith.simulation.simulating import simulate
     from oddsmith.simulation.trials import Replay, play, replay
@@ -16,6 +17,7 @@ __version__ = "0.1.0"
 
 __all__ = [
     "Discrete",
+    "DynamicDiscrete",
     "Estimate",
     "InputError",
     "InterpretedWarning",
@@ -33,6 +35,7 @@ __all__ = [
 # Loaded on first use, so that importing oddsmith does not import Numba or SciPy.
 _HOMES = {
     "Discrete": "sampling.discrete",
+    "DynamicDiscrete": "sampling.dynamic",
     "Estimate": "simulation.results",
     "Interrupted": "simulation.results",
     "Replay": "simulation.trials",

@@ -21,6 +21,11 @@ def inlined(function: Function) -> Function:
     return cast(Function, numba.njit(**INLINE)(function))
 
 
+def jitable(function: Function) -> Function:
+    """Like `inlined`, but the function stays plain Python for other callers."""
+    return cast(Function, numba.extending.register_jitable(**INLINE)(function))
+
+
 def intrinsic(definition: Callable[..., Any]) -> Any:
     """A function of compiled code that is defined by the instructions it emits."""
     return numba.extending.intrinsic(definition)

@@ -109,3 +109,14 @@ MaxDraws = Annotated[
     ),
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
+Sheet = Annotated[str | None, typer.Option(metavar="NAME", help="The sheet of a workbook.")]
+DecimalMark = Annotated[
+    str | None,
+    typer.Option(metavar="MARK", help="The decimal mark, if the numbers leave it in doubt."),
+]
+Encoding = Annotated[
+    str | None,
+    typer.Option(
+        metavar="NAME", help="Of a text file that is not Unicode or Western, such as cp932."
+    ),
+]

@@ -24,7 +24,7 @@ def replay(
     """Play one trial of a run again, draw by draw."""
     from oddsmith.model.interpreter import MAX_DRAWS
     from oddsmith.report.draws import describe_draws, describe_replay
-    from oddsmith.report.records import to_json
+    from oddsmith.report.json import to_json
 
     try:
         with running_users_code():

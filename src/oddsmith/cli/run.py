@@ -43,7 +43,8 @@ def run(
 ) -> None:
     """Simulate a model: its mean with an interval, and a histogram."""
     from oddsmith.model.interpreter import MAX_DRAWS
-    from oddsmith.report.records import run_record, to_json
+    from oddsmith.report.json import to_json
+    from oddsmith.report.records import run_record
     from oddsmith.report.text import describe
     from oddsmith.stats.intervals import tail_of
 

@@ -91,7 +91,7 @@ class Inventory:
         if isinstance(value, CodeType):
             return value.co_code, (value.co_consts, value.co_names, value.co_varnames)
         if isinstance(value, Discrete):
-            return value.table.tobytes(), (value.labels,)
+            return value.table.tobytes(), (value.method, value.labels)
         if isinstance(value, np.ndarray | np.generic):
             layout = str(value.dtype), value.shape
             if value.dtype.hasobject:

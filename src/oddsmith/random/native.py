@@ -118,3 +118,34 @@ def _word(_: Any, stream: Any) -> Any:
 @registered(overload_method(StreamType, "word", jit_options=INLINE))
 def _word_method(stream):  # type: ignore[no-untyped-def]
     return lambda stream: _word(stream)
+
+
+@intrinsic
+def _below(_: Any, stream: Any, n: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return emit_below(builder, *values)
+
+    return uint64(stream, uint64), emit
+
+
+@registered(overload_method(StreamType, "below", jit_options=INLINE))
+def _below_method(stream, n):  # type: ignore[no-untyped-def]
+    return lambda stream, n: _below(stream, n)
+
+
+@intrinsic
+def prefetch(_: Any, array: Any, index: Any) -> Any:
+    """Start fetching an element of a contiguous array into the cache."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        data = context.make_array(array)(context, builder, values[0]).data
+        address = builder.bitcast(builder.gep(data, [values[1]]), cgutils.voidptr_t)
+        hints = [cgutils.int32_t(each) for each in (0, 3, 1)]  # to read, soon, as data
+        shape = ir.FunctionType(ir.VoidType(), [each.type for each in (address, *hints)])
+        builder.call(
+            cgutils.get_or_insert_function(builder.module, shape, "llvm.prefetch.p0"),
+            [address, *hints],
+        )
+        return context.get_dummy_value()
+
+    return types.none(array, uint64), emit

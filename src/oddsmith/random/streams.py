@@ -13,10 +13,16 @@ MIXERS = (0xBF58476D1CE4E5B9, 0x94D049BB133111EB)
 MAIN = ""  # the name of the stream that a model's `rng` starts on
 
 Key = tuple[int, ...]
+Seed = int | np.random.Generator | None
 
 
 def choose_seed(seed: object) -> int:
-    """The user's seed, or a fresh one short enough to retype and to survive JSON."""
+    """The user's seed, or a fresh one short enough to retype and to survive JSON.
+
+    A NumPy Generator supplies the fresh one, and so moves on.
+    """
+    if isinstance(seed, np.random.Generator):
+        return int(seed.integers(2**53))
     return secrets.randbits(48) if seed is None else whole_number("seed", seed, 0)
 
 
@@ -28,6 +34,11 @@ def stream_key(seed: int, name: str) -> Key:
     # SeedSequence ignores trailing zeros; the lengths keep all encodings distinct.
     entropy = [len(digits), len(letters), *digits, *letters]
     return tuple(np.random.SeedSequence(entropy).generate_state(4, np.uint64).tolist())
+
+
+def native_key(seed: int, name: str) -> tuple[np.uint64, ...]:
+    """A stream's key as compiled code takes it."""
+    return tuple(map(np.uint64, stream_key(seed, name)))
 
 
 def _mix(word: int) -> int:

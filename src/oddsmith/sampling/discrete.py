@@ -1,21 +1,26 @@
 """`Discrete`: a table of outcomes and weights to draw from."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from functools import cached_property
+from itertools import chain
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from oddsmith.cores import worker_count
 from oddsmith.errors import whole_number
-from oddsmith.jit import inlined, kernel
-from oddsmith.random.native import open_stream
-from oddsmith.random.streams import Stream, choose_seed, stream_key
-from oddsmith.sampling import alias
-from oddsmith.sampling.weights import Words, split_labels, to_masses
+from oddsmith.random.streams import Seed, Stream, choose_seed
+from oddsmith.sampling import bulk
+from oddsmith.sampling.counting import multinomial
+from oddsmith.sampling.masses import to_masses
+from oddsmith.sampling.methods import METHODS, builder_of
+from oddsmith.sampling.weights import read_weights
+from oddsmith.sampling.without_replacement import successive_draws
 
-_pick = inlined(alias.pick)
+MOST_SAMPLED, MOST_COUNTED = 10**10, 10**15
 
 
 class Discrete:
@@ -24,48 +29,104 @@ class Discrete:
     >>> loot = Discrete({"common": 90, "rare": 9, "epic": 1})
     >>> loot.probabilities[2]
     Fraction(1, 100)
+
+    Ints, Fractions and Decimals are met exactly if, as whole numbers in lowest terms, they total
+    at most 2**63. Otherwise each probability is within 2**-62. A zero weight is never drawn.
+
+    `method` is "alias", "table", "coins", "roulette", "tree" or "darts". An alias table's `builder`
+    is "vose", "heap" or "scan". All give the same probabilities, but a seed's draws differ.
     """
 
-    def __init__(self, weights: Any) -> None:
-        self.labels, numbers = split_labels(weights)
-        self.masses, self.exact = to_masses(numbers, self.labels)
-        self.table = alias.build(self.masses)
+    def __init__(self, weights: Any, *, method: str = "alias", builder: str | None = None) -> None:
+        build = builder_of(method, builder)
+        self._weights = read_weights(weights)
+        masses, self.exact = to_masses(self._weights, lowest_terms=method == "table")
+        self.method, self.labels, self.table = method, self._weights.labels, build(masses)
 
     def __len__(self) -> int:
-        return len(self.masses)
+        return len(self._weights.values)
 
     def __repr__(self) -> str:
-        return f"<Discrete with {len(self):,} outcomes>"
+        return f"<Discrete with {len(self):,} outcome{'s' * (len(self) > 1)}>"
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: each for name, each in vars(self).items() if not hasattr(Discrete, name)}
 
     @cached_property
     def probabilities(self) -> Sequence[Fraction] | Sequence[float]:
-        """Each outcome's chance, in the weights' order: Fractions where the weights are exact."""
-        total = int(self.masses.sum())
+        """The chances that the table really gives, in the weights' order. Fractions if `exact`."""
+        masses = self._masses.tolist()
+        total = sum(masses)
         if self.exact:
-            return tuple(Fraction(mass, total) for mass in self.masses.tolist())
-        return tuple(mass / total for mass in self.masses.tolist())
+            return tuple(Fraction(mass, total) for mass in masses)
+        return tuple(mass / total for mass in masses)
 
     @cached_property
     def chances(self) -> NDArray[np.float64]:
         """`probabilities` as an array of floats."""
-        return self.masses / float(self.masses.sum())
+        return self._masses / float(self._masses.sum())
+
+    def sample(
+        self,
+        size: float | Sequence[int] | None = None,
+        *,
+        seed: Seed = None,
+        replace: bool = True,
+        workers: int | None = None,
+    ) -> Any:
+        """An array of draws, of length or shape `size`; without a size, one draw.
+
+        With `replace=False` each draw is from the outcomes that are left. The result does not
+        depend on `workers`, and a longer sample from the same seed starts with the shorter one.
+        """
+        sizes = () if size is None else size if isinstance(size, tuple | list) else (size,)
+        shape = [whole_number("size", each, 0) for each in sizes]
+        count, seed = whole_number("size", math.prod(shape), 0, MOST_SAMPLED), choose_seed(seed)
+        if replace:
+            indices = bulk.draw_indices(self.method, self.table, seed, count, worker_count(workers))
+        else:
+            indices = successive_draws(self._weights.values, seed, count)
+        outcomes = self._labelled(indices)
+        return outcomes.item() if size is None else outcomes.reshape(shape)
+
+    def draws(self, *, seed: Seed = None) -> Iterator[Any]:
+        """The draws of `sample`, one by one and without end."""
+        blocks = bulk.index_blocks(self.method, self.table, choose_seed(seed))
+        return chain.from_iterable(self._labelled(block).tolist() for block in blocks)
+
+    def counts(self, size: float, *, seed: Seed = None) -> Any:
+        """How often each outcome comes up in `size` draws, in time that does not depend on `size`.
+
+        It is an array in the weights' order, or a dict if there are labels.
+        """
+        counts = multinomial(
+            self._masses, whole_number("size", size, 0, MOST_COUNTED), choose_seed(seed)
+        )
+        if self.labels is None:
+            return counts
+        by_label = dict.fromkeys(self.labels, 0)  # those of a Series may repeat
+        for label, count in zip(self.labels, counts.tolist(), strict=True):
+            by_label[label] += count
+        return by_label
 
     def pick(self, stream: Stream) -> int:
         """Draw one index from a stream, as a compiled model does."""
-        return int(alias.pick(self.table.data, stream))
+        return int(METHODS[self.method].pick(self.table.data, stream))
 
-    def sample(self, size: int, *, seed: int | None = None) -> NDArray[Any]:
-        """An array of `size` independent draws."""
-        indices = np.empty(whole_number("size", size, 0), np.int64)
-        key = tuple(map(np.uint64, stream_key(choose_seed(seed), "sample")))
-        _fill(self.table, key, indices)
-        if self.labels is None:
-            return indices
-        return np.fromiter(self.labels, object, len(self))[indices]
+    @cached_property
+    def _masses(self) -> NDArray[np.uint64]:
+        return METHODS[self.method].implied(self.table, len(self))
 
+    @cached_property
+    def _label_array(self) -> NDArray[Any]:
+        """Numbers of one type as such. Any other labels stay the objects that they are."""
+        assert self.labels
+        types = set(map(type, self.labels))
+        if len(types) == 1 and (types <= {bool, int, float} or issubclass(*types, np.number)):
+            array = np.array(self.labels)
+            if types != {int} or array.dtype.kind != "f":  # NumPy rounds some mixes of huge ints
+                return array
+        return np.fromiter(self.labels, object, len(self))
 
-@kernel
-def _fill(table: Words, key: tuple[np.uint64, ...], indices: NDArray[np.int64]) -> None:
-    stream = open_stream(key, 0)
-    for i in range(len(indices)):
-        indices[i] = _pick(table, stream)
+    def _labelled(self, indices: NDArray[np.int64]) -> NDArray[Any]:
+        return indices if self.labels is None else self._label_array.take(indices)

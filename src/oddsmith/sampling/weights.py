@@ -1,10 +1,9 @@
-"""From users' weights to whole numbers, which every sampling method can meet exactly."""
+"""The weights that users give, checked and put into one of three forms."""
 
-import math
+import reprlib
 from collections.abc import Iterable, Mapping, Sequence, Set
 from decimal import Decimal
 from fractions import Fraction
-from itertools import accumulate, pairwise
 from numbers import Integral, Real
 from typing import Any, NamedTuple
 
@@ -13,66 +12,99 @@ from numpy.typing import NDArray
 
 from oddsmith.errors import InputError
 
-Words = NDArray[np.uint64]
-
+MOST_OUTCOMES = 2**28
+_MOST_DIGITS = 5000  # before or after a Decimal's point; far more would take minutes to spell out
 _NUMBERS: Any = (Real, Decimal, np.bool_)
-# Rounded masses total just under 2**64. The gap leaves room to give each tiny weight a mass of 1.
-_ROUNDED_TOTAL = 2**64 - 2**34
+
+Labels = tuple[Any, ...] | None
+Ratio = int | Fraction
 
 
-class Masses(NamedTuple):
-    """Whole numbers, totalling under 2**64, in the ratio of the weights or very nearly."""
+class Weights(NamedTuple):
+    """Weights at their full value: an array of uint64, of doubles, or of ints and Fractions."""
 
-    values: Words
-    exact: bool
+    labels: Labels
+    values: NDArray[Any]
+    has_floats: bool
 
 
-def split_labels(weights: Any) -> tuple[tuple[Any, ...] | None, Any]:
+def read_weights(weights: Any) -> Weights:
+    labels, given = split_labels(weights)
+    if not 1 <= len(given) <= MOST_OUTCOMES:
+        size = f"has {len(given):,} entries" if len(given) else "is empty"
+        raise InputError(f"weights {size}, but needs from 1 to {MOST_OUTCOMES:,}.")
+    array = _as_machine_numbers(given)
+    if array is not None and array.min() >= 0 and array.max() < np.inf:
+        has_floats = array.dtype.kind == "f"
+        values = array.astype(float if has_floats else np.uint64)
+    else:  # one by one, which also finds the entry to blame
+        values = np.array(list(map(ratio, given, labels or range(len(given)))), object)
+        has_floats = any(isinstance(weight, float | np.floating) for weight in given)
+    if not values.any():
+        raise InputError("Every weight is 0, but at least one must be positive.")
+    return Weights(labels, values, has_floats)
+
+
+def split_labels(weights: Any) -> tuple[Labels, Sequence[Any] | NDArray[Any]]:
     """The labels, or None where indices serve, and the weights alone."""
     if isinstance(weights, Mapping):
         return tuple(weights), list(weights.values())
+    is_text = isinstance(weights, str | bytes)
+    if (
+        is_text
+        or isinstance(weights, Set)
+        or not isinstance(weights, Iterable)
+        or getattr(weights, "ndim", 1) != 1
+    ):
+        raise InputError(
+            f"weights is {reprlib.repr(weights)}, but must be a flat sequence of numbers or a "
+            "mapping from labels to numbers."
+        )
     if hasattr(weights, "index") and hasattr(weights, "to_numpy"):  # a pandas Series
         return tuple(weights.index), weights.to_numpy()
-    if isinstance(weights, str | bytes | Set) or not isinstance(weights, Iterable):
-        raise InputError(
-            f"weights is {weights!r}, but must be a sequence of numbers or a mapping from "
-            "labels to numbers."
+    return None, weights if type(weights) is np.ndarray else list(weights)
+
+
+def _as_machine_numbers(given: Sequence[Any] | NDArray[Any]) -> NDArray[Any] | None:
+    """An array of integers or floats, if one holds the weights without rounding."""
+    if isinstance(given, np.ndarray) and given.dtype != object:
+        return given if given.dtype.kind in "biuf" and given.itemsize <= 8 else None
+    types = set(map(type, given))
+    if not all(
+        each in (bool, int, float) or issubclass(each, np.integer | np.float64) for each in types
+    ):
+        return None
+    array = np.array(list(given))
+    if array.dtype.kind == "f" and not all(issubclass(each, float) for each in types):
+        is_rounded = np.abs(array).max() >= 2**53 or not any(
+            issubclass(each, float) for each in types
         )
-    return None, weights if isinstance(weights, np.ndarray) else list(weights)
+        return None if is_rounded else array
+    return None if array.dtype == object else array
 
 
-def to_masses(weights: Any, labels: Sequence[Any] | None) -> Masses:
-    """Check the weights, and turn them into masses."""
-    shares = [
-        _fraction(weight, index if labels is None else labels[index])
-        for index, weight in enumerate(weights)
-    ]
-    if not shares:
-        raise InputError("weights is empty, but needs at least one entry.")
-    if not any(shares):
-        raise InputError("Every weight is 0, but at least one must be positive.")
-    denominator = math.lcm(*(share.denominator for share in shares))
-    whole = [share.numerator * (denominator // share.denominator) for share in shares]
-    divisor, total = math.gcd(*whole), sum(whole)
-    if total // divisor <= 2**63:
-        exact = not any(isinstance(weight, float | np.floating) for weight in weights)
-        return Masses(np.array([part // divisor for part in whole], np.uint64), exact)
-    marks = [running * _ROUNDED_TOTAL // total for running in accumulate(whole, initial=0)]
-    steps = [max(b - a, part > 0) for (a, b), part in zip(pairwise(marks), whole, strict=True)]
-    return Masses(np.array(steps, np.uint64), exact=False)
-
-
-def _fraction(weight: Any, label: object) -> Fraction:
-    entry = f"weights[{label!r}] is {weight.item() if isinstance(weight, np.generic) else weight!r}"
+def ratio(weight: Any, label: object) -> Ratio:
+    """One weight's exact value."""
     if not isinstance(weight, _NUMBERS):
-        raise InputError(f"{entry}, but a weight must be a number.")
+        rule = "must be a number."
+    elif isinstance(weight, Decimal) and weight and abs(weight.adjusted()) > _MOST_DIGITS:
+        rule = f"must lie between 1e-{_MOST_DIGITS} and 1e{_MOST_DIGITS}."
+    elif (value := _exactly(weight)) is None:
+        rule = "must be finite."
+    elif value < 0:
+        rule = "cannot be negative. Use 0 for an outcome that never comes up."
+    else:
+        return value
+    shown = weight.item() if isinstance(weight, np.generic) else weight
+    raise InputError(f"weights[{label!r}] is {reprlib.repr(shown)}, but a weight {rule}")
+
+
+def _exactly(weight: Any) -> Ratio | None:
+    if isinstance(weight, Fraction):
+        return weight
+    if isinstance(weight, Integral | np.bool_):
+        return int(weight)
     try:
-        whole = isinstance(weight, Integral | np.bool_)
-        share = Fraction(int(weight)) if whole else Fraction(*weight.as_integer_ratio())
+        return Fraction(*weight.as_integer_ratio())
     except (ValueError, OverflowError):
-        raise InputError(f"{entry}, but a weight must be finite.") from None
-    if share < 0:
-        raise InputError(
-            f"{entry}, but a weight cannot be negative. Use 0 for an outcome that never comes up."
-        )
-    return share
+        return None

@@ -3,8 +3,7 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
-import loky
-
+from oddsmith.cores import worker_count
 from oddsmith.errors import whole_number
 from oddsmith.execution.runner import Runner
 from oddsmith.model.interpreter import Interpreter
@@ -12,7 +11,6 @@ from oddsmith.model.model import Model
 from oddsmith.simulation.ranges import Bounds, declared
 
 MOST_TRIALS = 10**15
-MOST_WORKERS = 1024
 
 Function = Callable[..., Any]
 Params = Mapping[str, Any] | None
@@ -28,7 +26,4 @@ def interpreter_for(
 
 
 def runner_for(interpreter: Interpreter, workers: int | None, compile: bool) -> Runner:
-    count = (
-        loky.cpu_count() if workers is None else whole_number("workers", workers, 1, MOST_WORKERS)
-    )
-    return Runner(interpreter, count, compile)
+    return Runner(interpreter, worker_count(workers), compile)

@@ -10,7 +10,7 @@ from oddsmith.execution.blocks import Tally
 from oddsmith.execution.runner import Runner
 from oddsmith.model.interpreter import MAX_DRAWS
 from oddsmith.model.places import last_place
-from oddsmith.random.streams import choose_seed
+from oddsmith.random.streams import Seed, choose_seed
 from oddsmith.scouting.findings import Findings
 from oddsmith.simulation.options import MOST_TRIALS, Function, Params, interpreter_for, runner_for
 from oddsmith.simulation.ranges import Bounds, range_of, scout_for
@@ -28,7 +28,7 @@ def simulate(
     params: Params = None,
     trials: float | None = None,
     precision: float | None = None,
-    seed: int | None = None,
+    seed: Seed = None,
     bounds: Bounds | None = None,
     workers: int | None = None,
     max_draws: int = MAX_DRAWS,

@@ -14,7 +14,7 @@ from oddsmith.execution.blocks import Stretch
 from oddsmith.model.interpreter import MAX_DRAWS, Interpreter
 from oddsmith.model.purity import Purity
 from oddsmith.model.recording import Draw, RecordedTrial, RecordingRng
-from oddsmith.random.streams import choose_seed
+from oddsmith.random.streams import Seed, choose_seed
 from oddsmith.simulation.options import MOST_TRIALS, Function, Params, interpreter_for, runner_for
 from oddsmith.stats.moments import Floats
 
@@ -26,7 +26,7 @@ def play(
     *,
     trials: float,
     params: Params = None,
-    seed: int | None = None,
+    seed: Seed = None,
     first: int = 0,
     workers: int | None = None,
     max_draws: int = MAX_DRAWS,

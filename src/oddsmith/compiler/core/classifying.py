@@ -25,6 +25,7 @@ from oddsmith.compiler.core.kinds import (
     Maybe,
     Member,
     Record,
+    Sampler,
     Seq,
     Unsupported,
     signature,
@@ -89,10 +90,10 @@ class Classifier:
             return Record(tuple(self._column(column, depth) for column in ends), slice)
         if form is np.ndarray:
             return self._arrays(values, depth)
-        if form is Discrete:
+        if form is Discrete and len({each.method for each in values}) == 1:
             labels = [each.labels for each in values]
             kind = self._many(tuple, labels, depth) if all(labels) else self._column(labels, depth)
-            return Record((Seq(Items(WORD), tuple), kind), Discrete)
+            return Record((Seq(Items(WORD), tuple), kind), Sampler(values[0].method))
         return self._objects(form, values, depth)
 
     def _scalars(self, values: list[Any], types: set[type]) -> Kind:

@@ -29,11 +29,11 @@ from oddsmith.compiler.core.kinds import (
     Number,
     Rank,
     Record,
+    Sampler,
     Seq,
     Unsupported,
 )
 from oddsmith.random.streams import GOLDEN, MASK
-from oddsmith.sampling.discrete import Discrete
 
 
 def text_id(text: str) -> int:
@@ -123,7 +123,7 @@ def _parts(value: Any, kind: Record) -> Iterable[Any]:
         return value.start, value.step, len(value)
     if kind.form is slice:
         return value.start, value.stop, value.step
-    if kind.form is Discrete:
+    if isinstance(kind.form, Sampler):
         return value.table, value.labels
     if kind.is_tuple:
         return tuple(value)

@@ -188,6 +188,16 @@ class Fields:
 
 
 @dataclass(frozen=True)
+class Sampler:
+    """The form of a Discrete: its method's table, and its labels or None."""
+
+    method: str
+
+    def __str__(self) -> str:
+        return "a Discrete"
+
+
+@dataclass(frozen=True)
 class Array:
     """The form of a NumPy array: its address, whether it may be changed, its shape and strides."""
 

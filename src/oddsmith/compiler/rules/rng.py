@@ -16,6 +16,7 @@ from oddsmith.compiler.core.kinds import (
     Array,
     Kind,
     Pointer,
+    Sampler,
     Seq,
     Unsupported,
     Value,
@@ -26,10 +27,9 @@ from oddsmith.compiler.rules.sequences import indexed, item, length
 from oddsmith.random import variates
 from oddsmith.random.native import emit_below, emit_word
 from oddsmith.random.streams import MAIN
-from oddsmith.sampling import alias
-from oddsmith.sampling.discrete import Discrete
+from oddsmith.sampling import methods
 
-RAW_STREAM = Pointer("a stream")  # what a sampler sees, with one method: word
+RAW_STREAM = Pointer("a stream")  # what a sampler sees, whose draws are not counted
 
 
 def open_stream(code: Emitter, name: str) -> Value:
@@ -74,11 +74,13 @@ def _chance(code: Emitter, rng: Value, /, p: Value) -> Value:
 
 def _draw(code: Emitter, rng: Value, /, table: Value) -> Value:
     table = present(code, table)
-    if table.form is not Discrete:
+    if not isinstance(table.form, Sampler):
         raise Unsupported(f"draws from {table.kind}, not from a Discrete with labels of one type")
     _spend(code)
     cells, labels = table.parts
-    position = code.call(alias.pick, cells, Value(RAW_STREAM, rng.words)).word
+    position = code.call(
+        methods.METHODS[table.form.method].pick, cells, Value(RAW_STREAM, rng.words)
+    ).word
     if labels.kind == NONE:
         return Value.of(INT, position)
     if not isinstance(labels.kind, Seq):
@@ -144,5 +146,10 @@ METHODS: dict[Kind, dict[str, Callable[..., Any]]] = {
         "stream": Rule(_stream),
         "uniform": _uniform,
     },
-    RAW_STREAM: {"word": Rule(lambda code, raw: Value.of(WORD, emit_word(code.builder, raw.word)))},
+    RAW_STREAM: {
+        "below": Rule(
+            lambda code, raw, n: Value.of(WORD, emit_below(code.builder, raw.word, n.word))
+        ),
+        "word": Rule(lambda code, raw: Value.of(WORD, emit_word(code.builder, raw.word))),
+    },
 }

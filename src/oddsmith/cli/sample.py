@@ -1,0 +1,152 @@
+"""`oddsmith sample`."""
+
+from collections import Counter
+from collections.abc import Iterator
+from functools import cache
+from itertools import islice
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+import oddsmith
+from oddsmith.cli import arguments
+from oddsmith.cli.console import complain, show
+from oddsmith.errors import InputError
+
+if TYPE_CHECKING:
+    from oddsmith.tables.weights import WeightTable
+
+_MOST_LISTED, _MOST_IN_JSON = 10**10, 10**7
+_LINES_AT_ONCE = 2**14
+
+
+def sample(
+    file: Annotated[
+        Path, typer.Argument(help="Labels and weights: CSV, TSV, xlsx, Parquet or JSON.")
+    ],
+    size: Annotated[
+        int | None,
+        typer.Option(
+            "--size",
+            "-n",
+            parser=arguments.count,
+            metavar="COUNT",
+            help="How many draws. [default: 1]",
+        ),
+    ] = None,
+    counts: Annotated[
+        bool, typer.Option("--counts", help="Show how often each item came up.")
+    ] = False,
+    odds: Annotated[
+        bool,
+        typer.Option("--odds", help="Show each item's chance, and the draws needed to see it."),
+    ] = False,
+    seed: Annotated[int | None, typer.Option(help="Repeat the draws that had this seed.")] = None,
+    replace: Annotated[bool, typer.Option(help="Whether an item can come up again.")] = True,
+    method: Annotated[
+        str, typer.Option(help="alias, table, coins, roulette, tree or darts.")
+    ] = "alias",
+    label: Annotated[
+        str | None, typer.Option(metavar="COLUMN", help="The column of labels, by name or number.")
+    ] = None,
+    weight: Annotated[
+        str | None, typer.Option(metavar="COLUMN", help="The column of weights.")
+    ] = None,
+    rest: Annotated[
+        str | None,
+        typer.Option(metavar="LABEL", help="The outcome for what the chances leave of 100 %."),
+    ] = None,
+    normalize: Annotated[
+        bool, typer.Option("--normalize", help="Scale chances that do not total 100 %.")
+    ] = False,
+    sheet: arguments.Sheet = None,
+    decimal: arguments.DecimalMark = None,
+    encoding: arguments.Encoding = None,
+    as_csv: Annotated[bool, typer.Option("--csv", help="Print the result as CSV.")] = False,
+    as_json: arguments.Json = False,
+) -> None:
+    """Draw from a table of weights, or show its odds."""
+    from oddsmith.tables.formats import read_grid
+    from oddsmith.tables.weights import read_weights
+
+    clashes = {
+        "--odds and --counts": odds and counts,
+        "--odds and --no-replace": odds and not replace,
+        "--csv and --json": as_csv and as_json,
+        "--rest and --normalize": rest is not None and normalize,
+    }
+    for pair, clash in clashes.items():
+        if clash:
+            raise InputError(f"{pair} do not go together. Keep one.")
+    grid = read_grid(file, sheet, encoding)
+    table = read_weights(
+        grid, label=label, weight=weight, decimal=decimal, rest=rest, normalize=normalize
+    )
+    for note in table.notes:
+        complain(note)
+    style = "json" if as_json else "csv" if as_csv else "text"
+    if odds:
+        _show_odds(table, style)
+        return
+
+    from oddsmith.random.streams import choose_seed
+
+    loot, chosen = oddsmith.Discrete(table.weights, method=method), choose_seed(seed)
+    size = 1 if size is None else size
+    if not counts and size > (_MOST_IN_JSON if as_json else _MOST_LISTED):
+        raise InputError(f"--size is {size:,}, which is too many to list. Add --counts.")
+    if replace:
+        drawn = loot.counts(size, seed=chosen) if counts else islice(loot.draws(seed=chosen), size)
+    else:
+        drawn = iter(loot.sample(size, seed=chosen, replace=False).tolist())
+        drawn = dict.fromkeys(table.weights, 0) | Counter(drawn) if counts else drawn
+    if seed is None and not as_json:
+        complain(f"seed {chosen}")
+    (_show_counts if counts else _show_draws)(drawn, chosen, style)
+
+
+def _show_odds(table: "WeightTable", style: str) -> None:
+    from oddsmith.report.json import to_json
+    from oddsmith.report.loot import odds_records, odds_text, to_csv
+
+    records = odds_records(table.weights)
+    if style == "json":
+        columns = {
+            "labels": list(table.weights),
+            "probabilities": [each["probability"] for each in records],
+        }
+        show(to_json(columns | {"odds": records}))
+    else:
+        show(
+            to_csv([records[0], *map(dict.values, records)])
+            if style == "csv"
+            else odds_text(records)
+        )
+
+
+def _show_counts(counts: dict[str, int], seed: int, style: str) -> None:
+    from oddsmith.report.json import to_json
+    from oddsmith.report.loot import counts_text, to_csv
+
+    if style == "json":
+        show(to_json({"seed": seed, "size": sum(counts.values()), "counts": counts}))
+    else:
+        show(
+            to_csv([("label", "count"), *counts.items()]) if style == "csv" else counts_text(counts)
+        )
+
+
+def _show_draws(draws: Iterator[Any], seed: int, style: str) -> None:
+    from oddsmith.report.escaping import on_one_line
+    from oddsmith.report.json import to_json
+    from oddsmith.report.loot import to_csv
+
+    if style == "json":
+        show(to_json({"seed": seed, "draws": list(draws)}))
+        return
+    line = cache(on_one_line if style == "text" else lambda label: to_csv([[label]]))
+    if style == "csv":
+        show("label")
+    while lines := list(map(line, islice(draws, _LINES_AT_ONCE))):
+        show("\n".join(lines))

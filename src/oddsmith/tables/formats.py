@@ -1,0 +1,112 @@
+"""A file as a grid, by its extension: a workbook, Parquet, JSON, or else delimited text."""
+
+import glob
+import io
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+from oddsmith.errors import InputError, suggestion
+from oddsmith.tables.delimited import delimited_grid
+from oddsmith.tables.grid import MOST_CELLS, Grid, Stored
+from oddsmith.tables.records import json_grid
+
+MOST_BYTES = 2**28
+_WORKBOOKS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
+# Short files give a detector too little to tell more code pages apart.
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+
+
+def read_grid(path: Path, sheet: str | None = None, encoding: str | None = None) -> Grid:
+    try:
+        with path.open("rb") as file:
+            data = file.read(MOST_BYTES + 1)
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
+    if len(data) > MOST_BYTES:
+        raise InputError(f"{path} is over {MOST_BYTES // 2**20} MiB, the limit for a table.")
+    suffix = path.suffix.lower()
+    if suffix in _WORKBOOKS:
+        return _workbook_grid(path, data, sheet)
+    if sheet is not None:
+        raise InputError(f"{path} is not a workbook, so it has no sheet {sheet!r}.")
+    if suffix in (".parquet", ".pq"):
+        return _parquet_grid(path)
+    read = json_grid if suffix in (".json", ".jsonl", ".ndjson") else delimited_grid
+    return read(str(path), _text(path, data, encoding))
+
+
+def _text(path: Path, data: bytes, encoding: str | None) -> str:
+    from charset_normalizer import from_bytes
+
+    try:
+        if encoding:
+            return data.decode(encoding).removeprefix("\ufeff")
+    except (LookupError, UnicodeError):
+        raise InputError(f"{path} cannot be read in the encoding {encoding!r}.") from None
+    match = from_bytes(
+        data, cp_isolation=_ENCODINGS, threshold=10, preemptive_behaviour=False
+    ).best()
+    if match is None or "\0" in (text := str(match)):
+        raise InputError(
+            f"{path} is not text in UTF-8, UTF-16 or Western Windows encoding. Name another with "
+            "--encoding, such as cp932; or, for a workbook or Parquet, give the file its extension."
+        )
+    return text
+
+
+def _workbook_grid(path: Path, data: bytes, sheet: str | None) -> Grid:
+    from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
+
+    try:
+        book = CalamineWorkbook.from_filelike(io.BytesIO(data), load_merged_cells=False)
+        shown = [
+            each.name for each in book.sheets_metadata if each.visible == SheetVisibleEnum.Visible
+        ]
+        if sheet is None:
+            names = [name for name in shown if book.get_sheet_by_name(name).height] or shown[:1]
+        else:
+            names = [name for name in book.sheet_names if name.casefold() == sheet.casefold()]
+        if not names:
+            raise InputError(f"{path} has no sheet {sheet!r}. {suggestion(str(sheet), shown)}")
+        if len(names) > 1:
+            raise InputError(
+                f"{path} has several sheets: {', '.join(names)}. Pick one with --sheet."
+            )
+        cells = book.get_sheet_by_name(names[0])
+    except CalamineError as error:
+        raise InputError(f"{path} cannot be read as a workbook: {error}") from None
+    if cells.height * cells.width > MOST_CELLS:
+        raise InputError(f"{path} has over {MOST_CELLS:,} cells, which is the limit.")
+    first = cells.start[0] + 1 if cells.start else 1
+    return Grid.of(str(path), enumerate((map(_cell, row) for row in cells.to_python()), first))
+
+
+def _cell(value: Any) -> str:
+    if isinstance(value, bool):
+        return str(value).upper()
+    if isinstance(value, int | float):
+        return Stored(repr(value).removesuffix(".0"))
+    return str(value)
+
+
+def _parquet_grid(path: Path) -> Grid:
+    import duckdb
+
+    try:
+        with duckdb.connect() as database:
+            table = database.read_parquet(
+                glob.escape(str(path.absolute())), hive_partitioning=False
+            )
+            makers = [str if kind.id == "varchar" else Stored for kind in table.types]
+            most = MOST_CELLS // len(makers) + 1
+            rows = table.project("COLUMNS(*)::VARCHAR").limit(most).fetchall()
+            header = table.columns
+    except duckdb.Error as error:
+        raise InputError(
+            f"{path} cannot be read as Parquet: {str(error).splitlines()[0]}"
+        ) from None
+    cells = (
+        [make(cell) if cell else "" for make, cell in zip(makers, row, strict=True)] for row in rows
+    )
+    return Grid.of(str(path), enumerate(chain([header], cells)))

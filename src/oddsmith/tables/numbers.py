@@ -1,0 +1,124 @@
+"""Cells as exact numbers: 1,234.5 and 1.234,5, 12.5%, 1/256 and 1 in 256."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from decimal import Decimal
+from fractions import Fraction
+from typing import NamedTuple
+
+from oddsmith.errors import InputError
+from oddsmith.tables.grid import Grid, Row, Stored
+
+_LONGEST = 500  # characters in a number
+_DIGITS = r"[-+]?[.,]?\d(?:[\d.,'_ ]*[\d.,])?(?:e[-+]?\d{1,3})?"
+_NUMBER = re.compile(rf"({_DIGITS}) ?(?:(%)|(?:/|in|out of) ?({_DIGITS}))?", re.ASCII)
+_LOOKALIKES = str.maketrans("\u2212\u2019\u2044", "-'/")
+_MARK_NAMES = {".": "point", ",": "comma"}
+
+
+def _written_with(mark: str) -> re.Pattern[str]:
+    other = "," if mark == "." else "."
+    grouped = rf"[1-9]\d{{0,2}}(?:[{other}'_ ]\d{{3}})+"
+    return re.compile(rf"([-+]?)({grouped}|\d*)(?:\{mark}(\d*))?(e.*)?")
+
+
+_WRITTEN_WITH = {mark: _written_with(mark) for mark in _MARK_NAMES}
+
+
+class Number(NamedTuple):
+    value: int | Fraction
+    is_chance: bool  # written as a percentage or a ratio
+
+
+def looks_numeric(cell: str) -> bool:
+    return _match(cell) is not None
+
+
+def read_numbers(
+    grid: Grid, rows: Sequence[Row], column: int, decimal: str | None = None
+) -> list[Number]:
+    """A column's numbers. Unless `decimal` is given, the column must show its decimal mark."""
+    if decimal not in (None, *_MARK_NAMES):
+        raise InputError(f"decimal is {decimal!r}, but must be '.' or ','.")
+    readings = [_readings(grid, row, row.cells[column]) for row in rows]
+    mark = decimal or _decimal_mark(grid, rows, column, readings)
+    for row, reading in zip(rows, readings, strict=True):
+        if mark not in reading:
+            raise grid.error(
+                row,
+                f"{row.cells[column]!r} is not a number with a decimal {_MARK_NAMES[mark]}, "
+                "as the others are. Write them all alike.",
+            )
+    return [reading[mark] for reading in readings]
+
+
+def _match(cell: str) -> re.Match[str] | None:
+    plain = " ".join(unicodedata.normalize("NFKC", cell).lower().translate(_LOOKALIKES).split())
+    # NFKC would run 1½ together as 11/2, and 10² as 102.
+    runs_together = (
+        any(unicodedata.category(each) == "No" for each in cell[1:])
+        if not cell.isascii()
+        else False
+    )
+    return None if runs_together or len(plain) > _LONGEST else _NUMBER.fullmatch(plain)
+
+
+def _readings(grid: Grid, row: Row, cell: str) -> dict[str, Number]:
+    """What a cell means, for each decimal mark under which it means something."""
+    if cell.isascii() and cell.isdecimal() and len(cell) <= _LONGEST:
+        return dict.fromkeys(_MARK_NAMES, Number(int(cell), is_chance=False))
+    readings, match = {}, _match(cell)
+    for mark in _MARK_NAMES if match else ():
+        assert match
+        written, percent, divisor = match.groups()
+        above = _value(written, "." if isinstance(cell, Stored) else mark)
+        below = _value(divisor, mark) if divisor else 100 if percent else 1
+        if above is not None and below:
+            readings[mark] = Number(
+                above / below if below != 1 else above, is_chance=bool(percent or divisor)
+            )
+    if readings:
+        return readings
+    if re.fullmatch(r"\d{4}-\d\d-\d\d.*|\d\d?-[^\W\d]{3}|[^\W\d]{3}-\d\d", cell):
+        advice = "A spreadsheet turns 1/12 into a date: type it as 1 in 12."
+    else:
+        advice = "Write a number like 25, 0.125, 12.5%, 1/256 or 1 in 256."
+    raise grid.error(
+        row, f"{cell[:60]!r} is not a number. {advice}" if cell else "a number is missing."
+    )
+
+
+def _value(written: str, mark: str) -> Fraction | None:
+    if not (match := _WRITTEN_WITH[mark].fullmatch(written)):
+        return None
+    sign, whole, decimals, exponent = match.groups("")
+    digits = "".join(filter(str.isdecimal, whole))
+    return Fraction(Decimal(f"{sign}0{digits}.{decimals}{exponent}"))
+
+
+def _decimal_mark(
+    grid: Grid, rows: Sequence[Row], column: int, readings: list[dict[str, Number]]
+) -> str:
+    if telling := next((reading for reading in readings if len(reading) == 1), None):
+        return next(iter(telling))
+    doubtful = [
+        row for row, reading in zip(rows, readings, strict=True) if reading["."] != reading[","]
+    ]
+    if not doubtful:
+        return "."
+    cells = [row.cells[column] for row in doubtful]
+    with_commas = [cell for cell in cells if "," in cell]
+    # A program that writes 2 as "2" does not write 1.5 as "1,500", and nobody writes 1 in 1,5.
+    is_grouped = any(re.search(r"[^\d.,%].*,|,\d\d0", cell) for cell in with_commas) and len(
+        doubtful
+    ) < len(rows)
+    if grid.separator == ";" and with_commas == cells and not is_grouped:
+        return ","
+    if grid.separator != ";" and (not with_commas or (with_commas == cells and is_grouped)):
+        return "."
+    raise grid.error(
+        doubtful[0],
+        f"{cells[0]!r} has either a decimal mark or a thousands separator. Say which mark is "
+        "decimal, with --decimal . or --decimal ,",
+    )

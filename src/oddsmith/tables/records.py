@@ -1,0 +1,71 @@
+"""JSON and JSON Lines, in the shapes that people and pandas write a table."""
+
+import json
+import re
+from collections.abc import Iterator
+from itertools import zip_longest
+from typing import Any
+
+from oddsmith.errors import InputError
+from oddsmith.tables.grid import Grid, Stored
+
+_SPACE = re.compile(r"\s*")
+
+
+class _Object(list[tuple[str, Any]]):
+    """An object's members in order, so that a repeated key is not lost."""
+
+
+def json_grid(name: str, text: str) -> Grid:
+    try:
+        documents = list(_documents(text))
+    except json.JSONDecodeError as error:
+        raise InputError(f"{name}, line {error.lineno}: this is not JSON ({error.msg}).") from None
+    except RecursionError:
+        raise InputError(f"{name} is nested too deeply to be a table.") from None
+    header, rows = _table(documents[0] if len(documents) == 1 else documents)
+    numbered = enumerate(map(_cell, row) for row in [header, *rows])
+    return Grid.of(name, numbered)
+
+
+def _documents(text: str) -> Iterator[Any]:
+    decoder = json.JSONDecoder(
+        object_pairs_hook=_Object, parse_float=Stored, parse_int=Stored, parse_constant=str
+    )
+    position = 0
+    while (position := _SPACE.match(text, position).end()) < len(text):  # type: ignore[union-attr]
+        document, position = decoder.raw_decode(text, position)
+        yield document
+
+
+def _table(data: Any) -> tuple[list[Any], list[Any]]:
+    """A header, which may be empty, and rows."""
+    if type(data) is list:
+        if not all(isinstance(each, _Object) for each in data):
+            return [], [each if type(each) is list else [each] for each in data]
+        header = list(dict.fromkeys(key for each in data for key, _ in each))
+        return header, [list(map(dict(each).get, header)) for each in data]
+    if not isinstance(data, _Object):
+        return [], [[data]]
+    members, keys = dict(data), [key for key, _ in data]
+    nested = [value for _, value in data if isinstance(value, list)]
+    if type(members.get("columns")) is type(members.get("data")) is list:
+        return members["columns"], _table(members["data"])[1]
+    if len(nested) == 1 and not any(
+        isinstance(value, Stored) for _, value in data if type(nested[0]) is _Object
+    ):
+        return _table(nested[0])  # a wrapper, perhaps with a title
+    if len(nested) < len(data) or not nested:
+        return ["label", "weight"], [list(member) for member in data]
+    if all(type(each) is list for each in nested):  # columns
+        return keys, [list(row) for row in zip_longest(*nested)]
+    header, rows = _table(nested)
+    if header and all(key.isdecimal() for key in header):  # columns, each keyed by row number
+        return keys, [list(row) for row in zip(*rows, strict=True)]
+    return ["label", *header], [[key, *row] for key, row in zip(keys, rows, strict=True)]
+
+
+def _cell(value: Any) -> str:
+    if isinstance(value, list):
+        return "[...]"
+    return value if isinstance(value, str) else "" if value is None else json.dumps(value)

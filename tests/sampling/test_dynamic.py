@@ -1,0 +1,76 @@
+import pickle
+from collections import Counter
+from fractions import Fraction
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy import stats
+
+import oddsmith as od
+
+WEIGHTS = st.integers(0, 9) | st.floats(0, 1e300) | st.fractions(0, 5) | st.none()
+
+
+class Point:
+    """A stream whose next two words make this fraction of 2**128."""
+
+    def __init__(self, share):
+        self.word = iter(divmod(int(share * 2**128), 2**64)).__next__
+
+
+@settings(derandomize=True, deadline=None, max_examples=200)
+@given(st.lists(st.tuples(st.integers(0, 11), WEIGHTS), max_size=40))
+def test_any_history_leaves_the_chances_of_a_plain_dict(edits):
+    table, plain = od.DynamicDiscrete(), {}
+    for label, weight in edits:
+        for each in (table, plain):
+            each.pop(label, None) if weight is None else each.update({label: weight})
+    assert dict(table) == plain
+    total, passed = sum(map(Fraction, plain.values())), Fraction(0)
+    for label in table._labels if total else ():
+        share = Fraction(plain[label]) / total
+        assert table.probability(label) == share
+        if share > 2**-120:  # both ends of its stretch draw it
+            for point in (passed + Fraction(2, 2**128), passed + share - Fraction(2, 2**128)):
+                table._stream = Point(point)
+                assert table.draw() == label
+        passed += share
+
+
+def test_a_huge_weight_leaves_no_trace():
+    table = od.DynamicDiscrete([0.1, 0.2, 0.0], seed=1)
+    before = table.probability(0)
+    for _ in range(100):
+        table[2] = 1e300
+        table[2] = 0
+    assert table.probability(0) == before
+    assert {table.draw() for _ in range(200)} == {0, 1}
+
+
+def test_polyas_urn_ends_evenly_anywhere():
+    """Fails wrongly once in a million seeds."""
+    reds = Counter()
+    for seed in range(3000):
+        urn = od.DynamicDiscrete({"red": 1, "blue": 1}, seed=seed)
+        for _ in range(5):
+            urn[urn.draw()] += 1
+        reds[urn["red"]] += 1
+    assert stats.chisquare([reds[count] for count in range(1, 7)]).pvalue > 1e-6
+
+
+def test_a_pickle_draws_on_from_where_it_was():
+    table = od.DynamicDiscrete(range(100))
+    table.draw()
+    copy = pickle.loads(pickle.dumps(table))
+    assert [copy.draw() for _ in range(20)] == [table.draw() for _ in range(20)]
+
+
+def test_a_bad_weight_changes_nothing():
+    table = od.DynamicDiscrete({"a": 1})
+    with pytest.raises(od.InputError, match=r"weights\['b'\] is -1"):
+        table["b"] = -1
+    assert dict(table) == {"a": 1}
+    table["a"] = 0
+    with pytest.raises(od.InputError, match="Every weight is 0"):
+        table.draw()

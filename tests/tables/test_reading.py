@@ -1,0 +1,213 @@
+import datetime
+import json
+from fractions import Fraction
+
+import duckdb
+import openpyxl
+import pandas as pd
+import pytest
+
+import oddsmith as od
+from oddsmith.tables.formats import read_grid
+from oddsmith.tables.weights import read_weights
+
+F = Fraction
+LOOT = {"Épée": F(25, 2), "007": 1200, "NA": F(1, 4)}
+CLEAN = "item,weight\nÉpée,12.5\n007,1200\nNA,0.25\n"
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(content, name="loot.csv", sheet=None, encoding=None, **options):
+        path = tmp_path / name
+        if callable(content):
+            content(path)
+        else:
+            path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return read_weights(read_grid(path, sheet, encoding), **options).weights
+
+    return read
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
+def test_encodings_and_line_ends(read, encoding, newline):
+    assert read(CLEAN.replace("\n", newline).encode(encoding)) == LOOT
+
+
+def test_another_encoding_by_name(read):
+    assert read("飛車,1\n".encode("cp932"), encoding="cp932") == {"飛車": 1}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Épée,12.5\n007,1200\nNA,0.25",
+        CLEAN.replace(",", "\t"),
+        CLEAN.replace(",", " | "),
+        "Item;WEIGHT\nÉpée;12,5\n007;1.200\nNA;0,25\n",
+        "Épée;12,5\n007;1\u00a0200\nNA;2,5E-01\n",
+        "Loot, season 2\n\nGegenstand;Gewicht\nÉpée;12,5\n007;1200\nNA;,25\n",
+        'item,weight\n"Épée","12,5"\n"007","1200"\n"NA","0,25"\n',
+        'item, weight\nÉpée, 12.50\n007, "1,200.00"\nNA, .25\n',
+        "sep=;\n" + CLEAN.replace(",", ";"),
+        ",,,\n,Drops 2026,,\n,Item,Drop Weight,\n,Épée,12.5,\n,,,\n,007,1200,\n,NA,0.25,\n\n",
+        "Exported by,the design team\n" + CLEAN,
+        "# drops\n" + CLEAN + "# end\n",
+        CLEAN + "Total,1212.75\n",
+        CLEAN + ",1212.75\n",
+        "weight,item\n12.5,Épée\n1200,007\n0.25,NA\n",
+        "id,name,gold,weight,notes\n1,Épée,50,12.5,\n2,007,0,1200,spy\n3,NA,9,0.25,\n",
+        ",item,weight\n0,Épée,12.5\n1,007,1200\n2,NA,0.25\n",
+        "item,weight\nÉpée,10\n007,1200\nNA,0.25\nÉpée,2.5\n",
+    ],
+)
+def test_a_file_as_people_save_it_reads_as_the_clean_one(read, text):
+    assert read(text) == LOOT
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "a,12.5%\nb,1/256\nc,1 in 256\nd,111/128",
+        "a;12,5 %\nb;1 / 256\nc;1 IN 256\nd;0,8671875",
+        "item,chance\na,1 out of 8\nb,0.00390625\nc,0.390625%\nd,86.71875%",
+        "item,1 in N\na,8\nb,256\nc,256\nd,111/128",
+    ],
+)
+def test_chances(read, text):
+    assert read(text) == {"a": F(1, 8), "b": F(1, 256), "c": F(1, 256), "d": F(111, 128)}
+
+
+def test_chances_that_fall_short(read):
+    assert read("a,33.3%\nb,33.3%\nc,33.3%") == dict.fromkeys("abc", F(333, 1000))
+    rare = 'item,chance\na,1 in 50\nb,"1 in 1,000"\n'
+    assert read(rare, rest="nothing") == {"a": F(1, 50), "b": F(1, 1000), "nothing": F(979, 1000)}
+    assert read(rare, normalize=True) == {"a": F(1, 50), "b": F(1, 1000)}
+    assert read("item,chance (%)\na,0.5\n", rest="none") == {"a": F(1, 2), "none": F(199, 2)}
+
+
+def test_thousands_or_decimals(read):
+    assert read('a,"1,000"\nb,5') == {"a": 1000, "b": 5}
+    assert read("a;1,125\nb;5") == read("a,1.125\nb,5") == {"a": F(9, 8), "b": 5}
+    assert read("a;1.125\nb;5", decimal=",") == {"a": 1125, "b": 5}
+
+
+def test_a_lone_column_has_indices_for_labels(read):
+    assert read("weight\n3\n1\n") == read("3\n1\n") == read("[3, 1]", "w.json") == {"0": 3, "1": 1}
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("item;weight\na;5\nb;1.125\n", "row 3: '1.125' has either a decimal mark or a thousands"),
+        ('a,"1,125"\nb,5', "row 1: '1,125' has either"),
+        ("a;0,5\nb;0.5", "row 2: '0.5' is not a number with a decimal comma"),
+        ("item,weight\na,0,5\nb,1\n", "row 2: there are more cells"),
+        ("a,0,5\nb,1,5\n", "could be in any of column 2, column 3"),
+        ("item,weight\n\na,ten\nb,1\nc,2\n", "row 3: 'ten' is not a number"),
+        ("a,1O\nb,1\nc,2\n", "row 1: '1O' is not a number"),
+        ("a,NaN\nb,1\nc,2\n", "row 1: 'NaN' is not a number"),
+        ("a,\nb,1\nc,2\n", "row 1: a number is missing"),
+        ("item,weight\na,1\nb,\n", "row 3: a number is missing"),
+        ("item,weight\n,1\nb,2\n", "row 2: the label is missing"),
+        ("item,weight\na,-1\nb,2\n", "row 2: the weight of 'a' is -1"),
+        ("item,weight\na,1/0\n", "row 2: '1/0' is not"),
+        ("item,weight\na,1½\n", "row 2: '1½' is not"),
+        ("item,weight\na,1e99999\n", "row 2: '1e99999' is not"),
+        ("item,weight\na,12-Jan\n", "row 2: .* into a date"),
+        ("a,50%\nb,50\n", "row 2: 50 stands among chances"),
+        ("a,1 in 50\nb,1 in 100\n", "add up to 3 %, not 100 %. Add --rest"),
+        ("item,probability\na,0.1\nb,0.2\n", "add up to 30 %"),
+        ("a,70%\nb,50%\n", "add up to 120 %"),
+        ("item,odds\na,50\nb,256\n", "weight or 1 in N"),
+        ("a,1\nb,2\nTotal,5\n", "row 3: this looks like a total"),
+        (
+            "item,weight,chance %,gold\na,1,5,5\n".replace("weight", "chance (boss)"),
+            "Pick one with --weight",
+        ),
+        ('item,weight\n"a,1\nb,2\n', "row 2: a cell cannot be read"),
+        ("a,0\nb,0\n", "every weight is 0"),
+        ("item,weight\n", "no rows of numbers"),
+        ("\n\n", "is empty"),
+        (b"PK\x03\x04\x00\x00\xff\x81", "not text"),
+    ],
+)
+def test_an_ambiguous_or_broken_file_gets_a_message(read, text, message):
+    with pytest.raises(od.InputError, match=message):
+        read(text)
+
+
+def test_columns_by_name_or_number(read):
+    text = "name,code,easy,hard\nsword,S,1,5\nshield,H,2,6\n"
+    assert read(text, weight="HARD", label="2") == {"S": 5, "H": 6}
+    with pytest.raises(od.InputError, match="Did you mean 'hard'"):
+        read(text, weight="hart")
+
+
+FRAME = pd.DataFrame({"item": list(LOOT), "weight": [float(each) for each in LOOT.values()]})
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '{"Épée": 12.5, "007": 1200, "NA": "0,25"}',
+        '{"Épée": 10, "007": 1200, "NA": 0.25, "Épée": 2.5}',
+        '{"title": "Boss", "version": 2, "drops": [["Épée", 12.5], ["007", 1200], ["NA", 0.25]]}',
+        '{"drops": {"Épée": 12.5, "007": 1.2e3, "NA": 0.25}}',
+        '{"Épée": {"weight": 12.5, "tags": [1]}, "007": {"weight": 1200}, "NA": {"weight": 0.25}}',
+        json.dumps(FRAME.to_dict("list")),
+        FRAME.to_json(orient="records", lines=True),
+        *(
+            FRAME.to_json(orient=shape)
+            for shape in ("columns", "records", "split", "index", "values")
+        ),
+    ],
+)
+def test_json(read, text):
+    assert read(text, "loot.json") == LOOT
+
+
+def workbook(**sheets):
+    def save(path):
+        book = openpyxl.Workbook()
+        for name, rows in sheets.items():
+            sheet = book.create_sheet(name)
+            for row in rows:
+                sheet.append(row)
+        book.save(path)
+
+    return save
+
+
+def test_workbooks(read):
+    rows = [
+        [],
+        [None, "Drops"],
+        [None, "Item", "Weight"],
+        *([None, *pair] for pair in FRAME.to_numpy().tolist()),
+    ]
+    assert read(workbook(Loot=rows), "loot.XLSX") == LOOT
+    assert read(workbook(Loot=[[7, 1.125], [True, "2,5"]]), "loot.xlsx") == {
+        "7": F(9, 8),
+        "TRUE": F(5, 2),
+    }
+    assert read(workbook(Notes=[["x"]], Loot=rows), "loot.xlsx", sheet="loot") == LOOT
+    with pytest.raises(od.InputError, match="several sheets: Notes, Loot"):
+        read(workbook(Notes=[["x"]], Loot=rows), "loot.xlsx")
+    with pytest.raises(od.InputError, match=r"row 7: .* into a date"):
+        read(workbook(Loot=[*rows, [None, "gem", datetime.date(2026, 1, 12)]]), "loot.xlsx")
+
+
+def test_parquet(read, tmp_path):
+    def save(path):
+        duckdb.from_df(FRAME.astype({"weight": "float32"})).write_parquet(str(path))
+
+    (tmp_path / "loot1.parquet").write_bytes(b"a decoy, for a name read as a pattern")
+    assert read(save, "loot[1].parquet") == LOOT
+
+
+@pytest.mark.parametrize("name", ["x.xlsx", "x.parquet", "x.json"])
+def test_a_file_in_the_wrong_format(read, name):
+    with pytest.raises(od.InputError, match=name):
+        read(CLEAN, name)
