@@ -19,8 +19,9 @@ lint: $(VENV)/.installed-lint
 verify: $(VENV)/.installed
 	$(BIN)/python -m verification.coverage
 
-bench: $(VENV)/.installed
+bench: $(VENV)/.installed-bench
 	$(BIN)/python -m benchmarks.simulation
+	$(BIN)/python -m benchmarks.sampling
 
 $(VENV)/.installed: pyproject.toml
 	$(PYTHON) -m venv $(VENV)

@@ -1,22 +1,9 @@
 /* The example games as a C programmer would write them: one stream, and a histogram.
    tables.h, with the slot's reels, lines and pays, is generated from the example. */
 #include <stdint.h>
+
+#include "generator.h"
 #include "tables.h"
-
-typedef struct { uint64_t a, b, c, d; } Rng;
-
-static inline uint64_t rotate(uint64_t word, int bits) { return word << bits | word >> (64 - bits); }
-
-static inline uint64_t next(Rng *rng) {
-    uint64_t result = rotate(rng->a + rng->d, 23) + rng->a, shifted = rng->b << 17;
-    rng->c ^= rng->a;
-    rng->d ^= rng->b;
-    rng->b ^= rng->c;
-    rng->a ^= rng->d;
-    rng->c ^= shifted;
-    rng->d = rotate(rng->d, 45);
-    return result;
-}
 
 static inline int below(Rng *rng, uint64_t n) {
     __uint128_t product;

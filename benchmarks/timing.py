@@ -11,12 +11,12 @@ ROUNDS = 7
 SECONDS = 0.4
 
 
-def nanoseconds_each(contenders):
+def nanoseconds_each(contenders, first_count=1000):
     """The best time per item of each contender, a function of how many items to do.
 
     They take turns, so that a slow spell of the machine falls on all alike.
     """
-    counts = {name: _count_for(function) for name, function in contenders.items()}
+    counts = {name: _count_for(function, first_count) for name, function in contenders.items()}
     times = {name: [] for name in contenders}
     for _ in range(ROUNDS):
         for name, function in contenders.items():
@@ -30,12 +30,11 @@ def _seconds(function, count):
     return time.perf_counter() - started
 
 
-def _count_for(function):
-    count = 1000
+def _count_for(function, count):
     function(count)  # compiles
     while (seconds := _seconds(function, count)) < SECONDS / 4:
         count *= 4
-    return int(count * SECONDS / seconds)
+    return max(1, int(count * SECONDS / seconds))
 
 
 def c_library(name, **headers):

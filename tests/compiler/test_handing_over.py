@@ -14,7 +14,54 @@ PRIZES = [1, 2, 3]
 BIG = np.array([2**40, 3])
 SMALL = np.array([100, 120], np.int8)
 
+BYTES = np.array([1, 2, 100, 200], np.uint8)
+ARMED, UNARMED = {"health": 10, "weapon": "sword"}, {"health": 4, "weapon": None}
+
+
+def resizes_a_dict(rng):
+    health = {0: rng.die(2), 1: 5}
+    for fighter in health:
+        if health[fighter] == 1:
+            del health[fighter]
+    return len(health)
+
+
+def catches_an_overflow(rng):
+    cell = np.zeros(1, np.uint8)
+    try:
+        cell[0] = 254 + rng.die(2)
+    except OverflowError:
+        return -1
+    return cell[0]
+
+
+def keeps_a_closure(rng):
+    if rng.chance(0.5):
+        return 0
+    i = rng.die(6)
+    return [lambda: i for i in range(3)][0]() + i  # noqa: B023, RUF015
+
+
+def nests_without_end(rng):
+    tree = None
+    for _ in range(rng.below(2) * 12):
+        tree = tree, tree
+    return tree is None
+
+
 UNLIKE_C = {
+    "resized dict": resizes_a_dict,
+    "caught overflow": catches_an_overflow,
+    "closure": keeps_a_closure,
+    "nesting": nests_without_end,
+    "dicts of two kinds": lambda rng: (
+        rng.below(2) and (ARMED if rng.below(2) else UNARMED).get("health")
+    ),
+    "small sum": lambda rng: rng.choice(BYTES) + rng.choice(BYTES),
+    "small shift": lambda rng: rng.choice(BYTES) << 4,
+    "unsigned total": lambda rng: BYTES[:2].sum() - rng.die(6),
+    "bool or int": lambda rng: (rng.choice(BIG) > 5 if rng.chance(0.5) else 0) + (BIG[0] > 1),
+    "number in a string": lambda rng: rng.below(2) and rng.die(6) in "123",
     "sum": lambda rng: (2**62 + 2**62 * rng.below(2)) % 1000,
     "difference": lambda rng: (-(2**62) - 2**61 * rng.die(3)) % 1000,
     "product": lambda rng: (10**10 * 10 ** rng.die(12)) % 997,

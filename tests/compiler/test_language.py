@@ -1,5 +1,6 @@
 """Each model here must compile, and give the interpreter's outcomes."""
 
+import bisect
 import enum
 import functools
 import math
@@ -414,17 +415,62 @@ def scratch_arrays(rng):
 
 
 @model
+def order_of_evaluation(rng):
+    initiative = sorted(range(4), key=lambda player: rng.die(4), reverse=True)
+    owned, pack = [], [rng.die(4) for _ in range(3)]
+    owned.extend(card for card in pack if card not in owned)
+    return initiative[0], initiative[1], len(owned)
+
+
+@functools.cache
+def worth(level):
+    return level * level
+
+
+@model
+def yahtzee(rng):
+    dice = list(map(abs, [rng.die(6) for _ in range(5)]))
+    faces, pairs = set(dice), Counter(dice).most_common(2)
+    return (
+        *(faces == {1, 2, 3, 4, 5}, {2, 3} <= faces, faces > {6}, faces != {1, 2}, max(faces)),
+        *(pairs[0][0], pairs[-1][1], {1: 5, 2: 7}.pop(dice[0], 0), worth(dice[1])),
+        *(bisect.bisect([1, 3, 3, 5], dice[2]), bisect.bisect_left([1, 3, 3, 5], dice[2])),
+        1 if rng.choice(MONSTERS) else 0,
+    )
+
+
+@model
+def changing_slices(rng):
+    items = list(range(8))
+    items[rng.below(19) - 9 : rng.below(19) - 9] = [9] * rng.below(4)
+    del items[rng.below(19) - 9 :]
+    return sum(value * 10**position for position, value in enumerate(items))
+
+
+@model
+def loops_that_skip(rng):
+    hits = sum(1 for _ in range(3) if rng.die(6) > 2)
+    for _ in range(10):
+        if rng.chance(0.5):
+            continue
+        if rng.chance(0.2):
+            hits += 1
+    return hits
+
+
+@model
 def rare_errors_do_not_matter(rng):
     roll = rng.die(6)
     if roll > 6:
-        raise ValueError(f"impossible roll {roll}")
+        raise ValueError(f"impossible roll {roll:.2f} {roll!r}")
     assert roll > 0, "a die starts at 1"
     return roll
 
 
 @pytest.mark.parametrize("function", MODELS, ids=lambda function: function.__name__)
-def test_compiled_code_agrees_with_the_interpreter(function):
+def test_compiled_code_agrees_with_the_interpreter(function, capfd):
     assert_compiles(function)
+    assert capfd.readouterr() == ("", "")
 
 
 def test_parameters_of_every_kind():

@@ -174,6 +174,34 @@ def test_edits_take_effect_on_the_next_run(tmp_path, monkeypatch):
         )
 
 
+@pytest.mark.parametrize(
+    ("outcome", "edit", "before", "after"),
+    [
+        ("Weapon.SWORD.bonus", "BONUS = 2", 1, 2),
+        ("Weapon.SWORD.damage", "Weapon.SWORD.damage = 50", 5, 50),
+        ("low() + high() + PICKED()", "PICKED = high", 4, 5),
+        ("sum([1, 2, 3][WINDOW])", "WINDOW = slice(0, 3)", 3, 6),
+    ],
+)
+def test_less_obvious_edits_take_effect_too(outcome, edit, before, after):
+    names = {"__name__": "notebook"}
+    exec(
+        "import enum\n"
+        "class Weapon(enum.Enum):\n"
+        "    SWORD = 1\n"
+        "    bonus = property(lambda self: BONUS)\n"
+        "def constant(n): return lambda: n\n"
+        "low, high = constant(1), constant(2)\n"
+        "BONUS, Weapon.SWORD.damage, PICKED, WINDOW = 1, 5, low, slice(0, 2)\n"
+        f"def model(rng): return {outcome}",
+        names,
+    )
+    assert od.simulate(names["model"], trials=999).mean == before
+    exec(edit, names)
+    run = od.simulate(names["model"], trials=999)
+    assert (run.mean, run.compiled) == (after, True)
+
+
 def test_memory_does_not_grow_with_trials():
     def peak(trials):
         tracemalloc.start()

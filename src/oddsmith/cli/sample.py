@@ -96,6 +96,7 @@ def sample(
     size = 1 if size is None else size
     if not counts and size > (_MOST_IN_JSON if as_json else _MOST_LISTED):
         raise InputError(f"--size is {size:,}, which is too many to list. Add --counts.")
+    drawn: Any
     if replace:
         drawn = loot.counts(size, seed=chosen) if counts else islice(loot.draws(seed=chosen), size)
     else:

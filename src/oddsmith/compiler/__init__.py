@@ -7,5 +7,7 @@ cannot do exactly as Python would, the code hands that trial over to the interpr
     core         kinds of value, and emitting, merging and freezing them
     rules        what each operator, builtin and method means
     translation  walks a function's blocks, and inlines what it calls
+    machine_code optimises LLVM code and loads it
+    player       a program with one run's seed and parameters
     program      the loop over trials, as machine code that can be called
 """

@@ -8,10 +8,9 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba.core.compiler_lock import global_compiler_lock
-from numba.core.registry import cpu_target
 from numpy.typing import NDArray
 
+from oddsmith.compiler import machine_code
 from oddsmith.compiler.core.classifying import Classifier
 from oddsmith.compiler.core.emitter import Emitter, Exit, Knowledge
 from oddsmith.compiler.core.freezing import freeze
@@ -20,6 +19,7 @@ from oddsmith.compiler.core.kinds import (
     F64,
     FLOAT,
     I64,
+    NO_TABLE,
     NONE,
     NOTHING,
     Kind,
@@ -74,15 +74,12 @@ class Program:
             raise Unsupported("nests its values without end")
         self.exits: list[Exit] = code.exits
         self.streams = tuple(code.streams)
-        self.is_yes_or_no = bool(results) and all(rank_of(kind) == Rank.BOOL for kind in results)
+        self.is_yes_or_no = code.covers_every_path and set(map(rank_of, results)) == {Rank.BOOL}
         self._data = [
             _define(holder, freeze(*knowledge.constants[key]))
             for key, holder in code.frozen.items()
         ]
-        with global_compiler_lock:
-            self.library = cpu_target.target_context.codegen().create_library(model.name)
-            self.library.add_ir_module(code.builder.module)
-            address = self.library.get_pointer_to_function(code.builder.function.name)
+        self.library, address = machine_code.load(code.builder.module, code.builder.function.name)
         types = [ctypes.c_void_p] * len(_POINTERS) + [ctypes.c_int64] * len(_COUNTS)
         self.play = ctypes.CFUNCTYPE(ctypes.c_int64, *types)(address)  # releases the GIL
 
@@ -107,14 +104,14 @@ def _holds_objects(kind: Kind) -> bool:
         return any(map(_holds_objects, kind.parts))
     if isinstance(kind, Seq | Maybe):
         return _holds_objects(kind.items.kind if isinstance(kind, Seq) else kind.present)
-    return isinstance(kind, Known) and kind not in (NONE, NOTHING)
+    return isinstance(kind, Known) and kind not in (NONE, NOTHING, NO_TABLE)
 
 
 def _emit(
     knowledge: Knowledge, params: Record, outputs: Outputs | None, bounded: bool
 ) -> tuple[Emitter, list[Kind]]:
     """One pass over the model. Also gives the kinds of its outputs."""
-    module = cpu_target.target_context.create_module("model")
+    module = machine_code.new_module()
     types = [ADDRESS] * len(_POINTERS) + [I64] * len(_COUNTS)
     function = ir.Function(module, ir.FunctionType(I64, types), f"oddsmith_{next(_serial)}")
     given = dict(zip(_POINTERS + _COUNTS, function.args, strict=True))

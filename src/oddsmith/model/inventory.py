@@ -87,7 +87,9 @@ class Inventory:
     def _open(self, value: Any, reference: Reference) -> tuple[bytes, Iterable[Any]]:
         """Bytes that stand for `value` itself, and the values inside it."""
         if isinstance(value, FunctionType | type | ModuleType) and self._model.owns(value):
-            return b"", self._open_own(value)
+            parts = self._open_own(value)
+            # Two closures of one factory look alike, so it matters which of them this is.
+            return _text(self.functions.index(value)) if value in self.functions else b"", parts
         if isinstance(value, CodeType):
             return value.co_code, (value.co_consts, value.co_names, value.co_varnames)
         if isinstance(value, Discrete):
@@ -98,7 +100,9 @@ class Inventory:
                 return b"", (layout, value.tolist())
             return value.tobytes(), (layout,)
         if isinstance(value, Enum):
-            return b"", (type(value), value.name, value.value)
+            return b"", (type(value), value.name, value.value, _members(value, public=True))
+        if isinstance(value, slice):
+            return b"", (value.start, value.stop, value.step)
         if isinstance(value, Number | bytearray):
             return _text(value), ()
         if isinstance(value, MethodType):
@@ -131,10 +135,8 @@ class Inventory:
             if value not in self.classes:
                 self.classes.append(value)
             if issubclass(value, Enum):  # its private tables fill up as it is used
-                methods = [each for each in vars(value).values() if isinstance(each, FunctionType)]
-                return *value.__members__.values(), *methods
-            members = {name: each for name, each in vars(value).items() if _is_member(name, each)}
-            return value.__bases__, members
+                return value.__bases__, *value.__members__.values(), _members(value, public=True)
+            return value.__bases__, _members(value, public=False)
         return ({name: each for name, each in vars(value).items() if not name.startswith("__")},)
 
     def data(self) -> Iterator[Any]:
@@ -155,9 +157,16 @@ def _package(thing: Any) -> str:
     return str(name or type(thing).__module__).partition(".")[0]
 
 
-def _is_member(name: str, value: object) -> bool:
-    """Whether a class attribute is the user's, not bookkeeping that Python adds or updates."""
-    return isinstance(value, FunctionType) or not name.startswith(("__", "_abc_"))
+def _members(owner: Any, public: bool) -> dict[str, Any]:
+    """The attributes that are the user's, not bookkeeping that Python adds or updates."""
+    hidden = "_" if public else ("__", "_abc_")
+    return {
+        name: value
+        for name, value in vars(owner).items()
+        if isinstance(value, FunctionType | property)
+        or not name.startswith(hidden)
+        or (public and not name.endswith("_"))
+    }
 
 
 def _attributes(instance: object) -> Iterator[Any]:

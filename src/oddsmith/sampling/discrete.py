@@ -122,7 +122,9 @@ class Discrete:
         """Numbers of one type as such. Any other labels stay the objects that they are."""
         assert self.labels
         types = set(map(type, self.labels))
-        if len(types) == 1 and (types <= {bool, int, float} or issubclass(*types, np.number)):
+        if len(types) == 1 and (
+            types <= {bool, int, float} or isinstance(self.labels[0], np.number)
+        ):
             array = np.array(self.labels)
             if types != {int} or array.dtype.kind != "f":  # NumPy rounds some mixes of huge ints
                 return array

@@ -100,7 +100,7 @@ def _round_floats(values: NDArray[np.float64], top: int) -> Words:
     factor = np.uint64(fraction * 2.0**53) << np.uint64(11)
     masses, carried = np.empty(len(values), np.uint64), np.uint64(0)
     for index, bits in enumerate(values.view(np.uint64)):
-        exponent = np.int64(bits >> np.uint64(52)) & 2047
+        exponent: Any = np.int64(bits >> np.uint64(52)) & 2047
         digits = bits & ((one << np.uint64(52)) - one) | np.uint64(exponent > 0) << np.uint64(52)
         # The mass is (digits << 11) * factor / 2**64 / 2**drop.
         drop = 11 + 1075 - max(exponent, 1) + top - power

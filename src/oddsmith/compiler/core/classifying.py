@@ -13,6 +13,7 @@ from oddsmith.compiler.core.kinds import (
     BOOL,
     FLOAT,
     INT,
+    NO_TABLE,
     NONE,
     NOTHING,
     TEXT,
@@ -140,7 +141,7 @@ class Classifier:
         try:
             return Record((*parts, table()), Fields(dict, names))
         except Unsupported:
-            return Record((*parts, NOTHING), Fields(dict, names))
+            return Record((*parts, NO_TABLE), Fields(dict, names))
 
     def _table(self, form: type, values: list[Any], held: Kind, depth: int) -> Kind:
         return Record((self._many(list, values, depth), held, Seq(Items(INT), list)), form)

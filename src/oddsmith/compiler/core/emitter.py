@@ -18,13 +18,11 @@ from oddsmith.compiler.core.kinds import (
     F64,
     I64,
     NOTHING,
-    STREAM,
     Items,
     Kind,
     Known,
     Member,
     Number,
-    Record,
     Text,
     Unsupported,
     Value,
@@ -85,6 +83,7 @@ class Emitter:
         self.builder = ir.IRBuilder(function.blocks[-1])
         self.exit_number = ir.IRBuilder(self.block("exit")).phi(I64)
         self.exits: list[Exit] = []
+        self.covers_every_path = True
         self.frozen: dict[int, Any] = {}  # by a constant's id, the global that holds its address
         self.streams: dict[str, Any] = {}
         self._arena, self.arena_used, self.draws_left = arena, self.local(), self.local()
@@ -117,6 +116,7 @@ class Emitter:
 
     def leave(self, reason: str, cause: Cause = Cause.HAND_OVER) -> None:
         """End the current block by leaving the trial."""
+        self.covers_every_path = False
         self.builder.branch(self._exit(reason, cause))
 
     def guard(self, holds: Any, reason: str, cause: Cause = Cause.HAND_OVER) -> None:
@@ -173,6 +173,12 @@ class Emitter:
         builder.store(builder.add(used, words), self.arena_used)
         return self.offset(self._arena, used)
 
+    def size(self) -> int:
+        """Instructions so far, with those that unrolling will add."""
+        return self.unrolled + sum(
+            len(block.instructions) for block in self.builder.function.blocks
+        )
+
     def offset(self, address: Any, words: Any) -> Any:
         return self.builder.gep(address, [I64(words) if isinstance(words, int) else words])
 
@@ -191,8 +197,6 @@ class Emitter:
         return Value(kind, tuple(words))
 
     def store(self, value: Value, address: Any) -> None:
-        if _holds_rng(value.kind):  # it lives on the stack, where relative addresses cannot point
-            raise Unsupported("keeps an rng in a list")
         builder = self.builder
         for index, word in enumerate(value.words):
             slot = self.offset(address, index)
@@ -221,8 +225,3 @@ class Rule:
 
     def __call__(self, *args: Any) -> Any:
         raise NotImplementedError("A rule can be called only from compiled code.")
-
-
-def _holds_rng(kind: Kind) -> bool:
-    inner = kind.parts if isinstance(kind, Record) else [getattr(kind, "present", None)]
-    return kind == STREAM or any(_holds_rng(part) for part in inner if part)

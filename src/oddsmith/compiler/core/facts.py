@@ -8,6 +8,7 @@ from oddsmith.compiler.core.kinds import (
     INT,
     NONE,
     NOTHING,
+    STREAM,
     TEXT,
     UNBOUND,
     FromNumpy,
@@ -20,7 +21,12 @@ from oddsmith.compiler.core.kinds import (
     Record,
     Seq,
     Unsupported,
+    frame_of,
+    narrowest,
+    within,
 )
+
+_MOST_WORDS = 512
 
 
 class Facts:
@@ -34,6 +40,9 @@ class Facts:
 
     def widen(self, items: Items, kind: Kind) -> None:
         """Let a list hold this kind too."""
+        # An rng lives on the stack, where a list's relative addresses cannot point.
+        if any(part == STREAM or frame_of(part) is not None for part in within(kind)):
+            raise Unsupported("keeps an rng or a local function in a list")
         widest = self.join(items.kind, kind)
         if widest != items.kind:
             items.root.widest, self.settled = widest, False
@@ -44,6 +53,8 @@ class Facts:
             return a
         if a == NOTHING:
             return b
+        if len(b.layout) > _MOST_WORDS:  # as when a loop nests a tuple in itself
+            raise Unsupported("builds a very large tuple")
         for absent in (UNBOUND, NONE):
             rest = [_without(kind, absent) for kind in (a, b)]
             if rest != [a, b]:
@@ -52,7 +63,9 @@ class Facts:
         if isinstance(a, Number) and isinstance(b, Number):
             low, high = sorted((a.rank, b.rank))
             rank = Rank.MIXED if low < high == Rank.FLOAT else high
-            return Number(rank, a.numpy if a.numpy == b.numpy else FromNumpy.MAYBE)
+            if rank != low == Rank.BOOL and any(n.numpy and n.rank == low for n in (a, b)):
+                raise Unsupported("keeps NumPy's bools and other numbers in the same place")
+            return Number(rank, a.numpy if a.numpy == b.numpy else FromNumpy.MAYBE, narrowest(a, b))
         if isinstance(a, Seq) and isinstance(b, Seq) and a.form is b.form:
             self._share(a.items.root, b.items.root)
             return a

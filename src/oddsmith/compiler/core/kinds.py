@@ -1,5 +1,6 @@
 """What is known about a value before it exists. A value is a flat row of machine words."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import Enum, IntEnum
 from itertools import accumulate, pairwise
@@ -46,6 +47,7 @@ class FromNumpy(IntEnum):
 class Number(Kind):
     rank: Rank
     numpy: FromNumpy = FromNumpy.NO
+    limits: tuple[int, int] | None = None  # of a NumPy integer other than int64
 
     @property
     def layout(self) -> tuple[Any, ...]:
@@ -91,7 +93,13 @@ class Known(Kind):
 
     def __str__(self) -> str:
         name = "None" if self.thing is None else getattr(self.thing, "__name__", None)
-        return f"`{name}`" if isinstance(name, str) else f"a {type(self.thing).__name__}"
+        if type(self.thing) in (list, tuple, dict, set):
+            return f"a {type(self.thing).__name__} of mixed or unsupported types"
+        return (
+            f"`{name}`"
+            if isinstance(name, str)
+            else f"an object of the class {type(self.thing).__name__}"
+        )
 
 
 @dataclass(frozen=True)
@@ -213,7 +221,10 @@ class Array:
         if self.dtype.kind not in "biu" and self.dtype != np.float64:
             raise Unsupported(f"uses NumPy's {self.dtype}")
         rank = {"b": Rank.BOOL, "f": Rank.FLOAT}.get(self.dtype.kind, Rank.INT)
-        return Number(rank, FromNumpy.YES)
+        if rank != Rank.INT or self.dtype == np.int64:
+            return Number(rank, FromNumpy.YES)
+        limits = np.iinfo(self.dtype)
+        return Number(rank, FromNumpy.YES, (limits.min, min(limits.max, 2**63 - 1)))
 
     def __str__(self) -> str:
         return "an array"
@@ -223,6 +234,7 @@ BOOL, INT, MIXED, FLOAT, WORD = map(Number, Rank)
 TEXT, STREAM = Text(), Pointer("an rng")
 NONE, UNBOUND = Known(None), Known(MISSING)
 NOTHING: Kind = Known(object())  # the items of a list that is always empty
+NO_TABLE = Known(object())  # stands in for a dict whose values have no one kind
 
 LENGTH, CAPACITY, DATA = range(3)  # the words at a Seq's address
 FROZEN = -1  # the capacity of a Seq that a model only reads
@@ -269,6 +281,29 @@ class Value(NamedTuple):
 
 def rank_of(kind: Kind) -> Rank | None:
     return kind.rank if isinstance(kind, Number) else None
+
+
+def narrowest(*numbers: Number) -> tuple[int, int] | None:
+    every = [number.limits for number in numbers if number.limits]
+    return (max(low for low, _ in every), min(high for _, high in every)) if every else None
+
+
+def within(kind: Kind) -> Iterator[Kind]:
+    """A kind and all its parts, but not the items of its lists."""
+    yield kind
+    for part in (
+        kind.parts
+        if isinstance(kind, Record)
+        else [kind.present]
+        if isinstance(kind, Maybe)
+        else ()
+    ):
+        yield from within(part)
+
+
+def frame_of(kind: Kind) -> int | None:
+    """The call whose variables a local function or a generator reads."""
+    return getattr(getattr(kind, "form", None), "frame", None)
 
 
 def signature(kind: Kind) -> Any:

@@ -2,7 +2,10 @@
 
 from collections.abc import Callable, Collection, Hashable, Sequence
 from contextlib import suppress
+from functools import cached_property
 from typing import Any
+
+from llvmlite import ir
 
 from oddsmith.compiler.core.emitter import DeadEnd, Emitter
 from oddsmith.compiler.core.facts import plain_kind
@@ -168,6 +171,7 @@ class Junction:
         self._arrivals: list[tuple[Any, Variables, Place]] = []
         self._phis: Variables = {}
         self._block: Any = None
+        self.back_edge: Any = None
 
     @property
     def is_open(self) -> bool:
@@ -180,7 +184,7 @@ class Junction:
             return
         self._learn(variables, self._phis)
         if all(self._kind(name) == phi.kind for name, phi in self._phis.items()):
-            self._link(variables)
+            self._link(variables, *self._latch)
         else:
             self._code.facts.settled = False
 
@@ -205,15 +209,13 @@ class Junction:
                 self._learn(variables, varying)
         self._block = code.block()
         builder.position_at_end(self._block)
-        for name in varying:
-            kind = self._kind(name)
-            self._phis[name] = Value(kind, tuple(builder.phi(each) for each in kind.layout))
+        self._phis = self._make_phis(varying)
         place = code.place
         for block, variables, code.place in arrivals:
             builder.position_at_end(block)
             with code.path():
                 self._learn(variables, varying)
-                self._link(variables)
+                self._link(variables, self._block, self._phis)
         code.place = place
         builder.position_at_end(self._block)
         return first | self._phis
@@ -226,13 +228,28 @@ class Junction:
         kinds = {n: variables[n].kind if n in variables else UNBOUND for n in names}
         facts.kinds |= {(self._spot, n): facts.join(self._kind(n), kinds[n]) for n in names}
 
-    def _link(self, variables: Variables) -> None:
+    @cached_property
+    def _latch(self) -> tuple[Any, Variables]:
+        """The one block that leads back to a loop's head. LLVM takes several for several loops."""
+        code, builder = self._code, self._code.builder
+        with builder.goto_block(latch := code.block()):
+            phis = self._make_phis(self._phis)
+            code.native("llvm.sideeffect", ir.VoidType())  # keeps the block from being merged away
+            self._link(phis, self._block, self._phis)
+            self.back_edge = latch.terminator
+        return latch, phis
+
+    def _make_phis(self, names: Collection[str]) -> Variables:
+        kinds, phi = {name: self._kind(name) for name in names}, self._code.builder.phi
+        return {name: Value(kind, tuple(map(phi, kind.layout))) for name, kind in kinds.items()}
+
+    def _link(self, variables: Variables, block: Any, phis: Variables) -> None:
         code = self._code
         values = [
             convert(code, variables.get(name, Value(UNBOUND)), phi.kind)
-            for name, phi in self._phis.items()
+            for name, phi in phis.items()
         ]
-        for phi, value in zip(self._phis.values(), values, strict=True):
+        for phi, value in zip(phis.values(), values, strict=True):
             for node, word in zip(phi.words, value.words, strict=True):
                 node.add_incoming(word, code.builder.block)
-        code.builder.branch(self._block)
+        code.builder.branch(block)

@@ -29,6 +29,7 @@ from oddsmith.compiler.rules.numbers import (
     Operator,
     arithmetic,
     index,
+    keep_within,
     number,
     require,
     to_float,
@@ -97,11 +98,8 @@ def _cast(code: Emitter, value: Value, form: Array) -> Value:
         return Value(form.item, truth(code, number(code, value)[0]).words)
     if form.item.rank == Rank.FLOAT:
         return Value(form.item, to_float(code, value).words)
-    word, limits = to_int(code, value).word, np.iinfo(form.dtype)
-    for symbol, limit in ((">=", limits.min), ("<=", min(limits.max, 2**63 - 1))):
-        fits = code.builder.icmp_signed(symbol, word, I64(limit))
-        code.guard(fits, f"stores a number that does not fit NumPy's {form.dtype}", Cause.WRAPPED)
-    return Value.of(form.item, word)
+    cause = Cause.WRAPPED if number(code, value)[1].numpy else Cause.HAND_OVER
+    return Value.of(form.item, keep_within(code, form.item, to_int(code, value).word, cause))
 
 
 def _fill(array: Any, value: Any, /) -> None:
@@ -152,7 +150,7 @@ def _filled(value: int, code: Emitter, shape: Value, dtype: Any = float) -> Valu
 
 
 def _natural_type(kind: Kind) -> Any:
-    if not isinstance(kind, Number) or kind.rank not in _DEFAULT_TYPES:
+    if not isinstance(kind, Number) or kind.rank not in _DEFAULT_TYPES or kind.limits:
         raise Unsupported(f"makes an array of {kind}; giving a dtype may help")
     return _DEFAULT_TYPES[kind.rank]
 
@@ -200,7 +198,12 @@ def _as_array(code: Emitter, source: Value) -> Value:
 def _sum(code: Emitter, source: Value, /) -> Value:
     array = _as_array(code, source)
     if array.form.item.rank != Rank.FLOAT:
-        return _reduce(code, array, np.int64(0), partial(arithmetic, code, operator.add))
+        total = _reduce(code, array, np.int64(0), partial(arithmetic, code, operator.add))
+        return (
+            Value(Array(np.dtype(np.uint64), 0).item, total.words)
+            if array.form.dtype.kind == "u"
+            else total
+        )
     if array.form.ndim > 1:
         raise Unsupported("sums floats over several axes")
     return Value(array.form.item, code.call(_pairwise_sum, array).words)
@@ -292,8 +295,15 @@ def _scalar(dtype: type, code: Emitter, value: Value, /) -> Value:
     return _cast(code, value, Array(np.dtype(dtype), 0))
 
 
+def _square_root(code: Emitter, value: Value, /) -> Value:
+    value, kind = number(code, value)
+    if kind.limits or kind.rank == Rank.BOOL:
+        raise Unsupported("takes a square root that NumPy works out in fewer bits")
+    return code.call(np.float64, code.call(math.sqrt, value))
+
+
 METHODS: dict[str, Callable[..., Any]] = {
-    "all": lambda array, /: np.count_nonzero(array) == array.size,
+    "all": lambda array, /: np.count_nonzero(array) == np.array(array).size,
     "any": lambda array, /: np.count_nonzero(array) > 0,
     "copy": _copy,
     "fill": _fill,
@@ -312,6 +322,6 @@ FUNCTIONS: dict[Any, Callable[..., Any]] = {
     np.full: Rule(_full),
     np.ones: Rule(partial(_filled, 1)),
     np.sort: _sorted,
-    np.sqrt: lambda x, /: np.float64(math.sqrt(x)),
+    np.sqrt: Rule(_square_root),
     np.zeros: Rule(partial(_filled, 0)),
 }

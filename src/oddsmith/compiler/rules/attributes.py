@@ -62,7 +62,13 @@ def attribute(code: Emitter, owner: Value, name: str) -> Value:
 def _field_names(form: Any) -> tuple[str, ...]:
     if isinstance(form, Fields):
         return () if form.owner is dict else form.names
-    return ("start", "stop", "step") if form is slice else getattr(form, "_fields", ())
+    return (
+        ("start", "stop", "step")
+        if form is slice
+        else ("start", "step")
+        if form is range
+        else getattr(form, "_fields", ())
+    )
 
 
 def _methods(owner: Value) -> dict[str, Any]:

@@ -15,6 +15,7 @@ from oddsmith.compiler.core.kinds import (
     STREAM,
     TEXT,
     Array,
+    Fields,
     Known,
     Maybe,
     Member,
@@ -39,7 +40,9 @@ def truth(code: Emitter, value: Value) -> Value:
         inner = Value(value.kind.present, value.words[1:])
         return choose(code, value.word, lambda: truth(code, inner), lambda: code.constant(False))
     value = plain(code, value)
-    if isinstance(value.kind, Member) or value.kind == STREAM:
+    owner = value.form.owner if isinstance(value.form, Fields) else dict
+    is_plain_object = not hasattr(owner, "__bool__") and not hasattr(owner, "__len__")
+    if isinstance(value.kind, Member) or value.kind == STREAM or is_plain_object:
         return code.constant(True)
     if isinstance(value.kind, Number | Text):
         nothing = code.constant("" if value.kind == TEXT else 0)
@@ -63,7 +66,7 @@ def identical(code: Emitter, a: Value, b: Value) -> Value:
         return code.constant(a.kind == b.kind)
     if a.kind == b.kind and (isinstance(a.kind, Member) or a.kind == BOOL):
         return Value.of(BOOL, code.builder.icmp_unsigned("==", a.word, b.word))
-    raise Unsupported(f"compares {a.kind} with `is`; == would compile")
+    raise Unsupported(f"compares {a.kind} with `is`")
 
 
 def equal(code: Emitter, a: Value, b: Value) -> Value:
@@ -136,8 +139,8 @@ def contains(code: Emitter, values: Value, wanted: Value) -> Value:
     """`in`, for anything but a dict or a set."""
     if isinstance(values.constant, str):  # this looks for substrings
         text, ends = values.constant, range(len(values.constant) + 1)
-        if len(text) > 100:
-            raise Unsupported("searches a long string")
+        if len(text) > 100 or plain(code, wanted).kind != TEXT:
+            raise Unsupported("searches a long string, or for something that is no string")
         pieces = code.knowledge.once((set, text), lambda: {text[a:b] for a in ends for b in ends})
         return code.call(operator.contains, pieces, wanted)
     if isinstance(values.kind, Record) and values.kind.is_tuple:
@@ -184,7 +187,8 @@ def _extreme(
         return reduce(better, map(rated, values)).parts[0]
     if len(values) != 1:
         raise Unsupported("calls min or max with the wrong arguments")
-    best = code.fold(values[0], None, step)
+    is_unordered = values[0].form is set and key is None
+    best = code.fold(values[0].parts[0] if is_unordered else values[0], None, step)
     if default is not MISSING:
         return code.call(_or_default, best, default)
     if best.kind == NONE:

@@ -1,8 +1,12 @@
 """Making and changing lists."""
 
+import bisect
 import operator
 from collections.abc import Callable
+from functools import partial
 from typing import Any
+
+from numba.core import cgutils
 
 from oddsmith.compiler.core.emitter import Emitter, Rule
 from oddsmith.compiler.core.kinds import (
@@ -10,7 +14,6 @@ from oddsmith.compiler.core.kinds import (
     DATA,
     FROZEN,
     I64,
-    INT,
     LENGTH,
     Record,
     Seq,
@@ -19,10 +22,11 @@ from oddsmith.compiler.core.kinds import (
 )
 from oddsmith.compiler.core.merging import ITEMS, convert, item_address, make_sequence
 from oddsmith.compiler.rules.numbers import require
-from oddsmith.compiler.rules.sequences import is_indexed, length, slice_positions
+from oddsmith.compiler.rules.sequences import is_indexed, item, length, slice_positions
 
 _FIRST_ROOM = 16
-_SHORT = 24  # up to here, insertion sort beats merging
+_MOST_SORTED = 2000  # up to here, insertion beats the interpreter
+_SHORT = 24  # the items of a constant tuple that are worth keeping apart
 
 
 def make_list(code: Emitter, items: list[Value]) -> Value:
@@ -48,12 +52,15 @@ def put(code: Emitter, items: Value, position: Any, value: Value) -> None:
 
 
 @Rule
-def _unfilled(code: Emitter, size: Value, like: Value | None = None) -> Value:
-    """A list whose items are yet to be set, optionally of the same kind as another."""
-    kind = Seq(code.items(), list) if like is None else _changeable(code, like)
-    code.guard(code.builder.icmp_unsigned("<", size.word, I64(2**32)), "makes a huge list")
-    items = make_sequence(code, kind, [], size.word)
-    code.builder.store(size.word, code.offset(items.word, LENGTH))
+def _unfilled(code: Emitter, size: Value) -> Value:
+    """A list whose items are yet to be set."""
+    return _with_length(code, Seq(code.items(), list), size.word)
+
+
+def _with_length(code: Emitter, kind: Seq, size: Any) -> Value:
+    code.guard(code.builder.icmp_unsigned("<", size, I64(2**32)), "makes a huge list")
+    items = make_sequence(code, kind, [], size)
+    code.builder.store(size, code.offset(items.word, LENGTH))
     return items
 
 
@@ -64,43 +71,40 @@ def _set_length(code: Emitter, items: Value, size: Value) -> None:
 
 
 @Rule
-def _capacity(code: Emitter, items: Value) -> Value:
-    return Value.of(INT, code.builder.load(code.offset(items.word, CAPACITY)))
-
-
-@Rule
-def _move_into(code: Emitter, items: Value, roomier: Value) -> None:
-    code.store(code.load(ITEMS, code.offset(roomier.word, DATA)), code.offset(items.word, DATA))
-    code.builder.store(length(code, roomier), code.offset(items.word, CAPACITY))
-
-
-@Rule
 def as_tuple(code: Emitter, items: Value) -> Value:
     assert isinstance(items.kind, Seq)
     return Value(Seq(items.kind.items, tuple), items.words)
 
 
-def _append(items: list[Any], item: Any, /) -> None:
-    size = len(items)
-    if size == _capacity(items):
-        roomier = _unfilled(2 * size + _FIRST_ROOM, items)
-        for position in range(size):
-            roomier[position] = items[position]
-        _move_into(items, roomier)
-    _set_length(items, size + 1)
-    items[size] = item
+@Rule
+def _append(code: Emitter, items: Value, value: Value, /) -> None:
+    builder, kind, size = code.builder, _changeable(code, items), length(code, items)
+    code.facts.widen(kind.items, value.kind)
+    capacity = code.offset(items.word, CAPACITY)
+    with builder.if_then(builder.icmp_signed("==", size, builder.load(capacity)), likely=False):
+        room = builder.add(builder.add(size, size), I64(_FIRST_ROOM))
+        roomier = _with_length(code, kind, room)
+        with cgutils.for_range(builder, size) as loop:
+            code.store(item(code, items, loop.index), item_address(code, roomier, loop.index))
+        code.store(code.load(ITEMS, code.offset(roomier.word, DATA)), code.offset(items.word, DATA))
+        builder.store(room, capacity)
+    code.store(convert(code, value, kind.items.kind), item_address(code, items, size))
+    builder.store(builder.add(size, I64(1)), code.offset(items.word, LENGTH))
 
 
 def _to_list(code: Emitter, source: Value | None = None, /) -> Value:
     if source is not None and is_indexed(source):
         return code.call(_copy, source)
-
-    def step(items: Value, each: Value) -> Value:
-        code.call(_append, items, each)
-        return items
-
     items = make_list(code, [])
-    return items if source is None else code.fold(source, items, step)
+    if source is not None:
+        _extend(code, items, source)
+    return items
+
+
+def _extend(code: Emitter, items: Value, more: Value, /) -> None:
+    if more.form is list:  # it may be `items` itself
+        more = code.call(_copy, more)
+    code.fold(more, None, lambda _, each: code.call(_append, items, each))
 
 
 def _copy(source: Any, /) -> Any:
@@ -108,11 +112,6 @@ def _copy(source: Any, /) -> Any:
     for position, each in enumerate(source):
         items[position] = each
     return items
-
-
-def _extend(items: list[Any], more: Any, /) -> None:
-    for each in list(more):  # a copy, as `more` may be `items`
-        items.append(each)
 
 
 def joined(first: Any, second: Any) -> Any:
@@ -183,39 +182,45 @@ def _reverse(items: list[Any], /) -> None:
 
 def sort(items: Any, /, *, key: Any = None, reverse: bool = False) -> None:
     """Stable, as Python's is, also in reverse."""
-    if reverse:
-        _reverse(items)
     if key is None:
-        _merge_sort(items, lambda each: each)
+        _insertion_sort(items, lambda each: each, reverse)
     else:
         rated = [(key(each), each) for each in items]
-        _merge_sort(rated, lambda pair: pair[0])
+        _insertion_sort(rated, lambda pair: pair[0], reverse)
         for position, pair in enumerate(rated):
             items[position] = pair[1]
-    if reverse:
-        _reverse(items)
 
 
-def _merge_sort(items: Any, key: Any) -> None:
-    size = len(items)
-    for unsorted in range(size):
-        item, position = items[unsorted], unsorted
-        require(key(item) == key(item), "sorts NaN")
-        while position % _SHORT and key(item) < key(items[position - 1]):
+def _insertion_sort(items: Any, key: Any, reverse: bool) -> None:
+    require(len(items) <= _MOST_SORTED, "sorts a long list")
+    for position, each in enumerate(items):
+        mine = key(each)
+        require(mine == mine, "sorts NaN")
+        while position and (
+            key(items[position - 1]) < mine if reverse else mine < key(items[position - 1])
+        ):
             items[position] = items[position - 1]
             position -= 1
-        items[position] = item
-    run = _SHORT
-    while run < size:
-        before = list(items)
-        for start in range(0, size - run, 2 * run):
-            left, right, end = start, start + run, min(start + 2 * run, size)
-            for target in range(start, end):
-                if left == start + run or (right < end and key(before[right]) < key(before[left])):
-                    items[target], right = before[right], right + 1
-                else:
-                    items[target], left = before[left], left + 1
-        run *= 2
+        items[position] = each
+
+
+def assign_slice(items: list[Any], part: slice, values: Any) -> None:
+    require(part.step is None, "assigns to a slice with a step")
+    positions, others = slice_positions(part, len(items)), list(values)
+    others.extend(items[positions.start + len(positions) :])
+    _set_length(items, positions.start)
+    items.extend(others)
+
+
+def _bisect(is_right: bool, items: Any, wanted: Any, /) -> int:
+    low, high = 0, len(items)
+    while low < high:
+        middle = (low + high) // 2
+        if wanted < items[middle] if is_right else not items[middle] < wanted:
+            high = middle
+        else:
+            low = middle + 1
+    return low
 
 
 def _sorted(code: Emitter, source: Value, /, **options: Value) -> Value:
@@ -239,7 +244,7 @@ METHODS: dict[str, Callable[..., Any]] = TUPLE_METHODS | {
     "append": _append,
     "clear": lambda items, /: _set_length(items, 0),
     "copy": _copy,
-    "extend": _extend,
+    "extend": Rule(_extend),
     "insert": _insert,
     "pop": _pop,
     "remove": _remove,
@@ -247,6 +252,8 @@ METHODS: dict[str, Callable[..., Any]] = TUPLE_METHODS | {
     "sort": sort,
 }
 FUNCTIONS: dict[Any, Callable[..., Any]] = {
+    bisect.bisect_left: partial(_bisect, False),
+    bisect.bisect_right: partial(_bisect, True),
     list: Rule(_to_list),
     sorted: Rule(_sorted),
     tuple: Rule(_to_tuple),

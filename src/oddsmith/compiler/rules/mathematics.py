@@ -118,7 +118,7 @@ def _add_compensated(code: Emitter, state: Value, item: Value) -> Value:
     return Value.record(tuple, result, *update.parts)
 
 
-_IN_DOUBT = "sums floats with ints or NumPy's floats; `total += x` in a loop would compile"
+_IN_DOUBT = "sums floats with ints or NumPy's floats; floats alone, or += in a loop, would compile"
 
 
 def _compensate(

@@ -21,6 +21,7 @@ from oddsmith.compiler.core.kinds import (
     Rank,
     Unsupported,
     Value,
+    narrowest,
 )
 from oddsmith.compiler.core.merging import as_float, as_int, plain
 
@@ -52,7 +53,10 @@ def index(code: Emitter, value: Value) -> Any:
     """The word of a value that Python requires to be an int."""
     value, kind = number(code, value)
     if kind.rank in (Rank.MIXED, Rank.FLOAT) or (kind.rank == Rank.BOOL and kind.numpy):
-        raise Unsupported(f"uses {kind} where only an int will do")
+        hint = " (ints that share a list or dict with floats count as floats)" * (
+            kind.rank == Rank.MIXED
+        )
+        raise Unsupported(f"uses {kind} where only an int will do{hint}")
     return as_int(code, value)
 
 
@@ -74,14 +78,30 @@ def arithmetic(code: Emitter, op: Operator, a: Value, b: Value) -> Value:
     negative_power = op is operator.pow and isinstance(b.constant, int) and b.constant < 0
     if rank <= Rank.INT and op is not operator.truediv and not (negative_power and not numpy):
         word = _whole(code, op, as_int(code, a), as_int(code, b), numpy)
-        return Value.of(Number(Rank.INT, numpy), word)
+        is_int64 = any(kind == Number(Rank.INT, FromNumpy.YES) for kind in (left, right))
+        kind = Number(Rank.INT, numpy, None if is_int64 else narrowest(left, right))
+        # NumPy reports an overflow in the other operators itself.
+        cause = Cause.WRAPPED if op in (operator.pow, operator.lshift) else Cause.HAND_OVER
+        for operand in (a, b):
+            keep_within(code, kind, as_int(code, operand))
+        return Value.of(kind, keep_within(code, kind, word, cause))
 
     x, y = (as_float(code, each, exactly=rank != Rank.FLOAT) for each in (a, b))
     word = _floating(code, op, x, y)
+    if rank == Rank.MIXED and op is not operator.truediv and narrowest(left, right):
+        raise Unsupported("mixes NumPy's small integers with numbers that may be floats")
     if rank != Rank.MIXED or op is operator.truediv:
         return Value.of(Number(Rank.FLOAT, numpy), word)
     code.guard(is_within(code, word, EXACT), "mixes floats with an integer beyond 2**53")
     return Value.of(Number(Rank.MIXED, numpy), word)
+
+
+def keep_within(code: Emitter, kind: Number, word: Any, cause: Cause = Cause.HAND_OVER) -> Any:
+    """Leave the trial unless an integer fits its NumPy type."""
+    for symbol, limit in zip((">=", "<="), kind.limits or (), strict=False):
+        fits = code.builder.icmp_signed(symbol, word, I64(limit))
+        code.guard(fits, "outgrows one of NumPy's small integers", cause)
+    return word
 
 
 def is_within(code: Emitter, word: Any, limit: float) -> Any:
@@ -192,7 +212,7 @@ def unary(code: Emitter, op: Operator, value: Value) -> Value:
     if op is not operator.pos:
         negated = _whole(code, operator.sub, I64(0), word, kind.numpy)
         word = negated if op is operator.neg else code.native("llvm.smax.i64", I64, word, negated)
-    return Value.of(Number(Rank.INT, kind.numpy), word)
+    return Value.of(Number(Rank.INT, kind.numpy, kind.limits), keep_within(code, kind, word))
 
 
 def compare(code: Emitter, op: Operator, a: Value, b: Value) -> Value:

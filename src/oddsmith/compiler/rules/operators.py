@@ -61,6 +61,8 @@ def in_place(code: Emitter, op: Operator, a: Value, b: Value) -> Value:
 def _compare(op: Operator, code: Emitter, a: Value, b: Value, /) -> Value:
     if isinstance(a.form, Array) or isinstance(b.form, Array):
         return arrays.elementwise(code, op, a, b)
+    if a.form is b.form is set:
+        return code.call(tables.compare_sets, op, a, b)
     if op not in (operator.eq, operator.ne):
         return comparisons.ordered(code, op, a, b)
     same = comparisons.equal(code, a, b)
@@ -121,13 +123,18 @@ def _set_item(code: Emitter, container: Value, key: Value, value: Value, /) -> N
     elif container.form is list and key.form is not slice:
         position = in_range(code, numbers.index(code, key), length(code, container))
         lists.put(code, container, position, value)
+    elif container.form is list:
+        code.call(lists.assign_slice, container, key, value)
     else:
         raise Unsupported(f"assigns to part of {container.kind}")
 
 
 def _delete_item(code: Emitter, container: Value, key: Value, /) -> None:
-    if container.form not in (list, dict) or key.form is slice:
+    if container.form not in (list, dict):
         raise Unsupported(f"deletes part of {container.kind}")
+    if container.form is list and key.form is slice:
+        code.call(lists.assign_slice, container, key, ())
+        return
     code.call(lists.METHODS["pop"] if container.form is list else tables.remove, container, key)
 
 

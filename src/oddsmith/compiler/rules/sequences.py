@@ -2,7 +2,7 @@
 
 import operator
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from enum import EnumMeta
 from functools import partial, reduce
 from typing import Any
@@ -29,6 +29,7 @@ from oddsmith.compiler.rules.numbers import arithmetic, index, require
 from oddsmith.model.bytecode import MISSING
 
 ITERATOR, DICT_VIEW = "an iterator", "a view of a dict"
+_STEADY = "a dict"  # its keys, values or items, and how many there were when a loop began
 TABLES = (dict, Counter, set)
 USED_UP_ONCE = (zip, enumerate, reversed, ITERATOR)
 
@@ -42,12 +43,13 @@ def sequence(code: Emitter, value: Value) -> Value:
     if isinstance(form, Fields) and form.owner is dict:
         return sequence(code, value.parts[-1])
     if form in (dict, Counter, DICT_VIEW):
-        return value.parts[0]
+        values = value.parts[0]
+        return Value.record(_STEADY, values, Value.of(INT, length(code, values)))
     if form is set:
         raise Unsupported("goes through a set, whose order is arbitrary; sorted() would compile")
-    if is_indexed(value) or form in (zip, enumerate, reversed):
+    if is_indexed(value) or form in (zip, enumerate, reversed, _STEADY):
         return value
-    raise Unsupported(f"uses {value.kind} as a sequence")
+    raise Unsupported(f"goes through {value.kind}")
 
 
 def is_tuple(value: Value) -> bool:
@@ -69,7 +71,7 @@ def indexed(code: Emitter, value: Value) -> Value:
         return sequence(code, value)
     value = present(code, value)
     if not is_indexed(value):
-        raise Unsupported(f"uses {value.kind} as a list")
+        raise Unsupported(f"picks an item from {value.kind}")
     return value
 
 
@@ -84,6 +86,12 @@ def length(code: Emitter, values: Value) -> Any:
     parts = values.parts
     if is_tuple(values):
         return I64(len(parts))
+    if values.form == _STEADY:
+        size = length(code, parts[0])
+        code.guard(
+            code.builder.icmp_signed("==", size, parts[1].word), "resizes a dict in a loop over it"
+        )
+        return size
     if values.form is zip:
         lengths = [length(code, part) for part in parts]
         if all(isinstance(each, ir.Constant) for each in lengths):
@@ -106,6 +114,8 @@ def item(code: Emitter, values: Value, position: Any) -> Value:
     parts, form = values.parts, values.form
     if isinstance(form, Array):
         return array_row(code, values, 0, position)
+    if form == _STEADY:
+        return item(code, parts[0], position)
     if form is range:
         return Value.of(INT, builder.add(parts[0].word, builder.mul(position, parts[1].word)))
     if form is zip:
@@ -255,9 +265,15 @@ def _reversed(code: Emitter, value: Value, /) -> Value:
     return Value.record(reversed, values, Value.of(INT, length(code, values)))
 
 
+def _map(function: Any, values: Any, /) -> Iterator[Any]:
+    for each in values:
+        yield function(each)
+
+
 FUNCTIONS: dict[Any, Callable[..., Any]] = {
     enumerate: Rule(_enumerate),
     len: Rule(_length),
+    map: _map,
     range: Rule(_range),
     reversed: Rule(_reversed),
     slice: Rule(_slice),

@@ -1,5 +1,6 @@
 """Dicts, Counters and sets: lists of keys and of values, and a hash table of positions in them."""
 
+import operator
 from collections import Counter
 from collections.abc import Callable
 from functools import partial, reduce
@@ -8,8 +9,8 @@ from typing import Any
 from oddsmith.compiler.core.emitter import Emitter, Rule
 from oddsmith.compiler.core.kinds import (
     I64,
+    NO_TABLE,
     NONE,
-    NOTHING,
     WORD,
     Fields,
     Maybe,
@@ -31,7 +32,7 @@ _FIRST_SLOTS = 16
 
 def as_table(value: Value) -> Value | None:
     if isinstance(value.form, Fields) and value.form.owner is dict:
-        if value.parts[-1].kind == NOTHING:
+        if value.parts[-1].kind == NO_TABLE:
             raise Unsupported("uses a dict whose values differ in type, other than by a fixed key")
         return value.parts[-1]
     return value if value.form in TABLES else None
@@ -142,6 +143,21 @@ def _discard(table: Any, key: Any, /) -> None:
         remove(table, key)
 
 
+def _pop(table: Any, key: Any, /, *default: Any) -> Any:
+    return default[0] if len(default) and key not in table else remove(table, key)
+
+
+def compare_sets(op: Any, a: Any, b: Any) -> Any:
+    shared = sum(key in b for key in _parts(a)[0])
+    only_a, only_b = len(a) > shared, len(b) > shared
+    return op is operator.ne if only_a and only_b else op(only_a, only_b)
+
+
+def _most_common(counter: Any, n: int | None = None) -> Any:
+    ranked = sorted(counter.items(), key=lambda pair: pair[1], reverse=True)
+    return ranked if n is None else ranked[: max(n, 0)]
+
+
 def _set_default(table: Any, key: Any, default: Any = None, /) -> Any:
     if key not in table:
         table[key] = default
@@ -194,12 +210,12 @@ _MAPPING: dict[str, Callable[..., Any]] = {
     "__setitem__": store,
     "copy": Rule(_copy),
     "get": get,
-    "pop": remove,
+    "pop": _pop,
     "setdefault": _set_default,
 }
 METHODS: dict[type, dict[str, Callable[..., Any]]] = {
     dict: _MAPPING | {"update": Rule(_fill), "_update_from_bytecode": Rule(_fill)},
-    Counter: _MAPPING,
+    Counter: _MAPPING | {"most_common": _most_common},
     set: {
         "add": lambda table, key, /: store(table, key),
         "copy": Rule(_copy),

@@ -8,7 +8,16 @@ from typing import Any, NamedTuple
 from numba.core import ir
 
 from oddsmith.compiler.core.emitter import Emitter, Step
-from oddsmith.compiler.core.kinds import NOTHING, UNBOUND, Maybe, Record, Unsupported, Value
+from oddsmith.compiler.core.kinds import (
+    NOTHING,
+    UNBOUND,
+    Maybe,
+    Record,
+    Unsupported,
+    Value,
+    frame_of,
+    within,
+)
 from oddsmith.compiler.core.merging import Junction, Variables
 from oddsmith.compiler.rules import attributes, comparisons, lists, operators, sequences, tables
 from oddsmith.compiler.translation.loops import Loop
@@ -35,6 +44,10 @@ class Generator:
     """The form of a generator that has not started. Its parts are the arguments."""
 
     closure: Closure
+
+    @property
+    def frame(self) -> int | None:
+        return self.closure.frame
 
     def __str__(self) -> str:
         return "a generator"
@@ -114,13 +127,16 @@ class Frame:
             case ir.Branch():
                 self._branch(statement)
             case ir.Return(value=value):
-                self._returns.arrive(
-                    {"": self._variables[_TOTAL] if self._sink else self._read(value)}
-                )
+                result = self._variables[_TOTAL] if self._sink else self._read(value)
+                if self._number in map(frame_of, within(result.kind)):
+                    raise Unsupported("returns a local function or a generator")
+                self._returns.arrive({"": result})
             case ir.SetAttr(attr=name):
                 raise Unsupported(f"assigns to the attribute `.{name}`")
             case ir.Raise() | ir.StaticRaise():
-                raise Unsupported("raises an exception")
+                raise Unsupported(
+                    self._source.obstacles.get(statement.loc.line, "raises an exception")
+                )
             case _:
                 raise Unsupported("uses a statement that is not supported")
 

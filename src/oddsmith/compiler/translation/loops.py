@@ -18,7 +18,7 @@ _UNROLLING_BUDGET = 10_000
 class Loop:
     def __init__(self, code: Emitter, may_unroll: bool) -> None:
         self._code, self._may_unroll = code, may_unroll
-        self._size_before = self._size() if may_unroll else 0
+        self._size_before = code.size() if may_unroll else 0
         self._turns: Any = None
         self._unrolling: Any = None
         code.innermost_loop = self
@@ -31,8 +31,8 @@ class Loop:
         code, builder = self._code, self._code.builder
         if self._unrolling or self._unroll():
             head.arrive(variables)
-            if builder.block.terminator:
-                builder.block.terminator.set_metadata("llvm.loop", self._unrolling)
+            if head.back_edge:
+                head.back_edge.set_metadata("llvm.loop", self._unrolling)
             return
         if self._turns is not None and code.innermost_loop is self:
             with builder.if_then(builder.icmp_signed(">", self._turns, I64(_QUICK)), likely=False):
@@ -46,7 +46,7 @@ class Loop:
         if not self._may_unroll or not isinstance(self._turns, ir.Constant):
             return False
         self._may_unroll = False
-        added = (self._turns.constant - 1) * (self._size() - self._size_before)
+        added = (self._turns.constant - 1) * (code.size() - self._size_before)
         if code.unrolled + added > _UNROLLING_BUDGET:
             return False
         code.unrolled += added
@@ -54,7 +54,3 @@ class Loop:
         self._unrolling = module.add_metadata([f"loop {len(module.metadata)}"])
         self._unrolling.operands = self._unrolling, module.add_metadata(["llvm.loop.unroll.full"])
         return True
-
-    def _size(self) -> int:
-        blocks = self._code.builder.function.blocks
-        return self._code.unrolled + sum(len(block.instructions) for block in blocks)

@@ -7,18 +7,22 @@ from graphlib import TopologicalSorter
 from types import CellType, CodeType, FunctionType
 from typing import Any
 
-from numba.core import analysis, bytecode, errors, interpreter, ir
+from numba.core import analysis, bytecode, byteflow, errors, interpreter, ir
 
 from oddsmith.compiler.core.kinds import Unsupported
 from oddsmith.model.places import Place
 
+_UNREADABLE = "uses syntax that Numba cannot read"
 _CONSTRUCTS = {
     "IMPORT_NAME": "imports inside a function",
     "LOAD_BUILD_CLASS": "defines a class",
     "UNPACK_EX": "unpacks with *",
     "DICT_MERGE": "passes arguments with **",
     **dict.fromkeys(("MATCH_CLASS", "MATCH_MAPPING", "MATCH_SEQUENCE"), "matches a pattern"),
-    "WITH_EXCEPT_START": "uses `with`",
+    **dict.fromkeys(("BEFORE_WITH", "LOAD_SPECIAL"), "uses `with`"),
+    **dict.fromkeys(
+        ("FORMAT_VALUE", "FORMAT_SIMPLE", "FORMAT_WITH_SPEC", "CONVERT_VALUE"), "builds a string"
+    ),
 }
 
 
@@ -99,8 +103,7 @@ class Source:
     """A function's blocks in an order where only loops jump back, and what is live in each."""
 
     def __init__(self, code: CodeType) -> None:
-        _check(code)
-        code = _simplified(code)
+        code, self.obstacles = _simplified(code)
         cells = tuple(CellType(None) for _ in code.co_freevars)
         identity = bytecode.FunctionIdentity.from_function(FunctionType(code, {}, closure=cells))
         identity.is_generator = False  # or Numba looks for the handler that wraps a generator
@@ -108,9 +111,7 @@ class Source:
             self.blocks = _LiteralReader(identity).interpret(bytecode.ByteCode(identity)).blocks
         except (errors.NumbaError, errors.UnsupportedBytecodeError, NotImplementedError) as error:
             line = getattr(getattr(error, "loc", None), "line", code.co_firstlineno)
-            raise Unreadable(
-                "uses syntax that Numba cannot read", Place(code.co_filename, line)
-            ) from error
+            raise Unreadable(_UNREADABLE, Place(code.co_filename, line)) from error
         graph = analysis.compute_cfg_from_blocks(self.blocks)
         uses = analysis.compute_use_defs(self.blocks)
         live = analysis.compute_live_map(graph, self.blocks, uses.usemap, uses.defmap)
@@ -142,23 +143,27 @@ def read(code: CodeType, file: str) -> Source:
     return Source(code)
 
 
-def _check(code: CodeType) -> None:
+def _simplified(code: CodeType) -> tuple[CodeType, dict[int, str]]:
+    """The code with `raise` for what cannot be compiled, and by line, what that was.
+
+    Exception handlers go too, since only the interpreter ever reaches them.
+    """
+    steps, obstacles = bytearray(code.co_code), dict[int, str]()
     for step in dis.get_instructions(code):
         reason = _CONSTRUCTS.get(step.opname)
         if step.opname == "STORE_DEREF" and step.argval in code.co_freevars:
             reason = "assigns to a variable of an enclosing function"
-        if reason:
-            line = (step.positions and step.positions.lineno) or code.co_firstlineno
-            raise Unreadable(reason, Place(code.co_filename, line))
-
-
-def _simplified(code: CodeType) -> CodeType:
-    """Without exception handlers, which only the interpreter ever reaches, and without SET_ADD.
-
-    Numba takes the wrong operand for SET_ADD. LIST_APPEND has the same ones, and is read right.
-    """
-    steps = bytearray(code.co_code)
-    for step in dis.get_instructions(code):
-        if step.opname == "SET_ADD":
+        elif step.opname == "SET_ADD":  # Numba takes the wrong operand; this twin it reads right
             steps[step.offset] = dis.opmap["LIST_APPEND"]
-    return code.replace(co_code=bytes(steps), co_exceptiontable=b"")
+        elif (
+            not reason
+            and step.opname != "EXTENDED_ARG"
+            and not hasattr(byteflow.TraceRunner, f"op_{step.opname}")
+        ):
+            reason = _UNREADABLE
+        if reason:
+            steps[step.offset : step.offset + 2] = dis.opmap["RAISE_VARARGS"], 0
+            if step.offset and steps[step.offset - 2] == dis.EXTENDED_ARG:
+                steps[step.offset - 1] = 0
+            obstacles.setdefault((step.positions and step.positions.lineno) or 0, reason)
+    return code.replace(co_code=bytes(steps), co_exceptiontable=b""), obstacles

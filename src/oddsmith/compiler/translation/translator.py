@@ -3,13 +3,13 @@
 import inspect
 from collections.abc import Callable, Iterator
 from enum import EnumMeta
-from functools import partial
+from functools import _lru_cache_wrapper, partial
 from types import FunctionType, MethodType
 from typing import Any
 
 from oddsmith.compiler.core.classifying import Classifier
 from oddsmith.compiler.core.emitter import Emitter, Knowledge, Rule, Step
-from oddsmith.compiler.core.kinds import Known, Unsupported, Value
+from oddsmith.compiler.core.kinds import STREAM, Known, Unsupported, Value, within
 from oddsmith.compiler.core.merging import present
 from oddsmith.compiler.rules import (
     arrays,
@@ -23,6 +23,7 @@ from oddsmith.compiler.rules import (
 )
 from oddsmith.compiler.translation.frames import Closure, Frame, Generator, Sink
 from oddsmith.compiler.translation.source import Unreadable
+from oddsmith.model.bytecode import references
 from oddsmith.sampling.discrete import Discrete
 
 _FUNCTIONS = {
@@ -30,8 +31,7 @@ _FUNCTIONS = {
     for module in (arrays, comparisons, lists, mathematics, operators, sequences, tables)
     for original, compiled in module.FUNCTIONS.items()
 }
-_DEEPEST_RECURSION = 24
-_MOST_RECURSIVE_CALLS = 100
+_MOST_COPIES, _LARGE = 16, 15_000  # of a recursive function; instructions
 _MOST_CALLS = 20_000
 
 
@@ -39,7 +39,7 @@ class Translator(Emitter):
     def __init__(self, knowledge: Knowledge, function: Any, arena: Any, stop: Any) -> None:
         super().__init__(knowledge, function, arena, stop)
         self._running: dict[int, Frame] = {}
-        self._calls = self._recursive_calls = 0
+        self._calls = 0
 
     def call(self, callee: Any, /, *args: Any, **kwargs: Any) -> Value:
         values = [self.constant(each) for each in args]
@@ -63,6 +63,10 @@ class Translator(Emitter):
             return self.constant(callee.emit(self, *values, **named))
         if isinstance(callee, MethodType):
             return self.call(callee.__func__, callee.__self__, *values, **named)
+        if isinstance(callee, _lru_cache_wrapper) and STREAM not in within(
+            Value.record(tuple, *values, *named.values()).kind
+        ):
+            return self.call(callee.__wrapped__, *values, **named)
         if isinstance(callee, partial):
             return self.call(callee.func, *callee.args, *values, **callee.keywords | named)
         if isinstance(callee, FunctionType) and self._may_inline(callee):
@@ -100,10 +104,8 @@ class Translator(Emitter):
     def _inline(self, closure: Closure, arguments: list[Value], sink: Sink | None) -> Value:
         depth = sum(frame.function is closure.function for frame in self._running.values())
         self._calls += 1
-        if depth and self.knowledge.model.owns(closure.function):  # recursion is unrolled
-            self._recursive_calls += 1
-            if depth >= _DEEPEST_RECURSION or self._recursive_calls > _MOST_RECURSIVE_CALLS:
-                raise Unsupported("recurses deeply; a loop would compile")
+        if depth and self.knowledge.model.owns(closure.function):
+            self._check_depth(closure.function, depth)
         if self._calls > _MOST_CALLS:
             raise Unsupported("is too large to compile")
         try:
@@ -112,6 +114,13 @@ class Translator(Emitter):
             self.place = problem.place
             raise
         return frame.run(arguments)
+
+    def _check_depth(self, function: FunctionType, depth: int) -> None:
+        """Recursion is unrolled, the less deeply the more it branches."""
+        branches = sum(each.value is function for each in references(function)) or 2
+        copies = sum(branches**level for level in range(depth + 1))
+        if copies > _MOST_COPIES or (depth > 1 and self.size() > _LARGE):
+            raise Unsupported("recurses deeply; a loop would compile")
 
     def _construct(self, cls: type, values: list[Value], named: dict[str, Value]) -> Value:
         if isinstance(cls, EnumMeta) and len(values) == 1 and not named:
@@ -125,6 +134,8 @@ class Translator(Emitter):
             raise Unsupported("builds a Discrete in every trial; build it once, outside the model")
         if issubclass(cls, BaseException):
             raise Unsupported("raises an exception")
+        if cls.__module__ == "builtins":
+            raise Unsupported(f"calls {Known(cls)}")
         raise Unsupported(f"makes an object of the class {Known(cls)}")
 
 
@@ -139,4 +150,6 @@ def _bind(
     try:
         return inspect.signature(function, follow_wrapped=False).bind(*args, **kwargs)
     except TypeError as error:
-        raise Unsupported(f"makes a call that compiled code does not support ({error})") from None
+        raise Unsupported(
+            f"calls a function with arguments that do not compile ({error})"
+        ) from None

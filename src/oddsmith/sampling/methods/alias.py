@@ -61,7 +61,7 @@ def pick(table: Any, stream: Any) -> Any:
 
 def implied(table: Words, outcomes: int) -> Words:
     shift, mask, cells = table[0], table[1], table[HEADER:]
-    words = cells & mask
+    words: Words = cells & mask
     np.add.at(words, cells >> shift, mask - words + np.uint64(1))
     return words[:outcomes]
 
