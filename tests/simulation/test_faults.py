@@ -1,3 +1,4 @@
+import collections
 import itertools
 import math
 import random
@@ -107,6 +108,8 @@ GENERATOR, TICKETS = np.random.default_rng(1), itertools.count()
         lambda rng: GENERATOR.random(),
         lambda rng: random.random() if rng.chance(1e-9) else 0,
         lambda rng: np.random.default_rng().random(),
+        lambda rng: np.random.default_rng(42).random(),
+        lambda rng: random.Random().random() if rng.chance(1e-9) else 0,
         lambda rng: stats.norm.rvs(),
         lambda rng: stats.norm.rvs() if rng.chance(1e-4) else 100 * rng.normal(),
         lambda rng: time.perf_counter(),
@@ -115,6 +118,36 @@ GENERATOR, TICKETS = np.random.default_rng(1), itertools.count()
 def test_other_randomness_is_caught(model):
     with pytest.raises(od.ModelError, match=r"Draw everything from the model's rng"):
         od.simulate(model, trials=10**5, seed=1)
+
+
+def test_a_table_may_not_pick_its_own_seed():
+    table = od.Discrete([1, 1])
+    with pytest.raises(od.ModelError, match=r"rng\.draw"):
+        od.simulate(lambda rng: table.sample() if rng.chance(1e-3) else 0, seed=1)
+
+
+class Hero:
+    def attack(self, rng):
+        return rng.die(6)
+
+    def make_up_a_name(self):
+        return random.choice(["Ash", "Birch"])
+
+
+WORTH = collections.defaultdict(lambda: 1, {6: 5})
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        lambda rng: Hero().attack(rng),
+        lambda rng: WORTH[rng.die(6)],
+        lambda rng: 1 / (1 + np.exp(1000 * rng.normal())),
+        lambda rng: np.random.default_rng(rng.below(2**63)).poisson(3),
+    ],
+)
+def test_innocent_models_are_not_accused(model):
+    assert od.simulate(model, trials=300, seed=1) == od.simulate(model, trials=300, seed=1)
 
 
 def stateful_models():

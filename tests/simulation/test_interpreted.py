@@ -64,6 +64,24 @@ def test_a_fault_in_a_process_is_the_first_fault(eager_processes):
     assert faults[0] == faults[1]
 
 
+@pytest.mark.parametrize("call", ["rules.prize(3)", "imported()"])
+def test_workers_get_the_code_in_memory_not_on_disk(eager_processes, tmp_path, monkeypatch, call):
+    (tmp_path / "stale_rules.py").write_text(
+        "import functools\nPRIZE = 100\n"
+        "@functools.cache\ndef prize(n): return prize(n - 1) if n else PRIZE\n"
+    )
+    monkeypatch.syspath_prepend(tmp_path)
+    names = {"__name__": "script"}
+    exec(
+        "import stale_rules as rules\nrules.PRIZE = 900\n"
+        "def imported():\n    import stale_rules\n    return stale_rules.PRIZE\n"
+        f"def model(rng): return {call} if rng.chance(0.001) else 0",
+        names,
+    )
+    played = od.play(names["model"], trials=20_000, seed=1, workers=2, compile=False)
+    assert set(played.tolist()) == {0, 900}
+
+
 def test_a_model_that_cannot_travel_runs_here(eager_processes):
     lock = threading.Lock()
 

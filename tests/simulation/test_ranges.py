@@ -57,13 +57,41 @@ def jackpot_mid_table(rng):
     return 0
 
 
+def four_of_a_kind(rng):
+    return 10**9 if all(rng.choice(range(64)) == 29 for _ in range(4)) else rng.die(6)
+
+
+def matching_ticket(rng):
+    return 10**9 if rng.below(10**7) == rng.below(10**7) else rng.die(6)
+
+
+def jackpot_after_a_long_game(rng):
+    heads = sum(rng.chance(0.5) for _ in range(12_000))
+    return 10**9 if rng.chance(1e-7) else heads / 12_000
+
+
+def uncompiled_jackpot(rng):
+    return int(str(10**9)) if rng.chance(1e-8) else rng.chance(0.5)
+
+
 def ruinous(rng):
     return -(10**9) if rng.chance(1e-8) else rng.normal()
 
 
 @pytest.mark.parametrize(
     "model",
-    [ten_sixes, jackpot_in_a_bonus, jackpot_in_a_session, lucky_number, jackpot_mid_table, ruinous],
+    [
+        ten_sixes,
+        jackpot_in_a_bonus,
+        jackpot_in_a_session,
+        lucky_number,
+        jackpot_mid_table,
+        ruinous,
+        four_of_a_kind,
+        matching_ticket,
+        jackpot_after_a_long_game,
+        uncompiled_jackpot,
+    ],
 )
 def test_scouting_finds_a_prize_that_the_run_has_not_met(model):
     run = od.simulate(model, trials=200, seed=1)
@@ -113,6 +141,15 @@ def test_scouting_survives_an_endless_loop_on_a_rare_path():
         return rng.die(6)
 
     assert od.simulate(model, trials=1000, seed=1).range.source == "scouted"
+
+
+@pytest.mark.parametrize("model", [games.retriggering, games.lognormal, craps])
+def test_compiling_does_not_change_the_interval(model):
+    compiled, interpreted = (
+        od.simulate(model, trials=200, seed=1, compile=each) for each in (True, False)
+    )
+    assert compiled == interpreted
+    assert compiled.interval() == interpreted.interval()
 
 
 def test_precision_runs_until_the_interval_is_narrow_enough():

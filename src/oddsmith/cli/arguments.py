@@ -87,7 +87,9 @@ def bounds(texts: list[str] | None) -> dict[str | int, tuple[float | None, float
             raise InputError(
                 f"--bounds is {text!r}, but must look like 0:5000, or win=0:5000 for one output."
             ) from None
-        declared[output.strip() or 0] = low, high
+        if (name := output.strip() or 0) in declared:
+            raise InputError(f"--bounds gives {name or 'the first output'} twice. Keep one.")
+        declared[name] = low, high
     return declared
 
 

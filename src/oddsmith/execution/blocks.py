@@ -12,6 +12,11 @@ from oddsmith.stats.summary import Summary
 BLOCK = 2**18
 
 
+def block_size(outputs: int) -> int:
+    """The trials in a block: fewer where there are many outputs, to bound its memory and time."""
+    return BLOCK >> min((outputs - 1).bit_length(), 4)
+
+
 class Stretch(NamedTuple):
     """The outcomes of consecutive trials, a row for each output.
 
@@ -35,6 +40,7 @@ class Batch(NamedTuple):
 
     pieces: list[Piece]
     seconds: float
+    overhead: float = 0.0  # seconds more that any task takes, however small
 
 
 class Tally(NamedTuple):
@@ -50,7 +56,11 @@ class Tally(NamedTuple):
         if isinstance(piece, Summary):
             return Tally(self.blocks.merge(piece) if self.blocks else piece, (), trials)
         longer = Tally(self.blocks, (*self.rest, piece.outcomes), trials)
-        return longer if trials % BLOCK else Tally(longer.summary(), (), trials)
+        return (
+            longer
+            if trials % block_size(len(piece.outcomes))
+            else Tally(longer.summary(), (), trials)
+        )
 
     def summary(self) -> Summary:
         if not self.rest:
@@ -61,5 +71,5 @@ class Tally(NamedTuple):
         return self.blocks.merge(last) if self.blocks else last
 
 
-def block_end(trial: int) -> int:
-    return trial - trial % BLOCK + BLOCK
+def block_end(trial: int, block: int) -> int:
+    return trial - trial % block + block

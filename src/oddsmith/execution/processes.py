@@ -1,11 +1,15 @@
 """Interpreted trials, on processes."""
 
+import functools
+import io
 import pickle
 import signal
 import sys
 import time
 from concurrent.futures import Future
 from contextlib import ExitStack
+from types import ModuleType
+from typing import Any
 
 import cloudpickle
 import loky
@@ -30,7 +34,14 @@ class Processes:
             for name in inventory.modules - cloudpickle.list_registry_pickle_by_value():
                 cloudpickle.register_pickle_by_value(sys.modules[name])
                 registered.callback(cloudpickle.unregister_pickle_by_value, sys.modules[name])
-            parcel = cloudpickle.dumps(interpreter)
+            # An import inside the model must find the module as it is here, too.
+            modules = {
+                each.__name__: each
+                for each in inventory.data()
+                if isinstance(each, ModuleType) and each.__name__ in inventory.modules
+            }
+            _Pickler(file := io.BytesIO(), inventory).dump((interpreter, modules))
+        parcel = file.getvalue()
         self._pool = loky.ProcessPoolExecutor(workers, initializer=_load, initargs=(parcel, sample))
 
     def is_ready(self) -> bool:
@@ -44,11 +55,29 @@ class Processes:
         self._pool.shutdown(kill_workers=True)
 
 
+class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
+    """Sends the user's cached functions too, which would otherwise go by name."""
+
+    def __init__(self, file: io.BytesIO, inventory: Inventory) -> None:
+        super().__init__(file)
+        self._own = inventory.functions
+
+    def reducer_override(self, value: Any) -> Any:
+        if isinstance(value, functools._lru_cache_wrapper) and value.__wrapped__ in self._own:
+            return _cached, (value.__wrapped__, value.cache_parameters())
+        return super().reducer_override(value)
+
+
+def _cached(function: Any, options: dict[str, Any]) -> Any:
+    return functools.lru_cache(**options)(function)
+
+
 def _load(parcel: bytes, sample: Stretch) -> None:
     global _worker
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent to handle
     try:
-        interpreter = pickle.loads(parcel)
+        interpreter, modules = pickle.loads(parcel)
+        sys.modules.update(modules)
         outcomes = interpreter.outcomes(sample.first, sample.first + sample.trials)
     except Exception:
         return
@@ -72,5 +101,6 @@ def _play(first: int, stop: int) -> Batch:
         # The parent plays these again, to raise the error with its traceback.
         blank = np.empty((len(interpreter.outputs.names), stop - first))
         stretch = Stretch(first, blank, [(trial, None) for trial in range(first, stop)])
+    played = time.perf_counter()
     purity.check()
-    return Batch([stretch], time.perf_counter() - started)
+    return Batch([stretch], played - started, overhead=time.perf_counter() - played)

@@ -12,7 +12,7 @@ from oddsmith.compiler.core.emitter import Cause, Exit
 from oddsmith.compiler.core.kinds import Unsupported
 from oddsmith.compiler.player import Player
 from oddsmith.errors import InterpretedWarning, ModelError
-from oddsmith.execution.blocks import Piece, Stretch
+from oddsmith.execution.blocks import Piece, Stretch, block_size
 from oddsmith.execution.processes import Processes
 from oddsmith.execution.scheduling import Scheduler
 from oddsmith.execution.threads import Threads
@@ -22,6 +22,7 @@ from oddsmith.model.purity import START_AFRESH, USE_RNG, Purity
 
 _OPENING_TRIALS, _OPENING_SECONDS = 256, 0.05
 _QUICK_DRAWS = 200_000  # a trial of more takes too long to interpret only as a check
+_SLOW_TRIAL = 1.0  # and so does one of more seconds
 _MOST_HANDED_OVER = 1 / 8  # past this share, processes beat compiled code and one interpreter
 
 
@@ -58,6 +59,7 @@ class Runner:
             if self.opening_seconds > _OPENING_SECONDS:
                 break
         self._sample = Stretch(first, np.array(rows).T)
+        self._scheduler.block = block_size(len(rows[0]))
         self.purity.check()
         objection = self._cross_check() if self._compile else None
         if objection or not self._compile:
@@ -83,17 +85,18 @@ class Runner:
         if not self.player or not head or head.cancelled():
             return None
         *pieces, last = head.result().pieces
-        if not isinstance(last, Stretch) or any(getattr(piece, "gaps", ()) for piece in pieces):
-            return None
-        for trial, exit in last.gaps[:1]:
-            follows_on = last.first == done + sum(piece.trials for piece in pieces)
-            if exit and exit.cause is Cause.STOPPED and follows_on:
-                pieces.append(Stretch(last.first, last.outcomes[:, :-1]))
-                return [piece for piece in pieces if piece.trials], trial, exit.place
+        for trial, exit in last.gaps[-1:] if isinstance(last, Stretch) else ():
+            if exit and exit.cause is Cause.STOPPED and isinstance(last, Stretch):
+                follows_on = last.first == done + sum(piece.trials for piece in pieces)
+                pieces.append(Stretch(last.first, last.outcomes[:, :-1], last.gaps[:-1]))
+                is_usable = follows_on and not any(getattr(piece, "gaps", ()) for piece in pieces)
+                return [piece for piece in pieces if piece.trials and is_usable], trial, exit.place
         return None
 
     def confirm(self, trial: int, output: int, outcome: float, compiled: bool) -> None:
         """Raise unless the interpreter gives this outcome again."""
+        if self.opening_seconds > _SLOW_TRIAL * self._sample.trials and compiled:
+            return
         again = self.interpreter.within(trial, _QUICK_DRAWS)
         if again is None or again[output] == outcome:
             return

@@ -27,6 +27,7 @@ class Scheduler:
         self._workers, self._play_here, self._find_pool = workers, play_here, find_pool
         self._pool: Pool | None = None
         self._tasks: deque[Future[Batch]] = deque()
+        self.block, self._task_seconds = BLOCK, _TASK_SECONDS
         self._rate = 0.0  # trials a second on one worker
 
     def use(self, pool: Pool | None, rate: float | None = None) -> Future[Batch] | None:
@@ -53,6 +54,7 @@ class Scheduler:
             batch = self._next_batch(first, stop)
             played = sum(piece.trials for piece in batch.pieces)
             self._rate = min(played / batch.seconds, 64 * self._rate)
+            self._task_seconds = max(_TASK_SECONDS, 10 * batch.overhead)
             first += played
             yield from batch.pieces
 
@@ -62,12 +64,12 @@ class Scheduler:
             self._tasks.popleft()
             return batch
         started = time.perf_counter()
-        end = min(self._task_end(first, stop), block_end(first))
+        end = min(self._task_end(first, stop), block_end(first, self.block))
         return Batch([Stretch(first, self._play_here(first, end))], time.perf_counter() - started)
 
     def _task_end(self, first: int, stop: int) -> int:
-        size = int(self._rate * _TASK_SECONDS) + 1
-        if 4 * size < BLOCK or first % BLOCK:
-            return min(stop, first + size, block_end(first))
+        size, block = int(self._rate * self._task_seconds) + 1, self.block
+        if 4 * size < block or first % block:
+            return min(stop, first + size, block_end(first, block))
         fair_share = (stop - first) // (2 * self._workers)
-        return min(stop, first + BLOCK * max(1, min(size, fair_share, 32 * BLOCK) // BLOCK))
+        return min(stop, first + block * max(1, min(size, fair_share, 32 * block) // block))

@@ -8,7 +8,7 @@ import numpy as np
 
 from oddsmith.compiler.core.emitter import Cause
 from oddsmith.compiler.player import Player
-from oddsmith.execution.blocks import BLOCK, Batch, Piece, Stretch, block_end
+from oddsmith.execution.blocks import Batch, Piece, Stretch, block_end, block_size
 from oddsmith.stats.summary import Summary
 
 
@@ -28,11 +28,12 @@ class Threads:
 
     def _play(self, first: int, stop: int, summarise: bool) -> Batch:
         started, pieces = time.perf_counter(), list[Piece]()
+        block = block_size(self.player.width)
         while first < stop:
-            count = min(stop, block_end(first)) - first
-            is_block = summarise and count == BLOCK
+            count = min(stop, block_end(first, block)) - first
+            is_block = summarise and count == block
             if is_block and not hasattr(self._own, "block"):
-                self._own.block = np.empty((self.player.width, BLOCK))
+                self._own.block = np.empty((self.player.width, block))
             outcomes = self._own.block if is_block else np.empty((self.player.width, count))
             gaps = []
             for trial, exit in self.player.play(first, outcomes):

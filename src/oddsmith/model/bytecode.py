@@ -5,6 +5,7 @@ import dis
 import sys
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import takewhile
 from types import CodeType, FunctionType, ModuleType
 from typing import Any, NamedTuple
 
@@ -20,6 +21,7 @@ class Reference(NamedTuple):
     value: Any
     place: Place
     assigned: bool
+    takes_local: bool = False  # whether a local variable follows it, as an argument would
 
 
 def nested_code(code: CodeType) -> Iterator[CodeType]:
@@ -47,7 +49,9 @@ def outer_value(function: FunctionType, name: str) -> Any:
 def references(function: FunctionType) -> Iterator[Reference]:
     """Globals, closure variables and imports, each followed through modules and classes."""
     code = function.__code__
-    for operation, (name, *attributes), line in _accesses(code, frozenset(code.co_freevars)):
+    for operation, (name, *attributes), line, takes_local in _accesses(
+        code, frozenset(code.co_freevars)
+    ):
         if operation.endswith("GLOBAL"):
             value = global_value(function, name)
         elif operation.endswith("DEREF"):
@@ -59,15 +63,16 @@ def references(function: FunctionType) -> Iterator[Reference]:
                 break
             name, value = f"{name}.{attribute}", getattr(value, attribute, MISSING)
         assigned = operation.startswith(("STORE", "DELETE"))
-        yield Reference(name, value, Place(code.co_filename, line), assigned)
+        yield Reference(name, value, Place(code.co_filename, line), assigned, takes_local)
 
 
 @lru_cache(maxsize=4096)
-def _accesses(code: CodeType, outer: frozenset[str]) -> list[tuple[str, list[str], int]]:
-    """Each access as (operation, the name and the attributes that follow it, line)."""
-    accesses: list[tuple[str, list[str], int]] = []
+def _accesses(code: CodeType, outer: frozenset[str]) -> list[tuple[str, list[str], int, bool]]:
+    """Each access as (operation, the name and the attributes that follow it, line, takes_local)."""
+    accesses: list[tuple[str, list[str], int, bool]] = []
     chain: list[str] = []
-    for step in dis.get_instructions(code):
+    steps = list(dis.get_instructions(code))
+    for position, step in enumerate(steps):
         line = (step.positions and step.positions.lineno) or code.co_firstlineno
         if step.is_jump_target:
             chain = []
@@ -77,7 +82,10 @@ def _accesses(code: CodeType, outer: frozenset[str]) -> list[tuple[str, list[str
             step.opname.endswith("_DEREF") and step.argval in outer
         ):
             chain = [step.argval]
-            accesses.append((step.opname, chain, line))
+            later = (each.opname for each in steps[position + 1 : position + 20])
+            before_call = takewhile(lambda name: not name.startswith("CALL"), later)
+            takes_local = any(name.startswith(("LOAD_FAST", "LOAD_DEREF")) for name in before_call)
+            accesses.append((step.opname, chain, line, takes_local))
         elif step.opname != "EXTENDED_ARG":
             chain = []
     for inner in code.co_consts:

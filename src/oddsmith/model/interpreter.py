@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Mapping
-from contextlib import AbstractContextManager, suppress
+from contextlib import suppress
 from types import FrameType
 from typing import Any
 
@@ -13,14 +13,10 @@ from oddsmith.model.model import Model
 from oddsmith.model.outputs import BadResult, Outputs
 from oddsmith.model.places import Place, last_place
 from oddsmith.model.rng import Rng, SeededTrial, TooManyDraws
+from oddsmith.model.strictness import strictly
 from oddsmith.stats.moments import Floats, Interval
 
 MAX_DRAWS = 10**7
-
-
-def strict_numpy() -> AbstractContextManager[Any]:
-    """Make NumPy's scalars raise where they would wrap around or divide by zero."""
-    return np.errstate(over="raise", divide="raise")
 
 
 class Interpreter:
@@ -42,13 +38,13 @@ class Interpreter:
 
     def outcomes(self, first: int, stop: int) -> Floats:
         """The outcomes of trials first..stop-1, with a row for each output."""
-        with strict_numpy():
+        with strictly():
             rows = [self._play(trial, self._rng(trial))[1] for trial in range(first, stop)]
         return np.array(rows).T.copy()
 
     def result(self, trial: int, rng: Rng | None = None) -> Any:
         """What the model returns in one trial."""
-        with strict_numpy():
+        with strictly():
             return self._play(trial, rng or self._rng(trial))[0]
 
     def within(self, trial: int, draws: int) -> list[float] | None:
@@ -56,7 +52,7 @@ class Interpreter:
         if draws >= self.max_draws:
             return [float(each) for each in self.outcomes(trial, trial + 1)[:, 0]]
         try:
-            with strict_numpy():
+            with strictly():
                 return self._play(trial, Rng(SeededTrial(self.seed, trial, draws)), patient=False)[
                     1
                 ]
@@ -106,8 +102,6 @@ class Interpreter:
             raise self.endless(trial, self._place_of(stopped)) from None
         except (Exception, SystemExit) as error:
             what = f"raised {type(error).__name__}: {error}"
-            if isinstance(error, FloatingPointError):
-                what += ". NumPy's numbers have a fixed size; int(x) gives one that grows."
             raise self.fault(trial, what, self._place_of(error)) from error
         self.playing = None
         try:

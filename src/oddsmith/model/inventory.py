@@ -2,6 +2,8 @@
 
 import functools
 import hashlib
+import io
+import pickle
 import sys
 from collections import defaultdict, deque
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Set
@@ -17,6 +19,8 @@ from oddsmith.model.model import Model
 from oddsmith.sampling.discrete import Discrete
 
 _ATOMS = {int, float, bool, str, bytes, type(None), range}
+
+_CONTAINERS = {list, tuple, dict}
 
 
 class Inventory:
@@ -38,9 +42,11 @@ class Inventory:
         self._note("", Reference(model.name, model.function, model.place, False))
         for name, value in model.params.items():
             self._note("params", Reference(name, value, model.place, False))
-        for function in self.functions:  # grows as helpers turn up
+        self._readers: dict[int, FunctionType] = {}  # by the id of a reference
+        for position, function in enumerate(self.functions):  # grows as helpers turn up
             for number, reference in enumerate(references(function)):
-                self._note(f"{self.functions.index(function)}.{number}", reference)
+                self._readers[id(reference)] = function
+                self._note(f"{position}.{number}", reference)
 
     @property
     def code_key(self) -> Hashable:
@@ -53,6 +59,21 @@ class Inventory:
     def key(self) -> Hashable:
         """Equal for two snapshots of a compilable model only if their trials are the same."""
         return self.code_key, tuple((name, digest) for name, (_, digest) in self._digests.items())
+
+    def may_run(self, reference: Reference) -> bool:
+        """False if the reference is in a method that no code of the model mentions."""
+        reader = self._readers.get(id(reference))
+        if reader is None or reader in self.functions[:1] or reader.__name__.startswith("__"):
+            return True
+        is_method = any(
+            reader.__qualname__ == f"{cls.__qualname__}.{reader.__name__}" for cls in self.classes
+        )
+        return not is_method or reader.__name__ in self._names
+
+    @functools.cached_property
+    def _names(self) -> set[str]:
+        codes = (code for function in self.functions for code in nested_code(function.__code__))
+        return {name for code in codes for name in code.co_names}
 
     def changed(self) -> Reference | None:
         """The first thing that is no longer as it was in this snapshot."""
@@ -90,6 +111,8 @@ class Inventory:
             parts = self._open_own(value)
             # Two closures of one factory look alike, so it matters which of them this is.
             return _text(self.functions.index(value)) if value in self.functions else b"", parts
+        if type(value) in _CONTAINERS and len(value) > 8 and (plain := _pickled_if_plain(value)):
+            return plain, ()
         if isinstance(value, CodeType):
             return value.co_code, (value.co_consts, value.co_names, value.co_varnames)
         if isinstance(value, Discrete):
@@ -152,6 +175,22 @@ def _text(value: object) -> bytes:
     return f"{hex(value) if type(value) is int else repr(value)},".encode(errors="surrogatepass")
 
 
+class _PlainPickler(pickle.Pickler):
+    def reducer_override(self, value: object) -> Any:
+        raise pickle.PicklingError  # only built-in data gets by without this
+
+
+def _pickled_if_plain(value: object) -> bytes | None:
+    """A large table's contents, many times faster than walking it."""
+    pickler = _PlainPickler(file := io.BytesIO())
+    pickler.fast = True  # so that sharing leaves no trace
+    try:
+        pickler.dump(value)
+    except (pickle.PicklingError, RecursionError, ValueError):
+        return None
+    return file.getvalue()
+
+
 def _package(thing: Any) -> str:
     name = thing.__name__ if isinstance(thing, ModuleType) else getattr(thing, "__module__", None)
     return str(name or type(thing).__module__).partition(".")[0]
@@ -179,6 +218,11 @@ def _attributes(instance: object) -> Iterator[Any]:
 
 
 def _items(container: Any) -> Iterable[Any]:
-    if isinstance(container, defaultdict) and container.default_factory in (int, float):
-        return [item for item in container.items() if item[1] != 0]  # a mere look-up adds a 0
+    if isinstance(container, defaultdict) and container.default_factory:
+        default = _pickled_if_plain(container.default_factory())  # which a mere look-up adds
+        return [
+            item
+            for item in container.items()
+            if not default or _pickled_if_plain(item[1]) != default
+        ]
     return container.items() if isinstance(container, Mapping) else container

@@ -42,12 +42,15 @@ class Purity:
         self._model = model
         self.inventory = Inventory(model)
         for reference, thing in self.inventory.foreign:
-            if _is_random(thing):
+            if not self.inventory.may_run(reference):
+                continue
+            # A generator that the model seeds from its own draws is as good as rng.
+            if _is_random(thing) or (_makes_generator(thing) and not reference.takes_local):
                 _refuse_randomness(model, f"`{reference.name}`", reference.place)
             if isinstance(thing, _ITERATORS):
                 _refuse_state(model, f"reads the iterator `{reference.name}`", reference.place)
         for reference in self.inventory.references:
-            if reference.assigned:
+            if reference.assigned and self.inventory.may_run(reference):
                 _refuse_state(model, f"assigns to `{reference.name}`", reference.place)
         self._generators = _global_generators()
 
@@ -71,6 +74,14 @@ def _global_generators() -> dict[str, object]:
     state: Any = np.random.get_state(legacy=False)
     words = {name: np.asarray(part).tobytes() for name, part in state["state"].items()}
     return {"random": random.getstate(), "numpy.random": (words, state["has_gauss"])}
+
+
+def _makes_generator(thing: Any) -> bool:
+    return thing is np.random.default_rng or (
+        isinstance(thing, type)
+        and issubclass(thing, _GENERATORS)
+        and thing is not np.random.Generator
+    )
 
 
 def _is_random(thing: Any) -> bool:

@@ -1,11 +1,12 @@
 """The generator, xoshiro256++, in plain Python. `native` is its compiled twin."""
 
 import secrets
+from contextvars import ContextVar
 from functools import lru_cache
 
 import numpy as np
 
-from oddsmith.errors import whole_number
+from oddsmith.errors import InputError, whole_number
 
 MASK = 2**64 - 1
 GOLDEN = 0x9E3779B97F4A7C15
@@ -15,12 +16,16 @@ MAIN = ""  # the name of the stream that a model's `rng` starts on
 Key = tuple[int, ...]
 Seed = int | np.random.Generator | None
 
+needs_seed = ContextVar("needs_seed", default=False)  # true while a trial is being played
+
 
 def choose_seed(seed: object) -> int:
     """The user's seed, or a fresh one short enough to retype and to survive JSON.
 
     A NumPy Generator supplies the fresh one, and so moves on.
     """
+    if seed is None and needs_seed.get():
+        raise InputError("A fresh seed cannot be replayed. In a model, draw with rng.draw(table).")
     if isinstance(seed, np.random.Generator):
         return int(seed.integers(2**53))
     return secrets.randbits(48) if seed is None else whole_number("seed", seed, 0)

@@ -29,10 +29,15 @@ def bars(histogram: Histogram) -> list[str]:
 
 
 def _rows(histogram: Histogram) -> list[tuple[str, int]]:
+    if histogram.exact:  # 0.1 + 0.2 and 0.3 share a row
+        tidy = np.array([float(f"{outcome:.12g}") for outcome in histogram])
+        if 1 < len(set(tidy)) < len(tidy):
+            values, firsts = np.unique(tidy, return_index=True)
+            histogram = Histogram(values, values, np.add.reduceat(histogram.counts, firsts), 0)
     if len(histogram) <= _MOST_ROWS:
         return [(plain(outcome), count) for outcome, count in histogram.items()]
     lows, highs, counts = histogram.lows, histogram.highs, histogram.counts
-    edges = _edges(histogram)
+    edges = np.array([float(f"{edge:.15g}") for edge in _edges(histogram)])
     starts = [0, *np.searchsorted(histogram.middles, edges).tolist(), len(counts)]
     ends = [float(lows[0]), *edges.tolist(), float(highs[-1])]
     digits = 3 + max(0, math.ceil(math.log10(max(map(abs, ends)) / (ends[-1] - ends[0]))))

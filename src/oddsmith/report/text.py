@@ -12,7 +12,8 @@ from oddsmith.simulation.results import Estimate, Run
 def one_line(estimate: Estimate, level: float = 0.95) -> str:
     mean, low, high = with_interval(estimate.mean, estimate.interval(level))
     origin = f"{estimate.trials:,} trials, seed {estimate.seed}"
-    return f"mean {mean}, {_percent(level)} interval {low} to {high}, {origin}"
+    doubt = " (range scouted; declare bounds)" if estimate.caveat else ""
+    return f"mean {mean}, {_percent(level)} interval {low} to {high}{doubt}, {origin}"
 
 
 def describe(estimate: Estimate, level: float = 0.95) -> str:

@@ -5,14 +5,15 @@ from collections.abc import Callable
 from types import FrameType
 from typing import Any
 
-from oddsmith.model.interpreter import Interpreter, strict_numpy
+from oddsmith.model.interpreter import Interpreter
 from oddsmith.model.outputs import BadResult
 from oddsmith.model.places import in_library, last_place
 from oddsmith.model.rng import Rng, Source, TooManyDraws
+from oddsmith.model.strictness import strictly
 
 SEED = 0
 # Budgets count work rather than seconds, so that an interval is the same on every machine.
-_DRAWS, _DRAWS_A_TRIAL, _LINES_A_TRIAL = 100_000, 10_000, 1_000_000
+_DRAWS, DRAWS_A_TRIAL, _LINES_A_TRIAL = 150_000, 50_000, 1_000_000
 _LINES = 3 * _LINES_A_TRIAL
 
 
@@ -33,15 +34,15 @@ class Expedition:
     def source(self, name: str) -> Source:
         return self._source
 
-    def play(self, source: Source) -> list[float] | None:
+    def play(self, source: Source, draws: int = DRAWS_A_TRIAL) -> list[float] | None:
         """A trial's outcomes, or None if it fails or goes on too long."""
         model, outputs = self._interpreter.model, self._interpreter.outputs
         assert outputs
-        self._source, self.draws_left = source, _DRAWS_A_TRIAL
+        self._source, self.draws_left = source, draws
         previous = sys.gettrace()
         sys.settrace(self._line_counter(model.place.file, self.lines + _LINES_A_TRIAL))
         try:
-            with strict_numpy():
+            with strictly():
                 return outputs.numbers(model.function(Rng(self), **model.params))
         except TooManyDraws:
             return None
@@ -55,7 +56,7 @@ class Expedition:
         finally:
             sys.settrace(previous)
             self.trials += 1
-            self.draws += _DRAWS_A_TRIAL - self.draws_left
+            self.draws += draws - self.draws_left
 
     def _line_counter(self, model_file: str, limit: int) -> Callable[..., Any]:
         """A trace function that ends a loop which never draws."""

@@ -23,7 +23,7 @@ class Findings:
     samples: tuple[Sample, ...] = ()
     complete: bool = False  # whether every outcome is accounted for
     trouble: str | None = None  # the first error that a rare path ran into
-    draws_a_trial: float = 1.0
+    cost: float = 1.0  # of a trial, in draws; ten lines of code count as one
 
     def range(self, output: int, seen: Interval, standard_error: float) -> Interval:
         """The narrowest range around what a run has seen that leaves out nothing that matters."""

@@ -18,15 +18,15 @@ from oddsmith.model.rng import SeededSource
 from oddsmith.random.streams import stream_key
 from oddsmith.random.variates import UNITS
 from oddsmith.sampling.discrete import Discrete
-from oddsmith.scouting.expedition import SEED, Expedition
+from oddsmith.scouting.expedition import DRAWS_A_TRIAL, SEED, Expedition
 from oddsmith.scouting.findings import Sample
 from oddsmith.scouting.landmarks import Landmarks
 
 _FORCING = 0.9
-_MOST_TACTICS = 17
+_MOST_TACTICS, _MOST_IMITATED = 20, 4
 _NEGLIGIBLE = 1e-15
 
-Site = Hashable  # a line that draws, and roughly what it draws from
+Site = tuple[Hashable, int]  # a line that draws, and roughly what it draws from
 
 
 class _Options(NamedTuple):
@@ -44,6 +44,7 @@ class _Tactic:
     focus: frozenset[Site] | None = frozenset()  # None for every site
     end: int | None = None  # 0 or -1 to force every draw to that end of its range
     script: list[tuple[Site, int]] | None = None  # or to the values of another trial
+    echo: bool = False  # or to the value of the draw before, which makes several of a kind
     played: int = 0
     turns: Counter[Site] = field(default_factory=Counter)
     rows: list[list[float]] = field(default_factory=list)
@@ -107,10 +108,19 @@ class _Guide:
                 target = tactic.script[step][1]
             if target is None or not chance(target):
                 rate = 0
+        elif (
+            tactic.echo
+            and self.path
+            and self.path[-1][0][1] == site[1]
+            and chance(self.path[-1][1])
+        ):
+            target = self.path[-1][1]
         elif tactic.end is not None:
             target = options.visit(tactic.end % options.stretches)
         elif tactic.focus is None or site in tactic.focus:
-            rate /= self._scout.usual_count(site)  # about once a trial keeps the weights steady
+            rate /= (
+                1 if tactic.echo else self._scout.usual_count(site)
+            )  # about once a trial keeps the weights steady
         else:
             rate = 0
         if rate and self._natural.chance(rate):
@@ -138,9 +148,9 @@ class _Scout:
     def __init__(self, landmarks: Landmarks) -> None:
         self.landmarks = landmarks
         self.tactics = [_Tactic(), _Tactic(focus=None), _Tactic(end=0), _Tactic(end=-1)]
-        self._imitator = _Tactic(script=[])
-        self.tactics.append(self._imitator)
-        self._best = -np.inf
+        self.tactics.append(_Tactic(focus=None, echo=True))
+        self._records: dict[int, tuple[float, _Tactic]] = {}  # by output, and who imitates that
+        self.longest = 0  # in draws, of the trials that nothing forced
         self._counts: dict[Site, tuple[int, int]] = {}  # draws there, and trials that got there
         self._possible: dict[int, tuple[Discrete, np.ndarray]] = {}
 
@@ -158,9 +168,18 @@ class _Scout:
     def learn(self, tactic: _Tactic, guide: _Guide, row: list[float]) -> None:
         tactic.rows.append(row)
         tactic.weights.append(guide.weight)
-        if row[0] > self._best and guide.weight > _NEGLIGIBLE:
-            self._best, self._imitator.script = row[0], guide.path
-        if tactic.end is not None or tactic.script is not None:
+        if tactic is self.tactics[0]:
+            self.longest = max(self.longest, len(guide.path))
+        for output, outcome in enumerate(
+            row[:_MOST_IMITATED] if guide.weight > _NEGLIGIBLE else ()
+        ):
+            if output not in self._records:
+                self.tactics.append(_Tactic())
+                self._records[output] = -math.inf, self.tactics[-1]
+            best, imitator = self._records[output]
+            if outcome > best:
+                self._records[output], imitator.script = (outcome, imitator), guide.path
+        if tactic.end is not None or tactic.script is not None or tactic.echo:
             return
         for site, count in Counter(site for site, _ in guide.path).items():
             if site not in self._counts and len(self.tactics) < _MOST_TACTICS:
@@ -180,7 +199,11 @@ def guided_samples(expedition: Expedition, landmarks: Landmarks, trials: int) ->
                 continue
             played, tactic.played = played + 1, tactic.played + 1
             guide = _Guide(scout, tactic, played)
-            if row := expedition.play(guide):
+            # A forced trial that goes on far longer than any other is most likely endless.
+            is_plain = tactic is scout.tactics[0]
+            if row := expedition.play(
+                guide, DRAWS_A_TRIAL if is_plain else 1000 + 3 * scout.longest
+            ):
                 scout.learn(tactic, guide, row)
     return [
         Sample(np.array(tactic.rows).T, np.array(tactic.weights) / tactic.played)

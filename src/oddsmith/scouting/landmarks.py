@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 _MOST_NUMBERS = 48
-_EVERY_VALUE = 32  # a draw with at most so many values needs no landmarks
+_EVERY_VALUE = 100  # a draw with at most so many values needs no landmarks
 
 
 class Landmarks:

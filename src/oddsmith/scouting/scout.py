@@ -11,18 +11,19 @@ from oddsmith.scouting.guided import guided_samples
 from oddsmith.scouting.landmarks import Landmarks
 from oddsmith.scouting.paths import every_path
 
-_FEWEST_TRIALS, _MOST_TRIALS = 500, 2000
+_FEWEST_TRIALS, _MOST_TRIALS = 1000, 2000
 _MOST_CACHED = 32
 
 _cache: OrderedDict[Hashable, Findings] = OrderedDict()
 
 
 def scout(interpreter: Interpreter, inventory: Inventory, trials: int, compiled: bool) -> Findings:
-    """Scout for a run of so many trials."""
-    if not compiled:  # it may be slow, and may read what no inventory sees
-        return _scout(interpreter, inventory, min(max(trials, _FEWEST_TRIALS), _MOST_TRIALS))
-    key = inventory.key
-    _cache[key] = findings = _cache.pop(key, None) or _scout(interpreter, inventory, _MOST_TRIALS)
+    """Scout for a run of so many trials. The findings do not depend on whether it is compiled."""
+    effort = min(max(trials, _FEWEST_TRIALS), _MOST_TRIALS)
+    if not compiled:  # it may read what no inventory sees
+        return _scout(interpreter, inventory, effort)
+    key = inventory.key, effort
+    _cache[key] = findings = _cache.pop(key, None) or _scout(interpreter, inventory, effort)
     if len(_cache) > _MOST_CACHED:
         _cache.popitem(last=False)
     return findings
@@ -33,5 +34,8 @@ def _scout(interpreter: Interpreter, inventory: Inventory, trials: int) -> Findi
     if sample := every_path(exhaustive, trials):
         return Findings((sample,), complete=True)
     samples = guided_samples(guided, Landmarks(inventory.data()), trials)
-    trouble, cost = exhaustive.trouble or guided.trouble, max(1, guided.draws / guided.trials)
-    return Findings(tuple(samples), trouble=trouble, draws_a_trial=cost)
+    trouble, cost = (
+        exhaustive.trouble or guided.trouble,
+        max(1, (guided.draws + guided.lines / 10) / guided.trials),
+    )
+    return Findings(tuple(samples), trouble=trouble, cost=cost)

@@ -20,7 +20,7 @@ Ends = tuple[float | None, float | None]
 Bounds = Ends | Mapping[str | int, Ends] | Mapping[str, Ends]
 
 _PLAIN_TRIALS, _FAR_TRIAL = 100_000, 2**60
-_PLAIN_EFFORT = {True: (100, 2e7), False: (3, 5e5)}  # by whether compiled: times the run, and draws
+_PLAIN_TIMES, _PLAIN_COST = 20, 2e6  # at most so many times the run, and so many draws
 
 
 class Range(NamedTuple):
@@ -66,8 +66,7 @@ def scout_for(runner: Runner, trials: int) -> Findings:
         both = np.tile([0.0, 1.0], (player.width, 1))
         return Findings((Sample(both, np.ones(2)),), complete=True)
     findings = scout(interpreter, runner.purity.inventory, trials, compiled=bool(player))
-    times, draws = _PLAIN_EFFORT[bool(player)]
-    plain = min(_PLAIN_TRIALS, times * trials, int(draws / findings.draws_a_trial))
+    plain = min(_PLAIN_TRIALS, _PLAIN_TIMES * trials, int(_PLAIN_COST / findings.cost))
     if findings.complete or plain <= trials:  # a longer run is its own plain scout
         return findings
     try:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 from oddsmith.model.outputs import Outputs
@@ -13,7 +13,7 @@ from oddsmith.stats.moments import Interval
 from oddsmith.stats.summary import Extreme, Summary
 
 
-@dataclass(frozen=True, repr=False)
+@dataclass(frozen=True, repr=False, eq=False)
 class Estimate:
     """The mean of one output, with its uncertainty and the outcomes behind it."""
 
@@ -22,6 +22,13 @@ class Estimate:
     range: Range
     summary: Summary
     position: int  # of this output in the summary
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Estimate) and self._identity == other._identity
+
+    @property
+    def _identity(self) -> tuple[Any, ...]:
+        return self.name, self.seed, self.range[:2], self.summary, self.position
 
     @property
     def trials(self) -> int:
@@ -121,16 +128,21 @@ class Estimate:
         printer.text(str(self))
 
 
-@dataclass(frozen=True, repr=False)
+@dataclass(frozen=True, repr=False, eq=False)
 class Run(Estimate):
     """A simulation. Its own estimate is the first output's, and `run[name]` gives any output's."""
 
     outputs: Outputs
     ranges: tuple[Range, ...]
-    model: str = field(compare=False)
-    compiled: bool = field(compare=False)
-    notes: tuple[str, ...] = field(compare=False)
-    seconds: float = field(compare=False)  # spent on trials, without compiling and scouting
+    model: str
+    compiled: bool
+    notes: tuple[str, ...]
+    seconds: float  # spent on trials, without compiling and scouting
+
+    @property
+    def _identity(self) -> tuple[Any, ...]:
+        """Everything but how, and how fast, it was played."""
+        return self.outputs, self.seed, [each[:2] for each in self.ranges], self.summary
 
     @property
     def names(self) -> tuple[str, ...]:

@@ -47,7 +47,9 @@ def simulate(
     """
     if trials is not None and precision is not None:
         raise InputError("Give trials or precision, not both: each says when to stop.")
-    if precision is not None and not (isinstance(precision, Real) and 0 < precision < math.inf):
+    if precision is not None and (
+        precision is True or not (isinstance(precision, Real) and 0 < precision < math.inf)
+    ):
         raise InputError(
             f"precision is {precision!r}, but must be a number above 0: the half-width wanted for "
             "the 95 % interval, in the model's own units."
@@ -60,6 +62,13 @@ def simulate(
             return simulation.to_precision(precision) if precision else simulation.to_count(count)
         except KeyboardInterrupt as interruption:
             raise simulation.interrupted(interruption) from None
+        except SystemError as error:  # what Numba makes of a Ctrl-C that lands in its own code
+            cause: BaseException | None = error
+            while isinstance(cause, SystemError):
+                cause = cause.__cause__
+            if not isinstance(cause, KeyboardInterrupt):
+                raise
+            raise simulation.interrupted(cause) from None
 
 
 class _Simulation:

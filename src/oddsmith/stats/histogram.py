@@ -9,6 +9,7 @@ depend only on which values were seen, not on their order or on how they were sp
 from collections.abc import Iterator, Mapping
 from fractions import Fraction
 from functools import cached_property
+from numbers import Real
 
 import numpy as np
 from numpy.typing import NDArray
@@ -71,15 +72,17 @@ class Histogram(Mapping[float, int]):
 
     def quantile(self, q: float) -> float:
         """The least outcome with at least a share `q` of trials at or below it."""
-        if not 0 <= q <= 1:
-            raise InputError(f"q is {q!r}, but must lie from 0 to 1. The median is 0.5.")
+        if not isinstance(q, Real) or not 0 <= float(q) <= 1:
+            raise InputError(f"q is {q!r}, but must be a number from 0 to 1. The median is 0.5.")
         running = np.cumsum(self.counts)
         # Through its decimal form, so that 0.07 of 100 trials is 7, not 7.000000000000001.
         rank = max(1, -(-Fraction(str(q)) * int(running[-1]) // 1))
         index = int(np.searchsorted(running, rank))
         above = (running[index] - rank) / max(1, self.counts[index] - 1)
         low, high = self.lows[index], self.highs[index]
-        return plain_number(float(low if above == 1 else high - (high - low) * above))
+        value = float(low if above == 1 else high - (high - low) * above)
+        is_whole = not (self.lows % 1).any() and not (self.highs % 1).any()
+        return plain_number(float(round(value)) if is_whole else value)
 
     @cached_property
     def _table(self) -> dict[float, int]:

@@ -2,6 +2,7 @@
 
 import glob
 import io
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -59,12 +60,13 @@ def _workbook_grid(path: Path, data: bytes, sheet: str | None) -> Grid:
     from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
     try:
-        book = CalamineWorkbook.from_filelike(io.BytesIO(data), load_merged_cells=False)  # type: ignore[call-arg]
+        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+        open_sheet = partial(book.get_sheet_by_name, load_merged_cells=False)
         shown = [
             each.name for each in book.sheets_metadata if each.visible == SheetVisibleEnum.Visible
         ]
         if sheet is None:
-            names = [name for name in shown if book.get_sheet_by_name(name).height] or shown[:1]
+            names = [name for name in shown if open_sheet(name).height] or shown[:1]
         else:
             names = [name for name in book.sheet_names if name.casefold() == sheet.casefold()]
         if not names:
@@ -73,7 +75,7 @@ def _workbook_grid(path: Path, data: bytes, sheet: str | None) -> Grid:
             raise InputError(
                 f"{path} has several sheets: {', '.join(names)}. Pick one with --sheet."
             )
-        cells = book.get_sheet_by_name(names[0])
+        cells = open_sheet(names[0])
     except CalamineError as error:
         raise InputError(f"{path} cannot be read as a workbook: {error}") from None
     if cells.height * cells.width > MOST_CELLS:
