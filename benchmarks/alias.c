@@ -6,7 +6,8 @@
 /* A cell has its alias above `shift` and its threshold below. */
 static inline int64_t look_up(const uint64_t *cells, int shift, uint64_t word) {
     uint64_t mask = ((uint64_t)1 << shift) - 1, column = word >> shift, cell = cells[column];
-    return (word & mask) < (cell & mask) ? column : cell >> shift;
+    uint64_t stays = -(uint64_t)((word & mask) < (cell & mask)); /* ?: would become a branch */
+    return (column & stays) | (cell >> shift & ~stays);
 }
 
 void fill(const uint64_t *cells, int shift, Rng *seed, int64_t count, int64_t *indices) {

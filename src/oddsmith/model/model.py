@@ -97,7 +97,9 @@ class Model:
         package = str(module).partition(".")[0]
         if self.entry and package == str(self.entry.__module__).partition(".")[0]:
             return True
-        return not in_library(file) if file else package not in sys.stdlib_module_names
+        if file or package == "__main__":
+            return not file or not in_library(file)
+        return package not in sys.stdlib_module_names and not package.startswith("_")  # as C's do
 
     def replay_command(self, seed: int, trial: int) -> str:
         """How to replay a trial: in the shell if the model can be named there, else in Python."""
