@@ -136,7 +136,8 @@ def peak_memory(trials):
 
 def main():
     print(f"{platform.machine()}, Python {platform.python_version()}, oddsmith {od.__version__}")
-    memory = peak_memory(10**9) / peak_memory(10**6)  # first, as a child inherits this one's peak
+    peak_memory(10**6)  # a new installation compiles its own loops once, which is not measured
+    memory = peak_memory(10**9) / peak_memory(10**6)  # early, as a child inherits this one's peak
     library = c_library("games.c", tables=c_tables())
     for game in MOST_TIMES_C:
         race(library, game)
