@@ -140,3 +140,14 @@ def test_a_seed_keeps_its_counts_and_successive_draws():
         4,
         1,
     ]
+
+
+def test_fractions_of_numpy_integers_do_not_overflow():
+    weights = [Fraction(np.int64(2**40), np.int64(3)), Fraction(1, 2**30)]
+    assert od.Discrete(weights).probabilities[0] == 1
+    assert od.DynamicDiscrete(weights).probability(1) == Fraction(3, 2**70 + 3)
+
+
+def test_chances_cannot_be_edited():
+    with pytest.raises(ValueError, match="read-only"):
+        TABLE.chances[0] = 1

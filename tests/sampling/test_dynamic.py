@@ -1,3 +1,4 @@
+import copy
 import pickle
 from collections import Counter
 from fractions import Fraction
@@ -62,8 +63,8 @@ def test_polyas_urn_ends_evenly_anywhere():
 def test_a_pickle_draws_on_from_where_it_was():
     table = od.DynamicDiscrete(range(100))
     table.draw()
-    copy = pickle.loads(pickle.dumps(table))
-    assert [copy.draw() for _ in range(20)] == [table.draw() for _ in range(20)]
+    twin = pickle.loads(pickle.dumps(table))
+    assert [twin.draw() for _ in range(20)] == [table.draw() for _ in range(20)]
 
 
 def test_a_bad_weight_changes_nothing():
@@ -74,3 +75,16 @@ def test_a_bad_weight_changes_nothing():
     table["a"] = 0
     with pytest.raises(od.InputError, match="Every weight is 0"):
         table.draw()
+
+
+def test_a_copy_changes_apart_from_the_original():
+    table = od.DynamicDiscrete(range(100))
+    twin = copy.copy(table)
+    assert [twin.draw() for _ in range(20)] == [table.draw() for _ in range(20)]
+    twin.clear()
+    assert (len(twin), table.probability(1)) == (0, Fraction(1, 4950))
+
+
+def test_popitem_takes_the_newest_entry():
+    table = od.DynamicDiscrete({"a": 1, "b": 2})
+    assert (table.popitem(), table.draw()) == (("b", 2), "a")

@@ -63,8 +63,10 @@ class Discrete:
 
     @cached_property
     def chances(self) -> NDArray[np.float64]:
-        """`probabilities` as an array of floats."""
-        return self._masses / float(self._masses.sum())
+        """`probabilities` as a read-only array of floats."""
+        chances = self._masses / float(self._masses.sum())
+        chances.flags.writeable = False
+        return chances
 
     def sample(
         self,

@@ -1,6 +1,7 @@
 """`DynamicDiscrete`: a table whose weights change between draws."""
 
 from collections.abc import Iterator, MutableMapping
+from copy import copy, deepcopy
 from fractions import Fraction
 from typing import Any
 
@@ -49,6 +50,19 @@ class DynamicDiscrete(MutableMapping[Any, Any]):
     def probability(self, label: Any) -> Fraction:
         """The chance that the next draw is this label."""
         return Fraction(self._sums[self._leaves + self._slots[label]]) / (self._sums[1] or 1)
+
+    def popitem(self) -> tuple[Any, Any]:
+        """The newest entry, as for a dict. Taking the oldest would make `clear` take n² steps."""
+        label, slot = self._slots.popitem()
+        self._slots[label] = slot
+        return label, self.pop(label)
+
+    def __copy__(self) -> "DynamicDiscrete":
+        """A table that changes apart from this one, and draws on from where this one is."""
+        twin = object.__new__(type(self))
+        vars(twin).update({name: copy(each) for name, each in vars(self).items()})
+        twin._stream = deepcopy(self._stream)
+        return twin
 
     def __getitem__(self, label: Any) -> Any:
         return self._weights[self._slots[label]]

@@ -101,7 +101,10 @@ def ratio(weight: Any, label: object) -> Ratio:
 
 def _exactly(weight: Any) -> Ratio | None:
     if isinstance(weight, Fraction):
-        return weight
+        if type(weight.numerator) is type(weight.denominator) is int:
+            return weight
+        # One made of NumPy's integers keeps them, and they overflow.
+        return Fraction(int(weight.numerator), int(weight.denominator))
     if isinstance(weight, Integral | np.bool_):
         return int(weight)
     try:
