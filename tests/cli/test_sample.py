@@ -86,3 +86,23 @@ def test_bad_options(sample, options, message):
     status, out, err = sample("a,1\nb,1", options)
     assert (status, out, err.count("\n")) == (2, "", 1)
     assert message in err
+
+
+@pytest.mark.parametrize(
+    ("text", "note"),
+    [
+        ("item,price\na,100\nb,1", "Took row 1 as the header, and 'price' as the weights."),
+        ("item,5\nb,1", "Took row 1 as the header, and '5' as the weights."),
+        ("item,count,rarity\na,100,5\nb,1,50", "and 'count' as the weights."),
+        ("tier,thing,weight\nrare,a,1\nrare,b,2", "such as 'rare' in rows 2 and 3"),
+        ("a,1\nb,2\nTotal weight,3", "Left out row 3"),
+        ("Total,3\na,1\nb,2", "Took 'Total' in row 1 as an item"),
+        ("a,99%\nb,0.1%", "add up to 99.1 %, not 100 %, so all were scaled"),
+        ("item,count\na,100\nb,1", ""),
+        ("item,p\na,0.3333333333333333\nb,0.6666666666666666", ""),
+    ],
+)
+def test_a_choice_that_could_be_wrong_is_reported(sample, text, note):
+    status, _, err = sample(text, "--odds")
+    assert (status, err.count("\n")) == (0, bool(note))
+    assert note in err

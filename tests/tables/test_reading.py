@@ -127,6 +127,20 @@ def test_a_lone_column_has_indices_for_labels(read):
             "Pick one with --weight",
         ),
         ('item,weight\n"a,1\nb,2\n', "row 2: a cell cannot be read"),
+        ("item,weight\nsecond chance,often\nb,1\nc,1\n", "row 2: 'often' is not"),
+        ("item,weight\n#1 fan,\nb,1\n", "row 2: a number is missing"),
+        ("weight\n1\n#DIV/0!\n2\n", "row 3: '#DIV/0!' is not"),
+        ("Loot, 2026\nitem,weight\na,1\n", "row 2: this looks like a header"),
+        ("item,weight,chance\na,10,90%\nb,1,10%\n", "could be in any of weight, chance"),
+        ("item,gold,chance\na,100,\nb,1,\nc,3,5%\n", "row 2: a number is missing"),
+        ("item,drop rate\na,128\nb,512\n", "row 2: 128 could be a percentage"),
+        ("item,probability\na,0.7\nb,0.6\n", "adds up to 1.3, not 1 or 100"),
+        ("item,percentage\na,0.5\nb,50%\n", "row 2: 0.5 stands among chances"),
+        ("a,2\nb,12,5\nc,3\n", "row 2: 12,5 could be one number"),
+        ("item,weight,notes\na,1,000,x\nb,2,y\n", "row 2: 1,000 could be one number"),
+        ("a\t1.500\nb\t250\n", "row 1: '1.500' has either"),
+        ("a;1 in 2,500\nb;1 in 5,000\n", "row 1: '1 in 2,500' has either"),
+        ("a,-1e400\nb,1\nTotal,5\n", "row 3: this looks like a total"),
         ("a,0\nb,0\n", "every weight is 0"),
         ("item,weight\n", "no rows of numbers"),
         ("\n\n", "is empty"),
@@ -192,9 +206,11 @@ def test_workbooks(read):
         "7": F(9, 8),
         "TRUE": F(5, 2),
     }
-    assert read(workbook(Notes=[["x"]], Loot=rows), "loot.xlsx", sheet="loot") == LOOT
+    assert read(workbook(Notes=[["x"]], Loot=rows), "loot.xlsx") == LOOT
+    assert read(workbook(Notes=[["x", 1]], Loot=rows), "loot.xlsx", sheet="loot") == LOOT
+    assert read(workbook(Loot=[*rows[:-1], [*rows[-1], None, 99]]), "loot.xlsx") == LOOT
     with pytest.raises(od.InputError, match="several sheets: Notes, Loot"):
-        read(workbook(Notes=[["x"]], Loot=rows), "loot.xlsx")
+        read(workbook(Notes=[["x", 1]], Loot=rows), "loot.xlsx")
     with pytest.raises(od.InputError, match=r"row 7: .* into a date"):
         read(workbook(Loot=[*rows, [None, "gem", datetime.date(2026, 1, 12)]]), "loot.xlsx")
 
@@ -211,3 +227,60 @@ def test_parquet(read, tmp_path):
 def test_a_file_in_the_wrong_format(read, name):
     with pytest.raises(od.InputError, match=name):
         read(CLEAN, name)
+
+
+def test_valid_utf8_is_never_taken_for_a_code_page(read):
+    assert read("½,1\n") == {"½": 1}
+
+
+@pytest.mark.parametrize("label", ["⚔️", "???", "Total Eclipse"])
+def test_a_last_item_that_weighs_as_much_as_the_others_is_no_total(read, label):
+    assert read(f"a,1\nb,2\n{label},3\n") == {"a": 1, "b": 2, label: 3}
+
+
+def test_chances_come_before_a_count_of_what_drops(read):
+    assert read("item,drop rate,count\na,90,5\nb,10,50\n") == {"a": 90, "b": 10}
+
+
+def test_stored_percentages_may_be_fractions_of_one(read):
+    def book(*chances):
+        return workbook(Loot=[["item", "chance (%)"], *zip("ab", chances, strict=True)])
+
+    assert read(book(0.25, 0.75), "loot.xlsx") == {"a": F(1, 4), "b": F(3, 4)}
+    assert read(book(5, 10), "loot.xlsx", rest="c") == {"a": 5, "b": 10, "c": 85}
+    with pytest.raises(od.InputError, match=r"could mean 0\.15 % or 15 %"):
+        read(book(0.05, 0.1), "loot.xlsx", rest="c")
+
+
+def test_the_rest_of_many_unlike_fractions_stays_short(read):
+    text = "".join(f"a{n},1 in {n * (n + 1)}\n" for n in range(2, 2000))
+    assert abs(read(text, rest="b")["b"] - F(1, 2) - F(1, 2000)) < 2**-200
+    text = "".join(f"a{n},1 in {10**6 + n}\n" for n in range(2000))
+    assert read(text, rest="b")["b"].denominator < 2**300
+
+
+def test_a_column_by_name_needs_a_header(read):
+    with pytest.raises(od.InputError, match="no header, so give a number from 1 to 3"):
+        read("a,1,2\nb,3,4\n", weight="hard")
+
+
+def test_names_kept_apart_by_the_format_are_never_data(read):
+    assert read('[{"0": "a", "1": 5}, {"0": "b", "1": 2}]', "loot.json") == {"a": 5, "b": 2}
+
+
+def test_json_keeps_the_index_of_a_frame(read):
+    assert read(FRAME.set_index("item").to_json(orient="split"), "loot.json") == LOOT
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("[1, null, 2]", "row 2: a number is missing"),
+        ('{"a": 1, "b": 2, "levels": [3, 4]}', r"row 3: '\[...\]' is not"),
+        (json.dumps([{f"a{n}": 1} for n in range(50_000)]), "cells, which is the limit"),
+    ],
+    ids=["null", "stray list", "a column for each row"],
+)
+def test_json_that_is_no_table(read, text, message):
+    with pytest.raises(od.InputError, match=message):
+        read(text, "loot.json")

@@ -12,6 +12,7 @@ from rich.cells import cell_len
 
 from oddsmith.report.escaping import for_spreadsheets, on_one_line
 from oddsmith.stats.waiting import draws_needed
+from oddsmith.tables.numbers import total_of
 
 _CONFIDENCES = {f"draws_{percent}": Fraction(percent, 100) for percent in (50, 90, 99)}
 _LONGEST_LABEL = 60  # one longer than this does not push every other row aside
@@ -20,7 +21,7 @@ Record = dict[str, Any]
 
 
 def odds_records(weights: Mapping[str, int | Fraction]) -> list[Record]:
-    total = _total(list(weights.values()))
+    total = total_of(weights.values())
     records = []
     for label, weight in weights.items():
         chance = Fraction(weight) / total
@@ -29,14 +30,6 @@ def odds_records(weights: Mapping[str, int | Fraction]) -> list[Record]:
             record | {key: draws_needed(chance, each) for key, each in _CONFIDENCES.items()}
         )
     return records
-
-
-def _total(weights: Sequence[int | Fraction]) -> int | Fraction:
-    """Exact, unless thousands of different denominators would make that take minutes."""
-    if len({weight.denominator for weight in weights}) <= 200:
-        return sum(weights)
-    unit = Fraction(max(weights)) / 2**256
-    return sum(weight // unit for weight in weights) * unit
 
 
 def odds_text(records: Sequence[Record]) -> str:

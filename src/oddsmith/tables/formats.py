@@ -2,19 +2,20 @@
 
 import glob
 import io
-from functools import partial
+from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
 from typing import Any
 
 from oddsmith.errors import InputError, suggestion
 from oddsmith.tables.delimited import delimited_grid
-from oddsmith.tables.grid import MOST_CELLS, Grid, Stored
+from oddsmith.tables.grid import MOST_CELLS, Grid, Stored, check_size
+from oddsmith.tables.numbers import looks_numeric
 from oddsmith.tables.records import json_grid
 
 MOST_BYTES = 2**28
 _WORKBOOKS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
-# Short files give a detector too little to tell more code pages apart.
+# The first that fits wins. Short files give a detector too little to tell more code pages apart.
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 
 
@@ -45,9 +46,8 @@ def _text(path: Path, data: bytes, encoding: str | None) -> str:
             return data.decode(encoding).removeprefix("\ufeff")
     except (LookupError, UnicodeError):
         raise InputError(f"{path} cannot be read in the encoding {encoding!r}.") from None
-    match = from_bytes(
-        data, cp_isolation=_ENCODINGS, threshold=10, preemptive_behaviour=False
-    ).best()
+    matches = from_bytes(data, cp_isolation=_ENCODINGS, threshold=10, preemptive_behaviour=False)
+    match = min(matches, key=lambda each: _ENCODINGS.index(each.encoding), default=None)
     if match is None or "\0" in (text := str(match)):
         raise InputError(
             f"{path} is not text in UTF-8, UTF-16 or Western Windows encoding. Name another with "
@@ -61,12 +61,22 @@ def _workbook_grid(path: Path, data: bytes, sheet: str | None) -> Grid:
 
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
-        open_sheet = partial(book.get_sheet_by_name, load_merged_cells=False)
+
+        def rows_of(name: str) -> Iterator[tuple[int, Iterator[str]]]:
+            cells = book.get_sheet_by_name(name, load_merged_cells=False)
+            check_size(str(path), cells.height * cells.width)
+            first = cells.start[0] + 1 if cells.start else 1
+            return enumerate((map(_cell, row) for row in cells.to_python()), first)
+
         shown = [
             each.name for each in book.sheets_metadata if each.visible == SheetVisibleEnum.Visible
         ]
         if sheet is None:
-            names = [name for name in shown if open_sheet(name).height] or shown[:1]
+            names = [
+                name
+                for name in shown
+                if any(looks_numeric(cell) for _, row in rows_of(name) for cell in row)
+            ] or shown
         else:
             names = [name for name in book.sheet_names if name.casefold() == sheet.casefold()]
         if not names:
@@ -75,13 +85,9 @@ def _workbook_grid(path: Path, data: bytes, sheet: str | None) -> Grid:
             raise InputError(
                 f"{path} has several sheets: {', '.join(names)}. Pick one with --sheet."
             )
-        cells = open_sheet(names[0])
+        return Grid.of(str(path), rows_of(names[0]))
     except CalamineError as error:
         raise InputError(f"{path} cannot be read as a workbook: {error}") from None
-    if cells.height * cells.width > MOST_CELLS:
-        raise InputError(f"{path} has over {MOST_CELLS:,} cells, which is the limit.")
-    first = cells.start[0] + 1 if cells.start else 1
-    return Grid.of(str(path), enumerate((map(_cell, row) for row in cells.to_python()), first))
 
 
 def _cell(value: Any) -> str:

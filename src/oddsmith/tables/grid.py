@@ -10,6 +10,11 @@ from oddsmith.errors import InputError
 MOST_CELLS = 30_000_000
 
 
+def check_size(name: str, cells: int) -> None:
+    if cells > MOST_CELLS:
+        raise InputError(f"{name} has over {MOST_CELLS:,} cells, which is the limit.")
+
+
 class Stored(str):
     """The text of a number that the file stores as a number, so its decimal mark is a point."""
 
@@ -17,7 +22,7 @@ class Stored(str):
 
 
 class Row(NamedTuple):
-    number: int  # as the user's editor shows it
+    number: int  # as the user's editor shows it, or 0 for names that the format keeps apart
     cells: list[str]
 
 
@@ -41,8 +46,7 @@ class Grid:
             if cells:
                 kept.append(Row(number, cells))
                 width = max(width, len(cells))
-                if width * len(kept) > MOST_CELLS:
-                    raise InputError(f"{name} has over {MOST_CELLS:,} cells, which is the limit.")
+                check_size(name, width * len(kept))
         if not kept:
             raise InputError(f"{name} is empty.")
         for row in kept:

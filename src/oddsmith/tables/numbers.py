@@ -2,7 +2,8 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from decimal import Decimal
 from fractions import Fraction
 from typing import NamedTuple
@@ -13,6 +14,7 @@ from oddsmith.tables.grid import Grid, Row, Stored
 _LONGEST = 500  # characters in a number
 _DIGITS = r"[-+]?[.,]?\d(?:[\d.,'_ ]*[\d.,])?(?:e[-+]?\d{1,3})?"
 _NUMBER = re.compile(rf"({_DIGITS}) ?(?:(%)|(?:/|in|out of) ?({_DIGITS}))?", re.ASCII)
+_PLAIN = re.compile(r"(\d+)(?:\.(\d{1,2}|\d{4,}))?", re.ASCII)  # 1.125 might be thousands
 _LOOKALIKES = str.maketrans("\u2212\u2019\u2044", "-'/")
 _MARK_NAMES = {".": "point", ",": "comma"}
 
@@ -53,6 +55,21 @@ def read_numbers(
     return [reading[mark] for reading in readings]
 
 
+def total_of(values: Iterable[int | Fraction]) -> Fraction:
+    """Exact, unless thousands of different denominators would make that take minutes.
+
+    Then it is short by at most 2**-256 of itself for each denominator, if no value is negative.
+    """
+    numerators: Counter[int] = Counter()
+    for value in values:
+        numerators[value.denominator] += value.numerator
+    parts = [Fraction(above, below) for below, above in numerators.items()]
+    if len(parts) <= 200:
+        return sum(parts, Fraction(0))
+    unit = max(abs(part) for part in parts) / 2**256
+    return sum(part // unit for part in parts) * unit
+
+
 def _match(cell: str) -> re.Match[str] | None:
     plain = " ".join(unicodedata.normalize("NFKC", cell).lower().translate(_LOOKALIKES).split())
     # NFKC would run 1½ together as 11/2, and 10² as 102.
@@ -66,8 +83,13 @@ def _match(cell: str) -> re.Match[str] | None:
 
 def _readings(grid: Grid, row: Row, cell: str) -> dict[str, Number]:
     """What a cell means, for each decimal mark under which it means something."""
-    if cell.isascii() and cell.isdecimal() and len(cell) <= _LONGEST:
-        return dict.fromkeys(_MARK_NAMES, Number(int(cell), is_chance=False))
+    if len(cell) <= _LONGEST and (plain := _PLAIN.fullmatch(cell)):  # a shortcut for most cells
+        whole, decimals = plain.groups()
+        if decimals:
+            value = Fraction(int(whole + decimals), 10 ** len(decimals))
+            number = Number(value, is_chance=False)
+            return dict.fromkeys(_MARK_NAMES if isinstance(cell, Stored) else ".", number)
+        return dict.fromkeys(_MARK_NAMES, Number(int(whole), is_chance=False))
     readings, match = {}, _match(cell)
     for mark in _MARK_NAMES if match else ():
         assert match
@@ -108,14 +130,15 @@ def _decimal_mark(
     if not doubtful:
         return "."
     cells = [row.cells[column] for row in doubtful]
-    with_commas = [cell for cell in cells if "," in cell]
-    # A program that writes 2 as "2" does not write 1.5 as "1,500", and nobody writes 1 in 1,5.
-    is_grouped = any(re.search(r"[^\d.,%].*,|,\d\d0", cell) for cell in with_commas) and len(
-        doubtful
-    ) < len(rows)
-    if grid.separator == ";" and with_commas == cells and not is_grouped:
-        return ","
-    if grid.separator != ";" and (not with_commas or (with_commas == cells and is_grouped)):
+    used = {mark for mark in _MARK_NAMES if any(mark in cell for cell in cells)}
+    # Nobody writes 1 in 1,5, and a program that writes 2 as "2" does not write 1.5 as "1,500".
+    is_grouped = any(re.search(r"(/|in|of).*[.,]", cell.lower()) for cell in cells) or (
+        len(doubtful) < len(rows) and any(re.search(r"[.,]\d\d0", cell) for cell in cells)
+    )
+    usual = "," if grid.separator == ";" else "."
+    if used == {usual} and not is_grouped:
+        return usual
+    if used == {","} and is_grouped and usual == ".":
         return "."
     raise grid.error(
         doubtful[0],

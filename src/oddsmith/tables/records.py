@@ -7,7 +7,7 @@ from itertools import zip_longest
 from typing import Any
 
 from oddsmith.errors import InputError
-from oddsmith.tables.grid import Grid, Stored
+from oddsmith.tables.grid import Grid, Stored, check_size
 
 _SPACE = re.compile(r"\s*")
 
@@ -23,7 +23,7 @@ def json_grid(name: str, text: str) -> Grid:
         raise InputError(f"{name}, line {error.lineno}: this is not JSON ({error.msg}).") from None
     except RecursionError:
         raise InputError(f"{name} is nested too deeply to be a table.") from None
-    header, rows = _table(documents[0] if len(documents) == 1 else documents)
+    header, rows = _table(name, documents[0] if len(documents) == 1 else documents)
     numbered = enumerate(map(_cell, row) for row in [header, *rows])
     return Grid.of(name, numbered)
 
@@ -38,28 +38,36 @@ def _documents(text: str) -> Iterator[Any]:
         yield document
 
 
-def _table(data: Any) -> tuple[list[Any], list[Any]]:
+def _table(name: str, data: Any) -> tuple[list[Any], list[Any]]:
     """A header, which may be empty, and rows."""
     if type(data) is list:
+        if not any(isinstance(each, list) for each in data):  # weights alone
+            return ["label", "weight"], list(enumerate(data))
         if not all(isinstance(each, _Object) for each in data):
             return [], [each if type(each) is list else [each] for each in data]
         header = list(dict.fromkeys(key for each in data for key, _ in each))
+        check_size(name, len(header) * len(data))
         return header, [list(map(dict(each).get, header)) for each in data]
     if not isinstance(data, _Object):
         return [], [[data]]
     members, keys = dict(data), [key for key, _ in data]
     nested = [value for _, value in data if isinstance(value, list)]
     if type(members.get("columns")) is type(members.get("data")) is list:
-        return members["columns"], _table(members["data"])[1]
-    if len(nested) == 1 and not any(
-        isinstance(value, Stored) for _, value in data if type(nested[0]) is _Object
-    ):
-        return _table(nested[0])  # a wrapper, perhaps with a title
+        header, rows = members["columns"], _table(name, members["data"])[1]
+        if type(index := members.get("index")) is list and len(index) == len(rows):
+            return ["", *header], [[key, *row] for key, row in zip(index, rows, strict=True)]
+        return header, rows
+    if len(nested) == 1:
+        # A wrapper. A number beside it could be a weight, unless what it wraps is plainly rows.
+        has_rows = type(nested[0]) is list and any(isinstance(each, list) for each in nested[0])
+        if has_rows or not any(isinstance(value, Stored) for _, value in data):
+            return _table(name, nested[0])
     if len(nested) < len(data) or not nested:
         return ["label", "weight"], [list(member) for member in data]
     if all(type(each) is list for each in nested):  # columns
+        check_size(name, len(nested) * max(map(len, nested)))
         return keys, [list(row) for row in zip_longest(*nested)]
-    header, rows = _table(nested)
+    header, rows = _table(name, nested)
     if header and all(key.isdecimal() for key in header):  # columns, each keyed by row number
         return keys, [list(row) for row in zip(*rows, strict=True)]
     return ["label", *header], [[key, *row] for key, row in zip(keys, rows, strict=True)]

@@ -1,7 +1,8 @@
 """A grid as labels and weights."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from decimal import Context
 from fractions import Fraction
 from typing import NamedTuple
 
@@ -9,15 +10,19 @@ from oddsmith.errors import InputError
 from oddsmith.tables.grid import Grid, Row, Stored
 from oddsmith.tables.layout import (
     CHANCE_WORDS,
-    is_familiar,
+    is_plainly_weights,
     label_column,
     split_header,
     weight_column,
     words_of,
 )
-from oddsmith.tables.numbers import Number, looks_numeric, read_numbers
+from oddsmith.tables.numbers import Number, looks_numeric, read_numbers, total_of
 
 _SLACK = Fraction(1, 100)  # by which rounded chances may miss their total
+_NOISE = Fraction(1, 10**9)  # a miss that comes of floats, and is not worth a word
+_PERCENT_WORDS = {"%", "percent", "percentage"}
+_TOTAL_NAMES = ("total", "totals", "sum", "grand total", "total weight")
+_TOTAL_WORD = re.compile(r"\b(sub)?totals?\b", re.IGNORECASE)
 
 
 class WeightTable(NamedTuple):
@@ -41,30 +46,22 @@ def read_weights(
     """
     header, rows = split_header(grid, weight)
     names = header.cells if header else [""] * len(rows[0].cells)
-    headed = max((column + 1 for column, name in enumerate(names) if name), default=len(names))
-    for row in rows if headed < len(names) else ():
-        if any(map(looks_numeric, row.cells[headed:])):
-            raise grid.error(
-                row,
-                "there are more cells than the header has. Put a number or a label with "
-                "a comma in quotation marks.",
-            )
+    _check_overflow(grid, names, rows)
     weights_at = weight_column(grid, names, rows, weight, label)
     labels_at = label_column(grid, names, rows, label, weights_at)
+    if header or weight is None:
+        _check_split_numbers(grid, names, rows, weights_at)
     numbers = read_numbers(grid, rows, weights_at, decimal)
     labels = [
         str(n) if labels_at is None else str(row.cells[labels_at]) for n, row in enumerate(rows)
     ]
-    if len(rows) > 1 and words_of(labels[-1]) in ("total", "totals", "sum", "grand total", ""):
-        total = sum(float(number.value) for number in numbers[:-1] if number.value < 1e300)
-        if abs(numbers[-1].value - Fraction(total)) <= _SLACK * numbers[-1].value:
-            rows, numbers, labels = rows[:-1], numbers[:-1], labels[:-1]
-        elif labels[-1][:1].isalpha():
-            raise grid.error(
-                rows[-1],
-                f"this looks like a total, but the rows above add up to {total:g}. "
-                "Mend it, or remove it.",
-            )
+    notes = []
+    if header and weight is None and not is_plainly_weights(names, weights_at):
+        taken = f"row {header.number} as the header, and " if header.number else ""
+        notes.append(f"Took {taken}{names[weights_at]!r} as the weights.")
+    if _ends_with_total(grid, rows, labels, numbers):
+        notes.append(f"Left out row {rows[-1].number}, as the total of the others.")
+        rows, numbers, labels = rows[:-1], numbers[:-1], labels[:-1]
 
     heading = words_of(names[weights_at])
     if re.search(r"\b(1|one) in\b", heading):
@@ -84,15 +81,94 @@ def read_weights(
     if not any(weights.values()) and rest is None:
         raise InputError(f"{grid.name}: every weight is 0, but at least one must be positive.")
 
-    notes = []
-    if header and not is_familiar(names) and weight is None:
-        notes.append(
-            f"Took row {header.number} as the header, and {names[weights_at]!r} as the weights."
-        )
-    whole = _whole(grid, rows, weights_at, numbers, heading, rest is not None)
-    if whole and not normalize:
-        _complete(grid, weights, whole, rest)
+    notes += _label_notes(rows, labels)
+    _check_one_scale(grid, rows, weights_at, numbers, heading)
+    if not normalize and (whole := _whole(grid, rows, weights_at, numbers, heading, rest)):
+        notes += _complete(grid, weights, whole, rest)
     return WeightTable(weights, notes)
+
+
+def _beyond_header(names: Sequence[str]) -> int:
+    """The first column after the last one with a name."""
+    return max((column + 1 for column, name in enumerate(names) if name), default=len(names))
+
+
+def _check_overflow(grid: Grid, names: Sequence[str], rows: Sequence[Row]) -> None:
+    beyond = _beyond_header(names)
+    for row in rows if grid.separator and beyond < len(names) else ():
+        if any(map(looks_numeric, row.cells[beyond:])):
+            raise grid.error(
+                row,
+                "there are more cells than the header has. Put a number or a label with "
+                "a comma in quotation marks.",
+            )
+
+
+def _check_split_numbers(
+    grid: Grid, names: Sequence[str], rows: Sequence[Row], column: int
+) -> None:
+    """Refuse 12,5 or 1,000 cut in two, where no header accounts for the second half."""
+    beyond = _beyond_header(names) if any(names) else 0
+    for row in rows if grid.separator == "," and column + 1 < len(names) else ():
+        first, second = row.cells[column : column + 2]
+        if second[:1].isdecimal() and looks_numeric(second) and any(row.cells[beyond:]):
+            raise grid.error(
+                row,
+                f"{first},{second} could be one number or two cells. Put a number with a comma in "
+                "quotation marks, or give every column a header.",
+            )
+
+
+def _ends_with_total(
+    grid: Grid, rows: Sequence[Row], labels: Sequence[str], numbers: Sequence[Number]
+) -> bool:
+    is_named = words_of(labels[-1]) in _TOTAL_NAMES
+    if len(rows) < 2 or not (is_named or not labels[-1]):
+        return False
+    *others, last = (number.value for number in numbers)
+    total = total_of(others)
+    if abs(last - total) <= _SLACK * last:
+        return True
+    if is_named:
+        raise grid.error(
+            rows[-1],
+            f"this looks like a total, but the rows above add up to {_shown(total)}. "
+            "Mend it, or remove it.",
+        )
+    return False
+
+
+def _label_notes(rows: Sequence[Row], labels: Sequence[str]) -> Iterator[str]:
+    """A note on the first label that repeats, and on the first that might be a total."""
+    first_rows: dict[str, int] = {}
+    for row, name in zip(rows, labels, strict=True):
+        if name in first_rows:
+            yield (
+                f"Added up the weights of labels that repeat, such as {name!r} in rows "
+                f"{first_rows[name]} and {row.number}. --label picks another column."
+            )
+            break
+        first_rows[name] = row.number
+    for row, name in zip(rows, labels, strict=True):
+        if _TOTAL_WORD.search(name):
+            yield f"Took {name!r} in row {row.number} as an item. If it is a total, remove it."
+            break
+
+
+def _check_one_scale(
+    grid: Grid, rows: Sequence[Row], column: int, numbers: Sequence[Number], heading: str
+) -> None:
+    """Among chances such as 5%, a bare number must be a fraction of 1."""
+    if not any(number.is_chance for number in numbers):
+        return
+    most = 0 if _PERCENT_WORDS & set(heading.split()) else 1
+    for row, number in zip(rows, numbers, strict=True):
+        if not number.is_chance and number.value > most:
+            raise grid.error(
+                row,
+                f"{row.cells[column]} stands among chances such as 5% or 1/20, so its scale "
+                "is unclear. Write it as they are written.",
+            )
 
 
 def _whole(
@@ -101,54 +177,56 @@ def _whole(
     column: int,
     numbers: Sequence[Number],
     heading: str,
-    has_rest: bool,
+    rest: str | None,
 ) -> int | None:
     """What certainty is written as, 1 or 100, if the weights are chances."""
-    words = set(heading.split())
     if any(number.is_chance for number in numbers):
-        for row, number in zip(rows, numbers, strict=True):
-            if (
-                not number.is_chance
-                and number.value
-                and (number.value > 1 or words & {"%", "percent"})
-            ):
-                raise grid.error(
-                    row,
-                    f"{row.cells[column]} stands among chances such as 5% or 1/20, so its scale "
-                    "is unclear. Write it as they are written.",
-                )
         return 1
-    total = sum(float(number.value) for number in numbers if number.value < 1e300)
-    if "odds" in words and total > 1 + _SLACK and abs(total - 100) > 1:
-        raise grid.error(
-            rows[0],
-            "odds written as a bare number could mean a weight or 1 in N. Write 1 in 256, "
-            "or call the column weight.",
-        )
-    if words & {"%", "percent", "percentage"}:
-        return (
-            1
-            if abs(total - 1) <= _SLACK
-            and all(isinstance(row.cells[column], Stored) for row in rows)
-            else 100
-        )
-    if has_rest or (words & set(CHANCE_WORDS) and total < 1):
-        return 1
-    return None
-
-
-def _complete(grid: Grid, weights: dict[str, int | Fraction], whole: int, rest: str | None) -> None:
-    """Check that chances total certainty, giving what they leave to `rest`."""
-    share = sum(float(min(weight, 10**300)) for weight in weights.values()) / whole
-    if rest is not None and share <= 1 + 1e-9:
-        weights[rest] = weights.get(rest, 0) + max(0, whole - sum(weights.values()))
-    elif rest is not None or abs(share - 1) > _SLACK + 1e-9:
-        advice = (
-            "Add --rest nothing to make the remainder an outcome, or"
-            if share < 1
-            else "Mend them, or add"
-        )
+    words = set(heading.split())
+    if rest is None and (words & {"weight", "weights"} or not words & set(CHANCE_WORDS)):
+        return None
+    total = total_of([number.value for number in numbers])
+    if words & _PERCENT_WORDS:
+        # A workbook stores a cell that shows 5% as 0.05.
+        if total > 1 + _SLACK or not all(isinstance(row.cells[column], Stored) for row in rows):
+            return 100
+        if rest is None and total >= 1 - _SLACK:
+            return 1
         raise InputError(
-            f"{grid.name}: the chances add up to {100 * share:.6g} %, not 100 %. {advice} "
-            "--normalize to scale them as weights."
+            f"{grid.name}: the percentages add up to {_shown(total)}, which could mean "
+            f"{_shown(total)} % or {_shown(100 * total)} %. Call the column chance, and fill it "
+            "with fractions of 1 or cells such as 5%."
         )
+    if total <= 1 + _SLACK:
+        return 1
+    if abs(total - 100) <= 100 * _SLACK:
+        return 100
+    raise grid.error(
+        rows[0],
+        f"{rows[0].cells[column]} could be a percentage, a weight or 1 in N, as the column adds up "
+        f"to {_shown(total)}, not 1 or 100. Write chances like 5% or 1 in 20"
+        + (", or add --normalize to scale them as weights." if rest is None else "."),
+    )
+
+
+def _complete(
+    grid: Grid, weights: dict[str, int | Fraction], whole: int, rest: str | None
+) -> list[str]:
+    """Check that chances total certainty, giving what they leave to `rest`. Returns notes."""
+    share = Fraction(total_of(weights.values()), whole)
+    if rest is not None and share <= 1 + _NOISE:
+        weights[rest] = weights.get(rest, 0) + whole * max(Fraction(0), 1 - share)
+        return []
+    miss = f"chances add up to {_shown(100 * share)} %, not 100 %"
+    if rest is None and abs(share - 1) <= _SLACK + _NOISE:
+        return [f"The {miss}, so all were scaled."] if abs(share - 1) > _NOISE else []
+    advice = (
+        "Add --rest nothing to make the remainder an outcome, or"
+        if share < 1
+        else "Mend them, or add"
+    )
+    raise InputError(f"{grid.name}: the {miss}. {advice} --normalize to scale them as weights.")
+
+
+def _shown(value: int | Fraction) -> str:
+    return f"{Context(prec=12).divide(value.numerator, value.denominator):g}"
