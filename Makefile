@@ -22,6 +22,7 @@ verify: $(VENV)/.installed
 bench: $(VENV)/.installed-bench
 	$(BIN)/python -m benchmarks.simulation
 	$(BIN)/python -m benchmarks.sampling
+	$(BIN)/python -m benchmarks.exact
 
 $(VENV)/.installed: pyproject.toml
 	$(PYTHON) -m venv $(VENV)

@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from oddsmith.errors import InputError, InterpretedWarning, ModelError, OddsmithError
+from oddsmith.errors import InputError, InterpretedWarning, ModelError, OddsmithError, Unsolvable
 
 if TYPE_CHECKING:
     from oddsmith.model.rng import Rng
@@ -12,13 +12,17 @@ if TYPE_CHECKING:
     from oddsmith.simulation.results import Estimate, Interrupted, Run
     from oddsmith.simulation.simulating import simulate
     from oddsmith.simulation.trials import Replay, play, replay
+    from oddsmith.solver.results import Distribution, Exact
+    from oddsmith.solver.solving import exact
 
 __version__ = "0.1.0"
 
 __all__ = [
     "Discrete",
+    "Distribution",
     "DynamicDiscrete",
     "Estimate",
+    "Exact",
     "InputError",
     "InterpretedWarning",
     "Interrupted",
@@ -27,6 +31,8 @@ __all__ = [
     "Replay",
     "Rng",
     "Run",
+    "Unsolvable",
+    "exact",
     "play",
     "replay",
     "simulate",
@@ -35,12 +41,15 @@ __all__ = [
 # Loaded on first use, so that importing oddsmith does not import Numba or SciPy.
 _HOMES = {
     "Discrete": "sampling.discrete",
+    "Distribution": "solver.results",
     "DynamicDiscrete": "sampling.dynamic",
     "Estimate": "simulation.results",
+    "Exact": "solver.results",
     "Interrupted": "simulation.results",
     "Replay": "simulation.trials",
     "Rng": "model.rng",
     "Run": "simulation.results",
+    "exact": "solver.solving",
     "play": "simulation.trials",
     "replay": "simulation.trials",
     "simulate": "simulation.simulating",

@@ -24,6 +24,10 @@ class ModelError(OddsmithError):
         self.draws: tuple[Any, ...] = ()  # of a replay, up to the fault
 
 
+class Unsolvable(OddsmithError):
+    """No exact answer can be given: the game is too large or continuous, or has no such figure."""
+
+
 class InterpretedWarning(UserWarning):
     """A model runs in the Python interpreter, with the same outcomes but far more slowly."""
 

@@ -110,6 +110,8 @@ MaxDraws = Annotated[
         help="The draws after which a trial counts as endless. [default: 10M]",
     ),
 ]
+Workers = Annotated[int | None, typer.Option(help="How many cores to use. [default: all]")]
+Compile = Annotated[bool, typer.Option(help="Compile the model, or interpret it.")]
 Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 Sheet = Annotated[str | None, typer.Option(metavar="NAME", help="The sheet of a workbook.")]
 DecimalMark = Annotated[

@@ -1,12 +1,15 @@
 """Results go to standard output. Everything else goes to standard error."""
 
+import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, redirect_stdout
 
+import typer
+
 from oddsmith.report.escaping import printable
 
-BAD_INPUT, INTERRUPTED = 2, 130
+BAD_INPUT, INTERRUPTED, PIPE_CLOSED = 2, 130, 141
 
 
 def show(text: str) -> None:
@@ -14,7 +17,11 @@ def show(text: str) -> None:
     encoding = sys.stdout.encoding or "utf-8"
     if "█▏".encode(encoding, "ignore").decode(encoding) != "█▏":
         text = text.translate(dict.fromkeys(range(ord("█"), ord("▏") + 1), "#"))
-    print(text.encode(encoding, "backslashreplace").decode(encoding))
+    try:
+        print(text.encode(encoding, "backslashreplace").decode(encoding), flush=True)
+    except BrokenPipeError:  # as with `| head`. Python would flush again on leaving
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        raise typer.Exit(PIPE_CLOSED) from None
 
 
 def complain(text: str) -> None:
@@ -29,8 +36,8 @@ def running_users_code() -> Iterator[None]:
 
 
 @contextmanager
-def progress_bar() -> Iterator[Callable[[int, int], None] | None]:
-    """A function to call with the trials done and expected, if there is a terminal to show them."""
+def progress_bar() -> Iterator[Callable[..., None] | None]:
+    """A function to call with the work done and expected, if there is a terminal to show it."""
     if not sys.stderr.isatty():
         yield None
         return
@@ -44,7 +51,7 @@ def progress_bar() -> Iterator[Callable[[int, int], None] | None]:
         progress.TimeRemainingColumn(),
     )
     with progress.Progress(*columns, console=Console(stderr=True), transient=True) as bar:
-        task = bar.add_task("compiling", total=None)
-        yield lambda done, expected: bar.update(
-            task, completed=done, total=expected, description=f"{done:,} trials"
+        task = bar.add_task("starting", total=None)
+        yield lambda done, expected, unit="trials": bar.update(
+            task, completed=done, total=expected, description=f"{done:,} {unit}"
         )

@@ -34,11 +34,9 @@ def run(
     level: Annotated[
         float, typer.Option(help="The confidence level of the interval shown.")
     ] = 0.95,
-    workers: Annotated[
-        int | None, typer.Option(help="How many cores to use. [default: all]")
-    ] = None,
+    workers: arguments.Workers = None,
     max_draws: arguments.MaxDraws = None,
-    compile: Annotated[bool, typer.Option(help="Compile the model, or interpret it.")] = True,
+    compile: arguments.Compile = True,
     as_json: arguments.Json = False,
 ) -> None:
     """Simulate a model: its mean with an interval, and a histogram."""

@@ -3,7 +3,6 @@
 import ctypes
 import itertools
 from collections import OrderedDict
-from collections.abc import Hashable
 from typing import Any
 
 import numpy as np
@@ -35,12 +34,11 @@ from oddsmith.compiler.core.kinds import (
 )
 from oddsmith.compiler.core.merging import as_float, present
 from oddsmith.compiler.rules import numbers, sequences
-from oddsmith.compiler.rules.rng import open_stream
+from oddsmith.compiler.rules.rng import Choices, open_stream
 from oddsmith.compiler.translation.translator import Translator
 from oddsmith.model.inventory import Inventory
 from oddsmith.model.model import Model
 from oddsmith.model.outputs import Outputs
-from oddsmith.random.native import emit_seeding
 from oddsmith.random.streams import MAIN
 
 _MOST_PASSES = 40
@@ -50,7 +48,7 @@ _POINTERS = ("keys", "limits", "params", "arena", "outcomes", "exit", "stop")
 _COUNTS = ("stride", "first", "count", "max_draws")
 
 _serial = itertools.count()
-_cache: OrderedDict[Hashable, "Program"] = OrderedDict()
+_cache: OrderedDict[object, "Program"] = OrderedDict()
 
 
 class Program:
@@ -61,13 +59,18 @@ class Program:
     """
 
     def __init__(
-        self, model: Model, params: Record, outputs: Outputs | None, bounded: bool
+        self,
+        model: Model,
+        params: Record,
+        outputs: Outputs | None,
+        bounded: bool,
+        choices: type[Choices],
     ) -> None:
         self.params = params
         knowledge = Knowledge(model)
         for _ in range(_MOST_PASSES):
             knowledge.facts.settled = True
-            code, results = _emit(knowledge, params, outputs, bounded)
+            code, results = _emit(knowledge, params, outputs, bounded, choices)
             if knowledge.facts.settled:
                 break
         else:
@@ -79,20 +82,28 @@ class Program:
             _define(holder, freeze(*knowledge.constants[key]))
             for key, holder in code.frozen.items()
         ]
-        self.library, address = machine_code.load(code.builder.module, code.builder.function.name)
+        self.library, self.address = machine_code.load(
+            code.builder.module, code.builder.function.name
+        )
         types = [ctypes.c_void_p] * len(_POINTERS) + [ctypes.c_int64] * len(_COUNTS)
-        self.play = ctypes.CFUNCTYPE(ctypes.c_int64, *types)(address)  # releases the GIL
+        self.play = ctypes.CFUNCTYPE(ctypes.c_int64, *types)(self.address)  # releases the GIL
 
 
 def compile_model(
-    model: Model, inventory: Inventory, outputs: Outputs | None, bounded: bool
+    model: Model,
+    inventory: Inventory,
+    outputs: Outputs | None,
+    bounded: bool,
+    choices: type[Choices] = Choices,
 ) -> Program:
     """The program for a model as it is now. Without `outputs`, it only shows how trials end."""
     kinds = tuple(Classifier(model.owns).kind(value) for value in model.params.values())
     params = Record(kinds, tuple)
     contents = inventory.key if _holds_objects(params) else inventory.code_key
-    key = contents, tuple(model.params), signature(params), outputs, bounded
-    _cache[key] = program = _cache.pop(key, None) or Program(model, params, outputs, bounded)
+    key = contents, tuple(model.params), signature(params), outputs, bounded, choices
+    _cache[key] = program = _cache.pop(key, None) or Program(
+        model, params, outputs, bounded, choices
+    )
     if len(_cache) > _MOST_CACHED:
         _cache.popitem(last=False)
     return program
@@ -108,7 +119,11 @@ def _holds_objects(kind: Kind) -> bool:
 
 
 def _emit(
-    knowledge: Knowledge, params: Record, outputs: Outputs | None, bounded: bool
+    knowledge: Knowledge,
+    params: Record,
+    outputs: Outputs | None,
+    bounded: bool,
+    choices: type[Choices],
 ) -> tuple[Emitter, list[Kind]]:
     """One pass over the model. Also gives the kinds of its outputs."""
     module = machine_code.new_module()
@@ -118,6 +133,7 @@ def _emit(
     for name in _POINTERS[:-1]:
         given[name].add_attribute("noalias")
     code = Translator(knowledge, function, given["arena"], given["stop"])
+    code.choices = choices(code, given["keys"])
     builder, model = code.builder, knowledge.model
     values = code.load(params, given["params"]).parts
     limits = [
@@ -150,9 +166,7 @@ def _emit(
     builder.position_at_end(seeding)  # only now is it known which streams the model opens
     builder.store(I64(0), code.arena_used)
     builder.store(given["max_draws"], code.draws_left)
-    for number, state in enumerate(code.streams.values()):
-        key = [builder.load(code.offset(given["keys"], 4 * number + word)) for word in range(4)]
-        emit_seeding(builder, state, key, builder.add(given["first"], done))
+    code.choices.start(builder.add(given["first"], done))
     builder.branch(body)
 
     builder.position_at_end(code.exit_number.parent)

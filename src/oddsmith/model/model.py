@@ -101,18 +101,31 @@ class Model:
             return not file or not in_library(file)
         return package not in sys.stdlib_module_names and not package.startswith("_")  # as C's do
 
+    def shell_words(self) -> list[str] | None:
+        """The model and its parameters as a command takes them, if they can be named there."""
+        file = self.place.file
+        at_top_level = getattr(self.entry, "__globals__", {}).get(self.name) is self.function
+        if not (
+            at_top_level and self._is_literal and file.endswith(".py") and os.path.isfile(file)
+        ):
+            return None
+        options = [("--param", f"{name}={value!r}") for name, value in self.params.items()]
+        return [f"{short_path(file)}:{self.name}", *(word for pair in options for word in pair)]
+
+    def python_arguments(self) -> str:
+        params = f", params={self.params if self._is_literal else '...'}" if self.params else ""
+        return f"{self.name if self.name.isidentifier() else 'model'}{params}"
+
     def replay_command(self, seed: int, trial: int) -> str:
         """How to replay a trial: in the shell if the model can be named there, else in Python."""
-        file, literal = self.place.file, all(map(_is_literal, self.params.values()))
-        at_top_level = getattr(self.entry, "__globals__", {}).get(self.name) is self.function
-        if at_top_level and literal and file.endswith(".py") and os.path.isfile(file):
-            words = ["oddsmith", "replay", f"{short_path(file)}:{self.name}"]
-            for name, value in self.params.items():
-                words += ["--param", f"{name}={value!r}"]
-            return shlex.join([*words, "--seed", str(seed), "--trial", str(trial)])
-        params = f", params={self.params if literal else '...'}" if self.params else ""
-        name = self.name if self.name.isidentifier() else "model"
-        return f"od.replay({name}{params}, seed={seed}, trial={trial})"
+        if words := self.shell_words():
+            options = "--seed", str(seed), "--trial", str(trial)
+            return shlex.join(["oddsmith", "replay", *words, *options])
+        return f"od.replay({self.python_arguments()}, seed={seed}, trial={trial})"
+
+    @property
+    def _is_literal(self) -> bool:
+        return all(map(_is_literal, self.params.values()))
 
 
 def _is_literal(value: object) -> bool:

@@ -22,6 +22,10 @@ class BadResult(Exception):
     """Why a result cannot be summarised. The text follows the model's name."""
 
 
+class Oversized(BadResult):
+    """A number is too large to sum up."""
+
+
 @dataclass(frozen=True)
 class Outputs:
     """The names of a model's outputs. A plain tuple's are "0", "1" and so on."""
@@ -94,5 +98,5 @@ def _number(value: Any, role: str) -> float:
         raise BadResult(f"returned NaN{role}. Return a number in every case.")
     else:
         shown = value if not isinstance(value, int) else f"about 10**{math.log10(abs(value)):.0f}"
-        raise BadResult(f"returned {shown}{role}. Outcomes must be smaller than {LARGEST:g}.")
+        raise Oversized(f"returned {shown}{role}. Outcomes must be smaller than {LARGEST:g}.")
     raise BadResult(f"returned {reprlib.repr(value)}{role}. {advice}")

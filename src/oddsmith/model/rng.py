@@ -41,7 +41,7 @@ class SeededSource(Stream):
     __slots__ = ()
 
     def chance(self, p: float) -> bool:
-        return self.word() < int(p * 2.0**64)
+        return self.word() < int(float(p) * 2.0**64)
 
     def pick(self, table: Discrete) -> int:
         return table.pick(self)
@@ -89,7 +89,7 @@ class Rng:
                 f"rng.chance({p}) needs a chance from 0 to 1. Write 25 % as 0.25, and cap a "
                 "rising chance with min(p, 1)."
             )
-        return self._spend().chance(float(p))
+        return self._spend().chance(p)
 
     def draw(self, table: Discrete) -> Any:
         """An outcome of a `Discrete`: its label, or its index if it has no labels."""

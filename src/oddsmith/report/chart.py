@@ -1,10 +1,11 @@
-"""A histogram as rows of bars."""
+"""A distribution as rows of bars."""
 
 import math
 from itertools import pairwise
 
 import numpy as np
 
+from oddsmith.report.layout import aligned
 from oddsmith.report.numbers import plain, share
 from oddsmith.stats.histogram import Histogram
 from oddsmith.stats.moments import Floats
@@ -12,56 +13,60 @@ from oddsmith.stats.moments import Floats
 _MOST_ROWS, _WIDTH = 24, 40
 _EIGHTHS = " ▏▎▍▌▋▊▉"
 _TAIL = 0.001  # this share at either end may be pooled into one row
+_SEEN = 1 - 1e-9  # outcomes past this share, which only an exact result has, set no scale
 
 
 def bars(histogram: Histogram) -> list[str]:
     """A row for each outcome, or for each of some ranges where there are many."""
-    rows = _rows(histogram)
-    trials, tallest = sum(count for _, count in rows), max(count for _, count in rows)
-    shares = [share(count / trials) for _, count in rows]
-    label_width, share_width = max(len(label) for label, _ in rows), max(map(len, shares))
-    lines = []
-    for (label, count), text in zip(rows, shares, strict=True):
-        full, part = divmod(math.ceil(8 * _WIDTH * count / tallest), 8)
-        bar = "█" * full + _EIGHTHS[part].strip()
-        lines.append(f"  {label:>{label_width}}  {text:>{share_width}}  {bar}")
-    return lines
+    counts = histogram.counts
+    rows = groups(
+        histogram.lows, counts / counts.sum(), None if histogram.exact else histogram.highs
+    )
+    shares = [counts[span].sum() / counts.sum() for _, span in rows]
+    lines = aligned([(label, share(each)) for (label, _), each in zip(rows, shares, strict=True)])
+    return [f"{line}  {bar(each / max(shares))}" for line, each in zip(lines, shares, strict=True)]
 
 
-def _rows(histogram: Histogram) -> list[tuple[str, int]]:
-    if histogram.exact:  # 0.1 + 0.2 and 0.3 share a row
-        tidy = np.array([float(f"{outcome:.12g}") for outcome in histogram])
-        if 1 < len(set(tidy)) < len(tidy):
-            values, firsts = np.unique(tidy, return_index=True)
-            histogram = Histogram(values, values, np.add.reduceat(histogram.counts, firsts), 0)
-    if len(histogram) <= _MOST_ROWS:
-        return [(plain(outcome), count) for outcome, count in histogram.items()]
-    lows, highs, counts = histogram.lows, histogram.highs, histogram.counts
-    edges = np.array([float(f"{edge:.15g}") for edge in _edges(histogram)])
-    starts = [0, *np.searchsorted(histogram.middles, edges).tolist(), len(counts)]
+def bar(length: float) -> str:
+    """A bar of this share of the full width. Any share above 0 shows."""
+    full, part = divmod(max(1, math.ceil(8 * _WIDTH * length)), 8)
+    return "█" * full + _EIGHTHS[part].strip()
+
+
+def groups(lows: Floats, shares: Floats, highs: Floats | None = None) -> list[tuple[str, slice]]:
+    """Each row's label and its outcomes, which are in rising order. Bins have `highs` too."""
+    is_exact = highs is None
+    if highs is None:  # 0.1 + 0.2 and 0.3 share a row
+        tidy = np.array([float(f"{outcome:.12g}") for outcome in lows])
+        lows = highs = tidy if tidy[0] < tidy[-1] else lows
+        values, firsts = np.unique(lows, return_index=True)
+        if len(values) <= _MOST_ROWS:
+            spans = [slice(*ends) for ends in pairwise([*firsts, len(lows)])]
+            return list(zip(map(plain, values), spans, strict=True))
+    edges = np.array([float(f"{edge:.15g}") for edge in _edges(lows, highs, shares)])
+    starts = [0, *np.searchsorted((lows + highs) / 2, edges).tolist(), len(lows)]
     ends = [float(lows[0]), *edges.tolist(), float(highs[-1])]
     digits = 3 + max(0, math.ceil(math.log10(max(map(abs, ends)) / (ends[-1] - ends[0]))))
     rows = []
     for (start, stop), (low, high) in zip(pairwise(starts), pairwise(ends), strict=True):
         if start < stop:
-            if histogram.exact or lows[start] == highs[stop - 1]:
+            if is_exact or lows[start] == highs[stop - 1]:
                 low, high = lows[start], highs[stop - 1]
             first, last = (plain(end, 15 if end.is_integer() else digits) for end in (low, high))
-            rows.append(
-                (first if low == high else f"{first} to {last}", int(counts[start:stop].sum()))
-            )
+            rows.append((first if low == high else f"{first} to {last}", slice(start, stop)))
     return rows
 
 
-def _edges(histogram: Histogram) -> Floats:
+def _edges(lows: Floats, highs: Floats, shares: Floats) -> Floats:
     """Round numbers at which rows begin: even steps, or 1, 2, 5, 10 for a long tail."""
-    least, greatest = histogram.lows[0], histogram.highs[-1]
-    low, high = histogram.quantile(_TAIL), histogram.quantile(1 - _TAIL)
-    if least >= 0 and greatest > 50 * histogram.quantile(0.75):
-        smallest = histogram.highs[histogram.highs > 0][0]
-        top = math.ceil(math.log10(greatest))
-        powers = range(max(math.floor(math.log10(smallest)), top - 7), top)
-        edges = np.array([digit * 10.0**power for power in powers for digit in (1, 2, 5)])
+    least, greatest = lows[0], highs[-1]
+    low, upper, high, top = highs[np.searchsorted(shares.cumsum(), (_TAIL, 0.75, 1 - _TAIL, _SEEN))]
+    if least >= 0 and top > 50 * upper:
+        wins, running = highs[highs > 0], shares[highs > 0].cumsum()
+        smallest, small = wins[0], wins[np.searchsorted(running, _TAIL * running[-1])]
+        powers = range(math.floor(math.log10(small)), math.ceil(math.log10(top)))[: _MOST_ROWS - 2]
+        digits = (1, 2, 5) if 3 * len(powers) < _MOST_ROWS else (1,)
+        edges = np.array([digit * 10.0**power for power in powers for digit in digits])
         return (
             np.unique([smallest, *edges[edges > smallest]]) if least == 0 else edges[edges > least]
         )

@@ -1,10 +1,10 @@
 """Estimates and runs as text."""
 
 import math
-import textwrap
 
 from oddsmith.report.chart import bars
 from oddsmith.report.escaping import printable
+from oddsmith.report.layout import labelled, paragraph, title_of
 from oddsmith.report.numbers import plain, roughly, with_interval
 from oddsmith.simulation.results import Estimate, Run
 
@@ -28,17 +28,11 @@ def describe(estimate: Estimate, level: float = 0.95) -> str:
     sections = [heading]
     for output in outputs:
         is_unnamed = isinstance(estimate, Run) and not estimate.outputs.is_tuple
-        title = (
-            []
-            if is_unnamed
-            else [output.name if output.name.isidentifier() else f"output {output.name}"]
-        )
+        title = [] if is_unnamed else [title_of(output.name)]
         sections.append("\n".join([*title, *_figures(output, level)]))
         sections.append("\n".join(bars(output.histogram)))
         if output.caveat:
-            sections.append(
-                textwrap.fill(output.caveat, 88, initial_indent="  ", subsequent_indent="  ")
-            )
+            sections.append(paragraph(output.caveat))
     return printable("\n\n".join([*sections, *notes]))
 
 
@@ -50,8 +44,7 @@ def _figures(estimate: Estimate, level: float) -> list[str]:
             rows["SD of a trial"] = plain(estimate.standard_deviation, 4)
         for label, (value, trial) in (("least", estimate.least), ("greatest", estimate.greatest)):
             rows[label] = f"{plain(value)}  (trial {trial})"
-    width = max(map(len, rows))
-    return [f"  {label:<{width}}  {text}" for label, text in rows.items()]
+    return labelled(rows)
 
 
 def _percent(level: float) -> str:

@@ -67,7 +67,7 @@ class _Guide:
         return self._even(UNITS, is_fraction=True)
 
     def chance(self, p: float) -> bool:
-        if p in (0, 1):
+        if (p := float(p)) in (0, 1):
             return bool(p)
         site = _site(2), math.frexp(min(p, 1 - p))[1] // 4
         options = _Options(2, int, lambda _: 1)

@@ -49,7 +49,7 @@ class _Odometer:
         return self._choose(n) if n > 1 else 0
 
     def chance(self, p: float) -> bool:
-        return bool(self._weighted((1 - p, p)))
+        return bool(self._weighted((1 - float(p), float(p))))
 
     def pick(self, table: Discrete) -> int:
         if len(table) > self._most_paths:

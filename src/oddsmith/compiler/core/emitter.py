@@ -40,6 +40,7 @@ class Cause(Enum):
     ENDLESS = auto()
     WRAPPED = auto()  # NumPy would wrap around here, in the interpreter too
     STOPPED = auto()
+    UNDECIDED = auto()  # a path that is being followed has no value for this draw
 
 
 class Exit(NamedTuple):
@@ -86,6 +87,7 @@ class Emitter:
         self.covers_every_path = True
         self.frozen: dict[int, Any] = {}  # by a constant's id, the global that holds its address
         self.streams: dict[str, Any] = {}
+        self.choices: Any = None  # emits the draws; see `rules.rng.Choices`
         self._arena, self.arena_used, self.draws_left = arena, self.local(), self.local()
         self._stop = stop
         self.innermost_loop: Hashable = None  # the loop that was entered last

@@ -25,15 +25,48 @@ from oddsmith.compiler.core.merging import present
 from oddsmith.compiler.rules.numbers import index, number, require, to_float
 from oddsmith.compiler.rules.sequences import indexed, item, length
 from oddsmith.random import variates
-from oddsmith.random.native import emit_below, emit_word
+from oddsmith.random.native import emit_below, emit_seeding, emit_word
 from oddsmith.random.streams import MAIN
 from oddsmith.sampling import methods
 
 RAW_STREAM = Pointer("a stream")  # what a sampler sees, whose draws are not counted
 
 
+class Choices:
+    """Emits the four primitive choices, as the generator makes them.
+
+    `keys` is the address of four key words for each stream, in the order of `code.streams`.
+    """
+
+    def __init__(self, code: Emitter, keys: Any) -> None:
+        self.code, self.keys = code, keys
+
+    def start(self, trial: Any) -> None:
+        code = self.code
+        for place, state in enumerate(code.streams.values()):
+            key = [code.builder.load(code.offset(self.keys, 4 * place + n)) for n in range(4)]
+            emit_seeding(code.builder, state, key, trial)
+
+    def below(self, stream: Any, n: Any) -> Any:
+        return emit_below(self.code.builder, stream, n)
+
+    def chance(self, stream: Any, p: Any) -> Any:
+        code, builder = self.code, self.code.builder
+        threshold = code.native("llvm.fptoui.sat.i64.f64", I64, builder.fmul(p, F64(2.0**64)))
+        hit = builder.icmp_unsigned("<", emit_word(builder, stream), threshold)
+        return builder.or_(hit, builder.fcmp_ordered("==", p, F64(1.0)))
+
+    def pick(self, stream: Any, method: str, cells: Value) -> Any:
+        return self.code.call(
+            methods.METHODS[method].pick, cells, Value.of(RAW_STREAM, stream)
+        ).word
+
+    def bits(self, stream: Any) -> Any:
+        return self.code.builder.lshr(emit_word(self.code.builder, stream), I64(11))
+
+
 def open_stream(code: Emitter, name: str) -> Value:
-    """The stream of this name. `program` seeds each one that was opened at the start of a trial."""
+    """The stream of this name. Each one that was opened is seeded at the start of a trial."""
     if name not in code.streams:
         code.streams[name] = code.local(4)
     return Value.of(STREAM, code.streams[name])
@@ -49,7 +82,7 @@ def _spend(code: Emitter) -> None:
 def _fair(code: Emitter, rng: Value, size: Any) -> Any:
     code.guard(code.builder.icmp_signed(">", size, I64(0)), "draws from an empty range")
     _spend(code)
-    drawn = emit_below(code.builder, rng.word, size)
+    drawn = code.choices.below(rng.word, size)
     code.builder.assume(code.builder.icmp_unsigned("<", drawn, size))  # spares later checks
     return drawn
 
@@ -67,9 +100,7 @@ def _chance(code: Emitter, rng: Value, /, p: Value) -> Value:
     for symbol, limit in ((">=", 0.0), ("<=", 1.0)):
         code.guard(builder.fcmp_ordered(symbol, word, F64(limit)), "uses a chance outside 0 to 1")
     _spend(code)
-    threshold = code.native("llvm.fptoui.sat.i64.f64", I64, builder.fmul(word, F64(2.0**64)))
-    hit = builder.icmp_unsigned("<", emit_word(builder, rng.word), threshold)
-    return Value.of(BOOL, builder.or_(hit, builder.fcmp_ordered("==", word, F64(1.0))))
+    return Value.of(BOOL, code.choices.chance(rng.word, word))
 
 
 def _draw(code: Emitter, rng: Value, /, table: Value) -> Value:
@@ -78,9 +109,7 @@ def _draw(code: Emitter, rng: Value, /, table: Value) -> Value:
         raise Unsupported(f"draws from {table.kind}, not from a Discrete with labels of one type")
     _spend(code)
     cells, labels = table.parts
-    position = code.call(
-        methods.METHODS[table.form.method].pick, cells, Value(RAW_STREAM, rng.words)
-    ).word
+    position = code.choices.pick(rng.word, table.form.method, cells)
     if labels.kind == NONE:
         return Value.of(INT, position)
     if not isinstance(labels.kind, Seq):
@@ -108,7 +137,7 @@ def _swap_down(rng: Any, items: Any) -> None:
 @Rule
 def _bits(code: Emitter, rng: Value) -> Value:
     _spend(code)
-    return Value.of(INT, code.builder.lshr(emit_word(code.builder, rng.word), I64(11)))
+    return Value.of(INT, code.choices.bits(rng.word))
 
 
 def _uniform(rng: Any, /, low: float = 0.0, high: float = 1.0) -> float:

@@ -113,6 +113,8 @@ class Frame:
         code = self._code
         match statement:
             case ir.Assign(target=target, value=expression):
+                if target.name in self.function.__code__.co_freevars:
+                    raise Unsupported("assigns to a variable of an enclosing function")
                 value = self._evaluate(expression)
                 once = value.form in sequences.USED_UP_ONCE or isinstance(value.form, Generator)
                 if once and self._is_users and not target.name.startswith(("$", "implicit")):

@@ -151,9 +151,7 @@ def _simplified(code: CodeType) -> tuple[CodeType, dict[int, str]]:
     steps, obstacles = bytearray(code.co_code), dict[int, str]()
     for step in dis.get_instructions(code):
         reason = _CONSTRUCTS.get(step.opname)
-        if step.opname == "STORE_DEREF" and step.argval in code.co_freevars:
-            reason = "assigns to a variable of an enclosing function"
-        elif step.opname == "SET_ADD":  # Numba takes the wrong operand; this twin it reads right
+        if step.opname == "SET_ADD":  # Numba takes the wrong operand; this twin it reads right
             steps[step.offset] = dis.opmap["LIST_APPEND"]
         elif (
             not reason

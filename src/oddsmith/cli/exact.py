@@ -1,0 +1,44 @@
+"""`oddsmith exact`."""
+
+from typing import Annotated
+
+import typer
+
+import oddsmith
+from oddsmith.cli import arguments
+from oddsmith.cli.console import progress_bar, running_users_code, show
+from oddsmith.cli.models import load_model
+
+
+def exact(
+    model: arguments.ModelName,
+    param: arguments.Param = None,
+    workers: arguments.Workers = None,
+    max_states: Annotated[
+        int,
+        typer.Option(parser=arguments.count, metavar="COUNT", help="The most states to merge."),
+    ] = "1M",  # type: ignore[assignment]
+    max_paths: Annotated[
+        int,
+        typer.Option(parser=arguments.count, metavar="COUNT", help="The most paths to enumerate."),
+    ] = "1e10",  # type: ignore[assignment]
+    compile: arguments.Compile = True,
+    as_json: arguments.Json = False,
+) -> None:
+    """Solve a model: the chance of every outcome, in fractions."""
+    from oddsmith.report.json import to_json
+    from oddsmith.report.odds import describe, exact_record
+
+    with running_users_code():
+        function = load_model(model)
+        with progress_bar() as progress:
+            result = oddsmith.exact(
+                function,
+                params=arguments.parameters(param, function),
+                workers=workers,
+                max_states=max_states,
+                max_paths=max_paths,
+                compile=compile,
+                progress=progress,
+            )
+    show(to_json(exact_record(result)) if as_json else describe(result))

@@ -1,0 +1,23 @@
+"""How results are laid out on a terminal."""
+
+import textwrap
+from collections.abc import Mapping, Sequence
+
+
+def labelled(rows: Mapping[str, str]) -> list[str]:
+    width = max(map(len, rows))
+    return [f"  {label:<{width}}  {text}" for label, text in rows.items()]
+
+
+def aligned(rows: Sequence[Sequence[str]]) -> list[str]:
+    """Columns, each set to the right."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return ["  " + "  ".join(map(str.rjust, row, widths)) for row in rows]
+
+
+def paragraph(text: str) -> str:
+    return textwrap.fill(text, 88, initial_indent="  ", subsequent_indent="  ")
+
+
+def title_of(output: str) -> str:
+    return output if output.isidentifier() else f"output {output}"

@@ -1,0 +1,1 @@
+"""A game's states as a Markov chain."""

@@ -1,0 +1,113 @@
+"""The exact chance of ending at each node of a chain."""
+
+import heapq
+from collections import defaultdict
+
+import numpy as np
+from gmpy2 import mpq
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
+
+from oddsmith.solver.chains.chain import Chain
+from oddsmith.solver.game import TooLarge
+
+Flow = dict[int, mpq]  # by node
+
+MOST_WORK = 2 * 10**10  # in bits multiplied, while cycles are solved; about a minute
+
+
+class Trapped(Exception):
+    """Once at the node in `args`, a trial never ends."""
+
+
+def absorbed(chain: Chain, rows: int) -> Flow:
+    """Where a trial ends up, if only the first `rows` of the chain are known.
+
+    Probability flows from the start through the groups of states that reach each other, and each
+    group is done when all that leads into it has been.
+    """
+    ends, size, chances = chain.row_ends[: rows + 1], len(chain), [*chain.chances]
+    row_of = {node: row for row, node in enumerate(chain.expanded[:rows])}
+    sources = np.repeat(chain.expanded[:rows], np.diff(ends))
+    targets = np.array(chain.targets[: ends[-1]])
+    graph = sparse.csr_array((np.ones(len(targets), bool), (sources, targets)), (size, size))
+    count, labels = connected_components(graph, connection="strong")
+    crossing = labels[sources] != labels[targets]
+    awaited = np.bincount(labels[targets[crossing]], minlength=count).tolist()
+    group_of, members = labels.tolist(), defaultdict(list)
+    for node in row_of:
+        members[group_of[node]].append(node)
+
+    def edges(node: int) -> Flow:
+        span = slice(ends[row_of[node]], ends[row_of[node] + 1])
+        numbers = chain.chance_numbers[span]
+        return dict(zip(chain.targets[span], map(chances.__getitem__, numbers), strict=True))
+
+    flow, ready, cycles = {0: mpq(1)}, [group_of[0]], _Cycles()
+    for group in ready:
+        table = {node: edges(node) for node in members.pop(group, ())}
+        inflow = {node: flow.pop(node) for node in table if node in flow}
+        is_cyclic = len(table) > 1 or any(node in row for node, row in table.items())
+        for node, visits in (cycles.visits(table, inflow) if is_cyclic else inflow).items():
+            for target, chance in table[node].items():
+                if (later := group_of[target]) != group:
+                    share = visits * chance
+                    flow[target] = flow[target] + share if target in flow else share
+                    awaited[later] -= 1
+                    if not awaited[later]:
+                        ready.append(later)
+    return flow
+
+
+class _Cycles:
+    def __init__(self) -> None:
+        self._work = 0
+
+    def visits(self, table: dict[int, Flow], inflow: Flow) -> Flow:
+        """How often a trial is expected at each state of a group.
+
+        States are taken out one by one, with what passed through each led around it. The one with
+        the fewest ways through goes first, which keeps the rest sparse.
+        """
+        zero, inflow = mpq(0), dict(inflow)
+        outs = {
+            node: {to: p for to, p in row.items() if to in table} for node, row in table.items()
+        }
+        ins: dict[int, set[int]] = {node: set() for node in table}
+        for node, row in outs.items():
+            for target in row:
+                ins[target].add(node)
+
+        def ways(node: int) -> tuple[int, int]:
+            return len(ins[node]) * len(outs[node]), node
+
+        queue, removed = sorted(map(ways, table)), []
+        while outs:
+            entry = heapq.heappop(queue)
+            if (node := entry[1]) not in outs or entry != ways(node):
+                continue
+            row, before = outs.pop(node), ins.pop(node) - {node}
+            leaving = 1 - row.pop(node, zero)
+            if not leaving:
+                raise Trapped(node)
+            arriving = inflow.pop(node, zero) / leaving
+            through = {source: outs[source].pop(node) / leaving for source in before}
+            self._spend(len(row) * len(before), leaving)
+            for target, chance in row.items():
+                inflow[target] = inflow.get(target, zero) + arriving * chance
+                ins[target] |= before
+                ins[target].remove(node)
+                for source, share in through.items():
+                    outs[source][target] = outs[source].get(target, zero) + share * chance
+            removed.append((node, arriving, through))
+            for neighbour in {*row, *before}:
+                heapq.heappush(queue, ways(neighbour))
+        visits: Flow = {}
+        for node, arriving, through in reversed(removed):
+            visits[node] = sum((visits[each] * share for each, share in through.items()), arriving)
+        return visits
+
+    def _spend(self, products: int, typical: mpq) -> None:
+        self._work += products * (500 + typical.denominator.bit_length())
+        if self._work > MOST_WORK:
+            raise TooLarge("cycles through so many states that their fractions grow too long")

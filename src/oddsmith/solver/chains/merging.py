@@ -1,0 +1,46 @@
+"""A game's distribution from its chain of states."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from types import CodeType
+
+from oddsmith.errors import ModelError
+from oddsmith.solver.chains.absorbing import Trapped, absorbed
+from oddsmith.solver.chains.chain import Chain
+from oddsmith.solver.chains.exploring import NEGLIGIBLE, explore
+from oddsmith.solver.game import UNREPEATABLE, Game, Solution, TooLarge
+from oddsmith.solver.states.machine import Machine
+from oddsmith.solver.states.setbacks import Opaque, Unfaithful
+
+_CONFIRMED = 50  # outcomes
+
+
+def merged(game: Game, most_states: int, progress: Callable[[int, int], None]) -> Solution:
+    """Whatever turns out to be unsafe to merge is given up, and the search starts again."""
+    opaque = set[CodeType]()
+    for machine in ((opaque, True), (opaque, False), (None, False)):
+        with suppress(Unfaithful):
+            while True:
+                try:
+                    return _solve(Chain(game, Machine(game, *machine)), most_states, progress)
+                except Opaque as found:
+                    opaque.add(found.args[0])
+    raise ModelError(f"{game.model.name} {UNREPEATABLE}")
+
+
+def _solve(chain: Chain, most_states: int, progress: Callable[[int, int], None]) -> Solution:
+    rows, settled = explore(chain, most_states, progress)
+    outcomes = list(chain.outcomes)
+    for outcome in outcomes[:: len(outcomes) // _CONFIRMED + 1]:
+        chain.confirm(outcome)
+    try:
+        flow = absorbed(chain, rows)
+    except Trapped as trap:
+        raise chain.game.endless(chain.path_to(trap.args[0])) from None
+    chances = {outcome: flow[node] for outcome, node in chain.outcomes.items() if node in flow}
+    if 1 - sum(chances.values()) > 1000 * NEGLIGIBLE:  # the floats that steered were misled
+        raise TooLarge("cycles that it leaves too seldom to tell what is left")
+    fault = chain.first_fault()
+    return Solution(
+        chances, "states", len(chain), settled, str(fault).splitlines()[0] if fault else None
+    )

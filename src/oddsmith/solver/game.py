@@ -1,0 +1,138 @@
+"""A model as the solver sees it: something that plays a path, and gives exact outcomes."""
+
+import reprlib
+import shlex
+from collections.abc import Callable, Sequence
+from decimal import Decimal
+from fractions import Fraction
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+from gmpy2 import mpq
+from numpy.typing import NDArray
+
+from oddsmith.errors import ModelError, Unsolvable
+from oddsmith.model.interpreter import MAX_DRAWS, Interpreter
+from oddsmith.model.model import Model
+from oddsmith.model.outputs import BadResult, Outputs
+from oddsmith.model.places import Place, last_place
+from oddsmith.model.purity import START_AFRESH, USE_RNG, Purity
+from oddsmith.model.rng import Rng
+from oddsmith.solver.rationals import Rationals
+from oddsmith.solver.script import Continuous, Menu, Menus, Script, Undecided
+
+Outcome = tuple[mpq, ...]  # a number for each output
+
+UNREPEATABLE = f"gave two outcomes from the same draws. {USE_RNG} {START_AFRESH}"
+_OPENING_TRIALS, _OPENING_DRAWS = 20, 1000
+
+
+class TooLarge(Exception):
+    """The text says which limit the game exceeds."""
+
+
+class Solution(NamedTuple):
+    chances: dict[Outcome, mpq]
+    unit: Literal["paths", "states"]
+    size: int  # in that unit
+    settled: NDArray[np.bool_] | None = None  # of an endless game: the means, and the variances
+    fault: str | None = None  # on a path that is too rare to matter
+
+
+class Game:
+    def __init__(self, model: Model) -> None:
+        self.model, self.purity, self.rationals = model, Purity(model), Rationals()
+        self.script = Script(Menus(self.rationals))
+        self.interpreter = Interpreter(model, 0, MAX_DRAWS)
+        self.keeps_fractions = False  # whether the model returns any
+        self._outcomes: dict[Any, Outcome] = {}
+        # Plain trials find a common fault first, and can say how to replay it.
+        for trial in range(_OPENING_TRIALS):
+            first, again = (self.interpreter.within(trial, _OPENING_DRAWS) for _ in range(2))
+            if first != again:
+                self.purity.check()
+                raise self.interpreter.fault(trial, UNREPEATABLE, None)
+        self.purity.check()
+
+    @property
+    def outputs(self) -> Outputs:
+        assert self.interpreter.outputs
+        return self.interpreter.outputs
+
+    def outcome(self, result: Any) -> Outcome:
+        """Raises `BadResult` for what a model may not return."""
+        try:
+            return self._outcomes[type(result), result]
+        except (KeyError, TypeError):
+            pass
+        self.interpreter.outputs = self.interpreter.outputs or Outputs.of(result)
+        self.outputs.numbers(result)
+        values = result if self.outputs.is_tuple else (result,)
+        self.keeps_fractions |= any(isinstance(each, Fraction | Decimal) for each in values)
+        self._outcomes[type(result), result] = outcome = self.exactly(values)
+        return outcome
+
+    def exactly(self, values: Sequence[Any]) -> Outcome:
+        return tuple(self.rationals.of(each, "outcome") for each in values)
+
+    def play(
+        self, path: Sequence[int], choose: Callable[[Menu], int] | None = None
+    ) -> Outcome | Menu:
+        """The outcome of a path in plain Python, or the menu of the draw at which it runs out."""
+        script, chosen = self.script, list[int]()
+
+        def record(menu: Menu) -> int:
+            if choose is None:
+                raise Undecided(menu)
+            chosen.append(choose(menu))
+            return chosen[-1]
+
+        script.follow(path, record)
+        try:
+            result = self.model.function(Rng(script), **self.model.params)
+            if script.stopped:
+                raise script.stopped
+            return self.outcome(result)
+        except Undecided as undecided:
+            return undecided.args[0]  # type: ignore[no-any-return]
+        except (Exception, SystemExit, Continuous) as error:
+            raise self.fault(error, [*path, *chosen]) from error
+
+    def fault(self, error: BaseException, path: Sequence[int]) -> ModelError | Unsolvable:
+        place = self.place_of(error)
+        if isinstance(error, Continuous):
+            return self.unsolvable(
+                f"draws a continuous number at {place}, so its outcomes cannot be listed. For "
+                "`uniform() < p`, write `chance(p)`."
+            )
+        what = error if isinstance(error, BadResult) else f"raised {type(error).__name__}: {error}"
+        lines = [
+            f"{self.model.name} {what}",
+            f"  where:  {place}" + (f": {place.text}" if place.text else ""),
+            f"  when:   {_described(path)}",
+        ]
+        return ModelError("\n".join(lines))
+
+    def endless(self, path: Sequence[int]) -> ModelError:
+        return ModelError(
+            f"{self.model.name} can get into a loop that never ends. Check that its loops can.\n"
+            f"  when:   {_described(path)}"
+        )
+
+    def place_of(self, error: BaseException) -> Place:
+        return last_place(error.__traceback__, self.model.place.file) or self.model.place
+
+    def unsolvable(self, why: str) -> Unsolvable:
+        words = self.model.shell_words()
+        command = shlex.join(["oddsmith", "run", *words]) if words else None
+        call = f"od.simulate({self.model.python_arguments()})"
+        return Unsolvable(
+            f"{self.model.name} {why}\nSimulate it instead: "
+            + (f"{command}, or {call}" if command else call)
+        )
+
+
+def _described(path: Sequence[int]) -> str:
+    shown = reprlib.Repr()
+    shown.maxlist = 30
+    return f"its first draws take the options {shown.repr(list(path))}, counted from 0"

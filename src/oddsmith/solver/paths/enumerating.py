@@ -1,0 +1,133 @@
+"""A finite game's distribution from all its paths, on threads."""
+
+import math
+from collections import defaultdict
+from collections.abc import Callable
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from typing import NamedTuple
+
+from gmpy2 import mpq
+
+from oddsmith.random.streams import Stream, stream_key
+from oddsmith.solver.game import Game, Outcome, Solution, TooLarge
+from oddsmith.solver.paths.odometer import DEEPEST
+from oddsmith.solver.paths.walker import Branch, Walk, Walker
+from oddsmith.solver.script import Menu, Undecided
+
+MOST_OUTCOMES = 10**6
+_PROBES = 100
+_STEPS_IN_PYTHON, _PATHS_A_STEP = 3000, 1000  # allowed at first, and the paths that earn another
+
+
+class Survey(NamedTuple):
+    """A guess at the number of paths, and the random ones that it comes from."""
+
+    paths: float
+    probes: dict[tuple[int, ...], Outcome]
+
+
+class Unsuitable(Exception):
+    """Compiled code cannot do most of the work."""
+
+
+def survey(game: Game) -> Survey:
+    """Knuth's estimate (1975): the mean, over random paths, of the product of their options."""
+    stream, probes, total = Stream(stream_key(0, "survey"), 0), {}, 0.0
+    path, sizes = list[int](), list[float]()
+
+    def choose(menu: Menu) -> int:
+        if len(path) == DEEPEST:
+            raise Undecided(menu)
+        path.append(menu.values[stream.below(menu.size)])
+        sizes.append(float(menu.size))
+        return path[-1]
+
+    for _ in range(_PROBES):
+        path.clear()
+        sizes.clear()
+        if isinstance(outcome := game.play((), choose), Menu):
+            return Survey(math.inf, {})
+        probes[tuple(path)] = outcome
+        total += math.prod(sizes)
+    return Survey(total / _PROBES, probes)
+
+
+def enumerated(
+    game: Game, found: Survey, most_paths: int, workers: int, progress: Callable[[int, int], None]
+) -> Solution:
+    try:
+        walker = Walker(game)
+    except Exception as error:  # whatever stops the compiler
+        raise Unsuitable from error
+    _cross_check(game, walker, found)
+    tally = _Tally(game, walker)
+    with ThreadPoolExecutor(workers, "oddsmith") as pool:
+        running = set[Future[Walk]]()
+        try:
+            while running or tally.branches:
+                while tally.branches and len(running) < 2 * workers:
+                    running.add(pool.submit(walker.walk, tally.branches.pop()))
+                done, running = wait(running, return_when=FIRST_COMPLETED)
+                for task in done:
+                    tally.add(task.result())
+                if tally.paths > most_paths:
+                    raise TooLarge(f"over {most_paths:,} paths")
+                progress(tally.paths, max(tally.paths, int(found.paths)))
+        finally:
+            walker.stop()
+    return tally.solution()
+
+
+def _cross_check(game: Game, walker: Walker, found: Survey) -> None:
+    stuck = 0
+    for path, outcome in found.probes.items():
+        walk = walker.walk(Branch(path))
+        stuck += walk.stuck is not None
+        if walk.left or any(game.exactly(values) != outcome for values, _ in walk.chances):
+            raise Unsuitable
+    if stuck > len(found.probes) / 10:
+        raise Unsuitable
+
+
+class _Tally:
+    def __init__(self, game: Game, walker: Walker) -> None:
+        self._game, self._walker = game, walker
+        self.branches, self.paths, self._steps = [Branch()], 0, 0
+        self._compiled: dict[tuple[float, ...], mpq] = defaultdict(mpq)
+        self._chances: dict[Outcome, mpq] = defaultdict(mpq)
+
+    def add(self, walk: Walk) -> None:
+        for values, chance in walk.chances:
+            self._compiled[values] += chance
+        if len(self._compiled) > MOST_OUTCOMES:
+            raise TooLarge(f"over {MOST_OUTCOMES:,} different outcomes")
+        self.paths += walk.paths
+        self.branches += walk.left
+        if walk.stuck:
+            self._step(walk.stuck, walk.unknown)
+
+    def solution(self) -> Solution:
+        for values, chance in self._compiled.items():
+            self._chances[self._game.exactly(values)] += chance
+        assert sum(self._chances.values()) == 1
+        return Solution(dict(self._chances), "paths", self.paths)
+
+    def _step(self, branch: Branch, unknown: int | None) -> None:
+        """Get past a point at which compiled code is stuck."""
+        found = self._game.play(branch.path)
+        if not isinstance(found, Menu):
+            self._chances[found] += branch.chance
+            self.paths += 1
+        elif len(branch.path) == DEEPEST:
+            raise Unsuitable
+        elif unknown is not None and self._walker.learn(unknown, found):
+            self.branches.append(branch)  # its denominators start afresh, too
+        else:
+            self._spend(found.size)
+            self.branches += (branch.then(found, option) for option in range(found.size))
+        self._spend(1)
+
+    def _spend(self, steps: int) -> None:
+        self._steps += steps
+        if self._steps > _STEPS_IN_PYTHON + self.paths / _PATHS_A_STEP:
+            raise Unsuitable

@@ -1,0 +1,110 @@
+"""A model compiled to follow paths, with the menus that it has met."""
+
+import math
+import threading
+from itertools import accumulate, chain
+from typing import NamedTuple
+
+import numpy as np
+from gmpy2 import mpq
+
+from oddsmith.compiler.core.emitter import ARENA_WORDS, Cause
+from oddsmith.compiler.core.freezing import freeze
+from oddsmith.compiler.core.kinds import EXACT
+from oddsmith.compiler.program import compile_model
+from oddsmith.solver.game import Game
+from oddsmith.solver.paths import odometer
+from oddsmith.solver.paths.following import KEY, LENGTH, VALUES, Following
+from oddsmith.solver.script import Menu
+
+
+class Branch(NamedTuple):
+    """The paths that start with `path`, and go on with one of `options` if there are any."""
+
+    path: tuple[int, ...] = ()
+    chance: mpq = mpq(1)
+    options: range = range(0)
+
+    def then(self, menu: Menu, option: int) -> "Branch":
+        return Branch((*self.path, menu.values[option]), self.chance * menu.chance(option))
+
+
+class Walk(NamedTuple):
+    """What came of a branch. The chances are those of the whole game."""
+
+    chances: list[tuple[tuple[float, ...], mpq]]
+    paths: int
+    left: list[Branch]
+    stuck: Branch | None  # where Python must take a step
+    unknown: int | None  # the key of the menu there, if that is why
+
+
+class Walker:
+    """Any number of threads may walk at once."""
+
+    def __init__(self, game: Game) -> None:
+        model, self._width = game.model, len(game.outputs.names)
+        self._program = compile_model(model, game.purity.inventory, game.outputs, True, Following)
+        self._params = freeze(tuple(model.params.values()), self._program.params)
+        self._limits = np.array([(1.0 - EXACT, EXACT - 1.0)] * self._width)  # a double holds these
+        self._is_undecided = np.array([e.cause is Cause.UNDECIDED for e in self._program.exits])
+        self._stop, self._own = np.zeros(1, np.int64), threading.local()
+        self._menus: dict[int, tuple[Menu, int, list[int]]] = {}
+        self._weights = self._packed()
+
+    def walk(self, branch: Branch) -> Walk:
+        if not hasattr(self._own, "arena"):
+            self._own.arena = np.empty(ARENA_WORDS, np.int64)
+        script = np.zeros(VALUES + odometer.DEEPEST, np.int64)
+        script[LENGTH], script[VALUES:][: len(branch.path)] = len(branch.path), branch.path
+        outcome, exit = np.empty(self._width, np.int64), np.zeros(1, np.int64)
+        blocks = script, self._limits, self._params, self._own.arena, outcome, exit, self._stop
+        arguments = (*(each.ctypes.data for each in blocks), 1, 0, 1, odometer.LARGEST)
+        rows, paths, levels, is_stuck = odometer.turn(
+            (self._program.address, arguments),
+            (script, outcome, exit, self._stop),
+            self._is_undecided,
+            self._weights,
+            (branch.options.start, branch.options.stop),
+        )
+        outcomes = rows[:, : self._width].view(float).tolist()
+        chances = [
+            (tuple(values), branch.chance * mpq(numerator, denominator))
+            for values, (denominator, numerator) in zip(
+                outcomes, rows[:, -2:].tolist(), strict=True
+            )
+        ]
+        left, here = [], branch._replace(options=range(0))
+        for key, option, end, *_ in levels.tolist():
+            menu = Menu(range(key)) if key > 0 else self._menus[key][0]
+            middle = (option + end + 2) // 2  # in halves, so that there is work for every core
+            for part in filter(None, (range(middle, end), range(option + 1, middle))):
+                left.append(here._replace(options=part) if part[1:] else here.then(menu, part[0]))
+            here = here.then(menu, option)
+        is_unknown = is_stuck and self._is_undecided[exit[0]] and script[KEY] < 0
+        unknown = int(script[KEY]) if is_unknown else None
+        return Walk(chances, paths, left, here if is_stuck else None, unknown)
+
+    def learn(self, key: int, menu: Menu) -> bool:
+        """False if the menu's weights are too large for compiled code."""
+        assert menu.chances
+        total = math.lcm(*(int(chance.denominator) for chance in menu.chances))
+        if total <= odometer.LARGEST and key not in self._menus:
+            self._menus[key] = menu, total, [int(chance * total) for chance in menu.chances]
+            self._weights = self._packed()
+        return key in self._menus
+
+    def stop(self) -> None:
+        self._stop[0] = 1
+
+    def _packed(self) -> odometer.Weights:
+        keys = sorted(self._menus)
+        entries = [self._menus[key] for key in keys]
+        columns = (
+            keys,
+            (total for _, total, _ in entries),
+            accumulate((menu.size for menu, _, _ in entries), initial=0),
+            chain.from_iterable(menu.values for menu, _, _ in entries),
+            chain.from_iterable(weights for _, _, weights in entries),
+        )
+        return odometer.Weights(*(np.fromiter(column, np.int64) for column in columns))

@@ -1,0 +1,174 @@
+"""What `exact` returns."""
+
+import math
+from bisect import bisect_left, bisect_right
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from fractions import Fraction
+from functools import cached_property
+from itertools import accumulate
+from numbers import Real
+from types import MappingProxyType
+from typing import Any
+
+from gmpy2 import mpq
+
+from oddsmith.errors import InputError, Unsolvable
+from oddsmith.model.outputs import Outputs
+from oddsmith.solver.game import Outcome
+from oddsmith.solver.rationals import Rationals, as_fraction
+
+Number = int | float | Fraction
+
+
+@dataclass(frozen=True, repr=False)
+class Distribution:
+    """The odds of one output.
+
+    Where `unexplored` is not 0, each probability may be short by that much, and the mean and the
+    variance are floats.
+    """
+
+    name: str
+    position: int
+    chances: Mapping[Outcome, mpq]  # of all outputs together
+    settles: tuple[bool, bool]  # the mean, and the variance
+    keeps_fractions: bool
+
+    @cached_property
+    def probabilities(self) -> Mapping[Any, Fraction]:
+        """Each outcome, in rising order, with its chance."""
+        return MappingProxyType({self._shown(x): as_fraction(p) for x, p in self._table.items()})
+
+    @property
+    def unexplored(self) -> Fraction:
+        """The chance of the paths that were not followed to their end."""
+        return as_fraction(1 - self._running[-1])
+
+    @property
+    def is_exact(self) -> bool:
+        return bool(self._running[-1] == 1)
+
+    @property
+    def mean(self) -> Fraction | float:
+        return self._moment("mean", self.settles[0], self._mean)
+
+    @property
+    def variance(self) -> Fraction | float:
+        return self._moment("variance", all(self.settles), self._mean_square - self._mean**2)
+
+    @property
+    def standard_deviation(self) -> float:
+        return math.sqrt(self.variance)
+
+    def quantile(self, q: float) -> Number:
+        """The least outcome with a chance of at least `q` of it or less."""
+        if not isinstance(q, Real) or not 0 <= float(q) <= 1:
+            raise InputError(f"q is {q!r}, but must be a number from 0 to 1. The median is 0.5.")
+        position = bisect_left(self._running, Rationals().of(q, "q"), 1) - 1
+        if position == len(self._table) or (q == 0 and not self.is_exact):
+            raise Unsolvable(f"The {q} quantile of {self.name} may be among what is unexplored.")
+        return self._shown(self._outcomes[position])
+
+    def at_least(self, outcome: Number) -> Fraction:
+        below = self._running[bisect_left(self._outcomes, _exactly(outcome))]
+        return as_fraction(self._running[-1] - below)
+
+    def at_most(self, outcome: Number) -> Fraction:
+        return as_fraction(self._running[bisect_right(self._outcomes, _exactly(outcome))])
+
+    def one_in(self, outcome: Number = True) -> Fraction | float:
+        """The N for which this outcome comes up 1 time in N. Infinite if it was never found."""
+        chance = self._table.get(_exactly(outcome))
+        return as_fraction(1 / chance) if chance else math.inf
+
+    @cached_property
+    def _table(self) -> dict[mpq, mpq]:
+        table: dict[mpq, mpq] = defaultdict(mpq)
+        for outcome, chance in self.chances.items():
+            table[outcome[self.position]] += chance
+        return dict(sorted(table.items()))
+
+    @cached_property
+    def _outcomes(self) -> list[mpq]:
+        return list(self._table)
+
+    @cached_property
+    def _running(self) -> list[mpq]:
+        return list(accumulate(self._table.values(), initial=mpq(0)))
+
+    @cached_property
+    def _mean(self) -> mpq:
+        return sum(x * p for x, p in self._table.items()) / self._running[-1]
+
+    @cached_property
+    def _mean_square(self) -> mpq:
+        return sum(x * x * p for x, p in self._table.items()) / self._running[-1]
+
+    def _moment(self, name: str, settles: bool, value: mpq) -> Fraction | float:
+        if not settles:
+            raise Unsolvable(
+                f"The {name} of {self.name} does not settle: ever rarer outcomes keep moving it, "
+                "so it may be infinite. Use quantiles, or cap the outcome."
+            )
+        return as_fraction(value) if self.is_exact else float(value)
+
+    def _shown(self, outcome: mpq) -> Number:
+        """An outcome as the model would write it."""
+        if outcome.denominator == 1:
+            return int(outcome)
+        return as_fraction(outcome) if self.keeps_fractions else float(outcome)
+
+    def __repr__(self) -> str:
+        from oddsmith.report.odds import one_line
+
+        return f"<{type(self).__name__} {one_line(self)}>"
+
+    def __str__(self) -> str:
+        from oddsmith.report.odds import describe
+
+        return describe(self)
+
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        printer.text(str(self))
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in self.__dataclass_fields__}
+
+
+@dataclass(frozen=True, repr=False)
+class Exact(Distribution):
+    """A solved game. Its own odds are the first output's, and `result[name]` gives any output's."""
+
+    outputs: Outputs
+    every_settles: tuple[tuple[bool, bool], ...]
+    model: str = field(compare=False)
+    method: str = field(compare=False)
+    compiled: bool = field(compare=False)
+    notes: tuple[str, ...] = field(compare=False)
+    seconds: float = field(compare=False)
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return self.outputs.names
+
+    @cached_property
+    def joint(self) -> Mapping[tuple[Any, ...], Fraction]:
+        """Each combination of the outputs, with its chance."""
+        pairs = sorted(self.chances.items())
+        return MappingProxyType({tuple(map(self._shown, x)): as_fraction(p) for x, p in pairs})
+
+    def __getitem__(self, output: str | int) -> Distribution:
+        at = self.outputs.index(output)
+        settles = self.every_settles[at]
+        return Distribution(self.names[at], at, self.chances, settles, self.keeps_fractions)
+
+    def __iter__(self) -> Iterator[Distribution]:
+        return map(self.__getitem__, self.names)
+
+
+def _exactly(outcome: Number) -> mpq:
+    if not isinstance(outcome, Real) or not math.isfinite(outcome):
+        raise InputError(f"outcome is {outcome!r}, but must be a finite number.")
+    return Rationals().of(outcome, "outcome")

@@ -1,0 +1,224 @@
+"""Runs segments on a stack of its own, which can be stored between two draws."""
+
+import inspect
+from collections.abc import Callable, Iterable, Iterator
+from enum import Enum, auto
+from functools import partial
+from itertools import islice
+from types import CellType, CodeType, FunctionType, MethodType
+from typing import Any, NoReturn
+
+from oddsmith.model.rng import Rng
+from oddsmith.solver.game import Game, Outcome
+from oddsmith.solver.states import consumers, sets
+from oddsmith.solver.states.segments import Rewritten, rewrite
+from oddsmith.solver.states.setbacks import Opaque, Unfaithful, Unstorable
+from oddsmith.solver.states.shuffles import Shuffled
+from oddsmith.solver.states.snapshots import Snapshots
+
+START = b""
+_DEEPEST = 2000  # frames; Python itself stops near half of that
+
+Frame = tuple[Any, ...]
+
+
+class Signal(Enum):
+    UNBOUND = auto()  # the value of a variable that has none
+    DONE = auto()  # what an iterator gives after its last item
+    LOOP = auto()  # the top frame starts another round of a loop
+    DRAW = auto()  # the top frame draws
+
+
+UNBOUND, DONE, LOOP, DRAW = Signal
+
+
+class _SharedRng(Rng):
+    """One rng for every path and every stream."""
+
+    __slots__ = ()
+
+    def stream(self, name: str) -> Rng:
+        super().stream(name)
+        return self
+
+    def __hash__(self) -> int:
+        raise Unfaithful  # a cache that knew it would carry one path's draws into another
+
+
+class Generator:
+    """A generator whose paused frame is plain data."""
+
+    def __init__(self, machine: "Machine") -> None:
+        self.machine = machine
+        self.frame: Frame | None = None
+
+    def resume(self) -> Any:
+        if self.frame is None:
+            return DONE
+        self.machine.stack.append(self.frame)
+        self.frame = None
+        return None
+
+    def __iter__(self) -> Iterator[Any]:
+        return self
+
+    def __next__(self) -> Any:
+        """For code that cannot pause, and so neither can the generator."""
+        if (value := self.machine.finish(self.resume)) is DONE:
+            raise StopIteration
+        return value
+
+
+class Machine:
+    """Plays a game from a stored state to the next.
+
+    `opaque` has the code objects that run as they are, and None means the whole model. Without
+    `stand_ins`, sets and shuffled lists are never replaced by versions that merge better.
+    """
+
+    def __init__(self, game: Game, opaque: set[CodeType] | None, stand_ins: bool) -> None:
+        self._game, self._opaque = game, opaque
+        self.stack: list[Frame] = []
+        self.has_shuffled = self.has_drawn = self.draws_unseen = False
+        self._is_whole = True  # whether the stack holds all of the trial
+        self._rng = _SharedRng(game.script)
+        self._snapshots = Snapshots(game.purity.inventory, game.model.owns, stand_ins)
+        self._draw = self._make_draw  # one object, which snapshots can share
+        self._snapshots.share(self, self._draw, self._rng, game.script)
+        self._rewritten: dict[tuple[int, int], Rewritten | None] = {}
+        self._runtime = {
+            **Signal.__members__,
+            **{"Cell": CellType, "Function": FunctionType, "Generator": Generator},
+            **{"call": self._call, "push": self.stack.append, "gather": _gather},
+            **{"unpack": _unpack, "unbound": _unbound, "give_up": _give_up},
+        }
+
+    def run(self, state: bytes) -> bytes | Outcome:
+        """Go on from a state until the trial ends, or can be stored after `has_drawn` was set."""
+        stack, model, value = self.stack, self._game.model, None
+        self.has_drawn = self.draws_unseen = False
+        stack[:] = self._snapshots.load(state) if state else ()
+        if self._opaque is None:
+            value = model.function(Rng(self._game.script), **model.params)
+        elif not state:
+            value = self._call(model.function, (self._rng,), model.params)
+        while stack:
+            # Just before a draw, the most variables are done with. A draw inside opaque code
+            # gives no such warning, so the next round of a loop has to do.
+            if (value is DRAW and self.has_drawn) or (value is LOOP and self.draws_unseen):
+                self.draws_unseen = False
+                try:
+                    return self._snapshots.dump(stack)
+                except Unstorable:
+                    pass
+            segment, *variables = stack.pop()
+            value = segment(value, *variables)
+        if stopped := self._game.script.stopped:
+            raise stopped
+        return self._game.outcome(value)
+
+    def finish(self, begin: Callable[[], Any]) -> Any:
+        """Run what `begin` pushes to its end, for a caller that is not on the stack."""
+        stack, floor, was_whole = self.stack, len(self.stack), self._is_whole
+        self._is_whole = False
+        try:
+            value = begin()
+            while len(stack) > floor:
+                segment, *variables = stack.pop()
+                value = segment(value, *variables)
+            return value
+        finally:
+            self._is_whole = was_whole
+            del stack[floor:]
+
+    def _call(self, callee: Any, args: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
+        """The result of a call, unless it pushes a frame that will give the result."""
+        kind = type(callee)
+        if kind is MethodType:
+            if callee.__self__ is self._rng:
+                self.stack.append((self._draw, callee.__func__, args, *keywords.items()))
+                return DRAW
+            return self._call(callee.__func__, (callee.__self__, *args), keywords)
+        if kind is FunctionType:
+            return self._enter(callee, args, keywords)
+        if kind is partial:
+            return self._call(callee.func, callee.args + args, callee.keywords | keywords)
+        if len(args) == 1 and not keywords:
+            if type(args[0]) in (Generator, Shuffled) and id(callee) in consumers.TWINS:
+                return self._enter(consumers.TWINS[id(callee)], args, keywords)
+            if type(args[0]) in sets.STAND_INS:
+                return sets.call_with(callee, args[0])
+        return callee(*args, **keywords)
+
+    def _enter(self, function: FunctionType, args: Any, keywords: dict[str, Any]) -> Any:
+        code = function.__code__
+        key = id(code), id(function.__globals__)
+        if key not in self._rewritten:
+            self._rewritten[key] = self._rewrite(function)
+        if (rewritten := self._rewritten[key]) is None:
+            return function(*args, **keywords)
+        if len(self.stack) > _DEEPEST:
+            raise RecursionError("maximum recursion depth exceeded")
+        start = FunctionType(rewritten.start, {}, None, function.__defaults__)
+        start.__kwdefaults__, start.__qualname__ = function.__kwdefaults__, function.__qualname__
+        variables = *start(*args, **keywords), *(function.__closure__ or ())
+        if not code.co_flags & inspect.CO_GENERATOR:
+            return self.stack.append((rewritten.first, None, *variables))
+        generator = Generator(self)
+        generator.frame = rewritten.first, generator, *variables
+        return generator
+
+    def _rewrite(self, function: FunctionType) -> Rewritten | None:
+        self._snapshots.share(function.__code__, function.__globals__)  # and keeps their ids
+        is_known = self._game.model.owns(function) or function.__module__ == consumers.__name__
+        if not is_known or function.__code__ in (self._opaque or ()):
+            return None
+        try:
+            rewritten = rewrite(function, self._runtime)
+        except Opaque:
+            return None
+        self._snapshots.share(*rewritten.segments)
+        return rewritten
+
+    def _make_draw(self, _: Any, method: Callable[..., Any], args: Any, *keywords: Any) -> Any:
+        if method is Rng.shuffle and len(args) == 1 and self._turn_face_down(*args):
+            return None
+        was_unseen = self.draws_unseen
+        value = method(self._rng, *args, **dict(keywords))
+        self.draws_unseen = was_unseen or (self.draws_unseen and not self._is_whole)
+        return value
+
+    def _turn_face_down(self, items: Any) -> bool:
+        """Shuffle a list lazily, if it can be replaced wherever the trial refers to it."""
+        if type(items) not in (list, Shuffled) or not self._is_whole:
+            return False
+        lazy = Shuffled.of(items, self._game.script, self._snapshots.likeness)
+        try:
+            self.stack[:] = self._snapshots.replaced(self.stack, items, lazy)
+        except Unstorable:
+            return False
+        self.has_shuffled = True
+        return True
+
+
+def _gather(into: Any, value: Any, is_one: bool) -> Any:
+    """Add one item, or many, to a comprehension or a display."""
+    items = (value,) if is_one else value
+    if type(into) is tuple:
+        return (*into, *items)
+    (into.extend if type(into) is list else into.update)(items)
+    return into
+
+
+def _unpack(values: Iterable[Any], count: int) -> tuple[Any, ...]:
+    if len(items := tuple(islice(values, count + 1))) != count:
+        raise ValueError(f"expected {count} values to unpack")
+    return items
+
+
+def _unbound() -> NoReturn:
+    raise UnboundLocalError("a variable is read before it has a value")
+
+
+def _give_up(code: CodeType) -> NoReturn:
+    raise Opaque(code)

@@ -1,0 +1,262 @@
+"""A paused trial as bytes. Equal bytes load as the same state, so equal bytes may merge.
+
+Pickle keeps types, the bits of floats, the order of dicts and which lists are the same list. What
+it would keep badly is stored in another way or refused. These bytes never leave the process.
+"""
+
+import ast
+import dis
+import gc
+import io
+import itertools
+import operator
+import pickle
+from collections import Counter, OrderedDict, defaultdict, deque
+from collections.abc import Callable, Hashable, Iterator
+from decimal import Decimal
+from enum import Enum
+from fractions import Fraction
+from functools import cache, partial
+from types import (
+    BuiltinFunctionType,
+    CellType,
+    CodeType,
+    FunctionType,
+    MethodType,
+    MethodWrapperType,
+    ModuleType,
+    SimpleNamespace,
+)
+from typing import Any
+
+import numpy as np
+
+from oddsmith.model.bytecode import nested_code
+from oddsmith.model.inventory import Inventory
+from oddsmith.sampling.discrete import Discrete
+from oddsmith.solver.states import sets
+from oddsmith.solver.states.setbacks import TooDeep, Unstorable
+from oddsmith.solver.states.shuffles import Shuffled
+
+MOST_BYTES = 2**20  # of one state
+
+_ATOMS = {int, bool, float, type(None)}
+_TEXTS = (str, bytes)
+_ITERABLES: Any = ([], (), "", "é", b"", range(0), range(2**64), deque(), np.empty(0))
+# Their own way of being pickled keeps all their state, and what they refer to.
+_FAITHFUL: set[Any] = {
+    *(type(iter(each)) for each in _ITERABLES),
+    *(type(reversed([])), reversed, enumerate, zip, map, filter, range, slice, partial),
+    *(BuiltinFunctionType, MethodWrapperType),
+    *(deque, defaultdict, Counter, OrderedDict, SimpleNamespace, Fraction, Decimal, complex),
+} - {type(iter(deque()))}
+_VIEWS: dict[Any, Any] = {type(view({})): view for view in (dict.keys, dict.values, dict.items)}
+_VIEW_ITERATORS = {type(iter(view({}))): view for view in _VIEWS.values()}
+_HOOKS = ("__reduce__", "__reduce_ex__", "__getstate__", "__setstate__", "__del__", "__new__")
+
+
+class Snapshots(pickle.Pickler):
+    def __init__(self, inventory: Inventory, owns: Callable[[Any], bool], stand_ins: bool) -> None:
+        super().__init__(file := io.BytesIO(), pickle.HIGHEST_PROTOCOL)
+        self._file, self._owns = file, owns
+        self._is_plain: Callable[[type], bool] = cache(self._is_plain_object)
+        codes = [code for each in inventory.functions for code in nested_code(each.__code__)]
+        names = {name for code in codes for name in code.co_names}
+        # Equal strings and tuples are the same state, unless the model can tell them apart.
+        self._by_value = "id" not in names and not any(map(_compares_identity, codes))
+        self._stand_ins = stand_ins and not names & {"type", "__class__"}
+        self._shared: list[Any] = []  # what outlives a trial, and is stored as its place here
+        self._places: dict[Hashable, int] = {}
+        self._substitutes: dict[int, Any] = {}
+        self._ordinary: set[type] = set()  # the types that need no further look
+        self._share_all(list(inventory.data()))
+
+    def share(self, *things: Any) -> int:
+        for thing in things:
+            if id(thing) not in self._places:
+                self._places[id(thing)] = len(self._shared)
+                self._shared.append(thing)
+        return self._places[id(things[-1])]
+
+    def dump(self, stack: list[Any]) -> bytes:  # type: ignore[override]
+        file = self._file
+        try:
+            super().dump(stack)
+            state = file.getvalue()
+        except (pickle.PicklingError, RecursionError) as error:
+            raise Unstorable from error
+        finally:
+            file.seek(0)
+            file.truncate()
+            self.clear_memo()
+            self._substitutes.clear()
+        if len(state) > MOST_BYTES:
+            raise TooDeep
+        return state
+
+    def load(self, state: bytes) -> Any:
+        unpickler = pickle.Unpickler(io.BytesIO(state))
+        unpickler.persistent_load = self._recall  # type: ignore[method-assign]
+        return unpickler.load()
+
+    def replaced(self, stack: list[Any], old: Any, new: Any) -> Any:
+        """A copy of a stack, with `new` wherever that has `old`."""
+        if not self._stand_ins or id(old) in self._places:
+            raise Unstorable
+        self._substitutes[id(old)] = new
+        return self.load(self.dump(stack))
+
+    def likeness(self, item: Any) -> Any:
+        """Equal for two items only if the model cannot tell them apart."""
+        kind = type(item)
+        if kind in _ATOMS or (self._by_value and kind in _TEXTS):
+            return kind, repr(item)
+        if self._by_value and isinstance(item, tuple) and not hasattr(item, "__dict__"):
+            return kind, *map(self.likeness, item)
+        return id(item)
+
+    def persistent_id(self, thing: Any) -> Any:
+        """A number for what is shared, a substitute, or None to store the thing itself."""
+        if (kind := type(thing)) in _ATOMS:
+            return None
+        if (place := self._places.get(id(thing))) is not None or kind in self._ordinary:
+            return place
+        if kind in _TEXTS and self._by_value:
+            if thing not in self._places:
+                self._places[thing] = self.share(thing)
+            return self._places[thing]
+        if kind is set or kind is frozenset:
+            if not self._stand_ins:
+                raise Unstorable
+            return self._substitutes.setdefault(id(thing), sets.STAND_INS[kind](thing))
+        if isinstance(thing, type | ModuleType | CodeType | Enum) or _is_plain_function(thing):
+            return self.share(thing)
+        if kind not in (list, Shuffled, FunctionType, BuiltinFunctionType):
+            self._ordinary.add(kind)
+        return self._substitutes.get(id(thing))
+
+    def reducer_override(self, thing: Any) -> Any:
+        kind = type(thing)
+        if kind in _FAITHFUL:
+            return NotImplemented
+        if kind is MethodType:
+            return MethodType, (thing.__func__, thing.__self__)
+        if kind is CellType:
+            return CellType, (), _contents(thing), None, None, _fill
+        if kind is FunctionType and not vars(thing) and not thing.__kwdefaults__:
+            parts = thing.__code__, thing.__globals__, None, thing.__defaults__, thing.__closure__
+            self.share(thing.__globals__)
+            return FunctionType, parts
+        if kind in sets.STAND_INS:
+            return kind, (sorted(sets.items_of(thing), key=repr),)
+        if kind in _VIEWS or kind in _VIEW_ITERATORS:
+            return _view_parts(thing)
+        if kind is itertools.count and "Fraction" not in repr(thing):
+            return kind, ast.literal_eval(repr(thing)[len("count") : -1] + ",)")
+        if kind is np.ndarray:
+            return self._array_parts(thing)
+        if isinstance(thing, np.integer | np.bool_ | np.float64 | np.float32):
+            return kind, (thing.item(),)
+        if isinstance(thing, tuple) and hasattr(kind, "_fields") and not hasattr(thing, "__dict__"):
+            return _new_tuple, (kind, tuple(thing))
+        if self._is_plain(kind):
+            return object.__new__, (kind,), object.__getstate__(thing), None, None, _set_state
+        raise Unstorable
+
+    def _recall(self, token: Any) -> Any:
+        return self._shared[token] if type(token) is int else token
+
+    def _is_plain_object(self, kind: type) -> bool:
+        """Whether all of an object's state is in its attributes."""
+        return all(
+            base.__module__.startswith(("oddsmith.solver.", "collections.abc", "abc", "typing"))
+            or (self._owns(base) and not any(hook in vars(base) for hook in _HOOKS))
+            for base in kind.__mro__[:-1]
+        )
+
+    def _array_parts(self, array: np.ndarray) -> Any:
+        base = array.base
+        if array.dtype.kind not in "biuf" or not array.flags.writeable:
+            raise Unstorable
+        if base is None and array.flags.c_contiguous:
+            return _array, (array.tobytes().hex(), array.dtype.str, array.shape)
+        if type(base) is not np.ndarray or not base.flags.c_contiguous:
+            raise Unstorable
+        offset = array.ctypes.data - base.ctypes.data
+        return np.ndarray, (array.shape, array.dtype.str, base, offset, array.strides)
+
+    def _share_all(self, pending: list[Any]) -> None:
+        """Share all that exists before a trial starts. A model may not change any of it."""
+        seen = set()
+        while pending:
+            thing = pending.pop()
+            kind = type(thing)
+            if kind in _ATOMS or id(thing) in seen or (kind in _TEXTS and self._by_value):
+                continue
+            seen.add(id(thing))
+            if not (self._by_value and isinstance(thing, tuple) and len(thing) <= 8):
+                self.share(thing)
+            if isinstance(thing, Discrete):
+                pending += thing.labels or ()
+            elif isinstance(thing, type | ModuleType):
+                pending += vars(thing).values() if self._owns(thing) else ()
+            elif isinstance(thing, FunctionType):
+                pending += [*(thing.__closure__ or ()), thing.__defaults__, thing.__kwdefaults__]
+            else:
+                pending += gc.get_referents(thing)
+                pending += thing if isinstance(thing, dict) else ()
+
+
+def _compares_identity(code: CodeType) -> bool:
+    return any(
+        step.opname == "IS_OP" and not (before.opname == "LOAD_CONST" and before.argval is None)
+        for before, step in itertools.pairwise(dis.get_instructions(code))
+    )
+
+
+def _is_plain_function(thing: Any) -> bool:
+    """Whether it is a function that no trial can have made."""
+    if type(thing) is BuiltinFunctionType:
+        return isinstance(thing.__self__, ModuleType | None) or thing is object.__new__
+    if type(thing) is FunctionType:
+        return "<" not in thing.__qualname__
+    return type(thing) is type(dict.items)
+
+
+def _contents(cell: CellType) -> tuple[Any, ...] | None:
+    try:
+        return (cell.cell_contents,)
+    except ValueError:
+        return None
+
+
+def _fill(cell: CellType, contents: tuple[Any]) -> None:
+    (cell.cell_contents,) = contents
+
+
+def _new_tuple(kind: type, items: tuple[Any, ...]) -> Any:
+    return tuple.__new__(kind, items)
+
+
+def _set_state(thing: object, state: Any) -> None:
+    for attributes in state if isinstance(state, tuple) else (state,):
+        for name, value in (attributes or {}).items():
+            object.__setattr__(thing, name, value)
+
+
+def _array(data: str, dtype: str, shape: tuple[int, ...]) -> np.ndarray:
+    return np.frombuffer(bytes.fromhex(data), dtype).reshape(shape).copy()
+
+
+def _view_parts(thing: Any) -> Any:
+    """Pickle would copy the items that are left, and miss later changes to the dict."""
+    table = next((each for each in gc.get_referents(thing) if isinstance(each, dict)), {})
+    if type(thing) in _VIEWS:
+        return _VIEWS[type(thing)], (table,)
+    done = len(table) - operator.length_hint(thing)
+    return _view_iterator, (_VIEW_ITERATORS[type(thing)], table, done)
+
+
+def _view_iterator(view: Callable[..., Any], table: dict[Any, Any], done: int) -> Iterator[Any]:
+    deque(itertools.islice(iterator := iter(view(table)), done), maxlen=0)
+    return iterator  # type: ignore[no-any-return]
