@@ -18,11 +18,13 @@ lint: $(VENV)/.installed-lint
 
 verify: $(VENV)/.installed
 	$(BIN)/python -m verification.coverage
+	$(BIN)/python -m verification.reduction
 
 bench: $(VENV)/.installed-bench
 	$(BIN)/python -m benchmarks.simulation
 	$(BIN)/python -m benchmarks.sampling
 	$(BIN)/python -m benchmarks.exact
+	$(BIN)/python -m benchmarks.reduction
 
 $(VENV)/.installed: pyproject.toml
 	$(PYTHON) -m venv $(VENV)

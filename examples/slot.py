@@ -34,19 +34,30 @@ PAYS = [
 ]
 
 
-def spin(rng):
+def window_of(rng):
     window = [0] * 15
     for reel in range(5):
         strip = REELS[reel]
         stop = rng.below(len(strip))
         for row in range(3):
             window[3 * reel + row] = strip[(stop + row) % len(strip)]
+    return window
 
+
+def line_pay(window, line):
+    symbol = window[line[0]]  # the first reel has no wilds
+    count = 1
+    while count < 5 and window[3 * count + line[count]] in (symbol, WILD):
+        count += 1
+    return PAYS[symbol][count]
+
+
+def win_of(window):
     win = 0
     for line in LINES:
-        symbol = window[line[0]]  # the first reel has no wilds
-        count = 1
-        while count < 5 and window[3 * count + line[count]] in (symbol, WILD):
-            count += 1
-        win += PAYS[symbol][count]
+        win += line_pay(window, line)
     return win / len(LINES)
+
+
+def spin(rng):
+    return win_of(window_of(rng))

@@ -17,13 +17,31 @@ class JackpotGame:
     jackpot: int
     one_in: int
 
+    @property
+    def ordinary(self):
+        """The chance of each outcome but the jackpot."""
+        scale = (RETURN - self.jackpot / self.one_in) / sum(x * p for x, p in _SMALL_PRIZES.items())
+        wins = {pay: p * scale for pay, p in _SMALL_PRIZES.items()}
+        return wins | {0: 1 - 1 / self.one_in - sum(wins.values())}
+
+    @property
+    def small_mean(self):
+        return (RETURN - self.jackpot / self.one_in) / (1 - 1 / self.one_in)
+
+    def with_parts(self):
+        """The game's win, its small prize, whether it hit the jackpot, and a stake of mean 2."""
+        small, jackpot, chance = od.Discrete(self.ordinary), self.jackpot, 1 / self.one_in
+
+        def game(rng, jackpot=jackpot, extra=0):
+            prize, hit = rng.draw(small), rng.stream("jackpot").chance(chance)
+            return jackpot if hit else prize + extra * (prize == 5), prize, hit, rng.die(3)
+
+        return game
+
     def model(self, style):
         """The game, with its jackpot decided in one of the `STYLES`."""
         jackpot, one_in, chance = self.jackpot, self.one_in, 1 / self.one_in
-        scale = (RETURN - jackpot * chance) / sum(pay * p for pay, p in _SMALL_PRIZES.items())
-        wins = {pay: p * scale for pay, p in _SMALL_PRIZES.items()}
-        ordinary = wins | {0: 1 - chance - sum(wins.values())}
-        small, every = od.Discrete(ordinary), od.Discrete(ordinary | {jackpot: chance})
+        small, every = od.Discrete(self.ordinary), od.Discrete(self.ordinary | {jackpot: chance})
         return {
             "chance": lambda rng: jackpot if rng.chance(chance) else rng.draw(small),
             "draw": lambda rng: rng.draw(every),

@@ -3,13 +3,23 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from oddsmith.errors import InputError, InterpretedWarning, ModelError, OddsmithError, Unsolvable
+from oddsmith.errors import (
+    InputError,
+    InterpretedWarning,
+    ModelError,
+    OddsmithError,
+    Refuted,
+    Unsolvable,
+)
 
 if TYPE_CHECKING:
+    from oddsmith.comparison.comparing import compare
+    from oddsmith.comparison.results import Comparison
     from oddsmith.model.rng import Rng
     from oddsmith.sampling.discrete import Discrete
     from oddsmith.sampling.dynamic import DynamicDiscrete
-    from oddsmith.simulation.results import Estimate, Interrupted, Run
+    from oddsmith.simulation.estimates import Estimate
+    from oddsmith.simulation.results import Interrupted, Run
     from oddsmith.simulation.simulating import simulate
     from oddsmith.simulation.trials import Replay, play, replay
     from oddsmith.solver.results import Distribution, Exact
@@ -18,6 +28,7 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 
 __all__ = [
+    "Comparison",
     "Discrete",
     "Distribution",
     "DynamicDiscrete",
@@ -28,10 +39,12 @@ __all__ = [
     "Interrupted",
     "ModelError",
     "OddsmithError",
+    "Refuted",
     "Replay",
     "Rng",
     "Run",
     "Unsolvable",
+    "compare",
     "exact",
     "play",
     "replay",
@@ -40,15 +53,17 @@ __all__ = [
 
 # Loaded on first use, so that importing oddsmith does not import Numba or SciPy.
 _HOMES = {
+    "Comparison": "comparison.results",
     "Discrete": "sampling.discrete",
     "Distribution": "solver.results",
     "DynamicDiscrete": "sampling.dynamic",
-    "Estimate": "simulation.results",
+    "Estimate": "simulation.estimates",
     "Exact": "solver.results",
     "Interrupted": "simulation.results",
     "Replay": "simulation.trials",
     "Rng": "model.rng",
     "Run": "simulation.results",
+    "compare": "comparison.comparing",
     "exact": "solver.solving",
     "play": "simulation.trials",
     "replay": "simulation.trials",

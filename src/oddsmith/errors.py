@@ -14,6 +14,12 @@ class InputError(OddsmithError, ValueError):
     """An argument, option or file breaks a rule."""
 
 
+class Refuted(InputError):
+    """A run contradicts the mean stated for a control. `run` is that run without controls."""
+
+    run: Any = None
+
+
 class ModelError(OddsmithError):
     """A model misbehaved. `seed` and `trial` say where, when one trial is to blame."""
 

@@ -7,13 +7,14 @@ from typing import Annotated, Any
 import typer
 
 import oddsmith
-from oddsmith.cli import exact, replay, run, sample
+from oddsmith.cli import compare, exact, replay, run, sample
 from oddsmith.cli.console import BAD_INPUT, INTERRUPTED, complain
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, rich_markup_mode=None)
 app.command()(run.run)
 app.command()(exact.exact)
 app.command()(replay.replay)
+app.command()(compare.compare)
 app.command()(sample.sample)
 
 

@@ -35,6 +35,26 @@ def count(text: str | int) -> int:
     )
 
 
+def number(text: str) -> float | None:
+    """A number typed as 0.125, 1/8 or 12.5%, or None if it is not one."""
+    with suppress(ValueError, ArithmeticError):
+        if ratio := re.fullmatch(r"(-?[\d.]+)\s*(?:/\s*([\d.]+)|%)", text):
+            return float(Fraction(ratio[1]) / Fraction(ratio[2] or 100))
+        return float(text)
+    return None
+
+
+def drawing(
+    antithetic: bool, stratify: str | None, importance: str | None, max_draws: int | None
+) -> dict[str, Any]:
+    """The keywords that say how a trial draws."""
+    keywords: dict[str, Any] = {"antithetic": antithetic}
+    for name, text in (("stratify", stratify), ("importance", importance)):
+        if text is not None:
+            keywords[name] = int(text) if text.isdecimal() else text == "any" or text
+    return keywords if max_draws is None else keywords | {"max_draws": max_draws}
+
+
 def parameters(assignments: list[str] | None, function: Callable[..., Any]) -> dict[str, Any]:
     """The values that `--param name=value` options give a model."""
     values: dict[str, Any] = {}
@@ -54,9 +74,8 @@ def _value(name: str, text: str, names: dict[str, Any]) -> Any:
             f"--param {name} is {text}, which could be a decimal, a large number or a list. "
             "Write it like 0.5, 1000 or [1,2]."
         )
-    if ratio := re.fullmatch(r"(-?[\d.]+)\s*(?:/\s*([\d.]+)|%)", text):
-        with suppress(ValueError, ZeroDivisionError):
-            return float(Fraction(ratio[1]) / Fraction(ratio[2] or 100))
+    if ("/" in text or "%" in text) and (ratio := number(text)) is not None:
+        return ratio
     if text.lower() in ("true", "false"):  # as a string, "false" would count as true
         return text.lower() == "true"
     owner, _, member = text.partition(".")
@@ -108,6 +127,36 @@ MaxDraws = Annotated[
         parser=count,
         metavar="COUNT",
         help="The draws after which a trial counts as endless. [default: 10M]",
+    ),
+]
+Trials = Annotated[
+    int | None,
+    typer.Option(
+        "--trials",
+        "-n",
+        parser=count,
+        metavar="COUNT",
+        help="How many trials, such as 1e9 or 10M. [default: 1M]",
+    ),
+]
+Precision = Annotated[
+    float | None, typer.Option(help="Instead, run until the 95 % interval has this half-width.")
+]
+Seed = Annotated[int | None, typer.Option(help="Repeat the run that had this seed.")]
+Bounds = Annotated[
+    list[str] | None,
+    typer.Option(metavar="[OUTPUT=]LOW:HIGH", help="The least and greatest possible outcome."),
+]
+Level = Annotated[float, typer.Option(help="The confidence level of the interval shown.")]
+Antithetic = Annotated[bool, typer.Option("--antithetic", help="Mirror every other trial's draws.")]
+Stratify = Annotated[
+    str | None,
+    typer.Option(metavar="DRAW", help="Share out a draw's values: a stream, a line, or `any`."),
+]
+Importance = Annotated[
+    str | None,
+    typer.Option(
+        metavar="DRAW", help="Favour these draws' rare values: a stream, a line, or `any`."
     ),
 ]
 Workers = Annotated[int | None, typer.Option(help="How many cores to use. [default: all]")]

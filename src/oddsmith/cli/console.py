@@ -4,12 +4,14 @@ import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, redirect_stdout
+from typing import Any
 
 import typer
 
+import oddsmith
 from oddsmith.report.escaping import printable
 
-BAD_INPUT, INTERRUPTED, PIPE_CLOSED = 2, 130, 141
+BAD_INPUT, INCONCLUSIVE, INTERRUPTED, PIPE_CLOSED = 2, 3, 130, 141
 
 
 def show(text: str) -> None:
@@ -55,3 +57,19 @@ def progress_bar() -> Iterator[Callable[..., None] | None]:
         yield lambda done, expected, unit="trials": bar.update(
             task, completed=done, total=expected, description=f"{done:,} {unit}"
         )
+
+
+@contextmanager
+def shown_so_far(report: Callable[[Any, bool], None]) -> Iterator[Callable[..., None] | None]:
+    """A progress bar for a run whose trials are reported even if it is interrupted or refuted."""
+    try:
+        with progress_bar() as progress:
+            yield progress
+    except oddsmith.Interrupted as interruption:
+        complain(interruption.where)
+        if interruption.run:
+            report(interruption.run, True)
+        raise typer.Exit(INTERRUPTED) from None
+    except oddsmith.Refuted as error:
+        report(error.run, False)
+        raise

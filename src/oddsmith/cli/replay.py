@@ -18,11 +18,13 @@ def replay(
         typer.Option(parser=arguments.count, metavar="NUMBER", help="The trial's number, from 0."),
     ],
     param: arguments.Param = None,
+    antithetic: arguments.Antithetic = False,
+    stratify: arguments.Stratify = None,
+    importance: arguments.Importance = None,
     max_draws: arguments.MaxDraws = None,
     as_json: arguments.Json = False,
 ) -> None:
     """Play one trial of a run again, draw by draw."""
-    from oddsmith.model.interpreter import MAX_DRAWS
     from oddsmith.report.draws import describe_draws, describe_replay
     from oddsmith.report.json import to_json
 
@@ -34,7 +36,7 @@ def replay(
                 params=arguments.parameters(param, function),
                 seed=seed,
                 trial=trial,
-                max_draws=MAX_DRAWS if max_draws is None else max_draws,
+                **arguments.drawing(antithetic, stratify, importance, max_draws),
             )
     except oddsmith.ModelError as error:
         if error.draws:

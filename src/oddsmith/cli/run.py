@@ -1,78 +1,104 @@
 """`oddsmith run`."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 import oddsmith
 from oddsmith.cli import arguments
-from oddsmith.cli.console import INTERRUPTED, complain, progress_bar, running_users_code, show
+from oddsmith.cli.console import running_users_code, show, shown_so_far
 from oddsmith.cli.models import load_model
+from oddsmith.errors import InputError
 
 
 def run(
     model: arguments.ModelName,
-    trials: Annotated[
-        int | None,
+    trials: arguments.Trials = None,
+    precision: arguments.Precision = None,
+    seed: arguments.Seed = None,
+    param: arguments.Param = None,
+    bounds: arguments.Bounds = None,
+    control: Annotated[
+        list[str] | None,
         typer.Option(
-            "--trials",
-            "-n",
-            parser=arguments.count,
-            metavar="COUNT",
-            help="How many trials, such as 1e9 or 10M. [default: 1M]",
+            metavar="OUTPUT=MEAN", help="An output of known mean, or `draws` to use the draws."
         ),
     ] = None,
-    precision: Annotated[
-        float | None, typer.Option(help="Instead, run until the 95 % interval has this half-width.")
-    ] = None,
-    seed: Annotated[int | None, typer.Option(help="Repeat the run that had this seed.")] = None,
-    param: arguments.Param = None,
-    bounds: Annotated[
+    coefficient: Annotated[
         list[str] | None,
-        typer.Option(metavar="[OUTPUT=]LOW:HIGH", help="The least and greatest possible outcome."),
+        typer.Option(metavar="OUTPUT=NUMBER", help="A control's coefficient. [default: fitted]"),
     ] = None,
-    level: Annotated[
-        float, typer.Option(help="The confidence level of the interval shown.")
-    ] = 0.95,
+    antithetic: arguments.Antithetic = False,
+    stratify: arguments.Stratify = None,
+    importance: arguments.Importance = None,
+    ratio: Annotated[
+        list[str] | None,
+        typer.Option(metavar="OUTPUT/OUTPUT", help="Also one total over another: win/spins."),
+    ] = None,
+    level: arguments.Level = 0.95,
     workers: arguments.Workers = None,
     max_draws: arguments.MaxDraws = None,
     compile: arguments.Compile = True,
     as_json: arguments.Json = False,
 ) -> None:
     """Simulate a model: its mean with an interval, and a histogram."""
-    from oddsmith.model.interpreter import MAX_DRAWS
     from oddsmith.report.json import to_json
-    from oddsmith.report.records import run_record
+    from oddsmith.report.records import estimate_record, run_record
     from oddsmith.report.text import describe
     from oddsmith.stats.intervals import tail_of
 
+    def report(result: oddsmith.Run, interrupted: bool = False) -> None:
+        ratios = [result.ratio(*pair) for pair in pairs if result[pair[1]].mean]
+        if not as_json:
+            return show(describe(result, level, ratios))
+        more = {each.name: estimate_record(each, level) for each in ratios}
+        show(to_json(run_record(result, level) | {"ratios": more, "interrupted": interrupted}))
+
     tail_of(level)  # refused before the run, not after it
-    result: oddsmith.Run | None
-    interrupted = False
-    try:
-        with running_users_code():
-            function = load_model(model)
-            with progress_bar() as progress:
-                result = oddsmith.simulate(
-                    function,
-                    params=arguments.parameters(param, function),
-                    trials=trials,
-                    precision=precision,
-                    seed=seed,
-                    bounds=arguments.bounds(bounds),
-                    workers=workers,
-                    max_draws=MAX_DRAWS if max_draws is None else max_draws,
-                    compile=compile,
-                    progress=progress,
-                )
-    except oddsmith.Interrupted as interruption:
-        complain(interruption.where)
-        result, interrupted = interruption.run, True
-    if result:
-        show(
-            to_json(run_record(result, level) | {"interrupted": interrupted})
-            if as_json
-            else describe(result, level)
+    with shown_so_far(report) as progress, running_users_code():
+        function = load_model(model)
+        params = arguments.parameters(param, function)
+        pairs = [_ratio(text, function, params) for text in ratio or ()]
+        result = oddsmith.simulate(
+            function,
+            params=params,
+            trials=trials,
+            precision=precision,
+            seed=seed,
+            bounds=arguments.bounds(bounds),
+            controls="draws" if control == ["draws"] else _numbers("--control", control),
+            coefficients=_numbers("--coefficient", coefficient),
+            **arguments.drawing(antithetic, stratify, importance, max_draws),
+            workers=workers,
+            compile=compile,
+            progress=progress,
         )
-    if interrupted:
-        raise typer.Exit(INTERRUPTED)
+    report(result)
+    for pair in pairs:
+        result.ratio(*pair)  # raises for one that had to be left out
+
+
+def _numbers(option: str, texts: list[str] | None) -> dict[str, float] | None:
+    numbers = {}
+    for text in texts or ():
+        name, _, number = (part.strip() for part in text.partition("="))
+        if name in numbers:
+            raise InputError(f"{option} gives {name} twice. Keep one.")
+        numbers[name] = arguments.number(number)
+        if numbers[name] is None:
+            raise InputError(
+                f"{option} is {text!r}, but must look like total=7 or hit=1/6. `--control draws` "
+                "stands alone."
+            )
+    return numbers or None  # type: ignore[return-value]
+
+
+def _ratio(text: str, function: Any, params: dict[str, Any]) -> tuple[str, str]:
+    """The two outputs, checked on one trial so that a slip does not cost the run."""
+    from oddsmith.model.outputs import Outputs
+
+    above, slash, below = (part.strip() for part in text.partition("/"))
+    if not slash or above == below:
+        raise InputError(f"--ratio is {text!r}, but must name two outputs, as in win/spins.")
+    outputs = Outputs.of(oddsmith.replay(function, params=params, seed=0, trial=0).value)
+    return outputs.names[outputs.index(above)], outputs.names[outputs.index(below)]

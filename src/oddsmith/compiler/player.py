@@ -7,7 +7,9 @@ import numpy as np
 
 from oddsmith.compiler.core.emitter import ARENA_WORDS, Exit
 from oddsmith.compiler.core.freezing import freeze
-from oddsmith.compiler.program import compile_model
+from oddsmith.compiler.program import Chooser, compile_model
+from oddsmith.compiler.rules.rng import Choices
+from oddsmith.compiler.rules.scheme import Under
 from oddsmith.model.interpreter import Interpreter
 from oddsmith.model.inventory import Inventory
 from oddsmith.model.outputs import LARGEST
@@ -20,8 +22,9 @@ class Player:
 
     def __init__(self, interpreter: Interpreter, inventory: Inventory) -> None:
         model, outputs = interpreter.model, interpreter.outputs
-        self.program = compile_model(model, inventory, outputs, bool(interpreter.bounds))
-        self.width = len(outputs.names) if outputs else 0
+        choices: Chooser = Under(interpreter.scheme) if interpreter.scheme else Choices
+        self.program = compile_model(model, inventory, outputs, bool(interpreter.bounds), choices)
+        self.width = interpreter.width
         self._max_draws = interpreter.max_draws
         self._params = freeze(tuple(model.params.values()), self.program.params)
         keys = [stream_key(interpreter.seed, name) for name in self.program.streams]

@@ -35,11 +35,14 @@ from oddsmith.compiler.core.kinds import (
 from oddsmith.compiler.core.merging import as_float, present
 from oddsmith.compiler.rules import numbers, sequences
 from oddsmith.compiler.rules.rng import Choices, open_stream
+from oddsmith.compiler.rules.scheme import Under
 from oddsmith.compiler.translation.translator import Translator
 from oddsmith.model.inventory import Inventory
 from oddsmith.model.model import Model
 from oddsmith.model.outputs import Outputs
 from oddsmith.random.streams import MAIN
+
+Chooser = type[Choices] | Under
 
 _MOST_PASSES = 40
 _MOST_CACHED = 64
@@ -64,10 +67,10 @@ class Program:
         params: Record,
         outputs: Outputs | None,
         bounded: bool,
-        choices: type[Choices],
+        choices: Chooser,
     ) -> None:
         self.params = params
-        knowledge = Knowledge(model)
+        knowledge = Knowledge(model, choices.needs_ladders)
         for _ in range(_MOST_PASSES):
             knowledge.facts.settled = True
             code, results = _emit(knowledge, params, outputs, bounded, choices)
@@ -94,10 +97,12 @@ def compile_model(
     inventory: Inventory,
     outputs: Outputs | None,
     bounded: bool,
-    choices: type[Choices] = Choices,
+    choices: Chooser = Choices,
 ) -> Program:
     """The program for a model as it is now. Without `outputs`, it only shows how trials end."""
-    kinds = tuple(Classifier(model.owns).kind(value) for value in model.params.values())
+    kinds = tuple(
+        Classifier(model.owns, choices.needs_ladders).kind(value) for value in model.params.values()
+    )
     params = Record(kinds, tuple)
     contents = inventory.key if _holds_objects(params) else inventory.code_key
     key = contents, tuple(model.params), signature(params), outputs, bounded, choices
@@ -123,7 +128,7 @@ def _emit(
     params: Record,
     outputs: Outputs | None,
     bounded: bool,
-    choices: type[Choices],
+    choices: Chooser,
 ) -> tuple[Emitter, list[Kind]]:
     """One pass over the model. Also gives the kinds of its outputs."""
     module = machine_code.new_module()
@@ -149,12 +154,16 @@ def _emit(
     builder.position_at_end(body)
     results: list[Value] = []
     with code.path():
+        code.choices.begin(builder.add(given["first"], done))
         result = code.call(
             model.function, open_stream(code, MAIN), **dict(zip(model.params, values, strict=True))
         )
         results = _outputs(code, result, outputs) if outputs else []
-        for row, each in enumerate(results):
-            outcome = _within(code, each, limits[2 * row], limits[2 * row + 1], bounded)
+        outcomes = [
+            _within(code, each, limits[2 * row], limits[2 * row + 1], bounded)
+            for row, each in enumerate(results)
+        ]
+        for row, outcome in enumerate(outcomes + code.choices.extras() if outputs else ()):
             position = builder.add(done, builder.mul(given["stride"], I64(row)))
             code.store(outcome, code.offset(given["outcomes"], position))
         following = builder.add(done, I64(1))

@@ -7,7 +7,7 @@ import numpy as np
 
 from oddsmith.compiler.core.emitter import Exit
 from oddsmith.stats.moments import Floats
-from oddsmith.stats.summary import Summary
+from oddsmith.stats.summary import Reducer, Summary
 
 BLOCK = 2**18
 
@@ -49,25 +49,24 @@ class Tally(NamedTuple):
     blocks: Summary | None = None
     rest: tuple[Floats, ...] = ()
     trials: int = 0
+    reducer: Reducer | None = None
 
     def add(self, piece: Piece) -> "Tally":
         """The tally after the next piece, which does not cross the end of a block."""
-        trials = self.trials + piece.trials
+        longer = self._replace(trials=self.trials + piece.trials)
         if isinstance(piece, Summary):
-            return Tally(self.blocks.merge(piece) if self.blocks else piece, (), trials)
-        longer = Tally(self.blocks, (*self.rest, piece.outcomes), trials)
-        return (
-            longer
-            if trials % block_size(len(piece.outcomes))
-            else Tally(longer.summary(), (), trials)
-        )
+            return longer._replace(blocks=self.blocks.merge(piece) if self.blocks else piece)
+        longer = longer._replace(rest=(*self.rest, piece.outcomes))
+        if longer.trials % block_size(len(piece.outcomes)):
+            return longer
+        return longer._replace(blocks=longer.summary(), rest=())
 
     def summary(self) -> Summary:
         if not self.rest:
             assert self.blocks
             return self.blocks
         first = self.blocks.trials if self.blocks else 0
-        last = Summary.of(np.concatenate(self.rest, axis=1), first, self.blocks)
+        last = Summary.of(np.concatenate(self.rest, axis=1), first, self.blocks, self.reducer)
         return self.blocks.merge(last) if self.blocks else last
 
 

@@ -2,9 +2,8 @@
 
 import time
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor
-from functools import partial
 
 import numpy as np
 
@@ -13,12 +12,14 @@ from oddsmith.compiler.core.kinds import Unsupported
 from oddsmith.compiler.player import Player
 from oddsmith.errors import InterpretedWarning, ModelError
 from oddsmith.execution.blocks import Piece, Stretch, block_size
+from oddsmith.execution.lineup import Lineup, Players
 from oddsmith.execution.processes import Processes
 from oddsmith.execution.scheduling import Scheduler
 from oddsmith.execution.threads import Threads
 from oddsmith.model.interpreter import Interpreter
 from oddsmith.model.places import Place
-from oddsmith.model.purity import START_AFRESH, USE_RNG, Purity
+from oddsmith.model.purity import START_AFRESH, USE_RNG
+from oddsmith.stats.summary import Reducer
 
 _OPENING_TRIALS, _OPENING_SECONDS = 256, 0.05
 _QUICK_DRAWS = 200_000  # a trial of more takes too long to interpret only as a check
@@ -29,14 +30,22 @@ _MOST_HANDED_OVER = 1 / 8  # past this share, processes beat compiled code and o
 class Runner:
     """Plays one run. The first trials are interpreted, and compiled code must match them."""
 
-    def __init__(self, interpreter: Interpreter, workers: int, compile: bool) -> None:
-        self.interpreter, self.purity = interpreter, Purity(interpreter.model)
+    def __init__(
+        self,
+        interpreters: Sequence[Interpreter],
+        workers: int,
+        compile: bool,
+        find_reducer: Callable[[tuple[Interpreter, ...]], Reducer | None] = lambda _: None,
+    ) -> None:
+        """`find_reducer` is called once a trial has shown what the models return."""
+        self.lineup, self._find_reducer = Lineup(interpreters), find_reducer
+        self.reducer: Reducer | None = None
         self.notes: list[str] = []
-        self.player: Player | None = None
+        self.players: Players | None = None
         self.opening_seconds = 0.0
         self._workers, self._compile, self._may_use_processes = workers, compile, workers > 1
-        self._interpret = partial(self.purity.outcomes, interpreter)
-        self._scheduler = Scheduler(workers, self._interpret, self._start_processes)
+        self._scheduler = Scheduler(workers, self.lineup.outcomes, self._start_processes)
+        self._model = interpreters[0].model
         self._sample = Stretch(0, np.empty((0, 0)))
         self._played = self._handed_over = 0
 
@@ -50,21 +59,23 @@ class Runner:
         """Play a few trials from `first`, at least one, and get ready for the rest."""
         rows, started = list[list[float]](), time.perf_counter()
         for trial in range(first, min(stop, first + _OPENING_TRIALS)):
-            row = self.interpreter.within(trial, _QUICK_DRAWS)
+            row = self.lineup.within(trial, _QUICK_DRAWS)
             if row is None and rows:
                 break
             rows.append(row or self._long_trial(trial))
+            self.reducer = self.reducer or self._find_reducer(self.lineup.interpreters)
             yield Stretch(trial, np.array([rows[-1]]).T)
             self.opening_seconds = time.perf_counter() - started
             if self.opening_seconds > _OPENING_SECONDS:
                 break
         self._sample = Stretch(first, np.array(rows).T)
         self._scheduler.block = block_size(len(rows[0]))
-        self.purity.check()
+        self.lineup.check()
         objection = self._cross_check() if self._compile else None
         if objection or not self._compile:
             for trial in reversed(range(first, first + len(rows))):
-                self.confirm(trial, 0, rows[trial - first][0], compiled=False)
+                for at in {0, len(rows[0]) - self.lineup.interpreters[-1].width}:
+                    self.confirm(trial, at, rows[trial - first][at], compiled=False)
             self._interpret_from_now(objection)
 
     def pieces(self, first: int, stop: int, summarise: bool) -> Iterator[Piece]:
@@ -74,7 +85,7 @@ class Runner:
                 self._played += piece.trials
                 yield self._without_gaps(piece) if isinstance(piece, Stretch) else piece
         except BrokenExecutor as error:
-            name = self.interpreter.model.name
+            name = self._model.name
             raise ModelError(
                 f"A process died while playing {name}. With workers=1, the model runs in this one."
             ) from error
@@ -82,7 +93,7 @@ class Runner:
     def interrupt(self, done: int) -> tuple[list[Piece], int, Place] | None:
         """Stop. If compiled code was in a loop: the trials from `done` to there, and where."""
         head = self._scheduler.use(None)
-        if not self.player or not head or head.cancelled():
+        if not self.players or not head or head.cancelled():
             return None
         *pieces, last = head.result().pieces
         for trial, exit in last.gaps[-1:] if isinstance(last, Stretch) else ():
@@ -97,11 +108,11 @@ class Runner:
         """Raise unless the interpreter gives this outcome again."""
         if self.opening_seconds > _SLOW_TRIAL * self._sample.trials and compiled:
             return
-        again = self.interpreter.within(trial, _QUICK_DRAWS)
+        again = self.lineup.within(trial, _QUICK_DRAWS)
         if again is None or again[output] == outcome:
             return
-        self.purity.check()
-        if compiled and again == self.interpreter.within(trial, _QUICK_DRAWS):
+        self.lineup.check()
+        if compiled and again == self.lineup.within(trial, _QUICK_DRAWS):
             what = (
                 f"gave {outcome!r} compiled but {again[output]!r} interpreted, so this run cannot "
                 "be trusted. Use compile=False or --no-compile, and please report it."
@@ -111,25 +122,25 @@ class Runner:
                 f"gave {outcome!r}, and then {again[output]!r} from the same draws. It has "
                 f"randomness of its own, or remembers earlier trials. {USE_RNG} {START_AFRESH}"
             )
-        raise self.interpreter.fault(trial, what, None)
+        raise self.lineup.owner(output).fault(trial, what, None)
 
     def _long_trial(self, trial: int) -> list[float]:
         """Play a trial of very many draws, after asking compiled code whether it ends at all."""
         if self._compile and not self._start_threads():
             self._compiled(trial, trial + 1)
-        return self.interpreter.outcomes(trial, trial + 1)[:, 0].tolist()  # type: ignore[no-any-return]
+        return self.lineup.outcomes(trial, trial + 1)[:, 0].tolist()  # type: ignore[no-any-return]
 
     def _start_threads(self) -> Exit | None:
-        try:
-            self.player = Player(self.interpreter, self.purity.inventory)
-        except Exception as error:  # whatever stops the compiler, the interpreter can go on
-            reason = (
-                str(error)
-                if isinstance(error, Unsupported)
-                else f"upsets the compiler ({error!r:.80})"
-            )
-            return Exit(Cause.HAND_OVER, reason, self.interpreter.model.place)
-        self._scheduler.use(Threads(self.player, self._workers), rate=1000)
+        players = []
+        for side, interpreter in enumerate(self.lineup.interpreters):
+            try:
+                players.append(Player(interpreter, self.lineup.purities[side].inventory))
+            except Exception as error:  # whatever stops the compiler, the interpreter can go on
+                is_known = isinstance(error, Unsupported)
+                reason = str(error) if is_known else f"upsets the compiler ({error!r:.80})"
+                return Exit(Cause.HAND_OVER, reason, interpreter.model.place, side)
+        self.players = Players(players)
+        self._scheduler.use(Threads(self.players, self.reducer, self._workers), rate=1000)
         return None
 
     def _compiled(self, first: int, stop: int) -> tuple[list[Stretch], dict[int, Exit | None]]:
@@ -152,14 +163,15 @@ class Runner:
         for trial in (first + np.flatnonzero((outcomes != expected).any(axis=0))).tolist():
             if trial not in exits:
                 reason = f"gives another outcome in trial {trial} when compiled"
-                return Exit(Cause.HAND_OVER, reason, self.interpreter.model.place)
+                return Exit(Cause.HAND_OVER, reason, self._model.place)
         is_hopeless = len(exits) > 2 * _MOST_HANDED_OVER * self._sample.trials
         return exits[min(exits)] if is_hopeless else None
 
     def _interpret_from_now(self, why: Exit | None) -> None:
         self._scheduler.use(None, rate=self._sample.trials / self.opening_seconds)
-        self.player, name = None, self.interpreter.model.name
+        self.players = None
         if why:
+            name = self.lineup.interpreters[why.side].model.name
             self._note(
                 f"{name} runs interpreted, far more slowly: at {why.place} it {why.reason}.",
                 why.place,
@@ -168,9 +180,9 @@ class Runner:
     def _start_processes(self) -> None:
         if not self._may_use_processes:
             return
-        self._may_use_processes, model = False, self.interpreter.model
+        self._may_use_processes, model = False, self._model
         try:
-            pool = Processes(self.interpreter, self.purity.inventory, self._sample, self._workers)
+            pool = Processes(self.lineup, self._sample, self._workers)
             self._scheduler.use(pool)
             if pool.is_ready():
                 return
@@ -187,17 +199,19 @@ class Runner:
     def _without_gaps(self, stretch: Stretch) -> Stretch:
         for trial, exit in stretch.gaps:
             self._raise_if_final(trial, exit)
-            stretch.outcomes[:, trial - stretch.first] = self._interpret(trial, trial + 1)[:, 0]
+            stretch.outcomes[:, trial - stretch.first] = self.lineup.outcomes(trial, trial + 1)[
+                :, 0
+            ]
             self._handed_over += 1
-            if self.player and self._handed_over > _MOST_HANDED_OVER * max(self._played, 1000):
+            if self.players and self._handed_over > _MOST_HANDED_OVER * max(self._played, 1000):
                 self._interpret_from_now(exit)
         return stretch._replace(gaps=())
 
     def _raise_if_final(self, trial: int, exit: Exit | None) -> None:
         if exit and exit.cause is Cause.ENDLESS:
-            raise self.interpreter.endless(trial, exit.place)
+            raise self.lineup.interpreters[exit.side].endless(trial, exit.place)
         if exit and exit.cause is Cause.WRAPPED:
             what = (
                 f"{exit.reason}, which NumPy would wrap around. int(x) gives a number that grows."
             )
-            raise self.interpreter.fault(trial, what, exit.place)
+            raise self.lineup.interpreters[exit.side].fault(trial, what, exit.place)

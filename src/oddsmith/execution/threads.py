@@ -7,14 +7,14 @@ from concurrent.futures import Future, ThreadPoolExecutor
 import numpy as np
 
 from oddsmith.compiler.core.emitter import Cause
-from oddsmith.compiler.player import Player
 from oddsmith.execution.blocks import Batch, Piece, Stretch, block_end, block_size
-from oddsmith.stats.summary import Summary
+from oddsmith.execution.lineup import Players
+from oddsmith.stats.summary import Reducer, Summary
 
 
 class Threads:
-    def __init__(self, player: Player, workers: int) -> None:
-        self.player = player
+    def __init__(self, players: Players, reducer: Reducer | None, workers: int) -> None:
+        self._players, self._reducer = players, reducer
         self._pool = ThreadPoolExecutor(workers, "oddsmith")
         self._own = threading.local()
         self._latest: Summary | None = None
@@ -23,26 +23,26 @@ class Threads:
         return self._pool.submit(self._play, first, stop, summarise)
 
     def close(self) -> None:
-        self.player.stop()
+        self._players.stop()
         self._pool.shutdown(cancel_futures=True)
 
     def _play(self, first: int, stop: int, summarise: bool) -> Batch:
         started, pieces = time.perf_counter(), list[Piece]()
-        block = block_size(self.player.width)
+        block = block_size(self._players.width)
         while first < stop:
             count = min(stop, block_end(first, block)) - first
             is_block = summarise and count == block
             if is_block and not hasattr(self._own, "block"):
-                self._own.block = np.empty((self.player.width, block))
-            outcomes = self._own.block if is_block else np.empty((self.player.width, count))
+                self._own.block = np.empty((self._players.width, block))
+            outcomes = self._own.block if is_block else np.empty((self._players.width, count))
             gaps = []
-            for trial, exit in self.player.play(first, outcomes):
+            for trial, exit in self._players.play(first, outcomes):
                 gaps.append((trial, exit))
                 if exit.cause is not Cause.HAND_OVER:  # the run ends here
                     pieces.append(Stretch(first, outcomes[:, : trial + 1 - first].copy(), gaps))
                     return Batch(pieces, time.perf_counter() - started)
             if is_block and not gaps:
-                self._latest = summary = Summary.of(outcomes, first, self._latest)
+                self._latest = summary = Summary.of(outcomes, first, self._latest, self._reducer)
                 pieces.append(summary)
             else:
                 pieces.append(Stretch(first, outcomes.copy() if is_block else outcomes, gaps))

@@ -1,6 +1,7 @@
 """Plays trials in Python. This defines what a model means; compiled code only keeps up with it."""
 
 import sys
+from collections import Counter
 from collections.abc import Mapping
 from contextlib import suppress
 from types import FrameType
@@ -13,6 +14,7 @@ from oddsmith.model.model import Model
 from oddsmith.model.outputs import BadResult, Outputs
 from oddsmith.model.places import Place, last_place
 from oddsmith.model.rng import Rng, SeededTrial, TooManyDraws
+from oddsmith.model.scheme import Scheme
 from oddsmith.model.strictness import strictly
 from oddsmith.stats.moments import Floats, Interval
 
@@ -28,45 +30,56 @@ class Interpreter:
         seed: int,
         max_draws: int,
         bounds: Mapping[str | int, Interval] | None = None,
+        scheme: Scheme | None = None,
     ) -> None:
-        self.model, self.seed, self.max_draws = model, seed, max_draws
+        self.model, self.seed, self.max_draws, self.scheme = model, seed, max_draws, scheme
         self._declared = bounds or {}
         self.outputs: Outputs | None = None  # known once a trial has returned
         self.bounds: dict[int, Interval] = {}  # by the position of the output, from then on
         self.first_result: Any = None
         self.playing: int | None = None  # the trial that has started and not ended
 
+    @property
+    def width(self) -> int:
+        """The numbers in a trial's row: its outputs, and then what its scheme adds."""
+        extras = self.scheme.extras if self.scheme else 0
+        return len(self.outputs.names) + extras if self.outputs else 0
+
     def outcomes(self, first: int, stop: int) -> Floats:
         """The outcomes of trials first..stop-1, with a row for each output."""
         with strictly():
-            rows = [self._play(trial, self._rng(trial))[1] for trial in range(first, stop)]
+            rows = [self._row(self._trial(number)) for number in range(first, stop)]
         return np.array(rows).T.copy()
 
     def result(self, trial: int, rng: Rng | None = None) -> Any:
         """What the model returns in one trial."""
         with strictly():
-            return self._play(trial, rng or self._rng(trial))[0]
+            return self._play(trial, rng or Rng(self._trial(trial)))[0]
 
     def within(self, trial: int, draws: int) -> list[float] | None:
         """A trial's outcomes, or None if it takes more than so many draws."""
-        if draws >= self.max_draws:
-            return [float(each) for each in self.outcomes(trial, trial + 1)[:, 0]]
         try:
             with strictly():
-                return self._play(trial, Rng(SeededTrial(self.seed, trial, draws)), patient=False)[
-                    1
-                ]
+                return self._row(self._trial(trial, draws), patient=draws >= self.max_draws)
         except TooManyDraws:
             return None
 
+    def draws_seen(self, number: int) -> Counter[tuple[str, Place]]:
+        """Where a trial under a scheme draws, up to its end or its first fault."""
+        trial = self._trial(number)
+        with suppress(Exception, TooManyDraws), strictly():
+            self._call(Rng(trial))
+        assert trial.applied
+        return trial.applied.seen
+
     def fault(self, trial: int, what: str, place: Place | None) -> ModelError:
         """An error that says what the model did, where, and how to see it again."""
-        place = place or self.model.place
+        place, options = place or self.model.place, self.scheme.options if self.scheme else {}
         lines = [
             f"{self.model.name} {what}",
             f"  where:  {place}" + (f": {place.text}" if place.text else ""),
             f"  when:   seed {self.seed}, trial {trial}",
-            f"  replay: {self.model.replay_command(self.seed, trial)}",
+            f"  replay: {self.model.replay_command(self.seed, trial, options)}",
         ]
         return ModelError("\n".join(lines), self.seed, trial)
 
@@ -74,7 +87,7 @@ class Interpreter:
         """The error for a trial that used up its draws."""
         if place is None:  # a tenth of the draws is enough to find the loop
             try:
-                self._call(Rng(SeededTrial(self.seed, trial, self.max_draws // 10)))
+                self._call(Rng(self._trial(trial, self.max_draws // 10 + 1)))
             except TooManyDraws as stopped:
                 place = self._place_of(stopped)
         what = (
@@ -83,8 +96,13 @@ class Interpreter:
         )
         return self.fault(trial, what, place)
 
-    def _rng(self, trial: int) -> Rng:
-        return Rng(SeededTrial(self.seed, trial, self.max_draws))
+    def _trial(self, number: int, draws: int | None = None) -> SeededTrial:
+        limit = min(draws or self.max_draws, self.max_draws)
+        return SeededTrial(self.seed, number, limit, self.scheme)
+
+    def _row(self, trial: SeededTrial, patient: bool = True) -> list[float]:
+        numbers = self._play(trial.number, Rng(trial), patient)[1]
+        return numbers + trial.applied.extras() if trial.applied else numbers
 
     def _call(self, rng: Rng) -> Any:
         return self.model.function(rng, **self.model.params)
@@ -137,7 +155,7 @@ class Interpreter:
         sys.setprofile(watch)
         try:
             with suppress(Exception, TooManyDraws):
-                self._call(self._rng(trial))
+                self._call(Rng(self._trial(trial)))
         finally:
             sys.setprofile(previous)
         return place

@@ -116,12 +116,16 @@ class Model:
         params = f", params={self.params if self._is_literal else '...'}" if self.params else ""
         return f"{self.name if self.name.isidentifier() else 'model'}{params}"
 
-    def replay_command(self, seed: int, trial: int) -> str:
+    def replay_command(self, seed: int, trial: int, options: Mapping[str, Any]) -> str:
         """How to replay a trial: in the shell if the model can be named there, else in Python."""
+        keywords = {"seed": seed, "trial": trial, **options}
         if words := self.shell_words():
-            options = "--seed", str(seed), "--trial", str(trial)
-            return shlex.join(["oddsmith", "replay", *words, *options])
-        return f"od.replay({self.python_arguments()}, seed={seed}, trial={trial})"
+            for name, value in keywords.items():
+                flag = [] if name == "antithetic" else ["any" if value is True else str(value)]
+                words += [f"--{name}", *flag]
+            return shlex.join(["oddsmith", "replay", *words])
+        given = ", ".join(f"{name}={value!r}" for name, value in keywords.items())
+        return f"od.replay({self.python_arguments()}, {given})"
 
     @property
     def _is_literal(self) -> bool:

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from oddsmith.model.places import Place
 from oddsmith.model.rng import Rng, SeededTrial
+from oddsmith.model.scheme import Scheme
 from oddsmith.random.streams import MAIN
 
 MOST_RECORDED = 10**6
@@ -23,8 +24,8 @@ class Draw(NamedTuple):
 
 
 class RecordedTrial(SeededTrial):
-    def __init__(self, seed: int, number: int, max_draws: int) -> None:
-        super().__init__(seed, number, max_draws)
+    def __init__(self, seed: int, number: int, max_draws: int, scheme: Scheme | None) -> None:
+        super().__init__(seed, number, max_draws, scheme)
         self.draws: list[Draw] = []
 
 

@@ -7,6 +7,8 @@ from typing import Any, Protocol, TypeVar
 
 import numpy as np
 
+from oddsmith.model.scheme import Applied, Scheme, SchemedSource
+from oddsmith.model.source import Source as Source
 from oddsmith.random import variates
 from oddsmith.random.streams import MAIN, Stream, stream_key
 from oddsmith.sampling.discrete import Discrete
@@ -16,15 +18,6 @@ Item = TypeVar("Item")
 
 class TooManyDraws(BaseException):
     """A trial used up its draws. Not an Exception, so that a model cannot swallow it."""
-
-
-class Source(Protocol):
-    """The four primitive choices that every draw comes down to."""
-
-    def below(self, n: int) -> int: ...
-    def chance(self, p: float) -> bool: ...
-    def pick(self, table: Discrete) -> int: ...
-    def bits(self) -> int: ...
 
 
 class Trial(Protocol):
@@ -51,15 +44,24 @@ class SeededSource(Stream):
 
 
 class SeededTrial:
-    """A trial whose randomness follows from its seed and number."""
+    """A trial whose randomness follows from its seed and number, and from its scheme if any."""
 
-    def __init__(self, seed: int, number: int, max_draws: int) -> None:
+    def __init__(
+        self, seed: int, number: int, max_draws: int, scheme: Scheme | None = None
+    ) -> None:
         self.seed, self.number, self.draws_left = seed, number, max_draws
+        self._sharing = scheme.sharing if scheme else 1
         self._sources: dict[str, SeededSource] = {}
+        self.applied = Applied(scheme, self._plain(MAIN), number) if scheme else None
 
-    def source(self, name: str) -> SeededSource:
+    def source(self, name: str) -> Source:
+        plain = self._plain(name)
+        return SchemedSource(self.applied, name, plain) if self.applied else plain
+
+    def _plain(self, name: str) -> SeededSource:
         if name not in self._sources:
-            self._sources[name] = SeededSource(stream_key(self.seed, name), self.number)
+            key = stream_key(self.seed, name)
+            self._sources[name] = SeededSource(key, self.number // self._sharing)
         return self._sources[name]
 
 

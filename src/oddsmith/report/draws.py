@@ -16,6 +16,7 @@ _short.maxstring = _short.maxother = 60
 
 def describe_replay(replay: Replay) -> str:
     heading = printable(f"Trial {replay.trial} of seed {replay.seed} gives {replay.value!r}.")
+    heading += "" if replay.weight == 1 else f" It has the weight {replay.weight:.6g}."
     return f"{heading}\n\n{describe_draws(replay.draws)}" if replay.draws else heading
 
 

@@ -20,4 +20,4 @@ def paragraph(text: str) -> str:
 
 
 def title_of(output: str) -> str:
-    return output if output.isidentifier() else f"output {output}"
+    return f"output {output}" if output.isdecimal() else output

@@ -1,50 +1,122 @@
-"""Estimates and runs as text."""
+"""Estimates, runs and comparisons as text."""
 
 import math
+from collections.abc import Sequence
 
+from oddsmith.comparison.results import Comparison, Difference, Test
 from oddsmith.report.chart import bars
 from oddsmith.report.escaping import printable
 from oddsmith.report.layout import labelled, paragraph, title_of
 from oddsmith.report.numbers import plain, roughly, with_interval
-from oddsmith.simulation.results import Estimate, Run
+from oddsmith.simulation.estimates import Estimate, Output
+from oddsmith.simulation.results import Run
 
 
 def one_line(estimate: Estimate, level: float = 0.95) -> str:
     mean, low, high = with_interval(estimate.mean, estimate.interval(level))
     origin = f"{estimate.trials:,} trials, seed {estimate.seed}"
-    doubt = " (range scouted; declare bounds)" if estimate.caveat else ""
+    doubt = " (range scouted; see .caveat)" if estimate.caveat else ""
     return f"mean {mean}, {_percent(level)} interval {low} to {high}{doubt}, {origin}"
 
 
-def describe(estimate: Estimate, level: float = 0.95) -> str:
-    """Everything about an estimate, or about each output of a run."""
+def describe(estimate: Estimate, level: float = 0.95, more: Sequence[Estimate] = ()) -> str:
+    """Everything about an estimate, or about each output of a run or a comparison."""
     heading = f"{estimate.trials:,} trial{'s' * (estimate.trials != 1)}, seed {estimate.seed}"
-    outputs, notes = [estimate], list[str]()
-    if isinstance(estimate, Run):
+    parts, notes, is_named = [estimate], list[str](), True
+    if isinstance(estimate, Run | Comparison):
+        runs = [estimate] if isinstance(estimate, Run) else [estimate.b, estimate.a]
         mode = "compiled" if estimate.compiled else "interpreted"
-        speed = f"{roughly(estimate.trials_per_second)} trials a second"
-        heading = f"{estimate.model}: {heading}, {speed} ({mode})"
-        outputs, notes = list(estimate), list(estimate.notes)
+        speed = f"{roughly(runs[0].trials_per_second)} trials a second"
+        models = runs[0].model if isinstance(estimate, Run) else _pairing(estimate)
+        heading = f"{models}: {heading}, {speed} ({mode})"
+        parts, is_named = list(estimate), runs[0].outputs.is_tuple
+        notes = list(dict.fromkeys(note for run in runs for note in run.notes))
     sections = [heading]
-    for output in outputs:
-        is_unnamed = isinstance(estimate, Run) and not estimate.outputs.is_tuple
-        title = [] if is_unnamed else [title_of(output.name)]
-        sections.append("\n".join([*title, *_figures(output, level)]))
-        sections.append("\n".join(bars(output.histogram)))
-        if output.caveat:
-            sections.append(paragraph(output.caveat))
+    for part in (*parts, *more):
+        title = [title_of(part.name)] if is_named else []
+        sections.append("\n".join([*title, *labelled(_figures(part, level))]))
+        if isinstance(part, Output) and part.weights is None:
+            sections.append("\n".join(bars(part.histogram)))
+        if part.caveat and paragraph(part.caveat) not in sections:
+            sections.append(paragraph(part.caveat))
+    sections += map(paragraph, filter(None, dict.fromkeys(map(_held_back, parts))))
+    if isinstance(estimate, Comparison) and estimate.test:
+        sections.append(paragraph(_verdict(estimate.test)))
     return printable("\n\n".join([*sections, *notes]))
 
 
-def _figures(estimate: Estimate, level: float) -> list[str]:
+def _pairing(comparison: Comparison) -> str:
+    a, b = comparison.a.model, comparison.b.model
+    return f"{a}, b - a" if a == b else f"b - a, or {b} - {a}"
+
+
+def _figures(estimate: Estimate, level: float) -> dict[str, str]:
     mean, low, high = with_interval(estimate.mean, estimate.interval(level))
     rows = {"mean": mean, f"{_percent(level)} interval": f"{low} to {high}  ({estimate.method})"}
-    if not estimate.is_yes_or_no:
-        if not math.isnan(estimate.variance):
-            rows["SD of a trial"] = plain(estimate.standard_deviation, 4)
-        for label, (value, trial) in (("least", estimate.least), ("greatest", estimate.greatest)):
-            rows[label] = f"{plain(value)}  (trial {trial})"
-    return labelled(rows)
+    if isinstance(estimate, Difference):
+        rows = {"b - a": rows.pop("mean"), **rows}
+        rows["gain"] = f"{_worth(estimate.gain)} of independent runs"
+        for name, side in (("a", estimate.a), ("b", estimate.b)):
+            rows[name] = "{}  ({} to {})".format(*with_interval(side.mean, side.interval(level)))
+    elif isinstance(estimate, Output):
+        rows |= _reduction(estimate) | ({} if estimate.is_yes_or_no else _spread(estimate))
+    return rows
+
+
+def _reduction(output: Output) -> dict[str, str]:
+    rows = {"gain": _worth(output.gain)} if output.scheme or output.controls else {}
+    if output.weights is not None:
+        rows["effective size"] = f"{plain(output.effective_sample_size, 3)} trials"
+    if output.controls:
+        rows["correlation"] = f"{output.correlation:.4f}"
+    for name, value in output.coefficients.items():
+        rows[f"control {name}"] = f"coefficient {value:.4g}" if value else "adds nothing"
+    return rows
+
+
+def _spread(output: Output) -> dict[str, str]:
+    rows = (
+        {}
+        if math.isnan(output.variance)
+        else {"SD of a trial": plain(output.standard_deviation, 4)}
+    )
+    for label, (value, trial) in (("least", output.least), ("greatest", output.greatest)):
+        rows[label] = f"{plain(value)}  (trial {trial})"
+    return rows
+
+
+def _worth(gain: float) -> str:
+    if math.isnan(gain):
+        return "not measured"
+    return f"worth {'over a billion' if gain > 1e9 else plain(gain, 3)} times the trials"
+
+
+def _held_back(estimate: Estimate) -> str | None:
+    """Says so where a gain does not show in the interval."""
+    is_reduced = isinstance(estimate, Output) and (estimate.scheme or estimate.controls)
+    if not is_reduced and not isinstance(estimate, Difference):
+        return None
+    low, high = estimate.interval()
+    if not 2 * 3.92 * estimate.standard_error < high - low < math.inf:
+        return None
+    return (
+        "A gain is measured on the outcomes seen. An interval is wider than that suggests, as it "
+        "also allows for rare ones that have not come up."
+    )
+
+
+def _verdict(test: Test) -> str:
+    detect = plain(test.detect)
+    finding = {
+        "higher": "b is higher than a.",
+        "lower": "b is lower than a.",
+        "equivalent": f"b is within {detect} of a.",
+        "undecided": "Undecided: the test needs more trials.",
+    }[test.decision]
+    return (
+        f"{finding} This test calls equal designs different at most {_percent(test.alpha)} of the "
+        f"time, and misses a difference of {detect} at most {_percent(test.beta)} of the time."
+    )
 
 
 def _percent(level: float) -> str:

@@ -15,6 +15,7 @@ from oddsmith.errors import whole_number
 from oddsmith.random.streams import Seed, Stream, choose_seed
 from oddsmith.sampling import bulk
 from oddsmith.sampling.counting import multinomial
+from oddsmith.sampling.ladder import Ladder, ladder_of
 from oddsmith.sampling.masses import to_masses
 from oddsmith.sampling.methods import METHODS, builder_of
 from oddsmith.sampling.weights import read_weights
@@ -67,6 +68,11 @@ class Discrete:
         chances = self._masses / float(self._masses.sum())
         chances.flags.writeable = False
         return chances
+
+    @cached_property
+    def ladder(self) -> Ladder:
+        """The outcomes in order, for the schemes that reduce variance."""
+        return ladder_of(self._masses, self.labels)
 
     def sample(
         self,

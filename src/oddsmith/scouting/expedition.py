@@ -7,8 +7,9 @@ from typing import Any
 
 from oddsmith.model.interpreter import Interpreter
 from oddsmith.model.outputs import BadResult
-from oddsmith.model.places import in_library, last_place
+from oddsmith.model.places import Place, in_library, last_place
 from oddsmith.model.rng import Rng, Source, TooManyDraws
+from oddsmith.model.scheme import SCOUTING, Applied, SchemedSource
 from oddsmith.model.strictness import strictly
 
 SEED = 0
@@ -25,6 +26,9 @@ class Expedition:
         self.trials = self.draws = self.lines = 0  # spent so far
         self.trouble: str | None = None  # the first error that a rare path ran into
         self.draws_left = 0
+        self.seen: set[tuple[str, Place]] = set()  # under a scheme, the streams and lines that drew
+        scheme = interpreter.scheme
+        self._scheme = scheme if scheme and scheme.extras else None  # others change no range
 
     @property
     def spent(self) -> float:
@@ -32,18 +36,20 @@ class Expedition:
         return max(self.draws / _DRAWS, self.lines / _LINES)
 
     def source(self, name: str) -> Source:
-        return self._source
+        return SchemedSource(self._applied, name, self._source) if self._applied else self._source
 
     def play(self, source: Source, draws: int = DRAWS_A_TRIAL) -> list[float] | None:
         """A trial's outcomes, or None if it fails or goes on too long."""
         model, outputs = self._interpreter.model, self._interpreter.outputs
         assert outputs
         self._source, self.draws_left = source, draws
+        self._applied = applied = self._scheme and Applied(self._scheme, source, SCOUTING)
         previous = sys.gettrace()
         sys.settrace(self._line_counter(model.place.file, self.lines + _LINES_A_TRIAL))
         try:
             with strictly():
-                return outputs.numbers(model.function(Rng(self), **model.params))
+                numbers = outputs.numbers(model.function(Rng(self), **model.params))
+            return numbers + applied.extras() if applied else numbers
         except TooManyDraws:
             return None
         except BadResult as problem:
@@ -55,6 +61,7 @@ class Expedition:
             return None
         finally:
             sys.settrace(previous)
+            self.seen.update(applied.seen if applied else ())
             self.trials += 1
             self.draws += draws - self.draws_left
 

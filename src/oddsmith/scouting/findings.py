@@ -1,10 +1,11 @@
 """What scouting found, and the range that it supports."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
+from oddsmith.model.places import Place
 from oddsmith.stats.moments import Floats, Interval
 
 # Outcomes beyond the range may move the mean by this share of a standard error.
@@ -24,6 +25,12 @@ class Findings:
     complete: bool = False  # whether every outcome is accounted for
     trouble: str | None = None  # the first error that a rare path ran into
     cost: float = 1.0  # of a trial, in draws; ten lines of code count as one
+    seen: frozenset[tuple[str, Place]] = frozenset()  # under a scheme: streams and lines that drew
+
+    def weighted(self) -> "Findings":
+        """What a scheme makes of these, where the last row is its weights."""
+        samples = [Sample(rows * rows[-1], chances / rows[-1]) for rows, chances in self.samples]
+        return replace(self, samples=tuple(samples))
 
     def range(self, output: int, seen: Interval, standard_error: float) -> Interval:
         """The narrowest range around what a run has seen that leaves out nothing that matters."""

@@ -5,7 +5,6 @@ then shows with its true share of the mean, and a retrigger forced fifty times w
 """
 
 import math
-import sys
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Callable, Hashable
@@ -15,6 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from oddsmith.model.rng import SeededSource
+from oddsmith.model.scheme import calling_frame
 from oddsmith.random.streams import stream_key
 from oddsmith.random.variates import UNITS
 from oddsmith.sampling.discrete import Discrete
@@ -69,7 +69,7 @@ class _Guide:
     def chance(self, p: float) -> bool:
         if (p := float(p)) in (0, 1):
             return bool(p)
-        site = _site(2), math.frexp(min(p, 1 - p))[1] // 4
+        site = _site(), math.frexp(min(p, 1 - p))[1] // 4
         options = _Options(2, int, lambda _: 1)
         return bool(self._draw(site, int(self._natural.chance(p)), (1 - p, p).__getitem__, options))
 
@@ -77,7 +77,7 @@ class _Guide:
         possible = self._scout.possible(table)
         options = _Options(len(possible), lambda turn: int(possible[turn]), lambda _: 1)
         return self._draw(
-            (_site(2), len(table)),
+            (_site(), len(table)),
             table.pick(self._natural),
             lambda index: table.chances[index] if index < len(table) else 0.0,
             options,
@@ -94,7 +94,7 @@ class _Guide:
             len(cuts) - 1, lambda turn: cuts[turn] + natural.below(width(cuts[turn])), width
         )
         return self._draw(
-            (_site(3), n.bit_length()), natural.below(n), lambda value: (value < n) / n, options
+            (_site(), n.bit_length()), natural.below(n), lambda value: (value < n) / n, options
         )
 
     def _draw(
@@ -139,8 +139,8 @@ class _Guide:
         return value
 
 
-def _site(depth: int) -> Hashable:
-    caller = sys._getframe(depth + 1)
+def _site() -> Hashable:
+    caller = calling_frame()
     return caller.f_code, caller.f_lasti
 
 

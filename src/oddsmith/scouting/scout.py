@@ -22,7 +22,7 @@ def scout(interpreter: Interpreter, inventory: Inventory, trials: int, compiled:
     effort = min(max(trials, _FEWEST_TRIALS), _MOST_TRIALS)
     if not compiled:  # it may read what no inventory sees
         return _scout(interpreter, inventory, effort)
-    key = inventory.key, effort
+    key = inventory.key, effort, interpreter.scheme
     _cache[key] = findings = _cache.pop(key, None) or _scout(interpreter, inventory, effort)
     if len(_cache) > _MOST_CACHED:
         _cache.popitem(last=False)
@@ -32,10 +32,10 @@ def scout(interpreter: Interpreter, inventory: Inventory, trials: int, compiled:
 def _scout(interpreter: Interpreter, inventory: Inventory, trials: int) -> Findings:
     exhaustive, guided = Expedition(interpreter), Expedition(interpreter)
     if sample := every_path(exhaustive, trials):
-        return Findings((sample,), complete=True)
+        return Findings((sample,), complete=True, seen=frozenset(exhaustive.seen))
     samples = guided_samples(guided, Landmarks(inventory.data()), trials)
     trouble, cost = (
         exhaustive.trouble or guided.trouble,
         max(1, (guided.draws + guided.lines / 10) / guided.trials),
     )
-    return Findings(tuple(samples), trouble=trouble, cost=cost)
+    return Findings(tuple(samples), trouble=trouble, cost=cost, seen=frozenset(guided.seen))

@@ -1,29 +1,79 @@
 """The options that every verb shares, checked at the door."""
 
+import math
 from collections.abc import Callable, Mapping
-from typing import Any
+from numbers import Real
+from typing import Any, NamedTuple
 
-from oddsmith.cores import worker_count
-from oddsmith.errors import whole_number
-from oddsmith.execution.runner import Runner
+from oddsmith.errors import InputError, whole_number
 from oddsmith.model.interpreter import Interpreter
 from oddsmith.model.model import Model
+from oddsmith.model.scheme import Scheme
+from oddsmith.schemes.antithetic import Antithetic
+from oddsmith.schemes.draw_controls import DrawControls
+from oddsmith.schemes.importance import Importance
+from oddsmith.schemes.strata import Stratified
+from oddsmith.schemes.targets import Target
 from oddsmith.simulation.ranges import Bounds, declared
 
-MOST_TRIALS = 10**15
+DEFAULT_TRIALS, MOST_TRIALS = 10**6, 10**15
 
 Function = Callable[..., Any]
 Params = Mapping[str, Any] | None
 
 
+class Stop(NamedTuple):
+    """When to stop: after so many trials, unless there is a precision to reach."""
+
+    trials: int
+    precision: float | None
+
+    @classmethod
+    def of(cls, trials: float | None, precision: float | None) -> "Stop":
+        if trials is not None and precision is not None:
+            raise InputError("Give trials or precision, not both: each says when to stop.")
+        if precision is not None:
+            positive("precision", precision, "the half-width wanted for the 95 % interval")
+        count = whole_number("trials", DEFAULT_TRIALS if trials is None else trials, 1, MOST_TRIALS)
+        return cls(count, precision)
+
+
+def positive(name: str, value: object, meaning: str) -> None:
+    if value is True or not (isinstance(value, Real) and 0 < float(value) < math.inf):
+        raise InputError(
+            f"{name} is {value!r}, but must be a number above 0: {meaning}, in the model's own "
+            "units."
+        )
+
+
 def interpreter_for(
-    model: Function, params: Params, seed: int, max_draws: int, bounds: Bounds | None = None
+    function: Function,
+    params: Params,
+    seed: int,
+    max_draws: int,
+    bounds: Bounds | None = None,
+    *,
+    draw_controls: bool = False,
+    antithetic: bool = False,
+    stratify: Target | None = None,
+    importance: Target | None = None,
 ) -> Interpreter:
-    limit = whole_number("max_draws", max_draws, 1, MOST_TRIALS)
-    return Interpreter(
-        Model.of(model, params), whole_number("seed", seed, 0), limit, declared(bounds)
-    )
-
-
-def runner_for(interpreter: Interpreter, workers: int | None, compile: bool) -> Runner:
-    return Runner(interpreter, worker_count(workers), compile)
+    model, limit = Model.of(function, params), whole_number("max_draws", max_draws, 1, MOST_TRIALS)
+    file = model.place.file
+    if not isinstance(antithetic, bool):
+        raise InputError(f"antithetic is {antithetic!r}, but must be True or False.")
+    asked: dict[str, Callable[[], Scheme]] = {}
+    if draw_controls:
+        asked["controls='draws'"] = lambda: DrawControls.of(model)
+    if antithetic:
+        asked["antithetic"] = Antithetic
+    if stratify is not None and stratify is not False:
+        asked["stratify"] = lambda: Stratified(stratify, file)
+    if importance is not None and importance is not False:
+        asked["importance"] = lambda: Importance(importance, file)
+    if len(asked) > 1:
+        raise InputError(
+            f"{' and '.join(asked)} do not go together: each takes charge of the draws. Keep one."
+        )
+    scheme = next((make() for make in asked.values()), None)
+    return Interpreter(model, whole_number("seed", seed, 0), limit, declared(bounds), scheme)

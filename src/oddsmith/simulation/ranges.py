@@ -4,15 +4,18 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from numbers import Real
-from typing import Any, Literal, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from oddsmith.errors import InputError, ModelError
 from oddsmith.execution.blocks import Stretch
 from oddsmith.execution.runner import Runner
+from oddsmith.model.scheme import Scheme
+from oddsmith.schemes.targets import Targeted
 from oddsmith.scouting.findings import Findings, Sample
 from oddsmith.scouting.scout import scout
+from oddsmith.simulation.samples import Range, Source
 from oddsmith.stats.moments import Interval
 from oddsmith.stats.summary import Summary
 
@@ -21,18 +24,7 @@ Bounds = Ends | Mapping[str | int, Ends] | Mapping[str, Ends]
 
 _PLAIN_TRIALS, _FAR_TRIAL = 100_000, 2**60
 _PLAIN_TIMES, _PLAIN_COST = 20, 2e6  # at most so many times the run, and so many draws
-
-
-class Range(NamedTuple):
-    """The outcomes that an interval allows for.
-
-    The source is "declared" by the user, "complete" where every path of the game was played, and
-    otherwise "scouted": a rarer, larger outcome may exist.
-    """
-
-    low: float
-    high: float
-    source: Literal["declared", "complete", "scouted"]
+_LEAST_SIGNAL = 10  # standard errors in the mean, which takes a hundred hits of equal weight
 
 
 def declared(bounds: Bounds | None) -> dict[str | int, Interval]:
@@ -55,41 +47,77 @@ def _ends(ends: Any) -> Interval:
     )
 
 
-def scout_for(runner: Runner, trials: int) -> Findings:
-    """Scout whatever the bounds leave open, for a run of so many trials."""
-    interpreter, player = runner.interpreter, runner.player
-    assert interpreter.outputs
+def scout_for(runner: Runner, trials: int) -> list[Findings]:
+    """Scout whatever each model's bounds leave open, for a run of so many trials."""
+    return [_scout(runner, side, trials) for side in range(len(runner.lineup.interpreters))]
+
+
+def _scout(runner: Runner, side: int, trials: int) -> Findings:
+    interpreter, players = runner.lineup.interpreters[side], runner.players
+    width, scheme = interpreter.width, interpreter.scheme
     closed = [ends for ends in interpreter.bounds.values() if all(map(math.isfinite, ends))]
-    if len(closed) == len(interpreter.outputs.names):
+    if len(closed) == width:
         return Findings()
-    if player and player.program.is_yes_or_no:
-        both = np.tile([0.0, 1.0], (player.width, 1))
-        return Findings((Sample(both, np.ones(2)),), complete=True)
-    findings = scout(interpreter, runner.purity.inventory, trials, compiled=bool(player))
+    if players and players.each[side].program.is_yes_or_no and not (scheme and scheme.extras):
+        return Findings((Sample(np.tile([0.0, 1.0], (width, 1)), np.ones(2)),), complete=True)
+    findings = scout(interpreter, runner.lineup.purities[side].inventory, trials, bool(players))
+    if isinstance(scheme, Targeted):
+        scheme.check(findings.seen)
     plain = min(_PLAIN_TRIALS, _PLAIN_TIMES * trials, int(_PLAIN_COST / findings.cost))
     if findings.complete or plain <= trials:  # a longer run is its own plain scout
         return findings
     try:
         stretches = [*runner.pieces(_FAR_TRIAL, _FAR_TRIAL + plain, summarise=False)]
     except ModelError as error:  # in a trial that is no part of the run
-        what = str(error).splitlines()[0].removeprefix(interpreter.model.name)
-        return replace(findings, trouble=findings.trouble or f"it{what}")
-    outcomes = np.concatenate(
-        [each.outcomes for each in stretches if isinstance(each, Stretch)], axis=1
-    )
-    ends = np.stack([outcomes.min(axis=1), outcomes.max(axis=1)], axis=1)
-    return replace(findings, samples=(*findings.samples, Sample(ends, np.ones(2))))
+        what = str(error).splitlines()[0].partition(" ")[2]
+        return replace(findings, trouble=findings.trouble or f"it {what}")
+    parts = [
+        each.outcomes[side * width :][:width] for each in stretches if isinstance(each, Stretch)
+    ]
+    outcomes = np.concatenate(parts, axis=1)
+    rows = np.concatenate([outcomes, outcomes * outcomes[-1]]) if scheme else outcomes
+    ends = outcomes[:, np.concatenate([rows.argmin(axis=1), rows.argmax(axis=1)])]
+    return replace(findings, samples=(*findings.samples, Sample(ends, np.ones(ends.shape[1]))))
 
 
-def range_of(summary: Summary, output: int, bounds: Interval | None, findings: Findings) -> Range:
+def range_of(
+    row: int, seen: Interval, standard_error: float, bounds: Interval | None, findings: Findings
+) -> Range:
     low, high = bounds or (-math.inf, math.inf)
     if math.isfinite(low) and math.isfinite(high):
         return Range(low, high, "declared")
-    seen = summary.least[output].value, summary.greatest[output].value
-    standard_error = math.sqrt(summary.moments.covariance[output, output] / summary.trials)
-    scouted = findings.range(output, seen, standard_error)
+    scouted = findings.range(row, seen, standard_error)
     low = low if math.isfinite(low) else min(scouted[0], high)
     high = high if math.isfinite(high) else max(scouted[1], low)
     if low == high and low in (0, 1) and not findings.complete:
         low, high = 0, 1  # an event that was never seen, or never missed
     return Range(low + 0.0, high + 0.0, "complete" if findings.complete else "scouted")
+
+
+def weighted_range(
+    output: int, plain: Range, findings: Findings, scheme: Scheme, units: Summary, row: int
+) -> Range:
+    """The range of a unit whose trials are weighted.
+
+    A prize that the scheme favours comes with a small weight, and that is what narrows the
+    interval. Only scouting can show it. Where it does not, the prize counts at the greatest weight.
+    """
+    assert scheme.heaviest
+    widest = min(plain.low, 0) * scheme.heaviest, max(plain.high, 0) * scheme.heaviest
+    mean, variance = units.mean(row), units.moments.covariance[row, row]
+    error = math.sqrt(variance / units.trials)
+    low, high = findings.weighted().range(output, (mean, mean), error)
+    if not findings.complete:
+        found = findings.range(output, (mean, mean), 0)
+        # So few units make up the total that larger ones are likely to be missing.
+        is_thin = not abs(mean) > _LEAST_SIGNAL * error and scheme.group == 1
+        # Declared bounds can show that the scout missed a prize of another order.
+        slack = found[1] - found[0] if plain.source == "declared" else math.inf
+        low = widest[0] if is_thin or plain.low < found[0] - slack else low
+        high = widest[1] if is_thin or plain.high > found[1] + slack else high
+    least, greatest = units.least[row].value, units.greatest[row].value
+    if scheme.group > 1:  # its trials are independent, so their rare prizes come one at a time
+        step = (high - low) / scheme.group
+        low, high = max(widest[0], least - step), min(widest[1], greatest + step)
+    source: Source = "complete" if findings.complete else "scouted"
+    return Range(min(low, least), max(high, greatest), source)

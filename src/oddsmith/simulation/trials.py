@@ -9,13 +9,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from oddsmith.compiler.core.kinds import EXACT
+from oddsmith.cores import worker_count
 from oddsmith.errors import InputError, ModelError, whole_number
 from oddsmith.execution.blocks import Stretch
+from oddsmith.execution.runner import Runner
 from oddsmith.model.interpreter import MAX_DRAWS, Interpreter
 from oddsmith.model.purity import Purity
 from oddsmith.model.recording import Draw, RecordedTrial, RecordingRng
 from oddsmith.random.streams import Seed, choose_seed
-from oddsmith.simulation.options import MOST_TRIALS, Function, Params, interpreter_for, runner_for
+from oddsmith.schemes.targets import Target
+from oddsmith.simulation.options import MOST_TRIALS, Function, Params, interpreter_for
 from oddsmith.stats.moments import Floats
 
 MOST_PLAYED = 10**9
@@ -44,7 +47,7 @@ def play(
         )
     first = whole_number("first", first, 0, MOST_TRIALS)
     interpreter = interpreter_for(model, params, choose_seed(seed), max_draws)
-    with runner_for(interpreter, workers, compile) as runner:
+    with Runner([interpreter], worker_count(workers), compile) as runner:
         opening = list(runner.open(first, first + count))
         outcomes = np.empty((len(opening[0].outcomes), count))
         for piece in chain(
@@ -52,7 +55,7 @@ def play(
         ):
             assert isinstance(piece, Stretch)
             outcomes[:, piece.first - first :][:, : piece.trials] = piece.outcomes
-        runner.purity.check()
+        runner.lineup.check()
     return _arranged(interpreter, first, outcomes)
 
 
@@ -101,6 +104,7 @@ class Replay:
     trial: int
     value: Any
     draws: tuple[Draw, ...]
+    weight: float  # what it counts for in its run
 
     def __str__(self) -> str:
         from oddsmith.report.draws import describe_replay
@@ -109,20 +113,40 @@ class Replay:
 
 
 def replay(
-    model: Function, *, seed: int, trial: int, params: Params = None, max_draws: int = MAX_DRAWS
+    model: Function,
+    *,
+    seed: int,
+    trial: int,
+    params: Params = None,
+    antithetic: bool = False,
+    stratify: Target | None = None,
+    importance: Target | None = None,
+    max_draws: int = MAX_DRAWS,
 ) -> Replay:
     """Play one trial again, in plain Python, so that a debugger can follow it.
 
+    A run with `antithetic`, `stratify` or `importance` draws otherwise, so give that option again.
     If the trial fails, the `ModelError` has the draws up to there as `.draws`.
     """
-    interpreter = interpreter_for(model, params, seed, max_draws)
+    interpreter = interpreter_for(
+        model,
+        params,
+        seed,
+        max_draws,
+        antithetic=antithetic,
+        stratify=stratify,
+        importance=importance,
+    )
     number = whole_number("trial", trial, 0, 2 * MOST_TRIALS)
     purity = Purity(interpreter.model)
-    recorded = RecordedTrial(interpreter.seed, number, interpreter.max_draws)
+    recorded = RecordedTrial(interpreter.seed, number, interpreter.max_draws, interpreter.scheme)
     try:
         value = interpreter.result(number, RecordingRng(recorded))
     except ModelError as error:
         error.draws = tuple(recorded.draws)
         raise
     purity.check()
-    return Replay(interpreter.seed, number, value, tuple(recorded.draws))
+    extras = recorded.applied.extras() if recorded.applied else []
+    return Replay(
+        interpreter.seed, number, value, tuple(recorded.draws), extras[0] if extras else 1.0
+    )

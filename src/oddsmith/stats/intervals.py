@@ -18,9 +18,9 @@ def tail_of(level: float) -> float:
     return (1 - level) / 2
 
 
-def student(mean: float, standard_error: float, trials: int, level: float) -> Interval:
+def student(mean: float, standard_error: float, degrees: int, level: float) -> Interval:
     """The t interval. It misses far too often where rare prizes matter."""
-    margin = -float(special.stdtrit(trials - 1, tail_of(level))) * standard_error
+    margin = -float(special.stdtrit(degrees, tail_of(level))) * standard_error
     return mean - margin, mean + margin
 
 
@@ -46,6 +46,33 @@ def gaffke(values: Floats, counts: Floats, bounds: Interval, level: float) -> In
         max(low, centre + _least_mean(deviations, counts, low - centre, tail)),
         min(high, centre - _least_mean(-deviations, counts, centre - high, tail)),
     )
+
+
+def margins(
+    standard_error: float, count: int, degrees: int, room: Interval, level: float
+) -> Interval:
+    """How far below and above an average its mean may lie, where there is no histogram.
+
+    `room` is how far below and above it an outcome can be. Each margin is Gaffke's for the worst
+    sample of this variance: one that owes it all to outcomes on that bound. It is never less than
+    the t interval's.
+    """
+    tail = tail_of(level)
+    if degrees < 1:
+        return room
+    least, variance, ends = (
+        student(0, standard_error, degrees, level)[1],
+        count * standard_error**2,
+        [],
+    )
+    for reach in room:
+        share = variance / (variance + reach**2) if reach else 0.0
+        values, counts = (
+            np.array([-reach, variance / (reach or 1)]),
+            count * np.array([share, 1 - share]),
+        )
+        ends.append(max(least, -_least_mean(values, counts, -reach, tail) if reach else 0.0))
+    return ends[0], ends[1]
 
 
 def _least_mean(values: Floats, counts: Floats, floor: float, tail: float) -> float:

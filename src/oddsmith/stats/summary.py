@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from fractions import Fraction
 from operator import attrgetter
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 from oddsmith.jit import kernel
 from oddsmith.stats.histogram import Histogram, plain_number
@@ -17,6 +17,14 @@ class Extreme(NamedTuple):
     trial: int
 
 
+class Reducer(Protocol):
+    """Turns each `group` consecutive trials into one independent unit."""
+
+    @property
+    def group(self) -> int: ...
+    def __call__(self, trials: Floats) -> Floats: ...
+
+
 @dataclass(frozen=True, eq=False)
 class Summary:
     """A summary of consecutive trials. Its tuples have an entry for each output."""
@@ -25,9 +33,16 @@ class Summary:
     histograms: tuple[Histogram, ...]
     least: tuple[Extreme, ...]
     greatest: tuple[Extreme, ...]
+    units: "Summary | None" = None  # where trials are not the independent units
 
     @classmethod
-    def of(cls, values: Floats, first: int, earlier: "Summary | None" = None) -> "Summary":
+    def of(
+        cls,
+        values: Floats,
+        first: int,
+        earlier: "Summary | None" = None,
+        reducer: Reducer | None = None,
+    ) -> "Summary":
         """Summarise the trials from `first`. `values` has a row for each output.
 
         Naming an `earlier` summary that this one will join saves finding its bins again.
@@ -43,7 +58,10 @@ class Summary:
             moments = Moments.of_counts(histogram.lows, histogram.counts)
         else:
             moments = Moments.of(values)
-        return cls(moments, tuple(histograms), tuple(least), tuple(greatest))
+        units = None
+        if reducer and values.shape[1] >= reducer.group:
+            units = cls.of(reducer(values), first // reducer.group, earlier and earlier.units)
+        return cls(moments, tuple(histograms), tuple(least), tuple(greatest), units)
 
     def merge(self, later: "Summary") -> "Summary":
         value = attrgetter("value")  # on a tie, min and max keep the earlier trial
@@ -52,6 +70,7 @@ class Summary:
             tuple(map(Histogram.merge, self.histograms, later.histograms)),
             tuple(min(pair, key=value) for pair in zip(self.least, later.least, strict=True)),
             tuple(max(pair, key=value) for pair in zip(self.greatest, later.greatest, strict=True)),
+            self.units.merge(later.units) if self.units and later.units else self.units,
         )
 
     def __eq__(self, other: object) -> bool:
@@ -60,7 +79,7 @@ class Summary:
     def _contents(self) -> tuple[object, ...]:
         arrays: list[Any] = [self.moments.means, self.moments.products]
         arrays += [each for h in self.histograms for each in (h.lows, h.highs, h.counts)]
-        return self.least, self.greatest, *(array.tobytes() for array in arrays)
+        return self.least, self.greatest, self.units, *(array.tobytes() for array in arrays)
 
     @property
     def trials(self) -> int:

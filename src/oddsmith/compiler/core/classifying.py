@@ -32,6 +32,7 @@ from oddsmith.compiler.core.kinds import (
     signature,
 )
 from oddsmith.sampling.discrete import Discrete
+from oddsmith.sampling.ladder import Ladder
 
 _SCALARS = {bool: BOOL, int: INT, float: FLOAT, str: TEXT, np.str_: TEXT}
 _DICTS = {dict, OrderedDict, defaultdict, MappingProxyType}
@@ -43,8 +44,8 @@ _DEEPEST, _MOST_FIELDS = 10, 64
 class Classifier:
     """Finds the kind of Python data. `owns` tells the user's classes from a library's."""
 
-    def __init__(self, owns: Callable[[Any], bool]) -> None:
-        self._owns = owns
+    def __init__(self, owns: Callable[[Any], bool], ladders: bool = False) -> None:
+        self._owns, self._ladders = owns, ladders
 
     def kind(self, *values: Any) -> Kind:
         """One kind for all `values`. A lone value that has none is simply known."""
@@ -94,7 +95,9 @@ class Classifier:
         if form is Discrete and len({each.method for each in values}) == 1:
             labels = [each.labels for each in values]
             kind = self._many(tuple, labels, depth) if all(labels) else self._column(labels, depth)
-            return Record((Seq(Items(WORD), tuple), kind), Sampler(values[0].method))
+            columns = (Seq(Items(each), list) for each in (INT, INT, INT, FLOAT, FLOAT))
+            ladder = [Record(tuple(columns), Ladder)] if self._ladders else []
+            return Record((Seq(Items(WORD), tuple), kind, *ladder), Sampler(values[0].method))
         return self._objects(form, values, depth)
 
     def _scalars(self, values: list[Any], types: set[type]) -> Kind:

@@ -47,6 +47,7 @@ class Exit(NamedTuple):
     cause: Cause
     reason: str
     place: Place
+    side: int = 0  # which model, where two are compared
 
 
 class DeadEnd(Exception):
@@ -58,13 +59,17 @@ class Knowledge:
     """What outlasts a pass."""
 
     model: Model
+    ladders: bool = False  # whether a Discrete brings its ladder
     facts: Facts = field(default_factory=Facts)
     constants: dict[int, tuple[Any, Kind]] = field(default_factory=dict)
     derived: dict[Hashable, Any] = field(default_factory=dict)
 
     def kind_of(self, constant: Any) -> Kind:
         if id(constant) not in self.constants:
-            self.constants[id(constant)] = constant, Classifier(self.model.owns).kind(constant)
+            self.constants[id(constant)] = (
+                constant,
+                Classifier(self.model.owns, self.ladders).kind(constant),
+            )
         return self.constants[id(constant)][1]
 
     def once(self, key: Hashable, derive: Callable[[], Any]) -> Any:

@@ -124,7 +124,7 @@ def _parts(value: Any, kind: Record) -> Iterable[Any]:
     if kind.form is slice:
         return value.start, value.stop, value.step
     if isinstance(kind.form, Sampler):
-        return value.table, value.labels
+        return value.table, value.labels, *([value.ladder] if kind.parts[2:] else ())
     if kind.is_tuple:
         return tuple(value)
     return list(value), None if kind.form is set else list(value.values()), _slots(value)

@@ -197,7 +197,7 @@ class Fields:
 
 @dataclass(frozen=True)
 class Sampler:
-    """The form of a Discrete: its method's table, and its labels or None."""
+    """The form of a Discrete: its method's table, its labels or None, and perhaps its ladder."""
 
     method: str
 

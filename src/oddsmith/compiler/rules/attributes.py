@@ -7,7 +7,17 @@ from types import FunctionType, ModuleType
 from typing import Any
 
 from oddsmith.compiler.core.emitter import Emitter, Rule
-from oddsmith.compiler.core.kinds import Array, Fields, Member, Pointer, Unsupported, Value
+from oddsmith.compiler.core.kinds import (
+    BIT,
+    I64,
+    INT,
+    Array,
+    Fields,
+    Member,
+    Pointer,
+    Unsupported,
+    Value,
+)
 from oddsmith.compiler.core.merging import member_attribute, present
 from oddsmith.compiler.rules import arrays, lists, rng, tables
 from oddsmith.compiler.rules.sequences import is_tuple
@@ -74,6 +84,8 @@ def _field_names(form: Any) -> tuple[str, ...]:
 def _methods(owner: Value) -> dict[str, Any]:
     if isinstance(owner.kind, Pointer):
         return rng.METHODS.get(owner.kind, {})
+    if owner.kind == INT:
+        return {"bit_length": _bit_length}
     if isinstance(owner.form, Array):
         return arrays.METHODS
     if hasattr(owner.form, "_fields"):
@@ -88,3 +100,9 @@ def _replace(code: Emitter, record: Value, /, **changes: Value) -> Value:
     return code.call(
         record.form, **dict(zip(record.form._fields, record.parts, strict=True)) | changes
     )
+
+
+@Rule
+def _bit_length(code: Emitter, number: Value, /) -> Value:
+    size = code.native("llvm.abs.i64", I64, number.word, BIT(0))
+    return Value.of(INT, code.builder.sub(I64(64), code.builder.ctlz(size, BIT(0))))

@@ -30,6 +30,7 @@ from oddsmith.random.streams import MAIN
 from oddsmith.sampling import methods
 
 RAW_STREAM = Pointer("a stream")  # what a sampler sees, whose draws are not counted
+SOURCE = Pointer("a source")  # what a scheme sees: the four plain choices, unchecked
 
 
 class Choices:
@@ -38,8 +39,20 @@ class Choices:
     `keys` is the address of four key words for each stream, in the order of `code.streams`.
     """
 
+    needs_ladders = False
+
     def __init__(self, code: Emitter, keys: Any) -> None:
         self.code, self.keys = code, keys
+
+    def begin(self, trial: Any) -> None:
+        """What comes after `start`, and may call functions."""
+
+    def extras(self) -> list[Value]:
+        """Floats to store after a trial's outputs."""
+        return []
+
+    def draw(self, stream: Any, table: Value) -> Any:
+        return self.pick(stream, table.form.method, table.parts[0])
 
     def start(self, trial: Any) -> None:
         code = self.code
@@ -108,8 +121,7 @@ def _draw(code: Emitter, rng: Value, /, table: Value) -> Value:
     if not isinstance(table.form, Sampler):
         raise Unsupported(f"draws from {table.kind}, not from a Discrete with labels of one type")
     _spend(code)
-    cells, labels = table.parts
-    position = code.choices.pick(rng.word, table.form.method, cells)
+    position, labels = code.choices.draw(rng.word, table), table.parts[1]
     if labels.kind == NONE:
         return Value.of(INT, position)
     if not isinstance(labels.kind, Seq):
@@ -162,6 +174,14 @@ def _stream(code: Emitter, rng: Value, /, name: Value) -> Value:
     return open_stream(code, name.constant)
 
 
+def _plainly(kind: Kind, choose: Callable[..., Any]) -> Rule:
+    return Rule(
+        lambda code, source, *given: Value.of(
+            kind, choose(Choices(code, None), source.word, *given)
+        )
+    )
+
+
 METHODS: dict[Kind, dict[str, Callable[..., Any]]] = {
     STREAM: {
         "below": Rule(_below),
@@ -174,6 +194,12 @@ METHODS: dict[Kind, dict[str, Callable[..., Any]]] = {
         "shuffle": Rule(_shuffle),
         "stream": Rule(_stream),
         "uniform": _uniform,
+    },
+    SOURCE: {
+        "below": _plainly(INT, lambda plain, stream, n: plain.below(stream, n.word)),
+        "bits": _plainly(INT, Choices.bits),
+        "chance": _plainly(BOOL, lambda plain, stream, p: plain.chance(stream, p.word)),
+        "pick": _plainly(INT, Choices.draw),
     },
     RAW_STREAM: {
         "below": Rule(

@@ -1,0 +1,84 @@
+"""`oddsmith compare`."""
+
+from typing import Annotated
+
+import typer
+
+import oddsmith
+from oddsmith.cli import arguments
+from oddsmith.cli.console import INCONCLUSIVE, running_users_code, show, shown_so_far
+from oddsmith.cli.models import load_model
+
+
+def compare(
+    a: Annotated[str, typer.Argument(metavar="A.py[:FUNCTION]", help="The model as it is.")],
+    b: Annotated[
+        str | None,
+        typer.Argument(metavar="[B.py[:FUNCTION]]", help="The other model. [default: the same]"),
+    ] = None,
+    param: arguments.Param = None,
+    param_a: Annotated[
+        list[str] | None,
+        typer.Option("--param-a", "-a", metavar="NAME=VALUE", help="A parameter of A alone."),
+    ] = None,
+    param_b: Annotated[
+        list[str] | None,
+        typer.Option("--param-b", "-b", metavar="NAME=VALUE", help="A parameter of B alone."),
+    ] = None,
+    trials: arguments.Trials = None,
+    precision: arguments.Precision = None,
+    detect: Annotated[
+        float | None,
+        typer.Option(help="Run until a test decides. This is the least difference that matters."),
+    ] = None,
+    alpha: Annotated[
+        float, typer.Option(help="How often the test may call equal designs different.")
+    ] = 0.05,
+    beta: Annotated[float, typer.Option(help="How often it may miss that difference.")] = 0.05,
+    seed: arguments.Seed = None,
+    bounds: arguments.Bounds = None,
+    antithetic: arguments.Antithetic = False,
+    stratify: arguments.Stratify = None,
+    importance: arguments.Importance = None,
+    level: arguments.Level = 0.95,
+    workers: arguments.Workers = None,
+    max_draws: arguments.MaxDraws = None,
+    compile: arguments.Compile = True,
+    as_json: arguments.Json = False,
+) -> None:
+    """Estimate B - A, with both on the same random numbers."""
+    from oddsmith.report.json import to_json
+    from oddsmith.report.records import comparison_record
+    from oddsmith.report.text import describe
+    from oddsmith.stats.intervals import tail_of
+
+    def report(result: oddsmith.Comparison, interrupted: bool = False) -> None:
+        record = comparison_record(result, level) if as_json else None
+        show(to_json(record | {"interrupted": interrupted}) if record else describe(result, level))
+
+    if not (b or param_a or param_b):
+        raise oddsmith.InputError("There is nothing to compare. Give a second model, or --param-b.")
+    tail_of(level)  # refused before the run, not after it
+    with shown_so_far(report) as progress, running_users_code():
+        first = load_model(a)
+        second = load_model(b) if b else first
+        result = oddsmith.compare(
+            first,
+            second if b else None,
+            params_a=arguments.parameters(param, first) | arguments.parameters(param_a, first),
+            params_b=arguments.parameters(param, second) | arguments.parameters(param_b, second),
+            trials=trials,
+            precision=precision,
+            detect=detect,
+            alpha=alpha,
+            beta=beta,
+            seed=seed,
+            bounds=arguments.bounds(bounds),
+            **arguments.drawing(antithetic, stratify, importance, max_draws),
+            workers=workers,
+            compile=compile,
+            progress=progress,
+        )
+    report(result)
+    if result.decision == "undecided":
+        raise typer.Exit(INCONCLUSIVE)

@@ -1,0 +1,1 @@
+"""Two designs on common random numbers."""

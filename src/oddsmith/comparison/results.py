@@ -1,0 +1,90 @@
+"""What `compare` returns."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+from oddsmith.simulation.estimates import Estimate, Output, worth
+from oddsmith.simulation.results import Run
+from oddsmith.stats.intervals import tail_of
+from oddsmith.stats.moments import Interval
+
+Decision = Literal["higher", "lower", "equivalent", "undecided"]
+
+
+@dataclass(frozen=True, repr=False)
+class Difference(Estimate):
+    """The mean of b - a, for one output."""
+
+    row: int
+    a: Output
+    b: Output
+    share: float  # of the error rate that is left for this look, after a sequential test
+
+    @property
+    def mean(self) -> float:
+        return self.sample.summary.mean(self.row)
+
+    @property
+    def standard_error(self) -> float:
+        return self.sample.standard_error(self.row)
+
+    def interval(self, level: float = 0.95) -> Interval:
+        return self.sample.interval(self.row, 1 - 2 * tail_of(level) * self.share)
+
+    @property
+    def method(self) -> str:
+        scheme = [self.a.scheme.title] if self.a.scheme else []
+        looks = ["allowing for every look"] if self.share < 1 else []
+        return ", ".join(["paired", *scheme, self.sample.method(self.row), *looks])
+
+    @property
+    def caveat(self) -> str | None:
+        return self.a.caveat or self.b.caveat
+
+    @property
+    def variance_ratio(self) -> float:
+        """The variance that two independent plain runs would give, over this one's."""
+        return worth((self.a.variance + self.b.variance) / self.trials, self.standard_error)
+
+    @property
+    def gain(self) -> float:
+        return self.variance_ratio
+
+
+@dataclass(frozen=True, repr=False)
+class Test:
+    """A sequential test, and what it made of b against a."""
+
+    detect: float
+    alpha: float
+    beta: float
+    decision: Decision
+
+
+@dataclass(frozen=True, repr=False)
+class Comparison(Difference):
+    """Its own estimate is the first output's. `a` and `b` are the two runs."""
+
+    a: Run
+    b: Run
+    differences: tuple[Difference, ...]
+    test: Test | None = None
+
+    @property
+    def decision(self) -> Decision | None:
+        return self.test.decision if self.test else None
+
+    @property
+    def compiled(self) -> bool:
+        return self.a.compiled
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return self.a.names
+
+    def __getitem__(self, output: str | int) -> Difference:
+        return self.differences[self.a.outputs.index(output)]
+
+    def __iter__(self) -> Iterator[Difference]:
+        return iter(self.differences)

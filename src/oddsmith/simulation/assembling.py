@@ -1,0 +1,93 @@
+"""A model's part of the trials so far, as a `Run`."""
+
+from dataclasses import replace
+
+from oddsmith.errors import Refuted
+from oddsmith.schemes.draw_controls import DrawControls
+from oddsmith.simulation.controlling import Known
+from oddsmith.simulation.estimates import Control, Output
+from oddsmith.simulation.ranges import range_of, weighted_range
+from oddsmith.simulation.results import Run
+from oddsmith.simulation.running import Standing
+from oddsmith.simulation.samples import Sample
+from oddsmith.simulation.units import Units
+
+_TRIALS_A_CONTROL = 100
+
+
+def run_of(
+    standing: Standing, model: int, controls: Known | None = None, coefficients: Known | None = None
+) -> Run:
+    interpreter, estimates = standing.interpreters[model], _estimates(standing, model)
+    assert interpreter.outputs
+    notes = list(standing.notes)
+    if trouble := standing.findings[model].trouble:
+        notes.append(f"Scouting found a rare path on which {trouble}")
+
+    def run_with(estimates: list[Output]) -> Run:
+        assert interpreter.outputs
+        return Run(
+            **{name: getattr(estimates[0], name) for name in Output.__dataclass_fields__},
+            outputs=interpreter.outputs,
+            estimates=tuple(estimates),
+            model=interpreter.model.name,
+            compiled=standing.compiled,
+            notes=tuple(notes),
+            seconds=standing.seconds,
+        )
+
+    if controls is not None:
+        plain = run_with(estimates)
+        try:
+            chosen = plain.estimate(0, controls=controls, coefficients=coefficients).controls
+        except Refuted as error:
+            error.run = plain
+            raise
+        # Given coefficients are the first output's alone.
+        fitted = tuple(each._replace(coefficient=None) for each in chosen)
+        rows = {each.row for each in chosen}
+        estimates = [
+            each if each.row in rows else replace(each, controls=fitted if at else chosen)
+            for at, each in enumerate(estimates)
+        ]
+    if estimates[0].sample.count < _TRIALS_A_CONTROL * len(estimates[0].controls):
+        notes.append(f"Fitted controls do little with under {_TRIALS_A_CONTROL} trials for each.")
+    return run_with(estimates)
+
+
+def _estimates(standing: Standing, model: int) -> list[Output]:
+    interpreter, findings = standing.interpreters[model], standing.findings[model]
+    summary, scheme, units = standing.summary, interpreter.scheme, Units.of(standing.interpreters)
+    assert interpreter.outputs
+    names, first = interpreter.outputs.names, model * interpreter.width
+    is_weighted = bool(units and units.is_weighted)
+    reduced = summary.units if units and units.is_reduced else None
+    first_row = units.first_row(model) if units and reduced else first
+    # What a range may leave out depends on how sharp the estimate is, by whatever method.
+    errors = Sample(summary.units or summary, {})
+    sharpest = units.first_row(units.models) if units and units.models > 1 else first_row
+
+    ranges, unit_ranges = {}, {}
+    for at in range(len(names) if reduced else interpreter.width):
+        error, bounds = errors.standard_error(sharpest + at), interpreter.bounds.get(at)
+        seen = summary.least[first + at].value, summary.greatest[first + at].value
+        ranges[at] = unit_ranges[first_row + at] = range_of(at, seen, error, bounds, findings)
+        if scheme and reduced and is_weighted:
+            unit_ranges[first_row + at] = weighted_range(
+                at, ranges[at], findings, scheme, reduced, first_row + at
+            )
+    drawn = scheme.names if isinstance(scheme, DrawControls) else ()
+    return [
+        Output(
+            *(name, interpreter.seed, summary.trials, Sample(reduced or summary, unit_ranges)),
+            row=first_row + at,
+            summary=summary,
+            position=first + at,
+            range=ranges[at],
+            scheme=scheme if reduced else None,
+            weights=first + len(names) if is_weighted else None,
+            squares=first_row + len(names) + at if is_weighted else None,
+            controls=tuple(Control(each, len(names) + n, 0.0) for n, each in enumerate(drawn)),
+        )
+        for at, name in enumerate(names)
+    ]

@@ -1,0 +1,209 @@
+"""An estimate with its uncertainty, and the usual one: the mean of an output."""
+
+import math
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from oddsmith.errors import InputError
+from oddsmith.model.scheme import Scheme
+from oddsmith.simulation.samples import Range, Sample
+from oddsmith.stats.controls import Fit, fit
+from oddsmith.stats.histogram import Histogram
+from oddsmith.stats.moments import Interval
+from oddsmith.stats.summary import Extreme, Summary
+
+
+@dataclass(frozen=True, repr=False)
+class Estimate:
+    """What every estimate has. `sample` holds the independent units that it rests on."""
+
+    name: str
+    seed: int
+    trials: int
+    sample: Sample
+
+    @property
+    def mean(self) -> float:
+        raise NotImplementedError
+
+    @property
+    def standard_error(self) -> float:
+        """Unlike `interval`, it cannot allow for a prize not yet seen."""
+        raise NotImplementedError
+
+    def interval(self, level: float = 0.95) -> Interval:
+        """An interval that holds the true value with probability `level`."""
+        raise NotImplementedError
+
+    @property
+    def method(self) -> str:
+        """How `interval` is worked out."""
+        raise NotImplementedError
+
+    @property
+    def caveat(self) -> str | None:
+        """Why the interval may not hold, and what to do about it."""
+        raise NotImplementedError
+
+    def __repr__(self) -> str:
+        from oddsmith.report.text import one_line
+
+        return f"<{type(self).__name__} {one_line(self)}>"
+
+    def __str__(self) -> str:
+        from oddsmith.report.text import describe
+
+        return describe(self)
+
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        printer.text(str(self))
+
+
+class Control(NamedTuple):
+    name: str
+    row: int
+    mean: float
+    coefficient: float | None = None  # fitted, unless given
+
+
+@dataclass(frozen=True, repr=False)
+class Output(Estimate):
+    """The mean of one output, and the outcomes behind it."""
+
+    row: int  # in the sample
+    summary: Summary  # of the trials as they were played
+    position: int  # in that
+    range: Range = field(compare=False)  # of the outcomes
+    scheme: Scheme | None = None
+    weights: int | None = None  # their position, if trials have any
+    squares: int | None = None  # the row that gives a weighted output's variance
+    controls: tuple[Control, ...] = ()
+
+    @property
+    def mean(self) -> float:
+        mean = self.sample.summary.mean(self.row)
+        return mean + self._fit.correction if self.controls else mean
+
+    @property
+    def standard_error(self) -> float:
+        return self._fit.standard_error if self.controls else self.sample.standard_error(self.row)
+
+    def interval(self, level: float = 0.95) -> Interval:
+        if not self.controls:
+            return self.sample.interval(self.row, level)
+        factors = zip((each.row for each in self.controls), -self._fit.coefficients, strict=True)
+        below, above = self.sample.margins(
+            {self.row: 1, **dict(factors)}, self.standard_error, self._fit.degrees, level
+        )
+        return self.mean - below, self.mean + above
+
+    @property
+    def method(self) -> str:
+        steps = [self.scheme.title] if self.scheme and self.scheme.options else []
+        if count := len(self.controls):
+            return ", ".join(
+                [*steps, f"{count} control{'s' * (count > 1)}, t widened by the range"]
+            )
+        return ", ".join([*steps, self.sample.method(self.row)])
+
+    @property
+    def caveat(self) -> str | None:
+        low, high, source = self.sample.ranges[self.row]
+        if source != "scouted":
+            return None
+        if low == high:
+            return (
+                f"Every outcome seen was {low:.15g}, which says nothing of rarer ones. "
+                "Declare bounds to get an interval."
+            )
+        if self.scheme and self.weights is not None:
+            return (
+                f"The interval assumes that {self.scheme.title} favours every rare outcome that "
+                "matters, as it did in scouting. Only a plain run with bounds can vouch for that."
+            )
+        return (
+            f"The interval assumes that outcomes beyond {low:.12g} to {high:.12g} are too rare to "
+            "matter. That range was scouted and cannot be vouched for: declare bounds to be sure."
+        )
+
+    @property
+    def variance(self) -> float:
+        """The variance of a plain trial's outcome."""
+        if self.squares is None:
+            return float(self.summary.moments.covariance[self.position, self.position])
+        assert self.scheme
+        squares, mean = map(self.sample.summary.mean, (self.squares, self.row))
+        return max(
+            0, squares + (self.sample.variance(self.row) if self.scheme.group > 1 else -(mean**2))
+        )
+
+    @property
+    def standard_deviation(self) -> float:
+        return math.sqrt(self.variance)
+
+    @property
+    def gain(self) -> float:
+        """How many plain trials each of these is worth, by the variances measured."""
+        if not self.controls and not self.scheme:
+            return 1.0
+        return worth(self.variance / self.trials, self.standard_error)
+
+    @property
+    def effective_sample_size(self) -> float:
+        """(Σw)² / Σw² of the trials' weights, which is `trials` where there are none."""
+        if self.weights is None:
+            return self.trials
+        moments = self.summary.moments
+        spread = moments.products[self.weights, self.weights] / self.trials
+        return float(self.trials / (1 + spread / moments.means[self.weights] ** 2))
+
+    @property
+    def coefficients(self) -> dict[str, float]:
+        """Of each control. It is 0 for one that is constant, or follows from earlier ones."""
+        values = self._fit.coefficients.tolist()
+        return dict(zip((each.name for each in self.controls), values, strict=True))
+
+    @property
+    def correlation(self) -> float:
+        """With the control, or for several with their weighted sum."""
+        values = self._fit.coefficients
+        return self._fit.correlation * (-1 if len(values) == 1 and values[0] < 0 else 1)
+
+    @property
+    def histogram(self) -> Histogram:
+        if self.scheme and self.weights is not None:
+            raise InputError(
+                f"A run with {self.scheme.title} plays rare outcomes too often, so it has no "
+                "histogram or quantiles. Return `outcome >= x` as an output to get its chance."
+            )
+        return self.summary.histograms[self.position]
+
+    @property
+    def least(self) -> Extreme:
+        return self.summary.least[self.position]
+
+    @property
+    def greatest(self) -> Extreme:
+        return self.summary.greatest[self.position]
+
+    def quantile(self, q: float) -> float:
+        """The least outcome with at least a share `q` of trials at or below it."""
+        return self.histogram.quantile(q)
+
+    @property
+    def is_yes_or_no(self) -> bool:
+        return Sample(self.summary, {self.position: self.range}).is_yes_or_no(self.position)
+
+    @cached_property
+    def _fit(self) -> Fit:
+        rows, means = [each.row for each in self.controls], [each.mean for each in self.controls]
+        given = [each.coefficient for each in self.controls if each.coefficient is not None]
+        return fit(self.sample.summary.moments, self.row, rows, means, given or None)
+
+
+def worth(plain_variance: float, standard_error: float) -> float:
+    """A ratio of variances. It is 1 if neither varies."""
+    if standard_error == 0:
+        return math.inf if plain_variance > 0 else 1.0
+    return plain_variance / standard_error**2

@@ -1,0 +1,145 @@
+"""Plays trials until there are enough, and stops cleanly on Ctrl-C."""
+
+import math
+import time
+from collections.abc import Callable, Sequence
+from typing import Generic, NamedTuple, TypeVar
+
+from oddsmith.cores import worker_count
+from oddsmith.errors import InputError
+from oddsmith.execution.blocks import Tally
+from oddsmith.execution.runner import Runner
+from oddsmith.model.interpreter import Interpreter
+from oddsmith.model.places import last_place
+from oddsmith.scouting.findings import Findings
+from oddsmith.simulation.estimates import Estimate
+from oddsmith.simulation.options import MOST_TRIALS, Stop
+from oddsmith.simulation.ranges import scout_for
+from oddsmith.simulation.results import Interrupted
+from oddsmith.simulation.units import Units
+from oddsmith.stats.summary import Summary
+
+FIRST_LOOK = 1024
+
+Progress = Callable[[int, int], None]
+Result = TypeVar("Result", bound=Estimate)
+
+
+class Standing(NamedTuple):
+    """All that is known after some trials."""
+
+    interpreters: tuple[Interpreter, ...]
+    findings: list[Findings]
+    summary: Summary
+    compiled: bool
+    notes: tuple[str, ...]
+    seconds: float
+
+
+class Simulation(Generic[Result]):
+    """Use it in a `with` block, which turns Ctrl-C into `Interrupted`."""
+
+    def __init__(
+        self,
+        interpreters: Sequence[Interpreter],
+        result: Callable[[Standing], Result],
+        workers: int | None,
+        compile: bool,
+        progress: Progress | None,
+    ) -> None:
+        self._runner = Runner(interpreters, worker_count(workers), compile, Units.of)
+        self._result, self._progress = result, progress or (lambda done, expected: None)
+        self._tally, self._findings = Tally(), [Findings() for _ in interpreters]
+        self._started, self._seconds = time.perf_counter(), 0.0
+        self._group = scheme.group if (scheme := interpreters[0].scheme) else 1
+
+    def __enter__(self) -> "Simulation[Result]":
+        return self
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        with self._runner:
+            while isinstance(error, SystemError):  # what Numba makes of a Ctrl-C in its own code
+                error = error.__cause__
+            if isinstance(error, KeyboardInterrupt):
+                raise self._interrupted(error) from None
+
+    def to(self, stop: Stop) -> Result:
+        if stop.precision:
+            return self._to_precision(stop.precision)
+        return self.checked(self.after(stop.trials, stop.trials))
+
+    def after(self, trials: int, expected: int) -> Result:
+        """The result of so many trials, rounded up to whole units."""
+        trials += -trials % self._group
+        if not self._tally.trials:
+            self._open(trials)
+        started = time.perf_counter()
+        try:
+            for piece in self._runner.pieces(self._tally.trials, trials, summarise=True):
+                self._tally = self._tally.add(piece)
+                self._progress(self._tally.trials, max(trials, expected))
+        finally:
+            self._seconds += time.perf_counter() - started
+        return self._result(self._standing())
+
+    def checked(self, result: Result) -> Result:
+        """The result, once its extremes replay: the rarest paths are likeliest to hide a fault."""
+        runner, summary = self._runner, self._tally.summary()
+        runner.lineup.check()
+        for row, extremes in enumerate(zip(summary.least, summary.greatest, strict=True)):
+            for value, trial in set(extremes):
+                runner.confirm(trial, row, float(value), runner.players is not None)
+        return result
+
+    def _to_precision(self, precision: float) -> Result:
+        """Looks fall where the outcomes alone put them, so any worker count stops alike."""
+        trials = expected = FIRST_LOOK
+        while True:
+            result = self.after(trials, expected)
+            low, high = result.interval()
+            excess = (high - low) / 2 / precision
+            if excess <= 1:
+                return self.checked(result)
+            if math.isinf(excess):
+                raise InputError(f"precision cannot be reached. {result.caveat}")
+            # No interval narrows faster than 1 / trials, so this step never overshoots by much.
+            spread = 2 * result.standard_error / precision
+            needed = trials * max(excess, spread * spread)
+            if needed > MOST_TRIALS:
+                raise InputError(
+                    f"precision is {precision:g}, which needs more than the limit of "
+                    f"{MOST_TRIALS:.0e} trials. Ask for a wider interval."
+                )
+            trials = math.ceil(trials * min(max(excess, 1.02), 8))
+            expected = int(needed)
+
+    def _open(self, trials: int) -> None:
+        for stretch in self._runner.open(0, trials):
+            self._tally = self._tally._replace(reducer=self._runner.reducer).add(stretch)
+        self._seconds = self._runner.opening_seconds
+        self._findings = scout_for(self._runner, trials)
+        if self._tally.trials >= self._group:
+            self._result(self._standing())  # so that a misspelt output does not cost the run
+
+    def _standing(self) -> Standing:
+        runner = self._runner
+        return Standing(
+            *(runner.lineup.interpreters, self._findings, self._tally.summary()),
+            *(runner.players is not None, tuple(runner.notes), self._seconds),
+        )
+
+    def _interrupted(self, interruption: KeyboardInterrupt) -> Interrupted:
+        interpreters = self._runner.lineup.interpreters
+        interpreter = next((i for i in interpreters if i.playing is not None), interpreters[0])
+        trial = interpreter.playing
+        place = last_place(interruption.__traceback__, interpreter.model.place.file)
+        if stuck := self._runner.interrupt(self._tally.trials):
+            pieces, trial, place = stuck
+            for piece in pieces:
+                self._tally = self._tally.add(piece)
+        self._seconds = self._seconds or time.perf_counter() - self._started
+        result = self._result(self._standing()) if self._tally.trials >= self._group else None
+        lines = [f"Interrupted after {self._tally.trials:,} trials."]
+        if trial is not None and place:
+            lines.append(f"Trial {trial} of seed {interpreter.seed} was running, at {place}.")
+        return Interrupted(" ".join(lines), result)

@@ -1,0 +1,64 @@
+"""Control variates: a mean, corrected by how far other outputs strayed from their known means."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from oddsmith.stats.moments import Floats, Moments
+
+_COLLINEAR = 1e-10  # a control adds nothing if the others leave this share of its variance
+
+
+class Fit(NamedTuple):
+    correction: float  # to add to the plain mean
+    standard_error: float
+    coefficients: Floats  # 0 for a control that is constant, or follows from earlier ones
+    correlation: float  # between the output and what the controls predict of it
+    degrees: int  # of freedom
+
+
+def fit(
+    moments: Moments,
+    output: int,
+    rows: Sequence[int],
+    known: Sequence[float],
+    given: Sequence[float] | None = None,
+) -> Fit:
+    """With centred sums S and d = the controls' means less the known ones, the coefficients are
+    β = Sxx⁻¹ Sxy, and SE² = RSS / (N - k - 1) · (1/N + dᵀ Sxx⁻¹ d). Given ones cost no freedom.
+    """
+    rows, count = list(rows), moments.count
+    sxx, sxy = moments.products[np.ix_(rows, rows)], moments.products[rows, output]
+    syy = moments.products[output, output]
+    strayed = (moments.origin[rows] - known) + moments.offset[rows]
+    coefficients, leverage, degrees = np.array(given or [0.0] * len(rows)), 0.0, count - 1
+    if given is None:
+        # Gram-Schmidt, in a fixed order and without LAPACK, whose last bits vary by machine.
+        directions: list[tuple[Floats, Floats, float]] = []
+        for index in range(len(rows)):
+            direction = np.eye(len(rows))[index]
+            for other, image, size in directions:
+                direction = direction - other * _dot(image, direction) / size
+            image = (sxx * direction).sum(axis=1)
+            if degrees > 1 and (size := _dot(image, direction)) > _COLLINEAR * sxx[index, index]:
+                directions.append((direction, image, size))
+                coefficients += direction * _dot(direction, sxy) / size
+                leverage, degrees = leverage + _dot(direction, strayed) ** 2 / size, degrees - 1
+    predicted, shared = (
+        _dot((sxx * coefficients).sum(axis=1), coefficients),
+        _dot(coefficients, sxy),
+    )
+    residual = max(0.0, syy - 2 * shared + predicted)
+    return Fit(
+        correction=-_dot(coefficients, strayed),
+        standard_error=math.sqrt(residual / (degrees or math.nan) * (1 / count + leverage)),
+        coefficients=coefficients,
+        correlation=min(1.0, shared / math.sqrt(predicted * syy)) if predicted * syy > 0 else 0.0,
+        degrees=degrees,
+    )
+
+
+def _dot(a: Floats, b: Floats) -> float:
+    return math.fsum(a * b)
