@@ -1,4 +1,5 @@
 import json
+from contextlib import nullcontext
 
 
 def test_text_has_the_fraction_and_a_chart(oddsmith):
@@ -25,3 +26,11 @@ def test_a_refusal_gives_the_command_to_simulate(oddsmith):
     status, out, err = oddsmith("exact", "examples/poker.py", "--max-states", "1k")
     assert (status, out) == (2, "")
     assert "oddsmith run examples/poker.py:full_house" in err
+
+
+def test_progress_through_states_claims_no_total(oddsmith, monkeypatch):
+    shown = []
+    bar = nullcontext(lambda *report: shown.append(report))
+    monkeypatch.setattr("oddsmith.cli.exact.progress_bar", lambda: bar)
+    oddsmith("exact", "examples/many_dice.py", "-p", "dice=20", "--no-compile")
+    assert shown[0] == (256, None, "states")

@@ -161,3 +161,43 @@ def test_impure_models_are_refused():
         od.exact(deals_from_a_global)
     with pytest.raises(od.ModelError, match="draws from"):
         od.exact(lambda rng: random.random())
+
+
+def test_a_rare_drop_keeps_its_fractions_short():
+    def kills(rng):
+        count = 1
+        while not rng.chance(1 / 200):
+            count += 1
+        return count
+
+    result = od.exact(kills)
+    assert result.mean == pytest.approx(200, rel=1e-11)
+    assert result.probabilities[3] == Fraction(199**2, 200**3)
+    assert 0 <= Fraction(199**4999, 200**5000) - result.probabilities[5000] < 1e-40
+    assert max(p.denominator.bit_length() for p in result.probabilities.values()) < 1200
+
+
+def test_a_finite_game_whose_fractions_outgrow_the_memory_is_not_shown_as_exact(monkeypatch):
+    def kills(rng):
+        return next((count for count in range(300) if rng.chance(1 / 200)), 300)
+
+    exact = od.exact(kills)
+    monkeypatch.setattr("oddsmith.solver.chains.absorbing.MOST_BITS", 10**5)
+    rounded = od.exact(kills)
+    assert exact.is_exact
+    assert 0 < rounded.unexplored < 1e-30
+    assert rounded.mean == float(exact.mean)
+
+
+def test_a_mean_does_not_settle_however_rare_the_endless_prize():
+    def side_bet(rng, factor):
+        if not rng.chance(1e-9):
+            return 1000
+        prize = 1
+        while rng.chance(0.5):
+            prize *= factor
+        return prize
+
+    assert od.exact(side_bet, params={"factor": 2}).settles == (False, False)
+    assert od.exact(side_bet, params={"factor": 1.5}).settles == (True, False)
+    assert od.exact(side_bet, params={"factor": 1.25}).settles == (True, True)

@@ -53,6 +53,8 @@ PYTHON_STATEMENTS = [
     *("items = iter({l})", "seen.add({n} % 3 * 8)", "act = lambda n, k={n}: n * k + a[0]"),
     *("clock = ticks()", "table[0] = table.pop(0)", "for x in clock:{b}\n    break"),
     *("{l}.reverse()", "a = b[::-1]", "for x, y in list(table.items()):{b}"),
+    *("if len(a) < 4:\n    a += b[:1]", "b = a[1:] + b[:1]", "items = reversed({l})", "{l}.sort()"),
+    *("if len(a) > 2:\n    del a[0]", "rng.shuffle({l})", "seen = set(i * 8 for i in {l})"),
 ]
 
 

@@ -1,5 +1,7 @@
 """`oddsmith exact`."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Annotated
 
 import typer
@@ -39,6 +41,11 @@ def exact(
                 max_states=max_states,
                 max_paths=max_paths,
                 compile=compile,
-                progress=progress,
+                progress=partial(_show_progress, progress) if progress else None,
             )
     show(to_json(exact_record(result)) if as_json else describe(result))
+
+
+def _show_progress(bar: Callable[..., None], done: int, in_sight: int, unit: str) -> None:
+    """Nobody knows how many states are to come. Against those in sight, a bar stays at 100 %."""
+    bar(done, None if unit == "states" else in_sight, unit)

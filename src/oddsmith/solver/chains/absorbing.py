@@ -2,6 +2,8 @@
 
 import heapq
 from collections import defaultdict
+from collections.abc import Callable
+from contextlib import suppress
 
 import numpy as np
 from gmpy2 import mpq
@@ -14,14 +16,47 @@ from oddsmith.solver.game import TooLarge
 Flow = dict[int, mpq]  # by node
 
 MOST_WORK = 2 * 10**10  # in bits multiplied, while cycles are solved; about a minute
+# A drop of 1 in 1000 takes 35,000 turns to explore, and each adds 10 bits to every later fraction.
+MOST_BITS = 2**30  # in the exact chances of all outcomes
+_LONG, _ROUNDED = 1024, 128  # bits of a numerator before and after it is rounded
 
 
 class Trapped(Exception):
     """Once at the node in `args`, a trial never ends."""
 
 
-def absorbed(chain: Chain, rows: int) -> Flow:
+class _TooLong(Exception):
+    """The exact fractions would fill the memory."""
+
+
+def absorbed(chain: Chain, rows: int, is_complete: bool) -> Flow:
     """Where a trial ends up, if only the first `rows` of the chain are known.
+
+    Where the result cannot be exact, long fractions are rounded down. What they lose is unexplored.
+    """
+    longest = MOST_BITS // max(len(chain.outcomes), 1)
+
+    def unrounded(chance: mpq) -> mpq:
+        if chance.numerator.bit_length() > longest:
+            raise _TooLong
+        return chance
+
+    with suppress(_TooLong):
+        if is_complete:
+            return _flow(chain, rows, unrounded)
+    return _flow(chain, rows, _rounded_down)
+
+
+def _rounded_down(chance: mpq) -> mpq:
+    top, bottom = chance.numerator, chance.denominator
+    if top.bit_length() <= _LONG:
+        return chance
+    scale = 1 << max(_ROUNDED + bottom.bit_length() - top.bit_length(), 0)
+    return mpq(top * scale // bottom, scale)
+
+
+def _flow(chain: Chain, rows: int, shortened: Callable[[mpq], mpq]) -> Flow:
+    """The chance of each node at which a trial stops.
 
     Probability flows from the start through the groups of states that reach each other, and each
     group is done when all that leads into it has been.
@@ -48,7 +83,8 @@ def absorbed(chain: Chain, rows: int) -> Flow:
         table = {node: edges(node) for node in members.pop(group, ())}
         inflow = {node: flow.pop(node) for node in table if node in flow}
         is_cyclic = len(table) > 1 or any(node in row for node, row in table.items())
-        for node, visits in (cycles.visits(table, inflow) if is_cyclic else inflow).items():
+        for node, in_full in (cycles.visits(table, inflow) if is_cyclic else inflow).items():
+            visits = shortened(in_full)
             for target, chance in table[node].items():
                 if (later := group_of[target]) != group:
                     share = visits * chance

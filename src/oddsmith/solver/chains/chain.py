@@ -61,6 +61,7 @@ class Chain:
                 result: bytes | Outcome | BaseException = machine.run(stored)
             except (Undecided, Continuous, Exception, SystemExit) as stop:
                 result = script.stopped or stop
+            machine.watch.check()
             if menu and menu.size > most_options:
                 return False
             value, chance = (menu.values[option], menu.chance(option)) if menu else (_NO_DRAW, _ONE)

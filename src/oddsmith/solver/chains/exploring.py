@@ -54,7 +54,7 @@ def explore(chain: Chain, most_states: int, progress: Callable[[int, int], None]
         excess = _excess(chain, most_states, chain.steps + options * len(chain.waiting))
         if look.left <= NEGLIGIBLE:
             deadline = deadline or 4 * max(_work(chain), _PATIENCE)
-            settled = _settled(lookout.looks)
+            settled = _settled(lookout)
             is_enough = _work(chain) > _PATIENCE and not is_narrowing
             is_enough &= bool(settled.all() or look.left < 1e-100 or _work(chain) > deadline)
             if is_enough or excess or not chain.waiting:
@@ -86,12 +86,19 @@ def _defer(chain: Chain, lookout: Lookout) -> list[tuple[int, State]]:
     return [state for state, keep in pairs if not keep]
 
 
-def _settled(looks: list[Look]) -> NDArray[np.bool_]:
+def _settled(lookout: Lookout) -> NDArray[np.bool_]:
     """Which moments have hardly moved since a look at which far more was left."""
-    latest = looks[-1]
-    earlier = [each for each in looks if each.left > 1000 * latest.left]
-    is_still = earlier[-1].agrees(latest, _SETTLED) if earlier else True
-    return np.array(is_still & (latest.near_cap <= _SETTLED * latest.moments))
+    latest = lookout.looks[-1]
+    settled: NDArray[np.bool_] = latest.near_cap <= _SETTLED * latest.moments
+    if earlier := _well_before(latest, lookout.looks):
+        settled &= earlier.agrees(latest, _SETTLED)
+        if earliest := _well_before(earlier, lookout.looks):
+            settled &= ~lookout.is_growing(earliest, earlier)
+    return settled
+
+
+def _well_before(look: Look, looks: list[Look]) -> Look | None:
+    return next((each for each in reversed(looks) if each.left > 1000 * look.left), None)
 
 
 def _shortest(looks: list[Look], settled: NDArray[np.bool_]) -> Look:

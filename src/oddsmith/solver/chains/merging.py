@@ -34,7 +34,7 @@ def _solve(chain: Chain, most_states: int, progress: Callable[[int, int], None])
     for outcome in outcomes[:: len(outcomes) // _CONFIRMED + 1]:
         chain.confirm(outcome)
     try:
-        flow = absorbed(chain, rows)
+        flow = absorbed(chain, rows, is_complete=settled is None)
     except Trapped as trap:
         raise chain.game.endless(chain.path_to(trap.args[0])) from None
     chances = {outcome: flow[node] for outcome, node in chain.outcomes.items() if node in flow}

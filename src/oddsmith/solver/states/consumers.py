@@ -57,23 +57,33 @@ def _all(items: Any) -> bool:
     return True
 
 
-def _sorted(items: Any) -> list[Any]:
+def _set(items: Any) -> set[Any]:
+    kept = set()
+    for item in dealt(items):
+        kept.add(item)
+    return kept
+
+
+def _sorted(items: Any, reverse: bool = False) -> list[Any]:
     """Ints are kept in order as they come, so that the order of their coming is forgotten."""
     kept: list[Any] = []
     items = dealt(items)
     for item in items:
         if type(item) is not int:
-            return sorted([*kept, item, *items])
+            return sorted([*kept, item, *items], reverse=reverse)
         insort(kept, item)
-    return kept
+    return sorted(kept, reverse=reverse)
 
 
-TWINS: dict[int, Any] = {
-    id(sum): _sum,
-    id(math.prod): _product,
-    id(max): _max,
-    id(min): _min,
-    id(any): _any,
-    id(all): _all,
-    id(sorted): _sorted,
+# By the builtin's id, as not all that can be called can be hashed, and the keywords given to it.
+TWINS: dict[tuple[Any, ...], Any] = {
+    (id(sum),): _sum,
+    (id(math.prod),): _product,
+    (id(max),): _max,
+    (id(min),): _min,
+    (id(any),): _any,
+    (id(all),): _all,
+    (id(set),): _set,
+    (id(sorted),): _sorted,
+    (id(sorted), "reverse"): _sorted,
 }

@@ -13,8 +13,9 @@ from oddsmith.solver.game import Game, Outcome
 from oddsmith.solver.states import consumers, sets
 from oddsmith.solver.states.segments import Rewritten, rewrite
 from oddsmith.solver.states.setbacks import Opaque, Unfaithful, Unstorable
-from oddsmith.solver.states.shuffles import Shuffled
+from oddsmith.solver.states.shuffles import Shuffled, face_down
 from oddsmith.solver.states.snapshots import Snapshots
+from oddsmith.solver.states.watch import Watch
 
 START = b""
 _DEEPEST = 2000  # frames; Python itself stops near half of that
@@ -83,6 +84,7 @@ class Machine:
         self._is_whole = True  # whether the stack holds all of the trial
         self._rng = _SharedRng(game.script)
         self._snapshots = Snapshots(game.purity.inventory, game.model.owns, stand_ins)
+        self.watch = Watch(self._snapshots.lasting, game)
         self._draw = self._make_draw  # one object, which snapshots can share
         self._snapshots.share(self, self._draw, self._rng, game.script)
         self._rewritten: dict[tuple[int, int], Rewritten | None] = {}
@@ -143,11 +145,11 @@ class Machine:
             return self._enter(callee, args, keywords)
         if kind is partial:
             return self._call(callee.func, callee.args + args, callee.keywords | keywords)
-        if len(args) == 1 and not keywords:
-            if type(args[0]) in (Generator, Shuffled) and id(callee) in consumers.TWINS:
-                return self._enter(consumers.TWINS[id(callee)], args, keywords)
-            if type(args[0]) in sets.STAND_INS:
-                return sets.call_with(callee, args[0])
+        is_lazy = len(args) == 1 and type(args[0]) in (Generator, Shuffled)
+        if is_lazy and (twin := consumers.TWINS.get((id(callee), *keywords))):
+            return self._enter(twin, args, keywords)
+        if args and not keywords and type(args[-1]) in sets.STAND_INS:
+            return sets.call_with(callee, args)
         return callee(*args, **keywords)
 
     def _enter(self, function: FunctionType, args: Any, keywords: dict[str, Any]) -> Any:
@@ -192,9 +194,12 @@ class Machine:
         """Shuffle a list lazily, if it can be replaced wherever the trial refers to it."""
         if type(items) not in (list, Shuffled) or not self._is_whole:
             return False
-        lazy = Shuffled.of(items, self._game.script, self._snapshots.likeness)
+        slots = face_down(items, self._game.script, self._snapshots.likeness)
+        if type(items) is Shuffled:
+            items.slots = slots
+            return True
         try:
-            self.stack[:] = self._snapshots.replaced(self.stack, items, lazy)
+            self.stack[:] = self._snapshots.replaced(self.stack, items, Shuffled(slots))
         except Unstorable:
             return False
         self.has_shuffled = True
@@ -206,6 +211,8 @@ def _gather(into: Any, value: Any, is_one: bool) -> Any:
     items = (value,) if is_one else value
     if type(into) is tuple:
         return (*into, *items)
+    if type(into) is set and sets.is_orderless(items):
+        raise Unfaithful
     (into.extend if type(into) is list else into.update)(items)
     return into
 

@@ -4,7 +4,9 @@ A set's order follows from its history, so two equal sets are the same state onl
 never goes through one.
 """
 
+import operator
 from collections.abc import Callable, Iterator
+from types import BuiltinMethodType, MethodDescriptorType
 from typing import Any
 
 from oddsmith.solver.states.setbacks import Unfaithful
@@ -13,6 +15,7 @@ _DERIVING = (
     *("copy", "union", "intersection", "difference", "symmetric_difference"),
     *(f"__{side}{name}__" for side in ("", "r") for name in ("or", "and", "sub", "xor")),
 )
+_ABSORBING = ("update", "intersection_update", "symmetric_difference_update")
 
 
 def _without_order(base: Any) -> type:
@@ -45,12 +48,36 @@ def items_of(stand_in: Any) -> Iterator[Any]:
     return (set if isinstance(stand_in, set) else frozenset).__iter__(stand_in)
 
 
-def call_with(callee: Any, argument: Any) -> Any:
-    """Call something with one set, without a look at its order where that cannot matter."""
-    if (callee is set or callee is frozenset) and type(argument) not in (set, frozenset):
-        return STAND_INS[callee](argument)
-    if any(callee is each for each in (sorted, min, max, sum)):
-        items = list(items_of(argument))
+def is_orderless(thing: Any) -> bool:
+    return STAND_INS.get(type(thing)) is type(thing)
+
+
+def call_with(callee: Any, args: tuple[Any, ...]) -> Any:
+    """A call whose last argument is a set, without a look at its order where that cannot matter.
+
+    A real set reads another in C, past the guards, and would pass on an order that is made up.
+    """
+    if len(args) == 1 and any(callee is each for each in (sorted, min, max, sum)):
+        items = list(items_of(*args))
         if set(map(type, items)) in ({int}, {str}):
             return callee(items)
-    return callee(argument)
+    if not any(map(is_orderless, args)):
+        return callee(*args)
+    name = callee.__name__ if type(callee) in (BuiltinMethodType, MethodDescriptorType) else ""
+    if name in _ABSORBING and not is_orderless(getattr(callee, "__self__", args[0])):
+        raise Unfaithful
+    result = callee(*args)
+    is_derived = callee is set or callee is frozenset or name in _DERIVING
+    return STAND_INS[type(result)](result) if is_derived and type(result) in STAND_INS else result
+
+
+def _in_place(operation: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
+    def apply(left: Any, right: Any) -> Any:
+        if type(left) is set and is_orderless(right):
+            raise Unfaithful
+        return operation(left, right)
+
+    return apply
+
+
+OPERATORS = {each: _in_place(each) for each in (operator.ior, operator.iand, operator.ixor)}

@@ -3,13 +3,17 @@
 Dealing seven cards then takes seven draws among the kinds of card left, not one of 60! orders.
 """
 
+import itertools
 import operator
-from collections.abc import Callable, Hashable, Iterable, Iterator, MutableSequence
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Iterator, MutableSequence, Sequence
 from typing import Any
 
 from oddsmith.solver.script import Script
 
-Slot = list[Any]  # holds one item, or the `_Pile` that it will come from. Slices share slots
+# A list of one item, or of the `_Pile` that it will come from. Slices share slots. Until one does,
+# a face-down slot is just the pile, so that a shoe of 300 cards is stored as one run.
+Slot = Any
 
 
 class _Pile:
@@ -43,16 +47,11 @@ class Shuffled(MutableSequence[Any]):
     def __init__(self, slots: list[Slot]) -> None:
         self.slots = slots
 
-    @classmethod
-    def of(
-        cls, items: Iterable[Any], script: Script, likeness: Callable[[Any], Hashable]
-    ) -> "Shuffled":
-        groups: dict[Hashable, list[Any]] = {}
-        for item in items:
-            groups.setdefault(likeness(item), []).append(item)
-        counts = [*map(len, groups.values())]
-        pile = _Pile(script, [group[0] for group in groups.values()], counts)
-        return cls([[pile] for _ in range(sum(counts))])
+    def shared(self, span: slice = slice(None)) -> list[Slot]:
+        """Slots for another list to hold as well."""
+        slots = self.slots
+        slots[span] = found = [[each] if type(each) is _Pile else each for each in slots[span]]
+        return found
 
     @property  # type: ignore[misc]
     def __class__(self) -> Any:
@@ -62,8 +61,11 @@ class Shuffled(MutableSequence[Any]):
         return len(self.slots)
 
     def __getitem__(self, index: Any) -> Any:
-        found = self.slots[index]
-        return Shuffled(found) if isinstance(index, slice) else _face_up(found)
+        if isinstance(index, slice):
+            return Shuffled(self.shared(index))
+        if type(slot := self.slots[index]) is _Pile:
+            self.slots[index] = slot = [slot]
+        return _face_up(slot)
 
     def __setitem__(self, index: Any, value: Any) -> None:
         self.slots[index] = _slots_of(value) if isinstance(index, slice) else [value]
@@ -72,16 +74,16 @@ class Shuffled(MutableSequence[Any]):
         del self.slots[index]
 
     def __iter__(self) -> Iterator[Any]:
-        return map(_face_up, self.slots)
+        return _Cursor(self, 0, 1)
 
     def __reversed__(self) -> Iterator[Any]:
-        return map(_face_up, reversed(self.slots))
+        return _Cursor(self, len(self) - 1, -1)
 
     def insert(self, index: int, value: Any) -> None:
         self.slots.insert(index, [value])
 
     def extend(self, values: Iterable[Any]) -> None:
-        self.slots += _slots_of(values)
+        self.slots.extend(_slots_of(values))
 
     def reverse(self) -> None:
         self.slots.reverse()
@@ -90,22 +92,26 @@ class Shuffled(MutableSequence[Any]):
         self.slots.clear()
 
     def copy(self) -> "Shuffled":
-        return Shuffled(self.slots.copy())
+        return Shuffled(self.shared())
 
     def sort(self, **options: Any) -> None:
         self[:] = sorted(self, **options)
 
     def __imul__(self, times: int) -> "Shuffled":  # type: ignore[misc]
-        self.slots *= times
+        self.slots = self.shared() * times
         return self
 
     def __add__(self, other: Any) -> Any:
         if isinstance(other, list):
-            return Shuffled(self.slots + _slots_of(other))
+            return Shuffled([*self.shared(), *_slots_of(other)])
         return list(self) + other
 
+    def __reduce_ex__(self, protocol: Any) -> Any:
+        """A deep copy of a pile would be drawn from apart, so the items are turned up first."""
+        return list, (), None, iter(self)
+
+    # There is no __radd__, which Python would also use for `hand += deck`, to make a new list.
     __copy__ = copy
-    __radd__ = _as_list(lambda mine, other: other + mine)
     __mul__ = __rmul__ = _as_list(operator.mul)
     __eq__, __ne__, __repr__ = map(_as_list, (operator.eq, operator.ne, repr))
     __lt__, __le__, __gt__, __ge__ = map(
@@ -113,8 +119,67 @@ class Shuffled(MutableSequence[Any]):
     )
 
 
-def _slots_of(values: Any) -> list[Slot]:
-    return values.slots.copy() if type(values) is Shuffled else [[each] for each in values]
+def _slots_of(values: Any) -> Iterable[Slot]:
+    return values.shared() if type(values) is Shuffled else ([each] for each in values)
+
+
+def add(left: Any, right: Any) -> Any:
+    """`left + right`, which a list refuses where `right` only behaves as one."""
+    if type(right) is Shuffled and type(left) is list:
+        return Shuffled([*_slots_of(left), *right.shared()])
+    return left + right
+
+
+def face_down(items: Any, script: Script, likeness: Callable[[Any], Hashable]) -> list[Slot]:
+    """The slots of these items after a shuffle."""
+    kinds: dict[Hashable, Any] = {}
+    counts: dict[Hashable, int] = defaultdict(int)
+    for item, count in _counted([*_slots_of(items)]):
+        kinds.setdefault(key := likeness(item), item)
+        counts[key] += count
+    pile = _Pile(script, [*kinds.values()], [*counts.values()])
+    return [pile] * len(items)
+
+
+def _counted(slots: list[Slot]) -> Iterator[tuple[Any, int]]:
+    """Items and their numbers. Slots that take up a whole pile hold it in any order, unseen."""
+    hidden: dict[_Pile, list[int]] = defaultdict(list)
+    for slot in slots:
+        if type(slot[0]) is _Pile:
+            hidden[slot[0]].append(id(slot))
+    whole = [pile for pile, ids in hidden.items() if len(ids) == len({*ids}) == sum(pile.counts)]
+    for pile in whole:
+        yield from zip(pile.kinds, pile.counts, strict=True)
+    for slot in slots:
+        if not any(slot[0] is pile for pile in whole):
+            yield _face_up(slot), 1
+
+
+def runs(items: Shuffled) -> list[tuple[Slot, int]]:
+    groups = (list(group) for _, group in itertools.groupby(items.slots, id))
+    return [(group[0], len(group)) for group in groups]
+
+
+def set_runs(items: Shuffled, runs: list[tuple[Slot, int]]) -> None:
+    for slot, count in runs:
+        items.slots += [slot] * count
+
+
+class _Cursor:
+    """As a list's iterator does, it sees changes to the list, and stays at its end once there."""
+
+    def __init__(self, items: Sequence[Any], position: int, step: int) -> None:
+        self.items, self.position, self.step = items, position, step
+
+    def __iter__(self) -> Iterator[Any]:
+        return self
+
+    def __next__(self) -> Any:
+        if not 0 <= self.position < len(self.items):
+            self.items = ()
+            raise StopIteration
+        self.position += self.step
+        return self.items[self.position - self.step]
 
 
 class _Dealer:
@@ -134,4 +199,4 @@ class _Dealer:
 
 def dealt(items: Any) -> Any:
     """For a caller that will not change the items while it goes through them."""
-    return _Dealer(items.slots) if type(items) is Shuffled else items
+    return _Dealer(items.shared()) if type(items) is Shuffled else items

@@ -35,24 +35,27 @@ from oddsmith.model.bytecode import nested_code
 from oddsmith.model.inventory import Inventory
 from oddsmith.sampling.discrete import Discrete
 from oddsmith.solver.states import sets
-from oddsmith.solver.states.setbacks import TooDeep, Unstorable
-from oddsmith.solver.states.shuffles import Shuffled
+from oddsmith.solver.states.setbacks import TooDeep, Unfaithful, Unstorable
+from oddsmith.solver.states.shuffles import Shuffled, runs, set_runs
 
 MOST_BYTES = 2**20  # of one state
+_LONGEST_SHARED = 100  # characters
 
 _ATOMS = {int, bool, float, type(None)}
 _TEXTS = (str, bytes)
-_ITERABLES: Any = ([], (), "", "é", b"", range(0), range(2**64), deque(), np.empty(0))
+_ITERABLES: Any = ((), "", "é", b"", range(0), range(2**64), np.empty(0))
 # Their own way of being pickled keeps all their state, and what they refer to.
 _FAITHFUL: set[Any] = {
     *(type(iter(each)) for each in _ITERABLES),
-    *(type(reversed([])), reversed, enumerate, zip, map, filter, range, slice, partial),
+    *(reversed, enumerate, zip, map, filter, range, slice, partial),
     *(BuiltinFunctionType, MethodWrapperType),
     *(deque, defaultdict, Counter, OrderedDict, SimpleNamespace, Fraction, Decimal, complex),
-} - {type(iter(deque()))}
+}
+_LIST_ITERATORS: Any = type(iter([])), type(reversed([]))
 _VIEWS: dict[Any, Any] = {type(view({})): view for view in (dict.keys, dict.values, dict.items)}
 _VIEW_ITERATORS = {type(iter(view({}))): view for view in _VIEWS.values()}
-_HOOKS = ("__reduce__", "__reduce_ex__", "__getstate__", "__setstate__", "__del__", "__new__")
+_HOOKS = ("__del__", "__new__")  # a class's own way of being pickled is never used
+_WIDE_ERRORS = {"TypeError", "AttributeError", "Exception", "BaseException"}
 
 
 class Snapshots(pickle.Pickler):
@@ -61,15 +64,19 @@ class Snapshots(pickle.Pickler):
         self._file, self._owns = file, owns
         self._is_plain: Callable[[type], bool] = cache(self._is_plain_object)
         codes = [code for each in inventory.functions for code in nested_code(each.__code__)]
+        # The methods that `dataclass` writes look at types and identities, but only their own.
+        codes = [code for code in codes if not code.co_qualname.startswith("__create_fn__")]
         names = {name for code in codes for name in code.co_names}
         # Equal strings and tuples are the same state, unless the model can tell them apart.
         self._by_value = "id" not in names and not any(map(_compares_identity, codes))
-        self._stand_ins = stand_ins and not names & {"type", "__class__"}
+        can_tell = names & {"type", "__class__"} or any(map(_catches_refusals, codes))
+        self._stand_ins = stand_ins and not can_tell
         self._shared: list[Any] = []  # what outlives a trial, and is stored as its place here
         self._places: dict[Hashable, int] = {}
         self._substitutes: dict[int, Any] = {}
         self._ordinary: set[type] = set()  # the types that need no further look
         self._share_all(list(inventory.data()))
+        self.lasting = self._shared.copy()  # the model's data
 
     def share(self, *things: Any) -> int:
         for thing in things:
@@ -97,7 +104,10 @@ class Snapshots(pickle.Pickler):
     def load(self, state: bytes) -> Any:
         unpickler = pickle.Unpickler(io.BytesIO(state))
         unpickler.persistent_load = self._recall  # type: ignore[method-assign]
-        return unpickler.load()
+        try:
+            return unpickler.load()
+        except Exception as error:  # as where a key's hash needs a part that is not loaded yet
+            raise Unfaithful from error
 
     def replaced(self, stack: list[Any], old: Any, new: Any) -> Any:
         """A copy of a stack, with `new` wherever that has `old`."""
@@ -121,7 +131,11 @@ class Snapshots(pickle.Pickler):
             return None
         if (place := self._places.get(id(thing))) is not None or kind in self._ordinary:
             return place
+        if kind is list:
+            return self._substitutes.get(id(thing))
         if kind in _TEXTS and self._by_value:
+            if len(thing) > _LONGEST_SHARED:  # it counts towards the size of the state instead
+                return None
             if thing not in self._places:
                 self._places[thing] = self.share(thing)
             return self._places[thing]
@@ -129,11 +143,13 @@ class Snapshots(pickle.Pickler):
             if not self._stand_ins:
                 raise Unstorable
             return self._substitutes.setdefault(id(thing), sets.STAND_INS[kind](thing))
+        if isinstance(thing, type) and "<locals>" in thing.__qualname__:
+            raise Unstorable  # a class that this trial made, with attributes of its own
         if isinstance(thing, type | ModuleType | CodeType | Enum) or _is_plain_function(thing):
             return self.share(thing)
-        if kind not in (list, Shuffled, FunctionType, BuiltinFunctionType):
+        if kind not in (FunctionType, BuiltinFunctionType):
             self._ordinary.add(kind)
-        return self._substitutes.get(id(thing))
+        return None
 
     def reducer_override(self, thing: Any) -> Any:
         kind = type(thing)
@@ -149,6 +165,10 @@ class Snapshots(pickle.Pickler):
             return FunctionType, parts
         if kind in sets.STAND_INS:
             return kind, (sorted(sets.items_of(thing), key=repr),)
+        if kind is Shuffled:
+            return Shuffled, ([],), runs(thing), None, None, set_runs
+        if kind in _LIST_ITERATORS:
+            return self._iterator_parts(thing)
         if kind in _VIEWS or kind in _VIEW_ITERATORS:
             return _view_parts(thing)
         if kind is itertools.count and "Fraction" not in repr(thing):
@@ -174,12 +194,21 @@ class Snapshots(pickle.Pickler):
             for base in kind.__mro__[:-1]
         )
 
+    def _iterator_parts(self, iterator: Any) -> Any:
+        make, (items,), *position = iterator.__reduce__()
+        if not position:
+            return make, (items,)
+        # No iterator can be put past the end of a list, where one is left if the list shrinks.
+        if position[0] + (make is reversed) > len(items) or id(items) in self._substitutes:
+            raise Unstorable
+        return make, (items,), position[0], None, None, _seek
+
     def _array_parts(self, array: np.ndarray) -> Any:
         base = array.base
         if array.dtype.kind not in "biuf" or not array.flags.writeable:
             raise Unstorable
         if base is None and array.flags.c_contiguous:
-            return _array, (array.tobytes().hex(), array.dtype.str, array.shape)
+            return _array, (bytearray(array.tobytes()), array.dtype.str, array.shape)
         if type(base) is not np.ndarray or not base.flags.c_contiguous:
             raise Unstorable
         offset = array.ctypes.data - base.ctypes.data
@@ -214,12 +243,21 @@ def _compares_identity(code: CodeType) -> bool:
     )
 
 
+def _catches_refusals(code: CodeType) -> bool:
+    """Whether it may swallow the error by which a library refuses a stand-in, or a setback."""
+    return any(
+        before.opname == "PUSH_EXC_INFO"
+        and (step.opname == "POP_TOP" or not _WIDE_ERRORS.isdisjoint(code.co_names))
+        for before, step in itertools.pairwise(dis.get_instructions(code))
+    )
+
+
 def _is_plain_function(thing: Any) -> bool:
     """Whether it is a function that no trial can have made."""
     if type(thing) is BuiltinFunctionType:
         return isinstance(thing.__self__, ModuleType | None) or thing is object.__new__
     if type(thing) is FunctionType:
-        return "<" not in thing.__qualname__
+        return "<" not in thing.__code__.co_qualname  # which `functools.wraps` leaves alone
     return type(thing) is type(dict.items)
 
 
@@ -234,6 +272,12 @@ def _fill(cell: CellType, contents: tuple[Any]) -> None:
     (cell.cell_contents,) = contents
 
 
+def _seek(iterator: Any, position: int) -> None:
+    iterator.__setstate__(position)
+    if iterator.__reduce__()[2:] != (position,):  # the list refers to it, and is still loading
+        raise Unfaithful
+
+
 def _new_tuple(kind: type, items: tuple[Any, ...]) -> Any:
     return tuple.__new__(kind, items)
 
@@ -244,8 +288,8 @@ def _set_state(thing: object, state: Any) -> None:
             object.__setattr__(thing, name, value)
 
 
-def _array(data: str, dtype: str, shape: tuple[int, ...]) -> np.ndarray:
-    return np.frombuffer(bytes.fromhex(data), dtype).reshape(shape).copy()
+def _array(data: bytearray, dtype: str, shape: tuple[int, ...]) -> np.ndarray:
+    return np.frombuffer(data, dtype).reshape(shape).copy()
 
 
 def _view_parts(thing: Any) -> Any:

@@ -1,6 +1,7 @@
 """Numba's statements as lines of Python."""
 
 import inspect
+import operator
 import re
 from collections.abc import Callable
 from types import FunctionType
@@ -9,9 +10,11 @@ from typing import Any, NamedTuple
 from numba.core import ir
 
 from oddsmith.model.bytecode import MISSING, global_value
+from oddsmith.solver.states import sets, shuffles
 
 GENERATOR = "generator"  # the variable that holds a running generator's own object
 _VARIABLE = re.compile(rf"\b(?:v\d+|argument\d+|{GENERATOR})\b")
+_KNOWING_STAND_INS: dict[Any, Any] = {operator.add: shuffles.add, **sets.OPERATORS}
 
 
 class Statement(NamedTuple):
@@ -131,7 +134,8 @@ class Statements:
                 thing = global_value(self._function, expr.name)
                 return self._give_up() if thing is MISSING else constant(thing)
             case "binop" | "inplace_binop":
-                return f"{constant(expr.fn)}({read(expr.lhs)}, {read(expr.rhs)})"
+                operation = _KNOWING_STAND_INS.get(expr.fn, expr.fn)
+                return f"{constant(operation)}({read(expr.lhs)}, {read(expr.rhs)})"
             case "unary":
                 return f"{constant(expr.fn)}({read(expr.value)})"
             case "call":
