@@ -19,6 +19,7 @@ lint: $(VENV)/.installed-lint
 verify: $(VENV)/.installed
 	$(BIN)/python -m verification.coverage
 	$(BIN)/python -m verification.reduction
+	$(BIN)/python -m verification.checks
 
 bench: $(VENV)/.installed-bench
 	$(BIN)/python -m benchmarks.simulation

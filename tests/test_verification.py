@@ -2,7 +2,7 @@
 
 import pytest
 
-from verification import coverage
+from verification import checks, coverage, reduction
 
 
 @pytest.mark.parametrize("case", coverage.QUICK, ids=str)
@@ -15,3 +15,14 @@ def test_the_textbook_interval_would_fail():
     assert not coverage.measure(
         coverage.QUICK[0], experiments=300, interval=coverage.textbook
     ).holds
+
+
+@pytest.mark.parametrize("name", ["game B, control", "game B, importance", "free spins, ratio"])
+def test_reduced_variance(name):
+    case = next(each for each in reduction.EVERY if each.name == name)
+    assert reduction.measure(case, trials=1000, experiments=100).holds
+
+
+def test_checks():
+    rows = [*checks.fixed_tolerances(), *checks.jackpot_games(experiments=100, sizes=[10**7])]
+    assert [name for name, _, _, holds in rows if not holds] == []

@@ -13,6 +13,7 @@ from oddsmith.errors import (
 )
 
 if TYPE_CHECKING:
+    from oddsmith import check
     from oddsmith.comparison.comparing import compare
     from oddsmith.comparison.results import Comparison
     from oddsmith.model.rng import Rng
@@ -44,6 +45,7 @@ __all__ = [
     "Rng",
     "Run",
     "Unsolvable",
+    "check",
     "compare",
     "exact",
     "play",
@@ -73,6 +75,8 @@ _HOMES = {
 if not TYPE_CHECKING:  # type checkers would otherwise accept any misspelt name
 
     def __getattr__(name: str) -> Any:
+        if name == "check":
+            return import_module("oddsmith.check")
         if name not in _HOMES:
             raise AttributeError(f"module 'oddsmith' has no attribute {name!r}")
         globals()[name] = getattr(import_module(f"oddsmith.{_HOMES[name]}"), name)

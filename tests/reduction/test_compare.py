@@ -1,4 +1,4 @@
-"""Each statistical assertion here has a false-alarm rate of about 1e-6."""
+"""Tolerances on gains and coefficients are five standard errors or more."""
 
 import json
 
@@ -7,8 +7,6 @@ import pytest
 import oddsmith as od
 from examples.attack import attack
 from examples.free_spins import play_round
-
-SURE = 1 - 1e-6
 
 
 def die(rng, sides=6):
@@ -19,7 +17,7 @@ def upside_down(rng):
     return 7 - rng.die(6)
 
 
-def test_against_the_outcomes_of_each():
+def test_against_the_outcomes_of_each(odds):
     options = {"trials": 300_000, "seed": 1}
     change = od.compare(attack, params={"bonus": 4}, params_b={"armour": 17}, **options)
     a, b = (od.play(attack, params={"bonus": 4, "armour": n}, **options) for n in (15, 17))
@@ -33,8 +31,7 @@ def test_against_the_outcomes_of_each():
     assert (change.a.mean, change.b["hit"].mean) == pytest.approx(
         (a["damage"].mean(), b["hit"].mean())
     )
-    low, high = change["hit"].interval(SURE)
-    assert low < -0.1 < high
+    odds.mean(change["hit"], -0.1)
 
 
 def test_a_gain_below_1_is_reported():
@@ -59,15 +56,14 @@ def test_named_streams_keep_designs_in_step():
 @pytest.mark.parametrize(
     "options", [{}, {"antithetic": True}, {"stratify": "jackpot"}, {"importance": "jackpot"}]
 )
-def test_the_same_bits_however_it_is_played(options):
+def test_the_same_bits_however_it_is_played(odds, options):
     def change(**how):
         return od.compare(play_round, params_b={"jackpot": 30_000}, seed=1, **options, **how)
 
     assert change(trials=2048) == change(trials=2048, compile=False)
     result = change(workers=3)
     assert result == change(workers=1)
-    low, high = result.interval(SURE)
-    assert low < 0.01 < high
+    odds.mean(result, 0.01)
 
 
 def test_one_model_that_does_not_compile():

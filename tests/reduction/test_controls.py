@@ -1,4 +1,4 @@
-"""Each statistical assertion here has a false-alarm rate of about 1e-6."""
+"""Tolerances on gains and coefficients are five standard errors or more."""
 
 from typing import NamedTuple
 
@@ -10,8 +10,6 @@ from examples.craps import craps
 from examples.free_spins import play_round
 from examples.two_dice import larger_of_two
 from verification import games
-
-SURE = 1 - 1e-6
 
 
 class Dice(NamedTuple):
@@ -32,17 +30,12 @@ def run():
     return od.simulate(dice, trials=10**6, seed=1)
 
 
-def holds(estimate, truth):
-    low, high = estimate.interval(SURE)
-    return low <= truth <= high
-
-
-def test_the_sum_of_two_dice_as_a_control(run):
+def test_the_sum_of_two_dice_as_a_control(odds, run):
     estimate = run.estimate("best", controls={"total": 7})
     assert estimate.coefficients["total"] == pytest.approx(0.5, abs=0.002)
     assert estimate.gain == pytest.approx(73 / 19, abs=0.03)
     assert estimate.correlation == pytest.approx((1 - 19 / 73) ** 0.5, abs=0.002)
-    assert holds(estimate, 161 / 36)
+    odds.mean(estimate, 161 / 36)
     low, high = estimate.interval()
     assert (high - low) / (2 * 1.96 * estimate.standard_error) == pytest.approx(1, abs=0.02)
     assert "worth 3.8" in str(estimate)
@@ -114,6 +107,12 @@ def test_a_control_does_not_hide_an_unseen_jackpot():
     assert "rare ones that have not come up" in str(estimate)
 
 
+def test_a_rare_event_is_not_fitted():
+    run = od.simulate(games.A.with_parts(), trials=10**6, seed=1, controls={2: 1e-5})
+    assert run[2].mean > 0
+    assert run.mean == run.estimate().mean
+
+
 def test_the_draws_as_controls():
     run = od.simulate(larger_of_two, seed=1, controls="draws")
     assert run.compiled
@@ -121,7 +120,7 @@ def test_the_draws_as_controls():
     assert run.histogram == od.simulate(larger_of_two, seed=1).histogram
 
 
-def test_the_draws_as_controls_where_their_number_varies():
+def test_the_draws_as_controls_where_their_number_varies(odds):
     def until_six(rng):
         total = 0
         while (face := rng.die(6)) < 6:
@@ -130,8 +129,8 @@ def test_the_draws_as_controls_where_their_number_varies():
 
     run = od.simulate(until_six, trials=10**7, seed=1, controls="draws")
     assert run.gain > 1.05
-    assert holds(run, 5 * 3.25)
-    assert holds(od.simulate(craps, seed=1, controls="draws"), 244 / 495)
+    odds.mean(run, 5 * 3.25)
+    odds.mean(od.simulate(craps, seed=1, controls="draws"), 244 / 495)
 
 
 def test_precision_counts_the_gain():
@@ -141,7 +140,7 @@ def test_precision_counts_the_gain():
     assert plain.trials / adjusted.trials == pytest.approx(3.84, rel=0.1)
 
 
-def test_a_ratio_by_round():
+def test_a_ratio_by_round(odds):
     rows = od.play(play_round, trials=10**5, seed=1, params={"jackpot": 0})
     ratio = od.simulate(play_round, trials=10**5, seed=1, params={"jackpot": 0}).ratio(
         "win", "spins"
@@ -151,11 +150,11 @@ def test_a_ratio_by_round():
     assert (ratio.mean, ratio.standard_error) == pytest.approx((mean, error))
     low, high = ratio.interval()
     assert 1 <= (high - low) / (2 * 1.96 * error) < 1.3
-    assert holds(ratio, 0.832 / 1.1)
+    odds.mean(ratio, 0.832 / 1.1)
 
 
 def test_a_ratio_over_what_may_be_0():
     run = od.simulate(lambda rng: (rng.die(6), rng.die(7) - 4, 0), trials=1000, seed=1)
-    assert run.ratio(0, 1).interval(SURE) == (-np.inf, np.inf)
+    assert run.ratio(0, 1).interval(1 - 1e-6) == (-np.inf, np.inf)
     with pytest.raises(od.InputError, match="totals 0"):
         run.ratio(0, 2)

@@ -1,4 +1,4 @@
-"""Each statistical assertion here has a false-alarm rate of about 1e-6."""
+"""Tolerances on gains and coefficients are five standard errors or more."""
 
 import numpy as np
 import pytest
@@ -9,14 +9,8 @@ from examples.free_spins import play_round
 from examples.two_dice import larger_of_two
 from verification import games
 
-SURE = 1 - 1e-6
 SCHEMES = [{"antithetic": True}, {"stratify": True}, {"importance": True}]
 TABLES = [od.Discrete({"a": 1, "b": 0, "c": 900, "d": 99}), od.Discrete({5: 0.999, -3: 0.001})]
-
-
-def holds(estimate, truth):
-    low, high = estimate.interval(SURE)
-    return low <= truth <= high
 
 
 def every_kind(rng):
@@ -29,14 +23,14 @@ def every_kind(rng):
 @pytest.mark.parametrize(
     "options", [*SCHEMES, {"controls": "draws"}, {"stratify": "side"}, {"importance": "side"}]
 )
-def test_the_same_bits_compiled_or_not(options):
+def test_the_same_bits_compiled_or_not(odds, options):
     compiled = od.simulate(every_kind, trials=3000, seed=1, **options)
     assert compiled.compiled
     assert compiled == od.simulate(every_kind, trials=3000, seed=1, compile=False, **options)
     one, three = (od.simulate(every_kind, seed=1, workers=n, **options) for n in (1, 3))
     assert one == three
-    assert holds(one, 2 + 499.5 + 0.001 + 4.992 + 1 + 3)
-    assert holds(one[1], 0.1)
+    odds.mean(one, 2 + 499.5 + 0.001 + 4.992 + 1 + 3)
+    odds.mean(one[1], 0.1)
 
 
 def six_cells(e, x):
@@ -52,20 +46,20 @@ def six_cells(e, x):
 
 @pytest.mark.parametrize("options", SCHEMES)
 @pytest.mark.parametrize("n", [6, 65, 10**7])
-def test_each_value_keeps_its_chance(options, n):
+def test_each_value_keeps_its_chance(odds, options, n):
     edges = [1, 2, n // 2, n - 2, n - 1]
     run = od.simulate(
         lambda rng, n, e: six_cells(e, rng.below(n)), params={"n": n, "e": edges}, seed=1, **options
     )
-    assert all(map(holds, run, np.diff([0, *edges, n]) / n))
+    assert all(map(odds.mean, run, np.diff([0, *edges, n]) / n))
 
 
 @pytest.mark.parametrize("options", SCHEMES)
-def test_each_outcome_of_a_table_keeps_its_chance(options):
+def test_each_outcome_of_a_table_keeps_its_chance(odds, options):
     weights = [10**6, 0, 1, 30, 10**5, 2000]
     table = od.Discrete(weights)
     run = od.simulate(lambda rng: six_cells((1, 2, 3, 4, 5), rng.draw(table)), seed=1, **options)
-    assert all(map(holds, run, np.array(weights) / sum(weights)))
+    assert all(map(odds.mean, run, np.array(weights) / sum(weights)))
     assert run[1].mean == 0
 
 
@@ -86,11 +80,11 @@ def test_the_gain_of_antithetic_dice():
 
 @pytest.mark.parametrize("option", ["stratify", "importance"])
 @pytest.mark.parametrize("style", games.STYLES)
-def test_a_jackpot_gains_at_least_40(style, option):
+def test_a_jackpot_gains_at_least_40(odds, style, option):
     run = od.simulate(games.B.model(style), trials=2 * 10**7, seed=1, **{option: True})
     assert run.gain > 40
     assert run.standard_deviation == pytest.approx(61.3, rel=0.2)
-    assert holds(run, games.RETURN)
+    odds.mean(run, games.RETURN)
     low, high = run.interval()
     assert high - low < 1.1 * 2 * 1.96 * run.standard_error
 
@@ -105,11 +99,11 @@ def test_a_jackpot_gains_at_least_40(style, option):
         (lambda rng: all(rng.die(6) == 6 for _ in range(12)), 6.0**-12),
     ],
 )
-def test_one_in_a_billion_to_5_percent(model, chance):
+def test_one_in_a_billion_to_5_percent(odds, model, chance):
     run = od.simulate(model, trials=10**7, seed=1, importance=True)
     low, high = run.interval()
     assert (high - low) / 2 < 0.05 * chance
-    assert holds(run, chance)
+    odds.mean(run, chance)
     assert 0.8 * run.trials < run.effective_sample_size < run.trials
 
 

@@ -83,44 +83,46 @@ def test_pickling_keeps_everything():
     )
 
 
-def test_counts_follow_the_multinomial_law():
+def test_counts_follow_the_multinomial_law(odds):
     outcomes = Counter(tuple(TABLE.counts(3, seed=seed).tolist()) for seed in range(6000))
-    expected = [6000 * stats.multinomial.pmf(each, 3, [0.5, 0, 0.3, 0.2]) for each in outcomes]
     assert len(outcomes) == 10
-    assert stats.chisquare(list(outcomes.values()), expected).pvalue > 1e-6
+    odds.distribution(
+        outcomes, {x: stats.multinomial.pmf(x, 3, [0.5, 0, 0.3, 0.2]) for x in outcomes}
+    )
 
 
-def test_counts_of_a_quadrillion_draws_keep_tiny_chances():
+def test_counts_of_a_quadrillion_draws_keep_tiny_chances(odds):
     table = od.Discrete([10**16, 1, 10**16, 0, 0])
     counts = np.array([table.counts(10**15, seed=seed) for seed in range(2000)])
     assert (counts.sum(axis=1) == 10**15).all()
     assert not counts[:, 3:].any()
-    assert stats.binomtest(counts[:, 1].sum(), 10**9, 100 / 10**9).pvalue > 1e-6
-    assert stats.kstest((counts[:, 0] - 5e14) / (2.5e14) ** 0.5, "norm").pvalue > 1e-6
+    odds.rate(counts[:, 1].sum(), 10**9, 100 / 10**9)
+    fifths = 5 * stats.norm.cdf(counts[:, 0], 5e14, 2.5e14**0.5)
+    odds.distribution(fifths.astype(int), [1] * 5)
 
 
 @pytest.mark.parametrize(
     "weights", [[5, 3, 2, 0], [Fraction(5, 10**400), Fraction(3, 10**400), Fraction(2, 10**400)]]
 )
-def test_without_replacement_follows_the_law_of_successive_draws(weights):
+def test_without_replacement_follows_the_law_of_successive_draws(odds, weights):
     table, total = od.Discrete(weights), sum(weights)
     seen = Counter(
         tuple(table.sample(2, seed=seed, replace=False).tolist()) for seed in range(6000)
     )
     pairs = list(permutations(range(3), 2))
-    expected = [
-        float(6000 * weights[a] / total * weights[b] / (total - weights[a])) for a, b in pairs
-    ]
-    assert stats.chisquare([seen[pair] for pair in pairs], expected).pvalue > 1e-6
+    odds.distribution(
+        seen,
+        {(a, b): Fraction(weights[a] * weights[b], total * (total - weights[a])) for a, b in pairs},
+    )
 
 
 @pytest.mark.parametrize("first", [4e-5, 1e300])
-def test_without_replacement_keeps_the_odds_among_tiny_weights(first):
+def test_without_replacement_keeps_the_odds_among_tiny_weights(odds, first):
     table = od.Discrete([first, 3.7e-9, 2e-8])
     drawn = np.array([table.sample(2, seed=seed, replace=False) for seed in range(3000)])
     assert (drawn[:, 0] != drawn[:, 1]).all()
     seconds = drawn[drawn[:, 0] == 0, 1]
-    assert stats.binomtest((seconds == 1).sum(), len(seconds), 3.7 / 23.7).pvalue > 1e-6
+    odds.rate((seconds == 1).sum(), len(seconds), 3.7 / 23.7)
 
 
 def test_without_replacement_cannot_draw_a_zero():

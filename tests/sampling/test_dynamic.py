@@ -6,7 +6,6 @@ from fractions import Fraction
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from scipy import stats
 
 import oddsmith as od
 
@@ -49,15 +48,14 @@ def test_a_huge_weight_leaves_no_trace():
     assert {table.draw() for _ in range(200)} == {0, 1}
 
 
-def test_polyas_urn_ends_evenly_anywhere():
-    """Fails wrongly once in a million seeds."""
+def test_polyas_urn_ends_evenly_anywhere(odds):
     reds = Counter()
     for seed in range(3000):
         urn = od.DynamicDiscrete({"red": 1, "blue": 1}, seed=seed)
         for _ in range(5):
             urn[urn.draw()] += 1
         reds[urn["red"]] += 1
-    assert stats.chisquare([reds[count] for count in range(1, 7)]).pvalue > 1e-6
+    odds.distribution(reds, dict.fromkeys(range(1, 7), 1))
 
 
 def test_a_pickle_draws_on_from_where_it_was():

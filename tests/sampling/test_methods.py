@@ -9,7 +9,6 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from scipy import stats
 from twins import assert_compiles
 
 import oddsmith as od
@@ -152,11 +151,10 @@ def test_inside_a_model(variant):
 
 
 @every_variant
-def test_samples_follow_the_weights(variant):
-    """Fails wrongly once in a million seeds."""
+def test_samples_follow_the_weights(odds, variant):
     weights = [F(1, 4), F(1, 5), F(1, 8), F(1, 8), F(1, 10), F(1, 10), F(1, 10)]
     counts = np.bincount(od.Discrete(weights, **variant).sample(400_000, seed=1))
-    assert stats.chisquare(counts, [float(400_000 * each) for each in weights]).pvalue > 1e-6
+    odds.distribution(counts, weights)
 
 
 def test_the_published_check_cases():

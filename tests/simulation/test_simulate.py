@@ -20,8 +20,6 @@ from examples.two_dice import larger_of_two
 from oddsmith.compiler import program
 from oddsmith.execution.blocks import BLOCK
 
-SURE = 1 - 1e-6
-
 
 class Both(NamedTuple):
     best: int
@@ -45,12 +43,10 @@ def both(rng):
         (open_chest, 3 * (800 + 1700 + 29 * 75 + 2000) / 1000),
     ],
 )
-def test_examples_meet_their_known_answers(model, mean):
+def test_examples_meet_their_known_answers(odds, model, mean):
     run = od.simulate(model, trials=2 * 10**6, seed=1)
-    low, high = run.interval(SURE)
     assert run.compiled
-    assert low < mean < high
-    assert high - low < 0.25 * mean
+    odds.mean(run, mean)
 
 
 def test_results_are_the_same_for_any_worker_count():
@@ -122,10 +118,9 @@ def test_a_named_stream_ignores_what_others_draw():
     assert (few[:, 0] != few[:, 1]).all()
 
 
-def test_a_mean_of_a_billion_with_an_sd_of_one():
+def test_a_mean_of_a_billion_with_an_sd_of_one(odds):
     run = od.simulate(lambda rng: 1e9 + rng.normal(), trials=10**7, seed=1)
-    low, high = run.interval(SURE)
-    assert low < 1e9 < high
+    low, high = odds.mean(run, 1e9, alpha=1e-6).interval
     assert high - low == pytest.approx(2 * 4.8916 / 10**3.5, rel=0.02)
     assert run.variance == pytest.approx(1, abs=4.9 * (2 / 10**7) ** 0.5)
 

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 
 import oddsmith
-from oddsmith.cli import compare, exact, replay, run, sample
+from oddsmith.cli import audit, check, compare, exact, replay, run, sample
 from oddsmith.cli.console import BAD_INPUT, INTERRUPTED, complain
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, rich_markup_mode=None)
@@ -16,6 +16,8 @@ app.command()(exact.exact)
 app.command()(replay.replay)
 app.command()(compare.compare)
 app.command()(sample.sample)
+app.command()(check.check)
+app.command()(audit.audit)
 
 
 def _show_version(asked: bool) -> None:

@@ -3,45 +3,27 @@
 import ast
 import re
 from collections.abc import Callable
-from contextlib import suppress
-from decimal import Decimal
 from enum import EnumMeta
-from fractions import Fraction
 from typing import Annotated, Any
 
 import typer
 
 from oddsmith.errors import InputError
-
-_SUFFIXES = {"": 0, "k": 3, "m": 6, "g": 9, "b": 9, "t": 12}
-_COUNT = re.compile(
-    r"(\d+(?:_\d+)*|\d{1,3}(?:,\d{3})+)(\.\d+)?(e\+?\d{1,2})?([kmgbt]?)", re.IGNORECASE
-)
+from oddsmith.settings import parse_count, parse_number
 
 
 def count(text: str | int) -> int:
-    """A whole number typed as 1000000, 1_000_000, 1,000,000, 1e6 or 1M."""
-    if match := _COUNT.fullmatch(str(text).strip()):
-        digits, fraction, exponent, suffix = match.groups("")
-        number = (
-            Fraction(Decimal(digits.replace(",", "") + fraction + exponent))
-            * 10 ** _SUFFIXES[suffix.lower()]
+    if (number := parse_count(str(text))) is None:
+        raise typer.BadParameter(
+            f"{text!r} is not a count. Write it like 1000000, 1_000_000, 1e6 or 1M."
         )
-        # 1.000 is one to some, and a thousand to others.
-        if number.denominator == 1 and (exponent or suffix or not fraction):
-            return int(number)
-    raise typer.BadParameter(
-        f"{text!r} is not a count. Write it like 1000000, 1_000_000, 1e6 or 1M."
-    )
+    return number
 
 
-def number(text: str) -> float | None:
-    """A number typed as 0.125, 1/8 or 12.5%, or None if it is not one."""
-    with suppress(ValueError, ArithmeticError):
-        if ratio := re.fullmatch(r"(-?[\d.]+)\s*(?:/\s*([\d.]+)|%)", text):
-            return float(Fraction(ratio[1]) / Fraction(ratio[2] or 100))
-        return float(text)
-    return None
+def number(text: str | float) -> float:
+    if (value := parse_number(str(text))) is None:
+        raise typer.BadParameter(f"{text!r} is not a number. Write it like 0.125, 12.5% or 1/8.")
+    return value
 
 
 def drawing(
@@ -74,7 +56,7 @@ def _value(name: str, text: str, names: dict[str, Any]) -> Any:
             f"--param {name} is {text}, which could be a decimal, a large number or a list. "
             "Write it like 0.5, 1000 or [1,2]."
         )
-    if ("/" in text or "%" in text) and (ratio := number(text)) is not None:
+    if ("/" in text or "%" in text) and (ratio := parse_number(text)) is not None:
         return ratio
     if text.lower() in ("true", "false"):  # as a string, "false" would count as true
         return text.lower() == "true"

@@ -11,7 +11,7 @@ import typer
 import oddsmith
 from oddsmith.report.escaping import printable
 
-BAD_INPUT, INCONCLUSIVE, INTERRUPTED, PIPE_CLOSED = 2, 3, 130, 141
+FAILED, BAD_INPUT, INCONCLUSIVE, INTERRUPTED, PIPE_CLOSED = 1, 2, 3, 130, 141
 
 
 def show(text: str) -> None:
@@ -24,6 +24,12 @@ def show(text: str) -> None:
     except BrokenPipeError:  # as with `| head`. Python would flush again on leaving
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         raise typer.Exit(PIPE_CLOSED) from None
+
+
+def finish(status: str) -> None:
+    """End with the exit status of a verdict."""
+    if status != "pass":
+        raise typer.Exit(FAILED if status == "fail" else INCONCLUSIVE)
 
 
 def complain(text: str) -> None:

@@ -9,6 +9,7 @@ from oddsmith.cli import arguments
 from oddsmith.cli.console import running_users_code, show, shown_so_far
 from oddsmith.cli.models import load_model
 from oddsmith.errors import InputError
+from oddsmith.settings import parse_number
 
 
 def run(
@@ -84,7 +85,7 @@ def _numbers(option: str, texts: list[str] | None) -> dict[str, float] | None:
         name, _, number = (part.strip() for part in text.partition("="))
         if name in numbers:
             raise InputError(f"{option} gives {name} twice. Keep one.")
-        numbers[name] = arguments.number(number)
+        numbers[name] = parse_number(number)
         if numbers[name] is None:
             raise InputError(
                 f"{option} is {text!r}, but must look like total=7 or hit=1/6. `--control draws` "

@@ -12,7 +12,7 @@ def labelled(rows: Mapping[str, str]) -> list[str]:
 def aligned(rows: Sequence[Sequence[str]]) -> list[str]:
     """Columns, each set to the right."""
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return ["  " + "  ".join(map(str.rjust, row, widths)) for row in rows]
+    return [("  " + "  ".join(map(str.rjust, row, widths))).rstrip() for row in rows]
 
 
 def paragraph(text: str) -> str:

@@ -13,6 +13,8 @@ from oddsmith.stats.histogram import Histogram
 from oddsmith.stats.moments import Interval
 from oddsmith.stats.summary import Extreme, Summary
 
+_LEAST_EVENTS = 20  # expected in a run, for an event to be fitted as a control
+
 
 @dataclass(frozen=True, repr=False)
 class Estimate:
@@ -160,7 +162,9 @@ class Output(Estimate):
 
     @property
     def coefficients(self) -> dict[str, float]:
-        """Of each control. It is 0 for one that is constant, or follows from earlier ones."""
+        """Of each control. It is 0 for one that is constant, too rare, or follows from earlier
+        ones.
+        """
         values = self._fit.coefficients.tolist()
         return dict(zip((each.name for each in self.controls), values, strict=True))
 
@@ -199,7 +203,15 @@ class Output(Estimate):
     def _fit(self) -> Fit:
         rows, means = [each.row for each in self.controls], [each.mean for each in self.controls]
         given = [each.coefficient for each in self.controls if each.coefficient is not None]
-        return fit(self.sample.summary.moments, self.row, rows, means, given or None)
+        usable = [not self._is_too_rare(each) for each in self.controls]
+        return fit(self.sample.summary.moments, self.row, rows, means, usable, given or None)
+
+    def _is_too_rare(self, control: Control) -> bool:
+        """An event that may well not come up would correct only the runs in which it does."""
+        low, high, _ = self.sample.ranges[control.row]
+        is_event = set(self.sample.summary.histograms[control.row]) <= {low, high}
+        rarer = min(control.mean - low, high - control.mean)
+        return is_event and self.sample.count * rarer < _LEAST_EVENTS * (high - low)
 
 
 def worth(plain_variance: float, standard_error: float) -> float:

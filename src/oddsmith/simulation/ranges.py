@@ -32,10 +32,10 @@ def declared(bounds: Bounds | None) -> dict[str | int, Interval]:
     if bounds is None:
         return {}
     given: Mapping[Any, Any] = bounds if isinstance(bounds, Mapping) else {0: bounds}
-    return {output: _ends(ends) for output, ends in given.items()}
+    return {output: checked_ends(ends) for output, ends in given.items()}
 
 
-def _ends(ends: Any) -> Interval:
+def checked_ends(ends: Any) -> Interval:
     if isinstance(ends, Sequence | np.ndarray) and len(ends) == 2:
         low = -math.inf if ends[0] is None else ends[0]
         high = math.inf if ends[1] is None else ends[1]

@@ -24,6 +24,7 @@ def fit(
     output: int,
     rows: Sequence[int],
     known: Sequence[float],
+    usable: Sequence[bool],
     given: Sequence[float] | None = None,
 ) -> Fit:
     """With centred sums S and d = the controls' means less the known ones, the coefficients are
@@ -37,7 +38,7 @@ def fit(
     if given is None:
         # Gram-Schmidt, in a fixed order and without LAPACK, whose last bits vary by machine.
         directions: list[tuple[Floats, Floats, float]] = []
-        for index in range(len(rows)):
+        for index in np.flatnonzero(usable):
             direction = np.eye(len(rows))[index]
             for other, image, size in directions:
                 direction = direction - other * _dot(image, direction) / size

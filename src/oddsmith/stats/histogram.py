@@ -56,6 +56,10 @@ class Histogram(Mapping[float, int]):
             done += more
         return histogram
 
+    @classmethod
+    def of_counts(cls, values: Floats, counts: _Integers) -> "Histogram":
+        return cls(*_coarsen(values, values, counts.astype(np.int64), 0))
+
     def merge(self, other: "Histogram") -> "Histogram":
         lows = np.concatenate((self.lows, other.lows))
         highs = np.concatenate((self.highs, other.highs))

@@ -5,6 +5,9 @@ from fractions import Fraction
 from operator import attrgetter
 from typing import Any, NamedTuple, Protocol
 
+import numpy as np
+from numpy.typing import NDArray
+
 from oddsmith.jit import kernel
 from oddsmith.stats.histogram import Histogram, plain_number
 from oddsmith.stats.moments import Floats, Moments
@@ -62,6 +65,13 @@ class Summary:
         if reducer and values.shape[1] >= reducer.group:
             units = cls.of(reducer(values), first // reducer.group, earlier and earlier.units)
         return cls(moments, tuple(histograms), tuple(least), tuple(greatest), units)
+
+    @classmethod
+    def of_counts(cls, values: Floats, counts: NDArray[np.int64]) -> "Summary":
+        """Of one output whose trials have no numbers, from how often each value came up."""
+        histogram = Histogram.of_counts(values + 0.0, counts)
+        ends = (Extreme(plain_number(float(each)), -1) for each in (values.min(), values.max()))
+        return cls(Moments.of_counts(values, counts), (histogram,), *((end,) for end in ends))  # type: ignore[arg-type]
 
     def merge(self, later: "Summary") -> "Summary":
         value = attrgetter("value")  # on a tie, min and max keep the earlier trial

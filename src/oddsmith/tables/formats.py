@@ -1,11 +1,16 @@
 """A file as a grid, by its extension: a workbook, Parquet, JSON, or else delimited text."""
 
 import glob
+import gzip
 import io
+import zlib
 from collections.abc import Iterator
+from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
+
+import zstandard
 
 from oddsmith.errors import InputError, suggestion
 from oddsmith.tables.delimited import delimited_grid
@@ -14,36 +19,54 @@ from oddsmith.tables.numbers import looks_numeric
 from oddsmith.tables.records import json_grid
 
 MOST_BYTES = 2**28
-_WORKBOOKS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
+WORKBOOKS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
+PARQUET, RECORDS = {".parquet", ".pq"}, {".json", ".jsonl", ".ndjson"}
+_OPENERS: dict[str, Any] = {".gz": gzip.open, ".zst": zstandard.open}
 # The first that fits wins. Short files give a detector too little to tell more code pages apart.
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 
 
 def read_grid(path: Path, sheet: str | None = None, encoding: str | None = None) -> Grid:
-    try:
-        with path.open("rb") as file:
-            data = file.read(MOST_BYTES + 1)
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
+    with opened(path) as file:
+        data = file.read(MOST_BYTES + 1)
     if len(data) > MOST_BYTES:
         raise InputError(f"{path} is over {MOST_BYTES // 2**20} MiB, the limit for a table.")
-    suffix = path.suffix.lower()
-    if suffix in _WORKBOOKS:
+    if suffix_of(path) in WORKBOOKS:
         return _workbook_grid(path, data, sheet)
     if sheet is not None:
         raise InputError(f"{path} is not a workbook, so it has no sheet {sheet!r}.")
-    if suffix in (".parquet", ".pq"):
+    if suffix_of(path) in PARQUET:
         return _parquet_grid(path)
-    read = json_grid if suffix in (".json", ".jsonl", ".ndjson") else delimited_grid
-    return read(str(path), _text(path, data, encoding))
+    return text_grid(path, decoded(path, data, encoding)[0])
 
 
-def _text(path: Path, data: bytes, encoding: str | None) -> str:
+def suffix_of(path: Path) -> str:
+    """The extension under any for compression."""
+    return (path.with_suffix("") if path.suffix.lower() in _OPENERS else path).suffix.lower()
+
+
+@contextmanager
+def opened(path: Path) -> Iterator[IO[bytes]]:
+    try:
+        with _OPENERS.get(path.suffix.lower(), open)(path, "rb") as file:
+            yield file
+    except (OSError, EOFError, UnicodeError, zlib.error, zstandard.ZstdError) as error:
+        raise InputError(
+            f"Cannot read {path}: {getattr(error, 'strerror', None) or error}."
+        ) from None
+
+
+def text_grid(path: Path, text: str) -> Grid:
+    return (json_grid if suffix_of(path) in RECORDS else delimited_grid)(str(path), text)
+
+
+def decoded(path: Path, data: bytes, encoding: str | None) -> tuple[str, str]:
+    """The text, and the encoding that it was in."""
     from charset_normalizer import from_bytes
 
     try:
         if encoding:
-            return data.decode(encoding).removeprefix("\ufeff")
+            return data.decode(encoding).removeprefix("\ufeff"), encoding
     except (LookupError, UnicodeError):
         raise InputError(f"{path} cannot be read in the encoding {encoding!r}.") from None
     matches = from_bytes(data, cp_isolation=_ENCODINGS, threshold=10, preemptive_behaviour=False)
@@ -53,7 +76,7 @@ def _text(path: Path, data: bytes, encoding: str | None) -> str:
             f"{path} is not text in UTF-8, UTF-16 or Western Windows encoding. Name another with "
             "--encoding, such as cp932; or, for a workbook or Parquet, give the file its extension."
         )
-    return text
+    return text, match.encoding
 
 
 def _workbook_grid(path: Path, data: bytes, sheet: str | None) -> Grid:

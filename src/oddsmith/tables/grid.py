@@ -33,6 +33,7 @@ class Grid:
     name: str
     rows: list[Row]
     separator: str | None = None  # of a text file's cells
+    columns: tuple[int, ...] = ()  # where in the file's rows the cells are
 
     @classmethod
     def of(
@@ -54,7 +55,7 @@ class Grid:
         used = [any(row.cells[column] for row in kept) for column in range(width)]
         if not all(used):
             kept = [Row(row.number, list(compress(row.cells, used))) for row in kept]
-        return cls(name, kept, separator)
+        return cls(name, kept, separator, tuple(compress(range(width), used)))
 
     def error(self, row: Row, problem: str) -> InputError:
         return InputError(f"{self.name}, row {row.number}: {problem}")

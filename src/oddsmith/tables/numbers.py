@@ -55,6 +55,29 @@ def read_numbers(
     return [reading[mark] for reading in readings]
 
 
+def decimal_mark(grid: Grid, rows: Sequence[Row], column: int, decimal: str | None) -> str:
+    """The mark by which `read_numbers` reads a column. Whole numbers alone take the usual one."""
+    read_numbers(grid, rows, column, decimal)
+    readings = [_readings(grid, row, row.cells[column]) for row in rows]
+    if not decimal and all(reading.get(".") == reading.get(",") for reading in readings):
+        return "," if grid.separator == ";" else "."
+    return decimal or _decimal_mark(grid, rows, column, readings)
+
+
+def sql_number(text: str, mark: str) -> str:
+    """SQL that reads a cell with this decimal mark: NULL if it is empty, and NaN if it is no
+    number.
+    """
+    other = "," if mark == "." else "."
+    grouped = rf"[-+]?[1-9]\d{{0,2}}([{other}'' _]\d{{3}})+(\{mark}\d*)?"
+    pointed = text if mark == "." else f"translate({text}, ',.', '.,')"
+    ungrouped = f"replace(regexp_replace(trim({text}), '[{other}'' _]', '', 'g'), ',', '.')"
+    return (
+        f"coalesce(try_cast({pointed} AS DOUBLE), CASE WHEN regexp_full_match(trim({text}), "
+        f"'{grouped}') THEN {ungrouped}::DOUBLE WHEN trim({text}) <> '' THEN 'nan'::DOUBLE END)"
+    )
+
+
 def total_of(values: Iterable[int | Fraction]) -> Fraction:
     """Exact, unless thousands of different denominators would make that take minutes.
 

@@ -1,0 +1,1 @@
+"""Does a real game's log match its theory?"""

@@ -1,0 +1,29 @@
+"""Does it do what the theory says? There are three kinds of check, which are never mixed.
+
+statistical  `mean`, `rate` and `distribution`, each with a stated false-alarm rate
+close        `close`, for two formulas that should agree to floating-point precision
+identical    `identical` and `replays`, for outputs that should agree to the bit
+"""
+
+from oddsmith.check.agreement import close, identical
+from oddsmith.check.batches import Batch, batch
+from oddsmith.check.distributions import distribution
+from oddsmith.check.means import mean
+from oddsmith.check.rates import rate
+from oddsmith.check.recordings import record, replays
+from oddsmith.check.sizing import trials_needed
+from oddsmith.check.verdicts import Verdict
+
+__all__ = [
+    "Batch",
+    "Verdict",
+    "batch",
+    "close",
+    "distribution",
+    "identical",
+    "mean",
+    "rate",
+    "record",
+    "replays",
+    "trials_needed",
+]

@@ -1,0 +1,131 @@
+"""Checks with no chance in them."""
+
+import reprlib
+import struct
+from collections.abc import Mapping
+from numbers import Number
+from typing import Any
+
+import numpy as np
+
+from oddsmith.check.judging import number
+from oddsmith.check.verdicts import Verdict
+from oddsmith.errors import InputError
+from oddsmith.simulation.estimates import Estimate
+
+Difference = tuple[tuple[Any, ...], str]  # the keys that lead to it, and what it is
+
+
+def close(
+    a: Any, b: Any, *, relative: float | None = None, absolute: float = 0, name: str = "close"
+) -> Verdict:
+    """Check that two formulas agree but for rounding: numbers, arrays, or mappings of them.
+
+    By default they may differ in the last quarter of their digits, which for doubles is 1.8e-12 of
+    the larger. A figure that should be 0 needs `absolute`.
+    """
+    if isinstance(a, Estimate) or isinstance(b, Estimate):
+        raise InputError(
+            "A simulation has noise, which no rounding explains. Check it with `mean`."
+        )
+    keys = None
+    if isinstance(a, Mapping) and isinstance(b, Mapping):
+        if odd := a.keys() ^ b.keys():
+            return Verdict("fail", "close", name, f"Only one has {next(iter(odd))!r:.60}.")
+        keys, a, b = list(a), list(a.values()), [b[key] for key in a]
+    x, y = _floats(a), _floats(b)
+    if x.shape != y.shape:
+        return Verdict("fail", "close", name, f"The shapes differ: {x.shape} and {y.shape}.")
+    if not x.size:
+        return Verdict("inconclusive", "close", name, "There is nothing to compare.")
+    rounding = max(float(np.finfo(each.dtype).eps) for each in (x, y)) ** 0.75
+    share = rounding if relative is None else number("relative", relative)
+    x, y = x.astype(float), y.astype(float)
+    with np.errstate(invalid="ignore", over="ignore"):
+        allowed = np.maximum(share * np.maximum(abs(x), abs(y)), number("absolute", absolute))
+        agrees = (x == y) | ((abs(x - y) <= allowed) & np.isfinite(x - y))
+    within = f"{share:.2g} of the larger" + f", or {absolute:.2g}" * bool(absolute)
+    if agrees.all():
+        return Verdict("pass", "close", name, f"They agree to {within}.")
+    at = np.unravel_index(agrees.argmin(), x.shape)
+    where = f"At {keys[at[0]] if keys else [*map(int, at)]!r}, " if at else ""
+    reason = f"{where}{float(x[at])!r} and {float(y[at])!r} differ by more than {within}."
+    return Verdict("fail", "close", name, reason, first_difference=int(at[0]) if at else None)
+
+
+def _floats(given: Any) -> np.ndarray:
+    try:
+        array = np.asarray(given)
+        if array.dtype.kind in "biu" or all(isinstance(each, Number) for each in array.flat[:1000]):
+            return (
+                array
+                if array.dtype.kind == "f"
+                else array.astype(float, casting="unsafe" if array.dtype.kind != "c" else "safe")
+            )
+    except (TypeError, ValueError, OverflowError):
+        pass
+    raise InputError(f"close takes real numbers, not {reprlib.repr(given)}.")
+
+
+def identical(a: Any, b: Any, *, name: str = "identical") -> Verdict:
+    """Check that two outputs have the same types, shapes and bits. Row i of an array is trial i.
+
+    So 0.0 differs from -0.0, and a NaN equals the same NaN.
+    """
+    if difference := _difference(a, b):
+        path, what = difference
+        trial = path[0] if path and isinstance(a, np.ndarray | list | tuple) else None
+        rest = "".join(f"[{key!r}]" for key in path[trial is not None :])
+        where = " ".join(filter(None, [f"trial {trial}" * (trial is not None), rest]))
+        reason = (
+            f"The first difference is at {where}: {what}." if where else f"They differ: {what}."
+        )
+        return Verdict("fail", "identical", name, reason, first_difference=trial)
+    if (a.size if isinstance(a, np.ndarray) else len(a) if hasattr(a, "__len__") else 1) == 0:
+        return Verdict("inconclusive", "identical", name, "There is nothing to compare.")
+    return Verdict("pass", "identical", name, "They are the same to the bit.")
+
+
+def _difference(a: Any, b: Any) -> Difference | None:
+    if type(a) is not type(b):
+        return (
+            (),
+            (
+                f"{reprlib.repr(a)} is a {type(a).__name__}, and {reprlib.repr(b)} a "
+                f"{type(b).__name__}"
+            ),
+        )
+    if hasattr(a, "to_numpy"):  # a data frame or a series
+        return _difference(
+            list(getattr(a, "columns", ())), list(getattr(b, "columns", ()))
+        ) or _difference(a.to_numpy(), b.to_numpy())
+    if isinstance(a, np.ndarray | np.generic):
+        return _array_difference(np.asarray(a), np.asarray(b))
+    if isinstance(a, Mapping) and list(a) != list(b):
+        return (), f"the keys are {reprlib.repr(list(a))} and {reprlib.repr(list(b))}"
+    if isinstance(a, Mapping | list | tuple):
+        for key in a if isinstance(a, Mapping) else range(min(len(a), len(b))):
+            if found := _difference(a[key], b[key]):
+                return (key, *found[0]), found[1]
+        return None if len(a) == len(b) else ((), f"the lengths are {len(a):,} and {len(b):,}")
+    is_same = struct.pack("d", a) == struct.pack("d", b) if isinstance(a, float) else a == b
+    return None if is_same else ((), f"{reprlib.repr(a)} against {reprlib.repr(b)}")
+
+
+def _array_difference(a: np.ndarray, b: np.ndarray) -> Difference | None:
+    if a.dtype != b.dtype:
+        return (), f"the types are {a.dtype} and {b.dtype}"
+    if a.shape != b.shape:
+        return (), f"the shapes are {a.shape} and {b.shape}"
+    if a.dtype.names:
+        found = [
+            (each, name) for name in a.dtype.names if (each := _array_difference(a[name], b[name]))
+        ]
+        return min((((*path, name), what) for (path, what), name in found), default=None)
+    if a.dtype.hasobject:
+        return _difference(a.tolist(), b.tolist())
+    x, y = (np.ascontiguousarray(each).reshape(-1).view(np.uint8) for each in (a, b))
+    if not (differs := x != y).any():
+        return None
+    at = np.unravel_index(differs.argmax() // a.itemsize, a.shape)
+    return tuple(map(int, at)), f"{a[at].item()!r} against {b[at].item()!r}"

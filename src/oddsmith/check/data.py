@@ -1,0 +1,110 @@
+"""What checks are given: observations as counts, and theories as tables of probabilities."""
+
+import math
+import reprlib
+from collections import Counter
+from collections.abc import Iterable, Mapping, Set
+from numbers import Integral, Real
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from oddsmith.errors import InputError, whole_number
+from oddsmith.sampling.discrete import Discrete
+from oddsmith.sampling.weights import split_labels
+from oddsmith.solver.results import Distribution
+from oddsmith.stats.moments import Floats
+
+
+class Table(NamedTuple):
+    """The possible outcomes with their chances. Others together have the chance `rest`."""
+
+    chances: dict[Any, float]
+    rest: float = 0.0
+
+    def arrays(self) -> tuple[Floats, Floats]:
+        values = numbers_of("The outcomes of expected", list(self.chances))
+        return values, np.array([*self.chances.values()])
+
+    def ruled_out(self, outcomes: Iterable[Any]) -> str | None:
+        """A sentence on the first of these outcomes that cannot happen."""
+        for outcome in () if self.rest else outcomes:
+            if key_of(outcome) not in self.chances:
+                return f"The outcome {key_of(outcome)!r:.60} came up, which the theory rules out."
+        return None
+
+
+def key_of(outcome: Any) -> Any:
+    """Equal for numbers that differ only by rounding, as 0.1 + 0.2 and 3/10 do."""
+    outcome = outcome.item() if isinstance(outcome, np.generic) else outcome
+    if isinstance(outcome, Integral) or not isinstance(outcome, Real):
+        return outcome
+    rounded = float(outcome) if outcome % 1 == 0 else float(f"{float(outcome):.10g}")
+    return int(rounded) if rounded.is_integer() else rounded
+
+
+def table_of(expected: Any) -> Table:
+    """From an exact result, a Discrete, or a mapping or sequence of probabilities or weights."""
+    if isinstance(expected, Distribution):
+        pairs, rest = expected.probabilities.items(), float(expected.unexplored)
+    else:
+        table, rest = expected if isinstance(expected, Discrete) else _discrete(expected), 0.0
+        pairs = zip(table.labels or range(len(table)), table.chances, strict=True)  # type: ignore[assignment]
+    chances: dict[Any, float] = Counter()  # type: ignore[assignment]
+    for outcome, chance in pairs:
+        if chance:
+            chances[key_of(outcome)] += float(chance)
+    return Table(dict(chances), rest)
+
+
+def _discrete(expected: Any) -> Discrete:
+    try:
+        table, given = Discrete(expected), split_labels(expected)[1]
+    except InputError as error:
+        raise InputError(str(error).replace("weights", "expected", 1)) from None
+    total = math.fsum(map(float, given))
+    if abs(total - 1) > 1e-9 and not all(each % 1 == 0 for each in given):
+        raise InputError(
+            f"The probabilities of expected add up to {total:.10g}, not 1. Add the outcome that is "
+            "missing, or pass od.Discrete(expected) to scale them."
+        )
+    return table
+
+
+def numbers_of(name: str, given: Any) -> Floats:
+    try:
+        if isinstance(given, str | bytes | Set) or np.ma.is_masked(given):
+            raise TypeError
+        array = np.asarray(given if hasattr(given, "__len__") else list(given))
+        if array.ndim != 1 or array.dtype.kind not in "biufO":
+            raise TypeError
+        return np.array(array.astype(float) + 0.0)
+    except (TypeError, ValueError, OverflowError):
+        raise InputError(
+            f"{name} is {reprlib.repr(given)}, but must be a flat sequence of numbers."
+        ) from None
+
+
+def counts_of(observed: Any) -> dict[Any, int]:
+    """From a mapping of outcomes to counts, or from the outcomes one by one."""
+    if isinstance(observed, Mapping):
+        pairs = [(x, whole_number(f"The count of {x!r}", n, 0)) for x, n in observed.items()]
+    elif isinstance(observed, str | bytes | Set) or not isinstance(observed, Iterable):
+        raise InputError(
+            f"The data is {reprlib.repr(observed)}, but must be a run, samples, or a mapping from "
+            "outcomes to counts."
+        )
+    elif getattr(getattr(observed, "dtype", None), "kind", "O") in "biufU":
+        values, counts = np.unique(np.asarray(observed), return_counts=True)
+        pairs = list(zip(values.tolist(), counts.tolist(), strict=True))
+    else:
+        try:
+            pairs = list(Counter(observed).items())
+        except TypeError:
+            raise InputError(
+                "Each sample must be one outcome, such as a number or a label."
+            ) from None
+    merged = Counter[Any]()
+    for outcome, count in pairs:
+        merged[key_of(outcome)] += count
+    return +merged

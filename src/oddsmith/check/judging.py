@@ -1,0 +1,150 @@
+"""From an interval to a verdict.
+
+It fails if the interval misses the theory by more than `delta`. With `detect`, it passes only if
+the whole interval lies that near the theory, and is otherwise inconclusive.
+"""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+from numbers import Real
+from typing import Any, NamedTuple
+
+from scipy.special import ndtri
+
+from oddsmith.check.verdicts import Status, Verdict
+from oddsmith.errors import InputError, suggestion
+from oddsmith.stats.moments import Interval
+
+ALPHA, LEAST_ALPHA, POWER = 1e-6, 1e-14, 0.9
+SAME_DATA = "Repeat it on the same data."
+
+
+@dataclass(frozen=True)
+class Terms:
+    name: str
+    alpha: float
+    delta: float
+    delta_source: str | None
+    detect: float | None
+
+    def __post_init__(self) -> None:
+        if not LEAST_ALPHA <= number("alpha", self.alpha) <= 0.5:
+            raise InputError(
+                f"alpha is {self.alpha!r}, but must be a false-alarm rate from {LEAST_ALPHA} to "
+                "0.5."
+            )
+        if number("delta", self.delta) < 0:
+            raise InputError(f"delta is {self.delta!r}, but cannot be negative.")
+        if self.delta and not (isinstance(self.delta_source, str) and self.delta_source.strip()):
+            raise InputError(
+                f"delta is {self.delta!r}, so it needs a delta_source that says why the theory may "
+                "be that far off, such as 'published to 4 digits'. Noise needs no delta."
+            )
+        if self.detect is not None and number("detect", self.detect) <= self.delta:
+            raise InputError(
+                f"detect is {self.detect!r}, but must be above delta ({self.delta!r}): it is the "
+                "least bias worth catching."
+            )
+
+
+class Evidence(NamedTuple):
+    estimate: float
+    expected: float
+    trials: int
+    standard_error: float
+    method: str
+    interval: Callable[[float], Interval]  # of alpha
+    repeat: str = SAME_DATA
+    caveat: str | None = None
+    impossible: str | None = None  # what was seen that the theory rules out
+    second_interval: Callable[[float], Interval] | None = None  # which a pass needs too
+
+
+def number(name: str, value: Any) -> float:
+    if isinstance(value, bool) or not isinstance(value, Real) or not math.isfinite(value):
+        raise InputError(f"{name} is {value!r:.60}, but must be a finite number.")
+    return float(value)
+
+
+def chosen(method: str | None, known: tuple[str, ...]) -> str | None:
+    if method is not None and method not in known:
+        advice = suggestion(str(method), known)
+        raise InputError(f"method is {method!r}, which does not apply here. {advice}")
+    return method
+
+
+def z_of(alpha: float) -> float:
+    return -float(ndtri(alpha / 2))
+
+
+def without_data(terms: Terms, status: Status, reason: str) -> Verdict:
+    return Verdict(status, "statistical", reason=reason, **vars(terms))
+
+
+def status_of(interval: Interval, expected: float, terms: Terms) -> Status:
+    (low, high), slack = interval, terms.delta + 1e-14 * abs(expected)  # for rounding
+    if low > expected + slack or high < expected - slack:
+        return "fail"
+    limit = math.inf if terms.detect is None else terms.detect
+    return "pass" if expected - limit < low and high < expected + limit else "inconclusive"
+
+
+def judge(evidence: Evidence, terms: Terms) -> Verdict:
+    estimate, expected, trials, error = evidence[:4]
+    low, high = interval = evidence.interval(terms.alpha)
+    status, margin, z = (
+        status_of(interval, expected, terms),
+        max(estimate - low, high - estimate),
+        z_of(terms.alpha),
+    )
+    if status == "pass" and terms.detect and evidence.second_interval:
+        second = evidence.second_interval(terms.alpha)
+        status = "pass" if status_of(second, expected, terms) == "pass" else "inconclusive"
+    needed = None
+    if status == "inconclusive" and terms.detect and math.isfinite(margin):
+        needed = _to_pass(trials, margin, z * error, terms.detect - terms.delta)
+    reasons = {
+        "fail": "That is further from the theory than chance allows.",
+        "pass": f"Any bias is under {terms.detect:.3g}."
+        if terms.detect
+        else "There is no sign of bias.",
+        "inconclusive": f"That neither shows a bias nor rules out one of {terms.detect:.3g}."
+        if needed
+        else "There is too little data to tell.",
+    }
+    return Verdict(
+        "fail" if evidence.impossible else status,
+        "statistical",
+        reason=evidence.impossible or reasons[status],
+        repeat=evidence.repeat,
+        caveat=evidence.caveat,
+        estimate=estimate,
+        expected=expected,
+        trials=trials,
+        standard_error=error,
+        interval=interval,
+        method=evidence.method,
+        threshold=terms.delta + (estimate - low if estimate > expected else high - estimate),
+        detectable=terms.delta + margin * (1 + float(ndtri(POWER)) / z),
+        trials_needed=needed,
+        again=partial(rejudged, partial(judge, evidence), terms),
+        **vars(terms),
+    )
+
+
+def rejudged(decide: Callable[[Terms], Verdict], terms: Terms, alpha: float) -> Verdict:
+    return decide(replace(terms, alpha=alpha))
+
+
+def _to_pass(trials: int, margin: float, noise: float, room: float) -> int:
+    """The trials at which correct code is inconclusive as seldom as it fails.
+
+    Its estimate may stray by the noise, and the interval must still fit. That part of the margin
+    shrinks with the root of the trials. The rest allows for unseen outcomes, and shrinks faster.
+    """
+    rest = max(0, margin - noise) if noise > 0 else margin
+    noise = noise + min(noise, margin) if noise > 0 else 0
+    root = (noise + math.sqrt(noise**2 + 4 * room * rest)) / (2 * room)
+    return math.ceil(trials * max(root**2, 1.1))

@@ -1,0 +1,165 @@
+"""Is a mean, such as a return to player, what it should be?"""
+
+import math
+from collections.abc import Mapping
+from dataclasses import replace
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from oddsmith.check.data import Table, counts_of, numbers_of, table_of
+from oddsmith.check.judging import ALPHA, Evidence, Terms, chosen, judge, number, without_data, z_of
+from oddsmith.check.observations import Observed, bounds_of, by_round
+from oddsmith.check.rates import judge_rate
+from oddsmith.check.verdicts import Verdict
+from oddsmith.errors import InputError
+from oddsmith.model.outputs import LARGEST
+from oddsmith.simulation.estimates import Estimate, Output
+from oddsmith.simulation.ranges import Ends
+from oddsmith.solver.results import Distribution
+from oddsmith.stats.bounds import betting, chernoff
+from oddsmith.stats.moments import Interval
+from oddsmith.stats.summary import Summary
+
+METHODS = ("gaffke", "chernoff", "betting", "normal")
+
+
+def mean(
+    run_or_samples: Any,
+    expected: Any,
+    *,
+    alpha: float = ALPHA,
+    delta: float = 0,
+    delta_source: str | None = None,
+    detect: float | None = None,
+    bounds: Ends | None = None,
+    method: str | None = None,
+    rounds: Any = None,
+    stakes: Any = None,
+    name: str = "mean",
+) -> Verdict:
+    """Check the mean of a run, an estimate, samples, or a mapping from outcomes to counts.
+
+    `expected` is a number, or the whole theory: an exact result or a table of probabilities.
+    Samples with the same entry in `rounds` count as one independent round. With `stakes`, the mean
+    is the total of the samples over the total of the stakes.
+    """
+    data, terms = run_or_samples, Terms(name, alpha, delta, delta_source, detect)
+    method, (theory, table) = chosen(method, METHODS), theory_of(expected)
+    is_grouped, limits = rounds is not None or stakes is not None, bounds_of(bounds)
+    if isinstance(data, Distribution | Real):
+        raise InputError("An exact figure has no noise to allow for. Compare it with `close`.")
+    if is_grouped and isinstance(data, Estimate | Mapping):
+        raise InputError("rounds and stakes go with samples. For a run, check `run.ratio(a, b)`.")
+    if isinstance(data, Estimate):
+        if not isinstance(data, Output) or data.scheme or data.controls:
+            return judge(_as_estimated(data, theory, bounds, method), terms)
+        return judge_mean(Observed.of_output(data), theory, table, limits, method, terms)
+    if isinstance(data, Mapping):
+        counted = counts_of(data)
+        values, counts = numbers_of("The outcomes", list(counted)), np.array([*counted.values()])
+    else:
+        values, counts = numbers_of("The data", data), None
+    if not len(values):
+        return without_data(terms, "inconclusive", "There are no samples to check.")
+    if not (np.abs(values) < LARGEST).all():
+        at = int(np.argmin(np.abs(values) < LARGEST))
+        return without_data(terms, "fail", f"Entry {at} of the data is {values[at]}.")
+    if is_grouped:
+        observed = by_round(values, rounds, stakes, theory)
+    elif counts is None:
+        observed = Observed(Summary.of_counts(*np.unique(values, return_counts=True)))
+    else:
+        observed = Observed(Summary.of_counts(values, counts))
+    return judge_mean(observed, theory, table, limits, method, terms)
+
+
+def theory_of(expected: Any) -> tuple[float, Table | None]:
+    """The mean, and the table if it is known in full."""
+    if isinstance(expected, Estimate):
+        raise InputError(
+            "expected is a simulation, which has noise of its own. Check `od.compare(a, b)` "
+            "against 0, or give its mean with a delta."
+        )
+    if isinstance(expected, Distribution) and not expected.is_exact:
+        return float(expected.mean), None
+    if isinstance(expected, Real | str | None):
+        return number("expected", expected), None
+    values, chances = (table := table_of(expected)).arrays()
+    is_solved = isinstance(expected, Distribution)
+    return float(expected.mean) if is_solved else math.fsum(values * chances), table
+
+
+def judge_mean(
+    observed: Observed,
+    theory: float,
+    table: Table | None,
+    bounds: Interval,
+    method: str | None,
+    terms: Terms,
+) -> Verdict:
+    histogram, impossible = observed.histogram, None
+    if table and observed.rounds is None:
+        impossible = table.ruled_out(np.concatenate([histogram.lows, histogram.highs]).tolist())
+    sample, caveat = observed.ranged(theory, table, bounds)
+    row, estimate, trials = observed.row, observed.mean, observed.summary.trials
+    is_rate = sample.is_yes_or_no(row) and observed.rounds is None and 0 <= theory <= 1
+    if is_rate and method is None and not impossible:
+        return replace(
+            judge_rate(histogram.get(1, 0), trials, theory, None, terms), repeat=observed.repeat
+        )
+    can_use_table = table is not None and observed.rounds is None
+    method = method or ("chernoff" if can_use_table else "gaffke")
+    if method == "chernoff" and not can_use_table:
+        raise InputError(
+            "method 'chernoff' needs a whole table as expected, and no rounds or stakes."
+        )
+    if method == "betting" and caveat and not observed.range:
+        raise InputError("method 'betting' needs both bounds, fixed before the data is seen.")
+    error = sample.standard_error(row)
+
+    def gaffke(alpha: float) -> Interval:
+        return sample.interval(row, 1 - alpha)
+
+    def interval(alpha: float) -> Interval:
+        if method == "normal":
+            return estimate - z_of(alpha) * error, estimate + z_of(alpha) * error
+        if method == "betting":
+            counts, ends = histogram.counts.astype(float), sample.ranges[row][:2]
+            return betting(histogram.lows, histogram.highs, counts, ends, alpha)
+        if method == "gaffke" or not table:
+            return gaffke(alpha)
+        below, above = chernoff(*table.arrays(), trials, alpha)
+        return estimate - above, estimate + below
+
+    evidence = Evidence(
+        *(estimate, theory, trials, error, method, interval, observed.repeat),
+        caveat=None if method == "normal" else caveat,
+        impossible=impossible,
+        # Chernoff's bound rests on the theory, so it cannot show alone that the truth is near it.
+        second_interval=gaffke if method == "chernoff" else None,
+    )
+    return judge(evidence, terms)
+
+
+def _as_estimated(estimate: Estimate, theory: float, bounds: Any, method: str | None) -> Evidence:
+    """A ratio, a difference or a mean of reduced variance brings its own interval."""
+    if bounds is not None or method not in (None, "normal"):
+        raise InputError(
+            f"This estimate has its own interval ({estimate.method}). Give bounds to the "
+            "simulation, and leave out the method."
+        )
+
+    def interval(alpha: float) -> Interval:
+        margin = z_of(alpha) * estimate.standard_error
+        return (
+            (estimate.mean - margin, estimate.mean + margin)
+            if method
+            else estimate.interval(1 - alpha)
+        )
+
+    return Evidence(
+        *(estimate.mean, theory, estimate.trials, estimate.standard_error),
+        *(method or estimate.method, interval, Observed.repeating(estimate), estimate.caveat),
+    )

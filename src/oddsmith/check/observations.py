@@ -1,0 +1,124 @@
+"""The independent observations behind a mean, and the range that they must allow for."""
+
+import math
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from oddsmith.check.data import Table, numbers_of
+from oddsmith.check.judging import SAME_DATA
+from oddsmith.errors import InputError
+from oddsmith.simulation.estimates import Estimate, Output
+from oddsmith.simulation.ranges import Ends, checked_ends
+from oddsmith.simulation.samples import Range, Sample
+from oddsmith.stats.histogram import Histogram
+from oddsmith.stats.moments import Floats, Interval
+from oddsmith.stats.summary import Summary
+
+_APPROXIMATE = (
+    "This is approximate: it takes the range of the data for that of the game. A rare prize that "
+    "has not come up can fail it. Give bounds, or the whole table."
+)
+
+
+class Rounds(NamedTuple):
+    """Where stakes differ: the extreme wins in stakes, and the top stake over the mean one."""
+
+    multiples: Interval
+    heaviest: float
+
+
+@dataclass(frozen=True)
+class Observed:
+    summary: Summary
+    row: int = 0
+    range: Range | None = None  # as a simulation knows it
+    caveat: str | None = None
+    repeat: str = SAME_DATA
+    rounds: Rounds | None = None
+
+    @classmethod
+    def of_output(cls, output: Output) -> "Observed":
+        return cls(
+            output.summary, output.position, output.range, output.caveat, cls.repeating(output)
+        )
+
+    @staticmethod
+    def repeating(estimate: Estimate) -> str:
+        return f"Repeat it with seed={estimate.seed} and trials={estimate.trials}."
+
+    @property
+    def histogram(self) -> Histogram:
+        return self.summary.histograms[self.row]
+
+    @property
+    def mean(self) -> float:
+        return self.summary.mean(self.row)
+
+    def ranged(
+        self, theory: float, table: Table | None, bounds: Interval
+    ) -> tuple[Sample, str | None]:
+        """A sample over the best range that is known, and a caveat if that is not a sure one."""
+        spanned = float(self.histogram.lows[0]), float(self.histogram.highs[-1])
+        seen = self.rounds.multiples if self.rounds else spanned
+        for value in seen:
+            if not bounds[0] - 1e-9 * abs(value) <= value <= bounds[1] + 1e-9 * abs(value):
+                raise InputError(
+                    f"The data has {value:.15g}, outside the bounds of {bounds[0]:.15g} to "
+                    f"{bounds[1]:.15g}. Widen the bounds, or mend the data."
+                )
+        known, caveat = (self.range[:2], self.caveat) if self.range else (seen, _APPROXIMATE)
+        if table:
+            known, caveat = (float(min(table.chances)), float(max(table.chances))), None
+        elif caveat and set(self.histogram) <= {0, 1} and 0 <= theory <= 1 and known[1] <= 1:
+            known = 0, 1
+        elif caveat:  # a small sample may lie wholly to one side of the truth
+            known = min(known[0], 2 * theory - self.mean), max(known[1], 2 * theory - self.mean)
+        low, high = (
+            given if math.isfinite(given) else end for given, end in zip(bounds, known, strict=True)
+        )
+        if self.rounds:
+            low, high = (theory + self.rounds.heaviest * (end - theory) for end in (low, high))
+        ends = Range(min(low, spanned[0]), max(high, spanned[1]), "declared")
+        return Sample(self.summary, {self.row: ends}), None if all(
+            map(math.isfinite, bounds)
+        ) else caveat
+
+
+def bounds_of(bounds: Ends | None) -> Interval:
+    return checked_ends((None, None) if bounds is None else bounds)
+
+
+def by_round(values: Floats, rounds: Any, stakes: Any, theory: float) -> Observed:
+    sizes = np.ones(len(values)) if stakes is None else numbers_of("stakes", stakes)
+    labels = np.arange(len(values)) if rounds is None else np.asarray(rounds)
+    if labels.shape != values.shape or sizes.shape != values.shape:
+        raise InputError(
+            f"rounds and stakes need one entry for each of the {len(values):,} samples."
+        )
+    try:
+        if (labels != labels).any():
+            raise TypeError
+        members = np.unique(labels, return_inverse=True)[1]
+    except TypeError:
+        raise InputError("rounds must have an id of one type for every sample.") from None
+    wins, totals = (np.bincount(members, each).astype(float) for each in (values, sizes))
+    if not ((sizes >= 0) & (sizes < math.inf)).all() or not totals.all():
+        raise InputError(
+            "Every round needs a stake above 0, and no stake can be negative. Give a free spin the "
+            "id of the round that led to it, in `rounds`."
+        )
+    counts, multiples = np.ones(len(wins), np.int64), wins / totals
+    summary = Summary.of_counts(evened(wins, totals, float(totals.mean()), theory), counts)
+    return Observed(
+        summary, rounds=Rounds((multiples.min(), multiples.max()), totals.max() / totals.mean())
+    )
+
+
+def evened(wins: Floats, stakes: Floats, mean_stake: float, theory: float) -> Floats:
+    """A number for each round, whose average is total win over total stake.
+
+    If the theory holds, each has that mean whatever its stake, and their spread is the ratio's.
+    """
+    return theory + (wins - theory * stakes) / mean_stake

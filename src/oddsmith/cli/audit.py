@@ -1,0 +1,179 @@
+"""`oddsmith audit`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+import typer
+
+import oddsmith
+from oddsmith.cli import arguments
+from oddsmith.cli.console import finish, progress_bar, running_users_code, show
+from oddsmith.cli.models import load_model
+from oddsmith.errors import InputError
+
+if TYPE_CHECKING:
+    from oddsmith.audit.auditing import Claim
+
+
+def _number(about: str) -> Any:
+    return typer.Option(parser=arguments.number, metavar="NUMBER", help=about)
+
+
+def _count(about: str) -> Any:
+    return typer.Option(parser=arguments.count, metavar="COUNT", help=about)
+
+
+def _column(about: str) -> Any:
+    return typer.Option(metavar="COLUMN", help=about)
+
+
+def audit(
+    log: Annotated[
+        Path | None, typer.Argument(help="CSV, Parquet or JSON Lines, perhaps in gzip or zstd.")
+    ] = None,
+    rtp: Annotated[float | None, _number("The stated return to player: 0.96 or 96%.")] = None,
+    table: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Outcomes and chances, or a lookup table.")
+    ] = None,
+    model: Annotated[
+        str | None, typer.Option(metavar="FILE.py", help="The game as a model.")
+    ] = None,
+    param: arguments.Param = None,
+    hits: Annotated[int | None, _count("Without a log: how often something happened,")] = None,
+    trials: Annotated[int | None, _count("in how many tries,")] = None,
+    rate: Annotated[float | None, _number("and its stated chance.")] = None,
+    win: Annotated[str | None, _column("The wins or outcomes, by name or number.")] = None,
+    stake: Annotated[str | None, _column("The stakes.")] = None,
+    round_ids: Annotated[
+        str | None, typer.Option("--round", metavar="COLUMN", help="The round ids.")
+    ] = None,
+    bet: Annotated[float | None, _number("Every round's stake, if no column has it.")] = None,
+    stakes: Annotated[
+        Literal["sum", "once"] | None, typer.Option(help="If several rows of a round have a stake.")
+    ] = None,
+    bounds: Annotated[
+        str | None, typer.Option(metavar="LOW:HIGH", help="A round's least and top win, in bets.")
+    ] = None,
+    tier: Annotated[
+        list[float] | None, _number("Cut the wins into tiers here. Repeat for more.")
+    ] = None,
+    anytime: Annotated[
+        bool, typer.Option("--anytime", help="Stay valid however often a growing log is checked.")
+    ] = False,
+    alpha: Annotated[float, _number("The chance that a correct game fails.")] = 1e-3,
+    detect: Annotated[float | None, _number("Pass only if a bias this large is ruled out.")] = None,
+    delta: Annotated[float, _number("How far the theory itself may be off.")] = 0,
+    delta_source: Annotated[str | None, typer.Option(metavar="TEXT", help="Why it may be.")] = None,
+    sheet: arguments.Sheet = None,
+    decimal: arguments.DecimalMark = None,
+    encoding: arguments.Encoding = None,
+    as_json: arguments.Json = False,
+) -> None:
+    """Check a real game's log against a return to player, a table or a model."""
+    from oddsmith.audit.auditing import Claim, claim_of_model
+    from oddsmith.check.judging import Terms
+    from oddsmith.check.observations import bounds_of
+    from oddsmith.tables.logs import Columns
+    from oddsmith.tables.theories import read_theory
+
+    terms = Terms("rate", alpha, delta, delta_source, detect)
+    claim = Claim(
+        rtp, terms, bounds_of(arguments.bounds([bounds] if bounds else None).get(0)), anytime, tier
+    )
+    theories = [each for each in (rtp, table, model) if each is not None]
+    if rtp is not None and rtp > 10:
+        raise InputError(
+            f"--rtp is {rtp:g}, which would pay {rtp:g} bets for each. Write it as {rtp:g}%."
+        )
+    if (hits, trials, rate) != (None, None, None):
+        if hits is None or trials is None or rate is None or log or theories:
+            raise InputError("--hits, --trials and --rate go together, and with no log or theory.")
+        return _bug_or_luck(hits, trials, rate, claim, as_json)
+    if log is None and table and rtp is not None:
+        return _table_against_rtp(read_theory(table, decimal, encoding), claim, as_json)
+    if log is None or len(theories) != 1:
+        raise InputError(
+            "Give a log, and one of --rtp, --table and --model. Or give --hits, --trials and "
+            "--rate."
+        )
+    if bet is not None and (bet <= 0 or stake):
+        raise InputError(f"--bet is {bet:g}, but must be above 0, and stands in for --stake.")
+    notes: list[str] = []
+    with running_users_code(), progress_bar():
+        if table:
+            expected, notes = read_theory(table, decimal, encoding)
+            claim = claim._replace(expected=expected)
+        elif model:
+            function = load_model(model)
+            claim, note = claim_of_model(function, arguments.parameters(param, function), claim)
+            notes = [note]
+        batch, facts, more = _audit(
+            log, Columns(win, stake, round_ids, bet, stakes), claim, (sheet, decimal, encoding)
+        )
+    _report(batch, facts, notes + more, as_json)
+
+
+def _audit(
+    path: Path, columns: Any, claim: "Claim", reading: Any
+) -> tuple[Any, dict[str, Any], list[str]]:
+    from oddsmith.audit.auditing import audit_counts, audit_rounds
+    from oddsmith.report.numbers import plain
+    from oddsmith.tables.large import large_table
+    from oddsmith.tables.layout import words_of
+    from oddsmith.tables.logs import HEADINGS, Log, count_labels
+
+    with large_table(path, (*HEADINGS, words_of(columns.win or "win")), *reading) as table:
+        if isinstance(claim.expected, dict) and isinstance(next(iter(claim.expected)), str):
+            counts = count_labels(table, columns.win)
+            batch = oddsmith.check.batch([audit_counts(counts, claim)], alpha=claim.terms.alpha)
+            return batch, {"rows": sum(counts.values())}, [f"{sum(counts.values()):,} rows."]
+        log = Log(table, columns)
+        rows, rounds, won, staked = log.totals[:4]
+        summary = (
+            f"{rows:,} rows make {rounds:,} rounds. They staked {plain(staked)} and won "
+            f"{plain(won)}: {won / staked:.4%}."
+        )
+        facts = {"rows": rows, "rounds": rounds, "stake": staked, "win": won, "rtp": won / staked}
+        return audit_rounds(log, claim), facts, [*log.notes, summary]
+
+
+def _bug_or_luck(hits: int, trials: int, rate: float, claim: "Claim", as_json: bool) -> None:
+    from oddsmith.check.rates import tail_chance
+    from oddsmith.report.numbers import plain
+
+    verdict = oddsmith.check.rate(
+        hits, trials, rate, method="betting" if claim.anytime else None, **vars(claim.terms)
+    )
+    chance, side = tail_chance(hits, trials, rate), "few" if hits < rate * trials else "many"
+    how_often = f"happens about 1 time in {plain(1 / chance, 2)}" if chance else "never happens"
+    answer = "That points to a bug." if verdict.status == "fail" else "That can be luck."
+    note = f"At {100 * rate:.6g} %, as {side} as {hits:,} in {trials:,} {how_often}. {answer}"
+    _report(
+        oddsmith.check.batch([verdict], alpha=claim.terms.alpha),
+        {"chance": chance},
+        [note],
+        as_json,
+    )
+
+
+def _table_against_rtp(theory: Any, claim: "Claim", as_json: bool) -> None:
+    if isinstance(next(iter(theory.table)), str):
+        raise InputError("The table's outcomes are labels, so it has no return to player.")
+    rtp = float(sum(outcome * chance for outcome, chance in theory.table.items()))
+    verdict = oddsmith.check.close(
+        rtp, claim.expected, absolute=claim.terms.delta, name="return to player"
+    )
+    note = f"The table returns exactly {rtp:.12g}. Allow for a rounded figure with --delta."
+    _report(oddsmith.check.batch([verdict]), {"rtp": rtp}, [*theory.notes, note], as_json)
+
+
+def _report(batch: Any, facts: dict[str, Any], notes: list[str], as_json: bool) -> None:
+    from oddsmith.report.escaping import printable
+    from oddsmith.report.json import to_json
+    from oddsmith.report.verdicts import batch_record, describe
+
+    if as_json:
+        show(to_json(batch_record(batch) | facts | {"notes": notes}))
+    else:
+        show("\n\n".join([printable("\n".join(notes)), *map(describe, batch)]))
+    finish(batch.status)

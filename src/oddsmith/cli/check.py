@@ -1,0 +1,49 @@
+"""`oddsmith check`."""
+
+import shlex
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from oddsmith.cli import arguments
+from oddsmith.cli.console import complain, finish, progress_bar, running_users_code, show
+from oddsmith.cli.models import load_model
+
+
+def check(
+    file: Annotated[Path, typer.Argument(metavar="CHECKS.toml", help="Models and their theory.")],
+    seed: Annotated[int | None, typer.Option(min=0, help="Instead of the file's seed.")] = None,
+    self_test: Annotated[
+        bool, typer.Option("--self-test", help="Also fail unless each check catches a biased case.")
+    ] = False,
+    record: Annotated[
+        bool, typer.Option("--record", help="First write the replay files that are missing.")
+    ] = False,
+    junit: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Also write JUnit XML.")
+    ] = None,
+    workers: arguments.Workers = None,
+    as_json: arguments.Json = False,
+) -> None:
+    """Check models against their theory, under one false-alarm budget."""
+    from oddsmith.report import verdicts
+    from oddsmith.report.json import to_json
+    from oddsmith.storage import write_whole
+    from oddsmith.suites.reading import read_suite
+    from oddsmith.suites.running import record_missing, run_suite
+
+    with running_users_code(), progress_bar() as progress:
+        suite = read_suite(file, load_model)
+        suite = suite if seed is None else suite._replace(seed=seed)
+        for path in record_missing(suite) if record else ():
+            complain(f"Recorded {path}.")
+        command = shlex.join(["oddsmith", "check", str(file), "--seed", str(suite.seed)])
+        batch = run_suite(suite, f"Repeat it with: {command}", self_test, workers, progress)
+    if as_json:
+        show(to_json(verdicts.batch_record(batch) | {"seed": suite.seed}))
+    else:
+        show(f"{verdicts.describe_batch(batch)} The seed is {suite.seed}.")
+    if junit:
+        write_whole(junit, verdicts.junit(batch, str(file)))
+    finish(batch.status)

@@ -1,0 +1,70 @@
+"""Files that users keep. Each is JSON that names its format and version, never a pickle."""
+
+import json
+import os
+import platform
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from oddsmith.errors import InputError
+
+Location = str | os.PathLike[str]
+
+
+def provenance() -> dict[str, str]:
+    return {
+        "oddsmith": version("oddsmith"),
+        "python": platform.python_version(),
+        "platform": f"{platform.system()} {platform.machine()}",
+    }
+
+
+def write_whole(path: Location, data: bytes) -> None:
+    """Replace a file at once, so that a crash or a full disk leaves the old one as it was."""
+    target, partial = Path(path).resolve(), None
+    try:
+        if target.exists() and not target.is_file():  # such as /dev/stdout
+            target.write_bytes(data)
+            return
+        with tempfile.TemporaryDirectory(dir=target.parent, prefix=".oddsmith-") as folder:
+            with (partial := Path(folder, "partial")).open("wb") as file:
+                file.write(data)
+                file.flush()
+                os.fsync(file.fileno())
+            partial.replace(target)
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror}.") from None
+
+
+def write(path: Location, kind: str, number: int, contents: dict[str, Any]) -> None:
+    record = {"format": f"oddsmith {kind}", "version": number, "made_by": provenance(), **contents}
+    write_whole(path, json.dumps(record, allow_nan=False).encode() + b"\n")
+
+
+@contextmanager
+def reading(path: Location, kind: str, newest: int) -> Iterator[dict[str, Any]]:
+    """A file's record. A slip while taking it apart is reported as damage."""
+    try:
+        data = Path(path).read_bytes()
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
+    record: Any = None
+    with suppress(ValueError, RecursionError):
+        record = json.loads(data)
+    if not isinstance(record, dict) or record.get("format") != f"oddsmith {kind}":
+        raise InputError(f"{path} is not an oddsmith {kind} file, or is damaged.")
+    try:
+        if record["version"] > newest:
+            raise InputError(
+                f"{path} is in version {record['version']} of its format, and this oddsmith reads "
+                f"up to version {newest}. Upgrade oddsmith."
+            )
+        yield record
+    except InputError:
+        raise
+    except (LookupError, TypeError, ValueError, AttributeError, ArithmeticError) as error:
+        raise InputError(f"{path} is damaged ({type(error).__name__}: {error}).") from None

@@ -1,0 +1,134 @@
+import gzip
+import json
+
+import duckdb
+import numpy as np
+import pandas as pd
+import pytest
+import zstandard
+
+from oddsmith.tables import large
+
+# Rounds in the exact proportions of a game that returns 0.96, so that no verdict is left to luck.
+MULTIPLES = np.repeat([0, 1, 4, 30], [600, 300, 90, 10])
+TABLE = "payout,chance\n0,60%\n1,30%\n4,9%\n30,1%\n"
+LOG = pd.DataFrame({"round_id": range(4000), "stake": np.repeat([0.2, 0.5, 1, 1250.5], 1000)})
+LOG["win"] = (LOG.stake * np.tile(MULTIPLES, 4)).round(2)
+CSV = LOG.to_csv(index=False)
+
+
+@pytest.fixture(params=["whole", "streamed"])
+def audit(oddsmith, tmp_path, monkeypatch, request):
+    if request.param == "streamed":
+        monkeypatch.setattr(large, "SMALL", 2**13)
+    (tmp_path / "table.csv").write_text(TABLE)
+
+    def run(data, *options, name="log.csv"):
+        (tmp_path / name).write_bytes(data.encode() if isinstance(data, str) else data)
+        options = [tmp_path / each if each == "table.csv" else each for each in options]
+        return oddsmith("audit", tmp_path / name, *options)
+
+    return run
+
+
+FORMS = {
+    "log.csv": CSV,
+    "german.csv": "Export\r\n\r\n"
+    + LOG.to_csv(index=False, sep=";", decimal=",", lineterminator="\r\n"),
+    "wide.tsv": LOG.to_csv(index=False, sep="\t").upper().encode("utf-16"),
+    "grouped.csv": LOG.assign(win=LOG.win.map("{:,.2f}".format)).to_csv(index=False),
+    "gaps.csv": "\ufeff" + CSV.replace("\n2000,", "\n\n,,\n2000,"),
+    "log.csv.gz": gzip.compress(CSV.encode()),
+    "log.jsonl.zst": zstandard.compress(LOG.to_json(orient="records", lines=True).encode()),
+}
+
+
+@pytest.mark.parametrize("name", FORMS)
+def test_every_form_gives_the_same(audit, name):
+    status, out, err = audit(FORMS[name], "--table", "table.csv", "--json", name=name)
+    assert status == 0, err
+    record = json.loads(out)
+    assert (record["rows"], record["rounds"], record["rtp"]) == (4000, 4000, pytest.approx(0.96))
+    assert [tier["count"] for tier in record["verdicts"][1]["tiers"]] == [2400, 1200, 360, 40]
+    error = (LOG.win - 0.96 * LOG.stake).std() / LOG.stake.mean() / 4000**0.5
+    assert record["verdicts"][0]["standard_error"] == pytest.approx(error)
+
+
+def test_parquet(oddsmith, tmp_path):
+    duckdb.from_df(LOG).write_parquet(str(path := tmp_path / "it's [1].parquet"))
+    assert json.loads(oddsmith("audit", path, "--rtp", "96%", "--json").out)[
+        "rtp"
+    ] == pytest.approx(0.96)
+
+
+def test_spins_of_one_round_count_together(audit):
+    free = LOG.assign(stake=None, win=LOG.win / 2)
+    spins = pd.concat([LOG.assign(win=LOG.win / 2), free]).sample(frac=1, random_state=1)
+    record = json.loads(audit(spins.to_csv(index=False), "--table", "table.csv", "--json").out)
+    assert (record["status"], record["rows"], record["rounds"]) == ("pass", 8000, 4000)
+    assert "--round" in audit(spins.drop(columns="round_id").to_csv(index=False), "--rtp", 0.96).err
+    repeated = pd.concat([LOG.assign(win=LOG.win / 2)] * 2).to_csv(index=False)
+    assert "--stakes once" in audit(repeated, "--rtp", 0.96).err
+    for how, rtp in (("once", 0.96), ("sum", 0.48)):
+        assert json.loads(audit(repeated, "--rtp", 0.96, "--stakes", how, "--json").out)[
+            "rtp"
+        ] == pytest.approx(rtp)
+
+
+def test_verdicts(audit):
+    assert audit(CSV, "--rtp", 0.2).status == 1
+    assert audit(CSV, "--rtp", 0.96, "--detect", 0.01).status == 3
+    assert "rules out" in audit(CSV + "4000,1,31\n", "--table", "table.csv").out
+    assert "--bounds" in audit(CSV, "--rtp", 0.96, "--anytime").err
+    assert "(betting)" in audit(CSV, "--rtp", 0.96, "--anytime", "--bounds", "0:30").out
+
+
+@pytest.mark.parametrize(
+    ("row", "message"),
+    [
+        ("x,1,\n", "row 3002: the win is missing"),
+        ("x,1,n/a\n", "row 3002: "),
+        ("x,-1,0\n", "row 3002: the stake must"),
+        (",1,0\n", "row 3002: the round id is missing"),
+        ("x,0,5\n", "row 3002: its round has no stake"),
+        ("Total,4000,3840\n", "row 3002: this looks like a total"),
+        ("x,1,2,5\n", "3002"),
+    ],
+)
+def test_no_row_is_dropped_silently(audit, row, message):
+    status, out, err = audit(CSV.replace("\n3000,", f"\n{row}3000,"), "--rtp", 0.96)
+    assert (status, out) == (2, "")
+    assert message in err
+
+
+def test_against_a_model(audit, tmp_path):
+    (model := tmp_path / "game.py").write_text(
+        "def game(rng):\n    n = rng.below(100)\n    return 0 if n < 60 else 1 if n < 90 else 4 if "
+        "n < 99 else 30"
+    )
+    status, out, _ = audit(CSV, "--model", model)
+    assert (status, "tiers: PASS" in out) == (0, True)
+
+
+def test_a_log_of_drops(audit, tmp_path):
+    (tmp_path / "table.csv").write_text("item,weight\nsword,1\n007,3\n")
+    log = "time,item\n" + "x,sword\nx,007\nx,007\nx,007\n" * 1000
+    assert audit(log, "--table", "table.csv").status == 0
+    assert audit(log + "x,sword\n" * 300, "--table", "table.csv").status == 1
+
+
+def test_a_lookup_table(audit, oddsmith, tmp_path):
+    rows = (f"{n},{2**64 - 1},{100 * multiple}\n" for n, multiple in enumerate(MULTIPLES))
+    (path := tmp_path / "table.csv").write_text("".join(rows))
+    assert audit(CSV, "--table", "table.csv").status == 0
+    assert [oddsmith("audit", "--table", path, "--rtp", rtp).status for rtp in (0.96, 0.9601)] == [
+        0,
+        1,
+    ]
+    assert "--table" in oddsmith("audit", path, "--rtp", 0.96).err
+
+
+def test_bug_or_luck(oddsmith):
+    status, out, _ = oddsmith("audit", "--hits", 0, "--trials", 20, "--rate", "15%")
+    assert (status, "1 time in 26. That can be luck." in out) == (0, True)
+    assert oddsmith("audit", "--hits", 0, "--trials", 100, "--rate", "15%").status == 1
