@@ -2,6 +2,7 @@
 
 import itertools
 import math
+from collections.abc import Mapping
 from dataclasses import replace
 from numbers import Real
 
@@ -22,7 +23,6 @@ from oddsmith.simulation.options import (
 from oddsmith.simulation.ranges import Bounds
 from oddsmith.simulation.running import FIRST_LOOK, Progress, Simulation, Standing
 from oddsmith.simulation.samples import Range, Sample
-from oddsmith.simulation.units import Units
 
 
 def compare(
@@ -63,6 +63,11 @@ def compare(
     stop, chosen = Stop.of(trials, precision), choose_seed(seed)
     if b is None and not (params_a or params_b):
         raise InputError("There is nothing to compare. Give a second model, or params_b.")
+    for name, given in (("params", params), ("params_a", params_a), ("params_b", params_b)):
+        if not isinstance(given, Mapping | None):
+            raise InputError(
+                f"{name} is {given!r}, but must map names to values, as in {{'armour': 15}}."
+            )
     test = None if detect is None else _test(detect, alpha, beta, precision)
     interpreters = [
         interpreter_for(
@@ -106,7 +111,7 @@ def _test(detect: float, alpha: float, beta: float, precision: float | None) -> 
 
 
 def _comparison(standing: Standing, share: float, test: Test | None) -> Comparison:
-    a, b, units = run_of(standing, 0), run_of(standing, 1), Units.of(standing.interpreters)
+    a, b, units = run_of(standing, 0), run_of(standing, 1), standing.units
     assert units
     assert standing.summary.units
     rows = range(units.first_row(2), units.first_row(2) + units.outputs)

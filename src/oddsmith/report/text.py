@@ -55,7 +55,7 @@ def _figures(estimate: Estimate, level: float) -> dict[str, str]:
     rows = {"mean": mean, f"{_percent(level)} interval": f"{low} to {high}  ({estimate.method})"}
     if isinstance(estimate, Difference):
         rows = {"b - a": rows.pop("mean"), **rows}
-        rows["gain"] = f"{_worth(estimate.gain)} of independent runs"
+        rows["gain"] = _worth(estimate.gain, " of independent runs")
         for name, side in (("a", estimate.a), ("b", estimate.b)):
             rows[name] = "{}  ({} to {})".format(*with_interval(side.mean, side.interval(level)))
     elif isinstance(estimate, Output):
@@ -66,7 +66,7 @@ def _figures(estimate: Estimate, level: float) -> dict[str, str]:
 def _reduction(output: Output) -> dict[str, str]:
     rows = {"gain": _worth(output.gain)} if output.scheme or output.controls else {}
     if output.weights is not None:
-        rows["effective size"] = f"{plain(output.effective_sample_size, 3)} trials"
+        rows["effective size"] = f"{output.effective_sample_size:,.0f} trials"
     if output.controls:
         rows["correlation"] = f"{output.correlation:.4f}"
     for name, value in output.coefficients.items():
@@ -85,10 +85,12 @@ def _spread(output: Output) -> dict[str, str]:
     return rows
 
 
-def _worth(gain: float) -> str:
+def _worth(gain: float, against: str = "") -> str:
     if math.isnan(gain):
         return "not measured"
-    return f"worth {'over a billion' if gain > 1e9 else plain(gain, 3)} times the trials"
+    if math.isinf(gain):  # as when a jackpot is all that is left, and has not come up
+        return "not measured: no variance is left in the outcomes seen"
+    return f"worth {'over a billion' if gain > 1e9 else plain(gain, 3)} times the trials{against}"
 
 
 def _held_back(estimate: Estimate) -> str | None:

@@ -41,13 +41,14 @@ class Targeted(Scheme):
             return 0
         return 0 if place.line == line.line and _ends_with(place.file, line.file) else NOWHERE
 
-    def check(self, seen: Collection[tuple[str, Place]]) -> None:
-        """Raise unless it names one of the draws that were seen."""
-        if any(self.stream in (None, name) and self.site(at) != NOWHERE for name, at in seen):
-            return
+    def names_any(self, seen: Collection[tuple[str, Place]]) -> bool:
+        return any(self.stream in (None, name) and self.site(at) != NOWHERE for name, at in seen)
+
+    def missed(self, seen: Collection[tuple[str, Place]]) -> InputError:
+        """The error for a target that names none of the draws that were seen."""
         streams = sorted({repr(name) for name, _ in seen if name})
         lines = [str(place) for place in sorted({place for _, place in seen})]
-        raise InputError(
+        return InputError(
             f"{self.keyword} is {self.target!r}, but no draw was seen there. "
             f"The model draws at: {', '.join([*streams, *lines][:20]) or 'no place'}."
         )

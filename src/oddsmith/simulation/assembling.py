@@ -10,7 +10,6 @@ from oddsmith.simulation.ranges import range_of, weighted_range
 from oddsmith.simulation.results import Run
 from oddsmith.simulation.running import Standing
 from oddsmith.simulation.samples import Sample
-from oddsmith.simulation.units import Units
 
 _TRIALS_A_CONTROL = 100
 
@@ -57,7 +56,7 @@ def run_of(
 
 def _estimates(standing: Standing, model: int) -> list[Output]:
     interpreter, findings = standing.interpreters[model], standing.findings[model]
-    summary, scheme, units = standing.summary, interpreter.scheme, Units.of(standing.interpreters)
+    summary, scheme, units = standing.summary, interpreter.scheme, standing.units
     assert interpreter.outputs
     names, first = interpreter.outputs.names, model * interpreter.width
     is_weighted = bool(units and units.is_weighted)
@@ -67,6 +66,8 @@ def _estimates(standing: Standing, model: int) -> list[Output]:
     errors = Sample(summary.units or summary, {})
     sharpest = units.first_row(units.models) if units and units.models > 1 else first_row
 
+    centres = units.centres[model] if units and is_weighted else (0.0,) * len(names)
+
     ranges, unit_ranges = {}, {}
     for at in range(len(names) if reduced else interpreter.width):
         error, bounds = errors.standard_error(sharpest + at), interpreter.bounds.get(at)
@@ -74,7 +75,7 @@ def _estimates(standing: Standing, model: int) -> list[Output]:
         ranges[at] = unit_ranges[first_row + at] = range_of(at, seen, error, bounds, findings)
         if scheme and reduced and is_weighted:
             unit_ranges[first_row + at] = weighted_range(
-                at, ranges[at], findings, scheme, reduced, first_row + at
+                at, ranges[at], findings, scheme, reduced, first_row + at, centres[at]
             )
     drawn = scheme.names if isinstance(scheme, DrawControls) else ()
     return [
@@ -87,6 +88,7 @@ def _estimates(standing: Standing, model: int) -> list[Output]:
             scheme=scheme if reduced else None,
             weights=first + len(names) if is_weighted else None,
             squares=first_row + len(names) + at if is_weighted else None,
+            centre=centres[at],
             controls=tuple(Control(each, len(names) + n, 0.0) for n, each in enumerate(drawn)),
         )
         for at, name in enumerate(names)

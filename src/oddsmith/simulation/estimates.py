@@ -80,6 +80,7 @@ class Output(Estimate):
     scheme: Scheme | None = None
     weights: int | None = None  # their position, if trials have any
     squares: int | None = None  # the row that gives a weighted output's variance
+    centre: float = 0.0  # from which weighted outcomes and their squares are measured
     controls: tuple[Control, ...] = ()
 
     @property
@@ -98,7 +99,7 @@ class Output(Estimate):
         below, above = self.sample.margins(
             {self.row: 1, **dict(factors)}, self.standard_error, self._fit.degrees, level
         )
-        return self.mean - below, self.mean + above
+        return float(self.mean - below), float(self.mean + above)
 
     @property
     def method(self) -> str:
@@ -134,11 +135,9 @@ class Output(Estimate):
         """The variance of a plain trial's outcome."""
         if self.squares is None:
             return float(self.summary.moments.covariance[self.position, self.position])
-        assert self.scheme
         squares, mean = map(self.sample.summary.mean, (self.squares, self.row))
-        return max(
-            0, squares + (self.sample.variance(self.row) if self.scheme.group > 1 else -(mean**2))
-        )
+        noise = self.sample.standard_error(self.row) ** 2 if self.sample.count > 1 else 0.0
+        return max(0.0, squares - (mean - self.centre) ** 2 + noise)
 
     @property
     def standard_deviation(self) -> float:
@@ -162,8 +161,8 @@ class Output(Estimate):
 
     @property
     def coefficients(self) -> dict[str, float]:
-        """Of each control. It is 0 for one that is constant, too rare, or follows from earlier
-        ones.
+        """Of each control. It is 0 for one that is constant, too rare, far from its mean in this
+        run, or follows from earlier ones.
         """
         values = self._fit.coefficients.tolist()
         return dict(zip((each.name for each in self.controls), values, strict=True))

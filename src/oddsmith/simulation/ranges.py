@@ -16,6 +16,7 @@ from oddsmith.schemes.targets import Targeted
 from oddsmith.scouting.findings import Findings, Sample
 from oddsmith.scouting.scout import scout
 from oddsmith.simulation.samples import Range, Source
+from oddsmith.simulation.units import Units
 from oddsmith.stats.moments import Interval
 from oddsmith.stats.summary import Summary
 
@@ -24,7 +25,7 @@ Bounds = Ends | Mapping[str | int, Ends] | Mapping[str, Ends]
 
 _PLAIN_TRIALS, _FAR_TRIAL = 100_000, 2**60
 _PLAIN_TIMES, _PLAIN_COST = 20, 2e6  # at most so many times the run, and so many draws
-_LEAST_SIGNAL = 10  # standard errors in the mean, which takes a hundred hits of equal weight
+_LEAST_HITS = 100  # of equal weight, which put a total 10 standard errors from nothing
 
 
 def declared(bounds: Bounds | None) -> dict[str | int, Interval]:
@@ -47,12 +48,19 @@ def checked_ends(ends: Any) -> Interval:
     )
 
 
-def scout_for(runner: Runner, trials: int) -> list[Findings]:
+def scout_for(runner: Runner, trials: int, units: Units | None) -> list[Findings]:
     """Scout whatever each model's bounds leave open, for a run of so many trials."""
-    return [_scout(runner, side, trials) for side in range(len(runner.lineup.interpreters))]
+    interpreters = runner.lineup.interpreters
+    findings = [_scout(runner, side, trials, units) for side in range(len(interpreters))]
+    # Of two designs, one may well lack the feature that the other adds.
+    sides = zip(interpreters, findings, strict=True)
+    aims = [(each.scheme, found.seen) for each, found in sides if isinstance(each.scheme, Targeted)]
+    if aims and not any(scheme.names_any(seen) for scheme, seen in aims):
+        raise aims[0][0].missed({draw for _, seen in aims for draw in seen})
+    return findings
 
 
-def _scout(runner: Runner, side: int, trials: int) -> Findings:
+def _scout(runner: Runner, side: int, trials: int, units: Units | None) -> Findings:
     interpreter, players = runner.lineup.interpreters[side], runner.players
     width, scheme = interpreter.width, interpreter.scheme
     closed = [ends for ends in interpreter.bounds.values() if all(map(math.isfinite, ends))]
@@ -61,8 +69,6 @@ def _scout(runner: Runner, side: int, trials: int) -> Findings:
     if players and players.each[side].program.is_yes_or_no and not (scheme and scheme.extras):
         return Findings((Sample(np.tile([0.0, 1.0], (width, 1)), np.ones(2)),), complete=True)
     findings = scout(interpreter, runner.lineup.purities[side].inventory, trials, bool(players))
-    if isinstance(scheme, Targeted):
-        scheme.check(findings.seen)
     plain = min(_PLAIN_TRIALS, _PLAIN_TIMES * trials, int(_PLAIN_COST / findings.cost))
     if findings.complete or plain <= trials:  # a longer run is its own plain scout
         return findings
@@ -74,10 +80,12 @@ def _scout(runner: Runner, side: int, trials: int) -> Findings:
     parts = [
         each.outcomes[side * width :][:width] for each in stretches if isinstance(each, Stretch)
     ]
-    outcomes = np.concatenate(parts, axis=1)
-    rows = np.concatenate([outcomes, outcomes * outcomes[-1]]) if scheme else outcomes
+    rows = outcomes = np.concatenate(parts, axis=1)
+    if units and units.is_weighted:
+        distances = outcomes[:-1] - np.array([units.centres[side]]).T
+        rows = np.concatenate([outcomes, distances * outcomes[-1]])
     ends = outcomes[:, np.concatenate([rows.argmin(axis=1), rows.argmax(axis=1)])]
-    return replace(findings, samples=(*findings.samples, Sample(ends, np.ones(ends.shape[1]))))
+    return replace(findings, extremes=(Sample(ends, np.ones(ends.shape[1])),))
 
 
 def range_of(
@@ -95,7 +103,13 @@ def range_of(
 
 
 def weighted_range(
-    output: int, plain: Range, findings: Findings, scheme: Scheme, units: Summary, row: int
+    output: int,
+    plain: Range,
+    findings: Findings,
+    scheme: Scheme,
+    units: Summary,
+    row: int,
+    centre: float,
 ) -> Range:
     """The range of a unit whose trials are weighted.
 
@@ -103,21 +117,32 @@ def weighted_range(
     interval. Only scouting can show it. Where it does not, the prize counts at the greatest weight.
     """
     assert scheme.heaviest
-    widest = min(plain.low, 0) * scheme.heaviest, max(plain.high, 0) * scheme.heaviest
+    widest = (
+        centre + min(plain.low - centre, 0) * scheme.heaviest,
+        centre + max(plain.high - centre, 0) * scheme.heaviest,
+    )
     mean, variance = units.mean(row), units.moments.covariance[row, row]
     error = math.sqrt(variance / units.trials)
-    low, high = findings.weighted().range(output, (mean, mean), error)
+    low, high = findings.weighted(centre).range(output, (mean, mean), error)
     if not findings.complete:
         found = findings.range(output, (mean, mean), 0)
         # So few units make up the total that larger ones are likely to be missing.
-        is_thin = not abs(mean) > _LEAST_SIGNAL * error and scheme.group == 1
+        is_thin = not abs(mean - centre) > math.sqrt(_LEAST_HITS) * error and scheme.group == 1
+        # The same goes for a prize's own share, which the rest of a game would hide.
+        low_is_thin, high_is_thin = (
+            is_thin
+            or findings.hits(output, centre, end) * units.trials * scheme.group < _LEAST_HITS
+            for end in (min(low, centre), max(high, centre))
+        )
         # Declared bounds can show that the scout missed a prize of another order.
         slack = found[1] - found[0] if plain.source == "declared" else math.inf
-        low = widest[0] if is_thin or plain.low < found[0] - slack else low
-        high = widest[1] if is_thin or plain.high > found[1] + slack else high
+        low = widest[0] if low_is_thin or plain.low < found[0] - slack else low
+        high = widest[1] if high_is_thin or plain.high > found[1] + slack else high
     least, greatest = units.least[row].value, units.greatest[row].value
-    if scheme.group > 1:  # its trials are independent, so their rare prizes come one at a time
-        step = (high - low) / scheme.group
+    if scheme.group > 1:
+        # Its trials are independent, so their rare prizes come one at a time. But a few groups
+        # do not yet show how far the common outcomes spread.
+        step = (high - low) / min(scheme.group, units.trials)
         low, high = max(widest[0], least - step), min(widest[1], greatest + step)
     source: Source = "complete" if findings.complete else "scouted"
     return Range(min(low, least), max(high, greatest), source)

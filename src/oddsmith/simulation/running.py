@@ -3,7 +3,7 @@
 import math
 import time
 from collections.abc import Callable, Sequence
-from typing import Generic, NamedTuple, TypeVar
+from typing import Generic, NamedTuple, TypeVar, cast
 
 from oddsmith.cores import worker_count
 from oddsmith.errors import InputError
@@ -34,6 +34,7 @@ class Standing(NamedTuple):
     compiled: bool
     notes: tuple[str, ...]
     seconds: float
+    units: Units | None
 
 
 class Simulation(Generic[Result]):
@@ -117,15 +118,20 @@ class Simulation(Generic[Result]):
         for stretch in self._runner.open(0, trials):
             self._tally = self._tally._replace(reducer=self._runner.reducer).add(stretch)
         self._seconds = self._runner.opening_seconds
-        self._findings = scout_for(self._runner, trials)
+        self._findings = scout_for(self._runner, trials, self._units)
         if self._tally.trials >= self._group:
             self._result(self._standing())  # so that a misspelt output does not cost the run
+
+    @property
+    def _units(self) -> Units | None:
+        return cast("Units | None", self._runner.reducer)
 
     def _standing(self) -> Standing:
         runner = self._runner
         return Standing(
             *(runner.lineup.interpreters, self._findings, self._tally.summary()),
             *(runner.players is not None, tuple(runner.notes), self._seconds),
+            units=self._units,
         )
 
     def _interrupted(self, interruption: KeyboardInterrupt) -> Interrupted:

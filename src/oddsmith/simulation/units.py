@@ -1,24 +1,33 @@
 """From trials to independent units: weighted, averaged over a group, or compared."""
 
+from contextlib import suppress
 from dataclasses import dataclass
+from statistics import median_low
 
 import numpy as np
 
-from oddsmith.errors import InputError
+from oddsmith.errors import InputError, ModelError
 from oddsmith.model.interpreter import Interpreter
 from oddsmith.stats.moments import Floats
+
+_PILOT_TRIALS, _PILOT_DRAWS, _FAR_TRIAL = 15, 20_000, 2**61
 
 
 @dataclass(frozen=True)
 class Units:
     """The rows of a unit are each model's outputs, and if those are weighted, their squares. For
     two models, the differences follow.
+
+    A weight applies to an outcome's distance from a fixed centre, and so does a square. Weights
+    average 1, so any centre gives the right mean, but one far from the usual outcomes would add
+    the weights' own noise, times that distance.
     """
 
     group: int
     is_weighted: bool
     outputs: int
     models: int
+    centres: tuple[tuple[float, ...], ...]  # by model and output, if there are weights
 
     @classmethod
     def of(cls, interpreters: tuple[Interpreter, ...]) -> "Units | None":
@@ -31,7 +40,9 @@ class Units:
                 f"({', '.join(other.names)}). To be compared, they must return the same outputs."
             )
         group, is_weighted = (scheme.group, bool(scheme.heaviest)) if scheme else (1, False)
-        units = cls(group, is_weighted, len(outputs.names), len(interpreters))
+        count = len(outputs.names)
+        centres = tuple(_usual_outcomes(each, count) for each in interpreters if is_weighted)
+        units = cls(group, is_weighted, count, len(interpreters), centres)
         return units if units.is_reduced or units.models > 1 else None
 
     @property
@@ -44,23 +55,33 @@ class Units:
 
     def __call__(self, trials: Floats) -> Floats:
         whole = trials[:, : trials.shape[1] // self.group * self.group]
-        sides = [self._reduced(rows) for rows in np.split(whole, self.models)]
+        sides = [self._reduced(*each) for each in enumerate(np.split(whole, self.models))]
         kept = sides if self.is_reduced else []
         if self.models > 1:
             kept = [*kept, sides[1][: self.outputs] - sides[0][: self.outputs]]
         return kept[0] if len(kept) == 1 else np.concatenate(kept)
 
-    def _reduced(self, rows: Floats) -> Floats:
+    def _reduced(self, model: int, rows: Floats) -> Floats:
         if not self.is_weighted:
             return self._averaged(rows)
-        outcomes, weights = rows[:-1], rows[-1]
-        means = self._averaged(outcomes * weights)
-        # About a group's own mean, which keeps their digits where the mean dwarfs the spread.
-        centred = outcomes - np.repeat(means, self.group, axis=1) if self.group > 1 else outcomes
-        return np.concatenate([means, self._averaged(centred * centred * weights)]) + 0.0
+        centres = np.array([self.centres[model]]).T
+        distances = rows[:-1] - centres
+        weighted = distances * rows[-1]
+        means = centres + self._averaged(weighted)
+        return np.concatenate([means, self._averaged(weighted * distances)]) + 0.0
 
     def _averaged(self, rows: Floats) -> Floats:
         """By halves, which adds in the same order on every processor."""
         for _ in range(self.group.bit_length() - 1):
             rows = (rows[:, ::2] + rows[:, 1::2]) / 2
         return rows
+
+
+def _usual_outcomes(interpreter: Interpreter, count: int) -> tuple[float, ...]:
+    """Each output's median in a few plain trials that no run plays, so it biases none."""
+    pilot, rows = Interpreter(interpreter.model, 0, interpreter.max_draws), []
+    for trial in range(_FAR_TRIAL, _FAR_TRIAL + _PILOT_TRIALS):
+        with suppress(ModelError):
+            rows.append(pilot.within(trial, _PILOT_DRAWS) or [])
+    rows = [row for row in rows if len(row) == count] or [[0.0] * count]
+    return tuple(float(median_low(column)) for column in zip(*rows, strict=True))

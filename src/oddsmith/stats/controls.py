@@ -9,12 +9,16 @@ import numpy as np
 from oddsmith.stats.moments import Floats, Moments
 
 _COLLINEAR = 1e-10  # a control adds nothing if the others leave this share of its variance
+# A control this many standard errors from its mean owes that mean to outcomes that have not come
+# up. A line fitted to the others says nothing of those, and would carry the estimate far off.
+_FARTHEST = 5
+_ROUNDING = 1e-13  # a smaller share of the variance is all rounding error
 
 
 class Fit(NamedTuple):
     correction: float  # to add to the plain mean
     standard_error: float
-    coefficients: Floats  # 0 for a control that is constant, or follows from earlier ones
+    coefficients: Floats  # 0 for a control that is constant, far off, or follows from earlier ones
     correlation: float  # between the output and what the controls predict of it
     degrees: int  # of freedom
 
@@ -43,20 +47,24 @@ def fit(
             for other, image, size in directions:
                 direction = direction - other * _dot(image, direction) / size
             image = (sxx * direction).sum(axis=1)
-            if degrees > 1 and (size := _dot(image, direction)) > _COLLINEAR * sxx[index, index]:
+            size, distance = _dot(image, direction), _dot(direction, strayed)
+            is_near = (distance * count) ** 2 <= _FARTHEST**2 * size
+            if degrees > 1 and size > _COLLINEAR * sxx[index, index] and is_near:
                 directions.append((direction, image, size))
                 coefficients += direction * _dot(direction, sxy) / size
-                leverage, degrees = leverage + _dot(direction, strayed) ** 2 / size, degrees - 1
+                leverage, degrees = leverage + distance**2 / size, degrees - 1
     predicted, shared = (
         _dot((sxx * coefficients).sum(axis=1), coefficients),
         _dot(coefficients, sxy),
     )
-    residual = max(0.0, syy - 2 * shared + predicted)
+    residual = syy - 2 * shared + predicted
+    residual = residual if residual > _ROUNDING * syy else 0.0
+    spread = math.sqrt(max(predicted, 0.0)) * math.sqrt(syy)
     return Fit(
         correction=-_dot(coefficients, strayed),
         standard_error=math.sqrt(residual / (degrees or math.nan) * (1 / count + leverage)),
         coefficients=coefficients,
-        correlation=min(1.0, shared / math.sqrt(predicted * syy)) if predicted * syy > 0 else 0.0,
+        correlation=min(1.0, shared / spread) if spread else 0.0,
         degrees=degrees,
     )
 
