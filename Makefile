@@ -8,7 +8,7 @@ demo: $(VENV)/.installed
 	$(BIN)/oddsmith run examples/craps.py --trials 1e8
 
 test: $(VENV)/.installed-test
-	$(BIN)/pytest -n auto
+	$(BIN)/pytest -n auto -rs
 
 lint: $(VENV)/.installed-lint
 	$(BIN)/ruff check .
@@ -16,16 +16,19 @@ lint: $(VENV)/.installed-lint
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-verify: $(VENV)/.installed
+verify: $(VENV)/.installed-test
 	$(BIN)/python -m verification.coverage
 	$(BIN)/python -m verification.reduction
 	$(BIN)/python -m verification.checks
+	$(BIN)/python -m verification.sprt
+	$(BIN)/python -m verification.tuning
 
 bench: $(VENV)/.installed-bench
 	$(BIN)/python -m benchmarks.simulation
 	$(BIN)/python -m benchmarks.sampling
 	$(BIN)/python -m benchmarks.exact
 	$(BIN)/python -m benchmarks.reduction
+	$(BIN)/python -m benchmarks.matches
 
 $(VENV)/.installed: pyproject.toml
 	$(PYTHON) -m venv $(VENV)

@@ -2,7 +2,7 @@
 
 import pytest
 
-from verification import checks, coverage, reduction
+from verification import checks, coverage, reduction, sprt
 
 
 @pytest.mark.parametrize("case", coverage.QUICK, ids=str)
@@ -26,3 +26,7 @@ def test_reduced_variance(name):
 def test_checks():
     rows = [*checks.fixed_tolerances(), *checks.jackpot_games(experiments=100, sizes=[10**7])]
     assert [name for name, _, _, holds in rows if not holds] == []
+
+
+def test_the_sprt():
+    assert sprt.measure(sprt.Sprt(0, 100), "H0", sprt.LEVEL["sharp"], experiments=150)[-1]

@@ -140,15 +140,15 @@ def measure(case, trials, experiments):
     return Finding(covered / experiments, bias, statistics.median(gains), holds)
 
 
-def coin(rng, p, stream):
-    return rng.stream(stream).chance(p)
+def coin(rng, p, is_apart):
+    return (rng.stream("apart") if is_apart else rng).chance(p)
 
 
 def wrong_decisions(difference, experiments):
     """The share of tests at alpha = beta = 0.05 that err, and whether that is within those."""
     options = {
-        "params_a": {"p": 0.3, "stream": "a"},
-        "params_b": {"p": 0.3 + difference, "stream": "b"},
+        "params_a": {"p": 0.3, "is_apart": False},
+        "params_b": {"p": 0.3 + difference, "is_apart": True},
     }
     decisions = [
         od.compare(coin, **options, detect=0.01, seed=seed).decision

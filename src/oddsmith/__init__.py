@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from oddsmith.simulation.trials import Replay, play, replay
     from oddsmith.solver.results import Distribution, Exact
     from oddsmith.solver.solving import exact
+    from oddsmith.tuning.models import Tuning, tune
 
 __version__ = "0.1.0"
 
@@ -44,6 +45,7 @@ __all__ = [
     "Replay",
     "Rng",
     "Run",
+    "Tuning",
     "Unsolvable",
     "check",
     "compare",
@@ -51,6 +53,7 @@ __all__ = [
     "play",
     "replay",
     "simulate",
+    "tune",
 ]
 
 # Loaded on first use, so that importing oddsmith does not import Numba or SciPy.
@@ -65,11 +68,13 @@ _HOMES = {
     "Replay": "simulation.trials",
     "Rng": "model.rng",
     "Run": "simulation.results",
+    "Tuning": "tuning.models",
     "compare": "comparison.comparing",
     "exact": "solver.solving",
     "play": "simulation.trials",
     "replay": "simulation.trials",
     "simulate": "simulation.simulating",
+    "tune": "tuning.models",
 }
 
 if not TYPE_CHECKING:  # type checkers would otherwise accept any misspelt name

@@ -68,3 +68,14 @@ def reading(path: Location, kind: str, newest: int) -> Iterator[dict[str, Any]]:
         raise
     except (LookupError, TypeError, ValueError, AttributeError, ArithmeticError) as error:
         raise InputError(f"{path} is damaged ({type(error).__name__}: {error}).") from None
+
+
+def first_change(before: Any, now: Any, name: str = "") -> str | None:
+    """A clause that says what differs between two records, if anything does."""
+    if isinstance(before, dict) and isinstance(now, dict):
+        parts = ((before.get(key), now.get(key), f"{name} {key}".strip()) for key in before | now)
+        return next(filter(None, (first_change(*part) for part in parts)), None)
+    if before == now:
+        return None
+    was, new = ("not set" if each is None else str(each) for each in (before, now))
+    return f"{name} has changed" + f" from {was} to {new}" * (max(len(was), len(new)) <= 40)

@@ -46,7 +46,7 @@ def both(rng):
 def test_examples_meet_their_known_answers(odds, model, mean):
     run = od.simulate(model, trials=2 * 10**6, seed=1)
     assert run.compiled
-    odds.mean(run, mean)
+    odds.mean(run, mean, detect=0.25 * mean)
 
 
 def test_results_are_the_same_for_any_worker_count():

@@ -7,8 +7,10 @@ from typing import Annotated, Any
 import typer
 
 import oddsmith
-from oddsmith.cli import audit, check, compare, exact, replay, run, sample
+from oddsmith.cli import audit, check, compare, elo, exact, match, replay, run, sample, tune
 from oddsmith.cli.console import BAD_INPUT, INTERRUPTED, complain
+
+_OWN_FLAGS = {"allow_extra_args": True, "ignore_unknown_options": True}
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, rich_markup_mode=None)
 app.command()(run.run)
@@ -18,6 +20,10 @@ app.command()(compare.compare)
 app.command()(sample.sample)
 app.command()(check.check)
 app.command()(audit.audit)
+app.command()(elo.elo)
+# These take fastchess's flags, which they read themselves.
+app.command(help=match.HELP, context_settings=_OWN_FLAGS)(match.match)
+app.command(help=tune.HELP, context_settings=_OWN_FLAGS)(tune.tune)
 
 
 def _show_version(asked: bool) -> None:

@@ -1,0 +1,160 @@
+"""`oddsmith elo`."""
+
+import math
+import re
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from oddsmith.cli import arguments
+from oddsmith.cli.console import show
+from oddsmith.errors import InputError
+
+if TYPE_CHECKING:
+    from oddsmith.stats.sprt import Sprt
+
+
+def _games(about: str) -> Any:
+    return typer.Option(parser=arguments.count, metavar="COUNT", help=about)
+
+
+def elo(
+    pgn: Annotated[
+        Path | None, typer.Argument(metavar="[GAMES.pgn]", help="A match's games.")
+    ] = None,
+    ptnml: Annotated[
+        str | None,
+        typer.Option(metavar="LL,LD,DD,WD,WW", help="Pairs that scored 0, ½, 1, 1½ and 2."),
+    ] = None,
+    wins: Annotated[int | None, _games("Or single games: won,")] = None,
+    draws: Annotated[int | None, _games("drawn,")] = None,
+    losses: Annotated[int | None, _games("and lost.")] = None,
+    engine: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Whose side of a PGN. [default: the first]")
+    ] = None,
+    elo0: Annotated[float | None, typer.Option(help="The difference under H0.")] = None,
+    elo1: Annotated[float | None, typer.Option(help="The difference under H1.")] = None,
+    alpha: Annotated[float, typer.Option(help="The chance of passing if H0 holds.")] = 0.05,
+    beta: Annotated[float, typer.Option(help="The chance of failing if H1 holds.")] = 0.05,
+    model: Annotated[
+        str, typer.Option(help="Of the bounds: normalized, logistic or bayesian.")
+    ] = "normalized",
+    true_elo: Annotated[
+        list[float] | None, typer.Option(help="Plan for this true difference. Repeat for more.")
+    ] = None,
+    draw_ratio: Annotated[
+        float | None,
+        typer.Option(
+            parser=arguments.number, metavar="SHARE", help="To plan with logistic bounds."
+        ),
+    ] = None,
+    as_json: arguments.Json = False,
+) -> None:
+    """Elo and the SPRT from results. With bounds alone, plan a test."""
+    from oddsmith.engines.results_file import read_results
+    from oddsmith.report.escaping import printable
+    from oddsmith.report.json import to_json
+    from oddsmith.stats.elo import Cells
+    from oddsmith.stats.sprt import Sprt
+
+    if (elo0 is None) != (elo1 is None):
+        raise InputError("--elo0 and --elo1 go together.")
+    sprt = None if elo0 is None or elo1 is None else Sprt(elo0, elo1, alpha, beta, model)
+    games, pairs, lines = _single_games(losses, draws, wins), _pairs(ptnml), list[str]()
+    if pgn and (games or pairs):
+        raise InputError("Give a PGN file or counts, not both.")
+    record: dict[str, Any] = {"notes": []}
+    if pgn:
+        names, games, pairs, record["notes"] = read_results(pgn, engine)
+        record["engines"], lines = names, [f"{names[0]} vs {names[1]}"]
+    if draw_ratio is not None and not 0 <= draw_ratio < 1:
+        raise InputError(f"--draw-ratio is {draw_ratio:g}, but must be a share from 0 to under 1.")
+    deviation = None if draw_ratio is None else math.sqrt(1 - draw_ratio) / 2
+    if counts := (games or pairs) if model == "bayesian" else (pairs or games):
+        lines += _rated(record, counts, games, pairs, sprt)
+        deviation = deviation or math.sqrt((cells := Cells.of(counts)).games * cells.moment(2))
+    elif not sprt:
+        raise InputError(
+            "Give --ptnml, or --wins, --draws and --losses, or a PGN file; or --elo0 and --elo1 to "
+            "plan."
+        )
+    if sprt and (true_elo or not counts):
+        lines += _planned(record, sprt, true_elo, deviation)
+    show(to_json(record) if as_json else printable("\n".join([*lines, *record["notes"]])))
+
+
+def _single_games(*counts: int | None) -> list[int] | None:
+    if None in counts and any(each is not None for each in counts):
+        raise InputError("--wins, --draws and --losses go together. Give 0 where there were none.")
+    return [each for each in counts if each is not None] or None
+
+
+def _pairs(text: str | None) -> list[int] | None:
+    if text is None:
+        return None
+    parts = re.split(r"[\s,]+", text.strip("[]() "))
+    if len(parts) != 5 or not all(map(str.isdecimal, parts)):
+        raise InputError(
+            f"--ptnml is {text!r}, but must be five counts, such as 91,1965,6531,1984,79."
+        )
+    return [*map(int, parts)]
+
+
+def _rated(
+    record: dict[str, Any],
+    counts: list[int],
+    games: list[int] | None,
+    pairs: list[int] | None,
+    sprt: "Sprt | None",
+) -> list[str]:
+    from oddsmith.engines.scores import doubts_about
+    from oddsmith.report import matches
+    from oddsmith.stats.elo import pairing_gain, rating
+
+    found = rating(counts)
+    record |= matches.counts_record(games, pairs) | found._asdict()
+    record["notes"] += doubts_about(counts)
+    unit = "pairs" if len(counts) == 5 else "games"
+    lines = [
+        matches.elo_line(found),
+        f"LOS: {100 * found.los:.2f} %, from {sum(counts):,} {unit}. Elo is logistic, with 95 % "
+        "intervals.",
+    ]
+    if games and pairs:
+        lead = 2 * (pairs[4] - pairs[0]) + pairs[3] - pairs[1]
+        if sum(games) != 2 * sum(pairs) or games[2] - games[0] != lead:
+            raise InputError(
+                f"The pairs make {2 * sum(pairs):,} games and {lead:,} more wins than losses, but "
+                "the games do not."
+            )
+        if sum(map(bool, pairs)) > 1:
+            record["pairing_gain"] = gain = pairing_gain(pairs, games)
+            lines.append(f"Ptnml(0-2): {pairs}, pairing is worth {gain:.2f} times the games")
+    if sprt:
+        decision = sprt.decide(llr := sprt.llr(counts))
+        record |= matches.test_record(sprt, llr, decision)
+        lines += [
+            matches.llr_line(sprt, llr),
+            f"{decision} is accepted." if decision else "The LLR is between its bounds.",
+        ]
+    return lines
+
+
+def _planned(
+    record: dict[str, Any], sprt: "Sprt", elos: list[float] | None, deviation: float | None
+) -> list[str]:
+    from oddsmith.report.layout import aligned
+    from oddsmith.report.matches import UNITS
+
+    width, llr = sprt.elo1 - sprt.elo0, record.get("llr", 0.0)
+    elos = elos or [sprt.elo0 + width * step for step in (-0.5, 0, 0.5, 1, 1.5, 2)]
+    plans = {each: sprt.plan(each, llr, deviation) for each in elos}
+    record["plan"] = [{"true_elo": each, **plan._asdict()} for each, plan in plans.items()]
+    rows = [
+        (f"{each:g}", f"{100 * chance:.1f} %", f"{games:,.0f}")
+        for each, (chance, games) in plans.items()
+    ]
+    return aligned(
+        [(f"true {UNITS[sprt.model]}", "passes", "more games" if llr else "mean games"), *rows]
+    )

@@ -1,0 +1,252 @@
+"""The flags that say which engines play, and how. `match` and `tune` share them."""
+
+import datetime
+import itertools
+import os
+import shlex
+from dataclasses import replace
+from pathlib import Path
+
+from oddsmith.cli.console import complain
+from oddsmith.cli.flags import Flags, Keys
+from oddsmith.engines.adjudication import Adjudication
+from oddsmith.engines.clocks import Limits, parse_control
+from oddsmith.engines.game import FIGURES
+from oddsmith.engines.ledger import open_ledger
+from oddsmith.engines.match import Keeping
+from oddsmith.engines.option_files import read_options
+from oddsmith.engines.setup import BookChoice, Contestant, Patience, RecordStyle, Setup
+from oddsmith.errors import InputError
+
+MOST_CONCURRENCY = 1024
+_WITHOUT_EFFECT = (
+    "tb",
+    "tbpieces",
+    "tbignore50",
+    "tbadjudicate",
+    "check-mate-pvs",
+    "use-affinity",
+    "log",
+)
+SHARED = (
+    *(
+        "engine",
+        "each",
+        "openings",
+        "variant",
+        "draw",
+        "resign",
+        "maxmoves",
+        "concurrency",
+        "srand",
+    ),
+    *("pgnout", "event", "site", "state", "resume", "config", "autosaveinterval", "json"),
+    *(
+        "startup-ms",
+        "ucinewgame-ms",
+        "ping-ms",
+        "recover",
+        "testEnv",
+        "force-concurrency",
+        *_WITHOUT_EFFECT,
+    ),
+)
+_ENGINE_KEYS = (
+    "cmd",
+    "name",
+    "dir",
+    "args",
+    "proto",
+    "tc",
+    "st",
+    "byoyomi",
+    "nodes",
+    "depth",
+    "plies",
+    "timemargin",
+    "timeout",
+    "restart",
+    "options",
+)
+_UNUSED_RECORD_KEYS = ("pv", "timeleft", "latency", "min", "match_line")
+_RECORD_KEYS = ("file", "format", "notation", "append", *FIGURES, *_UNUSED_RECORD_KEYS)
+
+
+def with_resumed(words: list[str], known: tuple[str, ...], kind: str) -> tuple[Flags, list[str]]:
+    """The flags, after those that are stored in the state if `--resume` names one."""
+    flags = Flags(words, known)
+    config = flags.keys("config", ("file", "discard", "outname", "stats"))
+    name = flags.text("resume") or (None if config.switch("discard") else config.text("file"))
+    if name is None:
+        return flags, words
+    if not (path := Path(name).absolute()).is_file():
+        raise InputError(f"{name} does not exist, so there is nothing to resume.")
+    with open_ledger(path) as ledger:
+        command, identity = ledger.fact("command"), ledger.fact("identity")
+    if not command or identity["kind"] != kind:
+        raise InputError(f"{name} is not the state of a {kind}.")
+    stored = Flags(command["words"], known).given
+    given = {flag: each for flag, each in stored.items() if flag != "json"} | flags.given
+    given = {flag: each for flag, each in given.items() if flag not in ("resume", "config")} | {
+        "state": [[str(path)]]
+    }
+    if os.path.isdir(command["folder"]):  # where its paths start
+        os.chdir(command["folder"])
+    words = [word for flag, uses in given.items() for use in uses for word in (f"-{flag}", *use)]
+    return Flags(words, known), words
+
+
+def setup_of(flags: Flags, engines: list[list[str]]) -> Setup:
+    """`engines` has the words of each of the two."""
+    if idle := [f"-{flag}" for flag in _WITHOUT_EFFECT if flag in flags]:
+        complain(f"These have no effect in oddsmith: {', '.join(idle)}.")
+    keys = [
+        Keys("engine", [*flags.words("each"), *words], _ENGINE_KEYS, "option.") for words in engines
+    ]
+    protocol, *others = {each.choice("proto", ("uci", "usi"), "uci") for each in keys}
+    variants = ("shogi",) if protocol == "usi" else ("standard", "fischerandom")
+    if others:
+        raise InputError("Both engines must have the same proto. Give it with -each.")
+    first, second = (_contestant(each, protocol) for each in keys)
+    if first.name == second.name:
+        second = replace(second, name=f"{second.name}-2")
+    concurrency = flags.count("concurrency", default=1)
+    if concurrency > MOST_CONCURRENCY:
+        raise InputError(
+            f"-concurrency is {concurrency:,}, but must be at most {MOST_CONCURRENCY:,}."
+        )
+    if (
+        concurrency > (os.cpu_count() or 1)
+        and first.limits.is_timed
+        and "force-concurrency" not in flags
+    ):
+        raise InputError(
+            f"-concurrency is {concurrency}, but with {os.cpu_count()} cores that would distort "
+            "the "
+            "clocks. Lower it, or add -force-concurrency."
+        )
+    book = flags.keys("openings", ("file", "format", "order", "plies", "start", "policy"))
+    if "openings" in flags and not book.text("file"):
+        raise InputError("-openings needs file=NAME, or file=builtin.")
+    book.choice("policy", ("default", "round"))
+    records = _record_keys(flags)
+    ready = (
+        max(flags.count("ucinewgame-ms", default=0), flags.count("ping-ms", default=0)) or 60_000
+    )
+    return Setup(
+        (first, second),
+        flags.one("variant").choice("variant", variants, variants[0]),
+        BookChoice(
+            *(
+                book.text("file"),
+                book.text("format"),
+                book.choice("order", ("sequential", "random"), "sequential"),
+            ),
+            *(book.count("plies", 0), book.count("start", default=1)),
+        ),
+        _adjudication(flags),
+        RecordStyle(
+            *(flags.text("event", RecordStyle.event), flags.text("site", RecordStyle.site)),
+            *(
+                records.choice("format", ("pgn", "kif", "csa")),
+                records.choice("notation", ("san", "lan", "uci"), "san"),
+            ),
+            extras=tuple(filter(records.switch, FIGURES)),
+        ),
+        Patience(flags.count("startup-ms", default=10_000) / 1000, ready / 1000),
+        concurrency,
+    )
+
+
+def keeping_of(flags: Flags, words: list[str], kind: str) -> Keeping:
+    config, records = (
+        flags.keys("config", ("file", "discard", "outname", "stats")),
+        _record_keys(flags),
+    )
+    state = flags.text("state")
+    if state is None and not config.switch("discard") and flags.count("autosaveinterval", 0) != 0:
+        stem = f"{kind}-{datetime.datetime.now():%Y%m%d-%H%M%S}"
+        names = itertools.chain(
+            filter(None, [config.text("outname")]),
+            [f"{stem}.db"],
+            (f"{stem}-{n}.db" for n in itertools.count(2)),
+        )
+        state = next(name for name in names if not os.path.exists(name))
+    if "pgnout" in flags and not records.text("file"):
+        raise InputError("-pgnout needs file=NAME.")
+    return Keeping(
+        Path(state) if state else None,
+        Path(records.text("file")) if "pgnout" in flags else None,
+        records.switch("append", default=True),
+        {"words": words, "folder": os.getcwd()},
+    )
+
+
+def _record_keys(flags: Flags) -> Keys:
+    words = flags.words("pgnout")
+    if words and "=" not in words[0]:  # as Cute Chess has it
+        words = [f"file={words[0]}", *(word for word in words[1:] if word not in ("min", "fi"))]
+    return Keys("pgnout", words, _RECORD_KEYS)
+
+
+def _contestant(keys: Keys, protocol: str) -> Contestant:
+    if not (command := keys.text("cmd")):
+        raise InputError("Each -engine needs cmd=PROGRAM.")
+    name, margin = keys.text("name") or Path(command).name, keys.number("timemargin", least=0)
+    limits = Limits(
+        *parse_control(keys.text("tc", "inf")),
+        byoyomi=keys.number("byoyomi", least=0) or None,
+        move_time=keys.number("st", least=0) or None,
+        nodes=keys.count("nodes"),
+        depth=keys.count("depth") or keys.count("plies"),
+        margin=None if margin is None else margin / 1000,
+        timeout=keys.number("timeout", Limits.timeout, least=0.01),
+    )
+    if not (
+        limits.time
+        or limits.increment
+        or limits.byoyomi
+        or limits.move_time
+        or limits.nodes
+        or limits.depth
+    ):
+        raise InputError(
+            f"{name} has no limit on its search. Give tc=, st=, nodes= or depth=, as in -each "
+            "tc=10+0.1."
+        )
+    clashes = {
+        "st and another clock": limits.move_time and (limits.time is not None or limits.byoyomi),
+        "byoyomi and an increment": limits.byoyomi and limits.increment,
+        "byoyomi and proto=uci": limits.byoyomi and protocol == "uci",
+        "tc=0 and no increment or byoyomi": limits.time == 0
+        and not (limits.increment or limits.byoyomi),
+    }
+    for clash in (each for each, holds in clashes.items() if holds):
+        raise InputError(f"{name} has {clash}, which do not go together.")
+    try:
+        arguments = tuple(shlex.split(keys.text("args", "")))
+    except ValueError as error:
+        raise InputError(f"The args of {name} cannot be split into words: {error}.") from None
+    options = {
+        key.removeprefix("option."): value
+        for key, value in keys.values.items()
+        if key.startswith("option.")
+    }
+    options = (read_options(Path(keys.text("options"))) if keys.text("options") else {}) | options
+    return Contestant(
+        name, command, limits, arguments, keys.text("dir"), options, keys.switch("restart")
+    )
+
+
+def _adjudication(flags: Flags) -> Adjudication:
+    draw = flags.keys("draw", ("movenumber", "movecount", "score"))
+    resign = flags.keys("resign", ("movecount", "score", "twosided"))
+    return Adjudication(
+        draw.count("movenumber", 0, 0),
+        draw.count("movecount", default=1) if "draw" in flags else None,
+        draw.count("score", 0, 0),
+        resign.count("movecount", default=1) if "resign" in flags else None,
+        resign.count("score", 0, 0),
+        resign.switch("twosided"),
+        flags.count("maxmoves"),
+    )

@@ -1,0 +1,191 @@
+"""An engine's tune from its command line or its file of settings to its result."""
+
+import math
+import shlex
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any
+
+import typer
+
+from oddsmith.cli.console import INTERRUPTED, complain, progress_bar, show
+from oddsmith.cli.engine_flags import SHARED, keeping_of, setup_of, with_resumed
+from oddsmith.cli.flags import Flags
+from oddsmith.cli.matching import conclude, played, sprt_of
+from oddsmith.engines.match import Keeping, Match
+from oddsmith.engines.option_files import read_parameters, write_options
+from oddsmith.engines.setup import Setup
+from oddsmith.errors import InputError
+from oddsmith.report.engine_tunes import describe, progress_line, tune_record
+from oddsmith.report.json import to_json
+from oddsmith.report.matches import match_record
+from oddsmith.settings import Section
+from oddsmith.stats.sprt import Sprt
+from oddsmith.tuning.engines import EngineTune, Plan, as_options, tune_engine
+
+_FLAGS = (
+    *SHARED,
+    "params",
+    "pairs",
+    "updates",
+    "pairs_per_update",
+    "inflight_factor",
+    "id",
+    "out",
+    "confirm",
+)
+_FOR_A_MATCH = ("each", "openings", "variant", "draw", "resign", "maxmoves", "concurrency")
+_PATHS = ("params", "out", "state", "file", "dir", "options")
+_LINES = 20  # of progress in a whole tune
+
+
+def run_tune(words: list[str]) -> None:
+    if words and not words[0].startswith("-"):
+        words = [*_words_of(Path(words[0])), *words[1:]]
+    flags, words = with_resumed(words, _FLAGS, "tune")
+    if "engine" not in flags or "params" not in flags:
+        raise InputError("Give a model, or an -engine and its -params. See --help.")
+    engine = flags.words("engine")
+    if sum(word.startswith("cmd=") for word in engine) > 1:
+        raise InputError("A tune has one -engine, which plays itself.")
+    setup = setup_of(flags, [engine, engine])
+    name = setup.contestants[0].name
+    plus, minus = (
+        replace(each, name=name + sign) for each, sign in zip(setup.contestants, "+-", strict=True)
+    )
+    keeping, plan, test = keeping_of(flags, words, "tune"), _plan(flags), sprt_of(flags, "confirm")
+    is_quiet, stem = "json" in flags, keeping.state.with_suffix("") if keeping.state else "tuned"
+    out = Path(flags.text("out") or f"{stem}.options")
+    with progress_bar() as progress:
+
+        def show_update(tune: EngineTune, is_new: bool) -> None:
+            done = len(tune.path) - 1
+            if progress:
+                progress(done, plan.updates, f"updates  {progress_line(tune, 3)}")
+            if is_new and not is_quiet and not done % math.ceil(plan.updates / _LINES):
+                show(f"Update {done:,} of {plan.updates:,}: {progress_line(tune, 8)}")
+
+        tune = tune_engine(
+            replace(setup, contestants=(plus, minus)),
+            keeping,
+            plan,
+            flags.count("srand", 0),
+            show_update,
+            complain,
+        )
+    if not is_quiet:
+        show(describe(tune))
+    if not tune.is_finished:
+        if is_quiet:
+            show(to_json(tune_record(tune)))
+        complain(
+            f"Go on with: oddsmith tune --resume {keeping.state}"
+            if keeping.state
+            else "Interrupted."
+        )
+        raise typer.Exit(INTERRUPTED)
+    write_options(out, as_options(tune.parameters))
+    match = _confirm(setup, flags, tune, test, keeping) if test else None
+    if is_quiet:
+        show(
+            to_json(
+                tune_record(tune) | {"out": str(out), "confirmation": match and match_record(match)}
+            )
+        )
+    elif not match:
+        show(
+            f"\nThe values are in {out}. To confirm them, resume with -confirm elo0=0 elo1=5, or "
+            f"run:\n{_match_command(flags, tune, out)}"
+        )
+    if match:
+        conclude(match, keeping, "tune")
+
+
+def _plan(flags: Flags) -> Plan:
+    size = flags.count("pairs_per_update", default=Plan.pairs_per_update)
+    if ("pairs" in flags) == ("updates" in flags):
+        raise InputError(
+            "Give the tune's length, as either -pairs or -updates. Its schedule depends on that."
+        )
+    return Plan(
+        tuple(read_parameters(Path(flags.text("params")))),
+        flags.count("updates") or math.ceil(flags.count("pairs") / size),
+        size,
+        flags.count("inflight_factor", default=Plan.inflight_factor),
+        flags.text("id", Plan.id),
+    )
+
+
+def _starting_options(tune: EngineTune) -> dict[str, str]:
+    return as_options({each.name: each.value(each.start) for each in tune.plan.parameters})
+
+
+def _confirm(setup: Setup, flags: Flags, tune: EngineTune, test: Sprt, keeping: Keeping) -> Match:
+    """The tuned values against the starting ones. The test's state lies beside the tune's."""
+    sides = ("tuned", as_options(tune.parameters)), ("start", _starting_options(tune))
+    base = setup.contestants[0]
+    tuned, start = (
+        replace(base, name=name, options=base.options | values) for name, values in sides
+    )
+    setup = replace(setup, contestants=(tuned, start), book=replace(setup.book, order="random"))
+    bounds = "-".join(f"{value:g}" for value in list(asdict(test).values())[:2])
+    state = keeping.state and Path(f"{keeping.state.with_suffix('')}-confirm-{bounds}.db")
+    return played(setup, Keeping(state), flags, math.inf, tune.seed, test)
+
+
+def _match_command(flags: Flags, tune: EngineTune, out: Path) -> str:
+    engine = [word for word in flags.words("engine") if not word.startswith("name=")]
+    start = [f"option.{name}={value}" for name, value in _starting_options(tune).items()]
+    shared = [
+        word for flag in _FOR_A_MATCH if flag in flags for word in (f"-{flag}", *flags.words(flag))
+    ]
+    sides = (
+        "-engine",
+        *engine,
+        "name=tuned",
+        f"options={out}",
+        "-engine",
+        *engine,
+        "name=start",
+        *start,
+    )
+    return shlex.join(["oddsmith", "match", *sides, *shared, "-sprt", "elo0=0", "elo1=5"])
+
+
+def _words_of(path: Path) -> list[str]:
+    """A file of settings as flags. A key is a flag, and a table holds its key=value pairs."""
+    words = []
+    for flag, value in Section.read(path, _FLAGS).table.items():
+        if isinstance(value, dict):
+            pairs = {key: each for key, each in value.items() if not isinstance(each, dict)}
+            for key, table in value.items():
+                prefix = "option" if key == "options" else key
+                pairs |= (
+                    {f"{prefix}.{name}": each for name, each in table.items()}
+                    if isinstance(table, dict)
+                    else {}
+                )
+            words += [
+                f"-{flag}",
+                *(f"{key}={_text(key, each, path.parent)}" for key, each in pairs.items()),
+            ]
+        elif value is not False:
+            words.append(
+                f"-{flag}" if value is True else f"-{flag}={_text(flag, value, path.parent)}"
+            )
+    return words
+
+
+def _text(key: str, value: Any, folder: Path) -> str:
+    if isinstance(value, list):
+        return shlex.join(map(str, value))
+    is_path = (key in _PATHS and value != "builtin") or (
+        key == "cmd" and (folder / str(value)).is_file()
+    )
+    return (
+        str(folder / str(value))
+        if is_path
+        else str(value).lower()
+        if isinstance(value, bool)
+        else str(value)
+    )

@@ -1,0 +1,88 @@
+"""Time controls. Times are in seconds."""
+
+import math
+import re
+from dataclasses import dataclass
+
+from oddsmith.errors import InputError
+
+_CONTROL = re.compile(r"(?:(\d+)/)?(?:(\d+):)?(\d+\.?\d*|\.\d+)s?(?:\+(\d+\.?\d*|\.\d+)s?)?")
+_LEAST_SENT = 0.001  # some engines take a clock of 0 to mean no limit
+
+
+@dataclass(frozen=True)
+class Limits:
+    time: float | None = None
+    increment: float = 0
+    period: int | None = None  # moves, after which `time` is added again
+    byoyomi: float | None = None
+    move_time: float | None = None
+    nodes: int | None = None
+    depth: int | None = None
+    margin: float | None = None  # by which a move may overrun
+    timeout: float = 30  # of silence, where there is no clock
+
+    @property
+    def is_timed(self) -> bool:
+        return bool(self.time is not None or self.byoyomi or self.move_time)
+
+    @property
+    def control(self) -> str:
+        """As a PGN's TimeControl tag has it."""
+        if self.time is None:
+            return f"{fixed:g}/move" if (fixed := self.move_time or self.byoyomi) else "-"
+        period = f"{self.period}/" if self.period else ""
+        return f"{period}{self.time:g}" + f"+{self.increment:g}" * bool(self.increment)
+
+    def __str__(self) -> str:
+        parts = [self.control] if self.is_timed else []
+        parts += [f"byoyomi {self.byoyomi:g}"] if self.byoyomi and self.time is not None else []
+        parts += [f"{self.nodes} nodes"] if self.nodes else []
+        return ", ".join(parts + ([f"depth {self.depth}"] if self.depth else []))
+
+
+def parse_control(text: str) -> tuple[float | None, float, int | None]:
+    """The time, increment and period of `[moves/][minutes:]seconds[+increment]`."""
+    if text in ("inf", "infinite"):
+        return None, 0, None
+    if not (match := _CONTROL.fullmatch(text)):
+        raise InputError(f"tc is {text!r}, but must look like 10+0.1, 40/60 or 1:30+1, in seconds.")
+    period, minutes, seconds, increment = match.groups("0")
+    return 60 * int(minutes) + float(seconds), float(increment), int(period) or None
+
+
+class Clock:
+    """One side's, in one game."""
+
+    def __init__(self, limits: Limits) -> None:
+        self.limits, self.left, self._moves = limits, limits.time or 0.0, 0
+        if limits.time == 0:  # increment alone
+            self.left = limits.increment
+        # An engine that is told a fixed time uses all of it, and needs a moment more to answer.
+        fixed = limits.move_time or limits.byoyomi
+        self._margin = max(0.1, fixed / 10) if fixed else 0.0
+        self._margin = self._margin if limits.margin is None else limits.margin
+
+    @property
+    def allowed(self) -> float:
+        """The longest that the next move may take."""
+        limits = self.limits
+        if not limits.is_timed:
+            return math.inf
+        return (limits.move_time or self.left + (limits.byoyomi or 0)) + self._margin
+
+    @property
+    def moves_to_go(self) -> int | None:
+        return (period := self.limits.period) and period - self._moves % period
+
+    @property
+    def milliseconds(self) -> int:
+        return round(1000 * max(self.left, 0 if self.limits.byoyomi else _LEAST_SENT))
+
+    def spend(self, seconds: float) -> None:
+        limits = self.limits
+        is_new_period = self.moves_to_go == 1
+        self.left = (
+            max(0, self.left - seconds) + limits.increment + (limits.time or 0) * is_new_period
+        )
+        self._moves += 1

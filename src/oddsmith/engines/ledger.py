@@ -1,0 +1,93 @@
+"""The games of a match or a tune, in SQLite. Each is on disk before anything counts it."""
+
+import json
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Any
+
+from oddsmith.engines.game import Game
+from oddsmith.errors import InputError
+from oddsmith.storage import first_change, provenance
+
+_APPLICATION, _VERSION = 0x6F646473, 1
+_SCHEMA = f"""
+BEGIN;
+PRAGMA application_id = {_APPLICATION};
+PRAGMA user_version = {_VERSION};
+CREATE TABLE facts (name TEXT PRIMARY KEY, value TEXT NOT NULL);
+CREATE TABLE games (
+    number INTEGER PRIMARY KEY, half_points INTEGER NOT NULL, reason TEXT NOT NULL, culprit INTEGER,
+    detail TEXT NOT NULL, digest TEXT NOT NULL, plies INTEGER NOT NULL, record TEXT NOT NULL
+);
+COMMIT;
+"""
+
+
+class Ledger:
+    def __init__(self, database: sqlite3.Connection, path: Path | None) -> None:
+        self._database, self.path = database, path
+
+    def fact(self, name: str) -> Any:
+        row = self._database.execute("SELECT value FROM facts WHERE name = ?", (name,)).fetchone()
+        return json.loads(row[0]) if row else None
+
+    def note(self, name: str, value: Any) -> None:
+        self._database.execute("REPLACE INTO facts VALUES (?, ?)", (name, json.dumps(value)))
+
+    def settle(self, name: str, value: Any) -> Any:
+        """The fact as it was first noted, which is `value` if that is now."""
+        if self.fact(name) is None:
+            self.note(name, value)
+        return self.fact(name)
+
+    def insist(self, identity: dict[str, Any]) -> None:
+        """Raise unless the games so far were played under this identity."""
+        self.settle("made_by", provenance())
+        if change := first_change(
+            self.settle("identity", identity), json.loads(json.dumps(identity))
+        ):
+            raise InputError(
+                f"{self.path} cannot be resumed, because {change}. Put that back, or give another "
+                "--state to start afresh."
+            )
+
+    def game(self, number: int) -> Game | None:
+        row = self._database.execute("SELECT * FROM games WHERE number = ?", (number,)).fetchone()
+        return Game(*row) if row else None
+
+    def add(self, game: Game) -> None:
+        self._database.execute("INSERT INTO games VALUES (?, ?, ?, ?, ?, ?, ?, ?)", game)
+
+    def __len__(self) -> int:
+        return int(self._database.execute("SELECT count(*) FROM games").fetchone()[0])
+
+
+@contextmanager
+def open_ledger(path: Path | None) -> Iterator[Ledger]:
+    """Makes the file if it is missing. With no path, nothing is kept."""
+    try:
+        with closing(
+            sqlite3.connect(path.absolute() if path else "", timeout=1, isolation_level=None)
+        ) as database:
+            database.execute("PRAGMA locking_mode = EXCLUSIVE")  # so that two runs cannot share it
+            application, version, tables = (
+                database.execute(query).fetchone()[0]
+                for query in (
+                    "PRAGMA application_id",
+                    "PRAGMA user_version",
+                    "SELECT count(*) FROM sqlite_master",
+                )
+            )
+            if tables and application != _APPLICATION:
+                raise InputError(f"{path} is not the state of a match or a tune.")
+            if version > _VERSION:
+                raise InputError(f"{path} is from a newer oddsmith. Upgrade to open it.")
+            database.execute("PRAGMA journal_mode = WAL")
+            database.execute("PRAGMA synchronous = FULL")
+            database.executescript("BEGIN EXCLUSIVE; COMMIT;" if tables else _SCHEMA)
+            yield Ledger(database, path)
+    except sqlite3.Error as error:
+        problem = "another run is using it" if "locked" in str(error) else error
+        raise InputError(f"Cannot use {path}: {problem}.") from None

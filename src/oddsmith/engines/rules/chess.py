@@ -1,0 +1,170 @@
+"""Chess and Chess960, by python-chess."""
+
+import io
+from itertools import pairwise
+
+import chess
+import chess.pgn
+
+from oddsmith.engines.rules import Ending, Heading, Note, Opening
+from oddsmith.engines.setup import RecordStyle
+
+_SIDES = "White", "Black"
+_LINE = 79
+
+
+class Chess:
+    protocol, sides = "uci", _SIDES
+    book_formats: tuple[str, ...] = "epd", "fen", "pgn"
+    record_formats: tuple[str, ...] = ("pgn",)
+
+    def __init__(self, is_960: bool) -> None:
+        self._is_960 = is_960
+        self.required_options = {"UCI_Chess960": "true"} if is_960 else {}
+
+    def starts(self) -> list[str]:
+        if not self._is_960:
+            return [chess.STARTING_FEN]
+        return [chess.Board.from_chess960_pos(number).fen() for number in range(960)]
+
+    def opening(self, text: str, format: str, plies: int | None) -> Opening:
+        board, moves = self._from_pgn(text) if format == "pgn" else (self._from_line(text), [])
+        if not board.is_valid():
+            is_960 = board.status() == chess.STATUS_INVALID_CASTLING_RIGHTS and not self._is_960
+            problem = str(board.status().name).lower().replace("_", " ").replace("|", ", ")
+            raise ValueError(problem + ". For Chess960, add -variant fischerandom" * is_960)
+        start, played = board.fen(en_passant="fen"), []
+        for move in moves[:plies]:
+            if not board.is_legal(move):
+                raise ValueError(f"illegal move {move}")
+            played.append(board.uci(move))
+            board.push(move)
+        if board.is_game_over():
+            raise ValueError("the game is already over")
+        return Opening(None if start == chess.STARTING_FEN else start, tuple(played))
+
+    def position(self, opening: Opening, style: RecordStyle) -> "_Position":
+        return _Position(opening, self._is_960, style.notation)
+
+    def _from_line(self, text: str) -> chess.Board:
+        """Four fields, and then the two counters of a FEN or the operations of an EPD."""
+        fields = text.replace(";", " ; ").split()
+        counters = {"hmvc": "0", "fmvn": "1"}
+        if len(fields) > 5 and fields[4].isdecimal() and fields[5].isdecimal():
+            counters = dict(zip(counters, fields[4:6], strict=True))
+        counters |= {key: value for key, value in pairwise(fields[4:]) if key in counters}
+        if len(fields) < 4:
+            raise ValueError("a position has at least four fields")
+        return chess.Board(" ".join([*fields[:4], *counters.values()]), chess960=self._is_960)
+
+    def _from_pgn(self, text: str) -> tuple[chess.Board, list[chess.Move]]:
+        variant = '[Variant "Chess960"]\n' * self._is_960
+        game = chess.pgn.read_game(io.StringIO(variant + text), Visitor=_StrictReader)
+        if game is None or not (game.variations or "FEN" in game.headers):
+            raise ValueError("it has no moves")
+        return chess.Board(game.board().fen(en_passant="fen"), chess960=self._is_960), list(
+            game.mainline_moves()
+        )
+
+
+class _StrictReader(chess.pgn.GameBuilder[chess.pgn.Game]):
+    def handle_error(self, error: Exception) -> None:
+        raise ValueError(str(error))
+
+
+class _Position:
+    def __init__(self, opening: Opening, is_960: bool, notation: str) -> None:
+        self._board = board = chess.Board(opening.position or chess.STARTING_FEN, chess960=is_960)
+        self._opening, self._notation, self._written = opening, notation, list[str]()
+        self._first_ply = board.ply()
+        self.command = (
+            f"position fen {opening.position}" if opening.position else "position startpos"
+        )
+        for move in opening.moves:
+            self.play(move)
+
+    @property
+    def mover(self) -> int:
+        return 0 if self._board.turn else 1
+
+    @property
+    def full_moves(self) -> int:
+        return self._board.fullmove_number - 1
+
+    @property
+    def has_progressed(self) -> bool:
+        return not self._board.halfmove_clock
+
+    def play(self, move: str) -> Ending | None:
+        board, mover = self._board, self.mover
+        if not (parsed := board.parse_uci(move)):
+            raise ValueError("a null move")
+        move = parsed.uci()
+        written = (
+            move
+            if self._notation == "uci"
+            else board.lan(parsed)
+            if self._notation == "lan"
+            else None
+        )
+        self.command += f" {move}" if self._written else f" moves {move}"
+        san = board.san_and_push(parsed)
+        self._written.append(written or san)
+        if san[-1] == "#":
+            return Ending(2 - 2 * mover, f"{_SIDES[mover]} mates")
+        # Each test runs only where it could succeed, as they are most of the runner's time.
+        if not board.halfmove_clock:
+            if not board.pawns and board.is_insufficient_material():
+                return Ending(1, "Draw by insufficient mating material")
+        elif board.halfmove_clock >= 100:
+            return Ending(1, "Draw by fifty moves rule")
+        elif board.halfmove_clock >= 8 and board.is_repetition(3):
+            return Ending(1, "Draw by 3-fold repetition")
+        if san[-1] != "+" and not self._has_move():
+            return Ending(1, "Draw by stalemate")
+        return None
+
+    def _has_move(self) -> bool:
+        """A pawn that can step forward, and stands on no line from its king, settles it at once."""
+        board = self._board
+        own, king = board.occupied_co[board.turn], board.king(board.turn) or 0
+        free = (
+            board.pawns & own & ~(chess.BB_RANK_ATTACKS[king][0] | chess.BB_DIAG_ATTACKS[king][0])
+        )
+        steps = free << 8 if board.turn else free >> 8
+        return bool(steps & ~board.occupied) or any(board.generate_legal_moves())
+
+    def record(self, heading: Heading, notes: list[Note], ending: Ending) -> str:
+        result, (white, black) = ("0-1", "1/2-1/2", "1-0")[ending.half_points], heading.controls
+        tags = {
+            "Event": heading.style.event,
+            "Site": heading.style.site,
+            "Date": heading.style.date,
+            "Round": str(heading.round),
+            **dict(zip(_SIDES, heading.names, strict=True)),
+            "Result": result,
+            **({"Variant": "Chess960"} if self._board.chess960 else {}),
+            **({"SetUp": "1", "FEN": self._opening.position} if self._opening.position else {}),
+            "PlyCount": str(len(self._written)),
+            "Termination": ending.termination,
+            **(
+                {"TimeControl": white}
+                if white == black
+                else {"WhiteTimeControl": white, "BlackTimeControl": black}
+            ),
+        }
+        comments = ["book"] * len(self._opening.moves) + [note.comment for note in notes]
+        words: list[str] = []
+        for ply, (move, comment) in enumerate(
+            zip(self._written, comments, strict=True), self._first_ply
+        ):
+            number = f"{ply // 2 + 1}. " if not ply % 2 else "" if words else f"{ply // 2 + 1}... "
+            words.append(f"{number}{move} {{{comment}}}" if comment else number + move)
+        lines = [""]
+        closing = (f"{{{each.replace('}', ')')}}}" for each in (ending.reason, *heading.remarks))
+        for word in (*words, *closing, result):
+            if len(lines[-1]) + len(word) >= _LINE and lines[-1]:
+                lines.append("")
+            lines[-1] += f" {word}" if lines[-1] else word
+        escaped = (value.replace("\\", "\\\\").replace('"', '\\"') for value in tags.values())
+        return "\n".join([*map('[{} "{}"]'.format, tags, escaped), "", *lines, "", ""])

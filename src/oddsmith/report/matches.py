@@ -1,0 +1,143 @@
+"""Matches and ratings, in the lines that fastchess and Cute Chess print and that others parse.
+
+Test servers count the words for crashes and time losses, so only a game's own line has them.
+"""
+
+from dataclasses import asdict
+from typing import Any
+
+from oddsmith.engines.game import Game
+from oddsmith.engines.match import Match
+from oddsmith.engines.scores import Standing
+from oddsmith.report.escaping import on_one_line
+from oddsmith.stats.elo import Rating
+from oddsmith.stats.sprt import Sprt
+
+RULE = "-" * 50
+UNITS = {"normalized": "normalized Elo", "logistic": "logistic Elo", "bayesian": "BayesElo"}
+
+
+def game_lines(game: Game, names: tuple[str, str]) -> list[str]:
+    white, black = names[::-1] if game.number % 2 else names
+    result = ("0-1", "1/2-1/2", "1-0")[game.half_points]
+    lines = [f"Finished game {game.number + 1} ({white} vs {black}): {result} {{{game.reason}}}"]
+    if game.detail and game.culprit is not None:
+        lines.insert(
+            0, f"Warning; Illegal move {on_one_line(game.detail)} played by {names[game.culprit]}"
+        )
+    return lines
+
+
+def score_line(standing: Standing, names: tuple[str, str]) -> str:
+    (lost, drawn, won), games = standing.games, sum(standing.games)
+    share = (won + drawn / 2) / (games or 1)
+    return f"Score of {names[0]} vs {names[1]}: {won} - {lost} - {drawn}  [{share:.3f}] {games}"
+
+
+def standing_lines(
+    standing: Standing, names: tuple[str, str], conditions: str, style: str
+) -> list[str]:
+    (lost, drawn, won), games, rating = standing.games, sum(standing.games) or 1, standing.rating
+    points, pairs = won + drawn / 2, standing.pairs
+    test = [llr_line(standing.sprt, standing.llr)] if standing.sprt else []
+    if style == "cutechess":
+        return [
+            f"Elo difference: {rating.elo:.2f} +/- {rating.elo_error95:.2f}, LOS: "
+            f"{100 * rating.los:.2f} %, DrawRatio: {100 * drawn / games:.2f} %",
+            *test,
+        ]
+    level = pairs[2] / (sum(pairs) or 1) if standing.is_paired else drawn / games
+    behind, gain = pairs[0] + pairs[1], standing.pairing_gain
+    ratio = f", PairsRatio: {(pairs[3] + pairs[4]) / behind:.2f}" if behind else ""
+    return [
+        RULE,
+        f"Results of {names[0]} vs {names[1]} ({conditions}):",
+        elo_line(rating),
+        f"LOS: {100 * rating.los:.2f} %, DrawRatio: {100 * level:.2f} %{ratio}",
+        f"Games: {sum(standing.games)}, Wins: {won}, Losses: {lost}, Draws: {drawn}, Points: "
+        f"{points:.1f} ({100 * points / games:.2f} %)",
+        f"Ptnml(0-2): {pairs}" + (f", pairing is worth {gain:.2f} times the games" if gain else ""),
+        *test,
+        RULE,
+    ]
+
+
+def elo_line(rating: Rating) -> str:
+    return (
+        f"Elo: {rating.elo:.2f} +/- {rating.elo_error95:.2f}, nElo: {rating.nelo:.2f} +/- "
+        f"{rating.nelo_error95:.2f}"
+    )
+
+
+def llr_line(sprt: Sprt, llr: float) -> str:
+    lower, upper = sprt.bounds
+    way = 100 * llr / (upper if llr >= 0 else -lower)
+    return (
+        f"LLR: {llr:.2f} ({way:.1f}%) ({lower:.2f}, {upper:.2f}) {_hypotheses(sprt)} in "
+        f"{UNITS[sprt.model]}"
+    )
+
+
+def closing_lines(match: Match) -> list[str]:
+    standing, lines = match.standing, []
+    if sprt := standing.sprt:
+        found = (
+            f"completed - {standing.decision} was accepted"
+            if standing.decision
+            else "has not decided"
+        )
+        lines.append(f"SPRT ({_hypotheses(sprt)}) {found}")
+    lines += [
+        f"{name} forfeited {count:,} game{'s' * (count > 1)}."
+        for name, count in zip(match.names, standing.faults, strict=True)
+        if count
+    ]
+    counted = "pairs" if standing.is_paired else "single games"
+    return [
+        *lines,
+        f"Elo is logistic, with 95 % intervals from {counted}. The seed is {match.seed}.",
+        *standing.caveats,
+    ]
+
+
+def gauge(sprt: Sprt, llr: float, width: int = 31) -> str:
+    """The LLR as a mark between its bounds."""
+    lower, upper = sprt.bounds
+    place = round((width - 1) * min(max((llr - lower) / (upper - lower), 0), 1))
+    return f"{lower:.2f} |{'-' * place}o{'-' * (width - 1 - place)}| {upper:.2f}  LLR {llr:.2f}"
+
+
+def match_record(match: Match) -> dict[str, Any]:
+    standing = match.standing
+    return {
+        "engines": match.names,
+        "seed": match.seed,
+        **counts_record(standing.games, standing.pairs),
+        **standing.rating._asdict(),
+        "pairing_gain": standing.pairing_gain,
+        "faults": standing.faults,
+        **(test_record(standing.sprt, standing.llr, standing.decision) if standing.sprt else {}),
+        "llr_path": standing.llr_path,
+        "is_meaningless": standing.is_meaningless,
+        "notes": standing.caveats,
+        "interrupted": match.interrupted,
+    }
+
+
+def counts_record(games: list[int] | None, pairs: list[int] | None) -> dict[str, Any]:
+    outcomes = dict(zip(("losses", "draws", "wins"), games, strict=True)) if games else {}
+    return {"games": sum(games) if games else 2 * sum(pairs or ()), **outcomes, "ptnml": pairs}
+
+
+def test_record(sprt: Sprt, llr: float, decision: str | None) -> dict[str, Any]:
+    lower, upper = sprt.bounds
+    return asdict(sprt) | {
+        "llr": llr,
+        "lower_bound": lower,
+        "upper_bound": upper,
+        "decision": decision,
+    }
+
+
+def _hypotheses(sprt: Sprt) -> str:
+    return f"[{sprt.elo0:.2f}, {sprt.elo1:.2f}]"
