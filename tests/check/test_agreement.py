@@ -1,8 +1,11 @@
 import json
+from collections import deque
+from dataclasses import dataclass
 from fractions import Fraction
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import oddsmith as od
@@ -104,3 +107,38 @@ def test_a_damaged_or_newer_file(tmp_path, damage, message):
     path.write_text(damage(path.read_text()))
     with pytest.raises(od.InputError, match=message):
         check.replays(attack, path)
+
+
+@dataclass
+class Box:
+    value: object
+
+
+@pytest.mark.parametrize(
+    ("a", "b"),
+    [
+        (np.ma.array([1, 2], mask=[0, 1]), np.ma.array([1, 2], mask=[0, 0])),
+        (pd.DataFrame({"a": [1], "b": [0.5]}), pd.DataFrame({"a": [1.0], "b": [0.5]})),
+        (pd.Series([1, 2], ["a", "b"]), pd.Series([1, 2], ["b", "a"])),
+        (Box(np.array([1.0, 0.0])), Box(np.array([1.0, -0.0]))),
+        (deque([1]), deque([1.0])),
+        ({1: 2}, {1.0: 2}),
+        ({1}, {True}),
+        (0j, -0j),
+    ],
+)
+def test_a_container_hides_no_difference(a, b):
+    assert check.identical(a, a)
+    assert check.identical(a, b).status == "fail"
+
+
+def test_a_data_frame_names_its_first_trial_that_differs():
+    a = pd.DataFrame({"x": [0.5] * 3, "n": [2**60] * 3})
+    b = pd.DataFrame({"x": [0.5, 0.5, 1], "n": [2**60, 2**60 + 1, 2**60]})
+    assert check.identical(a, b).first_difference == 1
+
+
+def test_close_matches_series_by_label():
+    a = pd.Series([1, 2], ["a", "b"])
+    assert check.close(a, a[::-1])
+    assert not check.close(a, pd.Series([1, 2], ["b", "a"]))

@@ -3,6 +3,7 @@ import pickle
 from fractions import Fraction
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import stats
 
@@ -80,7 +81,9 @@ def test_detect_asks_for_the_trials_that_pass(odds):
 
 def test_trials_needed_matches_published_sizes():
     assert check.trials_needed(32.6, detect=0.01) == pytest.approx(4.05e8, rel=0.01)
-    assert check.trials_needed(GAME_B, detect=0.01) == pytest.approx(1.43e9, rel=0.01)
+    assert check.trials_needed(GAME_B, detect=0.01, method="normal") == pytest.approx(
+        1.43e9, rel=0.01
+    )
     assert check.trials_needed(32.6, detect=0.01, to_pass=True) == pytest.approx(1.017e9, rel=0.01)
     trials = check.trials_needed(rate=0.25, detect=0.01)
     failing = stats.binom.isf(0.5e-6, trials, 0.25)
@@ -212,3 +215,55 @@ def test_betting_against_wealth_multiplied_out():
     outcomes = [0] * 50 + [1] * 30 + [5] * 20
     wealth = [math.prod(1 + stake * (x - low) / low for x in outcomes) for stake in stakes]
     assert np.mean(wealth) == pytest.approx(40)
+
+
+def test_trials_needed_allows_for_a_rare_jackpot():
+    trials = check.trials_needed(GAME_B, detect=0.01)
+    typical = {outcome: round(chance * trials) for outcome, chance in GAME_B.items()}
+    assert check.mean(typical, 0.96, bounds=(0, 192_000)).detectable == pytest.approx(
+        0.01, rel=0.01
+    )
+
+
+def test_a_sample_of_zeros_and_ones_keeps_its_caveat():
+    assert "approximate" in check.batch([check.mean([0] * 100, 0.96)])[0].caveat
+    assert check.mean(np.array([True, False] * 50), 0.5).caveat is None
+
+
+@pytest.mark.parametrize("expected", [5, 5.1])
+def test_constant_samples_without_bounds_rule_out_nothing(expected):
+    assert check.mean([5.0, 5.0], expected, detect=1).status == "inconclusive"
+
+
+def test_grouping_hides_no_impossible_outcome():
+    table, wins = {0: 0.5, 2: 0.5}, [0, 2] * 50
+    assert "rules out" in check.mean([*wins, 1], table, stakes=[1] * 101).reason
+    assert "rules out" in check.mean([*wins, 1], table, rounds=range(101)).reason
+    assert check.mean(wins, table, rounds=np.arange(100) // 2, stakes=[1] * 100)
+
+
+def test_tiers_that_agree_to_six_digits_stay_apart():
+    table = {1_000_001: 0.5, 1_000_002: 0.4, 1_000_003: 0.1}
+    verdict = check.distribution({1_000_001: 900, 1_000_003: 100}, table, tiers=list(table))
+    assert (verdict.status, len(verdict.tiers)) == ("fail", 3)
+
+
+def test_a_missing_value_of_pandas_fails():
+    assert check.distribution([1, pd.NA], DIE).status == "fail"
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda: check.distribution([1] * 50, DIE, tiers=[10]),
+        lambda: check.distribution([1] * 50, DIE, tiers=[3, math.nan]),
+        lambda: check.distribution(pd.DataFrame({1: [5], 2: [7]}), DIE),
+        lambda: check.distribution(np.ma.array([1, 2], mask=[0, 1]), DIE),
+        lambda: check.trials_needed(np.arange(100), detect=0.01),
+        lambda: check.trials_needed(1, detect=None),
+        lambda: check.rate(0, 20, 0.15, bounds=3),
+    ],
+)
+def test_what_would_be_misread_is_refused(call):
+    with pytest.raises(od.InputError):
+        call()

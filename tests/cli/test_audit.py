@@ -38,6 +38,15 @@ FORMS = {
     "wide.tsv": LOG.to_csv(index=False, sep="\t").upper().encode("utf-16"),
     "grouped.csv": LOG.assign(win=LOG.win.map("{:,.2f}".format)).to_csv(index=False),
     "gaps.csv": "\ufeff" + CSV.replace("\n2000,", "\n\n,,\n2000,"),
+    "mixed.csv": CSV.replace("\n3000,", "\r\n3000,"),
+    "wrapped.csv": CSV.replace("win", '"win\namount"'),
+    "notes.csv": LOG.assign(note="a\nb").to_csv(index=False),
+    "frames.csv.zst": b"".join(zstandard.compress(each.encode()) for each in CSV.partition("\n9,")),
+    "long_ids.jsonl": "".join(
+        json.dumps({"round": 2**70 + row.round_id, "stake": row.stake, "win": row.win}) + "\n"
+        for row in LOG.itertuples()
+    ),
+    "wrapper.json": json.dumps({"rounds": LOG.to_dict("records")}),
     "log.csv.gz": gzip.compress(CSV.encode()),
     "log.jsonl.zst": zstandard.compress(LOG.to_json(orient="records", lines=True).encode()),
 }
@@ -93,6 +102,7 @@ def test_verdicts(audit):
         ("x,0,5\n", "row 3002: its round has no stake"),
         ("Total,4000,3840\n", "row 3002: this looks like a total"),
         ("x,1,2,5\n", "3002"),
+        ('"x,1,2\n', "row 3002: a cell cannot be read"),
     ],
 )
 def test_no_row_is_dropped_silently(audit, row, message):
@@ -132,3 +142,66 @@ def test_bug_or_luck(oddsmith):
     status, out, _ = oddsmith("audit", "--hits", 0, "--trials", 20, "--rate", "15%")
     assert (status, "1 time in 26. That can be luck." in out) == (0, True)
     assert oddsmith("audit", "--hits", 0, "--trials", 100, "--rate", "15%").status == 1
+
+
+@pytest.mark.parametrize(
+    ("name", "data", "message"),
+    [
+        ("cut.csv.zst", zstandard.compress(CSV.encode() * 9)[:-3], "cut short"),
+        ("bad.csv.gz", gzip.compress(CSV.encode())[:-8] + bytes(8), "CRC"),
+        ("late.csv", "9001,1,5\n" + CSV, "row 1: this looks like data"),
+        ("first.csv", "NaN\n" + "1\n" * 9000, "row 1: 'NaN'"),
+        ("other.csv", CSV.replace("win", "win,player") + ",,,bob\n", "row 4002: "),
+        ("other.jsonl", '{"win": 1}\n' * 2000 + '{"error": 1}\n', "row 2001: the win is missing"),
+        ("mark.csv", "bet;win\n" + "1;1\n" * 3000 + "1;1.250\n", "--decimal"),
+    ],
+    ids=lambda each: each[:9] if isinstance(each, str) else "",
+)
+def test_a_log_that_would_be_misread_is_refused(audit, name, data, message):
+    status, _, err = audit(data, "--rtp", 0.96, name=name)
+    assert (status, message in err) == (2, True), err
+
+
+@pytest.mark.parametrize("header", ["", "flip\n"])
+def test_a_drop_is_not_taken_for_the_header(audit, tmp_path, header):
+    (tmp_path / "table.csv").write_text("item,weight\nlose,2\nwin,1\n")
+    out = audit(header + "lose\nlose\nwin\n" * 1000, "--table", "table.csv", "--json").out
+    assert json.loads(out)["rows"] == 3000
+
+
+def test_tiny_stakes_keep_their_digits(audit):
+    tiny = LOG.assign(stake=LOG.stake * 1e-9, win=LOG.win * 1e-9).to_csv(index=False)
+    assert audit(tiny, "--table", "table.csv").status == 0
+
+
+def test_ids_that_start_again(audit):
+    twice = CSV + LOG.assign(stake=LOG.stake * 2, win=LOG.win * 2).to_csv(index=False, header=False)
+    assert "different stakes" in audit(twice, "--rtp", 0.96, "--stakes", "once").err
+    assert "8,000 rounds" in audit(twice, "--rtp", 0.96, "--round", "none").out
+
+
+def test_no_option_is_ignored(audit):
+    assert audit(CSV, "--rtp", 0.96, "--tier", 1).status == 2
+    assert audit(CSV, "--rtp", 0.96, "--param", "a=1").status == 2
+    assert "column 4" in audit(CSV.replace("win", "win,win"), "--rtp", 0.96, "--win", "win").err
+
+
+def test_a_table_without_its_losses(audit, tmp_path):
+    (tmp_path / "table.csv").write_text(TABLE.replace("0,60%\n", ""))
+    assert audit(CSV, "--table", "table.csv").err.endswith("a win of 0 too.\n")
+
+
+def test_ctrl_c_in_a_query(tmp_path):
+    (path := tmp_path / "log.csv").write_text(CSV)
+    with pytest.raises(KeyboardInterrupt), large.large_table(path):
+        raise RuntimeError("Query interrupted")
+
+
+def test_rounds_are_grouped_a_part_at_a_time(tmp_path, monkeypatch):
+    monkeypatch.setattr(large, "SMALL", 2**13)
+    (path := tmp_path / "log.csv").write_text(CSV)
+    with large.large_table(path) as table:
+        table.select({}, {"id": 0})
+        parts = table.parts("SELECT * FROM cells", "id")
+        sizes = [len(table.database.execute(f"FROM {each}").fetchall()) for each in parts]
+    assert (sum(sizes), max(sizes) < 200) == (4000, True)

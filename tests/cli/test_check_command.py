@@ -83,3 +83,12 @@ def test_mistakes(check, text, message):
     status, out, err = check(text)
     assert (status, out) == (2, "")
     assert message in err
+
+
+def test_a_jackpot_does_not_carry_the_self_test_of_tiers(check, tmp_path):
+    (tmp_path / "die.py").write_text(
+        "def slot(rng):\n    n = rng.below(10**6)\n    return 5000 if n == 0 else n % 2"
+    )
+    tiers = "tiers = { 0 = 499999, 1 = 500000, 5000 = 1 }"
+    assert check(f"{START}trials = 200\n{tiers}", "--self-test").status == 1
+    assert check(f"{START}trials = 1e5\n{tiers}", "--self-test").status == 0

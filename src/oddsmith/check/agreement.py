@@ -2,7 +2,9 @@
 
 import reprlib
 import struct
-from collections.abc import Mapping
+from collections import deque
+from collections.abc import Iterable, Mapping, Set
+from dataclasses import fields, is_dataclass
 from numbers import Number
 from typing import Any
 
@@ -29,6 +31,8 @@ def close(
             "A simulation has noise, which no rounding explains. Check it with `mean`."
         )
     keys = None
+    if all(_is_series(each) and each.index.is_unique for each in (a, b)):
+        a, b = a.to_dict(), b.to_dict()  # two series, which match by label
     if isinstance(a, Mapping) and isinstance(b, Mapping):
         if odd := a.keys() ^ b.keys():
             return Verdict("fail", "close", name, f"Only one has {next(iter(odd))!r:.60}.")
@@ -53,8 +57,14 @@ def close(
     return Verdict("fail", "close", name, reason, first_difference=int(at[0]) if at else None)
 
 
+def _is_series(given: Any) -> bool:
+    return hasattr(given, "iloc") and given.ndim == 1
+
+
 def _floats(given: Any) -> np.ndarray:
     try:
+        if np.ma.is_masked(given):
+            raise TypeError
         array = np.asarray(given)
         if array.dtype.kind in "biu" or all(isinstance(each, Number) for each in array.flat[:1000]):
             return (
@@ -74,7 +84,9 @@ def identical(a: Any, b: Any, *, name: str = "identical") -> Verdict:
     """
     if difference := _difference(a, b):
         path, what = difference
-        trial = path[0] if path and isinstance(a, np.ndarray | list | tuple) else None
+        trial = (
+            path[0] if path and isinstance(path[0], int) and not isinstance(a, Mapping) else None
+        )
         rest = "".join(f"[{key!r}]" for key in path[trial is not None :])
         where = " ".join(filter(None, [f"trial {trial}" * (trial is not None), rest]))
         reason = (
@@ -95,21 +107,55 @@ def _difference(a: Any, b: Any) -> Difference | None:
                 f"{type(b).__name__}"
             ),
         )
-    if hasattr(a, "to_numpy"):  # a data frame or a series
-        return _difference(
-            list(getattr(a, "columns", ())), list(getattr(b, "columns", ()))
-        ) or _difference(a.to_numpy(), b.to_numpy())
+    if (parts := _parts(a)) is not None:
+        return _difference(parts, _parts(b))
+    if hasattr(a, "to_numpy") and hasattr(a, "columns"):  # a data frame, whose types would merge
+        names = {"columns": list(a.columns)}
+        if found := _difference(names, {"columns": list(b.columns)}):
+            return found
+        if len(set(a.columns)) == len(a.columns):
+            return _earliest(a, b, a.columns)
+    if hasattr(a, "to_numpy"):
+        return _difference(a.to_numpy(), b.to_numpy()) or _difference(_labels(a), _labels(b))
     if isinstance(a, np.ndarray | np.generic):
         return _array_difference(np.asarray(a), np.asarray(b))
-    if isinstance(a, Mapping) and list(a) != list(b):
+    if isinstance(a, Mapping) and _difference(list(a), list(b)):
         return (), f"the keys are {reprlib.repr(list(a))} and {reprlib.repr(list(b))}"
-    if isinstance(a, Mapping | list | tuple):
+    if isinstance(a, Mapping | list | tuple | deque):
         for key in a if isinstance(a, Mapping) else range(min(len(a), len(b))):
             if found := _difference(a[key], b[key]):
                 return (key, *found[0]), found[1]
         return None if len(a) == len(b) else ((), f"the lengths are {len(a):,} and {len(b):,}")
     is_same = struct.pack("d", a) == struct.pack("d", b) if isinstance(a, float) else a == b
+    if not isinstance(is_same, bool | np.bool_):
+        raise InputError(f"identical cannot look inside a {type(a).__name__}. Give it arrays.")
     return None if is_same else ((), f"{reprlib.repr(a)} against {reprlib.repr(b)}")
+
+
+def _parts(given: Any) -> dict[Any, Any] | None:
+    """What a value is made of, where `==` or one array of it all would hide a difference."""
+    if isinstance(given, np.ma.MaskedArray):
+        return {"mask": np.ma.getmaskarray(given), "data": given.filled()}
+    if isinstance(given, complex):
+        return {"real": float(given.real), "imag": float(given.imag)}
+    if isinstance(given, Set):
+        return {"members": sorted(given, key=repr)}
+    if is_dataclass(given) and not type(given).__module__.startswith("oddsmith."):
+        return {each.name: getattr(given, each.name) for each in fields(given) if each.compare}
+    return None
+
+
+def _earliest(a: Any, b: Any, names: Iterable[Any]) -> Difference | None:
+    """The difference in the first row in which any of these columns has one."""
+    found = [(each, name) for name in names if (each := _difference(a[name], b[name]))]
+    if not found:
+        return None
+    (path, what), name = min(found, key=lambda pair: [at for at in pair[0][0] if type(at) is int])
+    return (*path, name), what
+
+
+def _labels(column: Any) -> dict[str, Any]:
+    return {"index": column.index.to_numpy()} if _is_series(column) else {}
 
 
 def _array_difference(a: np.ndarray, b: np.ndarray) -> Difference | None:
@@ -118,10 +164,7 @@ def _array_difference(a: np.ndarray, b: np.ndarray) -> Difference | None:
     if a.shape != b.shape:
         return (), f"the shapes are {a.shape} and {b.shape}"
     if a.dtype.names:
-        found = [
-            (each, name) for name in a.dtype.names if (each := _array_difference(a[name], b[name]))
-        ]
-        return min((((*path, name), what) for (path, what), name in found), default=None)
+        return _earliest(a, b, a.dtype.names)
     if a.dtype.hasobject:
         return _difference(a.tolist(), b.tolist())
     x, y = (np.ascontiguousarray(each).reshape(-1).view(np.uint8) for each in (a, b))

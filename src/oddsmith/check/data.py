@@ -37,6 +37,8 @@ class Table(NamedTuple):
 def key_of(outcome: Any) -> Any:
     """Equal for numbers that differ only by rounding, as 0.1 + 0.2 and 3/10 do."""
     outcome = outcome.item() if isinstance(outcome, np.generic) else outcome
+    if type(outcome).__name__ == "NAType":  # pandas' missing value, which refuses comparison
+        return math.nan
     if isinstance(outcome, Integral) or not isinstance(outcome, Real):
         return outcome
     rounded = float(outcome) if outcome % 1 == 0 else float(f"{float(outcome):.10g}")
@@ -89,7 +91,12 @@ def counts_of(observed: Any) -> dict[Any, int]:
     """From a mapping of outcomes to counts, or from the outcomes one by one."""
     if isinstance(observed, Mapping):
         pairs = [(x, whole_number(f"The count of {x!r}", n, 0)) for x, n in observed.items()]
-    elif isinstance(observed, str | bytes | Set) or not isinstance(observed, Iterable):
+    elif (
+        isinstance(observed, str | bytes | Set)
+        or not isinstance(observed, Iterable)
+        or hasattr(observed, "columns")  # a data frame, which would give its column names
+        or np.ma.is_masked(observed)
+    ):
         raise InputError(
             f"The data is {reprlib.repr(observed)}, but must be a run, samples, or a mapping from "
             "outcomes to counts."

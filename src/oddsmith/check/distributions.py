@@ -151,11 +151,19 @@ def _cells(
     cuts = [] if edges is None else sorted(set(numbers_of("tiers", edges).tolist()))
     if cuts:
         table.arrays()  # which refuses labels that are not numbers
+        occupied = {bisect_right(cuts, outcome) for outcome in table.chances}
+        if any(map(math.isnan, cuts)) or len(occupied) < min(2, len(table.chances)):
+            raise InputError(
+                f"tiers is {cuts!r:.60}, but must be numbers that part the outcomes, from "
+                f"{min(table.chances):g} to {max(table.chances):g}. One tier could never fail."
+            )
+    # A tier is known by its name, so two cuts must never look alike.
+    ends = [repr(cut).removesuffix(".0") for cut in cuts]
     names = (
         [
-            f"under {cuts[0]:g}",
-            *map("{:g} to under {:g}".format, cuts, cuts[1:]),
-            f"{cuts[-1]:g} or more",
+            f"under {ends[0]}",
+            *map("{} to under {}".format, ends, ends[1:]),
+            f"{ends[-1]} or more",
         ]
         if cuts
         else []

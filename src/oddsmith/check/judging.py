@@ -99,12 +99,13 @@ def judge(evidence: Evidence, terms: Terms) -> Verdict:
         max(estimate - low, high - estimate),
         z_of(terms.alpha),
     )
-    if status == "pass" and terms.detect and evidence.second_interval:
+    widest, needed = margin, None
+    if status != "fail" and terms.detect and evidence.second_interval:
         second = evidence.second_interval(terms.alpha)
-        status = "pass" if status_of(second, expected, terms) == "pass" else "inconclusive"
-    needed = None
-    if status == "inconclusive" and terms.detect and math.isfinite(margin):
-        needed = _to_pass(trials, margin, z * error, terms.detect - terms.delta)
+        status = status if status_of(second, expected, terms) == "pass" else "inconclusive"
+        widest = max(margin, estimate - second[0], second[1] - estimate)
+    if status == "inconclusive" and terms.detect and math.isfinite(widest):
+        needed = _to_pass(trials, widest, z * error, terms.detect - terms.delta)
     reasons = {
         "fail": "That is further from the theory than chance allows.",
         "pass": f"Any bias is under {terms.detect:.3g}."

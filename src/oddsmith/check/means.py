@@ -43,7 +43,7 @@ def mean(
 
     `expected` is a number, or the whole theory: an exact result or a table of probabilities.
     Samples with the same entry in `rounds` count as one independent round. With `stakes`, the mean
-    is the total of the samples over the total of the stakes.
+    is the total of the samples over the total of the stakes. Without, each sample's stake is 1.
     """
     data, terms = run_or_samples, Terms(name, alpha, delta, delta_source, detect)
     method, (theory, table) = chosen(method, METHODS), theory_of(expected)
@@ -61,13 +61,15 @@ def mean(
         values, counts = numbers_of("The outcomes", list(counted)), np.array([*counted.values()])
     else:
         values, counts = numbers_of("The data", data), None
+        if bounds is None and not is_grouped and getattr(data, "dtype", None) == np.bool_:
+            limits = 0, 1
     if not len(values):
         return without_data(terms, "inconclusive", "There are no samples to check.")
     if not (np.abs(values) < LARGEST).all():
         at = int(np.argmin(np.abs(values) < LARGEST))
         return without_data(terms, "fail", f"Entry {at} of the data is {values[at]}.")
     if is_grouped:
-        observed = by_round(values, rounds, stakes, theory)
+        observed = by_round(values, rounds, stakes, theory, table)
     elif counts is None:
         observed = Observed(Summary.of_counts(*np.unique(values, return_counts=True)))
     else:
@@ -99,16 +101,15 @@ def judge_mean(
     method: str | None,
     terms: Terms,
 ) -> Verdict:
-    histogram, impossible = observed.histogram, None
+    histogram, impossible = observed.histogram, observed.impossible
     if table and observed.rounds is None:
         impossible = table.ruled_out(np.concatenate([histogram.lows, histogram.highs]).tolist())
     sample, caveat = observed.ranged(theory, table, bounds)
     row, estimate, trials = observed.row, observed.mean, observed.summary.trials
     is_rate = sample.is_yes_or_no(row) and observed.rounds is None and 0 <= theory <= 1
     if is_rate and method is None and not impossible:
-        return replace(
-            judge_rate(histogram.get(1, 0), trials, theory, None, terms), repeat=observed.repeat
-        )
+        verdict = judge_rate(histogram.get(1, 0), trials, theory, None, terms)
+        return replace(verdict, repeat=observed.repeat, caveat=caveat)
     can_use_table = table is not None and observed.rounds is None
     method = method or ("chernoff" if can_use_table else "gaffke")
     if method == "chernoff" and not can_use_table:
@@ -133,12 +134,17 @@ def judge_mean(
         below, above = chernoff(*table.arrays(), trials, alpha)
         return estimate - above, estimate + below
 
+    def second_interval(alpha: float) -> Interval:
+        if caveat and histogram.lows[0] == histogram.highs[-1]:  # nothing shows the spread
+            return -math.inf, math.inf
+        # Chernoff's bound rests on the theory, so it cannot show alone that the truth is near it.
+        return gaffke(alpha) if method == "chernoff" else interval(alpha)
+
     evidence = Evidence(
         *(estimate, theory, trials, error, method, interval, observed.repeat),
         caveat=None if method == "normal" else caveat,
         impossible=impossible,
-        # Chernoff's bound rests on the theory, so it cannot show alone that the truth is near it.
-        second_interval=gaffke if method == "chernoff" else None,
+        second_interval=second_interval,
     )
     return judge(evidence, terms)
 

@@ -37,6 +37,7 @@ class Observed:
     caveat: str | None = None
     repeat: str = SAME_DATA
     rounds: Rounds | None = None
+    impossible: str | None = None  # what grouping hid, and the theory rules out
 
     @classmethod
     def of_output(cls, output: Output) -> "Observed":
@@ -90,7 +91,9 @@ def bounds_of(bounds: Ends | None) -> Interval:
     return checked_ends((None, None) if bounds is None else bounds)
 
 
-def by_round(values: Floats, rounds: Any, stakes: Any, theory: float) -> Observed:
+def by_round(
+    values: Floats, rounds: Any, stakes: Any, theory: float, table: Table | None
+) -> Observed:
     sizes = np.ones(len(values)) if stakes is None else numbers_of("stakes", stakes)
     labels = np.arange(len(values)) if rounds is None else np.asarray(rounds)
     if labels.shape != values.shape or sizes.shape != values.shape:
@@ -111,8 +114,12 @@ def by_round(values: Floats, rounds: Any, stakes: Any, theory: float) -> Observe
         )
     counts, multiples = np.ones(len(wins), np.int64), wins / totals
     summary = Summary.of_counts(evened(wins, totals, float(totals.mean()), theory), counts)
+    # Where several rows of a round were paid for, its multiple is an average and not an outcome.
+    outcomes = values if stakes is None else multiples[np.bincount(members, sizes > 0) == 1]
     return Observed(
-        summary, rounds=Rounds((multiples.min(), multiples.max()), totals.max() / totals.mean())
+        summary,
+        rounds=Rounds((multiples.min(), multiples.max()), totals.max() / totals.mean()),
+        impossible=table.ruled_out(np.unique(outcomes).tolist()) if table else None,
     )
 
 

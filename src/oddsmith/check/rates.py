@@ -52,7 +52,7 @@ def rate(
     )
     if not 0 <= number("expected", expected) <= 1:
         raise InputError(f"expected is {expected!r}, but must be from 0 to 1. Write 15 % as 0.15.")
-    if bounds is not None and tuple(bounds) != (0, 1):
+    if bounds is not None and not np.array_equal(bounds, (0, 1)):
         raise InputError(f"bounds is {bounds!r}, but a hit is always 0 or 1. Leave it out.")
     given = whole_number("hits", hits, 0, count), count, float(expected), chosen(method, METHODS)
     if not count:

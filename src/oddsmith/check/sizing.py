@@ -1,14 +1,20 @@
 """How many trials a check needs."""
 
 import math
+from collections.abc import Sequence, Sized
 from typing import Any
 
+import numpy as np
 from scipy.special import ndtri
 
 from oddsmith.check.data import table_of
 from oddsmith.check.judging import ALPHA, Terms, chosen, number, z_of
 from oddsmith.check.means import METHODS
 from oddsmith.errors import InputError
+from oddsmith.simulation.estimates import Estimate, Output
+from oddsmith.solver.results import Distribution
+from oddsmith.stats.intervals import gaffke
+from oddsmith.stats.moments import Floats, Interval
 
 
 def trials_needed(
@@ -26,13 +32,13 @@ def trials_needed(
     """The trials that fail a bias of `detect`, but for a chance `beta`.
 
     >>> trials_needed(32.6, detect=0.01)
-    405013...
+    404999507
 
     Give the SD of a trial, or a run, an exact result or a table that has it; or else the `rate`.
     With `to_pass`, it is the trials at which a check with `detect` passes correct code but for a
-    chance `alpha`. Where a jackpot would come up only a few times in so many, add a margin.
+    chance `alpha`. An SD alone does not show a rare jackpot, which needs more trials.
     """
-    Terms("", alpha, delta, delta_source or "not needed here", detect)
+    Terms("", alpha, delta, delta_source or "not needed here", number("detect", detect))
     if not 0 < number("beta", beta) < 1:
         raise InputError(f"beta is {beta!r}, but must be a chance between 0 and 1.")
     if (rate is None) == (standard_deviation is None):
@@ -46,14 +52,49 @@ def trials_needed(
     method = chosen(method, (*METHODS, "binomial"))
     width = math.sqrt(2 * math.log(widths[method] / alpha)) if method in widths else z_of(alpha)
     power = z_of(alpha) if to_pass else float(ndtri(1 - beta))
-    return max(1, math.ceil(((width + power) * spread / (detect - delta)) ** 2))
+    trials = max(1, math.ceil(((width + power) * spread / (detect - delta)) ** 2))
+    if rate is None and method != "normal" and (shape := _shape(standard_deviation)):
+        return _allowing_for_skew(*shape, trials, (detect - delta) / (width + power), alpha)
+    return trials
 
 
 def _spread(given: Any) -> float:
     given = getattr(given, "standard_deviation", given)
+    if isinstance(given, Sequence | np.ndarray) and not isinstance(given, str):
+        raise InputError(
+            "A sequence could be samples or weights. Give the samples' standard deviation, or a "
+            "mapping from outcomes to their chances."
+        )
     if hasattr(given, "__len__"):
         values, chances = table_of(given).arrays()
         return math.sqrt((values - values @ chances) ** 2 @ chances)
     if number("standard_deviation", given) < 0:
         raise InputError(f"standard_deviation is {given!r}, but cannot be negative.")
     return float(given)
+
+
+def _shape(given: Any) -> tuple[Floats, Floats, Interval] | None:
+    """The outcomes, their chances and their range, where more than a spread is known."""
+    if isinstance(given, Output) and not (given.scheme or given.controls):
+        counts = given.histogram.counts
+        return given.histogram.middles, counts / counts.sum(), given.range[:2]
+    if isinstance(given, Estimate) or not (isinstance(given, Distribution | Sized)):
+        return None
+    values, chances = table_of(given).arrays()
+    return values, chances / chances.sum(), (values.min(), values.max())
+
+
+def _allowing_for_skew(
+    values: Floats, chances: Floats, bounds: Interval, trials: int, error: float, alpha: float
+) -> int:
+    """The trials at which the longer side of a typical interval is that of this standard error.
+
+    With a jackpot due 140 times, the SD alone promised to miss 1 bias in 10, and missed 1 in 3.
+    """
+    mean = float(values @ chances)
+    while True:
+        low, high = gaffke(values, chances * trials, bounds, 1 - alpha)
+        excess = max(mean - low, high - mean) / (z_of(alpha) * error)
+        if not 1.0001 < excess < math.inf or trials > 1e18:
+            return trials
+        trials = math.ceil(trials * excess)  # no margin shrinks faster, so this cannot overshoot

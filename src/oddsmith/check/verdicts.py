@@ -42,9 +42,9 @@ class Verdict:
 
     def at(self, alpha: float) -> "Verdict":
         """The same data, judged at another false-alarm rate."""
-        return (
-            replace(self.again(alpha), name=self.name, repeat=self.repeat) if self.again else self
-        )
+        if not self.again:
+            return self
+        return replace(self.again(alpha), name=self.name, repeat=self.repeat, caveat=self.caveat)
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"again": None}

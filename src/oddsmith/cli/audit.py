@@ -45,7 +45,7 @@ def audit(
     win: Annotated[str | None, _column("The wins or outcomes, by name or number.")] = None,
     stake: Annotated[str | None, _column("The stakes.")] = None,
     round_ids: Annotated[
-        str | None, typer.Option("--round", metavar="COLUMN", help="The round ids.")
+        str | None, typer.Option("--round", metavar="COLUMN", help="The round ids, or none.")
     ] = None,
     bet: Annotated[float | None, _number("Every round's stake, if no column has it.")] = None,
     stakes: Annotated[
@@ -85,6 +85,8 @@ def audit(
         raise InputError(
             f"--rtp is {rtp:g}, which would pay {rtp:g} bets for each. Write it as {rtp:g}%."
         )
+    if (tier and (log is None or rtp is not None)) or (param and not model):
+        raise InputError("--tier needs a log and a --table or --model, and --param needs --model.")
     if (hits, trials, rate) != (None, None, None):
         if hits is None or trials is None or rate is None or log or theories:
             raise InputError("--hits, --trials and --rate go together, and with no log or theory.")
@@ -118,15 +120,23 @@ def _audit(
 ) -> tuple[Any, dict[str, Any], list[str]]:
     from oddsmith.audit.auditing import audit_counts, audit_rounds
     from oddsmith.report.numbers import plain
-    from oddsmith.tables.large import large_table
+    from oddsmith.tables.large import Signs, large_table
     from oddsmith.tables.layout import words_of
     from oddsmith.tables.logs import HEADINGS, Log, count_labels
 
-    with large_table(path, (*HEADINGS, words_of(columns.win or "win")), *reading) as table:
-        if isinstance(claim.expected, dict) and isinstance(next(iter(claim.expected)), str):
+    labels = (
+        {each for each in claim.expected if isinstance(each, str)}
+        if isinstance(claim.expected, dict)
+        else set()
+    )
+    signs = Signs((*HEADINGS, words_of(columns.win or "win")), labels)
+    with large_table(path, signs, *reading) as table:
+        if labels:
             counts = count_labels(table, columns.win)
             batch = oddsmith.check.batch([audit_counts(counts, claim)], alpha=claim.terms.alpha)
-            return batch, {"rows": sum(counts.values())}, [f"{sum(counts.values()):,} rows."]
+            rows = sum(counts.values())
+            header = f" below the header {', '.join(table.names)!r}" if table.header else ""
+            return batch, {"rows": rows}, [f"{rows:,} rows{header}."]
         log = Log(table, columns)
         rows, rounds, won, staked = log.totals[:4]
         summary = (

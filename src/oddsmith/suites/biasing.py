@@ -1,5 +1,6 @@
 """A suite's checks on a run's own outcomes, and on outcomes that are biased on purpose."""
 
+from bisect import bisect_right
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -79,11 +80,22 @@ def _with_mean(counts: Mapping[Any, int], mean: float, trials: int) -> dict[floa
 
 
 def _biased_tiers(expected: Any, trials: int, options: dict[str, Any]) -> tuple[float, list[Any]]:
-    """The likeliest outcome loses chance to the one that is furthest from it."""
-    chances = dict(table_of(expected).chances)
-    source = max(chances, key=chances.__getitem__)
-    target = max(chances, key=lambda outcome: abs(outcome - source))
-    bias = min(options["detect"] or USUAL_BIAS * chances[source], chances[source])
-    chances[source] -= bias
-    chances[target] += bias
-    return bias, [{outcome: round(chance * trials) for outcome, chance in chances.items()}]
+    """Chance moved each way between the likeliest outcomes of two tiers, where noise hides most.
+
+    Moved to a jackpot, it would be caught by any check at all.
+    """
+    chances, edges = table_of(expected).chances, sorted(options["tiers"] or ())
+    first, *others = sorted(chances, key=chances.__getitem__, reverse=True)
+    others = [
+        x for x in others if not edges or bisect_right(edges, x) != bisect_right(edges, first)
+    ]
+    if not others:  # then the only bias is another outcome
+        return 1, [{first + 1: trials}]
+    second = others[0]
+    bias = min(options["detect"] or USUAL_BIAS * chances[second], chances[first])
+    cases = [
+        chances | {source: chances[source] - bias, target: chances[target] + bias}
+        for source, target in ((first, second), (second, first))
+        if chances[source] >= bias
+    ]
+    return bias, [{x: round(chance * trials) for x, chance in case.items()} for case in cases]

@@ -5,7 +5,7 @@ import gzip
 import io
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from itertools import chain
 from pathlib import Path
 from typing import IO, Any
@@ -21,9 +21,37 @@ from oddsmith.tables.records import json_grid
 MOST_BYTES = 2**28
 WORKBOOKS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
 PARQUET, RECORDS = {".parquet", ".pq"}, {".json", ".jsonl", ".ndjson"}
-_OPENERS: dict[str, Any] = {".gz": gzip.open, ".zst": zstandard.open}
 # The first that fits wins. Short files give a detector too little to tell more code pages apart.
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+
+
+class _Zstd(io.RawIOBase):
+    """`zstandard.open` stops silently at the end of a frame, and where a file is cut short."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self._file, self._ready = file, memoryview(b"")
+        self._frame: Any = None
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        while not self._ready:
+            is_between = self._frame is None or self._frame.eof
+            unused = self._frame.unused_data if self._frame else b""
+            if not (data := unused or self._file.read(2**11)):  # which unpacks to 64 MiB at most
+                if is_between:
+                    return 0
+                raise EOFError("it is cut short")
+            if is_between:
+                self._frame = zstandard.ZstdDecompressor().decompressobj()
+            self._ready = memoryview(self._frame.decompress(data))
+        size = min(len(buffer), len(self._ready))
+        buffer[:size], self._ready = self._ready[:size], self._ready[size:]
+        return size
+
+
+_UNPACKERS: dict[str, Any] = {".gz": gzip.open, ".zst": lambda file: io.BufferedReader(_Zstd(file))}
 
 
 def read_grid(path: Path, sheet: str | None = None, encoding: str | None = None) -> Grid:
@@ -42,13 +70,13 @@ def read_grid(path: Path, sheet: str | None = None, encoding: str | None = None)
 
 def suffix_of(path: Path) -> str:
     """The extension under any for compression."""
-    return (path.with_suffix("") if path.suffix.lower() in _OPENERS else path).suffix.lower()
+    return (path.with_suffix("") if path.suffix.lower() in _UNPACKERS else path).suffix.lower()
 
 
 @contextmanager
 def opened(path: Path) -> Iterator[IO[bytes]]:
     try:
-        with _OPENERS.get(path.suffix.lower(), open)(path, "rb") as file:
+        with path.open("rb") as raw, _UNPACKERS.get(path.suffix.lower(), nullcontext)(raw) as file:
             yield file
     except (OSError, EOFError, UnicodeError, zlib.error, zstandard.ZstdError) as error:
         raise InputError(

@@ -28,7 +28,11 @@ HEADINGS = (*WINS, *STAKES, *ROUNDS, *LABELS)
 _CHUNK = 2**18
 _MOST_LABELS = 10**6
 _IS_TOTAL = "lower(first_cell) IN ('total', 'totals', 'total:', 'sum', 'grand total')"
-_IS_EMPTY = "win IS NULL AND stake IS NULL AND id IS NULL AND first_cell IS NULL"
+_DIFFERENT = "the rows of its round have different stakes, so they do not repeat one."
+_SEVERAL = (
+    "several rows of its round have a stake. Say --stakes once if they repeat the round's stake, "
+    "--stakes sum if each was paid, or --round none if each row is a round."
+)
 
 
 class Columns(NamedTuple):
@@ -36,7 +40,7 @@ class Columns(NamedTuple):
 
     win: str | None = None
     stake: str | None = None
-    round: str | None = None
+    round: str | None = None  # or "none", if each row is a round whatever the columns are called
     bet: float | None = None  # of every round, where no column has it
     stakes: Literal["sum", "once"] | None = None  # where several rows of a round have one
 
@@ -74,7 +78,9 @@ class Log:
 
     def chunks(self) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
         """Wins, stakes and counts."""
-        result = self._table.database.execute("SELECT win, stake, count FROM rounds ORDER BY ALL")
+        result = self._table.database.execute(
+            "SELECT win, stake, sum(count)::BIGINT FROM rounds GROUP BY ALL ORDER BY ALL"
+        )
         while rows := result.fetchmany(_CHUNK):
             wins, stakes, counts = np.array(rows, float).T
             yield wins, stakes, counts.astype(np.int64)
@@ -83,7 +89,9 @@ class Log:
         table, name = self._table, self._table.grid.name
         win = table.column(columns.win, WINS, "--win")
         stake = table.column(columns.stake, STAKES if columns.bet is None else (), "--stake")
-        round_id = table.column(columns.round, ROUNDS, "--round")
+        round_id = (
+            None if columns.round == "none" else table.column(columns.round, ROUNDS, "--round")
+        )
         if win is None:
             win = 0 if len(table.names) == 1 else table.column(None, ("outcome", "result"), "--win")
         if win is None:
@@ -132,50 +140,59 @@ class Log:
             f"CASE {' '.join(f'WHEN {rule} THEN {n}' for n, rule in enumerate(rules, 1))} ELSE 0 "
             "END"
         )
-        rows = f"SELECT *, {broken} AS broken FROM filled_cells WHERE NOT ({_IS_EMPTY})"
-        rounds = f"SELECT win, stake, broken, 1 AS rows, 1 AS staked FROM ({rows})"
-        if has_ids:  # rounding hides the order in which threads add
-            stake = "max(stake)" if columns.stakes == "once" else "round(sum(stake), 9)"
-            rounds = (
-                f"SELECT round(sum(win), 9) AS win, {stake} AS stake, max(broken) AS broken, "
-                "count(*) AS rows, "
-                f"count_if(stake > 0) AS staked FROM ({rows}) GROUP BY id"
-            )
-        stake = "stake" if has_stakes else repr(float(columns.bet or 1))
-        database = self._table.database
-        database.execute(
-            f"CREATE TEMP TABLE rounds AS SELECT win, {stake}::DOUBLE AS stake, count(*) AS count, "
-            "sum(rows) AS rows, "
-            f"max(broken) AS broken, min(staked) AS fewest, max(staked) AS most FROM ({rounds}) "
-            "GROUP BY 1, 2"
+        table, is_once = self._table, columns.stakes == "once"
+        rows = f"SELECT id, win, stake, ({broken})::TINYINT AS broken FROM filled_cells"
+        parts = table.parts(rows, "id") if has_ids else [f"({rows})"]
+        # How many stakes a round has, of which only 0, 1 and more matter.
+        staked = (
+            "coalesce(1 + (min(nullif(stake, 0)) < max(stake))::INT, 0)"
+            if is_once
+            else "count(nullif(stake, 0))"
         )
-        number, fewest, most = database.execute(
+        stake = "stake" if has_stakes else repr(float(columns.bet or 1))
+        table.database.execute(
+            "CREATE TEMP TABLE rounds (win DOUBLE, stake DOUBLE, count BIGINT, rows BIGINT, "
+            "broken TINYINT, fewest BIGINT, most BIGINT)"
+        )
+        for part in parts:
+            rounds = f"SELECT win, stake, broken, 1 AS rows, 1 AS staked FROM {part}"
+            if has_ids:
+                paid = "max(stake)" if is_once else _rounded("sum(stake)", "sum(stake)")
+                rounds = (
+                    f"SELECT {_rounded('sum(win)', 'max(abs(win))')} AS win, {paid} AS stake, "
+                    f"max(broken) AS broken, count(*) AS rows, {staked} AS staked FROM {part} "
+                    "GROUP BY id"
+                )
+            table.database.execute(
+                f"INSERT INTO rounds SELECT win, {stake}::DOUBLE, count(*), sum(rows), "
+                f"max(broken), min(staked), max(staked) FROM ({rounds}) GROUP BY 1, 2"
+            )
+        number, fewest, most = table.database.execute(
             "SELECT max(broken), min(fewest), max(most) FROM rounds"
         ).fetchone()
         if number:
             rule, problem = list(rules.items())[number - 1]
-            raise self._table.refuse_row(
-                f"({rule}) AND NOT ({_IS_EMPTY})", problem, "filled_numbered"
-            )
+            raise table.refuse_row(rule, problem, "filled_numbered")
         if has_stakes and has_ids and number is not None:
             if not fewest:
-                self._refuse_round(
-                    "= 0",
-                    "its round has no stake. Give a free spin the id of the round that led to it.",
+                problem = (
+                    "its round has no stake. Give a free spin the id of the round that led to it."
                 )
-            if most > 1 and columns.stakes is None:
-                self._refuse_round(
-                    "> 1",
-                    "several rows of its round have a stake. Say --stakes once if they repeat the "
-                    "round's stake, or --stakes sum if each was paid.",
-                )
+                self._refuse_round(parts, f"{staked} = 0", problem)
+            if most > 1 and columns.stakes != "sum":
+                self._refuse_round(parts, f"{staked} > 1", _DIFFERENT if is_once else _SEVERAL)
 
-    def _refuse_round(self, staked: str, problem: str) -> None:
-        ids = (
-            "SELECT id FROM filled_cells WHERE id NOT NULL GROUP BY id HAVING "
-            f"coalesce(count_if(stake > 0), 0) {staked} LIMIT 1"
-        )
-        raise self._table.refuse_row(f"id = ({ids})", problem, "filled_numbered")
+    def _refuse_round(self, parts: list[str], condition: str, problem: str) -> None:
+        for part in parts:
+            ids = f"SELECT id FROM {part} GROUP BY id HAVING {condition} LIMIT 1"
+            if self._table.database.execute(ids).fetchone():
+                raise self._table.refuse_row(f"id = ({ids})", problem, "filled_numbered")
+
+
+def _rounded(total: str, size: str) -> str:
+    """SQL for a total to 13 digits of its size, which hides the order in which threads add."""
+    digits = f"12 - floor(log10(least(greatest({size}, 1e-100), 1e12)))::INT"
+    return f"round({total}, {digits})"
 
 
 def count_labels(table: LargeTable, wanted: str | None) -> dict[str, int]:

@@ -1,5 +1,6 @@
 """A table of what a game should give: outcomes and their weights, or a Stake lookup table."""
 
+import re
 from fractions import Fraction
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -10,6 +11,13 @@ from oddsmith.tables.grid import Grid, Row
 from oddsmith.tables.large import LargeTable, large_table
 from oddsmith.tables.numbers import looks_numeric, read_numbers, total_of
 from oddsmith.tables.weights import read_weights
+
+_ADVICE = {
+    r"Add --rest .*": "Give every outcome a row, a win of 0 too.",
+    r", or add --normalize .*": ".",
+    r"Pick one with --weight": "Call one of them weight",
+    r" --label picks .*": "",
+}
 
 
 class Theory(NamedTuple):
@@ -22,13 +30,28 @@ def read_theory(path: Path, decimal: str | None = None, encoding: str | None = N
         weights, notes = _lookup(large) if is_lookup(large) else (None, [])
     if weights is None:
         grid = read_grid(path, encoding=encoding)
-        labelled, notes = read_weights(grid, decimal=decimal)
+        labelled, notes = _weights(grid, decimal)
         weights = (
             _by_number(grid, labelled, decimal) if all(map(looks_numeric, labelled)) else labelled
         )
     if not (total := total_of(weights.values())):
         raise InputError(f"{path}: every weight is 0, but at least one must be positive.")
     return Theory({outcome: weight / total for outcome, weight in weights.items()}, notes)
+
+
+def _weights(grid: Grid, decimal: str | None) -> tuple[dict[str, Any], list[str]]:
+    """The reader's advice names options of `oddsmith sample`, which a check does not have."""
+
+    def reworded(text: str) -> str:
+        for pattern, advice in _ADVICE.items():
+            text = re.sub(pattern, advice, text)
+        return text
+
+    try:
+        weights, notes = read_weights(grid, decimal=decimal)
+    except InputError as error:
+        raise InputError(reworded(str(error))) from None
+    return weights, [*map(reworded, notes)]
 
 
 def is_lookup(table: LargeTable) -> bool:
