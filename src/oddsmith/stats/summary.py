@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from oddsmith.jit import kernel
+from oddsmith.stats.convergence import Milestone, extended, opening_path
 from oddsmith.stats.histogram import Histogram, plain_number
 from oddsmith.stats.moments import Floats, Moments
 
@@ -37,6 +38,7 @@ class Summary:
     least: tuple[Extreme, ...]
     greatest: tuple[Extreme, ...]
     units: "Summary | None" = None  # where trials are not the independent units
+    path: tuple[Milestone, ...] = ()  # of a summary that starts at trial 0
 
     @classmethod
     def of(
@@ -64,7 +66,8 @@ class Summary:
         units = None
         if reducer and values.shape[1] >= reducer.group:
             units = cls.of(reducer(values), first // reducer.group, earlier and earlier.units)
-        return cls(moments, tuple(histograms), tuple(least), tuple(greatest), units)
+        path = () if first else opening_path(values)
+        return cls(moments, tuple(histograms), tuple(least), tuple(greatest), units, path)
 
     @classmethod
     def of_counts(cls, values: Floats, counts: NDArray[np.int64]) -> "Summary":
@@ -75,12 +78,14 @@ class Summary:
 
     def merge(self, later: "Summary") -> "Summary":
         value = attrgetter("value")  # on a tie, min and max keep the earlier trial
+        moments = self.moments.merge(later.moments)
         return Summary(
-            self.moments.merge(later.moments),
+            moments,
             tuple(map(Histogram.merge, self.histograms, later.histograms)),
             tuple(min(pair, key=value) for pair in zip(self.least, later.least, strict=True)),
             tuple(max(pair, key=value) for pair in zip(self.greatest, later.greatest, strict=True)),
             self.units.merge(later.units) if self.units and later.units else self.units,
+            extended(self.path, moments),
         )
 
     def __eq__(self, other: object) -> bool:
@@ -89,7 +94,13 @@ class Summary:
     def _contents(self) -> tuple[object, ...]:
         arrays: list[Any] = [self.moments.means, self.moments.products]
         arrays += [each for h in self.histograms for each in (h.lows, h.highs, h.counts)]
-        return self.least, self.greatest, self.units, *(array.tobytes() for array in arrays)
+        return (
+            self.least,
+            self.greatest,
+            self.units,
+            self.path,
+            *(array.tobytes() for array in arrays),
+        )
 
     @property
     def trials(self) -> int:

@@ -1,0 +1,95 @@
+"""A summary in JSON's own types, to the bit. Users keep these records, so the fields are fixed."""
+
+import math
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from oddsmith.stats.convergence import Milestone
+from oddsmith.stats.histogram import Histogram, plain_number
+from oddsmith.stats.moments import Floats, Moments
+from oddsmith.stats.summary import Extreme, Summary
+
+Record = dict[str, Any]
+
+
+def float_record(value: float) -> float | str:
+    """JSON has no infinities or NaN, so they become the words that `float` reads."""
+    return float(value) if math.isfinite(value) else str(float(value))
+
+
+def floats_record(values: Iterable[float]) -> list[float | str]:
+    return [float_record(each) for each in values]
+
+
+def floats_from(record: list[float | str], size: int) -> Floats:
+    if len(record) != size:
+        raise ValueError(f"a list has {len(record)} numbers instead of {size}")
+    return np.array([float(each) for each in record])
+
+
+def summary_record(summary: Summary) -> Record:
+    moments = summary.moments
+    return {
+        "count": moments.count,
+        "origin": floats_record(moments.origin),
+        "offset": floats_record(moments.offset),
+        "products": floats_record(moments.products.ravel()),
+        "histograms": [_histogram_record(each) for each in summary.histograms],
+        "least": [[float_record(value), int(trial)] for value, trial in summary.least],
+        "greatest": [[float_record(value), int(trial)] for value, trial in summary.greatest],
+        "path": [
+            [size, floats_record(means), floats_record(errors)]
+            for size, means, errors in summary.path
+        ],
+        "units": summary.units and summary_record(summary.units),
+    }
+
+
+def summary_from(record: Record) -> Summary:
+    """Raises ValueError, TypeError or LookupError for a record that does not add up."""
+    count, rows = int(record["count"]), len(record["histograms"])
+    origin, offset = (floats_from(record[name], rows) for name in ("origin", "offset"))
+    products = floats_from(record["products"], rows * rows).reshape(rows, rows)
+    least, greatest = (
+        tuple(Extreme(plain_number(float(value)), int(trial)) for value, trial in record[name])
+        for name in ("least", "greatest")
+    )
+    if not len(least) == len(greatest) == rows:
+        raise ValueError("an output has no extremes")
+    return Summary(
+        Moments(count, origin, offset, products),
+        tuple(_histogram_from(each, count) for each in record["histograms"]),
+        least,
+        greatest,
+        summary_from(record["units"]) if record["units"] else None,
+        tuple(
+            Milestone(
+                int(size), *(tuple(floats_from(row, rows).tolist()) for row in (means, errors))
+            )
+            for size, means, errors in record["path"]
+        ),
+    )
+
+
+def _histogram_record(histogram: Histogram) -> Record:
+    return {
+        "shift": int(histogram.shift),
+        "lows": floats_record(histogram.lows),
+        "highs": None if histogram.exact else floats_record(histogram.highs),
+        "counts": histogram.counts.tolist(),
+    }
+
+
+def _histogram_from(record: Record, count: int) -> Histogram:
+    counts = np.array(record["counts"], np.int64)
+    if not len(counts) or counts.min() < 1 or counts.sum() != count:
+        raise ValueError(f"a histogram does not count {count:,} trials")
+    lows, highs = record["lows"], record["highs"] or record["lows"]
+    return Histogram(
+        floats_from(lows, len(counts)),
+        floats_from(highs, len(counts)),
+        counts,
+        int(record["shift"]),
+    )
