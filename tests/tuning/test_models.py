@@ -93,3 +93,23 @@ def test_the_command(oddsmith):
     assert (status, json.loads(out)["parameters"]) == (1 - expected.reached, expected.parameters)
     assert oddsmith(*words, "--tune", "prize=20:0:30").status == 1
     assert oddsmith(*words, "--tune", "prize=20").status == 2
+
+
+@pytest.mark.parametrize("seed", [0, 5, 6])
+def test_a_near_miss_is_not_called_reached(seed):
+    """The nearest whole number misses by 0.045. On these seeds an estimate falls within 0.04."""
+
+    def game(rng, n):
+        return n * 0.1 + rng.die(6) - 3.5
+
+    options = {"target": 0.955, "tolerance": 0.04, "max_trials": 1e6, "seed": seed}
+    assert od.tune(game, {"n": (3, 0, 20)}, **options).status == "not reached"
+
+
+def test_a_target_past_a_dip_is_not_outside_the_limits():
+    def game(rng, x):
+        return (x - 1) * (x - 1) * (4 - x) + rng.die(6) - 3.5
+
+    tuned = od.tune(game, {"x": (0.5, 0.5, 4)}, target=3, tolerance=0.02, max_trials=1e7, seed=0)
+    assert tuned.status == "reached"
+    assert od.exact(game, params=tuned.parameters).mean == pytest.approx(3, abs=0.02)

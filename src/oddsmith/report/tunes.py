@@ -7,7 +7,7 @@ from oddsmith.report.layout import labelled, paragraph
 from oddsmith.report.numbers import plain, roughly, with_interval
 from oddsmith.report.records import estimate_record
 from oddsmith.simulation.estimates import Estimate
-from oddsmith.tuning.finishing import margin_of
+from oddsmith.tuning.finishing import misses
 from oddsmith.tuning.models import Tuning
 
 
@@ -44,7 +44,7 @@ def headline(tuning: Tuning) -> str:
         return f"{goal} was reached, to within {plain(tuning.tolerance, 2)}."
     if tuning.status == "outside limits":
         return f"{goal} was NOT reached: it lies outside the limits. These values come nearest."
-    if abs(tuning.mean - tuning.target) < margin_of(tuning.estimate):
+    if misses(tuning.estimate, tuning.target)[0] <= tuning.tolerance:
         advice = "The trials were too few to tell. Raise max_trials, or the tolerance."
     elif all(isinstance(value, int) for value in tuning.parameters.values()):
         advice = "Whole numbers may come no nearer. Write a limit as 5.0 to allow fractions."

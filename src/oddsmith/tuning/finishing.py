@@ -7,6 +7,7 @@ from oddsmith.stats.spsa import Point, shifted
 from oddsmith.tuning.objective import Objective
 
 _MOST_STEPS, _NUDGE, _LONGEST_STEP = 30, 0.02, 0.3  # the last two as shares of a range
+_PROBES, _HALVINGS, _MOST_LOOKS = 32, 8, 3
 
 
 class Finish:
@@ -17,27 +18,74 @@ class Finish:
         self._objective, self._target, self._tolerance = objective, target, tolerance
         self._batch, self._most, self.trials = batch, most, min(4 * batch, most)
         self.is_blocked = False  # whether every parameter that helps is at its limit
+        self._can_move = True  # whether any parameter helps, and has room to
         self.path: list[Point] = []
 
     def run(self, theta: Point) -> Point:
         """Newton's steps, on ever more trials until their noise is well under the tolerance."""
         objective = self._objective
         theta = [float(each) for each in objective.values(theta).values()]
+        has_probed, last = False, objective.trials + 4 * self._most
         for _ in range(_MOST_STEPS):
             estimate = objective.estimate(theta, self.trials)
             miss, margin = self._target - estimate.mean, margin_of(estimate)
             is_sharp = margin <= self._tolerance / 2 or self.trials == self._most
             following = self._step(theta, miss)
             if following == theta and abs(miss) > self._tolerance + 5 * margin:
-                break
+                if has_probed or self._can_move or not (beyond := self._beyond(miss)):
+                    break
+                theta, has_probed = self._crossing(theta, beyond, miss), True
+                self.path.append(theta)
+                continue
             is_near = abs(miss) <= max(4 * margin, self._tolerance / 4) or following == theta
             self.path.append(theta := following)
-            if is_near and is_sharp:
+            if (is_near and is_sharp) or objective.trials > last:
                 break
             if is_near:
                 growth = min(1.1 * min(2 * margin / self._tolerance, 10) ** 2, 12)
                 self.trials = min(math.ceil(self.trials * growth), self._most)
         return theta
+
+    def confirm(self, theta: Point) -> tuple[Point, Output]:
+        """The last θ, and a fresh estimate there. One that leaves doubt earns a step and more
+        trials.
+        """
+        estimate = self._objective.estimate(theta, self.trials)
+        for _ in range(_MOST_LOOKS - 1):
+            least, most = misses(estimate, self._target)
+            if not least <= self._tolerance < most or self.trials == self._most:
+                break
+            self.path.append(theta := self._step(theta, self._target - estimate.mean))
+            self.trials = min(3 * self.trials, self._most)
+            estimate = self._objective.estimate(theta, self.trials)
+        return theta, estimate
+
+    def _beyond(self, miss: float) -> Point | None:
+        """A point on the target's other side. Slopes say nothing of what lies past a hump."""
+        objective = self._objective
+        for probe in range(_PROBES):
+            point = []
+            for each in objective.parameters:  # each goes through its range in its own order
+                order = sorted(
+                    range(_PROBES), key=lambda n: objective.chooser.below(2**32, each.name, n)
+                )
+                x = each.low + (each.high - each.low) * order[probe] / (_PROBES - 1)
+                point.append(float(each.value(each.clipped(x))))
+            estimate = objective.estimate(point, min(self._batch, self._most))
+            if (estimate.mean - self._target) * miss > 3 * estimate.standard_error * abs(miss):
+                return point
+        return None
+
+    def _crossing(self, short: Point, beyond: Point, miss: float) -> Point:
+        """About where the line between two points meets the target."""
+        objective = self._objective
+        for _ in range(_HALVINGS):
+            middle = [(x + y) / 2 for x, y in zip(short, beyond, strict=True)]
+            mean = objective.estimate(middle, min(self._batch, self._most)).mean
+            short, beyond = (
+                (short, middle) if (mean - self._target) * miss > 0 else (middle, beyond)
+            )
+        return [float(each) for each in objective.values(beyond).values()]
 
     def _step(self, theta: Point, miss: float) -> Point:
         parameters = self._objective.parameters
@@ -46,7 +94,7 @@ class Finish:
             slope * (x < each.high if slope * miss > 0 else x > each.low)
             for each, x, slope in zip(parameters, theta, slopes, strict=True)
         ]
-        self.is_blocked = any(slopes) and not any(free)
+        self._can_move, self.is_blocked = any(free), any(slopes) and not any(free)
         ranges = [each.high - each.low for each in parameters]
         pulls = [
             slope * size**2 * (not each.is_whole)
@@ -82,6 +130,12 @@ class Finish:
             if abs(lead) > 6 * error:
                 break
         return lead / (plus[at] - minus[at]) if abs(lead) > 3 * error else 0.0
+
+
+def misses(estimate: Output, target: float) -> tuple[float, float]:
+    """The least and the most by which the 95 % interval lets the mean miss the target."""
+    low, high = estimate.interval() if margin_of(estimate) else (estimate.mean, estimate.mean)
+    return max(low - target, target - high, 0), max(high - target, target - low)
 
 
 def margin_of(estimate: Output) -> float:

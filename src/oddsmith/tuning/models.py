@@ -13,7 +13,7 @@ from oddsmith.simulation.estimates import Output
 from oddsmith.simulation.options import MOST_TRIALS, Function, Params, positive
 from oddsmith.simulation.ranges import Bounds
 from oddsmith.simulation.running import Progress
-from oddsmith.tuning.finishing import Finish, margin_of
+from oddsmith.tuning.finishing import Finish, misses
 from oddsmith.tuning.objective import Objective, parameters_of
 from oddsmith.tuning.searching import Search
 
@@ -105,17 +105,12 @@ def tune(
             abs(target) or objective.first[output].standard_deviation or 1
         )
         finish = Finish(objective, float(target), tolerance, search.batch, budget // 3)
-        theta, path = finish.run(theta), path + finish.path
-        estimate = objective.estimate(theta, finish.trials)
-        miss, margin = abs(estimate.mean - target), margin_of(estimate)
-        is_outside = finish.is_blocked and miss > margin
-        status = (
-            "reached"
-            if max(miss, margin) <= tolerance
-            else "outside limits"
-            if is_outside
-            else "not reached"
-        )
+        theta, estimate = finish.confirm(finish.run(theta))
+        path, (least, most) = path + finish.path, misses(estimate, target)
+        if most <= tolerance:
+            status = "reached"
+        else:
+            status = "outside limits" if finish.is_blocked and least else "not reached"
     names = [each.name for each in tuned]
     return Tuning(
         *(objective.values(theta), estimate, status, target, tolerance, improvement),
