@@ -112,6 +112,8 @@ def _rated(
     from oddsmith.report import matches
     from oddsmith.stats.elo import pairing_gain, rating
 
+    if not any(counts):
+        raise InputError("There are no finished games to rate.")
     found = rating(counts)
     record |= matches.counts_record(games, pairs) | found._asdict()
     record["notes"] += doubts_about(counts)
@@ -147,6 +149,8 @@ def _planned(
     from oddsmith.report.layout import aligned
     from oddsmith.report.matches import UNITS
 
+    if not all(map(math.isfinite, elos or ())):
+        raise InputError(f"--true-elo is {elos}, but each must be a finite number.")
     width, llr = sprt.elo1 - sprt.elo0, record.get("llr", 0.0)
     elos = elos or [sprt.elo0 + width * step for step in (-0.5, 0, 0.5, 1, 1.5, 2)]
     plans = {each: sprt.plan(each, llr, deviation) for each in elos}

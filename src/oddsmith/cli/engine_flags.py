@@ -98,7 +98,10 @@ def with_resumed(words: list[str], known: tuple[str, ...], kind: str) -> tuple[F
 
 def setup_of(flags: Flags, engines: list[list[str]]) -> Setup:
     """`engines` has the words of each of the two."""
-    if idle := [f"-{flag}" for flag in _WITHOUT_EFFECT if flag in flags]:
+    records = _record_keys(flags)
+    idle = [f"-{flag}" for flag in _WITHOUT_EFFECT if flag in flags]
+    idle += [f"{key}=" for key in _UNUSED_RECORD_KEYS if records.text(key, "false") != "false"]
+    if idle:
         complain(f"These have no effect in oddsmith: {', '.join(idle)}.")
     keys = [
         Keys("engine", [*flags.words("each"), *words], _ENGINE_KEYS, "option.") for words in engines
@@ -117,19 +120,17 @@ def setup_of(flags: Flags, engines: list[list[str]]) -> Setup:
         )
     if (
         concurrency > (os.cpu_count() or 1)
-        and first.limits.is_timed
+        and (first.limits.is_timed or second.limits.is_timed)
         and "force-concurrency" not in flags
     ):
         raise InputError(
             f"-concurrency is {concurrency}, but with {os.cpu_count()} cores that would distort "
-            "the "
-            "clocks. Lower it, or add -force-concurrency."
+            "the clocks. Lower it, or add -force-concurrency."
         )
     book = flags.keys("openings", ("file", "format", "order", "plies", "start", "policy"))
     if "openings" in flags and not book.text("file"):
         raise InputError("-openings needs file=NAME, or file=builtin.")
     book.choice("policy", ("default", "round"))
-    records = _record_keys(flags)
     ready = (
         max(flags.count("ucinewgame-ms", default=0), flags.count("ping-ms", default=0)) or 60_000
     )
@@ -227,12 +228,12 @@ def _contestant(keys: Keys, protocol: str) -> Contestant:
         arguments = tuple(shlex.split(keys.text("args", "")))
     except ValueError as error:
         raise InputError(f"The args of {name} cannot be split into words: {error}.") from None
-    options = {
-        key.removeprefix("option."): value
-        for key, value in keys.values.items()
-        if key.startswith("option.")
-    }
-    options = (read_options(Path(keys.text("options"))) if keys.text("options") else {}) | options
+    options: dict[str, str] = {}
+    for key, value in keys.in_order:  # so that a file of tuned values adds to one of settings
+        if key == "options" and value:
+            options |= read_options(Path(value))
+        elif key.startswith("option."):
+            options[key.removeprefix("option.")] = value
     return Contestant(
         name, command, limits, arguments, keys.text("dir"), options, keys.switch("restart")
     )

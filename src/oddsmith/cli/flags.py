@@ -18,6 +18,7 @@ class Keys:
         self, flag: str, words: Sequence[str], known: Collection[str], prefix: str | None = None
     ) -> None:
         self._flag, self.values = flag, dict[str, str]()
+        self.in_order = list[tuple[str, str]]()  # with the keys that come again
         for word in words:
             key, equals, value = word.partition("=")
             if not equals:
@@ -29,6 +30,7 @@ class Keys:
             if not word.isprintable():
                 raise InputError(f"-{flag} has {word!r}, but it must be one line of text.")
             self.values[key] = value
+            self.in_order.append((key, value))
 
     def text(self, key: str, default: Any = None) -> Any:
         return self.values.get(key, default)

@@ -76,7 +76,9 @@ class Arena:
                 if has_room and (stored := ledger.game(scheduled)):
                     ready[scheduled], scheduled = stored, scheduled + 1
                 elif has_room and not self.is_interrupted and (pairing := pairing_of(scheduled)):
-                    running.add(self._pool.submit(self._play, pairing))
+                    # The table is taken here: a thread would wait for ever for one that
+                    # `__exit__` had closed.
+                    running.add(self._pool.submit(self._play, pairing, self._free.get()))
                     scheduled += 1
                 elif not running:
                     return
@@ -91,8 +93,7 @@ class Arena:
         shared = rules.protocol, rules.required_options, self.setup.patience, self._reaper
         return Engine(first, *shared), Engine(second, *shared)
 
-    def _play(self, pairing: Pairing) -> Game:
-        table = self._free.get()
+    def _play(self, pairing: Pairing, table: tuple[Engine, Engine]) -> Game:
         try:
             return play(pairing, table, self._rules, self.setup)
         finally:

@@ -57,7 +57,9 @@ class Engine:
         name, command = self.contestant.name, [self.contestant.program, *self.contestant.arguments]
         waiting_for = f"{self._protocol}ok"
         try:
-            self._pipes = pipes = Pipes(self._reaper, command, self.contestant.folder)
+            self._pipes = pipes = Pipes(
+                self._reaper, command, self.contestant.folder, self._patience.ready
+            )
             pipes.send(f"{self._protocol}\n")
             self.options = _declared(pipes.until(waiting_for.encode(), self._patience.startup)[0])
             # Threads first, since changing it can reallocate what other options set up.

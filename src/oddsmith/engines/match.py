@@ -1,6 +1,7 @@
 """A match between two engines."""
 
 import datetime
+import math
 import secrets
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -19,6 +20,8 @@ from oddsmith.engines.scores import Standing
 from oddsmith.engines.setup import Setup
 from oddsmith.errors import InputError
 from oddsmith.stats.sprt import Sprt
+
+_WARN_AFTER = 10  # pairs
 
 
 @dataclass(frozen=True)
@@ -62,6 +65,7 @@ def venue(
     identity: dict[str, Any],
     warn: Callable[[str], None],
     check: Callable[[Engine], None] | None = None,
+    rounds: float = math.inf,
 ) -> Iterator[Venue]:
     """Engines and the book are checked before any file is made."""
     rules = rules_of(setup.variant)
@@ -83,6 +87,11 @@ def venue(
         ledger.insist(
             setup.identity | identity | {"book": book.digest, "seed": seed, "records": form}
         )
+        if rounds < (played := ledger.fact("pairs") or 0):  # whose records are already written
+            raise InputError(
+                f"-rounds is {rounds:,}, but {ledger.path} already has {played:,} pairs. Give at "
+                "least that many, or another --state to start afresh."
+            )
         ledger.note("seed", seed)
         ledger.note("command", keeping.command)
         date = ledger.settle("date", f"{datetime.date.today():%Y.%m.%d}")
@@ -110,14 +119,14 @@ def play_match(
     if sprt:
         sprt.llr(standing.counts)  # refuses a model that does not suit the counts
     identity = {"kind": "match", "sprt": sprt and asdict(sprt) | {"paired": is_paired}}
-    with venue(setup, keeping, seed, identity, listener.warn) as (
+    with venue(setup, keeping, seed, identity, listener.warn, rounds=rounds) as (
         arena,
         book,
         ledger,
         records,
         seed,
     ):
-        shown = ledger.fact("pairs") or 0
+        shown, has_warned, standing.openings = ledger.fact("pairs") or 0, False, len(book)
 
         def pairing_of(number: int) -> Pairing:
             return Pairing(number, book.for_pair(seed, number // 2))
@@ -132,6 +141,10 @@ def play_match(
                 listener.pair(pair, standing, count > shown)
                 if standing.decision:
                     break
+                # A test on such games may never decide, and so never reach its report.
+                if not has_warned and _WARN_AFTER <= count < rounds and standing.is_meaningless:
+                    listener.warn("\n".join(standing.flaws))
+                    has_warned = True
         except KeyboardInterrupt:
             arena.is_interrupted = True
     first, second = setup.contestants

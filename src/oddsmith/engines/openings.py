@@ -88,10 +88,8 @@ def _contents(choice: BookChoice, rules: Rules) -> bytes:
         raise InputError(
             f"Cannot read {choice.file}: {getattr(error, 'strerror', None) or error}."
         ) from None
-    return (
-        data.removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n").replace(b"\r", b"\n").rstrip()
-        + b"\n"
-    )
+    data = data.replace(codecs.BOM_UTF8, b"")  # books that were joined have several
+    return data.replace(b"\r\n", b"\n").replace(b"\r", b"\n").rstrip() + b"\n"
 
 
 def _format_of(choice: BookChoice, rules: Rules, data: bytes) -> str:

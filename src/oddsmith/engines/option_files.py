@@ -1,5 +1,6 @@
 """Files of engine options: `name=value` on each line, and parameter lines to tune."""
 
+import csv
 import math
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -31,11 +32,11 @@ def read_parameters(path: Path) -> list[Parameter]:
     """Lines as fishtest or OpenBench takes them. The number of fields tells the two apart."""
     parameters: dict[str, Parameter] = {}
     for where, line in _lines(path):
-        if "[[NOT USED]]" in line:
+        cells = line.partition("//")[0].replace("\xa0", " ").strip(", \t")
+        if "[[NOT USED]]" in line or not cells:
             continue
-        name, *fields = (
-            field.strip() for field in line.partition("//")[0].rstrip(", \t").split(",")
-        )
+        # As a spreadsheet saves it. No real line comes near the cut, which is csv's own limit.
+        name, *fields = map(str.strip, next(csv.reader([cells[: csv.field_size_limit()]])))
         kind = fields.pop(0).lower() if len(fields) == 6 else "int"
         try:
             numbers = [float(field) for field in fields]

@@ -13,7 +13,9 @@ from contextlib import suppress
 from oddsmith.errors import InputError
 
 MOST_OUTPUT = 2**25  # bytes, in answer to one command
-_LONGEST_LINE, _KEPT = 2**20, 2**16
+_LONGEST_LINE = 2**20
+# Of a search only the last score is read, but a build for tuning declares thousands of options.
+_KEPT_OF_SEARCH, _KEPT = 2**16, 2**22
 
 # It outlives a `kill -9` of this process, sees its input end, and kills what is still listed.
 _REAPER = """
@@ -100,8 +102,12 @@ class Reaper:
 
 
 class Pipes:
-    def __init__(self, reaper: Reaper, command: Sequence[str], folder: str | None) -> None:
+    def __init__(
+        self, reaper: Reaper, command: Sequence[str], folder: str | None, patience: float
+    ) -> None:
+        """`patience` is the seconds for which the engine may leave its input full."""
         self._reaper, self.process = reaper, reaper.start(command, folder)
+        self._patience = patience
         assert self.process.stdin
         assert self.process.stdout
         self._streams = self.process.stdin, self.process.stdout
@@ -112,22 +118,35 @@ class Pipes:
 
     def send(self, text: str) -> None:
         data = text.encode(errors="surrogateescape")
-        try:
-            if os.write(self._to, data) < len(data):
-                raise Silent
-        except BlockingIOError:
-            raise Silent from None
-        except OSError:
-            raise Fault(" disconnects", "abandoned") from None
+        while data:
+            try:
+                data = data[os.write(self._to, data) :]
+            except BlockingIOError:
+                self._wait_for_room()
+            except OSError:
+                raise Fault(" disconnects", "abandoned") from None
+
+    def _wait_for_room(self) -> None:
+        """Its output is dropped meanwhile, or one that echoes each option would wait for us."""
+        deadline, poll = time.monotonic() + self._patience, select.poll()
+        poll.register(self._to, select.POLLOUT)
+        poll.register(self._from, select.POLLIN)
+        while (left := deadline - time.monotonic()) > 0:
+            ready = dict(poll.poll(1000 * min(left, 1e6)))
+            if self._to in ready:
+                return
+            if ready and not os.read(self._from, 2**16):
+                raise Fault(" disconnects", "abandoned")
+        raise Silent
 
     def until(
-        self, word: bytes, seconds: float, silence: float | None = None, is_strict: bool = False
+        self, word: bytes, seconds: float, silence: float | None = None, is_search: bool = False
     ) -> tuple[bytes, bytes]:
         """The last of the output before the line that starts with `word`, and the rest of that
         line.
         """
         deadline, marker, total = time.monotonic() + seconds, b"\n" + word, 0
-        lines, partial = b"\n", b""
+        lines, partial, kept = b"\n", b"", _KEPT_OF_SEARCH if is_search else _KEPT
         while True:
             left = deadline - time.monotonic()
             if left <= 0 or not self._poll.poll(1000 * min(left, silence or left, 1e6)):
@@ -138,12 +157,12 @@ class Pipes:
             if (total := total + len(chunk)) > MOST_OUTPUT or len(partial) > _LONGEST_LINE:
                 raise Fault(" floods its output, and is disconnected", "abandoned")
             if (
-                is_strict
+                is_search
                 and not whole.isascii()
                 and whole.decode(errors="ignore").encode() != whole
             ):
                 raise Fault(" prints text that is not UTF-8, and is disconnected", "abandoned")
-            searched = len(lines := lines[-_KEPT:]) - 1
+            searched = len(lines := lines[-kept:]) - 1
             lines += whole + newline
             if (found := lines.find(marker, searched)) >= 0:
                 start = found + len(marker)
@@ -151,6 +170,7 @@ class Pipes:
 
     def close(self, grace: float = 0) -> None:
         if grace:
+            self._patience = grace
             with suppress(Fault):
                 self.send("quit\n")
                 self.until(b"\0", grace)  # which ends when it closes its output

@@ -54,6 +54,8 @@ def read_results(path: Path, engine: str | None) -> Results:
         )
     if engine is not None and engine not in names:
         raise InputError(f"{path} has no engine {engine!r}. {suggestion(engine, names)}")
+    if own := next((white for white, black, *_ in tags if white == black), None):
+        raise InputError(f"{path} has games of {own} against itself. Leave them out.")
     first, second = names[::-1] if engine == names[1] else names
     results = [
         _Result(
@@ -109,6 +111,8 @@ def _paired(results: list[_Result], key: Callable[[_Result], Hashable]) -> list[
     pairs = []
     for result in results:
         if others := waiting[key(result), not result.is_white]:
+            if len(others) > 1 and not result.position:
+                return []  # a round of many pairs, which ended in no set order
             pairs.append((others.pop(0), result.half_points))
         else:
             waiting[key(result), result.is_white].append(result.half_points)

@@ -21,6 +21,7 @@ class Standing:
     faults: list[int] = field(default_factory=lambda: [0, 0])
     mirrored: int = 0  # pairs whose two games had the same moves
     repeated: int = 0  # pairs that had the moves of an earlier one
+    openings: int | None = None  # in the book
     llr: float = 0.0
     decision: Decision = None
     llr_path: list[tuple[int, float]] = field(default_factory=list)  # by pairs, thinned out
@@ -61,22 +62,34 @@ class Standing:
 
     @property
     def is_meaningless(self) -> bool:
-        count = sum(self.pairs)
-        return self.repeated > _MOST_REPEATED * count or self.mirrored == count > 0
+        return bool(self.flaws)
+
+    @property
+    def flaws(self) -> list[str]:
+        """What makes the result meaningless."""
+        count, flaws = sum(self.pairs), []
+        if self.mirrored == count > 0:
+            flaws.append(
+                "This result is meaningless: both games of every pair had the same moves, so the "
+                "engines are identical and deterministic."
+            )
+        if self.repeated > _MOST_REPEATED * count:
+            flaws.append(
+                f"This result is meaningless: {self.repeated:,} of {count:,} pairs repeat an "
+                "earlier pair move for move, but count as new evidence. Use a larger book."
+            )
+        return flaws
 
     @property
     def caveats(self) -> list[str]:
-        count, caveats = sum(self.pairs), doubts_about(self.counts)
-        if self.mirrored == count > 0:
-            caveats = [
-                "This result is meaningless: both games of every pair had the same moves, so the "
-                "engines are identical and deterministic."
-            ]
-        if self.repeated > _MOST_REPEATED * count:
+        count = sum(self.pairs)
+        caveats = self.flaws or doubts_about(self.counts)
+        # With clocks no game repeats exactly, however small the book is.
+        if not self.flaws and self.openings and count > self.openings:
             caveats.append(
-                f"This result is meaningless: {self.repeated:,} of {count:,} pairs repeat an "
-                "earlier "
-                "pair move for move, but count as new evidence. Use a larger book."
+                f"The {count:,} pairs had only {self.openings:,} opening"
+                f"{'s' * (self.openings > 1)}, so the result may not hold for others, and its "
+                "intervals may be too narrow. Use a larger book."
             )
         if self.decision:
             caveats.append(

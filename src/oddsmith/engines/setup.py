@@ -102,7 +102,7 @@ class Setup:
 
     @property
     def identity(self) -> dict[str, Any]:
-        """All that decides the games, but for the book's contents."""
+        """All that decides the games and their records, but for the book's contents."""
         book = {
             key: value for key, value in asdict(self.book).items() if key not in ("file", "format")
         }
@@ -111,4 +111,7 @@ class Setup:
             "variant": self.variant,
             "openings": book,
             "adjudication": asdict(self.adjudication),
+            "pgnout": {
+                key: getattr(self.style, key) for key in ("event", "site", "notation", "extras")
+            },
         }

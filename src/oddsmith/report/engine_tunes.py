@@ -43,8 +43,7 @@ def notes_on(tune: EngineTune) -> list[str]:
     if tune.same > pairs / 2:
         notes.append(
             f"In {tune.same:,} of {pairs:,} pairs, both games had the same moves. The nudges are "
-            "too "
-            "small to matter, or the engine ignores these options."
+            "too small to matter, or the engine ignores these options."
         )
     return notes
 

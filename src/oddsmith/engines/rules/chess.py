@@ -1,7 +1,8 @@
 """Chess and Chess960, by python-chess."""
 
 import io
-from itertools import pairwise
+import re
+from itertools import pairwise, takewhile
 
 import chess
 import chess.pgn
@@ -11,6 +12,13 @@ from oddsmith.engines.setup import RecordStyle
 
 _SIDES = "White", "Black"
 _LINE = 79
+_FEN_AND_MOVES = re.compile(r"((?:\S+\s+){4}(?:\d+\s+){0,2})moves\s(.*)")
+_BESIDE_MOVES = re.compile(r"\{[^}]*\}|;.*|^\s*[\[%#].*", re.MULTILINE)  # comments and tags
+_MOVETEXT = re.compile(
+    r"[NBRQK]?[a-h]?[1-8]?[-x]?[a-h][1-8](?:=?[NBRQnbrq])?|[O0]-[O0](?:-[O0])?"
+    r"|1-0|0-1|1/2-1/2|½-½|e\.p\.|--|[\d.…+#!?$()*]"
+)
+_AFTER_RESULT = re.compile(r"(?:1-0|0-1|1/2-1/2|½-½|\*)\s+\d+\.")
 
 
 class Chess:
@@ -28,7 +36,7 @@ class Chess:
         return [chess.Board.from_chess960_pos(number).fen() for number in range(960)]
 
     def opening(self, text: str, format: str, plies: int | None) -> Opening:
-        board, moves = self._from_pgn(text) if format == "pgn" else (self._from_line(text), [])
+        board, moves = self._from_pgn(text) if format == "pgn" else self._from_line(text)
         if not board.is_valid():
             is_960 = board.status() == chess.STATUS_INVALID_CASTLING_RIGHTS and not self._is_960
             problem = str(board.status().name).lower().replace("_", " ").replace("|", ", ")
@@ -46,20 +54,29 @@ class Chess:
     def position(self, opening: Opening, style: RecordStyle) -> "_Position":
         return _Position(opening, self._is_960, style.notation)
 
-    def _from_line(self, text: str) -> chess.Board:
-        """Four fields, and then the two counters of a FEN or the operations of an EPD."""
+    def _from_line(self, text: str) -> tuple[chess.Board, list[chess.Move]]:
+        """Four fields, and then the operations of an EPD, or a FEN's counters and any moves."""
+        text, moves = both.groups() if (both := _FEN_AND_MOVES.match(text)) else (text, "")
         fields = text.replace(";", " ; ").split()
         counters = {"hmvc": "0", "fmvn": "1"}
-        if len(fields) > 5 and fields[4].isdecimal() and fields[5].isdecimal():
-            counters = dict(zip(counters, fields[4:6], strict=True))
+        counters |= dict(zip(counters, takewhile(str.isdecimal, fields[4:]), strict=False))
         counters |= {key: value for key, value in pairwise(fields[4:]) if key in counters}
         if len(fields) < 4:
             raise ValueError("a position has at least four fields")
-        return chess.Board(" ".join([*fields[:4], *counters.values()]), chess960=self._is_960)
+        board = chess.Board(" ".join([*fields[:4], *counters.values()]), chess960=self._is_960)
+        return board, [*map(chess.Move.from_uci, moves.split())]
 
     def _from_pgn(self, text: str) -> tuple[chess.Board, list[chess.Move]]:
-        variant = '[Variant "Chess960"]\n' * self._is_960
-        game = chess.pgn.read_game(io.StringIO(variant + text), Visitor=_StrictReader)
+        # python-chess skips what it does not know, so that Sf3 is f3, and stops at an empty line.
+        moves = " ".join(_BESIDE_MOVES.sub(" ", text).split())
+        tags = [each for each in map(str.strip, _BESIDE_MOVES.findall(text)) if each[0] == "["]
+        for word in moves.split():
+            if _MOVETEXT.sub("", word):
+                raise ValueError(f"{word[:20]!r} is not a move in English notation")
+        if _AFTER_RESULT.search(moves):
+            raise ValueError("moves follow its result, so the next game needs tags")
+        text = "\n".join([*['[Variant "Chess960"]'] * self._is_960, *tags, "", moves])
+        game = chess.pgn.read_game(io.StringIO(text), Visitor=_StrictReader)
         if game is None or not (game.variations or "FEN" in game.headers):
             raise ValueError("it has no moves")
         return chess.Board(game.board().fen(en_passant="fen"), chess960=self._is_960), list(

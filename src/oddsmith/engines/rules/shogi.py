@@ -30,6 +30,8 @@ class Shogi:
     def opening(self, text: str, format: str, plies: int | None) -> Opening:
         """A USI position command with or without its first words, an SFEN, or moves alone."""
         words = text.removeprefix("position ").split()
+        if not words:
+            raise ValueError("it is blank")
         if "/" in words[0]:
             words.insert(0, "sfen")
         elif words[0] not in ("sfen", "startpos"):
@@ -37,7 +39,7 @@ class Shogi:
         if words[0] == "sfen" and words[4:5] in ([], ["moves"]):
             words.insert(4, "1")
         parts = parse_usi_position_parts(" ".join(words))
-        if not Board(parts.initial_sfen).is_valid():
+        if not _is_possible(parts.initial_sfen):
             raise ValueError("no game can reach this position")
         opening = Opening(
             None if parts.initial_sfen == _START else parts.initial_sfen,
@@ -49,6 +51,14 @@ class Shogi:
 
     def position(self, opening: Opening, style: RecordStyle) -> "_Position":
         return _Position(opening)
+
+
+def _is_possible(sfen: str) -> bool:
+    """rsshogi's own test lets a king be missing, or be there for the taking."""
+    rows, turn, *rest = sfen.split()
+    if not (Board(sfen).is_valid() and "K" in rows and "k" in rows):
+        return False
+    return not Board(" ".join([rows, "w" if turn == "b" else "b", *rest])).is_in_check()
 
 
 def _may_declare(board: Board, side: int) -> bool:

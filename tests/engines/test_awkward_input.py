@@ -1,0 +1,164 @@
+"""Books, engines and results that could be misread without a word."""
+
+import json
+import sys
+import threading
+import time
+from pathlib import Path
+
+import pytest
+
+import oddsmith as od
+from oddsmith.engines.arena import Arena
+from oddsmith.engines.game import Game
+from oddsmith.engines.openings import Book
+from oddsmith.engines.option_files import read_parameters
+from oddsmith.engines.rules import Opening, rules_of
+from oddsmith.engines.scores import Standing
+from oddsmith.engines.setup import BookChoice
+
+CHESS, SHOGI = rules_of("standard"), rules_of("shogi")
+PAWNS = "4k3/p7/8/8/8/8/P7/4K3 w - -"
+SHORT = "-each", "nodes=1", "-maxmoves", 1
+
+# Both its options and their echoes are more than a pipe holds.
+MANY_OPTIONS = """
+import sys, time
+for line in sys.stdin:
+    if line == "uci\\n":
+        for n in range(4000):
+            print(f"option name Weight of feature {n} type spin default 0 min -99 max 99")
+        print("uciok", flush=True)
+        time.sleep(float(sys.argv[1]))
+    else:
+        answers = {"isready": "readyok", "go": "bestmove 0000"}
+        print(answers.get(line.split()[0], f"info string {line}"), flush=True)
+"""
+
+
+def openings(tmp_path, text, rules=CHESS):
+    (path := tmp_path / "book").write_text(text, encoding="utf-8")
+    book = Book(BookChoice(str(path)), rules, pytest.fail)
+    return [book[n] for n in range(len(book))]
+
+
+@pytest.mark.parametrize(
+    "moves",
+    [
+        "1. e4 e5\n\n2. Nf3 *",
+        "1.e4! $1 {Sf3 ; 1-0 2.\n\nx} 1…e5 (1... c5) ; Sf3\n% Sf3\n2.Nf3?! ½-½ {end}\n# Sf3",
+    ],
+)
+def test_a_pgn_is_read_to_its_end(tmp_path, moves):
+    game = f'\ufeff[Event "a"]\n\n[Site "b"]\n\n\n{moves}\n'
+    assert openings(tmp_path, 2 * game) == 2 * [Opening(None, ("e2e4", "e7e5", "g1f3"))]
+
+
+def test_what_follows_a_fen_is_read(tmp_path):
+    assert openings(tmp_path, f'{PAWNS} 0 1 moves a2a3\n{PAWNS} 30\n{PAWNS} c0 "few moves a";') == [
+        Opening(f"{PAWNS} 0 1", ("a2a3",)),
+        Opening(f"{PAWNS} 30 1"),
+        Opening(f"{PAWNS} 0 1"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("text", "rules", "message"),
+    [
+        ('[Event "a"]\n\n1. Sf3 *', CHESS, "'Sf3' is not a move"),
+        ('[Event "a"]\n\n1. ♘f3 *', CHESS, "is not a move"),
+        ('[Event "a"]\n\n1. e4 e5 *\n\n1. d4 d5 *', CHESS, "needs tags"),
+        (f"{PAWNS} moves a2a5", CHESS, "illegal move"),
+        ("4k4/4R4/9/9/9/9/9/9/4K4 b - 1", SHOGI, "no game can reach"),
+        ("4k4/9/9/9/9/9/9/9/9 b P 1", SHOGI, "no game can reach"),
+        ("startpos\n\u3000\nstartpos", SHOGI, "line 2"),
+    ],
+)
+def test_an_opening_that_would_be_misread_is_refused(tmp_path, text, rules, message):
+    with pytest.raises(od.InputError, match=message):
+        openings(tmp_path, text, rules)
+
+
+@pytest.mark.parametrize(("pause", "status"), [(0.3, 0), (600, 2)])
+def test_thousands_of_options(here, pause, status):
+    Path("engine.py").write_text(MANY_OPTIONS)
+    Path("all.txt").write_text("".join(f"Weight of feature {n}=1\n" for n in range(4000)))
+    engine = "-engine", f"cmd={sys.executable}", f"args=engine.py {pause}", "options=all.txt"
+    patience = "-ping-ms", 500 if status else 60_000
+    finished = here("match", *engine, *engine, *SHORT, *patience, "-rounds", 1)
+    assert finished.status == status
+    assert "took too long" in finished.err if status else "illegal move" in finished.out
+
+
+def test_files_of_options_add_up(here, fake, monkeypatch):
+    monkeypatch.setenv("FAKE_ENGINE_LOG", "log")
+    Path("base").write_text("Skill=7\nScore=1\n")
+    Path("tuned").write_text("Score=3\n")
+    engines = *fake("A"), "options=tuned", *fake("B"), "options=tuned"
+    here("match", *engines, *SHORT, "-each", "options=base", "option.Score=2", "-rounds", 1)
+    lines = {line.partition(" name ")[2] for line in Path("log").read_text().splitlines()}
+    assert lines == {"", "Skill value 7", "Score value 3"}
+
+
+def test_a_resume_cannot_part_the_counts_from_the_records(here, fake):
+    here("match", *fake("A"), *fake("B"), *SHORT, "-pgnout", "g.pgn", "--state", "s.db")
+    resume = "match", "--resume", "s.db"
+    assert "already has 2 pairs" in here(*resume, "-rounds", 1).err
+    assert "notation has changed" in here(*resume, "-pgnout", "g.pgn", "notation=uci").err
+    assert json.loads(here(*resume, "--json").out)["games"] == 4
+
+
+def test_stopping_before_a_thread_has_begun_its_game(here, fake, monkeypatch):
+    play, seen = Arena._play, []
+
+    def late(*arguments):
+        time.sleep(0.5)
+        return play(*arguments)
+
+    def second_is_bad(*_):
+        if seen:
+            raise od.InputError("no opening")
+        seen.append(True)
+        return Opening()
+
+    monkeypatch.setattr(Arena, "_play", late)
+    monkeypatch.setattr(Book, "for_pair", second_is_bad)
+    words = "match", *fake("A"), *fake("B"), *SHORT, "-concurrency", 2
+    thread = threading.Thread(target=here, args=words, daemon=True)
+    thread.start()
+    thread.join(60)
+    assert (bool(seen), thread.is_alive()) == (True, False)
+
+
+def test_identical_engines_are_noticed_before_the_end(here, fake):
+    words = *SHORT, "-openings", "file=builtin", "-sprt", "elo0=-5", "elo1=5", "-rounds", 13
+    err = here("match", *fake("A"), *fake("B"), *words, "-pgnout", "g.pgn", "pv=true").err
+    assert (err.count("identical and deterministic"), "no effect in oddsmith: pv=" in err) == (
+        1,
+        True,
+    )
+
+
+def test_a_tiny_book_is_named_though_no_game_repeats():
+    standing = Standing(openings=2)
+    for n in range(0, 6, 2):
+        assert "only 2 openings" not in "".join(standing.caveats)
+        standing.add(*(Game(k, 1, "", None, "", str(k), 9, "") for k in (n, n + 1)))
+    assert "The 3 pairs had only 2 openings" in "".join(standing.caveats)
+
+
+def test_results_that_cannot_be_paired_or_rated(here):
+    def rated(*games):
+        tags = '[Round "1"]\n[White "{}"]\n[Black "{}"]\n[Result "{}"]\n\n*\n\n'
+        Path("g.pgn").write_text("".join(tags.format(*each[:2], each[2:]) for each in games))
+        return here("elo", "g.pgn", "--json")
+
+    assert json.loads(rated("AB1-0", "AB0-1", "BA1-0", "BA0-1").out)["ptnml"] is None
+    assert "against itself" in rated("AB1-0", "AA1-0").err
+    assert "no finished games" in rated("AB*").err
+    assert "finite" in here("elo", "--elo0", 0, "--elo1", 5, "--true-elo", "nan").err
+
+
+def test_parameters_as_a_spreadsheet_saves_them(tmp_path):
+    (path := tmp_path / "p").write_text(',"A,\xa0B","1",0,2,1,1\n,,,,,,\n', encoding="utf-8")
+    assert [(each.name, each.start) for each in read_parameters(path)] == [("A, B", 1)]
