@@ -20,11 +20,11 @@ def nanoseconds_each(contenders, first_count=1000):
     times = {name: [] for name in contenders}
     for _ in range(ROUNDS):
         for name, function in contenders.items():
-            times[name].append(_seconds(function, counts[name]) / counts[name] * 1e9)
+            times[name].append(seconds_of(function, counts[name]) / counts[name] * 1e9)
     return {name: min(each) for name, each in times.items()}
 
 
-def _seconds(function, count):
+def seconds_of(function, count):
     started = time.perf_counter()
     function(count)
     return time.perf_counter() - started
@@ -32,7 +32,7 @@ def _seconds(function, count):
 
 def _count_for(function, count):
     function(count)  # compiles
-    while (seconds := _seconds(function, count)) < SECONDS / 4:
+    while (seconds := seconds_of(function, count)) < SECONDS / 4:
         count *= 4
     return max(1, int(count * SECONDS / seconds))
 

@@ -95,7 +95,7 @@ def bounds(texts: list[str] | None) -> dict[str | int, tuple[float | None, float
 
 
 ModelName = Annotated[
-    str, typer.Argument(metavar="FILE.py[:FUNCTION]", help="The model: a function of rng.")
+    str, typer.Argument(metavar="FILE.py[:FUNCTION]", help="A function of rng, or a slot's GAME.toml.")
 ]
 Param = Annotated[
     list[str] | None,

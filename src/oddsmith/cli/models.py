@@ -1,4 +1,4 @@
-"""Finds the function that `FILE.py` or `FILE.py:function` names."""
+"""Finds the function that `FILE.py`, `FILE.py:function` or a slot's `GAME.toml` names."""
 
 import inspect
 import sys
@@ -13,6 +13,10 @@ from oddsmith.model.places import Place, last_place
 
 
 def load_model(target: str) -> Callable[..., Any]:
+    if target.lower().endswith(".toml"):
+        from oddsmith.slots import Slot
+
+        return Slot.read(target).model
     file, colon, name = target.rpartition(":")
     if not colon or not name.isidentifier():
         file, name = target, ""

@@ -148,7 +148,7 @@ class Inventory:
 
     def _open_own(self, value: FunctionType | type | ModuleType) -> Iterable[Any]:
         home = value.__name__ if isinstance(value, ModuleType) else value.__module__
-        if home in sys.modules:
+        if home in sys.modules and not home.startswith("oddsmith."):
             self.modules.add(home)
         if isinstance(value, FunctionType):
             if value not in self.functions:

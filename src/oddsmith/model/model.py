@@ -14,6 +14,8 @@ from typing import Any
 from oddsmith.errors import InputError, suggestion
 from oddsmith.model.places import Place, in_library, short_path
 
+_GAMES = {"oddsmith.slots.slot", "oddsmith.slots.lookups"}  # compiled as the user's code is
+
 
 @dataclass(frozen=True, eq=False)
 class Model:
@@ -95,6 +97,8 @@ class Model:
             home = thing if isinstance(thing, ModuleType) else sys.modules.get(module)
             file = getattr(home, "__file__", None) or ""
         package = str(module).partition(".")[0]
+        if package == "oddsmith":
+            return module in _GAMES
         if self.entry and package == str(self.entry.__module__).partition(".")[0]:
             return True
         if file or package == "__main__":
@@ -103,6 +107,8 @@ class Model:
 
     def shell_words(self) -> list[str] | None:
         """The model and its parameters as a command takes them, if they can be named there."""
+        if described_in := getattr(self.function, "__file__", None):
+            return [short_path(described_in)]
         file = self.place.file
         at_top_level = getattr(self.entry, "__globals__", {}).get(self.name) is self.function
         if not (

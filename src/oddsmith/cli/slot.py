@@ -1,0 +1,46 @@
+"""`oddsmith slot`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from oddsmith.cli import arguments
+from oddsmith.cli.console import show
+
+
+def slot(
+    file: Annotated[
+        Path, typer.Argument(metavar="GAME.toml", help="The game, and the tables that it names.")
+    ],
+    level: Annotated[
+        float, typer.Option(help="Of the bands of the return, and the volatility index.")
+    ] = 0.9,
+    bankroll: Annotated[
+        list[float] | None,
+        typer.Option(metavar="BETS", help="A bankroll whose chance of lasting to show."),
+    ] = None,
+    session: Annotated[
+        list[int] | None,
+        typer.Option(parser=arguments.count, metavar="ROUNDS", help="How long it has to last."),
+    ] = None,
+    xlsx: Annotated[
+        Path | None, typer.Option(metavar="FILE.xlsx", help="Also write the sheet as a workbook.")
+    ] = None,
+    seed: Annotated[
+        int | None, typer.Option(help="For a game so large that some figures are simulated.")
+    ] = None,
+    as_json: arguments.Json = False,
+) -> None:
+    """A slot's PAR sheet: its exact return, hit rate and volatility."""
+    from oddsmith.report.json import to_json
+    from oddsmith.report.slots import BANKROLLS, SESSIONS, View, describe, slot_record
+    from oddsmith.slots import Slot
+
+    sheet = Slot.read(file).exact(seed=seed)
+    view = View(level, bankroll or BANKROLLS, session or SESSIONS)
+    show(to_json(slot_record(sheet, view)) if as_json else describe(sheet, view))
+    if xlsx:
+        from oddsmith.report.workbook import write_workbook
+
+        write_workbook(sheet, xlsx, view)

@@ -1,0 +1,298 @@
+"""The PAR sheet: a slot's figures, each worked out when it is first asked for."""
+
+import math
+import os
+from collections import Counter
+from collections.abc import Callable, Sequence
+from fractions import Fraction
+from functools import cached_property
+from itertools import pairwise
+from numbers import Real
+from statistics import NormalDist, fmean, stdev
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from oddsmith.errors import InputError, whole_number
+from oddsmith.random.streams import choose_seed
+from oddsmith.simulation.trials import play
+from oddsmith.slots.advice import warnings_of
+from oddsmith.slots.sessions import Rounds
+from oddsmith.slots.slot import Slot
+from oddsmith.slots.spins import Outcomes, Spins
+from oddsmith.stats import intervals
+
+BATCHES, BATCH_SPINS = 8, 4_000_000  # where spins are simulated
+LONGEST_SESSION = 10_000
+
+
+class Simulated(NamedTuple):
+    """A figure that had to be simulated, with its 95 % interval."""
+
+    mean: float
+    low: float
+    high: float
+
+    def __float__(self) -> float:
+        return self.mean
+
+
+class Combination(NamedTuple):
+    symbol: str
+    length: int  # of the run, or the count of scatters
+    multiplier: int  # of the wilds on a line
+    pays: Fraction  # in total bets; for ways, the average over its hits
+    hits: int  # in the cycle, over all lines
+    one_in: Fraction  # spins for each hit
+    rtp: Fraction  # its share of the game's return
+
+
+class WinRange(NamedTuple):
+    """Paid spins that win at least `low` bets and less than `high`. From 0, they win something."""
+
+    low: int
+    high: int
+    chance: Fraction | Simulated
+
+
+class ParSheet:
+    """Wins are in total bets, and a round is a paid spin with all the free spins it leads to.
+
+    Returns, hits, the feature's figures and the variance are always exact. The rest need every
+    outcome of a spin, and are `Simulated` where `is_exact` is false.
+    """
+
+    def __init__(self, slot: Slot, seed: int | None = None) -> None:
+        self.slot, self.seed = slot, choose_seed(seed)
+        self._paid = Spins(slot.rules, slot.rules.paid)
+        self._free = Spins(slot.rules, slot.rules.free) if slot.rules.free else None
+
+    @property
+    def cycle(self) -> int:
+        """The combinations of stops in a paid spin, each counted by its weights."""
+        return self._paid.cycle
+
+    @property
+    def mean(self) -> Fraction:
+        """The return to player."""
+        return self._paid.mean + self.feature_rtp
+
+    rtp = mean
+
+    @property
+    def line_rtp(self) -> Fraction:
+        """Of the lines or ways, in paid spins."""
+        return self._paid.mean - self.scatter_rtp
+
+    @property
+    def scatter_rtp(self) -> Fraction:
+        prizes = (each for each in self._paid.prizes if each.symbol == self.slot.rules.scatter)
+        return sum(map(self._paid.share, prizes), Fraction())
+
+    @property
+    def feature_rtp(self) -> Fraction:
+        return self._free_spins * self._free.mean if self._free else Fraction()
+
+    @property
+    def feature_chance(self) -> Fraction:
+        return self._paid.of_awards(bool)
+
+    @property
+    def feature_spins(self) -> Fraction:
+        """The mean length of a feature, with its retriggers."""
+        return self._free_spins / (self.feature_chance or 1)
+
+    @property
+    def feature_win(self) -> Fraction:
+        return self.feature_rtp / (self.feature_chance or 1)
+
+    @cached_property
+    def variance(self) -> Fraction:
+        """Of a whole round."""
+
+        def square(spins: Spins, each: Fraction) -> Fraction:
+            """The mean square of a spin's win plus those of the spins it awards, short of their
+            own squares.
+            """
+            own, crossed = spins.products
+            return own + 2 * crossed * each + spins.of_awards(lambda n: n * (n - 1)) * each**2
+
+        free = self._free
+        each = free.mean / (1 - free.of_awards()) if free else Fraction()
+        later = self._free_spins * square(free, each) if free else 0
+        return square(self._paid, each) + later - self.mean**2
+
+    @property
+    def standard_deviation(self) -> float:
+        return math.sqrt(self.variance)
+
+    def volatility_index(self, level: float = 0.9) -> float:
+        return -NormalDist().inv_cdf(intervals.tail_of(level)) * self.standard_deviation
+
+    def symbol_counts(self, free: bool = False) -> dict[str, list[int]]:
+        """On each reel, by the weights of its stops."""
+        strips = self._spins(free).strips
+        counts = {name: [0] * len(strips.reels) for name in self.slot.symbols}
+        for reel, stops in enumerate(map(zip, strips.reels, strips.weights)):
+            for symbol, weight in stops:
+                counts[self.slot.symbols[symbol]][reel] += weight
+        return counts
+
+    def combinations(self, free: bool = False) -> list[Combination]:
+        """What pays in paid spins, or in free ones. The shares of both add up to the return."""
+        spins, rules = self._spins(free), self.slot.rules
+        hits, shares = Counter[tuple[int, int, int]](), dict[Any, Fraction]()
+        for prize, count in spins.prizes.items():
+            key = prize.symbol, -prize.length, prize.times if rules.lines else 1
+            hits[key] += count
+            shares[key] = shares.get(key, 0) + spins.share(prize)
+        return [
+            Combination(
+                *(rules.symbols[key[0]], -key[1], key[2], shares[key] * spins.cycle / count, count),
+                one_in=Fraction(spins.cycle, count),
+                rtp=shares[key] * (self._free_spins if free else 1),
+            )
+            for key, count in sorted(hits.items())
+        ]
+
+    @property
+    def is_exact(self) -> bool:
+        return all(each.outcomes for each in (self._paid, self._free) if each)
+
+    @property
+    def hit_rate(self) -> Fraction | Simulated:
+        """The chance that a paid spin wins something or triggers free spins."""
+        return self._chance(lambda units, spins: bool(units or spins))
+
+    @property
+    def probabilities(self) -> dict[Fraction, Fraction]:
+        """Of each win of a paid spin alone. If spins were simulated, these are frequencies."""
+        wins, total = Counter[int](), self._outcomes.total()
+        for (units, _), count in sorted(self._outcomes.items()):
+            wins[units] += count
+        return {
+            Fraction(each, self.slot.rules.per_bet): Fraction(wins[each], total) for each in wins
+        }
+
+    @property
+    def top_win(self) -> Fraction:
+        """Of a paid spin alone. If spins were simulated, it is the greatest seen."""
+        return Fraction(max(self._outcomes)[0], self.slot.rules.per_bet)
+
+    @property
+    def top_win_chance(self) -> Fraction | Simulated:
+        top = max(self._outcomes)[0]
+        return self._chance(lambda units, _: units == top)
+
+    @property
+    def win_ranges(self) -> list[WinRange]:
+        edges = [0, *(digit * 10**power for power in range(20) for digit in (1, 2, 5))]
+        per_bet, top = self.slot.rules.per_bet, self.top_win
+
+        def within(low: int, high: int) -> Fraction | Simulated:
+            return self._chance(lambda units, _: max(1, low * per_bet) <= units < high * per_bet)
+
+        return [WinRange(*ends, within(*ends)) for ends in pairwise(edges) if ends[0] <= top]
+
+    def band(self, rounds: int, level: float = 0.9) -> tuple[float | Simulated, float | Simulated]:
+        """The quantiles between which the return after so many rounds lies with chance `level`."""
+        count, tail = whole_number("rounds", rounds, 1, 10**9), intervals.tail_of(level)
+        if tail < 0.0005 - 1e-12:
+            raise InputError(f"level is {level}, but a band's must be at most 0.999.")
+        moments = float(self.mean), float(self.variance)
+        low, high = self._figures(lambda each: each.quantiles(count, (tail, 1 - tail), *moments))
+        return low, high
+
+    def survival(self, bankroll: float, rounds: int) -> float | Simulated:
+        """The chance that a bankroll of so many bets, with its wins, pays for so many rounds."""
+        return self.survivals([bankroll], rounds)[0]
+
+    def survivals(self, bankrolls: Sequence[float], rounds: int) -> list[float | Simulated]:
+        """For several bankrolls, in the time of one."""
+        count = whole_number("rounds", rounds, 1, LONGEST_SESSION)
+        for each in bankrolls:
+            if not (isinstance(each, Real) and 0 <= float(each) < math.inf):
+                raise InputError(f"bankroll is {each!r}, but must be a number of bets, 0 or more.")
+        return self._figures(lambda each: each.survival(bankrolls, count), most=1)
+
+    @cached_property
+    def notes(self) -> tuple[str, ...]:
+        """What may be a mistake in the game, and how its files were read."""
+        spins = [each for each in (self._paid, self._free) if each]
+        return *warnings_of(self.slot.rules, spins), *self.slot.notes
+
+    def _spins(self, free: bool) -> Spins:
+        if not (spins := self._free if free else self._paid):
+            raise InputError(f"{self.slot.name} has no free spins.")
+        return spins
+
+    @cached_property
+    def _free_spins(self) -> Fraction:
+        """In a round, on average."""
+        return self._paid.of_awards() / (1 - self._free.of_awards()) if self._free else Fraction()
+
+    @cached_property
+    def _outcomes(self) -> Outcomes:
+        return self._paid.outcomes or sum((paid for paid, _ in self._batches), Outcomes())
+
+    def _chance(self, event: Callable[[int, int], bool]) -> Fraction | Simulated:
+        hits = sum(count for outcome, count in self._outcomes.items() if event(*outcome))
+        total = self._outcomes.total()
+        if self._paid.outcomes:
+            return Fraction(hits, total)
+        return Simulated(hits / total, *intervals.clopper_pearson(hits, total, 0.95))
+
+    def _figures(
+        self, figures: Callable[[Rounds], list[float]], most: float = math.inf
+    ) -> list[float | Simulated]:
+        batches = [figures(Rounds(*each, self.slot.rules.per_bet)) for each in self._batches]
+        if self.is_exact:
+            return [*batches[0]]
+        estimates: list[float | Simulated] = []
+        for values in zip(*batches, strict=True):
+            mean, error = fmean(values), stdev(values) / math.sqrt(BATCHES)
+            low, high = intervals.student(mean, error, BATCHES - 1, 0.95)
+            estimates.append(Simulated(mean, max(0.0, low), min(most, high)))
+        return estimates
+
+    @cached_property
+    def _batches(self) -> list[tuple[Outcomes, Outcomes | None]]:
+        """The outcomes of paid and of free spins: once if exact, else from independent runs."""
+        free = self._free
+        return [
+            (
+                self._paid.outcomes or self._played(False, batch),
+                (free.outcomes or self._played(True, BATCHES + batch)) if free else None,
+            )
+            for batch in range(1 if self.is_exact else BATCHES)
+        ]
+
+    def _played(self, free: bool, batch: int) -> Outcomes:
+        first = batch * BATCH_SPINS
+        played = play(self.slot.spin_model(free), trials=BATCH_SPINS, seed=self.seed, first=first)
+        spins, counts = np.unique(played[:, 0] + 1j * played[:, 1], return_counts=True)
+        pairs = zip(spins.tolist(), counts.tolist(), strict=True)
+        return Counter({(int(each.real), int(each.imag)): count for each, count in pairs})
+
+    def to_excel(self, path: str | os.PathLike[str]) -> None:
+        from oddsmith.report.workbook import write_workbook
+
+        write_workbook(self, path)
+
+    def __eq__(self, other: object) -> bool:
+        return (
+            isinstance(other, ParSheet)
+            and self.slot.rules == other.slot.rules
+            and (self.seed == other.seed or self.is_exact)
+        )
+
+    def __repr__(self) -> str:
+        return f"<ParSheet {self.slot.name}: return {float(self.mean):.6%}>"
+
+    def __str__(self) -> str:
+        from oddsmith.report.slots import describe
+
+        return describe(self)
+
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        printer.text(str(self))

@@ -1,0 +1,201 @@
+"""A slot as a model. The methods that play are compiled with whichever model calls them."""
+
+import os
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from oddsmith.errors import InputError, suggestion
+from oddsmith.model.rng import Rng
+from oddsmith.slots.lookups import Lookups, Reels
+from oddsmith.slots.rules import FreeSpins, Rules, checked
+
+if TYPE_CHECKING:
+    from oddsmith.slots.sheet import ParSheet
+
+Window = list[list[int]]  # window[reel][row], symbols by number
+
+
+class Round(NamedTuple):
+    win: float  # in total bets
+    spins: int  # the paid one and its free ones
+
+
+class Slot:
+    """A slot machine. Wins are in total bets.
+
+    >>> reels = [["bell", "plum", "plum"]] * 3
+    >>> pays = {"bell": {3: 10}, "plum": {3: 2}}
+    >>> Slot(reels=reels, rows=1, lines=[[0, 0, 0]], pays=pays).exact().mean
+    Fraction(26, 27)
+    """
+
+    def __init__(
+        self,
+        *,
+        reels: Sequence[Sequence[Any]],
+        rows: int | Sequence[int],
+        pays: Mapping[Any, Mapping[int, Any]],
+        lines: Sequence[Sequence[int]] | None = None,
+        ways: bool = False,
+        cost: Any = None,
+        weights: Sequence[Sequence[Any]] | None = None,
+        wild: Any = None,
+        wild_multiplier: int = 1,
+        wilds_multiply: bool = False,
+        scatter: Any = None,
+        scatter_pays: Mapping[int, Any] | None = None,
+        blanks: Sequence[Any] = (),
+        free_spins: FreeSpins | Mapping[str, Any] | None = None,
+        name: str = "slot",
+    ) -> None:
+        from oddsmith.slots.spins import check_that_rounds_end
+
+        self.name = name
+        self.rules: Rules = checked(
+            *(reels, weights, rows, lines, ways, cost, pays),
+            *(wild, wild_multiplier, wilds_multiply, scatter, scatter_pays, blanks, free_spins),
+        )
+        check_that_rounds_end(self.rules)
+        self.symbols = self.rules.symbols
+        self.notes: tuple[str, ...] = ()  # on how its files were read
+        self.__file__: str | None = None  # by which a command can name it
+        self._lookups = Lookups.of(self.rules)
+
+    @staticmethod
+    def read(path: str | os.PathLike[str]) -> "Slot":
+        """The slot that a TOML file and its tables describe."""
+        from oddsmith.slots.reading import read_slot
+
+        return read_slot(path)
+
+    def exact(self, *, seed: int | None = None) -> "ParSheet":
+        """The PAR sheet. `seed` matters only to a game so large that some figures are simulated."""
+        from oddsmith.slots.sheet import ParSheet
+
+        return ParSheet(self, seed)
+
+    @property
+    def model(self) -> Callable[[Rng], Round]:
+        """One round: a paid spin, and all the free spins that it leads to."""
+
+        def model(rng: Rng) -> Round:
+            return self.round(rng)
+
+        model.__name__ = self.name
+        vars(model)["__file__"] = self.__file__
+        return model
+
+    def spin_model(self, free: bool = False) -> Callable[[Rng], tuple[int, int]]:
+        """One spin alone: its win times `rules.per_bet`, and the free spins that it awards."""
+        reels = self._lookups.free if free else self._lookups.paid
+        return lambda rng: self._spin(rng, reels)
+
+    def number(self, symbol: Any) -> int:
+        """What stands for a symbol in a window. Call it outside the model."""
+        if str(symbol) not in self.symbols:
+            advice = suggestion(str(symbol), self.symbols)
+            raise InputError(f"{self.name} has no symbol {symbol!r}. {advice}")
+        return self.symbols.index(str(symbol))
+
+    def round(self, rng: Rng) -> Round:
+        units, left = self._spin(rng, self._lookups.paid)
+        spins = 1
+        while left:
+            more, awarded = self._spin(rng, self._lookups.free)
+            units, left, spins = units + more, left + awarded - 1, spins + 1
+        return Round(units / self._lookups.per_bet, spins)
+
+    def stops(self, rng: Rng, free: bool = False) -> list[int]:
+        """Where each reel stops, which takes one draw a reel."""
+        return self._stops(rng, self._lookups.free if free else self._lookups.paid)
+
+    def symbol_at(self, reel: int, stop: int, free: bool = False) -> int:
+        """A strip is a loop, so a stop may be negative or past its end."""
+        reels = self._lookups.free if free else self._lookups.paid
+        return reels.strips[reel][stop % reels.lengths[reel]]
+
+    def window_at(self, stops: Sequence[int], free: bool = False) -> Window:
+        """`window[reel][row]`, with each reel's stop in the top row."""
+        return [
+            [self.symbol_at(reel, stops[reel] + row, free) for row in range(rows)]
+            for reel, rows in enumerate(self._lookups.rows)
+        ]
+
+    def window(self, rng: Rng, free: bool = False) -> Window:
+        return self.window_at(self.stops(rng, free), free)
+
+    def line_win(self, window: Window) -> float:
+        """What the lines or ways pay, without the multiplier of free spins."""
+        return self._units(window, [0] * len(window)) / self._lookups.per_bet
+
+    def scatters(self, window: Window) -> int:
+        return sum(column.count(self._lookups.scatter) for column in window)
+
+    def scatter_win(self, window: Window) -> float:
+        return self._lookups.scatter_units[self.scatters(window)] / self._lookups.per_bet
+
+    def winning_cells(self, window: Window) -> list[list[bool]]:
+        """`cells[reel][row]`: whether it is part of a line or a way that pays."""
+        lookups, tops = self._lookups, [0] * len(window)
+        cells = [[False] * len(column) for column in window]
+        for line in lookups.lines:
+            for reel in range(lookups.lengths[self._ending(window, tops, line)]):
+                cells[reel][line[reel]] = True
+        for way in range(len(lookups.way_units)):
+            length, units = self._ways(window, tops, way)
+            for reel in range(length if units else 0):
+                for row, symbol in enumerate(window[reel]):
+                    if lookups.worths[way][0][symbol]:
+                        cells[reel][row] = True
+        return cells
+
+    def _stops(self, rng: Rng, reels: Reels) -> list[int]:
+        stops = [0] * len(reels.lengths)
+        for reel in range(len(reels.lengths)):
+            table = reels.tables[reel] if reels.tables else None
+            stops[reel] = rng.below(reels.lengths[reel]) if table is None else rng.draw(table)
+        return stops
+
+    def _spin(self, rng: Rng, reels: Reels) -> tuple[int, int]:
+        """The units won, and the free spins. It reads the strips in place, without a window."""
+        stops, scatters = self._stops(rng, reels), 0
+        for reel in range(len(reels.lengths)):
+            scatters += reels.scatters[reel][stops[reel]]
+        units = self._units(reels.strips, stops) + self._lookups.scatter_units[scatters]
+        return units * reels.multiplier, reels.awards[scatters]
+
+    def _units(self, strips: Window, tops: list[int]) -> int:
+        units = 0
+        for line in self._lookups.lines:
+            units += self._lookups.units[self._ending(strips, tops, line)]
+        for way in range(len(self._lookups.way_units)):
+            units += self._ways(strips, tops, way)[1]
+        return units
+
+    def _ending(self, strips: Window, tops: list[int], line: Sequence[int]) -> int:
+        state = 0
+        for reel in range(len(self._lookups.rows)):
+            state = self._lookups.steps[state + strips[reel][tops[reel] + line[reel]]]
+        return state
+
+    def _ways(self, strips: Window, tops: list[int], way: int) -> tuple[int, int]:
+        """The length of one symbol's run, and the units that it pays."""
+        lookups, times = self._lookups, 0
+        length = len(lookups.rows)
+        for term, worths in enumerate(lookups.worths[way]):
+            product = lookups.factors[way][term]
+            for reel in range(length):
+                total = 0
+                for row in range(lookups.rows[reel]):
+                    total += worths[strips[reel][tops[reel] + row]]
+                if term == 0 and total == 0:
+                    length = reel
+                    break
+                product *= total
+            if not lookups.way_units[way][length]:
+                return length, 0
+            times += product
+        return length, times * lookups.way_units[way][length]
+
+    def __repr__(self) -> str:
+        return f"<Slot {self.name}>"

@@ -1,0 +1,115 @@
+"""The figures of a single spin, on the paid strips or the free ones."""
+
+from collections import Counter
+from collections.abc import Callable
+from fractions import Fraction
+from functools import cached_property
+from itertools import combinations
+
+from oddsmith.errors import InputError
+from oddsmith.slots.counting import Counts, Tally, TooLarge, columns_of
+from oddsmith.slots.rules import Rules, Strips, at_count
+from oddsmith.slots.tracks import Prize
+
+Outcomes = Counter[tuple[int, int]]  # how often, by the units won and the free spins awarded
+
+
+class Spins:
+    """Wins are in total bets, and include the strips' multiplier."""
+
+    def __init__(self, rules: Rules, strips: Strips) -> None:
+        self.rules, self.strips, self.cycle = rules, strips, strips.cycle
+        self._unit = Fraction(strips.multiplier, rules.per_bet)
+
+    @cached_property
+    def scatters(self) -> Counter[int]:
+        """The combinations that show each count."""
+        counts = Counter({0: 1})
+        for reel in range(len(self.rules.rows)):
+            shown, before, counts = Counter[int](), counts, Counter()
+            for column, weight in columns_of(self.rules, self.strips, reel).items():
+                shown[sum(cell == self.rules.scatter for cell in column)] += weight
+            for seen, count in before.items():
+                for more, weight in shown.items():
+                    counts[seen + more] += count * weight
+        return counts
+
+    @cached_property
+    def prizes(self) -> Counter[Prize]:
+        """How often in the cycle each is won, scatters too."""
+        prizes, scatter = self._tally.prizes(), self.rules.scatter
+        for seen, count in self.scatters.items():
+            if scatter is not None and (units := self._scatter_units[seen]):
+                prizes[Prize(scatter, seen, 1, units)] = count
+        return prizes
+
+    def share(self, prize: Prize) -> Fraction:
+        return prize.units * self._unit * self.prizes[prize] / self.cycle
+
+    @cached_property
+    def mean(self) -> Fraction:
+        return sum(map(self.share, self.prizes), Fraction())
+
+    def of_awards(self, function: Callable[[int], int] = int) -> Fraction:
+        """The mean of a function of the free spins awarded."""
+        total = sum(function(self._awards[seen]) * count for seen, count in self.scatters.items())
+        return Fraction(total, self.cycle)
+
+    @cached_property
+    def outcomes(self) -> Outcomes | None:
+        """None where there are too many to count."""
+        try:
+            return self._outcomes_of(self._tally.joint(range(len(self._tally.starts))))
+        except TooLarge:
+            return None
+
+    @cached_property
+    def products(self) -> tuple[Fraction, Fraction]:
+        """The mean of the win squared, and of the win times the free spins awarded."""
+        if self.outcomes:
+            terms = [(1, self.outcomes)]
+        else:
+            # Both are quadratic in the tracks' wins, so they follow from every two tracks.
+            tracks = range(many := len(self._tally.starts))
+            signs = {2: 1, 1: 2 - many, 0: (many - 1) * (many - 2) // 2}
+            terms = (  # type: ignore[assignment]
+                (sign, self._outcomes_of(self._tally.joint(chosen)))
+                for size, sign in signs.items()
+                for chosen in combinations(tracks, size)
+            )
+        squares = crossed = 0
+        for sign, outcomes in terms:
+            for (units, spins), count in outcomes.items():
+                squares += sign * count * units * units
+                crossed += sign * count * units * spins
+        per_bet = self.rules.per_bet
+        return Fraction(squares, self.cycle * per_bet**2), Fraction(crossed, self.cycle * per_bet)
+
+    def _outcomes_of(self, counts: Counts) -> Outcomes:
+        outcomes = Outcomes()
+        for (units, seen), count in counts.items():
+            won = (units + self._scatter_units[seen]) * self.strips.multiplier
+            outcomes[won, self._awards[seen]] += count
+        return outcomes
+
+    @cached_property
+    def _tally(self) -> Tally:
+        return Tally(self.rules, self.strips)
+
+    @cached_property
+    def _awards(self) -> dict[int, int]:
+        return {seen: at_count(self.strips.awards, seen) for seen in self.scatters}
+
+    @cached_property
+    def _scatter_units(self) -> dict[int, int]:
+        table, per_bet = self.rules.scatter_pays, self.rules.per_bet
+        return {seen: int(at_count(table, seen) * per_bet) for seen in self.scatters}
+
+
+def check_that_rounds_end(rules: Rules) -> None:
+    if rules.free and (more := Spins(rules, rules.free).of_awards()) >= 1:
+        raise InputError(
+            f"Each free spin awards {float(more):.4g} more on average, so the retriggers never end "
+            "on average. That must be below 1: award fewer spins, or put fewer scatters on the "
+            "free reels."
+        )

@@ -1,0 +1,191 @@
+"""A slot's tables: its reel strips, its pays and its lines."""
+
+import re
+from collections.abc import Callable
+from fractions import Fraction
+from typing import NamedTuple
+
+from oddsmith.errors import InputError
+from oddsmith.tables.grid import Grid, Row
+from oddsmith.tables.layout import words_of
+from oddsmith.tables.numbers import looks_numeric, read_numbers
+
+Weights = list[list[int | Fraction]]
+
+_COUNT = re.compile(r"(?:[x\u00d7]|pays?|count|k)? ?(\d+) ?(?:[x\u00d7]|of a kind|oak|kind|of)?")
+_REEL = re.compile(r"((base|free|paid) )?(reel|r|strip|col|column|weights?|w)( ?\d+)?( .*)?")
+_NUMBERING = {"#", "no", "stop", "stops", "pos", "position", "index", "line", "payline", "id"}
+_NAMES = {
+    "code",
+    "id",
+    "symbol",
+    "symbols",
+    "sym",
+    "name",
+    "symbol id",
+    "symbol name",
+    "symbol code",
+}
+_NO_PRIZE = {"", "-", "\u2013", "\u2014"}
+
+
+class Pay(NamedTuple):
+    names: list[str]  # the symbol's own first, then any codes for it
+    prizes: dict[int, int | Fraction]
+
+
+def read_pays(grid: Grid, decimal: str | None) -> list[Pay]:
+    """A row for each symbol, under a header with a column for each count."""
+    rows = _untitled(grid)
+    header, found = rows[0], [_COUNT.fullmatch(cell.lower()) for cell in rows[0].cells]
+    counts = {column: int(match[1]) for column, match in enumerate(found) if match}
+    others = [column for column in range(len(found)) if column not in counts]
+    named = [column for column in others if words_of(header.cells[column]) in _NAMES]
+    is_bare = all(looks_numeric(header.cells[column]) for column in counts)
+    if not counts or not others or (is_bare and not named and header.cells[others[0]]):
+        raise grid.error(header, "a pay table needs a header such as Symbol,X3,X4,X5.")
+    if len(set(counts.values())) < len(counts):
+        raise grid.error(header, "a count has two columns. Keep one.")
+    named = sorted(named or others[:1], key=lambda at: bool({"code", "id"} & _words(header, at)))
+    for column in others:
+        if column not in named and any(looks_numeric(row.cells[column]) for row in rows[1:]):
+            raise grid.error(
+                header,
+                f"the column {header.cells[column]!r} holds numbers, but is not a count such as "
+                "X3. Rename or remove it.",
+            )
+    pays = {row.number: Pay([], {}) for row in rows[1:]}
+    seen = set()
+    for row in rows[1:]:
+        pays[row.number].names.extend(filter(None, (row.cells[column] for column in named)))
+        if not (names := pays[row.number].names) or names[0] in seen:
+            raise grid.error(row, f"{names[0]!r} has two rows." if names else "it has no symbol.")
+        seen.add(names[0])
+    # As one column, so that the whole table shows which mark is decimal.
+    cells = [(row, at) for row in rows[1:] for at in counts if row.cells[at] not in _NO_PRIZE]
+    numbers = read_numbers(
+        grid, [Row(row.number, [row.cells[at]]) for row, at in cells], 0, decimal
+    )
+    for (row, at), number in zip(cells, numbers, strict=True):
+        pays[row.number].prizes[counts[at]] = number.value
+    return list(pays.values())
+
+
+def read_strips(
+    grid: Grid, is_known: Callable[[str], bool], symbol: Callable[[str], str], decimal: str | None
+) -> tuple[list[list[str]], Weights | None]:
+    """A column for each reel, perhaps followed by one headed weight. `symbol` names a cell."""
+    header, rows, columns = _reel_columns(grid, is_known)
+    heavy = [at for at in columns if header and {"weight", "weights"} & _words(header, at)]
+    reels = [at for at in columns if at not in heavy]
+    if heavy and heavy != [at + 1 for at in reels]:
+        raise InputError(f"{grid.name}: either each reel is followed by its weights, or none is.")
+
+    def named(row: Row, column: int) -> str:
+        try:
+            return symbol(row.cells[column])
+        except InputError as error:
+            raise grid.error(row, str(error)) from None
+
+    strips = [[named(row, at) for row in _filled(grid, rows, at)] for at in reels]
+    return strips, [_numbers(grid, rows, at, decimal) for at in heavy] or None
+
+
+def read_stop_weights(grid: Grid, reels: int, decimal: str | None) -> Weights:
+    """Laid out as the strips are."""
+    _, rows, columns = _reel_columns(grid, looks_numeric, reels)
+    return [_numbers(grid, rows, at, decimal) for at in columns]
+
+
+def read_lines(grid: Grid, reels: int) -> list[list[int]]:
+    """A row for each line, perhaps after its number or name. Rows are left as they are counted."""
+    rows = _untitled(grid)
+    width = len(rows[0].cells)
+    if width - reels not in (0, 1):
+        raise InputError(
+            f"{grid.name} has {width} columns, but needs one for each of the {reels} reels, and "
+            "may have one before them for the line's number."
+        )
+    first = rows[0].cells
+    has_header = not any(map(looks_numeric, first[-reels:])) or (
+        width > reels and words_of(first[0]) in {"", *_NUMBERING}
+    )
+    if width == reels and words_of(first[0]) in _NUMBERING:
+        raise grid.error(rows[0], f"there are {reels} reels, but columns for {reels - 1}.")
+    for row in rows[has_header:]:
+        for cell in row.cells[-reels:]:
+            if not re.fullmatch(r"\d{1,6}(\.0+)?", cell):
+                raise grid.error(row, f"{cell!r} is not a row of the window, such as 0, 1 or 2.")
+    lines = [[int(float(cell)) for cell in row.cells[-reels:]] for row in rows[has_header:]]
+    if not lines:
+        raise InputError(f"{grid.name} has no lines under its header.")
+    return lines
+
+
+def _words(header: Row, column: int) -> set[str]:
+    return set(re.findall(r"[^\W\d]+", words_of(header.cells[column])))
+
+
+def _untitled(grid: Grid) -> list[Row]:
+    """Without the rows of one cell that come before a fuller one."""
+    fuller = (at for at, row in enumerate(grid.rows) if sum(map(bool, row.cells)) > 1)
+    return grid.rows[next(fuller, 0) :]
+
+
+def _reel_columns(
+    grid: Grid, is_known: Callable[[str], bool], reels: int | None = None
+) -> tuple[Row | None, list[Row], list[int]]:
+    """The header, the rows of stops, and the columns but for one of stop numbers."""
+    rows = _untitled(grid)
+    first = rows[0].cells
+    for title in grid.rows[: -len(rows)]:
+        if any(cell and is_known(cell) for cell in title.cells):
+            raise grid.error(title, "only one reel has a stop here. Start all reels in one row.")
+    is_labelled = words_of(first[0]) in _NUMBERING and not is_known(first[0])
+    has_header = (
+        is_labelled or rows[0].number == 0 or not any(map(is_known, filter(None, first[-2:])))
+    )
+    if has_header and not is_labelled and any(map(is_known, first[1:])) and rows[0].number:
+        has_header = False  # so that its unknown symbols are named
+    if not has_header and len(first) > 2 and (_is_counting(first) or _is_counting(first[1:])):
+        raise grid.error(
+            rows[0],
+            "this could be a header or the first stops. Put a header such as R1,R2,R3 at the top.",
+        )
+    header, rows = rows[0] if has_header else None, rows[has_header:]
+    if not rows:
+        raise InputError(f"{grid.name} has no stops under its header.")
+    leftmost = [row.cells[0] for row in rows]
+    if reels is not None:
+        is_numbered = len(first) == reels + 1 and _is_counting(leftmost)
+    elif header and (is_labelled or _REEL.fullmatch(words_of(first[0]))):
+        is_numbered = is_labelled
+    else:
+        is_numbered = len(first) > 1 and _is_counting(leftmost)
+        if is_numbered and all(map(is_known, leftmost)) and first[0]:
+            raise InputError(
+                f"{grid.name}: the first column could be stop numbers or a reel. Put a header "
+                "such as Stop,R1,R2,R3 or R1,R2,R3 at the top."
+            )
+    return header, rows, list(range(is_numbered, len(first)))
+
+
+def _is_counting(cells: list[str]) -> bool:
+    return any(cells == [str(n + start) for n in range(len(cells))] for start in (0, 1))
+
+
+def _filled(grid: Grid, rows: list[Row], column: int) -> list[Row]:
+    """A shorter reel leaves empty cells at its end, and only there."""
+    filled = [row for row in rows if row.cells[column]]
+    for row, kept in zip(rows, filled, strict=False):
+        if row is not kept:
+            raise grid.error(
+                row,
+                f"column {grid.columns[column] + 1} is empty here, but goes on below. Fill the "
+                "cell, or close the gap. An empty stop needs a symbol that is listed in blanks.",
+            )
+    return filled
+
+
+def _numbers(grid: Grid, rows: list[Row], column: int, decimal: str | None) -> list[int | Fraction]:
+    return [each.value for each in read_numbers(grid, _filled(grid, rows, column), column, decimal)]
