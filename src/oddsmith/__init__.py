@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from oddsmith.model.rng import Rng
     from oddsmith.sampling.discrete import Discrete
     from oddsmith.sampling.dynamic import DynamicDiscrete
+    from oddsmith.saving.files import load
     from oddsmith.simulation.estimates import Estimate
     from oddsmith.simulation.results import Interrupted, Run
     from oddsmith.simulation.simulating import simulate
@@ -50,6 +51,7 @@ __all__ = [
     "check",
     "compare",
     "exact",
+    "load",
     "play",
     "replay",
     "simulate",
@@ -71,6 +73,7 @@ _HOMES = {
     "Tuning": "tuning.models",
     "compare": "comparison.comparing",
     "exact": "solver.solving",
+    "load": "saving.files",
     "play": "simulation.trials",
     "replay": "simulation.trials",
     "simulate": "simulation.simulating",

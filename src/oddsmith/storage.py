@@ -6,6 +6,7 @@ import platform
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -15,9 +16,12 @@ from oddsmith.errors import InputError
 Location = str | os.PathLike[str]
 
 
+_version_of = cache(version)  # which reads the disk
+
+
 def provenance() -> dict[str, str]:
     return {
-        "oddsmith": version("oddsmith"),
+        "oddsmith": _version_of("oddsmith"),
         "python": platform.python_version(),
         "platform": f"{platform.system()} {platform.machine()}",
     }

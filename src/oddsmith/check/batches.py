@@ -6,12 +6,13 @@ from dataclasses import dataclass
 from oddsmith.check.judging import Terms, chosen
 from oddsmith.check.verdicts import Status, Verdict, worst
 from oddsmith.errors import InputError
+from oddsmith.presentable import Presentable
 
 BUDGET = 1e-3
 
 
 @dataclass(frozen=True, repr=False)
-class Batch:
+class Batch(Presentable):
     """True only if every verdict is a pass."""
 
     verdicts: tuple[Verdict, ...]

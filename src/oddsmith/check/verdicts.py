@@ -4,13 +4,14 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
+from oddsmith.presentable import Presentable
 from oddsmith.stats.moments import Interval
 
 Status = Literal["pass", "fail", "inconclusive"]
 
 
 @dataclass(frozen=True, repr=False)
-class Verdict:
+class Verdict(Presentable):
     """True only on a pass. The figures are those of a statistical check, and otherwise None."""
 
     status: Status

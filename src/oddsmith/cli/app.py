@@ -1,5 +1,6 @@
 """The commands put together, and how errors end them."""
 
+import sys
 import warnings
 from collections.abc import Sequence
 from typing import Annotated, Any
@@ -7,7 +8,20 @@ from typing import Annotated, Any
 import typer
 
 import oddsmith
-from oddsmith.cli import audit, check, compare, elo, exact, match, replay, run, sample, tune
+from oddsmith.cli import (
+    audit,
+    check,
+    compare,
+    elo,
+    exact,
+    match,
+    replay,
+    report,
+    run,
+    sample,
+    slot,
+    tune,
+)
 from oddsmith.cli.console import BAD_INPUT, INTERRUPTED, complain
 
 _OWN_FLAGS = {"allow_extra_args": True, "ignore_unknown_options": True}
@@ -20,10 +34,12 @@ app.command()(compare.compare)
 app.command()(sample.sample)
 app.command()(check.check)
 app.command()(audit.audit)
+app.command()(slot.slot)
 app.command()(elo.elo)
 # These take fastchess's flags, which they read themselves.
 app.command(help=match.HELP, context_settings=_OWN_FLAGS)(match.match)
 app.command(help=tune.HELP, context_settings=_OWN_FLAGS)(tune.tune)
+app.command()(report.report)
 
 
 def _show_version(asked: bool) -> None:
@@ -48,7 +64,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         warnings.showwarning = _show_warning
         try:
             command = typer.main.get_command(app)
-            return int(command.main(arguments, "oddsmith", standalone_mode=False) or 0)
+            words = list(sys.argv[1:] if arguments is None else arguments)
+            return int(command.main(words, "oddsmith", standalone_mode=False, obj=words) or 0)
         except typer.TyperException as error:
             complain(error.format_message())
         except oddsmith.OddsmithError as error:

@@ -1,5 +1,6 @@
 """`oddsmith audit`."""
 
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -8,11 +9,14 @@ import typer
 import oddsmith
 from oddsmith.cli import arguments
 from oddsmith.cli.console import finish, progress_bar, running_users_code, show
+from oddsmith.cli.keeping import Keeper, Report, Save
 from oddsmith.cli.models import load_model
 from oddsmith.errors import InputError
 
 if TYPE_CHECKING:
     from oddsmith.audit.auditing import Claim
+
+_Findings = tuple[Any, dict[str, Any], list[str]]  # a batch, facts for JSON, and notes
 
 
 def _number(about: str) -> Any:
@@ -28,6 +32,7 @@ def _column(about: str) -> Any:
 
 
 def audit(
+    context: typer.Context,
     log: Annotated[
         Path | None, typer.Argument(help="CSV, Parquet or JSON Lines, perhaps in gzip or zstd.")
     ] = None,
@@ -67,6 +72,8 @@ def audit(
     sheet: arguments.Sheet = None,
     decimal: arguments.DecimalMark = None,
     encoding: arguments.Encoding = None,
+    save: Save = None,
+    report: Report = None,
     as_json: arguments.Json = False,
 ) -> None:
     """Check a real game's log against a return to player, a table or a model."""
@@ -76,6 +83,7 @@ def audit(
     from oddsmith.tables.logs import Columns
     from oddsmith.tables.theories import read_theory
 
+    present = partial(_present, Keeper(context.obj, save, report), as_json)
     terms = Terms("rate", alpha, delta, delta_source, detect)
     claim = Claim(
         rtp, terms, bounds_of(arguments.bounds([bounds] if bounds else None).get(0)), anytime, tier
@@ -90,9 +98,9 @@ def audit(
     if (hits, trials, rate) != (None, None, None):
         if hits is None or trials is None or rate is None or log or theories:
             raise InputError("--hits, --trials and --rate go together, and with no log or theory.")
-        return _bug_or_luck(hits, trials, rate, claim, as_json)
+        return present(*_bug_or_luck(hits, trials, rate, claim))
     if log is None and table and rtp is not None:
-        return _table_against_rtp(read_theory(table, decimal, encoding), claim, as_json)
+        return present(*_table_against_rtp(read_theory(table, decimal, encoding), claim))
     if log is None or len(theories) != 1:
         raise InputError(
             "Give a log, and one of --rtp, --table and --model. Or give --hits, --trials and "
@@ -112,12 +120,10 @@ def audit(
         batch, facts, more = _audit(
             log, Columns(win, stake, round_ids, bet, stakes), claim, (sheet, decimal, encoding)
         )
-    _report(batch, facts, notes + more, as_json)
+    present(batch, facts, notes + more)
 
 
-def _audit(
-    path: Path, columns: Any, claim: "Claim", reading: Any
-) -> tuple[Any, dict[str, Any], list[str]]:
+def _audit(path: Path, columns: Any, claim: "Claim", reading: Any) -> _Findings:
     from oddsmith.audit.auditing import audit_counts, audit_rounds
     from oddsmith.report.numbers import plain
     from oddsmith.tables.large import Signs, large_table
@@ -147,7 +153,7 @@ def _audit(
         return audit_rounds(log, claim), facts, [*log.notes, summary]
 
 
-def _bug_or_luck(hits: int, trials: int, rate: float, claim: "Claim", as_json: bool) -> None:
+def _bug_or_luck(hits: int, trials: int, rate: float, claim: "Claim") -> _Findings:
     from oddsmith.check.rates import tail_chance
     from oddsmith.report.numbers import plain
 
@@ -158,15 +164,10 @@ def _bug_or_luck(hits: int, trials: int, rate: float, claim: "Claim", as_json: b
     how_often = f"happens about 1 time in {plain(1 / chance, 2)}" if chance else "never happens"
     answer = "That points to a bug." if verdict.status == "fail" else "That can be luck."
     note = f"At {100 * rate:.6g} %, as {side} as {hits:,} in {trials:,} {how_often}. {answer}"
-    _report(
-        oddsmith.check.batch([verdict], alpha=claim.terms.alpha),
-        {"chance": chance},
-        [note],
-        as_json,
-    )
+    return oddsmith.check.batch([verdict], alpha=claim.terms.alpha), {"chance": chance}, [note]
 
 
-def _table_against_rtp(theory: Any, claim: "Claim", as_json: bool) -> None:
+def _table_against_rtp(theory: Any, claim: "Claim") -> _Findings:
     if isinstance(next(iter(theory.table)), str):
         raise InputError("The table's outcomes are labels, so it has no return to player.")
     rtp = float(sum(outcome * chance for outcome, chance in theory.table.items()))
@@ -174,10 +175,12 @@ def _table_against_rtp(theory: Any, claim: "Claim", as_json: bool) -> None:
         rtp, claim.expected, absolute=claim.terms.delta, name="return to player"
     )
     note = f"The table returns exactly {rtp:.12g}. Allow for a rounded figure with --delta."
-    _report(oddsmith.check.batch([verdict]), {"rtp": rtp}, [*theory.notes, note], as_json)
+    return oddsmith.check.batch([verdict]), {"rtp": rtp}, [*theory.notes, note]
 
 
-def _report(batch: Any, facts: dict[str, Any], notes: list[str], as_json: bool) -> None:
+def _present(
+    keeper: Keeper, as_json: bool, batch: Any, facts: dict[str, Any], notes: list[str]
+) -> None:
     from oddsmith.report.escaping import printable
     from oddsmith.report.json import to_json
     from oddsmith.report.verdicts import batch_record, describe
@@ -186,4 +189,5 @@ def _report(batch: Any, facts: dict[str, Any], notes: list[str], as_json: bool) 
         show(to_json(batch_record(batch) | facts | {"notes": notes}))
     else:
         show("\n\n".join([printable("\n".join(notes)), *map(describe, batch)]))
+    keeper.keep(batch, notes=notes)
     finish(batch.status)

@@ -8,10 +8,12 @@ import typer
 
 from oddsmith.cli import arguments
 from oddsmith.cli.console import complain, finish, progress_bar, running_users_code, show
+from oddsmith.cli.keeping import Keeper, Report, Save
 from oddsmith.cli.models import load_model
 
 
 def check(
+    context: typer.Context,
     file: Annotated[Path, typer.Argument(metavar="CHECKS.toml", help="Models and their theory.")],
     seed: Annotated[int | None, typer.Option(min=0, help="Instead of the file's seed.")] = None,
     self_test: Annotated[
@@ -24,6 +26,8 @@ def check(
         Path | None, typer.Option(metavar="FILE", help="Also write JUnit XML.")
     ] = None,
     workers: arguments.Workers = None,
+    save: Save = None,
+    report: Report = None,
     as_json: arguments.Json = False,
 ) -> None:
     """Check models against their theory, under one false-alarm budget."""
@@ -33,6 +37,7 @@ def check(
     from oddsmith.suites.reading import read_suite
     from oddsmith.suites.running import record_missing, run_suite
 
+    keeper = Keeper(context.obj, save, report)
     with running_users_code(), progress_bar() as progress:
         suite = read_suite(file, load_model)
         suite = suite if seed is None else suite._replace(seed=seed)
@@ -46,4 +51,5 @@ def check(
         show(f"{verdicts.describe_batch(batch)} The seed is {suite.seed}.")
     if junit:
         write_whole(junit, verdicts.junit(batch, str(file)))
+    keeper.keep(batch, suite.seed)
     finish(batch.status)

@@ -7,10 +7,12 @@ import typer
 import oddsmith
 from oddsmith.cli import arguments
 from oddsmith.cli.console import INCONCLUSIVE, running_users_code, show, shown_so_far
+from oddsmith.cli.keeping import Keeper, Report, Save, cut_short
 from oddsmith.cli.models import load_model
 
 
 def compare(
+    context: typer.Context,
     a: Annotated[str, typer.Argument(metavar="A.py[:FUNCTION]", help="The model as it is.")],
     b: Annotated[
         str | None,
@@ -44,6 +46,8 @@ def compare(
     workers: arguments.Workers = None,
     max_draws: arguments.MaxDraws = None,
     compile: arguments.Compile = True,
+    save: Save = None,
+    report: Report = None,
     as_json: arguments.Json = False,
 ) -> None:
     """Estimate B - A, with both on the same random numbers."""
@@ -52,14 +56,16 @@ def compare(
     from oddsmith.report.text import describe
     from oddsmith.stats.intervals import tail_of
 
-    def report(result: oddsmith.Comparison, interrupted: bool = False) -> None:
+    def present(result: oddsmith.Comparison, interrupted: bool = False) -> None:
         record = comparison_record(result, level) if as_json else None
         show(to_json(record | {"interrupted": interrupted}) if record else describe(result, level))
+        keeper.keep(result, result.seed, level=level, notes=cut_short(interrupted))
 
     if not (b or param_a or param_b):
         raise oddsmith.InputError("There is nothing to compare. Give a second model, or --param-b.")
     tail_of(level)  # refused before the run, not after it
-    with shown_so_far(report) as progress, running_users_code():
+    keeper = Keeper(context.obj, save, report)
+    with shown_so_far(present) as progress, running_users_code():
         first = load_model(a)
         second = load_model(b) if b else first
         result = oddsmith.compare(
@@ -79,6 +85,6 @@ def compare(
             compile=compile,
             progress=progress,
         )
-    report(result)
+    present(result)
     if result.decision == "undecided":
         raise typer.Exit(INCONCLUSIVE)

@@ -11,7 +11,8 @@ import typer
 from oddsmith.cli.console import INTERRUPTED, complain, progress_bar, show
 from oddsmith.cli.engine_flags import SHARED, keeping_of, setup_of, with_resumed
 from oddsmith.cli.flags import Flags
-from oddsmith.cli.matching import conclude, played, sprt_of
+from oddsmith.cli.keeping import Keeper
+from oddsmith.cli.matching import conclude, played, settings_of, sprt_of
 from oddsmith.engines.match import Keeping, Match
 from oddsmith.engines.option_files import read_parameters, write_options
 from oddsmith.engines.setup import Setup
@@ -39,7 +40,8 @@ _PATHS = ("params", "out", "state", "file", "dir", "options")
 _LINES = 20  # of progress in a whole tune
 
 
-def run_tune(words: list[str]) -> None:
+def run_tune(keeper: Keeper) -> None:
+    words = keeper.words[1:]
     if words and not words[0].startswith("-"):
         words = [*_words_of(Path(words[0])), *words[1:]]
     flags, words = with_resumed(words, _FLAGS, "tune")
@@ -56,6 +58,8 @@ def run_tune(words: list[str]) -> None:
     keeping, plan, test = keeping_of(flags, words, "tune"), _plan(flags), sprt_of(flags, "confirm")
     is_quiet, stem = "json" in flags, keeping.state.with_suffix("") if keeping.state else "tuned"
     out = Path(flags.text("out") or f"{stem}.options")
+    keeper.spare([keeping.state, keeping.records, out])
+    settings = settings_of(setup, keeping)
     with progress_bar() as progress:
 
         def show_update(tune: EngineTune, is_new: bool) -> None:
@@ -75,6 +79,7 @@ def run_tune(words: list[str]) -> None:
         )
     if not is_quiet:
         show(describe(tune))
+    keeper.keep(tune, tune.seed, settings=settings)
     if not tune.is_finished:
         if is_quiet:
             show(to_json(tune_record(tune)))
@@ -98,6 +103,7 @@ def run_tune(words: list[str]) -> None:
             f"run:\n{_match_command(flags, tune, out)}"
         )
     if match:
+        keeper.keep(tune, tune.seed, settings=settings, confirmation=match)
         conclude(match, keeping, "tune")
 
 

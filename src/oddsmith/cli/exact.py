@@ -9,10 +9,12 @@ import typer
 import oddsmith
 from oddsmith.cli import arguments
 from oddsmith.cli.console import progress_bar, running_users_code, show
+from oddsmith.cli.keeping import Keeper, Report, Save
 from oddsmith.cli.models import load_model
 
 
 def exact(
+    context: typer.Context,
     model: arguments.ModelName,
     param: arguments.Param = None,
     workers: arguments.Workers = None,
@@ -25,12 +27,15 @@ def exact(
         typer.Option(parser=arguments.count, metavar="COUNT", help="The most paths to enumerate."),
     ] = "1e10",  # type: ignore[assignment]
     compile: arguments.Compile = True,
+    save: Save = None,
+    report: Report = None,
     as_json: arguments.Json = False,
 ) -> None:
     """Solve a model: the chance of every outcome, in fractions."""
     from oddsmith.report.json import to_json
     from oddsmith.report.odds import describe, exact_record
 
+    keeper = Keeper(context.obj, save, report)
     with running_users_code():
         function = load_model(model)
         with progress_bar() as progress:
@@ -44,6 +49,7 @@ def exact(
                 progress=partial(_show_progress, progress) if progress else None,
             )
     show(to_json(exact_record(result)) if as_json else describe(result))
+    keeper.keep(result)
 
 
 def _show_progress(bar: Callable[..., None], done: int, in_sight: int, unit: str) -> None:

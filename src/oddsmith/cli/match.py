@@ -2,6 +2,8 @@
 
 import typer
 
+from oddsmith.cli.keeping import Keeper
+
 HELP = """Play two engines in pairs of games. It takes fastchess's flags.
 
 \b
@@ -13,6 +15,7 @@ HELP = """Play two engines in pairs of games. It takes fastchess's flags.
   -resign movecount= score= [twosided=]   -draw movenumber= movecount= score=   -maxmoves N
   -pgnout file=GAMES.pgn|.kif|.csa [notation= nodes= seldepth= append=]
   -ratinginterval PAIRS   -output format=cutechess   --json
+  --save FILE.json   --report FILE.html    the result, and a page with plots
   --state FILE    where the games are kept; the same command then resumes
   --resume FILE   go on with the flags that are stored there
 """
@@ -21,4 +24,4 @@ HELP = """Play two engines in pairs of games. It takes fastchess's flags.
 def match(context: typer.Context) -> None:
     from oddsmith.cli.matching import run_match
 
-    run_match(context.args)
+    run_match(Keeper.among(["match", *context.args]))

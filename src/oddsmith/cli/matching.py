@@ -1,14 +1,17 @@
 """A match from its command line to its last line of output."""
 
 import math
+import shlex
 import sys
 from collections.abc import Callable
+from typing import Any
 
 import typer
 
 from oddsmith.cli.console import INTERRUPTED, complain, finish, progress_bar, show
 from oddsmith.cli.engine_flags import SHARED, keeping_of, setup_of, with_resumed
 from oddsmith.cli.flags import Flags
+from oddsmith.cli.keeping import Keeper
 from oddsmith.engines.arena import Pair
 from oddsmith.engines.engine import BadOption
 from oddsmith.engines.match import Keeping, Match, play_match
@@ -34,8 +37,8 @@ _FLAGS = (
 )
 
 
-def run_match(words: list[str]) -> None:
-    flags, words = with_resumed(words, _FLAGS, "match")
+def run_match(keeper: Keeper) -> None:
+    flags, words = with_resumed(keeper.words[1:], _FLAGS, "match")
     if len(engines := flags.given.get("engine", [])) != 2:
         raise InputError(f"A match needs two of -engine, not {len(engines)}. See --help.")
     if flags.count("games", default=2) != 2 or flags.words("repeat") not in ([], ["2"]):
@@ -47,11 +50,19 @@ def run_match(words: list[str]) -> None:
         keeping_of(flags, words, "match"),
         sprt_of(flags),
     )
+    keeper.spare([keeping.state, keeping.records])
+    settings = settings_of(setup, keeping)
     rounds = flags.count("rounds", default=math.inf if sprt else 2)
     match = played(setup, keeping, flags, rounds, flags.count("srand", 0), sprt)
     if "json" in flags:
         show(to_json(matches.match_record(match)))
+    keeper.keep(match, match.seed, settings=settings)
     conclude(match, keeping)
+
+
+def settings_of(setup: Setup, keeping: Keeping) -> dict[str, Any]:
+    """All that decided the games, since the command may only have named a file to resume."""
+    return {"flags": shlex.join(keeping.command["words"]), **setup.identity}
 
 
 def sprt_of(flags: Flags, flag: str = "sprt") -> Sprt | None:

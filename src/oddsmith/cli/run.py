@@ -7,12 +7,14 @@ import typer
 import oddsmith
 from oddsmith.cli import arguments
 from oddsmith.cli.console import running_users_code, show, shown_so_far
+from oddsmith.cli.keeping import Keeper, Report, Save, cut_short
 from oddsmith.cli.models import load_model
 from oddsmith.errors import InputError
 from oddsmith.settings import parse_number
 
 
 def run(
+    context: typer.Context,
     model: arguments.ModelName,
     trials: arguments.Trials = None,
     precision: arguments.Precision = None,
@@ -40,6 +42,8 @@ def run(
     workers: arguments.Workers = None,
     max_draws: arguments.MaxDraws = None,
     compile: arguments.Compile = True,
+    save: Save = None,
+    report: Report = None,
     as_json: arguments.Json = False,
 ) -> None:
     """Simulate a model: its mean with an interval, and a histogram."""
@@ -48,15 +52,18 @@ def run(
     from oddsmith.report.text import describe
     from oddsmith.stats.intervals import tail_of
 
-    def report(result: oddsmith.Run, interrupted: bool = False) -> None:
+    def present(result: oddsmith.Run, interrupted: bool = False) -> None:
         ratios = [result.ratio(*pair) for pair in pairs if result[pair[1]].mean]
-        if not as_json:
-            return show(describe(result, level, ratios))
-        more = {each.name: estimate_record(each, level) for each in ratios}
-        show(to_json(run_record(result, level) | {"ratios": more, "interrupted": interrupted}))
+        if as_json:
+            more = {each.name: estimate_record(each, level) for each in ratios}
+            show(to_json(run_record(result, level) | {"ratios": more, "interrupted": interrupted}))
+        else:
+            show(describe(result, level, ratios))
+        keeper.keep(result, result.seed, level=level, ratios=pairs, notes=cut_short(interrupted))
 
     tail_of(level)  # refused before the run, not after it
-    with shown_so_far(report) as progress, running_users_code():
+    keeper = Keeper(context.obj, save, report)
+    with shown_so_far(present) as progress, running_users_code():
         function = load_model(model)
         params = arguments.parameters(param, function)
         pairs = [_ratio(text, function, params) for text in ratio or ()]
@@ -74,7 +81,7 @@ def run(
             compile=compile,
             progress=progress,
         )
-    report(result)
+    present(result)
     for pair in pairs:
         result.ratio(*pair)  # raises for one that had to be left out
 

@@ -7,9 +7,11 @@ import typer
 
 from oddsmith.cli import arguments
 from oddsmith.cli.console import show
+from oddsmith.cli.keeping import Keeper, Report, Save
 
 
 def slot(
+    context: typer.Context,
     file: Annotated[
         Path, typer.Argument(metavar="GAME.toml", help="The game, and the tables that it names.")
     ],
@@ -30,6 +32,8 @@ def slot(
     seed: Annotated[
         int | None, typer.Option(help="For a game so large that some figures are simulated.")
     ] = None,
+    save: Save = None,
+    report: Report = None,
     as_json: arguments.Json = False,
 ) -> None:
     """A slot's PAR sheet: its exact return, hit rate and volatility."""
@@ -37,9 +41,12 @@ def slot(
     from oddsmith.report.slots import BANKROLLS, SESSIONS, View, describe, slot_record
     from oddsmith.slots import Slot
 
+    keeper = Keeper(context.obj, save, report)
     sheet = Slot.read(file).exact(seed=seed)
     view = View(level, bankroll or BANKROLLS, session or SESSIONS)
     show(to_json(slot_record(sheet, view)) if as_json else describe(sheet, view))
+    shown = {"level": view.level, "bankrolls": view.bankrolls, "sessions": view.sessions}
+    keeper.keep(sheet, None if sheet.is_exact else sheet.seed, settings=shown)
     if xlsx:
         from oddsmith.report.workbook import write_workbook
 

@@ -9,6 +9,7 @@ from numbers import Real
 from oddsmith.comparison.results import Comparison, Decision, Difference, Test
 from oddsmith.errors import InputError
 from oddsmith.model.interpreter import MAX_DRAWS
+from oddsmith.model.recipe import Recipe
 from oddsmith.random.streams import Seed, choose_seed
 from oddsmith.schemes.targets import Target
 from oddsmith.simulation.assembling import run_of
@@ -78,11 +79,26 @@ def compare(
         )
         for model, own in ((a, params_a), (a if b is None else b, params_b))
     ]
+    recipe = Recipe.of(
+        "compare",
+        [each.model for each in interpreters],
+        params_a=interpreters[0].model.params,
+        params_b=interpreters[1].model.params,
+        trials=None if trials is None and (precision or test) else stop.trials,
+        precision=precision,
+        **({"detect": detect, "alpha": alpha, "beta": beta} if test else {}),
+        seed=chosen,
+        bounds=bounds,
+        antithetic=antithetic,
+        stratify=stratify,
+        importance=importance,
+        max_draws=None if max_draws == MAX_DRAWS else max_draws,
+    )
     look = 0
 
     def result(standing: Standing) -> Comparison:
         # Look j has 1 / (j (j + 1)) of the error rates, and those shares add up to 1.
-        return _comparison(standing, 1 / (look * (look + 1)) if look else 1, test)
+        return _comparison(standing, 1 / (look * (look + 1)) if look else 1, test, recipe)
 
     with Simulation(interpreters, result, workers, compile, progress) as simulation:
         if test is None:
@@ -110,8 +126,8 @@ def _test(detect: float, alpha: float, beta: float, precision: float | None) -> 
     return Test(float(detect), float(alpha), float(beta), "undecided")
 
 
-def _comparison(standing: Standing, share: float, test: Test | None) -> Comparison:
-    a, b, units = run_of(standing, 0), run_of(standing, 1), standing.units
+def _comparison(standing: Standing, share: float, test: Test | None, recipe: Recipe) -> Comparison:
+    a, b, units = run_of(standing, 0, recipe), run_of(standing, 1, recipe), standing.units
     assert units
     assert standing.summary.units
     rows = range(units.first_row(2), units.first_row(2) + units.outputs)

@@ -4,8 +4,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
+from oddsmith.model.recipe import Recipe
+from oddsmith.presentable import Presentable
 from oddsmith.simulation.estimates import Estimate, Output, worth
 from oddsmith.simulation.results import Run
+from oddsmith.simulation.samples import Point
 from oddsmith.stats.intervals import tail_of
 from oddsmith.stats.moments import Interval
 
@@ -13,7 +16,7 @@ Decision = Literal["higher", "lower", "equivalent", "undecided"]
 
 
 @dataclass(frozen=True, repr=False)
-class Difference(Estimate):
+class Difference(Estimate, Presentable):
     """The mean of b - a, for one output."""
 
     row: int
@@ -41,6 +44,15 @@ class Difference(Estimate):
     @property
     def caveat(self) -> str | None:
         return self.a.caveat or self.b.caveat
+
+    @property
+    def convergence(self) -> tuple[Point, ...]:
+        """The mean and its error at roughly geometric counts of trials."""
+        return self.sample.convergence(self.row, self.trials)
+
+    @property
+    def recipe(self) -> Recipe | None:
+        return self.a.recipe
 
     @property
     def variance_ratio(self) -> float:

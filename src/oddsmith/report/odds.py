@@ -25,17 +25,26 @@ def one_line(odds: Distribution) -> str:
 
 def describe(odds: Distribution) -> str:
     """Everything about one output, or about each output of a game."""
-    left = f"not exact, as a chance of {_number(odds.unexplored, 2)} is unexplored"
-    heading, outputs, notes = "exact" if odds.is_exact else left, [odds], tuple[str, ...]()
+    outputs, notes = [odds], tuple[str, ...]()
     if isinstance(odds, Exact):
-        heading = f"{odds.model}: {heading} ({odds.method}, {plain(odds.seconds, 2)} s)"
         outputs, notes = list(odds), odds.notes
-    sections = [heading]
+    sections = [heading(odds)]
     for output in outputs:
         is_unnamed = isinstance(odds, Exact) and not odds.outputs.is_tuple
         title = [] if is_unnamed else [title_of(output.name)]
-        sections += ["\n".join([*title, *labelled(_figures(output))]), "\n".join(_chart(output))]
+        sections += ["\n".join([*title, *labelled(figures(output))]), "\n".join(_chart(output))]
     return printable("\n\n".join([*sections, *map(paragraph, notes)]))
+
+
+def heading(odds: Distribution) -> str:
+    if isinstance(odds, Exact):
+        return f"{odds.model}: {standing(odds)} ({odds.method}, {plain(odds.seconds, 2)} s)"
+    return standing(odds)
+
+
+def standing(odds: Distribution) -> str:
+    left = f"not exact, as a chance of {_number(odds.unexplored, 2)} is unexplored"
+    return "exact" if odds.is_exact else left
 
 
 def exact_record(result: Exact) -> dict[str, Any]:
@@ -83,7 +92,7 @@ def _mean(odds: Distribution) -> str:
     return fraction if "/" not in fraction else f"{fraction} = {decimal}"
 
 
-def _figures(odds: Distribution) -> dict[str, str]:
+def figures(odds: Distribution) -> dict[str, str]:
     rows = {"mean": _mean(odds) if odds.settles[0] else _UNSETTLED}
     if set(odds.probabilities) <= {0, 1}:
         return rows
@@ -93,7 +102,8 @@ def _figures(odds: Distribution) -> dict[str, str]:
     return rows | {"quantiles": ",  ".join(shown)}
 
 
-def _chart(odds: Distribution) -> list[str]:
+def table(odds: Distribution) -> tuple[list[tuple[str, ...]], list[mpq]]:
+    """A header and a row for each outcome or range of them, and the chance of each row."""
     outcomes, chances = zip(*odds.probabilities.items(), strict=True)
     labels, spans = zip(*groups(np.array(outcomes, float), np.array(chances, float)), strict=True)
     shares = [sum(map(mpq, chances[span])) for span in spans]
@@ -104,8 +114,13 @@ def _chart(odds: Distribution) -> list[str]:
         (label, _percent(share), _number(1 / share, 4), _percent(rest))
         for label, share, rest in zip(labels, shares, at_least, strict=True)
     ]
+    return [("", "chance", "1 in", "at least"), *rows], shares
+
+
+def _chart(odds: Distribution) -> list[str]:
+    rows, shares = table(odds)
     bars = ["", *(bar(float(share / max(shares))) for share in shares)]
-    lines = aligned([("", "chance", "1 in", "at least"), *rows])
+    lines = aligned(rows)
     return [f"{line}  {each}".rstrip() for line, each in zip(lines, bars, strict=True)]
 
 

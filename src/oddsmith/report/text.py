@@ -21,28 +21,33 @@ def one_line(estimate: Estimate, level: float = 0.95) -> str:
 
 def describe(estimate: Estimate, level: float = 0.95, more: Sequence[Estimate] = ()) -> str:
     """Everything about an estimate, or about each output of a run or a comparison."""
-    heading = f"{estimate.trials:,} trial{'s' * (estimate.trials != 1)}, seed {estimate.seed}"
     parts, notes, is_named = [estimate], list[str](), True
     if isinstance(estimate, Run | Comparison):
         runs = [estimate] if isinstance(estimate, Run) else [estimate.b, estimate.a]
-        mode = "compiled" if estimate.compiled else "interpreted"
-        speed = f"{roughly(runs[0].trials_per_second)} trials a second"
-        models = runs[0].model if isinstance(estimate, Run) else _pairing(estimate)
-        heading = f"{models}: {heading}, {speed} ({mode})"
         parts, is_named = list(estimate), runs[0].outputs.is_tuple
         notes = list(dict.fromkeys(note for run in runs for note in run.notes))
-    sections = [heading]
+    sections = [heading(estimate)]
     for part in (*parts, *more):
         title = [title_of(part.name)] if is_named else []
-        sections.append("\n".join([*title, *labelled(_figures(part, level))]))
+        sections.append("\n".join([*title, *labelled(figures(part, level))]))
         if isinstance(part, Output) and part.weights is None:
             sections.append("\n".join(bars(part.histogram)))
         if part.caveat and paragraph(part.caveat) not in sections:
             sections.append(paragraph(part.caveat))
-    sections += map(paragraph, filter(None, dict.fromkeys(map(_held_back, parts))))
+    sections += map(paragraph, filter(None, dict.fromkeys(map(held_back, parts))))
     if isinstance(estimate, Comparison) and estimate.test:
-        sections.append(paragraph(_verdict(estimate.test)))
+        sections.append(paragraph(finding(estimate.test)))
     return printable("\n\n".join([*sections, *notes]))
+
+
+def heading(estimate: Estimate) -> str:
+    origin = f"{estimate.trials:,} trial{'s' * (estimate.trials != 1)}, seed {estimate.seed}"
+    if not isinstance(estimate, Run | Comparison):
+        return origin
+    run = estimate if isinstance(estimate, Run) else estimate.b
+    mode = "compiled" if estimate.compiled else "interpreted"
+    models = run.model if isinstance(estimate, Run) else _pairing(estimate)
+    return f"{models}: {origin}, {roughly(run.trials_per_second)} trials a second ({mode})"
 
 
 def _pairing(comparison: Comparison) -> str:
@@ -50,7 +55,7 @@ def _pairing(comparison: Comparison) -> str:
     return f"{a}, b - a" if a == b else f"b - a, or {b} - {a}"
 
 
-def _figures(estimate: Estimate, level: float) -> dict[str, str]:
+def figures(estimate: Estimate, level: float) -> dict[str, str]:
     mean, low, high = with_interval(estimate.mean, estimate.interval(level))
     rows = {"mean": mean, f"{_percent(level)} interval": f"{low} to {high}  ({estimate.method})"}
     if isinstance(estimate, Difference):
@@ -93,7 +98,7 @@ def _worth(gain: float, against: str = "") -> str:
     return f"worth {'over a billion' if gain > 1e9 else plain(gain, 3)} times the trials{against}"
 
 
-def _held_back(estimate: Estimate) -> str | None:
+def held_back(estimate: Estimate) -> str | None:
     """Says so where a gain does not show in the interval."""
     is_reduced = isinstance(estimate, Output) and (estimate.scheme or estimate.controls)
     if not is_reduced and not isinstance(estimate, Difference):
@@ -107,16 +112,16 @@ def _held_back(estimate: Estimate) -> str | None:
     )
 
 
-def _verdict(test: Test) -> str:
+def finding(test: Test) -> str:
     detect = plain(test.detect)
-    finding = {
+    found = {
         "higher": "b is higher than a.",
         "lower": "b is lower than a.",
         "equivalent": f"b is within {detect} of a.",
         "undecided": "Undecided: the test needs more trials.",
     }[test.decision]
     return (
-        f"{finding} This test calls equal designs different at most {_percent(test.alpha)} of the "
+        f"{found} This test calls equal designs different at most {_percent(test.alpha)} of the "
         f"time, and misses a difference of {detect} at most {_percent(test.beta)} of the time."
     )
 

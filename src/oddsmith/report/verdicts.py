@@ -12,12 +12,13 @@ from oddsmith.report.layout import aligned, labelled, paragraph
 from oddsmith.report.numbers import plain, roughly
 
 _MOST_TIERS = 20
+HEADER = "", "theory", "estimate", "SE", "trials", "allows", "catches", "alpha", "delta"
 
 
 def describe(verdict: Verdict) -> str:
     lines = [f"{on_one_line(verdict.name)}: {verdict.status.upper()}. {verdict.reason}"]
     if verdict.estimate is not None:
-        lines += labelled(_figures(verdict))
+        lines += labelled(figures(verdict))
     if verdict.tiers:
         lines += ["", *_tiers(verdict), ""]
     lines += [paragraph(verdict.caveat)] if verdict.caveat else []
@@ -28,24 +29,28 @@ def describe_batch(batch: Batch) -> str:
     """A row for each check, and then all about each that did not pass."""
     names = [on_one_line(each.name) for each in batch]
     width = max(map(len, [*names, "check"]))
-    header = "", "theory", "estimate", "SE", "trials", "allows", "catches", "alpha", "delta"
-    rows = aligned([header, *map(_row, batch)])
+    rows = aligned([HEADER, *map(row, batch)])
     table = [
-        f"{name:<{width}}{row}".rstrip() for name, row in zip(["check", *names], rows, strict=True)
+        f"{name:<{width}}{line}".rstrip()
+        for name, line in zip(["check", *names], rows, strict=True)
     ]
     sources = [
         f"{name}: delta: {each.delta_source}"
         for name, each in zip(names, batch, strict=True)
         if each.delta
     ]
-    statuses = [each.status for each in batch]
-    tally = ", ".join(f"{statuses.count(each)} {each}" for each in dict.fromkeys(sorted(statuses)))
-    summary = (
-        f"{batch.status.upper()}: {tally}. Correct code fails any with a chance of at most "
-        f"{batch.alpha:g} ({batch.method.title()})."
-    )
+    summary = f"{batch.status.upper()}: {tally(batch)}"
     details = [describe(each) for each in batch if not each]
     return printable("\n\n".join(["\n".join([*table, *sources]), *details, summary]))
+
+
+def tally(batch: Batch) -> str:
+    statuses = [each.status for each in batch]
+    counts = ", ".join(f"{statuses.count(each)} {each}" for each in sorted(set(statuses)))
+    return (
+        f"{counts}. Correct code fails any with a chance of at most {batch.alpha:g} "
+        f"({batch.method.title()})."
+    )
 
 
 def verdict_record(verdict: Verdict) -> dict[str, Any]:
@@ -86,7 +91,7 @@ def _digits(verdict: Any) -> int:
     return min(15, max(4, 3 + math.ceil(math.log10(size / step)))) if is_usable else 12
 
 
-def _figures(verdict: Any) -> dict[str, str]:
+def figures(verdict: Any) -> dict[str, str]:
     digits, gap = _digits(verdict), abs(verdict.estimate - verdict.expected)
     errors = (
         f", or {gap / verdict.standard_error:.1f} standard errors"
@@ -115,8 +120,13 @@ def _figures(verdict: Any) -> dict[str, str]:
     return rows
 
 
-def _tiers(verdict: Any) -> list[str]:
-    """Every tier that did not pass comes first for the room there is."""
+def _tiers(verdict: Verdict) -> list[str]:
+    table, hidden = tier_table(verdict)
+    return aligned(table) + [f"  and {hidden:,} more"] * bool(hidden)
+
+
+def tier_table(verdict: Any) -> tuple[list[tuple[str, ...]], int]:
+    """A header and rows, and how many are left out. Failed tiers come first for the room."""
     ranked = sorted(verdict.tiers, key=lambda tier: (tier.status != "fail", -tier.expected))
     shown = {id(tier) for tier in ranked[:_MOST_TIERS]}
     rows = [
@@ -129,13 +139,10 @@ def _tiers(verdict: Any) -> list[str]:
         for tier in verdict.tiers
         if id(tier) in shown
     ]
-    hidden = len(verdict.tiers) - len(rows)
-    return aligned([("tier", "seen", "expected", ""), *rows]) + [f"  and {hidden:,} more"] * bool(
-        hidden
-    )
+    return [("tier", "seen", "expected", ""), *rows], len(verdict.tiers) - len(rows)
 
 
-def _row(verdict: Any) -> tuple[str, ...]:
+def row(verdict: Any) -> tuple[str, ...]:
     if verdict.estimate is None:
         return (verdict.status, *[""] * 8)
     digits = _digits(verdict)

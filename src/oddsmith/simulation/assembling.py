@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from oddsmith.errors import Refuted
+from oddsmith.model.recipe import Recipe
 from oddsmith.schemes.draw_controls import DrawControls
 from oddsmith.simulation.controlling import Known
 from oddsmith.simulation.estimates import Control, Output
@@ -15,9 +16,13 @@ _TRIALS_A_CONTROL = 100
 
 
 def run_of(
-    standing: Standing, model: int, controls: Known | None = None, coefficients: Known | None = None
+    standing: Standing,
+    model: int,
+    recipe: Recipe,
+    controls: Known | None = None,
+    coefficients: Known | None = None,
 ) -> Run:
-    interpreter, estimates = standing.interpreters[model], _estimates(standing, model)
+    interpreter, estimates = standing.interpreters[model], _estimates(standing, model, recipe)
     assert interpreter.outputs
     notes = list(standing.notes)
     if trouble := standing.findings[model].trouble:
@@ -54,7 +59,7 @@ def run_of(
     return run_with(estimates)
 
 
-def _estimates(standing: Standing, model: int) -> list[Output]:
+def _estimates(standing: Standing, model: int, recipe: Recipe) -> list[Output]:
     interpreter, findings = standing.interpreters[model], standing.findings[model]
     summary, scheme, units = standing.summary, interpreter.scheme, standing.units
     assert interpreter.outputs
@@ -90,6 +95,7 @@ def _estimates(standing: Standing, model: int) -> list[Output]:
             squares=first_row + len(names) + at if is_weighted else None,
             centre=centres[at],
             controls=tuple(Control(each, len(names) + n, 0.0) for n, each in enumerate(drawn)),
+            recipe=recipe,
         )
         for at, name in enumerate(names)
     ]

@@ -6,8 +6,10 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from oddsmith.errors import InputError
+from oddsmith.model.recipe import Recipe
 from oddsmith.model.scheme import Scheme
-from oddsmith.simulation.samples import Range, Sample
+from oddsmith.presentable import Presentable
+from oddsmith.simulation.samples import Point, Range, Sample
 from oddsmith.stats.controls import Fit, fit
 from oddsmith.stats.histogram import Histogram
 from oddsmith.stats.moments import Interval
@@ -70,7 +72,7 @@ class Control(NamedTuple):
 
 
 @dataclass(frozen=True, repr=False)
-class Output(Estimate):
+class Output(Estimate, Presentable):
     """The mean of one output, and the outcomes behind it."""
 
     row: int  # in the sample
@@ -82,6 +84,7 @@ class Output(Estimate):
     squares: int | None = None  # the row that gives a weighted output's variance
     centre: float = 0.0  # from which weighted outcomes and their squares are measured
     controls: tuple[Control, ...] = ()
+    recipe: Recipe | None = field(default=None, compare=False, kw_only=True)
 
     @property
     def mean(self) -> float:
@@ -129,6 +132,11 @@ class Output(Estimate):
             f"The interval assumes that outcomes beyond {low:.12g} to {high:.12g} are too rare to "
             "matter. That range was scouted and cannot be vouched for: declare bounds to be sure."
         )
+
+    @property
+    def convergence(self) -> tuple[Point, ...]:
+        """The mean and its error at roughly geometric counts of trials, before any controls."""
+        return self.sample.convergence(self.row, self.trials)
 
     @property
     def variance(self) -> float:

@@ -24,6 +24,14 @@ class Range(NamedTuple):
     source: Source
 
 
+class Point(NamedTuple):
+    """How an estimate stood part of the way through a run."""
+
+    trials: int
+    mean: float
+    standard_error: float
+
+
 @dataclass(frozen=True, eq=False)
 class Sample:
     """A unit is a trial, or the average or difference of trials that depend on each other."""
@@ -48,6 +56,16 @@ class Sample:
 
     def standard_error(self, row: int) -> float:
         return math.sqrt(self.variance(row) / self.count)
+
+    def convergence(self, row: int, trials: int) -> tuple[Point, ...]:
+        """The path of a row's mean, where these units were made from so many trials."""
+        group = trials // self.count
+        earlier = (
+            Point(size * group, means[row], errors[row])
+            for size, means, errors in self.summary.path
+            if size < self.count
+        )
+        return (*earlier, Point(trials, self.summary.mean(row), self.standard_error(row)))
 
     def is_yes_or_no(self, row: int) -> bool:
         histogram = self.summary.histograms[row]

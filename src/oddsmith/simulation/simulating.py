@@ -2,6 +2,7 @@
 
 from oddsmith.errors import InputError
 from oddsmith.model.interpreter import MAX_DRAWS
+from oddsmith.model.recipe import Recipe
 from oddsmith.random.streams import Seed, choose_seed
 from oddsmith.schemes.targets import Target
 from oddsmith.simulation.assembling import run_of
@@ -60,9 +61,24 @@ def simulate(
         stratify=stratify,
         importance=importance,
     )
+    recipe = Recipe.of(
+        "simulate",
+        [interpreter.model],
+        params=interpreter.model.params,
+        trials=None if precision else stop.trials,
+        precision=precision,
+        seed=interpreter.seed,
+        bounds=bounds,
+        controls=controls,
+        coefficients=coefficients,
+        antithetic=antithetic,
+        stratify=stratify,
+        importance=importance,
+        max_draws=None if max_draws == MAX_DRAWS else max_draws,
+    )
 
     def result(standing: Standing) -> Run:
-        return run_of(standing, 0, known, coefficients)
+        return run_of(standing, 0, recipe, known, coefficients)
 
     with Simulation([interpreter], result, workers, compile, progress) as simulation:
         return simulation.to(stop)

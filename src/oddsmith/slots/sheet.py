@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from oddsmith.errors import InputError, whole_number
+from oddsmith.presentable import Presentable
 from oddsmith.random.streams import choose_seed
 from oddsmith.simulation.trials import play
 from oddsmith.slots.advice import warnings_of
@@ -55,7 +56,7 @@ class WinRange(NamedTuple):
     chance: Fraction | Simulated
 
 
-class ParSheet:
+class ParSheet(Presentable):
     """Wins are in total bets, and a round is a paid spin with all the free spins it leads to.
 
     Returns, hits, the feature's figures and the variance are always exact. The rest need every

@@ -16,6 +16,8 @@ from gmpy2 import mpq
 
 from oddsmith.errors import InputError, Unsolvable
 from oddsmith.model.outputs import Outputs
+from oddsmith.model.recipe import Recipe
+from oddsmith.presentable import Presentable
 from oddsmith.solver.game import Outcome
 from oddsmith.solver.rationals import Rationals, as_fraction
 
@@ -23,7 +25,7 @@ Number = int | float | Fraction
 
 
 @dataclass(frozen=True, repr=False)
-class Distribution:
+class Distribution(Presentable):
     """The odds of one output.
 
     Where `unexplored` is not 0, each probability may be short by that much, and the mean and the
@@ -35,6 +37,7 @@ class Distribution:
     chances: Mapping[Outcome, mpq]  # of all outputs together
     settles: tuple[bool, bool]  # the mean, and the variance
     keeps_fractions: bool
+    recipe: Recipe | None = field(default=None, compare=False, kw_only=True)
 
     @cached_property
     def probabilities(self) -> Mapping[Any, Fraction]:
@@ -162,7 +165,9 @@ class Exact(Distribution):
     def __getitem__(self, output: str | int) -> Distribution:
         at = self.outputs.index(output)
         settles = self.every_settles[at]
-        return Distribution(self.names[at], at, self.chances, settles, self.keeps_fractions)
+        return Distribution(
+            self.names[at], at, self.chances, settles, self.keeps_fractions, recipe=self.recipe
+        )
 
     def __iter__(self) -> Iterator[Distribution]:
         return map(self.__getitem__, self.names)

@@ -8,6 +8,7 @@ from typing import Any
 from oddsmith.cores import worker_count
 from oddsmith.errors import whole_number
 from oddsmith.model.model import Model
+from oddsmith.model.recipe import Recipe
 from oddsmith.model.strictness import strictly
 from oddsmith.solver.chains.merging import merged
 from oddsmith.solver.game import Game, Solution, TooLarge
@@ -52,7 +53,14 @@ def exact(
         raise game.unsolvable(f"is too large to solve exactly: it has {excess}.") from None
     finally:
         game.purity.check()  # which also explains any fault that a changed table caused
-    return _result(game, solution, time.perf_counter() - started)
+    recipe = Recipe.of(
+        "exact",
+        [game.model],
+        params=game.model.params,
+        max_states=None if most_states == MAX_STATES else most_states,
+        max_paths=None if most_paths == MAX_PATHS else most_paths,
+    )
+    return _result(game, solution, time.perf_counter() - started, recipe)
 
 
 def _solve(game: Game, most_states: int, most_paths: int, cores: int, report: Progress) -> Solution:
@@ -72,7 +80,7 @@ def _solve(game: Game, most_states: int, most_paths: int, cores: int, report: Pr
     return merge(most_states)
 
 
-def _result(game: Game, solution: Solution, seconds: float) -> Exact:
+def _result(game: Game, solution: Solution, seconds: float, recipe: Recipe) -> Exact:
     names, settled = game.outputs.names, solution.settled
     pairs = (
         [(True, True)] * len(names) if settled is None else [*zip(*settled.tolist(), strict=True)]
@@ -93,4 +101,5 @@ def _result(game: Game, solution: Solution, seconds: float) -> Exact:
         compiled=solution.unit == "paths",
         notes=tuple(notes),
         seconds=seconds,
+        recipe=recipe,
     )

@@ -2,12 +2,15 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from numbers import Real
 from typing import Any, Literal
 
 from oddsmith.comparison.results import Difference
 from oddsmith.errors import InputError, whole_number
+from oddsmith.model.model import Model
+from oddsmith.model.recipe import Recipe
+from oddsmith.presentable import Presentable
 from oddsmith.random.streams import Seed, choose_seed
 from oddsmith.simulation.estimates import Output
 from oddsmith.simulation.options import MOST_TRIALS, Function, Params, positive
@@ -24,7 +27,7 @@ Status = Literal["reached", "outside limits", "not reached", "improved", "not im
 
 
 @dataclass(frozen=True, repr=False)
-class Tuning:
+class Tuning(Presentable):
     """`estimate` is from trials that played no part in choosing `parameters`."""
 
     parameters: dict[str, float]
@@ -37,6 +40,7 @@ class Tuning:
     path: tuple[dict[str, float], ...]
     trials: int
     seed: int
+    recipe: Recipe | None = field(default=None, compare=False)
 
     @property
     def reached(self) -> bool:
@@ -121,4 +125,18 @@ def tune(
         path=tuple(dict(zip(names, point, strict=True)) for point in path),
         trials=objective.trials,
         seed=chosen,
+        recipe=Recipe.of(
+            "tune",
+            [Model(model, {})],
+            parameters=dict(parameters),
+            target=target,
+            maximize=maximize,
+            minimize=minimize,
+            tolerance=tolerance,
+            output=output or None,
+            params=params,
+            seed=chosen,
+            bounds=bounds,
+            max_trials=max_trials,
+        ),
     )

@@ -1,0 +1,32 @@
+"""`oddsmith report`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from oddsmith.cli import arguments
+from oddsmith.cli.console import show
+from oddsmith.cli.keeping import check_writable, write_page
+from oddsmith.errors import InputError
+from oddsmith.report.escaping import printable
+
+
+def report(
+    file: Annotated[Path, typer.Argument(metavar="SAVED.json", help="What --save wrote.")],
+    output: Annotated[
+        Path | None,
+        typer.Option("--output", "-o", metavar="FILE.html", help="[default: SAVED.html]"),
+    ] = None,
+    as_json: arguments.Json = False,
+) -> None:
+    """Make one page of HTML, with plots, from a saved result."""
+    from oddsmith.report.json import to_json
+    from oddsmith.saving.files import read
+
+    saved, page = read(file), output or file.with_suffix(".html")
+    if page.exists() and page.samefile(file):
+        raise InputError(f"The page would be written over {file}. Give another name with -o.")
+    check_writable("-o", page)
+    write_page(saved, page)
+    show(to_json({"report": str(page)}) if as_json else printable(f"The report is in {page}."))

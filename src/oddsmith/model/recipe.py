@@ -1,0 +1,55 @@
+"""How a result was asked for, which is what it takes to get it again."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from oddsmith.model.model import Model
+from oddsmith.model.places import short_path
+from oddsmith.storage import provenance
+
+
+class Recipe(NamedTuple):
+    call: str  # in Python
+    models: tuple[str, ...]  # each as FILE:function
+    keywords: dict[str, Any]  # of the call, in JSON's types; any other value is its repr
+    made_by: dict[str, str]
+
+    @classmethod
+    def of(cls, verb: str, models: Sequence[Model], **keywords: Any) -> "Recipe":
+        """Keywords that are None, False or empty are left to their defaults."""
+        given = {
+            name: value
+            for name, value in keywords.items()
+            if value is not None and value is not False and (not isinstance(value, dict) or value)
+        }
+        names = [each.name if each.name.isidentifier() else "model" for each in models]
+        arguments = [*names, *(f"{name}={_source(value)}" for name, value in given.items())]
+        places = tuple(f"{short_path(each.place.file)}:{each.name}" for each in models)
+        return cls(f"od.{verb}({', '.join(arguments)})", places, _plain(given), provenance())
+
+
+def _source(value: Any) -> str:
+    if isinstance(value, np.ndarray):  # whose repr leaves out digits and rows
+        return f"np.array({value.tolist()!r}, {str(value.dtype)!r})"
+    if type(value) is dict:
+        return "{" + ", ".join(f"{key!r}: {_source(each)}" for key, each in value.items()) + "}"
+    try:
+        return repr(value)
+    except Exception:  # a parameter that cannot describe itself must not cost the run
+        return "..."
+
+
+def _plain(value: Any, depth: int = 8) -> Any:
+    if isinstance(value, np.ndarray | np.generic):
+        value = value.tolist()
+    if type(value) in (str, bool, type(None)):
+        return value
+    if type(value) in (int, float) and abs(value) < 1e300:
+        return value
+    if depth and isinstance(value, list | tuple):
+        return [_plain(each, depth - 1) for each in value]
+    if depth and isinstance(value, Mapping):
+        return {str(key): _plain(each, depth - 1) for key, each in value.items()}
+    return _source(value)

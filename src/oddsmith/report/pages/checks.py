@@ -1,0 +1,53 @@
+"""The pages of checks and audits."""
+
+from oddsmith.check.batches import Batch
+from oddsmith.check.judging import SAME_DATA
+from oddsmith.check.verdicts import Verdict
+from oddsmith.report import verdicts
+from oddsmith.report.pages.parts import MOST_PLOTTED, Page, Section
+from oddsmith.report.plots.drawing import pictures
+
+
+def verdict_page(verdict: Verdict) -> Page:
+    return Page(
+        subject=f"Check of {verdict.name}",
+        answer=verdict.status.upper(),
+        detail=verdict.reason,
+        sections=[_section(verdict, "", [verdict.repeat], list(pictures(verdict))[:1])],
+        caveats=[verdict.caveat] if verdict.caveat else [],
+        status=verdict.status,
+    )
+
+
+def batch_page(batch: Batch) -> Page:
+    if len(batch) == 1:
+        return verdict_page(batch[0])
+    rows = [(each.name, *verdicts.row(each)) for each in batch]
+    header = "check", "verdict", *verdicts.HEADER[1:]
+    sections = [Section(table=[header, *rows], pictures=list(pictures(batch).values()))]
+    for at, each in enumerate(sorted(batch, key=bool)):
+        kinds = ["tiers"] if at < MOST_PLOTTED else []
+        remarks = [each.reason, None if each else each.repeat]
+        sections.append(_section(each, f"{each.name}: {each.status.upper()}", remarks, kinds))
+    return Page(
+        subject=f"{len(batch):,} checks",
+        answer=batch.status.upper(),
+        detail=verdicts.tally(batch),
+        sections=sections,
+        caveats=[f"{each.name}: {each.caveat}" for each in batch if each.caveat],
+        status=batch.status,
+    )
+
+
+def _section(verdict: Verdict, title: str, remarks: list[str | None], kinds: list[str]) -> Section:
+    table, hidden = verdicts.tier_table(verdict) if verdict.tiers else ([], 0)
+    return Section(
+        title,
+        {} if verdict.estimate is None else verdicts.figures(verdict),
+        table,
+        [
+            *(each for each in remarks if each and each != SAME_DATA),
+            *[f"The table leaves out {hidden:,} tiers."] * bool(hidden),
+        ],
+        [draw for kind, draw in pictures(verdict).items() if kind in kinds],
+    )

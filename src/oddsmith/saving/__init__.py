@@ -1,0 +1,1 @@
+"""Results as JSON that every later release must open. Each field is written out by name."""
