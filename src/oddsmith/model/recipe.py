@@ -12,7 +12,7 @@ from oddsmith.storage import provenance
 
 class Recipe(NamedTuple):
     call: str  # in Python
-    models: tuple[str, ...]  # each as FILE:function
+    models: tuple[str, ...]  # each as a command names it
     keywords: dict[str, Any]  # of the call, in JSON's types; any other value is its repr
     made_by: dict[str, str]
 
@@ -26,8 +26,14 @@ class Recipe(NamedTuple):
         }
         names = [each.name if each.name.isidentifier() else "model" for each in models]
         arguments = [*names, *(f"{name}={_source(value)}" for name, value in given.items())]
-        places = tuple(f"{short_path(each.place.file)}:{each.name}" for each in models)
+        places = tuple(map(_home, models))
         return cls(f"od.{verb}({', '.join(arguments)})", places, _plain(given), provenance())
+
+
+def _home(model: Model) -> str:
+    if described_in := getattr(model.function, "__file__", None):  # as a slot is
+        return short_path(described_in)
+    return f"{short_path(model.place.file)}:{model.name}"
 
 
 def _source(value: Any) -> str:
