@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from oddsmith.errors import (
+    BrokenCluster,
     InputError,
     InterpretedWarning,
     ModelError,
@@ -31,6 +32,7 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 
 __all__ = [
+    "BrokenCluster",
     "Comparison",
     "Discrete",
     "Distribution",

@@ -34,6 +34,10 @@ class Unsolvable(OddsmithError):
     """No exact answer can be given: the game is too large or continuous, or has no such figure."""
 
 
+class BrokenCluster(OddsmithError):
+    """The workers of an executor cannot play a run, or were lost."""
+
+
 class InterpretedWarning(UserWarning):
     """A model runs in the Python interpreter, with the same outcomes but far more slowly."""
 
@@ -50,6 +54,10 @@ def whole_number(name: str, value: object, least: int, most: int | None = None) 
     if most is not None and number > most:
         raise InputError(f"{name} is {number:,}, but must be at most {most:,}.")
     return number
+
+
+def missing_extra(use: str, extra: str) -> InputError:
+    return InputError(f"{use} needs an extra. Install it with: pip install 'oddsmith[{extra}]'")
 
 
 def suggestion(name: str, known: Iterable[str]) -> str:

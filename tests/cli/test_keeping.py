@@ -76,7 +76,7 @@ def test_an_engines_tune_keeps_its_confirmation(here, fake):
         ("--save nowhere/out.json", "cannot write"),
         ("--report .", "is a folder"),
         ("--save game.py", "would write over"),
-        ("--report checks.toml", "not a result or a page"),
+        ("--report checks.toml", "oddsmith did not write"),
         ("--save out --report ./out", "its own file"),
     ],
 )

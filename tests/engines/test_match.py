@@ -352,3 +352,18 @@ def test_the_elo_command(oddsmith, tmp_path):
     (path := tmp_path / "g.pgn").write_text(text)
     assert record_of(oddsmith("elo", path, "--engine", "A", "--json"))["ptnml"] == [0, 0, 1, 0, 1]
     assert "1 unfinished" in oddsmith("elo", path).out
+
+
+def test_games_without_rounds_count_pairs_and_reach_a_file_beside_a_terminal(fake, tmp_path):
+    screen, terminal = os.openpty()
+    words = *fake("A"), *fake("B"), *QUICK, "-repeat", "-games", 3
+    finished = subprocess.run(
+        [sys.executable, "-m", "oddsmith", "match", *map(str, words)],
+        cwd=tmp_path,
+        stdout=subprocess.PIPE,
+        stderr=terminal,
+        timeout=120,
+    )
+    for each in (screen, terminal):
+        os.close(each)
+    assert finished.stdout.count(b"Finished game") == 6

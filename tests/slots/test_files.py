@@ -73,7 +73,7 @@ def test_tables_read_alike_as_people_lay_them_out(game, name, change, saving):
     assert Slot.read(game(name, change, **saving)).rules == Slot.read(EXAMPLE / "game.toml").rules
 
 
-def test_one_workbook_can_hold_every_table(game, tmp_path):
+def test_one_workbook_can_hold_every_table(game, oddsmith, tmp_path):
     book = openpyxl.Workbook()
     for name in TABLES:
         page = book.create_sheet(name)
@@ -82,6 +82,9 @@ def test_one_workbook_can_hold_every_table(game, tmp_path):
         game("game", f'"{name}.csv"', f'{{ file = "game.xlsx", sheet = "{name}" }}')
     book.save(tmp_path / "game.xlsx")
     assert Slot.read(game()).rules == Slot.read(EXAMPLE / "game.toml").rules
+    assert "would write over" in oddsmith("slot", game(), "--xlsx", tmp_path / "game.xlsx").err
+    for _ in range(2):
+        assert oddsmith("slot", game(), "--xlsx", tmp_path / "par.xlsx", "--session", 9).status == 0
     with pytest.raises(InputError, match=r'Pick one with pays = { file = "...", sheet = "..." }'):
         Slot.read(game("game", ', sheet = "pays"', ""))
 

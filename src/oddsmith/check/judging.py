@@ -30,7 +30,8 @@ class Terms:
     detect: float | None
 
     def __post_init__(self) -> None:
-        if not LEAST_ALPHA <= number("alpha", self.alpha) <= 0.5:
+        object.__setattr__(self, "alpha", number("alpha", self.alpha))
+        if not LEAST_ALPHA <= self.alpha <= 0.5:
             raise InputError(
                 f"alpha is {self.alpha!r}, but must be a false-alarm rate from {LEAST_ALPHA} to "
                 "0.5."

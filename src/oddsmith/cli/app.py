@@ -14,6 +14,7 @@ from oddsmith.cli import (
     compare,
     elo,
     exact,
+    init,
     match,
     replay,
     report,
@@ -27,6 +28,7 @@ from oddsmith.cli.console import BAD_INPUT, INTERRUPTED, complain
 _OWN_FLAGS = {"allow_extra_args": True, "ignore_unknown_options": True}
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, rich_markup_mode=None)
+app.command()(init.init)
 app.command()(run.run)
 app.command()(exact.exact)
 app.command()(replay.replay)

@@ -4,6 +4,7 @@ import ast
 import re
 from collections.abc import Callable
 from enum import EnumMeta
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -95,7 +96,8 @@ def bounds(texts: list[str] | None) -> dict[str | int, tuple[float | None, float
 
 
 ModelName = Annotated[
-    str, typer.Argument(metavar="FILE.py[:FUNCTION]", help="A function of rng, or a slot's GAME.toml.")
+    str,
+    typer.Argument(metavar="FILE.py[:FUNCTION]", help="A function of rng, or a slot's GAME.toml."),
 ]
 Param = Annotated[
     list[str] | None,
@@ -142,6 +144,13 @@ Importance = Annotated[
     ),
 ]
 Workers = Annotated[int | None, typer.Option(help="How many cores to use. [default: all]")]
+Scheduler = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="Play the trials on this Dask cluster.")
+]
+Checkpoint = Annotated[
+    Path | None,
+    typer.Option(metavar="FILE", help="Keep the trials here as they come, and go on from them."),
+]
 Compile = Annotated[bool, typer.Option(help="Compile the model, or interpret it.")]
 Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 Sheet = Annotated[str | None, typer.Option(metavar="NAME", help="The sheet of a workbook.")]

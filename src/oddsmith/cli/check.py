@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from oddsmith.cli import arguments
+from oddsmith.cli.clusters import cluster_at
 from oddsmith.cli.console import complain, finish, progress_bar, running_users_code, show
 from oddsmith.cli.keeping import Keeper, Report, Save
 from oddsmith.cli.models import load_model
@@ -26,6 +27,7 @@ def check(
         Path | None, typer.Option(metavar="FILE", help="Also write JUnit XML.")
     ] = None,
     workers: arguments.Workers = None,
+    scheduler: arguments.Scheduler = None,
     save: Save = None,
     report: Report = None,
     as_json: arguments.Json = False,
@@ -38,13 +40,14 @@ def check(
     from oddsmith.suites.running import record_missing, run_suite
 
     keeper = Keeper(context.obj, save, report)
-    with running_users_code(), progress_bar() as progress:
+    with cluster_at(scheduler) as executor, running_users_code(), progress_bar() as progress:
         suite = read_suite(file, load_model)
         suite = suite if seed is None else suite._replace(seed=seed)
         for path in record_missing(suite) if record else ():
             complain(f"Recorded {path}.")
         command = shlex.join(["oddsmith", "check", str(file), "--seed", str(suite.seed)])
-        batch = run_suite(suite, f"Repeat it with: {command}", self_test, workers, progress)
+        playing = {"workers": workers, "executor": executor, "progress": progress}
+        batch = run_suite(suite, f"Repeat it with: {command}", self_test, playing)
     if as_json:
         show(to_json(verdicts.batch_record(batch) | {"seed": suite.seed}))
     else:

@@ -6,6 +6,7 @@ import typer
 
 import oddsmith
 from oddsmith.cli import arguments
+from oddsmith.cli.clusters import cluster_at
 from oddsmith.cli.console import INCONCLUSIVE, running_users_code, show, shown_so_far
 from oddsmith.cli.keeping import Keeper, Report, Save, cut_short
 from oddsmith.cli.models import load_model
@@ -44,6 +45,8 @@ def compare(
     importance: arguments.Importance = None,
     level: arguments.Level = 0.95,
     workers: arguments.Workers = None,
+    scheduler: arguments.Scheduler = None,
+    checkpoint: arguments.Checkpoint = None,
     max_draws: arguments.MaxDraws = None,
     compile: arguments.Compile = True,
     save: Save = None,
@@ -65,7 +68,7 @@ def compare(
         raise oddsmith.InputError("There is nothing to compare. Give a second model, or --param-b.")
     tail_of(level)  # refused before the run, not after it
     keeper = Keeper(context.obj, save, report)
-    with shown_so_far(present) as progress, running_users_code():
+    with cluster_at(scheduler) as executor, shown_so_far(present) as progress, running_users_code():
         first = load_model(a)
         second = load_model(b) if b else first
         result = oddsmith.compare(
@@ -82,6 +85,8 @@ def compare(
             bounds=arguments.bounds(bounds),
             **arguments.drawing(antithetic, stratify, importance, max_draws),
             workers=workers,
+            executor=executor,
+            checkpoint=checkpoint,
             compile=compile,
             progress=progress,
         )

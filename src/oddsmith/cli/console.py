@@ -51,14 +51,17 @@ def progress_bar() -> Iterator[Callable[..., None] | None]:
         return
     from rich import progress
     from rich.console import Console
+    from rich.table import Column
 
     columns = (
-        progress.BarColumn(),
-        progress.TaskProgressColumn(),
-        "{task.description}",
-        progress.TimeRemainingColumn(),
+        progress.BarColumn(20, table_column=Column(min_width=20)),
+        progress.TaskProgressColumn(table_column=Column(no_wrap=True)),
+        progress.TextColumn("{task.description}", markup=False, table_column=Column()),
+        progress.TimeRemainingColumn(table_column=Column(no_wrap=True)),
     )
-    with progress.Progress(*columns, console=Console(stderr=True), transient=True) as bar:
+    # Rich would otherwise take results that are meant for a file or a pipe, and show them here.
+    options: dict[str, Any] = {"transient": True, "redirect_stdout": sys.stdout.isatty()}
+    with progress.Progress(*columns, console=Console(stderr=True), **options) as bar:
         task = bar.add_task("starting", total=None)
         yield lambda done, expected, unit="trials": bar.update(
             task, completed=done, total=expected, description=f"{done:,} {unit}"

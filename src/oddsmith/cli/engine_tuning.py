@@ -11,7 +11,7 @@ import typer
 from oddsmith.cli.console import INTERRUPTED, complain, progress_bar, show
 from oddsmith.cli.engine_flags import SHARED, keeping_of, setup_of, with_resumed
 from oddsmith.cli.flags import Flags
-from oddsmith.cli.keeping import Keeper
+from oddsmith.cli.keeping import Keeper, check_writable
 from oddsmith.cli.matching import conclude, played, settings_of, sprt_of
 from oddsmith.engines.match import Keeping, Match
 from oddsmith.engines.option_files import read_parameters, write_options
@@ -43,7 +43,7 @@ _LINES = 20  # of progress in a whole tune
 def run_tune(keeper: Keeper) -> None:
     words = keeper.words[1:]
     if words and not words[0].startswith("-"):
-        words = [*_words_of(Path(words[0])), *words[1:]]
+        words = [*_words_of(Path(words[0]), words[1:]), *words[1:]]
     flags, words = with_resumed(words, _FLAGS, "tune")
     if "engine" not in flags or "params" not in flags:
         raise InputError("Give a model, or an -engine and its -params. See --help.")
@@ -59,6 +59,7 @@ def run_tune(keeper: Keeper) -> None:
     is_quiet, stem = "json" in flags, keeping.state.with_suffix("") if keeping.state else "tuned"
     out = Path(flags.text("out") or f"{stem}.options")
     keeper.spare([keeping.state, keeping.records, out])
+    check_writable("-out", out)
     settings = settings_of(setup, keeping)
     with progress_bar() as progress:
 
@@ -135,6 +136,8 @@ def _confirm(setup: Setup, flags: Flags, tune: EngineTune, test: Sprt, keeping: 
     )
     setup = replace(setup, contestants=(tuned, start), book=replace(setup.book, order="random"))
     bounds = "-".join(f"{value:g}" for value in list(asdict(test).values())[:2])
+    if test != Sprt(test.elo0, test.elo1):  # another test of the same bounds
+        bounds = "-".join(map(str, asdict(test).values()))
     state = keeping.state and Path(f"{keeping.state.with_suffix('')}-confirm-{bounds}.db")
     return played(setup, Keeping(state), flags, math.inf, tune.seed, test)
 
@@ -158,12 +161,19 @@ def _match_command(flags: Flags, tune: EngineTune, out: Path) -> str:
     return shlex.join(["oddsmith", "match", *sides, *shared, "-sprt", "elo0=0", "elo1=5"])
 
 
-def _words_of(path: Path) -> list[str]:
-    """A file of settings as flags. A key is a flag, and a table holds its key=value pairs."""
-    words = []
+def _words_of(path: Path, later: list[str]) -> list[str]:
+    """A file of settings as flags. A key is a flag, and a table holds its key=value pairs.
+
+    What the `later` words give another way is left out.
+    """
+    words, given = [], {word.lstrip("-").partition("=")[0] for word in later}
     for flag, value in Section.read(path, _FLAGS).table.items():
+        if flag in ("pairs", "updates") and given & {"pairs", "updates"}:
+            continue
         if isinstance(value, dict):
             pairs = {key: each for key, each in value.items() if not isinstance(each, dict)}
+            if "cmd" in given:
+                pairs.pop("cmd", None)
             for key, table in value.items():
                 prefix = "option" if key == "options" else key
                 pairs |= (

@@ -4,7 +4,9 @@ import os
 import re
 import shlex
 import tempfile
+import zipfile
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -22,6 +24,7 @@ Report = Annotated[
 ]
 
 
+_PLACES = ("--scheduler", "--checkpoint")
 _OPTION = re.compile(r"--?(save|report)(?:=(.*))?", re.DOTALL)
 
 
@@ -36,7 +39,7 @@ class Keeper:
         if save and report and _is_same(save, report):
             raise InputError(f"--save and --report are both {save}. Give each its own file.")
         for option, path in self._paths.items():
-            check_writable(option, path)
+            check_replaceable(option, path)
         # Any word may name a file, as in game.py:model or file=book.epd.
         self.spare(
             part
@@ -69,11 +72,21 @@ class Keeper:
         flag = "--seed" if isinstance(result, Presentable) else "-srand"
         has_seed = any(re.match(r"--?(seed|srand)\b", word) for word in self.words)
         seeding = [] if has_seed or seed is None else [flag, str(seed)]
-        saved = Saved(result, shlex.join(["oddsmith", *self.words, *seeding]), **more)
+        words = _without_places(self.words)
+        saved = Saved(result, shlex.join(["oddsmith", *words, *seeding]), **more)
         if path := self._paths.get("--save"):
             save(saved, path)
         if path := self._paths.get("--report"):
             write_page(saved, path)
+
+
+def _without_places(words: Sequence[str]) -> list[str]:
+    """Where a run was played changes nothing, and a cluster's address is not for every reader."""
+    return [
+        word
+        for before, word in zip(["", *words], words, strict=False)
+        if before not in _PLACES and word.partition("=")[0] not in _PLACES
+    ]
 
 
 def cut_short(interrupted: bool) -> tuple[str, ...]:
@@ -87,15 +100,19 @@ def write_page(saved: Any, path: Path) -> None:
     write_whole(path, document(saved).encode())
 
 
+def check_replaceable(option: str, path: Path) -> None:
+    check_writable(option, path)
+    if path.is_file() and not _is_replaceable(path):
+        raise InputError(
+            f"{option} would write over {path}, which oddsmith did not write. Choose another "
+            "name, or remove it first."
+        )
+
+
 def check_writable(option: str, path: Path) -> None:
     try:
         if path.is_dir():
             raise InputError(f"{option} is {path}, which is a folder. Name a file.")
-        if path.is_file() and not _is_replaceable(path):
-            raise InputError(
-                f"{option} would write over {path}, which is not a result or a page. Choose "
-                "another name, or remove it first."
-            )
         if path.is_file() or not path.exists():
             tempfile.TemporaryFile(dir=path.resolve().parent).close()
     except OSError as error:
@@ -106,6 +123,9 @@ def _is_replaceable(path: Path) -> bool:
     """Asking this guards the inputs that no argument names, such as a model's own tables."""
     with path.open("rb") as file:
         start = file.read(200)
+        if zipfile.is_zipfile(file):
+            with suppress(KeyError, zipfile.BadZipFile), zipfile.ZipFile(file) as workbook:
+                return b">oddsmith<" in workbook.read("docProps/core.xml")
     return not start or b'"format": "oddsmith result"' in start or path.suffix in (".html", ".htm")
 
 

@@ -41,7 +41,10 @@ def run_match(keeper: Keeper) -> None:
     flags, words = with_resumed(keeper.words[1:], _FLAGS, "match")
     if len(engines := flags.given.get("engine", [])) != 2:
         raise InputError(f"A match needs two of -engine, not {len(engines)}. See --help.")
-    if flags.count("games", default=2) != 2 or flags.words("repeat") not in ([], ["2"]):
+    games, rounds = flags.count("games", default=2), flags.count("rounds", default=None)
+    if games > 2 and rounds in (None, 2):  # fastchess exchanges them, and test servers rely on it
+        games, rounds = 2, games
+    if games != 2 or flags.words("repeat") not in ([], ["2"]):
         raise InputError(
             "A round is a pair of games, so -games and -repeat can only be 2. Give more -rounds."
         )
@@ -52,7 +55,7 @@ def run_match(keeper: Keeper) -> None:
     )
     keeper.spare([keeping.state, keeping.records])
     settings = settings_of(setup, keeping)
-    rounds = flags.count("rounds", default=math.inf if sprt else 2)
+    rounds = rounds or (math.inf if sprt else 2)
     match = played(setup, keeping, flags, rounds, flags.count("srand", 0), sprt)
     if "json" in flags:
         show(to_json(matches.match_record(match)))

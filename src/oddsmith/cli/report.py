@@ -7,7 +7,7 @@ import typer
 
 from oddsmith.cli import arguments
 from oddsmith.cli.console import show
-from oddsmith.cli.keeping import check_writable, write_page
+from oddsmith.cli.keeping import check_replaceable, write_page
 from oddsmith.errors import InputError
 from oddsmith.report.escaping import printable
 
@@ -27,6 +27,6 @@ def report(
     saved, page = read(file), output or file.with_suffix(".html")
     if page.exists() and page.samefile(file):
         raise InputError(f"The page would be written over {file}. Give another name with -o.")
-    check_writable("-o", page)
+    check_replaceable("-o", page)
     write_page(saved, page)
     show(to_json({"report": str(page)}) if as_json else printable(f"The report is in {page}."))

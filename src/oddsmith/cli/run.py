@@ -6,6 +6,7 @@ import typer
 
 import oddsmith
 from oddsmith.cli import arguments
+from oddsmith.cli.clusters import cluster_at
 from oddsmith.cli.console import running_users_code, show, shown_so_far
 from oddsmith.cli.keeping import Keeper, Report, Save, cut_short
 from oddsmith.cli.models import load_model
@@ -40,6 +41,8 @@ def run(
     ] = None,
     level: arguments.Level = 0.95,
     workers: arguments.Workers = None,
+    scheduler: arguments.Scheduler = None,
+    checkpoint: arguments.Checkpoint = None,
     max_draws: arguments.MaxDraws = None,
     compile: arguments.Compile = True,
     save: Save = None,
@@ -63,7 +66,7 @@ def run(
 
     tail_of(level)  # refused before the run, not after it
     keeper = Keeper(context.obj, save, report)
-    with shown_so_far(present) as progress, running_users_code():
+    with cluster_at(scheduler) as executor, shown_so_far(present) as progress, running_users_code():
         function = load_model(model)
         params = arguments.parameters(param, function)
         pairs = [_ratio(text, function, params) for text in ratio or ()]
@@ -78,6 +81,8 @@ def run(
             coefficients=_numbers("--coefficient", coefficient),
             **arguments.drawing(antithetic, stratify, importance, max_draws),
             workers=workers,
+            executor=executor,
+            checkpoint=checkpoint,
             compile=compile,
             progress=progress,
         )

@@ -7,7 +7,7 @@ import typer
 
 from oddsmith.cli import arguments
 from oddsmith.cli.console import show
-from oddsmith.cli.keeping import Keeper, Report, Save
+from oddsmith.cli.keeping import Keeper, Report, Save, check_replaceable
 
 
 def slot(
@@ -42,6 +42,8 @@ def slot(
     from oddsmith.slots import Slot
 
     keeper = Keeper(context.obj, save, report)
+    if xlsx:
+        check_replaceable("--xlsx", xlsx)
     sheet = Slot.read(file).exact(seed=seed)
     view = View(level, bankroll or BANKROLLS, session or SESSIONS)
     show(to_json(slot_record(sheet, view)) if as_json else describe(sheet, view))

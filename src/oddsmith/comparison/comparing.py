@@ -5,14 +5,16 @@ import math
 from collections.abc import Mapping
 from dataclasses import replace
 from numbers import Real
+from typing import Any
 
 from oddsmith.comparison.results import Comparison, Decision, Difference, Test
 from oddsmith.errors import InputError
 from oddsmith.model.interpreter import MAX_DRAWS
 from oddsmith.model.recipe import Recipe
-from oddsmith.random.streams import Seed, choose_seed
+from oddsmith.random.streams import Seed
 from oddsmith.schemes.targets import Target
 from oddsmith.simulation.assembling import run_of
+from oddsmith.simulation.checkpoints import checkpoint_and_seed
 from oddsmith.simulation.options import (
     MOST_TRIALS,
     Function,
@@ -24,6 +26,7 @@ from oddsmith.simulation.options import (
 from oddsmith.simulation.ranges import Bounds
 from oddsmith.simulation.running import FIRST_LOOK, Progress, Simulation, Standing
 from oddsmith.simulation.samples import Range, Sample
+from oddsmith.storage import Location
 
 
 def compare(
@@ -44,6 +47,8 @@ def compare(
     stratify: Target | None = None,
     importance: Target | None = None,
     workers: int | None = None,
+    executor: Any = None,
+    checkpoint: Location | None = None,
     max_draws: int = MAX_DRAWS,
     compile: bool = True,
     progress: Progress | None = None,
@@ -61,7 +66,8 @@ def compare(
     within `detect` of a. Equal designs are called different with a chance of at most `alpha`, and
     ones `detect` apart are called equivalent with at most `beta`. `trials` is then a limit.
     """
-    stop, chosen = Stop.of(trials, precision), choose_seed(seed)
+    stop = Stop.of(trials, precision)
+    kept, chosen = checkpoint_and_seed(checkpoint, seed)
     if b is None and not (params_a or params_b):
         raise InputError("There is nothing to compare. Give a second model, or params_b.")
     for name, given in (("params", params), ("params_a", params_a), ("params_b", params_b)):
@@ -100,12 +106,15 @@ def compare(
         # Look j has 1 / (j (j + 1)) of the error rates, and those shares add up to 1.
         return _comparison(standing, 1 / (look * (look + 1)) if look else 1, test, recipe)
 
-    with Simulation(interpreters, result, workers, compile, progress) as simulation:
+    with Simulation(interpreters, result, workers, compile, progress, executor, kept) as simulation:
         if test is None:
             return simulation.to(stop)
         most, expected = MOST_TRIALS if trials is None else stop.trials, 0
+        simulation.open(min(most, 4 * FIRST_LOOK))
         for look in itertools.count(1):
             count = min(most, 2 * FIRST_LOOK << look)
+            if count < min(most, simulation.resumed):
+                continue
             comparison = simulation.after(count, min(most, expected))
             if comparison.decision != "undecided" or count == most:
                 break

@@ -10,6 +10,7 @@ from oddsmith.stats.moments import Floats
 from oddsmith.stats.summary import Reducer, Summary
 
 BLOCK = 2**18
+SHEAF = 64  # blocks that merge among themselves first, so that a far worker can send them as one
 
 
 def block_size(outputs: int) -> int:
@@ -32,7 +33,7 @@ class Stretch(NamedTuple):
         return int(self.outcomes.shape[1])
 
 
-Piece = Stretch | Summary  # a summary stands for one whole block
+Piece = Stretch | Summary  # a summary stands for one whole block, or one whole sheaf
 
 
 class Batch(NamedTuple):
@@ -44,30 +45,41 @@ class Batch(NamedTuple):
 
 
 class Tally(NamedTuple):
-    """The trials from 0 so far: whole blocks as a summary, and the start of the next block."""
+    """The trials from 0 so far: whole sheaves, then whole blocks, then the start of a block."""
 
+    sheaves: Summary | None = None
     blocks: Summary | None = None
     rest: tuple[Floats, ...] = ()
     trials: int = 0
     reducer: Reducer | None = None
 
     def add(self, piece: Piece) -> "Tally":
-        """The tally after the next piece, which does not cross the end of a block."""
+        """The tally after the next piece. A stretch does not cross the end of a block."""
         longer = self._replace(trials=self.trials + piece.trials)
-        if isinstance(piece, Summary):
-            return longer._replace(blocks=self.blocks.merge(piece) if self.blocks else piece)
-        longer = longer._replace(rest=(*self.rest, piece.outcomes))
-        if longer.trials % block_size(len(piece.outcomes)):
-            return longer
-        return longer._replace(blocks=longer.summary(), rest=())
+        if isinstance(piece, Stretch):
+            longer = longer._replace(rest=(*self.rest, piece.outcomes))
+            if longer.trials % block_size(len(piece.outcomes)):
+                return longer
+            piece = longer._rest_summarised()
+        blocks = _joined(self.blocks, piece)
+        if longer.trials % (SHEAF * block_size(len(piece.histograms))):
+            return longer._replace(blocks=blocks, rest=())
+        return longer._replace(sheaves=_joined(self.sheaves, blocks), blocks=None, rest=())
 
     def summary(self) -> Summary:
-        if not self.rest:
-            assert self.blocks
-            return self.blocks
-        first = self.blocks.trials if self.blocks else 0
-        last = Summary.of(np.concatenate(self.rest, axis=1), first, self.blocks, self.reducer)
-        return self.blocks.merge(last) if self.blocks else last
+        last = _joined(self.blocks, self._rest_summarised()) if self.rest else self.blocks
+        summary = _joined(self.sheaves, last) if last else self.sheaves
+        assert summary
+        return summary
+
+    def _rest_summarised(self) -> Summary:
+        rest = np.concatenate(self.rest, axis=1)
+        first = self.trials - rest.shape[1]
+        return Summary.of(rest, first, self.blocks or self.sheaves, self.reducer)
+
+
+def _joined(earlier: Summary | None, later: Summary) -> Summary:
+    return earlier.merge(later) if earlier else later
 
 
 def block_end(trial: int, block: int) -> int:

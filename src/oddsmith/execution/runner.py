@@ -4,16 +4,19 @@ import time
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor
+from typing import Any
 
 import numpy as np
 
 from oddsmith.compiler.core.emitter import Cause, Exit
 from oddsmith.compiler.core.kinds import Unsupported
 from oddsmith.compiler.player import Player
+from oddsmith.cores import worker_count
 from oddsmith.errors import InterpretedWarning, ModelError
 from oddsmith.execution.blocks import Piece, Stretch, block_size
 from oddsmith.execution.lineup import Lineup, Players
 from oddsmith.execution.processes import Processes
+from oddsmith.execution.remote import Remote
 from oddsmith.execution.scheduling import Scheduler
 from oddsmith.execution.threads import Threads
 from oddsmith.model.interpreter import Interpreter
@@ -33,9 +36,10 @@ class Runner:
     def __init__(
         self,
         interpreters: Sequence[Interpreter],
-        workers: int,
+        workers: int | None,
         compile: bool,
         find_reducer: Callable[[tuple[Interpreter, ...]], Reducer | None] = lambda _: None,
+        executor: Any = None,
     ) -> None:
         """`find_reducer` is called once a trial has shown what the models return."""
         self.lineup, self._find_reducer = Lineup(interpreters), find_reducer
@@ -43,8 +47,10 @@ class Runner:
         self.notes: list[str] = []
         self.players: Players | None = None
         self.opening_seconds = 0.0
-        self._workers, self._compile, self._may_use_processes = workers, compile, workers > 1
-        self._scheduler = Scheduler(workers, self.lineup.outcomes, self._start_processes)
+        self._workers, self._compile = worker_count(workers), compile
+        self._remote = None if executor is None else Remote(executor, workers and self._workers)
+        self._may_use_processes = self._workers > 1
+        self._scheduler = Scheduler(self.lineup.outcomes, self._start_processes)
         self._model = interpreters[0].model
         self._sample = Stretch(0, np.empty((0, 0)))
         self._played = self._handed_over = 0
@@ -77,6 +83,9 @@ class Runner:
                 for at in {0, len(rows[0]) - self.lineup.interpreters[-1].width}:
                     self.confirm(trial, at, rows[trial - first][at], compiled=False)
             self._interpret_from_now(objection)
+        if self._remote:
+            self._remote.send(self.lineup, self._sample, self.reducer, self.players is not None)
+            self._scheduler.use(self._remote)
 
     def pieces(self, first: int, stop: int, summarise: bool) -> Iterator[Piece]:
         """The trials first..stop-1 in order, with whole blocks summarised if that is allowed."""
@@ -93,7 +102,7 @@ class Runner:
     def interrupt(self, done: int) -> tuple[list[Piece], int, Place] | None:
         """Stop. If compiled code was in a loop: the trials from `done` to there, and where."""
         head = self._scheduler.use(None)
-        if not self.players or not head or head.cancelled():
+        if self._remote or not self.players or not head or head.cancelled():
             return None
         *pieces, last = head.result().pieces
         for trial, exit in last.gaps[-1:] if isinstance(last, Stretch) else ():
@@ -203,7 +212,8 @@ class Runner:
                 :, 0
             ]
             self._handed_over += 1
-            if self.players and self._handed_over > _MOST_HANDED_OVER * max(self._played, 1000):
+            is_too_often = self._handed_over > _MOST_HANDED_OVER * max(self._played, 1000)
+            if self.players and is_too_often and not self._remote:
                 self._interpret_from_now(exit)
         return stretch._replace(gaps=())
 

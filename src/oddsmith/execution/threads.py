@@ -9,24 +9,35 @@ import numpy as np
 from oddsmith.compiler.core.emitter import Cause
 from oddsmith.execution.blocks import Batch, Piece, Stretch, block_end, block_size
 from oddsmith.execution.lineup import Players
+from oddsmith.execution.scheduling import Pace
 from oddsmith.stats.summary import Reducer, Summary
 
 
 class Threads:
     def __init__(self, players: Players, reducer: Reducer | None, workers: int) -> None:
-        self._players, self._reducer = players, reducer
-        self._pool = ThreadPoolExecutor(workers, "oddsmith")
-        self._own = threading.local()
-        self._latest: Summary | None = None
+        self._players, self._tasks = players, CompiledTasks(players, reducer)
+        self._pool, self._workers = ThreadPoolExecutor(workers, "oddsmith"), workers
+
+    def pace(self) -> Pace:
+        return Pace(self._workers)
 
     def submit(self, first: int, stop: int, summarise: bool) -> Future[Batch]:
-        return self._pool.submit(self._play, first, stop, summarise)
+        return self._pool.submit(self._tasks.play, first, stop, summarise)
 
     def close(self) -> None:
         self._players.stop()
         self._pool.shutdown(cancel_futures=True)
 
-    def _play(self, first: int, stop: int, summarise: bool) -> Batch:
+
+class CompiledTasks:
+    """Any number of threads may play at once."""
+
+    def __init__(self, players: Players, reducer: Reducer | None) -> None:
+        self._players, self._reducer = players, reducer
+        self._own = threading.local()
+        self._latest: Summary | None = None
+
+    def play(self, first: int, stop: int, summarise: bool) -> Batch:
         started, pieces = time.perf_counter(), list[Piece]()
         block = block_size(self._players.width)
         while first < stop:

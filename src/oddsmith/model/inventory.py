@@ -8,6 +8,7 @@ import sys
 from collections import defaultdict, deque
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Set
 from enum import Enum
+from fractions import Fraction
 from numbers import Number
 from types import CodeType, FunctionType, MethodType, ModuleType, SimpleNamespace
 from typing import Any
@@ -172,6 +173,8 @@ class Inventory:
 
 
 def _text(value: object) -> bytes:
+    if isinstance(value, Fraction):  # Python refuses to write a very long int in decimals
+        value = hex(value.numerator), hex(value.denominator)
     return f"{hex(value) if type(value) is int else repr(value)},".encode(errors="surrogatepass")
 
 

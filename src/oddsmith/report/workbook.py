@@ -16,6 +16,7 @@ _LARGEST = 10**15  # beyond this, a spreadsheet drops digits
 
 def write_workbook(sheet: ParSheet, path: storage.Location, view: View = USUAL) -> None:
     with xlsxwriter.Workbook(file := io.BytesIO(), {"in_memory": True}) as book:
+        book.set_properties({"author": "oddsmith"})  # which tells it from a game's own workbook
         bold = book.add_format({"bold": True})
         shown_as = cache(lambda pattern: book.add_format({"num_format": pattern}))
         for table in tables(sheet, view):

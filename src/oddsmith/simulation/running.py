@@ -3,15 +3,15 @@
 import math
 import time
 from collections.abc import Callable, Sequence
-from typing import Generic, NamedTuple, TypeVar, cast
+from typing import Any, Generic, NamedTuple, TypeVar, cast
 
-from oddsmith.cores import worker_count
-from oddsmith.errors import InputError
+from oddsmith.errors import BrokenCluster, InputError
 from oddsmith.execution.blocks import Tally
 from oddsmith.execution.runner import Runner
 from oddsmith.model.interpreter import Interpreter
 from oddsmith.model.places import last_place
 from oddsmith.scouting.findings import Findings
+from oddsmith.simulation.checkpoints import Checkpoint, Look
 from oddsmith.simulation.estimates import Estimate
 from oddsmith.simulation.options import MOST_TRIALS, Stop
 from oddsmith.simulation.ranges import scout_for
@@ -47,8 +47,14 @@ class Simulation(Generic[Result]):
         workers: int | None,
         compile: bool,
         progress: Progress | None,
+        executor: Any = None,
+        checkpoint: Checkpoint | None = None,
     ) -> None:
-        self._runner = Runner(interpreters, worker_count(workers), compile, Units.of)
+        self._runner = Runner(interpreters, workers, compile, Units.of, executor)
+        self._checkpoint, self._is_open = checkpoint, False
+        self._look: Look | None = None
+        if checkpoint:
+            checkpoint.begin(interpreters)
         self._result, self._progress = result, progress or (lambda done, expected: None)
         self._tally, self._findings = Tally(), [Findings() for _ in interpreters]
         self._started, self._seconds = time.perf_counter(), 0.0
@@ -61,6 +67,8 @@ class Simulation(Generic[Result]):
         with self._runner:
             while isinstance(error, SystemError):  # what Numba makes of a Ctrl-C in its own code
                 error = error.__cause__
+            if isinstance(error, KeyboardInterrupt | BrokenCluster):
+                self._save()
             if isinstance(error, KeyboardInterrupt):
                 raise self._interrupted(error) from None
 
@@ -72,20 +80,28 @@ class Simulation(Generic[Result]):
     def after(self, trials: int, expected: int) -> Result:
         """The result of so many trials, rounded up to whole units."""
         trials += -trials % self._group
-        if not self._tally.trials:
-            self._open(trials)
-        started = time.perf_counter()
+        if self.resumed > trials:
+            raise InputError(
+                f"The checkpoint already holds {self.resumed:,} trials, more than the {trials:,} "
+                "asked for. Ask for at least as many, or name another file."
+            )
+        self.open(trials)
+        before, started = self._seconds, time.perf_counter()
         try:
             for piece in self._runner.pieces(self._tally.trials, trials, summarise=True):
                 self._tally = self._tally.add(piece)
+                self._seconds = before + time.perf_counter() - started
+                if self._checkpoint and self._checkpoint.is_due:
+                    self._save()
                 self._progress(self._tally.trials, max(trials, expected))
         finally:
-            self._seconds += time.perf_counter() - started
+            self._seconds = before + time.perf_counter() - started
         return self._result(self._standing())
 
     def checked(self, result: Result) -> Result:
         """The result, once its extremes replay: the rarest paths are likeliest to hide a fault."""
         runner, summary = self._runner, self._tally.summary()
+        self._save()
         runner.lineup.check()
         for row, extremes in enumerate(zip(summary.least, summary.greatest, strict=True)):
             for value, trial in set(extremes):
@@ -94,8 +110,12 @@ class Simulation(Generic[Result]):
 
     def _to_precision(self, precision: float) -> Result:
         """Looks fall where the outcomes alone put them, so any worker count stops alike."""
-        trials = expected = FIRST_LOOK
+        self.open(FIRST_LOOK)
+        look = self._checkpoint and self._checkpoint.stored.look
+        pending = look.trials if look and look.precision == precision else 0
+        trials = expected = max(FIRST_LOOK, self.resumed, pending)
         while True:
+            self._look = Look(precision, trials)
             result = self.after(trials, expected)
             low, high = result.interval()
             excess = (high - low) / 2 / precision
@@ -114,10 +134,31 @@ class Simulation(Generic[Result]):
             trials = math.ceil(trials * min(max(excess, 1.02), 8))
             expected = int(needed)
 
-    def _open(self, trials: int) -> None:
+    def _save(self) -> None:
+        if self._checkpoint and self._is_open:
+            self._runner.lineup.check()  # or trials of a table that was changing would be kept
+            if trouble := self._checkpoint.save(self._tally, self._seconds, self._look):
+                self._runner.notes.append(trouble)
+
+    @property
+    def resumed(self) -> int:
+        """The trials that the checkpoint held."""
+        return self._checkpoint.stored.tally.trials if self._checkpoint else 0
+
+    def open(self, trials: int) -> None:
+        """Compile and scout, once, for a first look at so many trials."""
+        if self._is_open:
+            return
         for stretch in self._runner.open(0, trials):
             self._tally = self._tally._replace(reducer=self._runner.reducer).add(stretch)
         self._seconds = self._runner.opening_seconds
+        if self._checkpoint:
+            self._checkpoint.confirm(self._tally, self._runner.lineup)
+            if self.resumed > self._tally.trials:
+                stored = self._checkpoint.stored
+                self._tally = stored.tally._replace(reducer=self._runner.reducer)
+                self._seconds = stored.seconds
+        self._is_open = True
         self._findings = scout_for(self._runner, trials, self._units)
         if self._tally.trials >= self._group:
             self._result(self._standing())  # so that a misspelt output does not cost the run

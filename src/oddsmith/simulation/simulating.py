@@ -1,16 +1,20 @@
 """`simulate`."""
 
+from typing import Any
+
 from oddsmith.errors import InputError
 from oddsmith.model.interpreter import MAX_DRAWS
 from oddsmith.model.recipe import Recipe
-from oddsmith.random.streams import Seed, choose_seed
+from oddsmith.random.streams import Seed
 from oddsmith.schemes.targets import Target
 from oddsmith.simulation.assembling import run_of
+from oddsmith.simulation.checkpoints import checkpoint_and_seed
 from oddsmith.simulation.controlling import Known
 from oddsmith.simulation.options import Function, Params, Stop, interpreter_for
 from oddsmith.simulation.ranges import Bounds
 from oddsmith.simulation.results import Run
 from oddsmith.simulation.running import Progress, Simulation, Standing
+from oddsmith.storage import Location
 
 
 def simulate(
@@ -27,6 +31,8 @@ def simulate(
     stratify: Target | None = None,
     importance: Target | None = None,
     workers: int | None = None,
+    executor: Any = None,
+    checkpoint: Location | None = None,
     max_draws: int = MAX_DRAWS,
     compile: bool = True,
     progress: Progress | None = None,
@@ -41,6 +47,10 @@ def simulate(
     outputs to such pairs. `progress` is called with the trials done and the trials expected.
     The result depends on the seed, and not on `workers`, which is every core by default.
 
+    `executor` plays the trials elsewhere: on a `concurrent.futures.Executor` or a Dask `Client`.
+    `checkpoint` is a file that keeps them as they come. The same call then goes on from there, to
+    as many trials or more. Neither changes a bit of the result.
+
     To reduce variance: `controls` maps outputs to their known means, or is "draws" to use the
     draws themselves. `antithetic` mirrors every other trial. `stratify` and `importance` name a
     rare draw, by its stream or its line.
@@ -54,8 +64,9 @@ def simulate(
     if coefficients is not None and known is None:
         raise InputError("coefficients need controls that name outputs. Leave them out.")
     stop = Stop.of(trials, precision)
+    kept, chosen = checkpoint_and_seed(checkpoint, seed)
     interpreter = interpreter_for(
-        *(model, params, choose_seed(seed), max_draws, bounds),
+        *(model, params, chosen, max_draws, bounds),
         draw_controls=controls == "draws",
         antithetic=antithetic,
         stratify=stratify,
@@ -80,5 +91,7 @@ def simulate(
     def result(standing: Standing) -> Run:
         return run_of(standing, 0, recipe, known, coefficients)
 
-    with Simulation([interpreter], result, workers, compile, progress) as simulation:
+    with Simulation(
+        [interpreter], result, workers, compile, progress, executor, kept
+    ) as simulation:
         return simulation.to(stop)

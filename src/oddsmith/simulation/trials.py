@@ -9,7 +9,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from oddsmith.compiler.core.kinds import EXACT
-from oddsmith.cores import worker_count
 from oddsmith.errors import InputError, ModelError, whole_number
 from oddsmith.execution.blocks import Stretch
 from oddsmith.execution.runner import Runner
@@ -47,7 +46,7 @@ def play(
         )
     first = whole_number("first", first, 0, MOST_TRIALS)
     interpreter = interpreter_for(model, params, choose_seed(seed), max_draws)
-    with Runner([interpreter], worker_count(workers), compile) as runner:
+    with Runner([interpreter], workers, compile) as runner:
         opening = list(runner.open(first, first + count))
         outcomes = np.empty((len(opening[0].outcomes), count))
         for piece in chain(

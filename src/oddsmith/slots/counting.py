@@ -47,7 +47,7 @@ def columns_of(rules: Rules, strips: Strips, reel: int) -> Counter[Column]:
     return +columns
 
 
-class Tally:
+class Counting:
     def __init__(self, rules: Rules, strips: Strips) -> None:
         tracks, self._cycle = tracks_of(rules), strips.cycle
         states = {track: at for at, track in enumerate(dict.fromkeys(tracks.starts), 1)}

@@ -78,8 +78,10 @@ class Slot:
     def model(self) -> Callable[[Rng], Round]:
         """One round: a paid spin, and all the free spins that it leads to."""
 
+        slot = self  # named for the message of a checkpoint whose game has changed
+
         def model(rng: Rng) -> Round:
-            return self.round(rng)
+            return slot.round(rng)
 
         model.__name__ = self.name
         vars(model)["__file__"] = self.__file__
@@ -196,6 +198,13 @@ class Slot:
                 return length, 0
             times += product
         return length, times * lookups.way_units[way][length]
+
+    def _lasting_identity(self) -> object:
+        """What a checkpoint knows it by, whichever release plays it."""
+        rules = self.rules
+        strips = [each and tuple(each) for each in (rules.paid, rules.free)]
+        symbols = rules.pays, rules.wilds, rules.wilds_multiply, rules.scatter, rules.scatter_pays
+        return rules.rows, rules.lines, rules.cost, symbols, strips
 
     def __repr__(self) -> str:
         return f"<Slot {self.name}>"

@@ -7,7 +7,7 @@ from functools import cached_property
 from itertools import combinations
 
 from oddsmith.errors import InputError
-from oddsmith.slots.counting import Counts, Tally, TooLarge, columns_of
+from oddsmith.slots.counting import Counting, Counts, TooLarge, columns_of
 from oddsmith.slots.rules import Rules, Strips, at_count
 from oddsmith.slots.tracks import Prize
 
@@ -37,7 +37,7 @@ class Spins:
     @cached_property
     def prizes(self) -> Counter[Prize]:
         """How often in the cycle each is won, scatters too."""
-        prizes, scatter = self._tally.prizes(), self.rules.scatter
+        prizes, scatter = self._counting.prizes(), self.rules.scatter
         for seen, count in self.scatters.items():
             if scatter is not None and (units := self._scatter_units[seen]):
                 prizes[Prize(scatter, seen, 1, units)] = count
@@ -59,7 +59,7 @@ class Spins:
     def outcomes(self) -> Outcomes | None:
         """None where there are too many to count."""
         try:
-            return self._outcomes_of(self._tally.joint(range(len(self._tally.starts))))
+            return self._outcomes_of(self._counting.joint(range(len(self._counting.starts))))
         except TooLarge:
             return None
 
@@ -70,10 +70,10 @@ class Spins:
             terms = [(1, self.outcomes)]
         else:
             # Both are quadratic in the tracks' wins, so they follow from every two tracks.
-            tracks = range(many := len(self._tally.starts))
+            tracks = range(many := len(self._counting.starts))
             signs = {2: 1, 1: 2 - many, 0: (many - 1) * (many - 2) // 2}
             terms = (  # type: ignore[assignment]
-                (sign, self._outcomes_of(self._tally.joint(chosen)))
+                (sign, self._outcomes_of(self._counting.joint(chosen)))
                 for size, sign in signs.items()
                 for chosen in combinations(tracks, size)
             )
@@ -93,8 +93,8 @@ class Spins:
         return outcomes
 
     @cached_property
-    def _tally(self) -> Tally:
-        return Tally(self.rules, self.strips)
+    def _counting(self) -> Counting:
+        return Counting(self.rules, self.strips)
 
     @cached_property
     def _awards(self) -> dict[int, int]:

@@ -1,23 +1,26 @@
 """Runs a suite under one budget."""
 
 import hashlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 from oddsmith import check
 from oddsmith.simulation.estimates import Output
-from oddsmith.simulation.running import Progress
 from oddsmith.simulation.simulating import simulate
 from oddsmith.suites.biasing import judged, self_test, self_test_of_replay
 from oddsmith.suites.reading import Game, Suite
 
 
 def run_suite(
-    suite: Suite, repeat: str, test_itself: bool, workers: int | None, progress: Progress | None
+    suite: Suite, repeat: str, test_itself: bool, playing: Mapping[str, Any]
 ) -> check.Batch:
-    """With `test_itself`, a verdict follows each check on whether it catches a biased case."""
-    pairs = [pair for game in suite.games for pair in _checks(game, suite.seed, workers, progress)]
+    """With `test_itself`, a verdict follows each check on whether it catches a biased case.
+
+    `playing` has the keywords of `simulate` that say where trials are played, and who is told.
+    """
+    pairs = [pair for game in suite.games for pair in _checks(game, suite.seed, playing)]
     batch = check.batch(
         (replace(verdict, repeat=repeat) for verdict, _ in pairs), alpha=suite.alpha
     )
@@ -37,7 +40,7 @@ def record_missing(suite: Suite) -> Iterator[str]:
 
 
 def _checks(
-    game: Game, root_seed: int, workers: int | None, progress: Progress | None
+    game: Game, root_seed: int, playing: Mapping[str, Any]
 ) -> Iterator[tuple[check.Verdict, Callable[[float], check.Verdict]]]:
     if path := game.replay:
         verdict = check.replays(game.model, path, params=game.params, name=f"{game.name}: replay")
@@ -55,8 +58,7 @@ def _checks(
             trials=trials,
             seed=seed,
             bounds=bounds,
-            workers=workers,
-            progress=progress,
+            **playing,
         )
         return run[game.output]
 

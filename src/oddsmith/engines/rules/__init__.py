@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from typing import NamedTuple, Protocol
 
 from oddsmith.engines.setup import RecordStyle
-from oddsmith.errors import InputError
+from oddsmith.errors import missing_extra
 
 
 class Opening(NamedTuple):
@@ -85,6 +85,4 @@ def _extra(name: str) -> Iterator[None]:
     try:
         yield
     except ModuleNotFoundError:
-        raise InputError(
-            f"Playing {name} needs an extra. In a clone of oddsmith, run: pip install '.[{name}]'"
-        ) from None
+        raise missing_extra(f"Playing {name}", name) from None

@@ -1,0 +1,35 @@
+"""`--scheduler`."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from oddsmith.cli.console import complain
+from oddsmith.errors import InputError, missing_extra
+
+_SECONDS_TO_CONNECT = 10
+
+
+@contextmanager
+def cluster_at(address: str | None) -> Iterator[Any]:
+    """A Dask client, or None without an address."""
+    if address is None:
+        yield None
+        return
+    try:
+        from distributed import Client
+    except ImportError:
+        raise missing_extra("--scheduler", "dask") from None
+    advice = "Give the address that `dask scheduler` prints, such as tcp://127.0.0.1:8786."
+    if not address.strip():  # as from an unset variable. Dask would start a cluster of its own
+        raise InputError(f"--scheduler is empty. {advice}")
+    try:
+        client = Client(address, timeout=_SECONDS_TO_CONNECT, set_as_default=False)
+    except (OSError, ValueError, RuntimeError) as error:
+        raise InputError(
+            f"Cannot reach a Dask scheduler at {address} ({error}). {advice}"
+        ) from None
+    with client:
+        if not client.nthreads():
+            complain(f"Waiting for workers. Start one with: dask worker {address}")
+        yield client

@@ -1,0 +1,45 @@
+"""`oddsmith init`."""
+
+import shlex
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from oddsmith.cli.console import show
+from oddsmith.errors import InputError
+from oddsmith.report.escaping import printable
+
+_MODEL = '''"""A first model. Change the rules, and ask for the odds again."""
+
+
+def attack(rng, armour=12):
+    """One call is one trial. It draws everything from rng, and returns its outcome."""
+    roll = rng.die(20)
+    if roll < armour:
+        return 0
+    damage = rng.die(8) + 2
+    if roll == 20:
+        damage += rng.die(8)
+    return damage
+'''
+
+
+def init(
+    file: Annotated[Path, typer.Argument(metavar="[FILE.py]", help="Where.")] = Path("game.py"),
+) -> None:
+    """Write a first model to start from."""
+    if file.suffix != ".py":
+        raise InputError(f"The file is {file}, but a model's must end in .py, as game.py does.")
+    try:
+        with file.open("x", encoding="utf-8") as new:
+            new.write(_MODEL)
+    except OSError as error:
+        raise InputError(f"Cannot write {file}: {error.strerror}. Name another file.") from None
+    name = printable(shlex.quote(str(file)))
+    show(
+        f"Wrote {name}. Try:\n\n"
+        f"  oddsmith exact {name}\n"
+        f"  oddsmith run {name} --trials 100M --report odds.html\n"
+        f"  oddsmith compare {name} -a armour=12 -b armour=13"
+    )

@@ -1,0 +1,29 @@
+"""Where a task enters a far worker. Its names are fixed, so that any version can refuse another.
+
+It imports little, because a Dask scheduler loads it too.
+"""
+
+import sys
+from typing import Any
+
+import oddsmith
+from oddsmith.errors import BrokenCluster
+
+
+def versions() -> str:
+    return f"oddsmith {oddsmith.__version__} on Python {sys.version_info[0]}.{sys.version_info[1]}"
+
+
+def check(expected: str) -> None:
+    if expected != versions():
+        raise BrokenCluster(
+            f"A worker has {versions()}, but this run needs {expected}, or its outcomes could "
+            "differ. Install the same versions on every worker."
+        )
+
+
+def play(expected: str, key: str, order: bytes, first: int, stop: int, summarise: bool) -> Any:
+    check(expected)
+    from oddsmith.execution.jobs import job_for
+
+    return job_for(key, order).play(first, stop, summarise)

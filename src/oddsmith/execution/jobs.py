@@ -1,0 +1,166 @@
+"""A run as a far worker holds it: unpacked, compiled and checked once, then played task by task."""
+
+import copy
+import os
+import pickle
+import sys
+import threading
+import time
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import reduce
+from types import ModuleType
+from typing import NamedTuple
+
+import numpy as np
+
+from oddsmith.compiler.core.emitter import Cause
+from oddsmith.compiler.player import Player
+from oddsmith.errors import BrokenCluster, ModelError
+from oddsmith.execution.blocks import SHEAF, Batch, Piece, Stretch, block_end, block_size
+from oddsmith.execution.lineup import Lineup, Players
+from oddsmith.execution.threads import CompiledTasks
+from oddsmith.stats.summary import Reducer, Summary
+
+_MOST_JOBS = 8
+_IMPORT = uuid.uuid4().hex
+
+_jobs: dict[str, "Job"] = {}
+_shared: dict[str, Lineup] = {}
+_python = threading.RLock()  # held while the user's code is loaded, compiled or interpreted
+
+
+class Order(NamedTuple):
+    parcel: bytes
+    sample: Stretch
+    reducer: Reducer | None
+    compile: bool
+
+
+def new_key() -> str:
+    return f"{_this_process()} {uuid.uuid4().hex}"
+
+
+def _this_process() -> str:
+    return f"{_IMPORT}-{os.getpid()}"
+
+
+def share_with_threads(key: str, lineup: Lineup) -> None:
+    """Workers in this process must not unpickle the model: that would redefine its classes."""
+    _shared[key] = lineup
+
+
+def forget(key: str) -> None:
+    _shared.pop(key, None)
+    if job := _jobs.pop(key, None):
+        job.stop()
+
+
+def job_for(key: str, order: bytes) -> "Job":
+    if not (job := _jobs.get(key)):
+        with _python:
+            job = _jobs[key] = _jobs.get(key) or Job(key, pickle.loads(order))
+            if len(_jobs) > _MOST_JOBS:
+                del _jobs[next(iter(_jobs))]
+    return job
+
+
+class Job:
+    def __init__(self, key: str, order: Order) -> None:
+        self._modules: dict[str, ModuleType] = {}
+        if key.startswith(f"{_this_process()} "):
+            interpreters = [copy.copy(each) for each in _shared[key].interpreters]
+        else:
+            try:
+                interpreters, self._modules = pickle.loads(order.parcel)
+            except Exception as error:
+                raise BrokenCluster(
+                    f"A worker cannot load the model ({type(error).__name__}: {error}). Install "
+                    "the libraries that it uses on every worker."
+                ) from None
+        self._reducer, self._players = order.reducer, None
+        with self._users_code():
+            self._lineup = Lineup(interpreters)
+            with suppress(Exception):  # whatever stops the compiler, the interpreter can go on
+                sides = (
+                    zip(interpreters, self._lineup.purities, strict=True) if order.compile else ()
+                )
+                players = [Player(each, purity.inventory) for each, purity in sides]
+                self._players = Players(players) if players else None
+        self._tasks = self._players and CompiledTasks(self._players, order.reducer)
+        self._block = block_size(self._lineup.width)
+        first, expected, _ = order.sample
+        (played,) = self.play(first, first + order.sample.trials, summarise=False).pieces
+        assert isinstance(played, Stretch)
+        if played.gaps or not np.array_equal(played.outcomes, expected):
+            raise BrokenCluster(
+                f"{interpreters[0].model.name} does not play alike on a worker. Give every worker "
+                "the same libraries, and any files that the model reads while it plays."
+            )
+
+    def play(self, first: int, stop: int, summarise: bool) -> Batch:
+        """It stops at a trial that fails, which the client plays again to report it."""
+        started, pieces = time.perf_counter(), list[Piece]()
+        while first < stop:
+            in_sheaf = list[Piece]()
+            for _ in range(SHEAF):
+                end = min(stop, block_end(first, self._block))
+                in_sheaf.append(piece := self._piece(first, end, summarise))
+                if getattr(piece, "gaps", ()):
+                    return Batch(pieces + in_sheaf, time.perf_counter() - started)
+                if (first := end) == stop or not end % (SHEAF * self._block):
+                    break
+            summaries = [each for each in in_sheaf if isinstance(each, Summary)]
+            pieces += [reduce(Summary.merge, summaries)] if len(summaries) == SHEAF else in_sheaf
+        return Batch(pieces, time.perf_counter() - started)
+
+    def stop(self) -> None:
+        if self._players:
+            self._players.stop()
+
+    def _piece(self, first: int, stop: int, summarise: bool) -> Piece:
+        """Trials within one block."""
+        if self._tasks:
+            (piece,) = self._tasks.play(first, stop, summarise).pieces
+            if isinstance(piece, Summary) or not piece.gaps:
+                return piece
+            if any(exit and exit.cause is not Cause.HAND_OVER for _, exit in piece.gaps):
+                return piece
+            spans = [(trial, trial + 1) for trial, _ in piece.gaps]
+        else:
+            piece = Stretch(first, np.empty((self._lineup.width, stop - first)))
+            spans = [(first, stop)]
+        with self._users_code():
+            for start, end in spans:
+                if (failed := self._interpret(piece, start, end)) is not None:
+                    return Stretch(first, piece.outcomes[:, : failed + 1 - first], [(failed, None)])
+            self._lineup.check()
+        if summarise and stop - first == self._block:
+            return Summary.of(piece.outcomes, first, None, self._reducer)
+        return Stretch(first, piece.outcomes)
+
+    def _interpret(self, into: Stretch, first: int, stop: int) -> int | None:
+        """Fill in these trials, up to the first that fails. Gives that one."""
+        try:
+            if first < stop:
+                outcomes = self._lineup.outcomes(first, stop)
+                into.outcomes[:, first - into.first : stop - into.first] = outcomes
+        except ModelError as error:
+            if error.trial is None:
+                raise
+            earlier = self._interpret(into, first, error.trial)
+            return error.trial if earlier is None else earlier
+        return None
+
+    @contextmanager
+    def _users_code(self) -> Iterator[None]:
+        """With the run's own modules in place, since a worker outlives it and serves others."""
+        with _python:
+            before = {name: sys.modules.get(name) for name in self._modules}
+            sys.modules.update(self._modules)
+            try:
+                yield
+            finally:
+                for name, module in before.items():
+                    sys.modules.pop(name) if module is None else sys.modules.update({name: module})

@@ -1,0 +1,109 @@
+"""Trials on the workers of a `concurrent.futures.Executor`, or of a Dask cluster."""
+
+import pickle
+import time
+from asyncio import CancelledError
+from collections.abc import Callable
+from concurrent.futures import BrokenExecutor, Executor
+from typing import Any
+from weakref import WeakSet
+
+from oddsmith.cores import worker_count
+from oddsmith.errors import BrokenCluster, InputError, OddsmithError
+from oddsmith.execution import arrival, jobs
+from oddsmith.execution.blocks import SHEAF, Batch, Stretch
+from oddsmith.execution.lineup import Lineup
+from oddsmith.execution.parcels import pack
+from oddsmith.execution.scheduling import Pace
+from oddsmith.stats.summary import Reducer
+
+_TASK_SECONDS = 1.0  # a hundred times what Dask spends on a task
+_MOST_BLOCKS = 64 * SHEAF
+
+
+class Remote:
+    """It leaves the executor open, since that is the user's."""
+
+    def __init__(self, executor: Any, workers: int | None) -> None:
+        self._is_dask = hasattr(executor, "nthreads") and hasattr(executor, "scheduler_info")
+        if not (self._is_dask or isinstance(executor, Executor)):
+            raise InputError(
+                f"executor is {executor!r:.60}, but must be a concurrent.futures.Executor or a "
+                "Dask Client. For a scheduler's address, pass distributed.Client(address)."
+            )
+        self._executor, self._given = executor, workers
+        self._workers = workers or getattr(executor, "_max_workers", None) or worker_count(None)
+        self._key, self._counted = jobs.new_key(), 0.0
+        self._options = {"pure": False} if self._is_dask else {}
+        self._pending = WeakSet[_Task]()
+
+    def send(self, lineup: Lineup, sample: Stretch, reducer: Reducer | None, compile: bool) -> None:
+        try:
+            order = pickle.dumps(jobs.Order(pack(lineup), sample, reducer, compile))
+        except Exception as error:
+            name = lineup.interpreters[0].model.name
+            raise InputError(
+                f"{name} cannot be sent to the executor's workers ({error}). Keep files, locks "
+                "and connections out of the model, or run it without an executor."
+            ) from None
+        jobs.share_with_threads(self._key, lineup)
+        # As a task's result, it travels once to each worker, and outlives any of them.
+        self._order = self._submit(bytes, order) if self._is_dask else order
+        for worker in self._dask_workers():  # those that join later are checked by their tasks
+            check = self._submit(
+                arrival.check, arrival.versions(), workers=[worker], allow_other_workers=True
+            )
+            _Task(check).result()
+
+    def pace(self) -> Pace:
+        if self._is_dask and not self._given and time.monotonic() > self._counted + 5:
+            self._workers = max(1, sum(self._dask_workers().values()))
+            self._counted = time.monotonic()
+        return Pace(self._workers, _TASK_SECONDS, _MOST_BLOCKS)
+
+    def submit(self, first: int, stop: int, summarise: bool) -> Any:
+        arguments = arrival.versions(), self._key, self._order, first, stop, summarise
+        self._pending.add(task := _Task(self._submit(arrival.play, *arguments)))
+        return task
+
+    def close(self) -> None:
+        for task in self._pending:
+            task.cancel()
+        jobs.forget(self._key)
+        self._order = None
+
+    def _dask_workers(self) -> dict[str, int]:
+        return _guarded(self._executor.nthreads) if self._is_dask else {}
+
+    def _submit(self, function: Callable[..., Any], *arguments: Any, **options: Any) -> Any:
+        return _guarded(
+            lambda: self._executor.submit(function, *arguments, **self._options, **options)
+        )
+
+
+class _Task:
+    def __init__(self, future: Any) -> None:
+        self._future = future
+
+    def result(self) -> Batch:
+        return _guarded(self._future.result)  # type: ignore[no-any-return]
+
+    def cancel(self) -> None:
+        try:
+            self._future.cancel()
+        except Exception:  # the cluster is gone, and its tasks with it
+            return
+
+
+def _guarded(call: Callable[[], Any]) -> Any:
+    try:
+        return call()
+    except OddsmithError:
+        raise
+    except (Exception, CancelledError) as error:
+        is_lost = isinstance(error, BrokenExecutor)
+        raise BrokenCluster(
+            f"The executor failed with {type(error).__name__}: {str(error).rstrip('.')}. "
+            + ("" if is_lost else "Its scheduler and workers must be up, and have oddsmith. ")
+            + "A run with a checkpoint goes on from there."
+        ) from error

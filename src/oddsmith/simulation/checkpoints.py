@@ -1,0 +1,191 @@
+"""A run's trials so far, kept in a file from which it goes on to the same bits."""
+
+import base64
+import hashlib
+import json
+import os
+import time
+import warnings
+import zlib
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from oddsmith import storage
+from oddsmith.errors import InputError, ModelError
+from oddsmith.execution.blocks import Tally
+from oddsmith.execution.lineup import Lineup
+from oddsmith.model.identity import comparable, identity_of
+from oddsmith.model.interpreter import Interpreter
+from oddsmith.random.streams import Seed, choose_seed
+from oddsmith.stats.moments import Floats
+from oddsmith.stats.stored import summary_from, summary_record
+
+VERSION = 1
+SECONDS_APART = 2.0
+_QUICK_DRAWS = 200_000
+
+
+class Look(NamedTuple):
+    """Where a run to a precision looks next, which follows from looks that are past."""
+
+    precision: float
+    trials: int
+
+
+class Stored(NamedTuple):
+    seed: int | None = None
+    run: dict[str, Any] | None = None  # what decides the outcomes
+    opening: Floats | None = None
+    tally: Tally = Tally()
+    seconds: float = 0.0
+    look: Look | None = None
+
+
+class Checkpoint:
+    def __init__(self, path: storage.Location) -> None:
+        if not isinstance(path, str | os.PathLike):
+            raise InputError(f"checkpoint is {path!r}, but must be the name of a file.")
+        self._name, self._path = path, os.path.abspath(path)
+        self.stored = self._now = _read(path) if os.path.lexists(path) else Stored()
+        self._due, self._is_failing = time.monotonic() + SECONDS_APART, False
+
+    def begin(self, interpreters: Sequence[Interpreter]) -> None:
+        """Refuse to go on with another run's trials, and write the file if it is new."""
+        scheme = interpreters[0].scheme
+        run = {
+            "drawing": json.dumps(scheme.options or scheme.title) if scheme else "plain",
+            "models": [identity_of(each.model) for each in interpreters],
+        }
+        self._now = self.stored._replace(seed=interpreters[0].seed, run=run)
+        if self.stored.run is None:
+            return self._write()
+        before, now = _described(self.stored, self._now), _described(self._now, self.stored)
+        # A file without trials has nothing to mix up, so mending a model that failed is enough.
+        if self.stored.tally.trials and (change := storage.first_change(before, now)):
+            raise self._refusal(change)
+        self._write()
+
+    def confirm(self, opening: Tally, lineup: Lineup) -> None:
+        """The first trials and the extremes must replay. That catches a change that no digest
+        sees, such as in a library, and bounds that earlier trials lie outside of.
+        """
+        outcomes, before = np.concatenate(opening.rest, axis=1), self.stored.opening
+        self._now = self._now._replace(opening=outcomes)
+        if before is None or not self.stored.tally.trials:
+            return
+        count = min(outcomes.shape[1], before.shape[1])
+        if not np.array_equal(outcomes[:, :count], before[:, :count]):
+            raise self._refusal("the model's first trials have changed")
+        summary = self.stored.tally.summary()
+        for row, extremes in enumerate(zip(summary.least, summary.greatest, strict=True)):
+            for value, trial in extremes:
+                try:
+                    again = lineup.within(trial, _QUICK_DRAWS)
+                except ModelError as error:
+                    raise InputError(
+                        f"{self._name} holds a trial that now fails. {error}"
+                    ) from None
+                if again and again[row] != value:
+                    raise self._refusal(f"the outcome of trial {trial} has changed")
+
+    @property
+    def is_due(self) -> bool:
+        return time.monotonic() >= self._due
+
+    def save(self, tally: Tally, seconds: float, look: Look | None) -> str | None:
+        """A failure does not end the run, whose result may still be had. Gives its first
+        warning.
+        """
+        self._now, started = (
+            self._now._replace(tally=tally, seconds=seconds, look=look),
+            time.monotonic(),
+        )
+        try:
+            self._write()
+        except InputError as error:
+            if self._is_failing:
+                return None
+            self._is_failing = True
+            text = f"{error} The run goes on, and the checkpoint stays as it was until it can be."
+            warnings.warn(text, RuntimeWarning, stacklevel=2)
+            return text
+        finally:  # a slow disk may take a twentieth of the run
+            self._due = time.monotonic() + max(SECONDS_APART, 20 * (time.monotonic() - started))
+        return None
+
+    def _refusal(self, change: str) -> InputError:
+        return InputError(
+            f"Cannot go on from {self._name}: {change}. Undo that, or name another file to start "
+            "a new run."
+        )
+
+    def _write(self) -> None:
+        state = _record(self._now)
+        storage.write(self._path, "checkpoint", VERSION, {"state": state, "sha256": _sum(state)})
+
+
+def checkpoint_and_seed(path: storage.Location | None, seed: Seed) -> tuple[Checkpoint | None, int]:
+    """A run without a seed of its own goes on with the stored one."""
+    checkpoint = None if path is None else Checkpoint(path)
+    return checkpoint, choose_seed(checkpoint.stored.seed if checkpoint and seed is None else seed)
+
+
+def _described(one: Stored, other: Stored) -> dict[str, Any]:
+    assert one.run
+    assert other.run
+    models, others = one.run["models"], other.run["models"]
+    described = {
+        "the number of models": len(models),
+        "the seed": one.seed,
+        "the way of drawing": one.run["drawing"],
+    }
+    for side, (model, its) in enumerate(zip(models, others, strict=False)):
+        described[f"in {'ab'[side]}," if len(models) > 1 else ""] = comparable(model, its)
+    return described
+
+
+def _record(stored: Stored) -> dict[str, Any]:
+    tally = stored.tally
+    return {
+        "seed": str(stored.seed),
+        "run": stored.run,
+        "trials": tally.trials,
+        "seconds": stored.seconds,
+        "look": stored.look and [float(stored.look.precision), stored.look.trials],
+        "opening": None if stored.opening is None else _packed(stored.opening),
+        "sheaves": tally.sheaves and summary_record(tally.sheaves),
+        "blocks": tally.blocks and summary_record(tally.blocks),
+        "rest": _packed(np.concatenate(tally.rest, axis=1)) if tally.rest else None,
+    }
+
+
+def _read(path: storage.Location) -> Stored:
+    with storage.reading(path, "checkpoint", VERSION) as record:
+        if _sum(state := record["state"]) != record["sha256"]:
+            raise ValueError("its contents do not match its checksum")
+        sheaves, blocks = (state[it] and summary_from(state[it]) for it in ("sheaves", "blocks"))
+        rest = (_unpacked(state["rest"]),) if state["rest"] else ()
+        return Stored(
+            int(state["seed"]),
+            state["run"],
+            _unpacked(state["opening"]) if state["opening"] else None,
+            Tally(sheaves, blocks, rest, state["trials"]),
+            state["seconds"],
+            state["look"] and Look(*state["look"]),
+        )
+
+
+def _sum(state: dict[str, Any]) -> str:
+    return hashlib.sha256(json.dumps(state, sort_keys=True).encode()).hexdigest()
+
+
+def _packed(outcomes: Floats) -> dict[str, Any]:
+    doubles = zlib.compress(outcomes.astype("<f8").tobytes(), 1)
+    return {"rows": len(outcomes), "doubles": base64.b64encode(doubles).decode()}
+
+
+def _unpacked(record: dict[str, Any]) -> Floats:
+    doubles = np.frombuffer(zlib.decompress(base64.b64decode(record["doubles"])), "<f8")
+    return doubles.astype(float).reshape(record["rows"], -1)

@@ -1,0 +1,192 @@
+import errno
+import json
+import os
+import shutil
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import oddsmith as od
+from oddsmith.cli.models import load_model
+from oddsmith.execution.blocks import BLOCK, SHEAF
+from oddsmith.simulation import checkpoints
+
+ROOT = Path(__file__).parents[2]
+SAMPLES = Path(__file__).parent / "samples"
+GAME = """
+import oddsmith as od
+PAYS = [0, 1, 2, 3, 4, 50]
+LOOT = od.Discrete({"a": 1, "b": 3, "c": 2})
+GOOD = {"a", "c", "x", "y"}
+
+def bonus(rng):
+    return rng.uniform() if rng.draw(LOOT) in GOOD else 0.0
+
+def game(rng, scale=1):
+    return scale * PAYS[rng.below(6)] + bonus(rng)
+"""
+
+
+@pytest.fixture
+def path(tmp_path):
+    return tmp_path / "run.checkpoint"
+
+
+def dice(rng, sides=6):
+    first = rng.die(sides)
+    return max(first, rng.die(6)), first + rng.uniform()
+
+
+def stop_after(trials):
+    def progress(done, expected):
+        if done >= trials:
+            raise KeyboardInterrupt
+
+    return progress
+
+
+@pytest.mark.parametrize("options", [{}, {"antithetic": True}, {"controls": "draws"}])
+def test_a_run_extends_to_the_same_bits_without_repeating_trials(path, options):
+    before = 0
+    for trials in (2, 100, 5000, BLOCK, BLOCK + 6, SHEAF * BLOCK // 2, SHEAF * BLOCK // 2 + 1000):
+        counts = []
+        run = od.simulate(
+            dice,
+            trials=trials,
+            seed=None if before else 7,
+            checkpoint=path,
+            progress=lambda done, _: counts.append(done),  # noqa: B023
+            **options,
+        )
+        assert run == od.simulate(dice, trials=trials, seed=7, **options)
+        assert all(done > before for done in counts)
+        before = trials
+    with pytest.raises(od.InputError, match="already holds 8,389,608 trials"):
+        od.simulate(dice, trials=10, checkpoint=path, **options)
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda **more: od.simulate(dice, precision=0.001, **more),
+        lambda **more: od.compare(dice, params_b={"sides": 7}, precision=0.0005, **more),
+        lambda **more: od.compare(dice, dice, detect=0.00002, bounds=(0, 7), **more),
+    ],
+)
+def test_a_run_that_stops_itself_stops_alike_after_interruptions(path, call):
+    unbroken = call(seed=3)
+    for share in (0.001, 0.3, 0.7):
+        with pytest.raises(od.Interrupted):
+            call(seed=3, checkpoint=path, progress=stop_after(share * unbroken.trials))
+    assert call(checkpoint=path) == unbroken == call(checkpoint=path)
+
+
+def test_a_killed_run_goes_on_from_another_folder_and_name(tmp_path, path):
+    (first := tmp_path / "one.py").write_text(GAME)
+    (tmp_path / "moved").mkdir()
+    (second := tmp_path / "moved/two.py").write_text(f"# moved\n\n{GAME}\ndef unused(): pass\n")
+    words = ["-m", "oddsmith", "run", "-n", "1e12", "--seed", "5", "--workers", "1", "--checkpoint"]
+    with subprocess.Popen([sys.executable, *words, path, first]) as process:
+        try:
+            while not (path.exists() and (done := json.loads(path.read_text())["state"]["trials"])):
+                assert process.poll() is None
+                time.sleep(0.05)
+        finally:
+            process.kill()
+    done = json.loads(path.read_text())["state"]["trials"]
+    model = load_model(str(second))
+    assert od.simulate(model, trials=done + 999, checkpoint=path) == od.simulate(
+        model, trials=done + 999, seed=5
+    )
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "words", "message"),
+    [
+        ("50]", "51]", (), "PAYS has changed"),
+        ('"b": 3', '"b": 4', (), "LOOT has changed"),
+        ('"y"', '"z"', (), "GOOD has changed"),
+        ("else 0.0", "else 0.5", (), "the code of bonus has changed"),
+        ("+ bonus", "- bonus", (), "the model's code has changed"),
+        ("scale=1", "scale=2", (), "the model has changed"),
+        ("", "", ("-p", "scale=2"), "the parameter scale has changed from not set to 2"),
+        ("", "", ("--seed", "2"), "the seed has changed from 1 to 2"),
+        ("", "", ("--antithetic",), "the way of drawing has changed"),
+        ("", "", ("--bounds", "0:50.9999"), "holds a trial that now fails"),
+    ],
+)
+def test_a_change_is_refused_by_name(here, path, old, new, words, message):
+    Path("game.py").write_text(GAME)
+    assert here("run", "game.py", "-n", "1e6", "--seed", 1, "--checkpoint", path).status == 0
+    kept = path.read_bytes()
+    Path("game.py").write_text(GAME.replace(old, new) if old else GAME)
+    finished = here("run", "game.py", "-n", "2e6", "--checkpoint", path, *words)
+    assert finished.status == 2
+    assert message in finished.err
+    assert path.read_bytes() == kept
+
+
+def test_a_changed_slot_or_data_frame_is_refused(here, path, tmp_path):
+    shutil.copytree(ROOT / "examples/lighthouse", tmp_path / "slot")
+    words = "-n", 100, "--checkpoint", path
+    assert here("run", ROOT / "examples/lighthouse/game.toml", *words).status == 0
+    assert here("run", "slot/game.toml", *words).status == 0
+    (pays := tmp_path / "slot/pays.csv").write_text(pays.read_text().replace("3000", "3001"))
+    assert "slot has changed" in here("run", "slot/game.toml", *words).err
+
+    def prize(rng):
+        return frame.at[int(rng.chance(1e-9)), "pay"]
+
+    frame = pd.DataFrame({"pay": [1, 500]})
+    od.simulate(prize, trials=10, compile=False, checkpoint=tmp_path / "frame")
+    frame.at[1, "pay"] = 600
+    with pytest.raises(od.InputError, match="frame has changed"):
+        od.simulate(prize, trials=20, compile=False, checkpoint=tmp_path / "frame")
+
+
+def test_a_full_disk_costs_neither_the_run_nor_the_last_checkpoint(path, monkeypatch):
+    def full(_):
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    def filling(done, _):
+        if done > BLOCK:
+            monkeypatch.setattr(os, "fsync", full)
+
+    monkeypatch.setattr(checkpoints.Checkpoint, "is_due", True)
+    with pytest.warns(RuntimeWarning, match="No space left"):
+        run = od.simulate(dice, trials=2e6, seed=1, checkpoint=path, progress=filling)
+    monkeypatch.undo()
+    assert 0 < json.loads(path.read_text())["state"]["trials"] < 2e6
+    assert os.listdir(path.parent) == [path.name]
+    assert od.simulate(dice, trials=2e6, checkpoint=path) == run
+
+
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        (lambda text: text[:-50], "is damaged"),
+        (lambda text: "", "is damaged"),
+        (lambda text: text.replace('"trials": 1000', '"trials": 1001'), "checksum"),
+        (lambda text: text.replace('"version": 1', '"version": 2'), "Upgrade oddsmith"),
+    ],
+)
+def test_a_damaged_or_newer_file_is_refused_and_left_alone(path, damage, message):
+    od.simulate(dice, trials=1000, checkpoint=path)
+    path.write_text(text := damage(path.read_text()))
+    with pytest.raises(od.InputError, match=message):
+        od.simulate(dice, trials=2000, checkpoint=path)
+    assert path.read_text() == text
+
+
+@pytest.mark.parametrize("name", ["checkpoint_game.py", "checkpoint_slot.toml"])
+def test_stored_checkpoints_go_on(path, name):
+    """Written by Python 3.11. These files must never be made again."""
+    shutil.copy((SAMPLES / name).with_suffix(".json"), path)
+    model, trials = load_model(str(SAMPLES / name)), 17_100_000
+    assert od.simulate(model, trials=trials, checkpoint=path) == od.simulate(
+        model, trials=trials, seed=11
+    )

@@ -1,0 +1,159 @@
+import json
+import multiprocessing
+import os
+import subprocess
+import sys
+import time
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+import pytest
+from distributed import Client
+
+import oddsmith as od
+from oddsmith.cli.models import load_model
+from oddsmith.execution import jobs
+
+GAME = """
+import oddsmith as od
+from house_rules import PAYS, bonus
+
+LOOT = od.Discrete([5, 3, 1])
+
+def game(rng, scale=1):
+    if rng.chance(1e-5):
+        return 2 ** rng.die(80) % 97  # outgrows 64 bits, so Python plays it
+    return scale * PAYS[rng.draw(LOOT)] + bonus(rng)
+"""
+RULES = "PAYS = [0, 1, 7]\n\ndef bonus(rng):\n    return rng.die(6) / 8\n"
+
+
+@pytest.fixture
+def game(here):
+    """In files that no worker can import."""
+    Path("game.py").write_text(GAME)
+    Path("house_rules.py").write_text(RULES)
+    yield load_model("game.py")
+    del sys.modules["house_rules"]
+
+
+@pytest.fixture(scope="module", params=["threads", "processes"])
+def executor(request):
+    spawning = multiprocessing.get_context("spawn")
+    with (
+        ThreadPoolExecutor(3)
+        if request.param == "threads"
+        else ProcessPoolExecutor(2, spawning) as pool
+    ):
+        yield pool
+
+
+def test_any_executor_gives_the_local_bits(game, executor):
+    for options in ({"trials": 4e7}, {"precision": 0.01, "antithetic": True}):
+        run = od.simulate(game, seed=1, executor=executor, **options)
+        assert run.compiled
+        assert run == od.simulate(game, seed=1, **options)
+    options = {"params_b": {"scale": 2}, "seed": 1, "trials": 20_000}
+    assert od.compare(game, executor=executor, compile=False, **options) == od.compare(
+        game, **options
+    )
+
+
+@pytest.mark.parametrize("compile", [True, False])
+def test_a_fault_on_a_worker_is_reported_as_a_local_one(executor, compile):
+    def faulty(rng):
+        return [1, 2][2 * rng.chance(1e-4)]
+
+    errors = []
+    for where in (None, executor):
+        with pytest.raises(od.ModelError) as caught:
+            od.simulate(faulty, seed=1, bounds=(0, 2), compile=compile, executor=where)
+        errors.append(str(caught.value))
+    assert errors[0] == errors[1]
+
+
+def test_a_trillion_trials_keep_few_tasks_in_flight_and_compile_once(monkeypatch):
+    submitted, made, job = [], [], jobs.Job
+    monkeypatch.setattr(jobs, "Job", lambda *given: made.append(1) or job(*given))
+
+    class Counting(ThreadPoolExecutor):
+        def submit(self, *arguments):
+            submitted.append(arguments[-3])
+            return super().submit(*arguments)
+
+    def progress(done, expected):
+        assert sum(first >= done for first in submitted) <= 5
+        if done > 1e8:
+            raise KeyboardInterrupt
+
+    with Counting(2) as pool, pytest.raises(od.Interrupted) as caught:
+        od.simulate(lambda rng: rng.die(6), trials=1e12, executor=pool, progress=progress)
+    assert caught.value.run.trials > 1e8
+    assert len(made) == 1
+
+
+def test_what_is_no_executor_is_refused():
+    with pytest.raises(od.InputError, match=r"distributed.Client\(address\)"):
+        od.simulate(lambda rng: rng.die(6), executor="tcp://127.0.0.1:8786")
+
+
+@contextmanager
+def dask(folder, *words, first="pass"):
+    """One of Dask's own commands, on loopback."""
+    code = f"{first}; from dask.__main__ import main; main()"
+    words = *words, "--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"
+    with subprocess.Popen(
+        [sys.executable, "-c", code, *words, "--scheduler-file", "scheduler.json"],
+        cwd=folder,
+        stderr=subprocess.DEVNULL,
+    ) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+@pytest.fixture
+def cluster(tmp_path_factory):
+    """A client, and a function that adds a worker."""
+    folder = tmp_path_factory.mktemp("cluster")
+    with ExitStack() as stack:
+        scheduler = stack.enter_context(dask(folder, "scheduler", "--port", "0"))
+        while not os.path.exists(file := folder / "scheduler.json"):
+            assert scheduler.poll() is None
+            time.sleep(0.1)
+        client = stack.enter_context(Client(scheduler_file=str(file), set_as_default=False))
+
+        def add_worker(first="pass"):
+            count, words = len(client.nthreads()), ("worker", "--nthreads", "1", "--no-nanny")
+            worker = stack.enter_context(dask(folder, *words, first=first))
+            client.wait_for_workers(count + 1, timeout=120)
+            return worker
+
+        yield client, add_worker
+
+
+def test_a_dask_cluster_gives_the_local_bits_and_survives_a_killed_worker(game, cluster, here):
+    client, add_worker = cluster
+    _, doomed = add_worker(), add_worker()
+
+    def progress(done, expected):
+        if done > 2e7:
+            doomed.kill()
+
+    run = od.simulate(game, trials=2e8, seed=1, executor=client, progress=progress)
+    assert doomed.poll() is not None
+    assert run == od.simulate(game, trials=2e8, seed=1)
+
+    Path("checks.toml").write_text("[[check]]\nmodel = 'game.py'\nrtp = 9\ntrials = 1e5")
+    for words in ("run game.py", "compare game.py -b scale=2", "check checks.toml"):
+        words = *words.split(), "--seed", "1", "--json"
+        far, near = here(*words, "--scheduler", client.scheduler.address), here(*words)
+        assert far.status == near.status != 2
+        figure = "verdicts" if "check" in words else "interval"
+        assert json.loads(far.out)[figure] == json.loads(near.out)[figure]
+
+    add_worker(first="import oddsmith; oddsmith.__version__ = '0.0.1'")
+    with pytest.raises(od.BrokenCluster, match=r"A worker has oddsmith 0\.0\.1"):
+        od.simulate(game, executor=client)
