@@ -29,6 +29,9 @@ bench: $(VENV)/.installed-bench
 	$(BIN)/python -m benchmarks.exact
 	$(BIN)/python -m benchmarks.reduction
 	$(BIN)/python -m benchmarks.matches
+	$(BIN)/python -m benchmarks.slots
+	$(BIN)/python -m benchmarks.clusters
+	$(BIN)/python -m benchmarks.start_up
 
 $(VENV)/.installed: pyproject.toml
 	$(PYTHON) -m venv $(VENV)

@@ -18,7 +18,7 @@ from examples import slot
 from examples.craps import craps
 from examples.two_dice import larger_of_two
 
-MOST_TIMES_C = {larger_of_two: 2.5, craps: 1.75, slot.spin: 1.75}
+MOST_TIMES_C = {larger_of_two: 1.75, craps: 1.25, slot.spin: 1.25}
 BATCH = 2**14  # NumPy is fastest on arrays that stay in the cache
 
 

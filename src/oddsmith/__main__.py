@@ -1,4 +1,4 @@
-from oddsmith.cli import main
+from oddsmith.cli import command_line
 
 if __name__ == "__main__":
-    raise SystemExit(main())
+    raise SystemExit(command_line())

@@ -46,7 +46,7 @@ def test_co_moments_survive_a_huge_mean():
 def test_bins_depend_only_on_the_values(draw):
     values = getattr(np.random.default_rng(2), draw)(size=(1, 60_000))
     whole, pieces = Histogram.of(values[0]), merged(values, 4321).histograms[0]
-    backward = Histogram.of(values[0, ::-1].copy(), shift=whole.shift - 3)
+    backward = Histogram.of(values[0, ::-1].copy(), Histogram.of(values[0, :5000].copy()))
     assert not whole.exact
     assert MOST_BINS / 2 < len(whole) <= MOST_BINS
     assert whole == pieces == backward
@@ -68,3 +68,13 @@ def test_exact_quantiles():
     assert [histogram.quantile(q) for q in (0, 0.07, 0.071, 0.5, 1)] == [1, 7, 8, 50, 100]
     with pytest.raises(ValueError, match="median is"):
         histogram.quantile(50)
+
+
+@pytest.mark.parametrize("stray", [None, 7.0, 2.0000000000000004, 33.0, -2.0, 0.1])
+@pytest.mark.parametrize("known", [[0, 1], [-1, 2, 2.5, 32, 1e6 + 1], [0.1, 2]])
+def test_an_earlier_histogram_never_changes_the_counts(known, stray):
+    values = np.random.default_rng(1).choice(np.array(known[:4], float), 70_001)
+    values[-1 if stray == 7 else 3000] = values[0] if stray is None else stray
+    outcomes, counts = np.unique(values, return_counts=True)
+    histogram = Histogram.of(values, Histogram.of(np.array(known, float)))
+    assert dict(histogram) == dict(zip(outcomes, counts, strict=True))

@@ -1,5 +1,6 @@
 """The commands put together, and how errors end them."""
 
+import gc
 import sys
 import warnings
 from collections.abc import Sequence
@@ -58,6 +59,16 @@ def _options(
     ] = False,
 ) -> None:
     """The odds of a game written as a plain Python function."""
+
+
+def command_line() -> int:
+    """`main` for a process of its own. Most objects here come from imports and last to the end, so
+    collecting them as often as usual, and again on leaving, takes a sixth of a short run.
+    """
+    gc.set_threshold(100_000)
+    status = main()
+    gc.freeze()
+    return status
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

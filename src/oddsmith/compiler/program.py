@@ -172,7 +172,9 @@ def _emit(
         done.add_incoming(following, builder.block)
         builder.branch(seeding)
 
-    builder.position_at_end(seeding)  # only now is it known which streams the model opens
+    builder.position_before(before.terminator)  # only now is it known which streams the model opens
+    code.choices.prepare(given["first"])
+    builder.position_at_end(seeding)
     builder.store(I64(0), code.arena_used)
     builder.store(given["max_draws"], code.draws_left)
     code.choices.start(builder.add(given["first"], done))

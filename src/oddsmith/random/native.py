@@ -35,11 +35,15 @@ def emit_seeding(builder: Any, state: Any, key: list[Any], trial: Any) -> None:
     """Set the words at `state` to the start of a trial's stream."""
     offset = builder.mul(trial, WORD(GOLDEN))
     for index, key_word in enumerate(key):
-        word = builder.add(key_word, offset)
-        for shift, mixer in zip((30, 27), MIXERS, strict=True):
-            word = builder.mul(builder.xor(word, builder.lshr(word, WORD(shift))), WORD(mixer))
-        word = builder.xor(word, builder.lshr(word, WORD(31)))
+        word = emit_mix(builder, builder.add(key_word, offset))
         builder.store(word, builder.gep(state, [WORD(index)]))
+
+
+def emit_mix(builder: Any, word: Any) -> Any:
+    """SplitMix64's finaliser."""
+    for shift, mixer in zip((30, 27), MIXERS, strict=True):
+        word = builder.mul(builder.xor(word, builder.lshr(word, WORD(shift))), WORD(mixer))
+    return builder.xor(word, builder.lshr(word, WORD(31)))
 
 
 def emit_word(builder: Any, state: Any) -> Any:

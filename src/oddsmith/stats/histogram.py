@@ -22,6 +22,7 @@ MOST_BINS = 4096
 _SLOT_BITS = 14
 _SLOTS = 2**_SLOT_BITS
 _STRIDE = 16
+_FEW, _CHUNK = 12, 2048
 _FREE = np.uint64(2**64 - 1)  # a NaN's bits, so no value's key
 _Integers = NDArray[np.int64]
 _Words = NDArray[np.uint64]
@@ -45,9 +46,14 @@ class Histogram(Mapping[float, int]):
             array.flags.writeable = False
 
     @classmethod
-    def of(cls, values: Floats, shift: int = 0) -> "Histogram":
-        """Count finite `values`. If they are too many to count exactly, a `shift` that the
-        result will be merged with saves work."""
+    def of(cls, values: Floats, earlier: "Histogram | None" = None) -> "Histogram":
+        """Count finite `values`. Naming a histogram that the result will join saves work."""
+        if earlier and len(earlier) <= _FEW and earlier.exact:
+            counts = _count_short(values, earlier.lows)
+            if counts.sum() == len(values):
+                seen = earlier.lows[counts > 0]
+                return cls(seen, seen, counts[counts > 0], 0)
+        shift = earlier.shift if earlier else 0
         done, bins = _tally(values, 0)
         histogram = cls(*_coarsen(*bins, 0 if len(bins[0]) <= MOST_BINS else shift))
         while done < len(values):
@@ -133,6 +139,31 @@ def _count_familiar(words: _Words, start: int, keys: _Words, counts: _Integers) 
         counts[r] += 1
         counts[s] += 1
     return start + len(rest) // 4 * 4
+
+
+@kernel
+def _count_short(values: Floats, known: Floats) -> _Integers:
+    """Count known values that a double's top 16 bits hold whole, as they do small integers.
+
+    The processor compares many of those at once. It stops at a chunk with any other value.
+    """
+    counts, tops = np.zeros(len(known), np.int64), np.empty(_CHUNK, np.uint16)
+    for start in range(0, len(values), _CHUNK):
+        words, rest = values[start : start + _CHUNK].view(np.uint64), np.uint64(0)
+        for i in range(len(words)):
+            tops[i] = words[i] >> np.uint64(48)
+            rest |= words[i]
+        left = len(words)
+        for k in range(0 if rest << np.uint64(16) else len(known)):
+            word, count = np.float64(known[k]).view(np.uint64), np.uint16(0)
+            top = np.uint16(word >> np.uint64(48))
+            for i in range(0 if word << np.uint64(16) else len(words)):
+                count = np.uint16(count + (tops[i] == top))
+            counts[k] += count
+            left -= np.int64(count)
+        if left:
+            break
+    return counts
 
 
 @kernel

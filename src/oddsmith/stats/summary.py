@@ -54,7 +54,7 @@ class Summary:
         """
         histograms, least, greatest = [], [], []
         for index, row in enumerate(values):
-            histogram = Histogram.of(row, earlier.histograms[index].shift if earlier else 0)
+            histogram = Histogram.of(row, earlier.histograms[index] if earlier else None)
             low, high = float(histogram.lows[0]), float(histogram.highs[-1])
             histograms.append(histogram)
             least.append(Extreme(plain_number(low), first + _position(row, low)))

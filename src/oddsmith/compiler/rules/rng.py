@@ -4,6 +4,8 @@ import math
 from collections.abc import Callable
 from typing import Any
 
+from llvmlite import ir
+
 from oddsmith.compiler.core.emitter import Cause, Emitter, Rule
 from oddsmith.compiler.core.kinds import (
     BOOL,
@@ -25,8 +27,8 @@ from oddsmith.compiler.core.merging import present
 from oddsmith.compiler.rules.numbers import index, number, require, to_float
 from oddsmith.compiler.rules.sequences import indexed, item, length
 from oddsmith.random import variates
-from oddsmith.random.native import emit_below, emit_seeding, emit_word
-from oddsmith.random.streams import MAIN
+from oddsmith.random.native import emit_below, emit_mix, emit_seeding, emit_word
+from oddsmith.random.streams import GOLDEN, MAIN
 from oddsmith.sampling import methods
 
 RAW_STREAM = Pointer("a stream")  # what a sampler sees, whose draws are not counted
@@ -43,6 +45,9 @@ class Choices:
 
     def __init__(self, code: Emitter, keys: Any) -> None:
         self.code, self.keys = code, keys
+
+    def prepare(self, first: Any) -> None:
+        """What comes once, before the trials that follow on from `first`."""
 
     def begin(self, trial: Any) -> None:
         """What comes after `start`, and may call functions."""
@@ -76,6 +81,33 @@ class Choices:
 
     def bits(self, stream: Any) -> Any:
         return self.code.builder.lshr(emit_word(self.code.builder, stream), I64(11))
+
+
+class InSequence(Choices):
+    """Works out each trial's state during the one before it. The processor then has it at hand
+    after a mispredicted branch, which takes a fifth off two dice and a twentieth off craps.
+    """
+
+    def prepare(self, first: Any) -> None:
+        code, builder = self.code, self.code.builder
+        words = 4 * len(code.streams)
+        self._sums, self._ahead = code.local(words), code.local(words)
+        offset = builder.mul(first, I64(GOLDEN))
+        for at in range(words):
+            total = builder.add(builder.load(code.offset(self.keys, at)), offset)
+            builder.store(total, code.offset(self._sums, at))
+            builder.store(emit_mix(builder, total), code.offset(self._ahead, at))
+
+    def start(self, trial: Any) -> None:
+        code, builder = self.code, self.code.builder
+        words = (code.offset(state, n) for state in code.streams.values() for n in range(4))
+        for at, word in enumerate([*words]):
+            total, ahead = code.offset(self._sums, at), code.offset(self._ahead, at)
+            builder.store(builder.load(ahead), word)
+            builder.store(later := builder.add(builder.load(total), I64(GOLDEN)), total)
+            # An empty instruction keeps LLVM from putting the work off until it is needed.
+            mixed = [emit_mix(builder, later)]
+            builder.store(builder.asm(ir.FunctionType(I64, [I64]), "", "=r,0", mixed, True), ahead)
 
 
 def open_stream(code: Emitter, name: str) -> Value:
