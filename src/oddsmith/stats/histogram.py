@@ -160,7 +160,7 @@ def _count_short(values: Floats, known: Floats) -> _Integers:
             for i in range(0 if word << np.uint64(16) else len(words)):
                 count = np.uint16(count + (tops[i] == top))
             counts[k] += count
-            left -= np.int64(count)
+            left -= int(count)
         if left:
             break
     return counts
