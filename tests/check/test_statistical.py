@@ -267,3 +267,30 @@ def test_a_missing_value_of_pandas_fails():
 def test_what_would_be_misread_is_refused(call):
     with pytest.raises(od.InputError):
         call()
+
+
+@pytest.mark.parametrize("checked", [check.mean, check.distribution])
+def test_a_series_of_counts_is_never_read_as_samples(checked):
+    rolls = pd.DataFrame({"face": np.repeat([1, 2, 3, 4, 5, 6], [3, 4, 3, 4, 3, 4])})
+    for tally in rolls.face.value_counts(), rolls.groupby("face").size():
+        with pytest.raises(od.InputError, match=r"counts or samples.*to_dict.*to_numpy"):
+            checked(tally, DIE)
+        assert checked(tally.to_dict(), DIE).trials == 21
+    with pytest.raises(od.InputError, match="proportions"):
+        checked(rolls.face.value_counts(normalize=True), DIE)
+    assert checked(rolls.face[rolls.face > 1], DIE).trials == 18
+
+
+@pytest.mark.parametrize("checked", [check.mean, check.distribution])
+def test_float32_samples_are_the_outcomes_that_they_were_rounded_from(checked):
+    table = {0: 1, 0.1: 1, Fraction(1, 3): 1}
+    samples = np.repeat([0, 0.1, 1 / 3], 100).astype(np.float32)
+    for data in samples, samples.tolist(), pd.Series(samples).value_counts().to_dict():
+        assert checked(data, table, bounds=(0, 1 / 3))
+    assert checked(np.full(100, 0.1, np.float32), {0.1: 1})
+    assert checked(samples, dict.fromkeys(np.unique(samples), 1))
+    assert "rules out" in checked(np.append(samples, np.float32(0.100001)), table).reason
+
+
+def test_float32_samples_may_touch_their_bounds():
+    assert check.mean(np.tile(np.float32([0, 0.1]), 100), 0.05, bounds=(0, 0.1))

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from oddsmith.check.data import is_series
 from oddsmith.check.judging import number
 from oddsmith.check.verdicts import Verdict
 from oddsmith.errors import InputError
@@ -31,7 +32,7 @@ def close(
             "A simulation has noise, which no rounding explains. Check it with `mean`."
         )
     keys = None
-    if all(_is_series(each) and each.index.is_unique for each in (a, b)):
+    if all(is_series(each) and each.index.is_unique for each in (a, b)):
         a, b = a.to_dict(), b.to_dict()  # two series, which match by label
     if isinstance(a, Mapping) and isinstance(b, Mapping):
         if odd := a.keys() ^ b.keys():
@@ -55,10 +56,6 @@ def close(
     where = f"At {keys[at[0]] if keys else [*map(int, at)]!r}, " if at else ""
     reason = f"{where}{float(x[at])!r} and {float(y[at])!r} differ by more than {within}."
     return Verdict("fail", "close", name, reason, first_difference=int(at[0]) if at else None)
-
-
-def _is_series(given: Any) -> bool:
-    return hasattr(given, "iloc") and given.ndim == 1
 
 
 def _floats(given: Any) -> np.ndarray:
@@ -155,7 +152,7 @@ def _earliest(a: Any, b: Any, names: Iterable[Any]) -> Difference | None:
 
 
 def _labels(column: Any) -> dict[str, Any]:
-    return {"index": column.index.to_numpy()} if _is_series(column) else {}
+    return {"index": column.index.to_numpy()} if is_series(column) else {}
 
 
 def _array_difference(a: np.ndarray, b: np.ndarray) -> Difference | None:

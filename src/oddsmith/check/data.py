@@ -26,9 +26,22 @@ class Table(NamedTuple):
         values = numbers_of("The outcomes of expected", list(self.chances))
         return values, np.array([*self.chances.values()])
 
+    def restored(self, outcomes: Iterable[Any]) -> list[Any]:
+        """These outcomes, with the table's own in place of any that is its float32 form.
+
+        It goes by value, since a list, a mapping or a histogram has lost the type.
+        """
+        narrowed = {
+            key_of(np.float32(each)): each
+            for each in self.chances
+            if isinstance(each, float) and abs(each) < math.inf
+        }
+        others = {key: each for key, each in narrowed.items() if key not in self.chances}
+        return [others.get(key_of(each), each) for each in outcomes] if others else list(outcomes)
+
     def ruled_out(self, outcomes: Iterable[Any]) -> str | None:
         """A sentence on the first of these outcomes that cannot happen."""
-        for outcome in () if self.rest else outcomes:
+        for outcome in () if self.rest else self.restored(outcomes):
             if key_of(outcome) not in self.chances:
                 return f"The outcome {key_of(outcome)!r:.60} came up, which the theory rules out."
         return None
@@ -71,6 +84,30 @@ def _discrete(expected: Any) -> Discrete:
             "missing, or pass od.Discrete(expected) to scale them."
         )
     return table
+
+
+def is_series(given: Any) -> bool:
+    return hasattr(given, "iloc") and given.ndim == 1
+
+
+def refuse_tally(data: Any) -> None:
+    """Refuse a Series that is named as `value_counts()` or `groupby().size()` name theirs.
+
+    A column of samples can look just the same, and either guess could pass a wrong game.
+    """
+    if not is_series(data):
+        return
+    is_sizes = data.name is None and data.index.name is not None and data.dtype.kind in "iu"
+    if data.name == "proportion":
+        raise InputError(
+            "The data is a Series of proportions, which do not say how many trials there were. "
+            "Give `.value_counts().to_dict()`, or `.to_numpy()` if each entry is one sample."
+        )
+    if data.name == "count" or is_sizes:
+        raise InputError(
+            "The data is a Series that could hold counts or samples. Give `.to_dict()` if it has "
+            "the count of each outcome, or `.to_numpy()` if each entry is one sample."
+        )
 
 
 def numbers_of(name: str, given: Any) -> Floats:

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from oddsmith.check.data import Table, counts_of, numbers_of, table_of
+from oddsmith.check.data import Table, counts_of, numbers_of, refuse_tally, table_of
 from oddsmith.check.judging import (
     ALPHA,
     LEAST_ALPHA,
@@ -61,11 +61,12 @@ def distribution(
         SAME_DATA,
     )
     method, (low, high) = chosen(method, METHODS), bounds_of(bounds)
+    refuse_tally(observed)
     if isinstance(observed, Estimate):
         observed, repeat = _histogram_of(observed), Observed.repeating(observed)
     elif _are_counts(observed, expected):
         observed = dict(enumerate(observed))
-    counts = counts_of(observed)
+    counts = _restored(counts_of(observed), table)
     for outcome in counts if bounds is not None else ():
         if not (isinstance(outcome, Real) and low <= float(outcome) <= high):
             raise InputError(
@@ -124,6 +125,13 @@ def judge_distribution(
         tiers=tuple(tiers),
         again=partial(rejudged, partial(judge_distribution, counts, table, edges, method), terms),
     )
+
+
+def _restored(counts: Mapping[Any, int], table: Table) -> Mapping[Any, int]:
+    merged = Counter[Any]()
+    for outcome, count in zip(table.restored(counts), counts.values(), strict=True):
+        merged[outcome] += count
+    return merged
 
 
 def _histogram_of(estimate: Estimate) -> Mapping[float, int]:

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from oddsmith.check.data import Table, counts_of, numbers_of, table_of
+from oddsmith.check.data import Table, counts_of, numbers_of, refuse_tally, table_of
 from oddsmith.check.judging import ALPHA, Evidence, Terms, chosen, judge, number, without_data, z_of
 from oddsmith.check.observations import Observed, bounds_of, by_round
 from oddsmith.check.rates import judge_rate
@@ -48,6 +48,7 @@ def mean(
     data, terms = run_or_samples, Terms(name, alpha, delta, delta_source, detect)
     method, (theory, table) = chosen(method, METHODS), theory_of(expected)
     is_grouped, limits = rounds is not None or stakes is not None, bounds_of(bounds)
+    refuse_tally(data)
     if isinstance(data, Distribution | Real):
         raise InputError("An exact figure has no noise to allow for. Compare it with `close`.")
     if is_grouped and isinstance(data, Estimate | Mapping):
@@ -68,6 +69,9 @@ def mean(
     if not (np.abs(values) < LARGEST).all():
         at = int(np.argmin(np.abs(values) < LARGEST))
         return without_data(terms, "fail", f"Entry {at} of the data is {values[at]}.")
+    if table and stakes is None:
+        distinct, positions = np.unique(values, return_inverse=True)
+        values = np.array(table.restored(distinct.tolist()))[positions]
     if is_grouped:
         observed = by_round(values, rounds, stakes, theory, table)
     elif counts is None:

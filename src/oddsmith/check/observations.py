@@ -64,7 +64,7 @@ class Observed:
         spanned = float(self.histogram.lows[0]), float(self.histogram.highs[-1])
         seen = self.rounds.multiples if self.rounds else spanned
         for value in seen:
-            if not bounds[0] - 1e-9 * abs(value) <= value <= bounds[1] + 1e-9 * abs(value):
+            if not is_within(value, bounds):
                 raise InputError(
                     f"The data has {value:.15g}, outside the bounds of {bounds[0]:.15g} to "
                     f"{bounds[1]:.15g}. Widen the bounds, or mend the data."
@@ -85,6 +85,13 @@ class Observed:
         return Sample(self.summary, {self.row: ends}), None if all(
             map(math.isfinite, bounds)
         ) else caveat
+
+
+def is_within(value: float, bounds: Interval) -> bool:
+    """But for rounding, which for a value that has been a float32 is in the eighth digit."""
+    is_narrow = abs(value) < 2**23 and value % 1 != 0 and float(np.float32(value)) == value
+    slack = (2**-24 if is_narrow else 1e-9) * abs(value)
+    return bounds[0] - slack <= value <= bounds[1] + slack
 
 
 def bounds_of(bounds: Ends | None) -> Interval:
