@@ -205,3 +205,8 @@ def test_rounds_are_grouped_a_part_at_a_time(tmp_path, monkeypatch):
         parts = table.parts("SELECT * FROM cells", "id")
         sizes = [len(table.database.execute(f"FROM {each}").fetchall()) for each in parts]
     assert (sum(sizes), max(sizes) < 200) == (4000, True)
+
+
+def test_a_log_of_one_record(audit):
+    finished = audit('{"stake": 2, "win": 1}\n', "--rtp", "96%", "--json", name="log.jsonl")
+    assert (json.loads(finished.out)["rounds"], json.loads(finished.out)["rtp"]) == (1, 0.5)

@@ -182,6 +182,14 @@ def test_json(read, text):
     assert read(text, "loot.json") == LOOT
 
 
+@pytest.mark.parametrize("name", ["loot.jsonl", "loot.ndjson"])
+def test_json_lines_may_have_one_record(read, name):
+    assert read('{"item": "gem", "weight": 3}\n', name) == {"gem": 3}
+    assert read('{"item": "gem", "weight": 3, "tags": ["rare"]}', name) == {"gem": 3}
+    assert read('{"sword": 1, "gem": "2"}', name) == {"sword": 1, "gem": 2}
+    assert read('{"title": "Boss", "version": 2, "drops": [["gem", 3]]}', name) == {"gem": 3}
+
+
 def workbook(**sheets):
     def save(path):
         book = openpyxl.Workbook()

@@ -54,7 +54,9 @@ class _Zstd(io.RawIOBase):
 _UNPACKERS: dict[str, Any] = {".gz": gzip.open, ".zst": lambda file: io.BufferedReader(_Zstd(file))}
 
 
-def read_grid(path: Path, sheet: str | None = None, encoding: str | None = None) -> Grid:
+def read_grid(
+    path: Path, sheet: str | None = None, encoding: str | None = None, *, is_log: bool = False
+) -> Grid:
     with opened(path) as file:
         data = file.read(MOST_BYTES + 1)
     if len(data) > MOST_BYTES:
@@ -65,7 +67,7 @@ def read_grid(path: Path, sheet: str | None = None, encoding: str | None = None)
         raise InputError(f"{path} is not a workbook, so it has no sheet {sheet!r}.")
     if suffix_of(path) in PARQUET:
         return _parquet_grid(path)
-    return text_grid(path, decoded(path, data, encoding)[0])
+    return text_grid(path, decoded(path, data, encoding)[0], is_log=is_log)
 
 
 def suffix_of(path: Path) -> str:
@@ -84,8 +86,10 @@ def opened(path: Path) -> Iterator[IO[bytes]]:
         ) from None
 
 
-def text_grid(path: Path, text: str) -> Grid:
-    return (json_grid if suffix_of(path) in RECORDS else delimited_grid)(str(path), text)
+def text_grid(path: Path, text: str, *, is_log: bool = False) -> Grid:
+    if (suffix := suffix_of(path)) in RECORDS:
+        return json_grid(str(path), text, is_lines=suffix != ".json", is_log=is_log)
+    return delimited_grid(str(path), text)
 
 
 def decoded(path: Path, data: bytes, encoding: str | None) -> tuple[str, str]:

@@ -219,7 +219,7 @@ def _open(
     encoding: str | None,
 ) -> LargeTable:
     def whole() -> LargeTable:
-        return LargeTable(database, read_grid(path, sheet, encoding), signs, decimal)
+        return LargeTable(database, read_grid(path, sheet, encoding, is_log=True), signs, decimal)
 
     with opened(path) as file:
         start = file.read(SMALL + 1)

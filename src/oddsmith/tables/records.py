@@ -8,6 +8,7 @@ from typing import Any
 
 from oddsmith.errors import InputError
 from oddsmith.tables.grid import Grid, Stored, check_size
+from oddsmith.tables.numbers import looks_numeric
 
 _SPACE = re.compile(r"\s*")
 
@@ -16,16 +17,33 @@ class _Object(list[tuple[str, Any]]):
     """An object's members in order, so that a repeated key is not lost."""
 
 
-def json_grid(name: str, text: str) -> Grid:
+def json_grid(name: str, text: str, *, is_lines: bool = False, is_log: bool = False) -> Grid:
+    """With `is_lines`, a lone object may be one record and not the whole table."""
     try:
         documents = list(_documents(text))
     except json.JSONDecodeError as error:
         raise InputError(f"{name}, line {error.lineno}: this is not JSON ({error.msg}).") from None
     except RecursionError:
         raise InputError(f"{name} is nested too deeply to be a table.") from None
-    header, rows = _table(name, documents[0] if len(documents) == 1 else documents)
+    is_whole = len(documents) == 1 and not (is_lines and _is_record(documents[0], is_log))
+    header, rows = _table(name, documents[0] if is_whole else documents)
     numbered = enumerate(map(_cell, row) for row in [header, *rows])
     return Grid.of(name, numbered)
+
+
+def _is_record(data: Any, is_log: bool) -> bool:
+    """Outside a log, an object of numbers maps labels to weights, and one with rows wraps them."""
+    if not isinstance(data, _Object):
+        return False
+    cells = [_cell(value) for _, value in data if not isinstance(value, list)]
+    if is_log:
+        return bool(cells)
+    wraps = any(isinstance(value, _Object) or _has_rows(value) for _, value in data)
+    return not wraps and not all(map(looks_numeric, filter(None, cells)))
+
+
+def _has_rows(value: Any) -> bool:
+    return type(value) is list and any(isinstance(each, list) for each in value)
 
 
 def _documents(text: str) -> Iterator[Any]:
@@ -59,8 +77,7 @@ def _table(name: str, data: Any) -> tuple[list[Any], list[Any]]:
         return header, rows
     if len(nested) == 1:
         # A wrapper. A number beside it could be a weight, unless what it wraps is plainly rows.
-        has_rows = type(nested[0]) is list and any(isinstance(each, list) for each in nested[0])
-        if has_rows or not any(isinstance(value, Stored) for _, value in data):
+        if _has_rows(nested[0]) or not any(isinstance(value, Stored) for _, value in data):
             return _table(name, nested[0])
     if len(nested) < len(data) or not nested:
         return ["label", "weight"], [list(member) for member in data]
