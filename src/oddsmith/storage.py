@@ -1,8 +1,10 @@
 """Files that users keep. Each is JSON that names its format and version, never a pickle."""
 
+import hashlib
 import json
 import os
 import platform
+import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -34,14 +36,29 @@ def write_whole(path: Location, data: bytes) -> None:
         if target.exists() and not target.is_file():  # such as /dev/stdout
             target.write_bytes(data)
             return
-        with tempfile.TemporaryDirectory(dir=target.parent, prefix=".oddsmith-") as folder:
+        with tempfile.TemporaryDirectory(dir=target.parent, prefix=_prefix(target)) as folder:
             with (partial := Path(folder, "partial")).open("wb") as file:
                 file.write(data)
                 file.flush()
                 os.fsync(file.fileno())
+            with suppress(OSError):
+                shutil.copymode(target, partial)
             partial.replace(target)
     except OSError as error:
         raise InputError(f"Cannot write {path}: {error.strerror}.") from None
+
+
+def sweep(path: Location) -> None:
+    """Remove what a process left behind if it was killed while writing this file."""
+    target = Path(os.path.realpath(path))
+    with suppress(OSError):
+        for folder in target.parent.glob(f"{_prefix(target)}*"):
+            (folder / "partial").unlink(missing_ok=True)
+            folder.rmdir()
+
+
+def _prefix(target: Path) -> str:
+    return f".oddsmith-{hashlib.sha256(os.fsencode(target.name)).hexdigest()[:12]}-"
 
 
 def write(path: Location, kind: str, number: int, contents: dict[str, Any]) -> None:

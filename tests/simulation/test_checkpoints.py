@@ -130,6 +130,141 @@ def test_a_change_is_refused_by_name(here, path, old, new, words, message):
     assert path.read_bytes() == kept
 
 
+HEADER = """
+import array, collections, dataclasses, enum, functools, math, operator, re, statistics, typing
+import numba, numpy as np, scipy.interpolate, scipy.stats
+"""
+# Each is some definitions, what a rare branch returns, and an edit that changes it.
+RARE_CHANGES = {
+    "closures": (
+        "def pay(n): return lambda: n\na, b, c = pay(1), pay(2), pay(1)",
+        "a() + b() + c()",
+        ("pay(2), pay(1)", "pay(2), pay(2)"),
+    ),
+    "builtin": ("pick = max", "pick(1, 2)", ("max", "min")),
+    "library": ("whole = math.floor", "whole(1.5)", ("floor", "ceil")),
+    "bound": ("pay = {1: 5}.get", "pay(1)", ("5", "6")),
+    "view": ("PAYS = {1: 5}.values()", "sum(PAYS)", ("5", "6")),
+    "default": ("PAYS = collections.defaultdict(lambda: 5)", "PAYS[1]", ("5", "6")),
+    "array": ("PAYS = array.array('i', [5])", "PAYS[0]", ("5", "6")),
+    "getter": ("second = operator.itemgetter(1)", "second([1, 2, 3])", ("(1)", "(2)")),
+    "pattern": ("WIN = re.compile('a')", "bool(WIN.match('a'))", ("'a'", "'b'")),
+    "numba": ("@numba.njit\ndef pay(): return 5", "pay()", ("5", "6")),
+    "vectorize": ("@np.vectorize\ndef pay(x): return 5", "int(pay(1))", ("5", "6")),
+    "dispatch": (
+        "@functools.singledispatch\ndef pay(x): return 0\n@pay.register(int)\ndef _(x): return 5",
+        "pay(1)",
+        ("5", "6"),
+    ),
+    "lazy": (
+        "class Rules:\n  @functools.cached_property\n  def pay(self): return 5\nRULES = Rules()",
+        "RULES.pay",
+        ("5", "6"),
+    ),
+    "factory": (
+        "@dataclasses.dataclass\nclass Rules:\n"
+        "  pays: list = dataclasses.field(default_factory=lambda: [5])",
+        "Rules().pays[0]",
+        ("5", "6"),
+    ),
+    "fields": (
+        "@dataclasses.dataclass(slots=True, frozen=True)\nclass Rules:\n  a: int; b: int",
+        "Rules(1, 2).a",
+        ("a: int; b", "b: int; a"),
+    ),
+    "enum": (
+        "class Drop(enum.Enum):\n  A = 1; B = 2",
+        "[*Drop][0].value",
+        ("A = 1; B = 2", "B = 2; A = 1"),
+    ),
+    "member": (
+        "class Rules:\n  middle = staticmethod(statistics.mean)",
+        "Rules().middle([1, 2, 9])",
+        ("mean", "median"),
+    ),
+    "text": ("class Card(str): pass\nTOP = Card('ace')", "len(TOP)", ("'ace'", "'king'")),
+    "law": ("LAW = scipy.stats.norm(0, 1)", "LAW.cdf(1)", ("norm", "laplace")),
+    "curve": ("pay = scipy.interpolate.CubicSpline([0, 1], [0, 5])", "float(pay(1))", ("5", "6")),
+    "long": ("PAYS, TOP = [5**9999], 5**9999", "PAYS[0] % 7 + TOP % 7", ("[5", "[6")),
+    "objects": (
+        "class Card:\n  def __init__(self, n): self.n = n\nCARDS = {Card(n) for n in range(50)}",
+        "sum(card.n for card in CARDS)",
+        ("50", "60"),
+    ),
+    "inherited": (
+        "class A(typing.NamedTuple):\n  n: int = 5\nclass B:\n  def pay(self): return A().n\n"
+        "class C(B):\n  def pay(self): return super().pay()\ndef z(): return 1",
+        "sum([C().pay() for _ in 'a']) + z()",
+        ("5", "6"),
+    ),
+}
+
+
+def rare_game(file, definitions, prize):
+    body = f"return ({prize}) if rng.chance(1e-12) else rng.die(6)"
+    file.write_text(f"{HEADER}{definitions}\ndef model(rng):\n    {body}\n")
+    return load_model(str(file))
+
+
+@pytest.mark.parametrize("case", RARE_CHANGES)
+def test_a_change_that_no_trial_has_met_is_refused(tmp_path, path, case):
+    definitions, prize, edit = RARE_CHANGES[case]
+    options = {"trials": 10, "compile": False, "checkpoint": path, "bounds": (0, 9999)}
+    od.simulate(rare_game(tmp_path / "one.py", definitions, prize), **options)
+    od.simulate(rare_game(tmp_path / "same.py", f"# moved\n{definitions}", prize), **options)
+    with pytest.raises(od.InputError, match="has changed"):
+        od.simulate(rare_game(tmp_path / "two.py", definitions.replace(*edit), prize), **options)
+
+
+def test_a_scheme_s_line_is_known_by_its_draw(tmp_path, path):
+    def run(comments, line):
+        (file := tmp_path / "game.py").write_text(
+            "#\n" * comments
+            + "def game(rng):\n  if rng.die(6) > 6:\n    return rng.die(2)\n  return 1"
+        )
+        od.simulate(
+            load_model(str(file)), trials=99, importance=line, compile=False, checkpoint=path
+        )
+
+    run(comments=1, line=3)
+    run(comments=2, line=4)
+    with pytest.raises(od.InputError, match="the way of drawing has changed"):
+        run(comments=0, line=3)
+
+
+def test_a_run_stopped_exactly_at_a_look_goes_on_alike(path):
+    looks, options = [], {"precision": 0.004, "antithetic": True, "seed": 3}
+    unbroken = od.simulate(dice, progress=lambda done, _: looks.append(done), **options)
+    for trials in [each for each in looks if each > 1000 and each % BLOCK][-8:]:
+        with pytest.raises(od.Interrupted):
+            od.simulate(dice, checkpoint=path, progress=stop_after(trials), **options)
+        assert od.simulate(dice, checkpoint=path, **options) == unbroken
+        path.unlink()
+
+
+def test_a_refusal_by_replay_leaves_the_file_untouched(tmp_path, path):
+    def game(rng):
+        return rng.die(int((tmp_path / "sides.txt").read_text()))
+
+    (tmp_path / "sides.txt").write_text("6")
+    od.simulate(game, trials=10, seed=1, bounds=(0, 99), compile=False, checkpoint=path)
+    path.write_text(kept := json.dumps(json.loads(path.read_text()), indent=1))
+    (tmp_path / "sides.txt").write_text("20")
+    with pytest.raises(od.InputError, match="first trials have changed"):
+        od.simulate(game, trials=20, bounds=(0, 99), compile=False, checkpoint=path)
+    assert path.read_text() == kept
+
+
+def test_what_a_killed_writer_left_is_cleared(path):
+    code = "import os, sys; from oddsmith import storage; os.fsync = os._exit; "
+    subprocess.run(
+        [sys.executable, "-c", code + "storage.write_whole(sys.argv[1], b'')", path], check=False
+    )
+    assert os.listdir(path.parent)
+    od.simulate(dice, trials=10, compile=False, checkpoint=path)
+    assert os.listdir(path.parent) == [path.name]
+
+
 def test_a_changed_slot_or_data_frame_is_refused(here, path, tmp_path):
     shutil.copytree(ROOT / "examples/lighthouse", tmp_path / "slot")
     words = "-n", 100, "--checkpoint", path

@@ -93,6 +93,28 @@ def test_a_trillion_trials_keep_few_tasks_in_flight_and_compile_once(monkeypatch
     assert len(made) == 1
 
 
+def test_helpers_behind_a_cached_property_travel(here, executor):
+    Path("far_pays.py").write_text("def pay():\n    return 5\n")
+    Path("game.py").write_text(
+        "import functools, far_pays\n"
+        "class Rules:\n"
+        "    pay = functools.cached_property(lambda self: far_pays.pay())\n"
+        "def game(rng):\n"
+        "    return rng.die(Rules().pay)\n"
+    )
+    game, options = load_model("game.py"), {"trials": 2000, "seed": 1, "compile": False}
+    try:
+        assert od.simulate(game, executor=executor, **options) == od.simulate(game, **options)
+    finally:
+        del sys.modules["far_pays"]
+
+
+def test_a_closed_executor_is_reported():
+    (pool := ThreadPoolExecutor()).shutdown()
+    with pytest.raises(od.BrokenCluster, match=r"after shutdown\. A run"):
+        od.simulate(lambda rng: rng.die(6), compile=False, executor=pool)
+
+
 def test_what_is_no_executor_is_refused():
     with pytest.raises(od.InputError, match=r"distributed.Client\(address\)"):
         od.simulate(lambda rng: rng.die(6), executor="tcp://127.0.0.1:8786")
@@ -157,3 +179,29 @@ def test_a_dask_cluster_gives_the_local_bits_and_survives_a_killed_worker(game, 
     add_worker(first="import oddsmith; oddsmith.__version__ = '0.0.1'")
     with pytest.raises(od.BrokenCluster, match=r"A worker has oddsmith 0\.0\.1"):
         od.simulate(game, executor=client)
+
+
+def test_a_scheduler_that_dies_ends_the_command_with_one_message(tmp_path):
+    (tmp_path / "game.py").write_text("def game(rng):\n    return rng.die(6)\n")
+    with dask(tmp_path, "scheduler", "--port", "0") as scheduler:
+        file = tmp_path / "scheduler.json"
+        while not (file.exists() and file.read_text().rstrip().endswith("}")):
+            assert scheduler.poll() is None
+            time.sleep(0.1)
+        words = "run", "game.py", "--no-compile", "--scheduler"
+        with subprocess.Popen(
+            [sys.executable, "-m", "oddsmith", *words, json.loads(file.read_text())["address"]],
+            cwd=tmp_path,
+            stderr=subprocess.PIPE,
+            text=True,
+        ) as run:
+            try:
+                assert "Waiting for workers" in run.stderr.readline()
+                time.sleep(1)
+                scheduler.kill()
+                message = run.communicate(timeout=120)[1]
+            finally:
+                run.kill()
+    assert run.returncode == 2
+    assert "The executor failed" in message
+    assert "Traceback" not in message

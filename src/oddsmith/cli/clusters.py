@@ -1,5 +1,6 @@
 """`--scheduler`."""
 
+import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -29,7 +30,24 @@ def cluster_at(address: str | None) -> Iterator[Any]:
         raise InputError(
             f"Cannot reach a Dask scheduler at {address} ({error}). {advice}"
         ) from None
-    with client:
+    with _without_tracebacks(), client:
         if not client.nthreads():
             complain(f"Waiting for workers. Start one with: dask worker {address}")
         yield client
+
+
+@contextmanager
+def _without_tracebacks() -> Iterator[None]:
+    """Dask logs several when its scheduler dies, which the run reports in one message."""
+
+    def is_plain(record: logging.LogRecord) -> bool:
+        return not record.exc_info
+
+    loggers = [logging.getLogger(f"distributed.{name}") for name in ("client", "utils", "batched")]
+    for logger in loggers:
+        logger.addFilter(is_plain)
+    try:
+        yield
+    finally:
+        for logger in loggers:
+            logger.removeFilter(is_plain)

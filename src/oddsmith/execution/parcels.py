@@ -11,11 +11,13 @@ from typing import Any
 import cloudpickle
 
 from oddsmith.execution.lineup import Lineup
+from oddsmith.model.identity import Lasting
 
 
 def pack(lineup: Lineup) -> bytes:
     """A pickle of the interpreters, and of the modules that an import inside a model must find."""
     inventories = [purity.inventory for purity in lineup.purities]
+    inventories += [Lasting(each.model) for each in lineup.interpreters]  # sees behind decorators
     own = {name for inventory in inventories for name in inventory.modules}
     with ExitStack() as registered:
         for name in own - cloudpickle.list_registry_pickle_by_value():
@@ -42,9 +44,17 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
     def reducer_override(self, value: Any) -> Any:
         if isinstance(value, functools._lru_cache_wrapper) and value.__wrapped__ in self._own:
             return _cached, (value.__wrapped__, value.cache_parameters())
+        if type(value) is functools.cached_property:  # which holds a lock in Python 3.11
+            return _lazy, (value.func, value.attrname)
         if isinstance(value, CodeType):  # cloudpickle drops the file's name, which schemes go by
             return marshal.loads, (marshal.dumps(value),)
         return super().reducer_override(value)
+
+
+def _lazy(function: Any, name: str | None) -> Any:
+    lazy = functools.cached_property(function)
+    lazy.attrname = name
+    return lazy
 
 
 def _cached(function: Any, options: dict[str, Any]) -> Any:

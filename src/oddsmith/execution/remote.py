@@ -101,7 +101,7 @@ def _guarded(call: Callable[[], Any]) -> Any:
     except OddsmithError:
         raise
     except (Exception, CancelledError) as error:
-        is_lost = isinstance(error, BrokenExecutor)
+        is_lost = isinstance(error, BrokenExecutor) or "after shutdown" in str(error)
         raise BrokenCluster(
             f"The executor failed with {type(error).__name__}: {str(error).rstrip('.')}. "
             + ("" if is_lost else "Its scheduler and workers must be up, and have oddsmith. ")

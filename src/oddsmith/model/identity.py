@@ -4,29 +4,44 @@ Users keep these digests in checkpoints, so how they are made is fixed.
 """
 
 import ast
+import builtins
+import dis
+import functools
 import hashlib
 import inspect
 import os
+import re
 import sys
 import textwrap
-from collections.abc import Iterable, Set
+from collections import defaultdict, deque
+from collections.abc import Iterable, MappingView, Set
+from contextlib import suppress
 from enum import Enum
-from types import CodeType, FunctionType
+from numbers import Number
+from pathlib import PurePath
+from types import BuiltinMethodType, CodeType, FunctionType, MethodWrapperType, ModuleType
 from typing import Any
 
 import numpy as np
 
-from oddsmith.model.bytecode import Reference
+from oddsmith.model.bytecode import Reference, nested_code, references
 from oddsmith.model.inventory import Inventory
 from oddsmith.model.model import Model
+from oddsmith.model.places import Place
+from oddsmith.model.scheme import NOWHERE, Scheme
 
+_SUPPLIED = {"__class__", "__file__", "__name__"}  # by Python, not by the model's author
+_OF_DATACLASSES = {
+    *("__init__", "__repr__", "__eq__", "__hash__", "__setattr__", "__delattr__"),
+    *("__lt__", "__le__", "__gt__", "__ge__"),
+}
 _SIMPLE = (int, float, bool, str, type(None))
 _PYTHON = f"{sys.version_info.major}.{sys.version_info.minor}"
 
 
 def identity_of(model: Model) -> dict[str, Any]:
     """Each part under the name by which a message would call it."""
-    return _Lasting(model).identity()
+    return Lasting(model).identity()
 
 
 def comparable(identity: dict[str, Any], other: dict[str, Any]) -> dict[str, Any]:
@@ -39,17 +54,42 @@ def comparable(identity: dict[str, Any], other: dict[str, Any]) -> dict[str, Any
     return identity["source"] | parts  # type: ignore[no-any-return]
 
 
-class _Lasting(Inventory):
-    """Leaves out what differs between processes, and takes in other libraries' tables."""
+def lines_named(model: Model, scheme: Scheme) -> list[str]:
+    """The calls on the line that a scheme acts on, known by function and order, not by number."""
+    if scheme.site(Place("", 0)) != NOWHERE:
+        return []
+    named = []
+    for number, function in enumerate(Lasting(model).functions):
+        steps = (it for code in nested_code(function.__code__) for it in dis.get_instructions(code))
+        lines = {it.positions.lineno or 0 for it in steps if it.opname == "CALL" and it.positions}
+        for order, line in enumerate(sorted(lines)):
+            if scheme.site(Place(function.__code__.co_filename, line)) != NOWHERE:
+                named.append(f"{number}.{order}")
+    return named
+
+
+class Lasting(Inventory):
+    """Leaves out what differs between processes, and looks inside other libraries' objects."""
+
+    def __init__(self, model: Model) -> None:
+        self._model, self.modules, self._digests = model, set(), {}
+        self.functions, self.classes, self.references, self.foreign = [], [], [], []
+        self._note("", Reference(model.name, model.function, model.place, False))
+        for name in sorted(model.params):
+            self._note("params", Reference(name, model.params[name], model.place, False))
+        for position, function in enumerate(self.functions):  # grows as helpers turn up
+            # By name, since their order and number in the bytecode differ by version of Python.
+            read = {each.name: each for each in references(function)}
+            for name in sorted(read.keys() - _SUPPLIED):
+                if read[name].value is not getattr(builtins, name, self):
+                    self._note(str(position), read[name])
 
     def identity(self) -> dict[str, Any]:
         values: dict[str, list[str]] = {}
         for (group, _), (reference, digest) in self._digests.items():
             name = {"": "the model", "params": f"the parameter {reference.name}"}.get(group)
-            is_short = type(reference.value) in _SIMPLE and len(repr(reference.value)) <= 40
-            text = repr(reference.value) if is_short else _digest(digest)
-            if not inspect.isbuiltin(reference.value) and not _is_builtin_type(reference.value):
-                values.setdefault(name or reference.name, []).append(text)
+            text = _short_text(reference.value) or _digest(digest)
+            values.setdefault(name or reference.name, []).append(text)
         own = [each for each in self.functions if not _is_ours(each)]
         entry: object = self._model.entry
         names = ["the model's code" if it is entry else f"the code of {it.__name__}" for it in own]
@@ -64,20 +104,41 @@ class _Lasting(Inventory):
             "python": _PYTHON,
             "bytecode": by_name(lambda each: _digest(_bytecode(each.__code__, each.__doc__))),
             "source": by_name(_source),
-            "data": {name: " ".join(dict.fromkeys(texts)) for name, texts in values.items()},
+            "data": {
+                name: " ".join(texts) if len(set(texts)) > 1 else texts[0]
+                for name, texts in values.items()
+            },
         }
 
     def _written_in(self, owner: type) -> dict[str, Any]:
         """A class's members, without those that Python adds, which differ by version."""
-        is_generated = issubclass(owner, Enum | tuple)
+        is_enum, is_dataclass = issubclass(owner, Enum), "__dataclass_fields__" in vars(owner)
+        generated = _OF_DATACLASSES if is_dataclass else ["__new__"] * hasattr(owner, "_fields")
 
         def is_written(name: str, member: Any) -> bool:
-            if isinstance(function := getattr(member, "__func__", member), FunctionType):
-                return self._model.owns(function) and function.__code__.co_filename != "<string>"
-            hidden = "_" if is_generated else ("__", "_abc_")
-            return name in ("_fields", "_field_defaults") or not name.startswith(hidden)
+            function = getattr(member, "__func__", member)
+            if isinstance(function, FunctionType) and name.startswith("_"):
+                written = inspect.unwrap(function)
+                if name in generated and _file_of(written) == "<string>":
+                    return False
+                return isinstance(written, FunctionType) and self._model.owns(written)
+            if isinstance(member, property | functools._lru_cache_wrapper):
+                return True
+            if issubclass(owner, Enum) and name in owner.__members__:
+                return False
+            is_python_s = name.startswith(("__", "_abc_")) or name == "_is_protocol"
+            return not (is_python_s or (is_enum and name[0] == "_" == name[-1]))
 
-        return {name: it for name, it in sorted(vars(owner).items()) if is_written(name, it)}
+        written = {name: it for name, it in sorted(vars(owner).items()) if is_written(name, it)}
+        if issubclass(owner, Enum):
+            written["__members__"] = dict(owner.__members__)
+        if is_dataclass:
+            options = vars(owner)["__dataclass_params__"]
+            written["__dataclass_fields__"] = [options.eq, options.order] + [
+                (it.name, it.default, it.default_factory, it.init, it.compare, it.kw_only)
+                for it in vars(owner)["__dataclass_fields__"].values()
+            ]
+        return written
 
     def _open(self, value: Any, reference: Reference) -> tuple[bytes, Iterable[Any]]:
         if lasting := getattr(type(value), "_lasting_identity", None):
@@ -91,23 +152,72 @@ class _Lasting(Inventory):
             return b"", (number, value.__defaults__, value.__kwdefaults__, attributes)
         if isinstance(value, type) and self._model.owns(value):
             self._open_own(value)
-            return value.__name__.encode(), (value.__bases__, self._written_in(value))
+            return value.__name__.encode(), (value.__bases__, type(value), self._written_in(value))
         if type(value) in (list, tuple) and all(type(each) in _SIMPLE for each in value):
-            return ascii(value).encode(), ()
-        if type(value) in (list, tuple, dict):
+            with suppress(ValueError):  # Python refuses to write a very long int in decimals
+                return ascii(value).encode(), ()
+        if type(value) in (list, tuple, dict) or isinstance(value, MappingView):
             return b"", value.items() if isinstance(value, dict) else value
-        if isinstance(value, Set):
-            return b"", sorted(value, key=_stable_text)
         if isinstance(value, Enum):
             return b"", (type(value), value.name, value.value, _public(value))
+        if isinstance(value, property):
+            return b"", (value.fget, value.fset)
+        is_own = self._model.owns(type(value))
+        state = (type(value), getattr(value, "__dict__", None)) if is_own else ()
+        if isinstance(value, Set):
+            return b"", (*state, *sorted(value, key=_stable_text))
+        if isinstance(value, str | bytes):
+            return b"", (*state, value[:] if isinstance(value, bytes) else str.__str__(value))
         known = len(self.foreign)
         mark, parts = super()._open(value, reference)
-        if len(self.foreign) == known or callable(value) or isinstance(value, os.PathLike):
-            return mark, parts
-        if hasattr(value, "__array__"):  # such as a data frame
-            labels = (getattr(value, name, ()) for name in ("index", "columns"))
-            return mark, (np.asarray(value), *(list(it) for it in labels if not callable(it)))
-        return mark, [getattr(value, name, None) for name in ("args", "kwds")]  # SciPy's laws
+        if len(self.foreign) > known:
+            return mark, _inside(value)
+        if isinstance(value, Number | np.ndarray):
+            return mark, (*parts, *state)
+        if isinstance(value, defaultdict | deque):
+            return mark, (*parts, _present(value, "default_factory", "maxlen"))
+        return mark, parts
+
+
+def _inside(value: Any) -> Iterable[Any]:
+    """What is known to define another library's object. The rest may be caches."""
+    if isinstance(value, type | ModuleType):
+        return ()
+    if isinstance(value, PurePath):  # its folder may move, and so may the model's own file
+        return (value.name,) if value.suffix != ".py" and os.path.isfile(value) else ()
+    if isinstance(value, re.Pattern):
+        return value.pattern, int(value.flags)
+    if type(value).__module__ in ("array", "datetime", "operator"):
+        return (repr(value),)
+    if isinstance(value, BuiltinMethodType | MethodWrapperType):  # such as PAYS.get
+        return () if isinstance(value.__self__, ModuleType) else (value.__self__,)
+    if hasattr(value, "__array__"):  # such as a data frame
+        labels = _present(value, "index", "columns").values()
+        return np.asarray(value), *(list(it) for it in labels if not callable(it))
+    if wrapped := _present(value, "__wrapped__", "py_func", "pyfunc", "func"):
+        return wrapped, _present(value, "args", "keywords", "dispatcher", "registry")
+    parts = _public(value) if hasattr(value, "__dict__") else {}
+    package = type(value).__module__.split(".")[:2]
+    if package == ["scipy", "stats"]:
+        law = _present(value, "dist", "name", "args", "kwds", "xk", "pk", "_histogram")
+        return law, _present(value, "_parameters", "n", "p", "loc", "cov")
+    if package == ["scipy", "interpolate"]:
+        parts |= _present(value, "x", "y", "t", "c")
+    return [(name, it) for name, it in sorted(parts.items()) if isinstance(it, np.ndarray)]
+
+
+def _file_of(function: Any) -> str | None:
+    return function.__code__.co_filename if isinstance(function, FunctionType) else None
+
+
+def _present(thing: Any, *names: str) -> dict[str, Any]:
+    return {name: it for name in names if (it := getattr(thing, name, None)) is not None}
+
+
+def _short_text(value: Any) -> str | None:
+    if type(value) not in _SIMPLE or (type(value) is int and value.bit_length() > 128):
+        return None
+    return repr(value) if len(repr(value)) <= 40 else None
 
 
 def _public(thing: Any) -> dict[str, Any]:
@@ -122,15 +232,21 @@ def _is_closure(thing: Any) -> bool:
     return bool(getattr(thing, "__closure__", None))
 
 
-def _is_builtin_type(value: Any) -> bool:
-    return isinstance(value, type) and value.__module__ == "builtins"
-
-
-def _stable_text(value: Any) -> str:
+def _stable_text(value: Any, depth: int = 4) -> str:
+    """Free of addresses and of the order of sets. `depth` ends a walk round linked objects."""
     if isinstance(value, Set):
-        return ascii(sorted(map(_stable_text, value)))
-    if isinstance(value, tuple):
-        return ascii([*map(_stable_text, value)])
+        return ascii(sorted(_stable_text(each, depth) for each in value))
+    if isinstance(value, tuple | list):
+        return ascii([_stable_text(each, depth) for each in value])
+    if isinstance(value, dict):
+        return _stable_text([*value.items()], depth)
+    if isinstance(value, FunctionType | type | Enum):
+        return value.name if isinstance(value, Enum) else value.__qualname__
+    slots = [name for base in type(value).__mro__ for name in vars(base).get("__slots__", ())]
+    names = [it for it in (*getattr(value, "__dict__", ()), *slots) if not it.startswith("__")]
+    if names or inspect.getattr_static(type(value), "__repr__") is object.__repr__:
+        inside = _stable_text(_present(value, *names), depth - 1) if depth else ""
+        return type(value).__name__ + inside
     return hex(value) if type(value) is int else ascii(value)
 
 

@@ -16,7 +16,7 @@ from oddsmith import storage
 from oddsmith.errors import InputError, ModelError
 from oddsmith.execution.blocks import Tally
 from oddsmith.execution.lineup import Lineup
-from oddsmith.model.identity import comparable, identity_of
+from oddsmith.model.identity import comparable, identity_of, lines_named
 from oddsmith.model.interpreter import Interpreter
 from oddsmith.random.streams import Seed, choose_seed
 from oddsmith.stats.moments import Floats
@@ -52,20 +52,19 @@ class Checkpoint:
         self._due, self._is_failing = time.monotonic() + SECONDS_APART, False
 
     def begin(self, interpreters: Sequence[Interpreter]) -> None:
-        """Refuse to go on with another run's trials, and write the file if it is new."""
-        scheme = interpreters[0].scheme
+        """Refuse to go on with another run's trials, and write the file if it holds none."""
         run = {
-            "drawing": json.dumps(scheme.options or scheme.title) if scheme else "plain",
+            "drawing": _drawing(interpreters),
             "models": [identity_of(each.model) for each in interpreters],
         }
         self._now = self.stored._replace(seed=interpreters[0].seed, run=run)
-        if self.stored.run is None:
+        storage.sweep(self._path)
+        # A file without trials has nothing to mix up, so mending a model that failed is enough.
+        if not self.stored.tally.trials:
             return self._write()
         before, now = _described(self.stored, self._now), _described(self._now, self.stored)
-        # A file without trials has nothing to mix up, so mending a model that failed is enough.
-        if self.stored.tally.trials and (change := storage.first_change(before, now)):
+        if change := storage.first_change(before, now):
             raise self._refusal(change)
-        self._write()
 
     def confirm(self, opening: Tally, lineup: Lineup) -> None:
         """The first trials and the extremes must replay. That catches a change that no digest
@@ -89,6 +88,7 @@ class Checkpoint:
                     ) from None
                 if again and again[row] != value:
                     raise self._refusal(f"the outcome of trial {trial} has changed")
+        self._write()
 
     @property
     def is_due(self) -> bool:
@@ -130,6 +130,15 @@ def checkpoint_and_seed(path: storage.Location | None, seed: Seed) -> tuple[Chec
     """A run without a seed of its own goes on with the stored one."""
     checkpoint = None if path is None else Checkpoint(path)
     return checkpoint, choose_seed(checkpoint.stored.seed if checkpoint and seed is None else seed)
+
+
+def _drawing(interpreters: Sequence[Interpreter]) -> str:
+    if not (scheme := interpreters[0].scheme):
+        return "plain"
+    lines = [lines_named(each.model, each.scheme or scheme) for each in interpreters]
+    if any(lines):  # a comment can move another draw to the line that the option names
+        return hashlib.sha256(json.dumps([scheme.title, lines]).encode()).hexdigest()
+    return json.dumps(scheme.options or scheme.title)
 
 
 def _described(one: Stored, other: Stored) -> dict[str, Any]:

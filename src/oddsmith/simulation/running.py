@@ -113,7 +113,9 @@ class Simulation(Generic[Result]):
         self.open(FIRST_LOOK)
         look = self._checkpoint and self._checkpoint.stored.look
         pending = look.trials if look and look.precision == precision else 0
-        trials = expected = max(FIRST_LOOK, self.resumed, pending)
+        # A look's trials are rounded up to whole units, but the next look follows from the look.
+        is_ahead = pending + -pending % self._group >= self.resumed
+        trials = expected = max(FIRST_LOOK, pending if is_ahead else self.resumed)
         while True:
             self._look = Look(precision, trials)
             result = self.after(trials, expected)
