@@ -192,3 +192,15 @@ def stateful_models():
 def test_state_between_trials_is_caught(model):
     with pytest.raises(od.ModelError, match=r"carries state.*Trials must be independent"):
         od.simulate(model, trials=10**5, seed=1)
+
+
+def test_a_first_import_inside_a_model_is_no_change_of_state(tmp_path, monkeypatch):
+    (tmp_path / "rules_imported_late.py").write_text("PAY = 7")
+    monkeypatch.syspath_prepend(tmp_path)
+
+    def game(rng):
+        import rules_imported_late
+
+        return rules_imported_late.PAY * rng.below(1) + 1
+
+    assert od.simulate(game, trials=10, compile=False).mean == 1

@@ -4,7 +4,9 @@ import builtins
 import dis
 import sys
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import lru_cache
+from importlib import import_module
 from itertools import takewhile
 from types import CodeType, FunctionType, ModuleType
 from typing import Any, NamedTuple
@@ -57,6 +59,9 @@ def references(function: FunctionType) -> Iterator[Reference]:
         elif operation.endswith("DEREF"):
             value = outer_value(function, name)
         else:
+            if operation == "IMPORT_NAME":  # now, or its first trial would seem to change the model
+                with suppress(Exception):
+                    import_module(name)
             value = sys.modules.get(name, MISSING)
         for attribute in attributes:
             if not isinstance(value, ModuleType | type):
@@ -85,10 +90,16 @@ def _accesses(code: CodeType, outer: frozenset[str]) -> list[tuple[str, list[str
             later = (each.opname for each in steps[position + 1 : position + 20])
             before_call = takewhile(lambda name: not name.startswith("CALL"), later)
             takes_local = any(name.startswith(("LOAD_FAST", "LOAD_DEREF")) for name in before_call)
-            accesses.append((step.opname, chain, line, takes_local))
+            is_relative = step.opname == "IMPORT_NAME" and _level(steps[:position])
+            accesses.append(("RELATIVE" if is_relative else step.opname, chain, line, takes_local))
         elif step.opname != "EXTENDED_ARG":
             chain = []
     for inner in code.co_consts:
         if isinstance(inner, CodeType):
             accesses += _accesses(inner, outer & frozenset(inner.co_freevars))
     return accesses
+
+
+def _level(before: list[dis.Instruction]) -> Any:
+    """Of the import that follows these: the number of its leading dots."""
+    return [step.argval for step in before if step.opname != "EXTENDED_ARG"][-2]
