@@ -11,6 +11,7 @@ from scipy import stats
 
 import oddsmith as od
 from oddsmith.slots import Simulated, Slot, counting, sheet
+from oddsmith.slots.sessions import Rounds
 
 ROOT = Path(__file__).parents[2]
 DATA = ROOT.parent / "shared" / "data"
@@ -137,6 +138,46 @@ def test_bands_are_the_quantiles_of_a_binomial(rounds, pay, losses):
     assert figures.band(rounds) == pytest.approx(expected, abs=0.005 * spread)
 
 
+@pytest.mark.parametrize("rounds", [1000, 10**7])
+@pytest.mark.parametrize("level", [0.9, 0.999])
+def test_a_remote_jackpot_does_not_blur_the_bands(rounds, level):
+    figures = Slot(
+        reels=[["A", "B", "J"]],
+        weights=[[45 * 10**12, 55 * 10**12, 1]],
+        rows=1,
+        ways=True,
+        pays={"A": {1: 2}, "B": {}, "J": {1: 5 * 10**12}},
+    ).exact()
+    expected = stats.binom(rounds, 0.45).ppf([(1 - level) / 2, (1 + level) / 2]) * 2 / rounds
+    assert figures.band(rounds, level) == pytest.approx(expected, abs=0.005 / math.sqrt(rounds))
+
+
+def test_bands_of_simulated_spins_hold_where_their_mean_is_not_the_games():
+    rounds = Rounds(Counter({(0, 0): 1, (2, 0): 1}), None, 1)
+    expected = stats.binom(10**8, 0.5).ppf([0.05, 0.95]) * 2 / 10**8
+    for mean in (0.99, 1.01):
+        assert rounds.quantiles(10**8, (0.05, 0.95), mean, 1) == pytest.approx(expected, abs=5e-7)
+
+
+@pytest.mark.parametrize(("bankroll", "rounds"), [(2, 5), (5, 30), (20, 1000)])
+def test_a_rare_fine_prize_does_not_move_the_chance_of_lasting(bankroll, rounds):
+    def chance(fine):
+        return (
+            Slot(
+                reels=[["A", "B", "C", "D"]],
+                weights=[[10**12, 10**12, 10**12, 1]],
+                rows=1,
+                ways=True,
+                cost=3,
+                pays={"A": {1: 1}, "B": {1: 2}, "C": {1: 6}, "D": {1: fine}},
+            )
+            .exact()
+            .survival(bankroll, rounds)
+        )
+
+    assert chance(Fraction(1, 10_007)) == pytest.approx(chance(1), abs=1e-8)
+
+
 def plain_round(paid, free, most):
     """A round's odds, by playing out one free spin at a time."""
     done, going = Counter(), Counter({key: float(p) for key, p in paid.items()})
@@ -191,7 +232,29 @@ def test_figures_that_are_simulated_say_so_and_hold_the_truth(monkeypatch):
     for estimate, value in zip(found, expected, strict=True):
         assert isinstance(estimate, Simulated)
         assert abs(estimate.mean - value) < 1.5 * (estimate.high - estimate.low) < 0.1
-    assert "% (simulated: " in str(figures)
+    text = " ".join(str(figures).split())
+    assert "% (simulated: " in text
+    assert "over 99.9 % (simulated)" in text
+    rare = (each for each in truth.combinations() if each.one_in > 200_000)
+    assert figures.unseen_rtp >= sum(each.rtp for each in rare) > truth.unseen_rtp == 0
+    assert "Prizes too rare for those spins" in text
+
+
+@pytest.mark.parametrize("is_counted", [True, False])
+def test_free_spins_on_the_paid_strips_keep_their_own_multiplier_and_awards(
+    is_counted, monkeypatch
+):
+    game = {
+        **{"reels": [list("AAS-W"), list("AA-S-")], "rows": [2, 2], "cost": 3},
+        **{"lines": [[0, 0], [1, 1], [0, 1]], "pays": {"A": {1: 1, 2: 7}}, "blanks": ["-"]},
+        **{"wild": {"W": 2}, "wilds_multiply": False, "scatter": "S", "scatter_pays": {2: 1}},
+    }
+    feature = {"spins": {2: 4}, "multiplier": 3, "retrigger": False, "reels": game["reels"]}
+    game["free_spins"] = feature
+    if not is_counted:
+        monkeypatch.setattr(sheet.Spins, "outcomes", None)
+    figures = Slot(**game).exact()
+    assert (figures.mean, figures.variance) == round_moments(game)
 
 
 def test_a_users_model_compiles_with_the_slots_own_evaluation(oddsmith):

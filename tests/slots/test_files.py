@@ -122,11 +122,20 @@ def test_stops_take_weights(tmp_path, reels, more):
         ),
         (("lines", lambda rows: rows[:2]), "could be counted from 0 or from 1"),
         (("lines", lambda rows: [row[:-1] for row in rows]), "5 reels, but columns for 4"),
+        (("reels", lambda rows: [rows[0], *sorted(rows[1:])]), "stop 10 follows stop 1."),
+        (("reels", lambda rows: rows[:5] + rows[6:]), "row 6: stop 5 follows stop 3."),
+        (("reels", lambda rows: [row[:3] + row[4:] for row in rows]), "'R4' follows 'R2'"),
+        (("reels", lambda rows: [row + row[1:] for row in rows]), "'R1' follows 'R5'"),
+        (("reels", lambda rows: [["Gul"] * 5, *(row[1:] for row in rows[1:])]), "row 1: 'Gul'"),
+        (("reels", lambda rows: [["Gul"], ["Gull"], ["Crab"]]), "row 1: 'Gul'"),
+        (("lines", lambda rows: [[row[0], *row[:0:-1]] for row in rows]), "'R4' follows 'R5'"),
+        (("lines", lambda rows: [[*row[1:], row[1]] for row in rows[1:]]), "but columns for 6"),
         (("pays", lambda rows: rows[1:]), "needs a header such as Symbol,X3,X4,X5"),
         (("pays", lambda rows: [*rows, rows[2]]), "'Whale' has two rows"),
         (("pays", with_cell(2, 3, "4O")), "row 3: '4O' is not a number"),
         (("pays", with_cell(2, 3, "-4")), "count 3 is -4, but must be a number of 0 or more"),
         (("pays", with_cell(9, 3, "4")), "Bell has prizes in both pays and scatter_pays"),
+        (("game", "5 = 50", f"5 = {10**400}"), "count 5 has over 300 digits"),
         (("game", "3 = 8", "3 = 800"), "the retriggers never end on average"),
         (("game", "wild_multiplier", "wild_multiplyer"), "Did you mean 'wild_multiplier'?"),
         (("game", 'lines = "lines.csv"', ""), "Give either lines, or ways"),
@@ -144,6 +153,24 @@ def test_a_prize_that_cannot_be_won_is_only_a_warning(game, oddsmith):
     finished = oddsmith("slot", path, "--session", "10")
     assert finished.status == 0
     assert "The prize for 3 or 5 of Kraken cannot be won." in finished.out
+
+
+@pytest.mark.parametrize(
+    ("roles", "warning"),
+    [
+        ({"wild": ["Wild", "Joekr"]}, "The wild Joekr is on no reel. Did you mean 'Joker'?"),
+        ({"scatter": "Jokr"}, "The scatter Jokr is on no reel. Did you mean 'Joker'?"),
+        ({}, 'Wild plays as an ordinary symbol. If it is the wild, set wild = "Wild".'),
+        (
+            {"wild": "Wild"},
+            "A run of wilds alone pays nothing, as the wild has no pays of its own.",
+        ),
+    ],
+)
+def test_a_wild_or_scatter_that_misses_its_role_is_warned_of(roles, warning):
+    reels = [["Wild", "Joker", "A"]] * 2 + [["Joker", "A"]]
+    pays = {"A": {2: 1, 3: 5}, "Joker": {}, "Wild": {}}
+    assert warning in Slot(reels=reels, rows=1, ways=True, pays=pays, **roles).exact().notes
 
 
 def test_the_sheet_is_the_same_in_json_and_a_workbook_whose_labels_stay_text(

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from oddsmith.cli import arguments
-from oddsmith.cli.console import show
+from oddsmith.cli.console import complain, show
 from oddsmith.cli.keeping import Keeper, Report, Save, check_replaceable
 
 
@@ -46,6 +46,8 @@ def slot(
         check_replaceable("--xlsx", xlsx)
     sheet = Slot.read(file).exact(seed=seed)
     view = View(level, bankroll or BANKROLLS, session or SESSIONS)
+    if not sheet.is_exact:
+        complain("This game is so large that some figures are simulated, which may take minutes.")
     show(to_json(slot_record(sheet, view)) if as_json else describe(sheet, view))
     shown = {"level": view.level, "bankrolls": view.bankrolls, "sessions": view.sessions}
     keeper.keep(sheet, None if sheet.is_exact else sheet.seed, settings=shown)

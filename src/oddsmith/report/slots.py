@@ -32,7 +32,10 @@ class Cell(NamedTuple):
         value, scale, sign = self.value, 100 if self.is_percent else 1, " %" * self.is_percent
         if isinstance(value, str):
             return on_one_line(value)
+        almost = 100 - 10**-self.decimals
         if isinstance(value, Simulated):
+            if self.is_percent and almost < value.low * scale and value.high <= 1:
+                return f"over {almost:.{self.decimals}f} % (simulated)"
             mean, low, high = with_interval(
                 value.mean * scale, (value.low * scale, value.high * scale)
             )
@@ -42,8 +45,8 @@ class Cell(NamedTuple):
         number = float(value * scale)
         if isinstance(value, Fraction) and 0 < number < 10**-self.decimals:
             return f"{number:.1e}{sign}"
-        if self.is_percent and 100 - 10**-self.decimals < number < 100:
-            return f"over {100 - 10**-self.decimals:.{self.decimals}f} %"
+        if self.is_percent and almost < number < 100:
+            return f"over {almost:.{self.decimals}f} %"
         text = f"{number:,.{self.decimals}f}"
         return text + sign if self.is_percent or "." not in text else text.rstrip("0").rstrip(".")
 
@@ -80,9 +83,13 @@ def tables(sheet: ParSheet, view: View = USUAL) -> list[Table]:
 def notes_of(sheet: ParSheet) -> list[str]:
     simulated = (
         "This game's spins have too many outcomes to count. The figures marked simulated come "
-        "from "
-        f"{BATCHES * BATCH_SPINS:,} spins of seed {sheet.seed}, and have 95 % intervals."
+        f"from {BATCHES * BATCH_SPINS:,} spins of seed {sheet.seed}, and have 95 % intervals."
     )
+    if sheet.unseen_rtp >= 0.0001:
+        simulated += (
+            f" Prizes too rare for those spins return {Cell(sheet.unseen_rtp, 2, True)} of bets, "
+            "which the bands and their intervals may leave out."
+        )
     return [*sheet.notes, *[simulated] * (not sheet.is_exact)]
 
 
@@ -104,6 +111,9 @@ def slot_record(sheet: ParSheet, view: View = USUAL) -> dict[str, Any]:
     exact = ["mean", "variance", "line_rtp", "scatter_rtp", "feature_rtp", "feature_chance"]
     exact += ["feature_spins", "feature_win", "hit_rate", "top_win", "top_win_chance"]
     figures = {name: getattr(sheet, name) for name in exact}
+    fractions = {name: str(it) for name, it in figures.items() if isinstance(it, Fraction)}
+    if isinstance(sheet.top_win_chance, Simulated):
+        del fractions["top_win"]  # it is only the greatest seen
     has_feature = bool(sheet.slot.rules.free)
     return {
         "model": sheet.slot.name,
@@ -115,7 +125,7 @@ def slot_record(sheet: ParSheet, view: View = USUAL) -> dict[str, Any]:
         "standard_deviation": sheet.standard_deviation,
         "level": view.level,
         "volatility_index": sheet.volatility_index(view.level),
-        "fractions": {name: str(it) for name, it in figures.items() if isinstance(it, Fraction)},
+        "fractions": fractions,
         "symbol_counts": sheet.symbol_counts(),
         "combinations": sheet.combinations(),
         "free_symbol_counts": sheet.symbol_counts(True) if has_feature else None,

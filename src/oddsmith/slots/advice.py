@@ -1,6 +1,8 @@
 """What is allowed in a slot, but is more often a mistake than meant."""
 
+import re
 from collections.abc import Iterator, Sequence
+from difflib import get_close_matches
 from itertools import pairwise
 
 from oddsmith.slots.rules import Rules
@@ -29,7 +31,30 @@ def warnings_of(rules: Rules, spins: Sequence[Spins]) -> Iterator[str]:
         if (first := rules.lines.index(line) + 1) < number:
             yield f"Line {number} is the same as line {first}, and both pay."
     on_reels = [[rules.wilds.keys() & reel for reel in each.strips.reels] for each in played]
-    if rules.wilds and not any(map(any, on_reels)):
-        yield "No reel has a wild on it."
-    if any(map(all, on_reels)) and not rules.wilds.keys() & rules.pays:
-        yield "Wilds alone pay nothing, even on every reel, as the wild has no pays of its own."
+    shortest = min((min(prizes) for prizes in rules.pays.values()), default=len(rules.rows))
+    if not rules.wilds.keys() & rules.pays and any(all(each[:shortest]) for each in on_reels):
+        yield "A run of wilds alone pays nothing, as the wild has no pays of its own."
+    yield from _misnamed(rules, spins)
+
+
+def _misnamed(rules: Rules, spins: Sequence[Spins]) -> Iterator[str]:
+    """A wild or a scatter that is mistyped, or never declared, plays as an ordinary symbol."""
+    shown = {symbol for each in spins for reel in each.strips.reels for symbol in reel}
+    roles = dict.fromkeys(rules.wilds, "wild")
+    if rules.scatter is not None:
+        roles[rules.scatter] = "scatter"
+    ordinary = [rules.symbols[each] for each in sorted(shown - roles.keys())]
+    for symbol, role in roles.items():
+        if symbol not in shown:
+            near = get_close_matches(name := rules.symbols[symbol], ordinary, n=1)
+            guess = f" Did you mean {near[0]!r}?" if near else ""
+            yield f"The {role} {name} is on no reel.{guess}"
+    for name in ordinary:
+        for role in ("wild", "scatter"):
+            if re.search(rf"(?<![a-z]){role}(?![a-z])", name.casefold()) and (
+                role not in roles.values()
+            ):
+                yield (
+                    f"{name} plays as an ordinary symbol. If it is the {role}, set {role} = "
+                    f'"{name}".'
+                )

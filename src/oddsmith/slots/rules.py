@@ -165,6 +165,8 @@ def _flag(name: str, value: Any) -> bool:
 
 def _amount(name: str, value: Any, is_positive: bool = False) -> Fraction:
     is_number = isinstance(value, Real | Decimal) and not isinstance(value, bool)
+    if isinstance(value, int | Fraction) and not -1e308 < value < 1e308:
+        raise InputError(f"{name} has over 300 digits, which is too many to work with.")
     if not is_number or not 0 <= float(value) < math.inf or (is_positive and not value):
         rule = "above 0" if is_positive else "of 0 or more"
         shown = str(value) if is_number else repr(value)

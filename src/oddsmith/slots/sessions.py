@@ -7,7 +7,7 @@ large wins, which would otherwise wrap around a Fourier grid.
 
 import math
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,7 +21,19 @@ Transform = Callable[[Floats, Floats], Complex]  # of wins with their chances
 
 _SIDE = 256  # the frequencies are worked out as a square matrix
 _DAMPING = 16  # over the width of a grid
-_FINEST = 100  # steps to a bet
+_NOISE = 1e-9  # of a grid's chances
+
+
+class _Grid(NamedTuple):
+    start: float  # in units
+    step: float
+    running: Floats  # the chance of a total up to each point
+
+    def quantile(self, share: float) -> float:
+        if self.step == 1:
+            return self.start + int(np.searchsorted(self.running, share - _NOISE))
+        places = np.arange(len(self.running)) + 0.5
+        return self.start + self.step * float(np.interp(share - _NOISE, self.running, places))
 
 
 class Rounds:
@@ -35,14 +47,36 @@ class Rounds:
         """Of the return over so many rounds, given the mean and the variance of one, in bets."""
         if not variance:
             return [mean] * len(shares)
-        # A sum of wins, which are never negative, has a lower tail no heavier than a normal's. The
-        # upper limits are Cantelli's and Markov's.
-        low = max(0, rounds * mean - 9 * math.sqrt(rounds * (variance + mean**2)))
-        tail = 1 - max(shares)
+        low, tail = self._least_total(rounds), 1 - max(shares)
+        # Cantelli's limit and Markov's. A jackpot puts both far beyond the quantiles, so the grid
+        # then closes in on each. Simulated spins have other moments, so it may also have to grow.
         high = min(rounds * mean + math.sqrt(rounds * variance / tail), rounds * mean / tail)
+        width = max(1.0, abs(high * self._per_bet - low))
+        while (grid := self._grid(rounds, low, width)).running[-1] < max(shares) - _NOISE:
+            width *= 4
+        totals = {}
+        for share in sorted(shares, reverse=True):
+            totals[share] = grid.quantile(share)
+            while grid.step > 1 and (needed := totals[share] - low + 30 * grid.step) < width / 3:
+                grid = self._grid(rounds, low, width := 1.25 * needed)
+                totals[share] = grid.quantile(share)
+        return [max(0.0, totals[share] / self._per_bet / rounds) for share in shares]
+
+    def _least_total(self, rounds: int) -> float:
+        """In units, short of a chance of exp(-40), by Chernoff's bound."""
+        rates = 2.0 ** np.arange(-80, 6)
+        means = self._round(
+            lambda wins, chances: np.array([np.exp(-rate * wins) @ chances for rate in rates])
+        ).real
+        is_precise = means > 1e-6
+        bounds = -(40 + rounds * np.log(means[is_precise])) / rates[is_precise]
+        return float(bounds.max(initial=0))
+
+    def _grid(self, rounds: int, low: float, width: float) -> _Grid:
+        """The law of the total from `low` to `low + width` units, where none lies below."""
         points = 2 * (_SIDE**2 - 1)
-        step = max(1.0, 2 * (high - low) * self._per_bet / points)
-        start = math.floor(low * self._per_bet) - (0 if step == 1 else 20 * step)
+        step = max(1.0, 2 * width / points)
+        start = math.floor(low) - (0 if step == 1 else 20 * step)
         damping, turn = _DAMPING / (step * points), 2j * math.pi / (step * points)
         coarse, fine = damping + turn * _SIDE * np.arange(_SIDE), turn * np.arange(_SIDE)
 
@@ -60,29 +94,41 @@ class Rounds:
             spectrum = np.nan_to_num(np.exp(logarithm + (step > 1) * (1.5 * step * s) ** 2 / 2))
         places = np.arange(points // 2 + 30)
         chances = fft.irfft(spectrum, points)[: len(places)] * np.exp(damping * step * places)
-        running = np.maximum.accumulate(chances.cumsum())
-        if step == 1:
-            found = np.searchsorted(running, np.array(shares) - 1e-9)
-        else:
-            found = np.interp(shares, running, places + 0.5)
-        return [max(0.0, (start + step * each) / self._per_bet / rounds) for each in found.tolist()]
+        return _Grid(start, step, np.maximum.accumulate(chances.cumsum()))
 
     def survival(self, bankrolls: Sequence[float], rounds: int) -> list[float]:
         """The chance that each bankroll, in bets, pays for so many rounds with their wins."""
-        steps = min(self._per_bet, _FINEST)
+        steps = self._steps(rounds)
         chances = self._chances(rounds * steps, steps)
-        # ruin[b] is the chance of failing from b steps with `left` rounds to go. It is 0 from
-        # `left` bets up.
-        ruin = np.zeros(0)
-        for left in range(1, rounds + 1):
-            if left & (left - 1) == 0 or left % 64 == 0:
-                most = min(2 * left, left + 64) * steps
+        # ruin[b] is the chance of failing from b steps with one more round to go on each pass. It
+        # is 0 beyond its end.
+        ruin, most = np.zeros(0), -1
+        for _ in range(rounds):
+            if len(ruin) > most:
+                most = len(ruin) * 9 // 8 + steps
                 size = fft.next_fast_len(2 * most, real=True)
                 reverse = fft.rfft(chances[:most], size).conj()
             later = fft.irfft(fft.rfft(ruin, size) * reverse, size)[: len(ruin)]
-            ruin = np.concatenate([np.ones(steps), later])
+            ruin = np.concatenate([np.ones(steps), later[: np.count_nonzero(later > 1e-14)]])
         places = (math.floor(each * steps + 1e-9) for each in bankrolls)
         return [float(np.clip(1 - ruin[at], 0, 1)) if at < len(ruin) else 1.0 for at in places]
+
+    def _steps(self, rounds: int) -> int:
+        """To a bet. The work grows as steps times rounds squared, which limits them.
+
+        A balance often lands on exactly one bet, where the least rounding decides ruin. So if the
+        steps cannot hold every win, they are chosen to hold the likeliest.
+        """
+        finest = min(max(100, 10**8 // rounds**2), 2000)
+        if self._per_bet <= finest:
+            return self._per_bet
+        wins, chances = np.hstack([*self._paid.values(), *self._free.values()])
+        likeliest = chances.argsort()[-500:]
+        wins, chances = wins[likeliest], chances[likeliest]
+        return max(
+            range(finest, finest // 2, -1),
+            key=lambda steps: chances[wins * steps % self._per_bet == 0].sum(),
+        )
 
     def _chances(self, length: int, steps: int) -> Floats:
         """Of each win of a round below `length` steps. A win between two steps is shared out to

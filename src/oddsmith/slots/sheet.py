@@ -66,7 +66,10 @@ class ParSheet(Presentable):
     def __init__(self, slot: Slot, seed: int | None = None) -> None:
         self.slot, self.seed = slot, choose_seed(seed)
         self._paid = Spins(slot.rules, slot.rules.paid)
-        self._free = Spins(slot.rules, slot.rules.free) if slot.rules.free else None
+        self._free = Spins(slot.rules, slot.rules.free, self._paid) if slot.rules.free else None
+        # The text, the page, its plot and the workbook all ask for the same figures.
+        self._bands: dict[tuple[int, float], list[float | Simulated]] = {}
+        self._survivals: dict[tuple[float, ...], list[float | Simulated]] = {}
 
     @property
     def cycle(self) -> int:
@@ -161,6 +164,20 @@ class ParSheet(Presentable):
         return all(each.outcomes for each in (self._paid, self._free) if each)
 
     @property
+    def unseen_rtp(self) -> Fraction:
+        """The return from prizes so rare that a batch of simulated spins expects less than one."""
+        return sum(
+            (
+                spins.share(prize) * times
+                for spins, times in ((self._paid, 1), (self._free, self._free_spins))
+                if spins and not spins.outcomes
+                for prize, count in spins.prizes.items()
+                if count * BATCH_SPINS < spins.cycle
+            ),
+            Fraction(),
+        )
+
+    @property
     def hit_rate(self) -> Fraction | Simulated:
         """The chance that a paid spin wins something or triggers free spins."""
         return self._chance(lambda units, spins: bool(units or spins))
@@ -201,7 +218,11 @@ class ParSheet(Presentable):
         if tail < 0.0005 - 1e-12:
             raise InputError(f"level is {level}, but a band's must be at most 0.999.")
         moments = float(self.mean), float(self.variance)
-        low, high = self._figures(lambda each: each.quantiles(count, (tail, 1 - tail), *moments))
+        if (count, tail) not in self._bands:
+            self._bands[count, tail] = self._figures(
+                lambda each: each.quantiles(count, (tail, 1 - tail), *moments)
+            )
+        low, high = self._bands[count, tail]
         return low, high
 
     def survival(self, bankroll: float, rounds: int) -> float | Simulated:
@@ -214,7 +235,9 @@ class ParSheet(Presentable):
         for each in bankrolls:
             if not (isinstance(each, Real) and 0 <= float(each) < math.inf):
                 raise InputError(f"bankroll is {each!r}, but must be a number of bets, 0 or more.")
-        return self._figures(lambda each: each.survival(bankrolls, count), most=1)
+        if (key := (count, *bankrolls)) not in self._survivals:
+            self._survivals[key] = self._figures(lambda it: it.survival(bankrolls, count), most=1)
+        return [*self._survivals[key]]
 
     @cached_property
     def notes(self) -> tuple[str, ...]:

@@ -17,8 +17,11 @@ Outcomes = Counter[tuple[int, int]]  # how often, by the units won and the free 
 class Spins:
     """Wins are in total bets, and include the strips' multiplier."""
 
-    def __init__(self, rules: Rules, strips: Strips) -> None:
-        self.rules, self.strips, self.cycle = rules, strips, strips.cycle
+    def __init__(self, rules: Rules, strips: Strips, other: "Spins | None" = None) -> None:
+        """What `other` has counted is used again, if its reels and weights are these."""
+        self._alike = other if other and other.strips[:2] == strips[:2] else None
+        self.strips: Strips = strips
+        self.rules, self.cycle = rules, strips.cycle
         self._unit = Fraction(strips.multiplier, rules.per_bet)
 
     @cached_property
@@ -58,32 +61,40 @@ class Spins:
     @cached_property
     def outcomes(self) -> Outcomes | None:
         """None where there are too many to count."""
-        try:
-            return self._outcomes_of(self._counting.joint(range(len(self._counting.starts))))
-        except TooLarge:
-            return None
+        return None if self._counts is None else self._outcomes_of(self._counts)
 
     @cached_property
     def products(self) -> tuple[Fraction, Fraction]:
         """The mean of the win squared, and of the win times the free spins awarded."""
-        if self.outcomes:
-            terms = [(1, self.outcomes)]
-        else:
-            # Both are quadratic in the tracks' wins, so they follow from every two tracks.
-            tracks = range(many := len(self._counting.starts))
-            signs = {2: 1, 1: 2 - many, 0: (many - 1) * (many - 2) // 2}
-            terms = (  # type: ignore[assignment]
-                (sign, self._outcomes_of(self._counting.joint(chosen)))
-                for size, sign in signs.items()
-                for chosen in combinations(tracks, size)
-            )
         squares = crossed = 0
-        for sign, outcomes in terms:
-            for (units, spins), count in outcomes.items():
-                squares += sign * count * units * units
-                crossed += sign * count * units * spins
+        for (units, spins), count in (self.outcomes or self._outcomes_of(self._pairs)).items():
+            squares += count * units * units
+            crossed += count * units * spins
         per_bet = self.rules.per_bet
         return Fraction(squares, self.cycle * per_bet**2), Fraction(crossed, self.cycle * per_bet)
+
+    @cached_property
+    def _counts(self) -> Counts | None:
+        if self._alike:
+            return self._alike._counts
+        try:
+            return self._counting.joint(range(len(self._counting.starts)))
+        except TooLarge:
+            return None
+
+    @cached_property
+    def _pairs(self) -> Counts:
+        """Signed counts from every two tracks, which total any quadratic in the win as the true
+        counts do.
+        """
+        if self._alike:
+            return self._alike._pairs
+        tracks, counts = range(many := len(self._counting.starts)), Counter[tuple[int, int]]()
+        for size, sign in {2: 1, 1: 2 - many, 0: (many - 1) * (many - 2) // 2}.items():
+            for chosen in combinations(tracks, size):
+                for outcome, count in self._counting.joint(chosen).items():
+                    counts[outcome] += sign * count
+        return counts
 
     def _outcomes_of(self, counts: Counts) -> Outcomes:
         outcomes = Outcomes()
@@ -94,7 +105,7 @@ class Spins:
 
     @cached_property
     def _counting(self) -> Counting:
-        return Counting(self.rules, self.strips)
+        return self._alike._counting if self._alike else Counting(self.rules, self.strips)
 
     @cached_property
     def _awards(self) -> dict[int, int]:

@@ -1,8 +1,9 @@
 """A slot's tables: its reel strips, its pays and its lines."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from fractions import Fraction
+from itertools import pairwise
 from typing import NamedTuple
 
 from oddsmith.errors import InputError
@@ -80,6 +81,8 @@ def read_strips(
     reels = [at for at in columns if at not in heavy]
     if heavy and heavy != [at + 1 for at in reels]:
         raise InputError(f"{grid.name}: either each reel is followed by its weights, or none is.")
+    if header:
+        _check_reel_order(grid, header, reels)
 
     def named(row: Row, column: int) -> str:
         try:
@@ -93,7 +96,9 @@ def read_strips(
 
 def read_stop_weights(grid: Grid, reels: int, decimal: str | None) -> Weights:
     """Laid out as the strips are."""
-    _, rows, columns = _reel_columns(grid, looks_numeric, reels)
+    header, rows, columns = _reel_columns(grid, looks_numeric, reels)
+    if header:
+        _check_reel_order(grid, header, columns)
     return [_numbers(grid, rows, at, decimal) for at in columns]
 
 
@@ -112,6 +117,17 @@ def read_lines(grid: Grid, reels: int) -> list[list[int]]:
     )
     if width == reels and words_of(first[0]) in _NUMBERING:
         raise grid.error(rows[0], f"there are {reels} reels, but columns for {reels - 1}.")
+    if has_header:
+        _check_reel_order(grid, rows[0], range(width - reels, width))
+    if width > reels and not (has_header and words_of(first[0]) in _NUMBERING):
+        leftmost = [row.cells[0] for row in rows[has_header:]]
+        is_repeated = all(map(looks_numeric, leftmost)) and len(set(leftmost)) < len(leftmost)
+        if is_repeated or (has_header and _REEL.fullmatch(words_of(first[0]))):
+            raise grid.error(
+                rows[0],
+                f"there are {reels} reels, but columns for {width}. If the first one names the "
+                "lines, head it Line.",
+            )
     for row in rows[has_header:]:
         for cell in row.cells[-reels:]:
             if not re.fullmatch(r"\d{1,6}(\.0+)?", cell):
@@ -147,6 +163,8 @@ def _reel_columns(
     )
     if has_header and not is_labelled and any(map(is_known, first[1:])) and rows[0].number:
         has_header = False  # so that its unknown symbols are named
+    if has_header and not is_labelled and rows[0].number and _is_like_stops(first):
+        has_header = False
     if not has_header and len(first) > 2 and (_is_counting(first) or _is_counting(first[1:])):
         raise grid.error(
             rows[0],
@@ -167,7 +185,44 @@ def _reel_columns(
                 f"{grid.name}: the first column could be stop numbers or a reel. Put a header "
                 "such as Stop,R1,R2,R3 or R1,R2,R3 at the top."
             )
+    if is_numbered:
+        _check_stop_order(grid, rows)
     return header, rows, list(range(is_numbered, len(first)))
+
+
+def _is_like_stops(cells: list[str]) -> bool:
+    """A header tells reels apart, or says what they are. Other words are mistyped symbols."""
+    words = [words_of(cell) for cell in cells if cell and not looks_numeric(cell)]
+    if not words or any(_REEL.fullmatch(each) or each in _NAMES for each in words):
+        return False
+    return len(set(words)) < max(2, len(words))
+
+
+def _check_stop_order(grid: Grid, rows: list[Row]) -> None:
+    """A strip's order decides what shows together, and sorting a spreadsheet loses it."""
+    numbered = [row for row in rows if re.fullmatch(r"\d{1,9}(\.0+)?", row.cells[0])]
+    for before, row in pairwise(numbered):
+        if float(row.cells[0]) != float(before.cells[0]) + 1:
+            raise grid.error(
+                row,
+                f"stop {row.cells[0]} follows stop {before.cells[0]}. Give every stop once, in "
+                "order. If the rows are as you mean them, number them again.",
+            )
+
+
+def _check_reel_order(grid: Grid, header: Row, columns: Iterable[int]) -> None:
+    names = [header.cells[at] for at in columns]
+    numbers = [re.findall(r"\d{1,9}", name) for name in names]
+    if all(len(each) == 1 for each in numbers) and all(
+        _REEL.fullmatch(words_of(name)) for name in names
+    ):
+        for at, (before, after) in enumerate(pairwise(int(each[0]) for each in numbers)):
+            if after != before + 1:
+                raise grid.error(
+                    header,
+                    f"the column {names[at + 1]!r} follows {names[at]!r}. Give one set of reels, "
+                    "from left to right, with none left out.",
+                )
 
 
 def _is_counting(cells: list[str]) -> bool:
