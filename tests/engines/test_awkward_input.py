@@ -156,7 +156,7 @@ def test_results_that_cannot_be_paired_or_rated(here):
     assert json.loads(rated("AB1-0", "AB0-1", "BA1-0", "BA0-1").out)["ptnml"] is None
     assert "against itself" in rated("AB1-0", "AA1-0").err
     assert "no finished games" in rated("AB*").err
-    assert "finite" in here("elo", "--elo0", 0, "--elo1", 5, "--true-elo", "nan").err
+    assert "not a number" in here("elo", "--elo0", 0, "--elo1", 5, "--true-elo", "nan").err
 
 
 def test_parameters_as_a_spreadsheet_saves_them(tmp_path):

@@ -27,6 +27,24 @@ def number(text: str | float) -> float:
     return value
 
 
+def count_option(about: str, *names: str, metavar: str = "COUNT") -> Any:
+    return typer.Option(*names, parser=count, metavar=metavar, help=about)
+
+
+def number_option(about: str, metavar: str = "NUMBER") -> Any:
+    return typer.Option(parser=number, metavar=metavar, help=about)
+
+
+def seed_option(about: str) -> Any:
+    return typer.Option("--seed", parser=_seed, metavar="SEED", help=about)
+
+
+def _seed(text: str) -> int:
+    if (seed := parse_count(text)) is None:
+        raise InputError(f"--seed is {text or 'empty'}, but must be a whole number of at least 0.")
+    return seed
+
+
 def drawing(
     antithetic: bool, stratify: str | None, importance: str | None, max_draws: int | None
 ) -> dict[str, Any]:
@@ -81,10 +99,7 @@ def bounds(texts: list[str] | None) -> dict[str | int, tuple[float | None, float
     for text in texts or ():
         output, _, pair = text.rpartition("=")
         try:
-            low, high = (
-                float(end) if end.strip() else None
-                for end in pair.split(":" if ":" in pair else ",")
-            )
+            low, high = map(_end, pair.split(":" if ":" in pair else ","))
         except ValueError:
             raise InputError(
                 f"--bounds is {text!r}, but must look like 0:5000, or win=0:5000 for one output."
@@ -93,6 +108,12 @@ def bounds(texts: list[str] | None) -> dict[str | int, tuple[float | None, float
             raise InputError(f"--bounds gives {name or 'the first output'} twice. Keep one.")
         declared[name] = low, high
     return declared
+
+
+def _end(text: str) -> float | None:
+    if not text.strip():
+        return None
+    return float(text) if (end := parse_number(text)) is None else end  # float also reads inf
 
 
 ModelName = Annotated[
@@ -106,32 +127,20 @@ Param = Annotated[
     ),
 ]
 MaxDraws = Annotated[
-    int | None,
-    typer.Option(
-        parser=count,
-        metavar="COUNT",
-        help="The draws after which a trial counts as endless. [default: 10M]",
-    ),
+    int | None, count_option("The draws after which a trial counts as endless. [default: 10M]")
 ]
 Trials = Annotated[
-    int | None,
-    typer.Option(
-        "--trials",
-        "-n",
-        parser=count,
-        metavar="COUNT",
-        help="How many trials, such as 1e9 or 10M. [default: 1M]",
-    ),
+    int | None, count_option("How many trials, such as 1e9 or 10M. [default: 1M]", "--trials", "-n")
 ]
 Precision = Annotated[
-    float | None, typer.Option(help="Instead, run until the 95 % interval has this half-width.")
+    float | None, number_option("Instead, run until the 95 % interval has this half-width.")
 ]
-Seed = Annotated[int | None, typer.Option(help="Repeat the run that had this seed.")]
+Seed = Annotated[int | None, seed_option("Repeat the run that had this seed.")]
 Bounds = Annotated[
     list[str] | None,
     typer.Option(metavar="[OUTPUT=]LOW:HIGH", help="The least and greatest possible outcome."),
 ]
-Level = Annotated[float, typer.Option(help="The confidence level of the interval shown.")]
+Level = Annotated[float, number_option("The confidence level of the interval shown: 0.95 or 95%.")]
 Antithetic = Annotated[bool, typer.Option("--antithetic", help="Mirror every other trial's draws.")]
 Stratify = Annotated[
     str | None,
@@ -143,7 +152,7 @@ Importance = Annotated[
         metavar="DRAW", help="Favour these draws' rare values: a stream, a line, or `any`."
     ),
 ]
-Workers = Annotated[int | None, typer.Option(help="How many cores to use. [default: all]")]
+Workers = Annotated[int | None, count_option("How many cores to use. [default: all]")]
 Scheduler = Annotated[
     str | None, typer.Option(metavar="ADDRESS", help="Play the trials on this Dask cluster.")
 ]

@@ -8,6 +8,7 @@ import typer
 
 import oddsmith
 from oddsmith.cli import arguments
+from oddsmith.cli.arguments import count_option, number_option
 from oddsmith.cli.console import finish, progress_bar, running_users_code, show
 from oddsmith.cli.keeping import Keeper, Report, Save
 from oddsmith.cli.models import load_model
@@ -19,14 +20,6 @@ if TYPE_CHECKING:
 _Findings = tuple[Any, dict[str, Any], list[str]]  # a batch, facts for JSON, and notes
 
 
-def _number(about: str) -> Any:
-    return typer.Option(parser=arguments.number, metavar="NUMBER", help=about)
-
-
-def _count(about: str) -> Any:
-    return typer.Option(parser=arguments.count, metavar="COUNT", help=about)
-
-
 def _column(about: str) -> Any:
     return typer.Option(metavar="COLUMN", help=about)
 
@@ -34,9 +27,12 @@ def _column(about: str) -> Any:
 def audit(
     context: typer.Context,
     log: Annotated[
-        Path | None, typer.Argument(help="CSV, Parquet or JSON Lines, perhaps in gzip or zstd.")
+        Path | None,
+        typer.Argument(
+            metavar="[LOG]", help="CSV, Parquet or JSON Lines, perhaps in gzip or zstd."
+        ),
     ] = None,
-    rtp: Annotated[float | None, _number("The stated return to player: 0.96 or 96%.")] = None,
+    rtp: Annotated[float | None, number_option("The stated return to player: 0.96 or 96%.")] = None,
     table: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Outcomes and chances, or a lookup table.")
     ] = None,
@@ -44,15 +40,17 @@ def audit(
         str | None, typer.Option(metavar="FILE.py", help="The game as a model.")
     ] = None,
     param: arguments.Param = None,
-    hits: Annotated[int | None, _count("Without a log: how often something happened,")] = None,
-    trials: Annotated[int | None, _count("in how many tries,")] = None,
-    rate: Annotated[float | None, _number("and its stated chance.")] = None,
+    hits: Annotated[
+        int | None, count_option("Without a log: how often something happened,")
+    ] = None,
+    trials: Annotated[int | None, count_option("in how many tries,")] = None,
+    rate: Annotated[float | None, number_option("and its stated chance.")] = None,
     win: Annotated[str | None, _column("The wins or outcomes, by name or number.")] = None,
     stake: Annotated[str | None, _column("The stakes.")] = None,
     round_ids: Annotated[
         str | None, typer.Option("--round", metavar="COLUMN", help="The round ids, or none.")
     ] = None,
-    bet: Annotated[float | None, _number("Every round's stake, if no column has it.")] = None,
+    bet: Annotated[float | None, number_option("Every round's stake, if no column has it.")] = None,
     stakes: Annotated[
         Literal["sum", "once"] | None, typer.Option(help="If several rows of a round have a stake.")
     ] = None,
@@ -60,14 +58,16 @@ def audit(
         str | None, typer.Option(metavar="LOW:HIGH", help="A round's least and top win, in bets.")
     ] = None,
     tier: Annotated[
-        list[float] | None, _number("Cut the wins into tiers here. Repeat for more.")
+        list[float] | None, number_option("Cut the wins into tiers here. Repeat for more.")
     ] = None,
     anytime: Annotated[
         bool, typer.Option("--anytime", help="Stay valid however often a growing log is checked.")
     ] = False,
-    alpha: Annotated[float, _number("The chance that a correct game fails.")] = 1e-3,
-    detect: Annotated[float | None, _number("Pass only if a bias this large is ruled out.")] = None,
-    delta: Annotated[float, _number("How far the theory itself may be off.")] = 0,
+    alpha: Annotated[float, number_option("The chance that a correct game fails.")] = 1e-3,
+    detect: Annotated[
+        float | None, number_option("Pass only if a bias this large is ruled out.")
+    ] = None,
+    delta: Annotated[float, number_option("How far the theory itself may be off.")] = 0,
     delta_source: Annotated[str | None, typer.Option(metavar="TEXT", help="Why it may be.")] = None,
     sheet: arguments.Sheet = None,
     decimal: arguments.DecimalMark = None,
@@ -85,9 +85,10 @@ def audit(
 
     present = partial(_present, Keeper(context.obj, save, report), as_json)
     terms = Terms("rate", alpha, delta, delta_source, detect)
-    claim = Claim(
-        rtp, terms, bounds_of(arguments.bounds([bounds] if bounds else None).get(0)), anytime, tier
-    )
+    ends = arguments.bounds([bounds] if bounds else None)
+    if ends.keys() - {0}:
+        raise InputError(f"--bounds is {bounds!r}, but a log has no outputs. Write it like 0:5000.")
+    claim = Claim(rtp, terms, bounds_of(ends.get(0)), anytime, tier)
     theories = [each for each in (rtp, table, model) if each is not None]
     if rtp is not None and rtp > 10:
         raise InputError(
@@ -126,7 +127,8 @@ def audit(
 def _audit(path: Path, columns: Any, claim: "Claim", reading: Any) -> _Findings:
     from oddsmith.audit.auditing import audit_counts, audit_rounds
     from oddsmith.report.numbers import plain
-    from oddsmith.tables.large import Signs, large_table
+    from oddsmith.tables.columns import Signs
+    from oddsmith.tables.large import large_table
     from oddsmith.tables.layout import words_of
     from oddsmith.tables.logs import HEADINGS, Log, count_labels
 

@@ -16,7 +16,7 @@ from oddsmith.cli.models import load_model
 def check(
     context: typer.Context,
     file: Annotated[Path, typer.Argument(metavar="CHECKS.toml", help="Models and their theory.")],
-    seed: Annotated[int | None, typer.Option(min=0, help="Instead of the file's seed.")] = None,
+    seed: Annotated[int | None, arguments.seed_option("Instead of the file's seed.")] = None,
     self_test: Annotated[
         bool, typer.Option("--self-test", help="Also fail unless each check catches a biased case.")
     ] = False,

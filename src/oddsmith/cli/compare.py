@@ -6,6 +6,7 @@ import typer
 
 import oddsmith
 from oddsmith.cli import arguments
+from oddsmith.cli.arguments import number_option
 from oddsmith.cli.clusters import cluster_at
 from oddsmith.cli.console import INCONCLUSIVE, running_users_code, show, shown_so_far
 from oddsmith.cli.keeping import Keeper, Report, Save, cut_short
@@ -32,12 +33,12 @@ def compare(
     precision: arguments.Precision = None,
     detect: Annotated[
         float | None,
-        typer.Option(help="Run until a test decides. This is the least difference that matters."),
+        number_option("Run until a test decides. This is the least difference that matters."),
     ] = None,
     alpha: Annotated[
-        float, typer.Option(help="How often the test may call equal designs different.")
+        float, number_option("How often the test may call equal designs different.")
     ] = 0.05,
-    beta: Annotated[float, typer.Option(help="How often it may miss that difference.")] = 0.05,
+    beta: Annotated[float, number_option("How often it may miss that difference.")] = 0.05,
     seed: arguments.Seed = None,
     bounds: arguments.Bounds = None,
     antithetic: arguments.Antithetic = False,

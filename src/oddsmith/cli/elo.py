@@ -8,15 +8,12 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from oddsmith.cli import arguments
+from oddsmith.cli.arguments import count_option, number_option
 from oddsmith.cli.console import show
 from oddsmith.errors import InputError
 
 if TYPE_CHECKING:
     from oddsmith.stats.sprt import Sprt
-
-
-def _games(about: str) -> Any:
-    return typer.Option(parser=arguments.count, metavar="COUNT", help=about)
 
 
 def elo(
@@ -27,27 +24,24 @@ def elo(
         str | None,
         typer.Option(metavar="LL,LD,DD,WD,WW", help="Pairs that scored 0, ½, 1, 1½ and 2."),
     ] = None,
-    wins: Annotated[int | None, _games("Or single games: won,")] = None,
-    draws: Annotated[int | None, _games("drawn,")] = None,
-    losses: Annotated[int | None, _games("and lost.")] = None,
+    wins: Annotated[int | None, count_option("Or single games: won,")] = None,
+    draws: Annotated[int | None, count_option("drawn,")] = None,
+    losses: Annotated[int | None, count_option("and lost.")] = None,
     engine: Annotated[
         str | None, typer.Option(metavar="NAME", help="Whose side of a PGN. [default: the first]")
     ] = None,
-    elo0: Annotated[float | None, typer.Option(help="The difference under H0.")] = None,
-    elo1: Annotated[float | None, typer.Option(help="The difference under H1.")] = None,
-    alpha: Annotated[float, typer.Option(help="The chance of passing if H0 holds.")] = 0.05,
-    beta: Annotated[float, typer.Option(help="The chance of failing if H1 holds.")] = 0.05,
+    elo0: Annotated[float | None, number_option("The difference under H0.")] = None,
+    elo1: Annotated[float | None, number_option("The difference under H1.")] = None,
+    alpha: Annotated[float, number_option("The chance of passing if H0 holds.")] = 0.05,
+    beta: Annotated[float, number_option("The chance of failing if H1 holds.")] = 0.05,
     model: Annotated[
         str, typer.Option(help="Of the bounds: normalized, logistic or bayesian.")
     ] = "normalized",
     true_elo: Annotated[
-        list[float] | None, typer.Option(help="Plan for this true difference. Repeat for more.")
+        list[float] | None, number_option("Plan for this true difference. Repeat for more.")
     ] = None,
     draw_ratio: Annotated[
-        float | None,
-        typer.Option(
-            parser=arguments.number, metavar="SHARE", help="To plan with logistic bounds."
-        ),
+        float | None, number_option("To plan with logistic bounds.", "SHARE")
     ] = None,
     as_json: arguments.Json = False,
 ) -> None:
@@ -149,8 +143,6 @@ def _planned(
     from oddsmith.report.layout import aligned
     from oddsmith.report.matches import UNITS
 
-    if not all(map(math.isfinite, elos or ())):
-        raise InputError(f"--true-elo is {elos}, but each must be a finite number.")
     width, llr = sprt.elo1 - sprt.elo0, record.get("llr", 0.0)
     elos = elos or [sprt.elo0 + width * step for step in (-0.5, 0, 0.5, 1, 1.5, 2)]
     plans = {each: sprt.plan(each, llr, deviation) for each in elos}

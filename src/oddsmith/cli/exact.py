@@ -18,14 +18,8 @@ def exact(
     model: arguments.ModelName,
     param: arguments.Param = None,
     workers: arguments.Workers = None,
-    max_states: Annotated[
-        int,
-        typer.Option(parser=arguments.count, metavar="COUNT", help="The most states to merge."),
-    ] = "1M",  # type: ignore[assignment]
-    max_paths: Annotated[
-        int,
-        typer.Option(parser=arguments.count, metavar="COUNT", help="The most paths to enumerate."),
-    ] = "1e10",  # type: ignore[assignment]
+    max_states: Annotated[int, arguments.count_option("The most states to merge.")] = "1M",  # type: ignore[assignment]
+    max_paths: Annotated[int, arguments.count_option("The most paths to enumerate.")] = "1e10",  # type: ignore[assignment]
     compile: arguments.Compile = True,
     save: Save = None,
     report: Report = None,

@@ -2,8 +2,6 @@
 
 from typing import Annotated
 
-import typer
-
 import oddsmith
 from oddsmith.cli import arguments
 from oddsmith.cli.console import complain, running_users_code, show
@@ -12,11 +10,8 @@ from oddsmith.cli.models import load_model
 
 def replay(
     model: arguments.ModelName,
-    seed: Annotated[int, typer.Option(help="The seed of the run.")],
-    trial: Annotated[
-        int,
-        typer.Option(parser=arguments.count, metavar="NUMBER", help="The trial's number, from 0."),
-    ],
+    seed: Annotated[int, arguments.seed_option("The seed of the run.")],
+    trial: Annotated[int, arguments.count_option("The trial's number, from 0.", metavar="NUMBER")],
     param: arguments.Param = None,
     antithetic: arguments.Antithetic = False,
     stratify: arguments.Stratify = None,

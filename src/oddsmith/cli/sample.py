@@ -23,17 +23,13 @@ _LINES_AT_ONCE = 2**14
 
 def sample(
     file: Annotated[
-        Path, typer.Argument(help="Labels and weights: CSV, TSV, xlsx, Parquet or JSON.")
+        Path,
+        typer.Argument(
+            metavar="TABLE", help="Labels and weights: CSV, TSV, xlsx, Parquet or JSON."
+        ),
     ],
     size: Annotated[
-        int | None,
-        typer.Option(
-            "--size",
-            "-n",
-            parser=arguments.count,
-            metavar="COUNT",
-            help="How many draws. [default: 1]",
-        ),
+        int | None, arguments.count_option("How many draws. [default: 1]", "--size", "-n")
     ] = None,
     counts: Annotated[
         bool, typer.Option("--counts", help="Show how often each item came up.")
@@ -42,7 +38,9 @@ def sample(
         bool,
         typer.Option("--odds", help="Show each item's chance, and the draws needed to see it."),
     ] = False,
-    seed: Annotated[int | None, typer.Option(help="Repeat the draws that had this seed.")] = None,
+    seed: Annotated[
+        int | None, arguments.seed_option("Repeat the draws that had this seed.")
+    ] = None,
     replace: Annotated[bool, typer.Option(help="Whether an item can come up again.")] = True,
     method: Annotated[
         str, typer.Option(help="alias, table, coins, roulette, tree or darts.")

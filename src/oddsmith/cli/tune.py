@@ -18,7 +18,7 @@ HELP = """Tune a model toward a target, or an engine toward strength, by SPSA.
 \b
   oddsmith tune GAME.py --tune NAME=START:LOW:HIGH (--target 0.96 | --maximize | --minimize)
       [--tolerance T  --output NAME  --param NAME=VALUE  --seed N  --max-trials COUNT  --json]
-      [--save FILE.json  --report FILE.html]
+      [--bounds LOW:HIGH  --workers COUNT  --save FILE.json  --report FILE.html]
 
 \b
   oddsmith tune [SETTINGS.toml] -engine cmd=PROGRAM -each tc=10+0.1 -openings file=BOOK
@@ -70,7 +70,7 @@ def _tune_model(
         function = load_model(model)
         tuning = oddsmith.tune(
             function,
-            dict(map(_range, ranges)),
+            _ranges(ranges),
             target=target,
             maximize=maximize,
             minimize=minimize,
@@ -86,6 +86,15 @@ def _tune_model(
     show(to_json(tuning_record(tuning)) if as_json else describe(tuning))
     keeper.keep(tuning, tuning.seed)
     finish("pass" if tuning.reached else "inconclusive" if target is None else "fail")
+
+
+def _ranges(texts: list[str]) -> dict[str, tuple[float, float, float]]:
+    ranges = {}
+    for name, limits in map(_range, texts):
+        if name in ranges:
+            raise InputError(f"--tune gives {name} twice. Keep one.")
+        ranges[name] = limits
+    return ranges
 
 
 def _range(text: str) -> tuple[str, tuple[float, float, float]]:

@@ -123,6 +123,11 @@ def _chosen(grid: Grid, names: Sequence[str], wanted: str) -> int:
     for column, name in enumerate(names):
         if name.casefold() == wanted.strip().casefold():
             return column
+    return numbered_column(grid, names, wanted)
+
+
+def numbered_column(grid: Grid, names: Sequence[str], wanted: str) -> int:
+    """The column with this number from 1, where none has `wanted` as its name."""
     if wanted.isdecimal() and 1 <= int(wanted) <= len(names):
         return int(wanted) - 1
     advice = (

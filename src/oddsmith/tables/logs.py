@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from oddsmith.errors import InputError
-from oddsmith.tables.large import LargeTable
+from oddsmith.tables.columns import LargeTable
 from oddsmith.tables.layout import words_of
 from oddsmith.tables.theories import is_lookup
 

@@ -75,10 +75,10 @@ def _table(name: str, data: Any) -> tuple[list[Any], list[Any]]:
         if type(index := members.get("index")) is list and len(index) == len(rows):
             return ["", *header], [[key, *row] for key, row in zip(index, rows, strict=True)]
         return header, rows
-    if len(nested) == 1:
-        # A wrapper. A number beside it could be a weight, unless what it wraps is plainly rows.
-        if _has_rows(nested[0]) or not any(isinstance(value, Stored) for _, value in data):
-            return _table(name, nested[0])
+    # A wrapper. A number beside it could be a weight, unless what it wraps is plainly rows.
+    has_numbers = any(isinstance(value, Stored) for _, value in data)
+    if len(nested) == 1 and (_has_rows(nested[0]) or not has_numbers):
+        return _table(name, nested[0])
     if len(nested) < len(data) or not nested:
         return ["label", "weight"], [list(member) for member in data]
     if all(type(each) is list for each in nested):  # columns

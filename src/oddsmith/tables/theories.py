@@ -6,9 +6,10 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from oddsmith.errors import InputError
+from oddsmith.tables.columns import LargeTable
 from oddsmith.tables.formats import read_grid
 from oddsmith.tables.grid import Grid, Row
-from oddsmith.tables.large import LargeTable, large_table
+from oddsmith.tables.large import large_table
 from oddsmith.tables.numbers import looks_numeric, read_numbers, total_of
 from oddsmith.tables.weights import read_weights
 

@@ -1,0 +1,59 @@
+"""An option takes the same spellings in every command that has it."""
+
+import json
+
+import pytest
+
+
+@pytest.fixture
+def command(here, tmp_path):
+    (tmp_path / "game.py").write_text("def game(rng, top=6):\n    return rng.die(top) / 8\n")
+    (tmp_path / "loot.csv").write_text("item,weight\na,1\nb,2\n")
+    return lambda line: here(*line.split())
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "run game.py -n 1k",
+        "compare game.py -b top=7 -n 1k",
+        "replay game.py --trial 0",
+        "sample loot.csv",
+    ],
+)
+def test_seeds(command, line):
+    for typed, seed in ("1e6", 10**6), (2**200 + 1, 2**200 + 1):
+        assert json.loads(command(f"{line} --seed {typed} --json").out)["seed"] == seed
+    refused = command(f"{line} --seed -1")
+    assert refused.status == 2
+    assert "--seed is -1" in refused.err
+
+
+@pytest.mark.parametrize(
+    ("line", "plain", "typed"),
+    [
+        (
+            "run game.py --seed 1",
+            "--level 0.99 --precision 0.01 --bounds 0.125:0.75",
+            "--level 99% --precision 1% --bounds 1/8:75%",
+        ),
+        (
+            "compare game.py -b top=7 --seed 1",
+            "--detect 0.05 --alpha 0.01 --beta 0.1",
+            "--detect 5% --alpha 1/100 --beta 10%",
+        ),
+        ("elo --elo0 -1.5 --elo1 5", "--alpha 0.01 --beta 0.1", "--alpha 1% --beta 1/10"),
+    ],
+)
+def test_shares(command, line, plain, typed):
+    def figures(options):
+        record = json.loads(command(f"{line} {options} --json").out)
+        return [record.get(key) for key in ("level", "interval", "trials", "range", "plan")]
+
+    assert figures(typed) == figures(plain)
+
+
+def test_no_option_is_dropped_in_silence(command):
+    assert "no outputs" in command("audit loot.csv --rtp 96% --bounds win=0:5").err
+    twice = command("tune game.py --tune top=6:2:9 --tune top=5:2:9 --maximize")
+    assert "top twice" in twice.err
