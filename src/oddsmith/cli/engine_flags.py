@@ -68,6 +68,7 @@ _ENGINE_KEYS = (
     "restart",
     "options",
 )
+_CONFIG_KEYS = ("file", "discard", "outname", "stats")
 _UNUSED_RECORD_KEYS = ("pv", "timeleft", "latency", "min", "match_line")
 _RECORD_KEYS = ("file", "format", "notation", "append", *FIGURES, *_UNUSED_RECORD_KEYS)
 
@@ -75,7 +76,7 @@ _RECORD_KEYS = ("file", "format", "notation", "append", *FIGURES, *_UNUSED_RECOR
 def with_resumed(words: list[str], known: tuple[str, ...], kind: str) -> tuple[Flags, list[str]]:
     """The flags, after those that are stored in the state if `--resume` names one."""
     flags = Flags(words, known)
-    config = flags.keys("config", ("file", "discard", "outname", "stats"))
+    config = flags.keys("config", _CONFIG_KEYS)
     name = flags.text("resume") or (None if config.switch("discard") else config.text("file"))
     if name is None:
         return flags, words
@@ -161,7 +162,7 @@ def setup_of(flags: Flags, engines: list[list[str]]) -> Setup:
 
 def keeping_of(flags: Flags, words: list[str], kind: str) -> Keeping:
     config, records = (
-        flags.keys("config", ("file", "discard", "outname", "stats")),
+        flags.keys("config", _CONFIG_KEYS),
         _record_keys(flags),
     )
     state = flags.text("state")

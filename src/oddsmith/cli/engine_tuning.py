@@ -6,13 +6,11 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
-import typer
-
-from oddsmith.cli.console import INTERRUPTED, complain, progress_bar, show
+from oddsmith.cli.console import complain, progress_bar, show
 from oddsmith.cli.engine_flags import SHARED, keeping_of, setup_of, with_resumed
 from oddsmith.cli.flags import Flags
 from oddsmith.cli.keeping import Keeper, check_writable
-from oddsmith.cli.matching import conclude, played, settings_of, sprt_of
+from oddsmith.cli.matching import conclude, leave_unfinished, played, settings_of, sprt_of
 from oddsmith.engines.match import Keeping, Match
 from oddsmith.engines.option_files import read_parameters, write_options
 from oddsmith.engines.setup import Setup
@@ -84,12 +82,7 @@ def run_tune(keeper: Keeper) -> None:
     if not tune.is_finished:
         if is_quiet:
             show(to_json(tune_record(tune)))
-        complain(
-            f"Go on with: oddsmith tune --resume {keeping.state}"
-            if keeping.state
-            else "Interrupted."
-        )
-        raise typer.Exit(INTERRUPTED)
+        leave_unfinished(keeping, "tune")
     write_options(out, as_options(tune.parameters))
     match = _confirm(setup, flags, tune, test, keeping) if test else None
     if is_quiet:

@@ -4,7 +4,7 @@ import math
 import shlex
 import sys
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NoReturn
 
 import typer
 
@@ -111,14 +111,15 @@ def played(
     return match
 
 
+def leave_unfinished(keeping: Keeping, command: str) -> NoReturn:
+    resuming = f"Go on with: oddsmith {command} --resume {shlex.quote(str(keeping.state))}"
+    complain(resuming if keeping.state else "Interrupted.")
+    raise typer.Exit(INTERRUPTED)
+
+
 def conclude(match: Match, keeping: Keeping, command: str = "match") -> None:
     if match.interrupted:
-        complain(
-            f"Go on with: oddsmith {command} --resume {keeping.state}"
-            if keeping.state
-            else "Interrupted."
-        )
-        raise typer.Exit(INTERRUPTED)
+        leave_unfinished(keeping, command)
     standing = match.standing
     if standing.sprt:
         is_decided = standing.decision and not standing.is_meaningless
