@@ -77,7 +77,7 @@ class Interpreter:
         place, options = place or self.model.place, self.scheme.options if self.scheme else {}
         lines = [
             f"{self.model.name} {what}",
-            f"  where:  {place}" + (f": {place.text}" if place.text else ""),
+            f"  where:  {place.quoted}",
             f"  when:   seed {self.seed}, trial {trial}",
             f"  replay: {self.model.replay_command(self.seed, trial, options)}",
         ]

@@ -32,6 +32,10 @@ class Place(NamedTuple):
         """The line of source, or nothing where Python did not keep it."""
         return linecache.getline(self.file, self.line).strip()
 
+    @property
+    def quoted(self) -> str:
+        return f"{self}: {self.text}" if self.text else str(self)
+
 
 def short_path(file: str) -> str:
     """A path from the working folder, if the file is under it."""

@@ -21,9 +21,8 @@ from oddsmith.sampling.weights import Ratio, Weights
 Words = NDArray[np.uint64]
 
 _MOST_EXACT = 2**63
-_GAP = (
-    2**40
-)  # by which rounded masses fall short of 2**64; more than the error of adding up 2**28 floats
+# By which rounded masses fall short of 2**64: more than the error of adding up 2**28 floats.
+_GAP = 2**40
 
 
 class Masses(NamedTuple):

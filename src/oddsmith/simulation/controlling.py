@@ -16,7 +16,7 @@ _REFUTING = 1 - 1e-6
 
 
 def stated(outputs: Outputs, means: Known, coefficients: Known | None) -> tuple[Control, ...]:
-    """Controls whose rows are, for now, the positions of outputs."""
+    """Controls with the positions of outputs as their rows, which the caller maps to a sample."""
     known = _by_position(outputs, "controls", means)
     given = _by_position(outputs, "coefficients", coefficients or {})
     if given and given.keys() != known.keys():

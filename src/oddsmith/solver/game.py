@@ -108,7 +108,7 @@ class Game:
         what = error if isinstance(error, BadResult) else f"raised {type(error).__name__}: {error}"
         lines = [
             f"{self.model.name} {what}",
-            f"  where:  {place}" + (f": {place.text}" if place.text else ""),
+            f"  where:  {place.quoted}",
             f"  when:   {_described(path)}",
         ]
         return ModelError("\n".join(lines))

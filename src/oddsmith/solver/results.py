@@ -20,6 +20,7 @@ from oddsmith.model.recipe import Recipe
 from oddsmith.presentable import Presentable
 from oddsmith.solver.game import Outcome
 from oddsmith.solver.rationals import Rationals, as_fraction
+from oddsmith.stats.histogram import check_quantile
 
 Number = int | float | Fraction
 
@@ -67,8 +68,7 @@ class Distribution(Presentable):
 
     def quantile(self, q: float) -> Number:
         """The least outcome with a chance of at least `q` of it or less."""
-        if not isinstance(q, Real) or not 0 <= float(q) <= 1:
-            raise InputError(f"q is {q!r}, but must be a number from 0 to 1. The median is 0.5.")
+        check_quantile(q)
         position = bisect_left(self._running, Rationals().of(q, "q"), 1) - 1
         if position == len(self._table) or (q == 0 and not self.is_exact):
             raise Unsolvable(f"The {q} quantile of {self.name} may be among what is unexplored.")

@@ -33,6 +33,11 @@ def plain_number(value: float) -> float:
     return int(value) if value.is_integer() and abs(value) <= 2**53 else value
 
 
+def check_quantile(q: object) -> None:
+    if not isinstance(q, Real) or not 0 <= float(q) <= 1:
+        raise InputError(f"q is {q!r}, but must be a number from 0 to 1. The median is 0.5.")
+
+
 class Histogram(Mapping[float, int]):
     """Maps each outcome, in rising order, to the number of trials that gave it.
 
@@ -82,8 +87,7 @@ class Histogram(Mapping[float, int]):
 
     def quantile(self, q: float) -> float:
         """The least outcome with at least a share `q` of trials at or below it."""
-        if not isinstance(q, Real) or not 0 <= float(q) <= 1:
-            raise InputError(f"q is {q!r}, but must be a number from 0 to 1. The median is 0.5.")
+        check_quantile(q)
         running = np.cumsum(self.counts)
         # Through its decimal form, so that 0.07 of 100 trials is 7, not 7.000000000000001.
         rank = max(1, -(-Fraction(str(q)) * int(running[-1]) // 1))

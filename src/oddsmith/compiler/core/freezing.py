@@ -131,7 +131,7 @@ def _parts(value: Any, kind: Record) -> Iterable[Any]:
 
 
 def _slots(keys: Collection[Any]) -> list[int]:
-    """An open hash table of the keys' positions, as `twins.tables` searches it."""
+    """An open hash table of the keys' positions, as `rules.tables` searches it."""
     slots = [-1] * 2 ** (2 + len(keys).bit_length())
     for position, key in enumerate(keys):
         slot = _hash(key) >> 32
