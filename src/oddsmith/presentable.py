@@ -1,7 +1,7 @@
 """What every result can do. The imports wait, so Matplotlib loads only for a picture."""
 
 import os
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -24,3 +24,6 @@ class Presentable:
         from oddsmith.report.pages.rendering import fragment
 
         return fragment(self)
+
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        printer.text(str(self))

@@ -150,7 +150,7 @@ def test_mistakes_are_named(game, oddsmith, arguments, message):
 
 def test_a_prize_that_cannot_be_won_is_only_a_warning(game, oddsmith):
     path = game("pays", lambda rows: [*rows, ["KR", "Kraken", "", "5", "", "90"]])
-    finished = oddsmith("slot", path, "--session", "10")
+    finished = oddsmith("slot", path, "--session", "10", "--level", "95%", "--bankroll", "2.5")
     assert finished.status == 0
     assert "The prize for 3 or 5 of Kraken cannot be won." in finished.out
 

@@ -37,7 +37,8 @@ def audit(
         Path | None, typer.Option(metavar="FILE", help="Outcomes and chances, or a lookup table.")
     ] = None,
     model: Annotated[
-        str | None, typer.Option(metavar="FILE.py", help="The game as a model.")
+        str | None,
+        typer.Option(metavar="FILE.py", help="The game as a model, or a slot's GAME.toml."),
     ] = None,
     param: arguments.Param = None,
     hits: Annotated[

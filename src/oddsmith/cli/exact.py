@@ -8,7 +8,7 @@ import typer
 
 import oddsmith
 from oddsmith.cli import arguments
-from oddsmith.cli.console import progress_bar, running_users_code, show
+from oddsmith.cli.console import complain, progress_bar, running_users_code, show
 from oddsmith.cli.keeping import Keeper, Report, Save
 from oddsmith.cli.models import load_model
 
@@ -30,6 +30,8 @@ def exact(
     from oddsmith.report.odds import describe, exact_record
 
     keeper = Keeper(context.obj, save, report)
+    if model.lower().endswith(".toml"):
+        complain("This follows every path of the slot. `oddsmith slot` solves it far sooner.")
     with running_users_code():
         function = load_model(model)
         with progress_bar() as progress:

@@ -16,11 +16,11 @@ def slot(
         Path, typer.Argument(metavar="GAME.toml", help="The game, and the tables that it names.")
     ],
     level: Annotated[
-        float, typer.Option(help="Of the bands of the return, and the volatility index.")
+        float, arguments.number_option("Of the bands of the return, and the volatility index.")
     ] = 0.9,
     bankroll: Annotated[
         list[float] | None,
-        typer.Option(metavar="BETS", help="A bankroll whose chance of lasting to show."),
+        arguments.number_option("A bankroll whose chance of lasting to show.", "BETS"),
     ] = None,
     session: Annotated[
         list[int] | None,
@@ -30,7 +30,7 @@ def slot(
         Path | None, typer.Option(metavar="FILE.xlsx", help="Also write the sheet as a workbook.")
     ] = None,
     seed: Annotated[
-        int | None, typer.Option(help="For a game so large that some figures are simulated.")
+        int | None, arguments.seed_option("For a game so large that some figures are simulated.")
     ] = None,
     save: Save = None,
     report: Report = None,
@@ -40,12 +40,17 @@ def slot(
     from oddsmith.report.json import to_json
     from oddsmith.report.slots import BANKROLLS, SESSIONS, View, describe, slot_record
     from oddsmith.slots import Slot
+    from oddsmith.slots.sheet import check_session
+    from oddsmith.stats.intervals import tail_of
 
     keeper = Keeper(context.obj, save, report)
     if xlsx:
         check_replaceable("--xlsx", xlsx)
     sheet = Slot.read(file).exact(seed=seed)
     view = View(level, bankroll or BANKROLLS, session or SESSIONS)
+    for rounds in view.sessions:  # refused before the work, not after it
+        check_session(view.bankrolls, rounds)
+    tail_of(level)
     if not sheet.is_exact:
         complain("This game is so large that some figures are simulated, which may take minutes.")
     show(to_json(slot_record(sheet, view)) if as_json else describe(sheet, view))

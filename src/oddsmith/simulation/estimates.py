@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from oddsmith.errors import InputError
 from oddsmith.model.recipe import Recipe
@@ -59,9 +59,6 @@ class Estimate:
         from oddsmith.report.text import describe
 
         return describe(self)
-
-    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
-        printer.text(str(self))
 
 
 class Control(NamedTuple):

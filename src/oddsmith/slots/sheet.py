@@ -231,10 +231,7 @@ class ParSheet(Presentable):
 
     def survivals(self, bankrolls: Sequence[float], rounds: int) -> list[float | Simulated]:
         """For several bankrolls, in the time of one."""
-        count = whole_number("rounds", rounds, 1, LONGEST_SESSION)
-        for each in bankrolls:
-            if not (isinstance(each, Real) and 0 <= float(each) < math.inf):
-                raise InputError(f"bankroll is {each!r}, but must be a number of bets, 0 or more.")
+        count = check_session(bankrolls, rounds)
         if (key := (count, *bankrolls)) not in self._survivals:
             self._survivals[key] = self._figures(lambda it: it.survival(bankrolls, count), most=1)
         return [*self._survivals[key]]
@@ -318,5 +315,9 @@ class ParSheet(Presentable):
 
         return describe(self)
 
-    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
-        printer.text(str(self))
+
+def check_session(bankrolls: Sequence[float], rounds: int) -> int:
+    for each in bankrolls:
+        if not (isinstance(each, Real) and 0 <= float(each) < math.inf):
+            raise InputError(f"bankroll is {each!r}, but must be a number of bets, 0 or more.")
+    return whole_number("rounds", rounds, 1, LONGEST_SESSION)
