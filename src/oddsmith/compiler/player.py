@@ -8,7 +8,7 @@ import numpy as np
 from oddsmith.compiler.core.emitter import ARENA_WORDS, Exit
 from oddsmith.compiler.core.freezing import freeze
 from oddsmith.compiler.program import Chooser, compile_model
-from oddsmith.compiler.rules.rng import InSequence
+from oddsmith.compiler.rules.rng import Choices, InSequence
 from oddsmith.compiler.rules.scheme import Under
 from oddsmith.model.interpreter import Interpreter
 from oddsmith.model.inventory import Inventory
@@ -22,7 +22,8 @@ class Player:
 
     def __init__(self, interpreter: Interpreter, inventory: Inventory) -> None:
         model, outputs = interpreter.model, interpreter.outputs
-        choices: Chooser = Under(interpreter.scheme) if interpreter.scheme else InSequence
+        plain = InSequence if interpreter.max_draws >= InSequence.LEAST_DRAWS else Choices
+        choices: Chooser = Under(interpreter.scheme) if interpreter.scheme else plain
         self.program = compile_model(model, inventory, outputs, bool(interpreter.bounds), choices)
         self.width = interpreter.width
         self._max_draws = interpreter.max_draws

@@ -72,6 +72,8 @@ class Histogram(Mapping[float, int]):
         return cls(*_coarsen(values, values, counts.astype(np.int64), 0))
 
     def merge(self, other: "Histogram") -> "Histogram":
+        if self.exact and other.exact and self.lows.tobytes() == other.lows.tobytes():
+            return Histogram(self.lows, self.highs, self.counts + other.counts, 0)
         lows = np.concatenate((self.lows, other.lows))
         highs = np.concatenate((self.highs, other.highs))
         counts = np.concatenate((self.counts, other.counts))

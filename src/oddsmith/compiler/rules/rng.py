@@ -88,6 +88,8 @@ class InSequence(Choices):
     after a mispredicted branch, which takes a fifth off two dice and a twentieth off craps.
     """
 
+    LEAST_DRAWS = 1024  # that a trial is allowed, so that its first ones need no counting
+
     def prepare(self, first: Any) -> None:
         code, builder = self.code, self.code.builder
         words = 4 * len(code.streams)
@@ -100,6 +102,8 @@ class InSequence(Choices):
 
     def start(self, trial: Any) -> None:
         code, builder = self.code, self.code.builder
+        allowed = builder.load(code.draws_left)
+        builder.assume(builder.icmp_signed(">=", allowed, I64(self.LEAST_DRAWS)))
         words = (code.offset(state, n) for state in code.streams.values() for n in range(4))
         for at, word in enumerate([*words]):
             total, ahead = code.offset(self._sums, at), code.offset(self._ahead, at)
