@@ -296,7 +296,7 @@ def test_matches_never_load_numba(tmp_path, fake):
         "-openings file=builtin",
         "cmd=stockfish depth=6 -engine cmd=stockfish depth=1 -variant fischerandom",
         "cmd=fairy-stockfish nodes=3000 -engine cmd=fairy-stockfish nodes=20 -each proto=usi "
-        "-openings file=builtin",
+        "restart=on -openings file=builtin",  # or it remembers earlier games
     ],
 )
 def test_real_engines_play_alike_at_any_concurrency(here, real_engines, words):

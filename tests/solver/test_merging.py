@@ -3,6 +3,7 @@
 import functools
 import heapq
 import itertools
+import weakref
 from collections import Counter, defaultdict, deque
 from dataclasses import dataclass
 from enum import Enum
@@ -434,3 +435,12 @@ def test_an_endless_game_that_cannot_merge_is_explored_by_paths():
             return 0
 
     assert od.exact(explode).mean == pytest.approx(4.2, abs=1e-12)
+
+
+def test_a_dead_weak_proxy_in_a_cache_does_no_harm():
+    @functools.cache
+    def remembered(key):
+        return weakref.proxy(set()) if key == "earlier" else 1
+
+    remembered("earlier")
+    assert od.exact(lambda rng: rng.die(2) + remembered("now")).mean == 2.5

@@ -222,18 +222,18 @@ class Snapshots(pickle.Pickler):
             kind = type(thing)
             if kind in _ATOMS or id(thing) in seen or (kind in _TEXTS and self._by_value):
                 continue
-            seen.add(id(thing))
-            if not (self._by_value and isinstance(thing, tuple) and len(thing) <= 8):
+            seen.add(id(thing))  # by `kind` from here, since isinstance fails on a dead weak proxy
+            if not (self._by_value and issubclass(kind, tuple) and len(thing) <= 8):
                 self.share(thing)
-            if isinstance(thing, Discrete):
+            if issubclass(kind, Discrete):
                 pending += thing.labels or ()
-            elif isinstance(thing, type | ModuleType):
+            elif issubclass(kind, type | ModuleType):
                 pending += vars(thing).values() if self._owns(thing) else ()
-            elif isinstance(thing, FunctionType):
+            elif issubclass(kind, FunctionType):
                 pending += [*(thing.__closure__ or ()), thing.__defaults__, thing.__kwdefaults__]
             else:
                 pending += gc.get_referents(thing)
-                pending += thing if isinstance(thing, dict) else ()
+                pending += thing if issubclass(kind, dict) else ()
 
 
 def _compares_identity(code: CodeType) -> bool:

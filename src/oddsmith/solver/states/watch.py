@@ -24,9 +24,11 @@ class Watch:
     def __init__(self, lasting: Iterable[Any], game: Game) -> None:
         self._purity, self._steps, things = game.purity, 0, list[Any]()
         for thing in lasting:
-            if isinstance(thing, type) and game.model.owns(thing):
+            if issubclass(type(thing), type) and game.model.owns(thing):
                 things += gc.get_referents(vars(thing))  # the dict behind that view
-            elif isinstance(thing, (*_CONTAINERS, np.ndarray)) or game.model.owns(type(thing)):
+            elif issubclass(type(thing), (*_CONTAINERS, np.ndarray)) or game.model.owns(
+                type(thing)
+            ):
                 things.append(thing)
         self._keep(things)
 
