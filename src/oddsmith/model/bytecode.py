@@ -54,6 +54,8 @@ def references(function: FunctionType) -> Iterator[Reference]:
     for operation, (name, *attributes), line, takes_local in _accesses(
         code, frozenset(code.co_freevars)
     ):
+        if name == "__classdict__":  # Python's own, for annotations
+            continue
         if operation.endswith("GLOBAL"):
             value = global_value(function, name)
         elif operation.endswith("DEREF"):

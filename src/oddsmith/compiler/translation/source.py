@@ -164,4 +164,19 @@ def _simplified(code: CodeType) -> tuple[CodeType, dict[int, str]]:
             if step.offset and steps[step.offset - 2] == dis.EXTENDED_ARG:
                 steps[step.offset - 1] = 0
             obstacles.setdefault((step.positions and step.positions.lineno) or 0, reason)
+    _keep_calls_whole(code, steps)
     return code.replace(co_code=bytes(steps), co_exceptiontable=b""), obstacles
+
+
+def _keep_calls_whole(code: CodeType, steps: bytearray) -> None:
+    """Python 3.14 writes `any`, `all` and `tuple` of a generator twice: as a loop, behind a test
+    that they are the builtins, and as a call. This jumps straight to the call.
+    """
+    test = ["COPY", "LOAD_COMMON_CONSTANT", "IS_OP", "POP_JUMP_IF_FALSE"]
+    listed = list(dis.get_instructions(code))
+    for at, first in enumerate(listed):
+        if [step.opname for step in listed[at : at + len(test)]] == test:
+            distance = listed[at + len(test) - 1].arg or 0
+            idle = [dis.opmap["NOP"], 0] * len(test)  # the jump takes the place of its cache
+            patch = bytes([*idle, dis.opmap["JUMP_FORWARD"], distance])
+            steps[first.offset : first.offset + len(patch)] = patch
