@@ -25,7 +25,7 @@ from oddsmith.model.purity import START_AFRESH, USE_RNG
 from oddsmith.stats.summary import Reducer
 
 _OPENING_TRIALS, _OPENING_SECONDS = 256, 0.05
-_QUICK_DRAWS = 200_000  # a trial of more takes too long to interpret only as a check
+QUICK_DRAWS = 200_000  # a trial of more takes too long to interpret only as a check
 _SLOW_TRIAL = 1.0  # and so does one of more seconds
 _MOST_HANDED_OVER = 1 / 8  # past this share, processes beat compiled code and one interpreter
 
@@ -65,7 +65,7 @@ class Runner:
         """Play a few trials from `first`, at least one, and get ready for the rest."""
         rows, started = list[list[float]](), time.perf_counter()
         for trial in range(first, min(stop, first + _OPENING_TRIALS)):
-            row = self.lineup.within(trial, _QUICK_DRAWS)
+            row = self.lineup.within(trial, QUICK_DRAWS)
             if row is None and rows:
                 break
             rows.append(row or self._long_trial(trial))
@@ -117,11 +117,11 @@ class Runner:
         """Raise unless the interpreter gives this outcome again."""
         if self.opening_seconds > _SLOW_TRIAL * self._sample.trials and compiled:
             return
-        again = self.lineup.within(trial, _QUICK_DRAWS)
+        again = self.lineup.within(trial, QUICK_DRAWS)
         if again is None or again[output] == outcome:
             return
         self.lineup.check()
-        if compiled and again == self.lineup.within(trial, _QUICK_DRAWS):
+        if compiled and again == self.lineup.within(trial, QUICK_DRAWS):
             what = (
                 f"gave {outcome!r} compiled but {again[output]!r} interpreted, so this run cannot "
                 "be trusted. Use compile=False or --no-compile, and please report it."

@@ -16,6 +16,7 @@ from oddsmith import storage
 from oddsmith.errors import InputError, ModelError
 from oddsmith.execution.blocks import Tally
 from oddsmith.execution.lineup import Lineup
+from oddsmith.execution.runner import QUICK_DRAWS
 from oddsmith.model.identity import comparable, identity_of, lines_named
 from oddsmith.model.interpreter import Interpreter
 from oddsmith.random.streams import Seed, choose_seed
@@ -24,7 +25,6 @@ from oddsmith.stats.stored import summary_from, summary_record
 
 VERSION = 1
 SECONDS_APART = 2.0
-_QUICK_DRAWS = 200_000
 
 
 class Look(NamedTuple):
@@ -81,7 +81,7 @@ class Checkpoint:
         for row, extremes in enumerate(zip(summary.least, summary.greatest, strict=True)):
             for value, trial in extremes:
                 try:
-                    again = lineup.within(trial, _QUICK_DRAWS)
+                    again = lineup.within(trial, QUICK_DRAWS)
                 except ModelError as error:
                     raise InputError(
                         f"{self._name} holds a trial that now fails. {error}"
