@@ -325,3 +325,18 @@ def test_stored_checkpoints_go_on(path, name):
     assert od.simulate(model, trials=trials, checkpoint=path) == od.simulate(
         model, trials=trials, seed=11
     )
+
+
+def test_ctrl_c_while_a_resumed_run_scouts_keeps_its_next_look(path, monkeypatch):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    options = {"precision": 0.002, "seed": 3}
+    unbroken = od.simulate(dice, **options)
+    with pytest.raises(od.Interrupted):
+        od.simulate(dice, checkpoint=path, progress=stop_after(unbroken.trials / 2), **options)
+    monkeypatch.setattr("oddsmith.simulation.running.scout_for", interrupt)
+    with pytest.raises(od.Interrupted):
+        od.simulate(dice, checkpoint=path, **options)
+    monkeypatch.undo()
+    assert od.simulate(dice, checkpoint=path, **options) == unbroken

@@ -52,7 +52,7 @@ class Simulation(Generic[Result]):
     ) -> None:
         self._runner = Runner(interpreters, workers, compile, Units.of, executor)
         self._checkpoint, self._is_open = checkpoint, False
-        self._look: Look | None = None
+        self._look = checkpoint.stored.look if checkpoint else None
         if checkpoint:
             checkpoint.begin(interpreters)
         self._result, self._progress = result, progress or (lambda done, expected: None)
@@ -111,7 +111,7 @@ class Simulation(Generic[Result]):
     def _to_precision(self, precision: float) -> Result:
         """Looks fall where the outcomes alone put them, so any worker count stops alike."""
         self.open(FIRST_LOOK)
-        look = self._checkpoint and self._checkpoint.stored.look
+        look = self._look
         pending = look.trials if look and look.precision == precision else 0
         # A look's trials are rounded up to whole units, but the next look follows from the look.
         is_ahead = pending + -pending % self._group >= self.resumed
