@@ -503,3 +503,9 @@ def test_closures_methods_and_callable_objects():
 
     for function in (Game(1), Game(2).attack, with_bonus(3), with_bonus(4)):
         assert_compiles(function)
+
+
+def test_a_generator_over_a_long_expression():
+    """From Python 3.14, the jump around it needs two bytes."""
+    sides = ", ".join(["SETTINGS.sides + SETTINGS.sides"] * 12)
+    assert_compiles(eval(f"lambda rng: any(rng.die(n) == 1 for n in [{sides}])"))

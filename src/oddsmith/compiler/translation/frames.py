@@ -165,6 +165,8 @@ class Frame:
                 looping = looping | {_TOTAL}
             self._junctions[label] = Junction(code, (self._number, label), looping)
         if self._junctions[label].is_open:
+            if self._is_users:  # the jump back has a line that differs by version of Python
+                code.place = Place(self.function.__code__.co_filename, source.first_lines[label])
             self._loops[label].repeat(self._junctions[label], variables)
         else:
             self._junctions[label].arrive(variables)

@@ -121,6 +121,10 @@ class Source:
             head: {name for label in loop.body for name in uses.defmap[label]} & self.live[head]
             for head, loop in graph.loops().items()
         }
+        self.first_lines = {
+            head: min(each.loc.line for label in loop.body for each in self.blocks[label].body)
+            for head, loop in graph.loops().items()
+        }
 
 
 def _downward(graph: Any) -> Iterator[int]:
@@ -173,10 +177,12 @@ def _keep_calls_whole(code: CodeType, steps: bytearray) -> None:
     that they are the builtins, and as a call. This jumps straight to the call.
     """
     test = ["COPY", "LOAD_COMMON_CONSTANT", "IS_OP", "POP_JUMP_IF_FALSE"]
-    listed = list(dis.get_instructions(code))
+    listed = [step for step in dis.get_instructions(code) if step.opname != "EXTENDED_ARG"]
     for at, first in enumerate(listed):
         if [step.opname for step in listed[at : at + len(test)]] == test:
-            distance = listed[at + len(test) - 1].arg or 0
-            idle = [dis.opmap["NOP"], 0] * len(test)  # the jump takes the place of its cache
-            patch = bytes([*idle, dis.opmap["JUMP_FORWARD"], distance])
+            jump = listed[at + len(test) - 1]
+            high, low = divmod(jump.arg or 0, 256)
+            idle = [dis.opmap["NOP"], 0] * ((jump.offset - first.offset) // 2)
+            # It ends where the old jump's cache did, so the distance stays.
+            patch = bytes([*idle, dis.EXTENDED_ARG, high, dis.opmap["JUMP_FORWARD"], low])
             steps[first.offset : first.offset + len(patch)] = patch
