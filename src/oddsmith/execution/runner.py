@@ -16,7 +16,6 @@ from oddsmith.errors import InterpretedWarning, ModelError
 from oddsmith.execution.blocks import Piece, Stretch, block_size
 from oddsmith.execution.lineup import Lineup, Players
 from oddsmith.execution.processes import Processes
-from oddsmith.execution.remote import Remote
 from oddsmith.execution.scheduling import Scheduler
 from oddsmith.execution.threads import Threads
 from oddsmith.model.interpreter import Interpreter
@@ -48,7 +47,11 @@ class Runner:
         self.players: Players | None = None
         self.opening_seconds = 0.0
         self._workers, self._compile = worker_count(workers), compile
-        self._remote = None if executor is None else Remote(executor, workers and self._workers)
+        self._remote = None
+        if executor is not None:
+            from oddsmith.execution.remote import Remote  # with asyncio, which is slow to load
+
+            self._remote = Remote(executor, workers and self._workers)
         self._may_use_processes = self._workers > 1
         self._scheduler = Scheduler(self.lineup.outcomes, self._start_processes)
         self._model = interpreters[0].model
