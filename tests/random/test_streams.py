@@ -6,7 +6,7 @@ from scipy import special
 
 import oddsmith as od
 from oddsmith.random import variates
-from oddsmith.random.streams import Stream, stream_key
+from oddsmith.random.streams import GOLDEN, Stream, stream_key
 
 
 def test_the_generator_is_xoshiro256_plus_plus():
@@ -48,6 +48,31 @@ def test_rejection_is_the_same_compiled():
     assert np.array_equal(
         od.play(model, trials=999, seed=1), od.play(model, trials=999, seed=1, compile=False)
     )
+
+
+@pytest.mark.parametrize("n", [3, 6, 7, 20, 52, 1000, 2**20 - 1, 2**20 + 1])
+@pytest.mark.parametrize("workers", [1, 2])
+def test_a_small_range_rejects_the_same_words_compiled(monkeypatch, n, workers):
+    """No seed is known that leads to one, so these keys make a trial's first word 0."""
+    trial = 2**18 + 5
+    zero = -trial * GOLDEN % 2**64
+    key = zero, 12345, 67890, zero
+    for module in ("oddsmith.model.rng", "oddsmith.compiler.player"):
+        monkeypatch.setattr(f"{module}.stream_key", lambda seed, name: key)
+
+    def model(rng):
+        return rng.below(n), rng.below(2**30)
+
+    twin = Stream(key, trial)
+    assert twin.word() == 0
+    expected = [twin.word() * n >> 64, twin.word() >> 34]
+    played = od.play(model, trials=2**19 + 9, seed=1, workers=workers)
+    assert played[trial].tolist() == expected
+    around = od.play(model, trials=9, first=trial - 4, seed=1, compile=False)
+    assert np.array_equal(played[trial - 4 : trial + 5], around)
+    run = od.simulate(model, trials=len(played), seed=1, workers=workers)
+    assert run.compiled
+    assert run[1].mean == pytest.approx(played[:, 1].mean(), rel=1e-13)
 
 
 @pytest.mark.parametrize("bits", [0, 1, 1000, 2**20, 2**40, 2**49, 2**52, 2**53 - 2**49, 2**53 - 1])

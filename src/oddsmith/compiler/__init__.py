@@ -10,4 +10,5 @@ cannot do exactly as Python would, the code hands that trial over to the interpr
     machine_code optimises LLVM code and loads it
     player       a program with one run's seed and parameters
     program      the loop over trials, as machine code that can be called
+    seeding      each trial's state, worked out during the trial before
 """

@@ -8,8 +8,9 @@ import numpy as np
 from oddsmith.compiler.core.emitter import ARENA_WORDS, Exit
 from oddsmith.compiler.core.freezing import freeze
 from oddsmith.compiler.program import Chooser, compile_model
-from oddsmith.compiler.rules.rng import Choices, InSequence
+from oddsmith.compiler.rules.rng import Choices
 from oddsmith.compiler.rules.scheme import Under
+from oddsmith.compiler.seeding import InSequence
 from oddsmith.model.interpreter import Interpreter
 from oddsmith.model.inventory import Inventory
 from oddsmith.model.outputs import LARGEST

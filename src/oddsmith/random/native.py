@@ -70,27 +70,27 @@ def emit_wide_product(builder: Any, a: Any, b: Any) -> tuple[Any, Any]:
     return builder.trunc(builder.lshr(product, wide(64)), WORD), builder.trunc(product, WORD)
 
 
-def _may_be_rejected(builder: Any, word: Any, low: Any, n: Any) -> Any:
-    """True at least where `low`, which is word · n, is below 2**64 % n."""
-    if not isinstance(n, ir.Constant) or n.constant <= 0:
-        return builder.icmp_unsigned("<", low, n)
+def emit_attempt(builder: Any, state: Any, n: Any) -> tuple[Any, Any]:
+    """An integer in 0..n-1 for a constant n, and whether `Stream.below` might reject it."""
+    word = emit_word(builder, state)
+    drawn, _ = emit_wide_product(builder, word, n)
     if not (rejected := 2**64 % n.constant):
-        return cgutils.false_bit
-    # Leaving n's factors of 2 to the mask saves a shift.
+        return drawn, cgutils.false_bit
+    # The low word of word · n is below `rejected`, rounded up to a power of 2. Leaving n's factors
+    # of 2 to the mask saves a shift.
     twos = (n.constant & -n.constant).bit_length() - 1
     mask = (2**64 - 2 ** (rejected - 1).bit_length()) >> twos
     masked = builder.and_(builder.mul(word, WORD(n.constant >> twos)), WORD(mask))
-    return builder.icmp_unsigned("==", masked, WORD(0))
+    return drawn, builder.icmp_unsigned("==", masked, WORD(0))
 
 
 def emit_below(builder: Any, state: Any, n: Any) -> Any:
     """A fair integer in 0..n-1, exactly as `Stream.below` draws it."""
-    word = emit_word(builder, state)
-    high, low = emit_wide_product(builder, word, n)
+    high, low = emit_wide_product(builder, emit_word(builder, state), n)
     first = builder.block
     doubt, again, done = (builder.append_basic_block() for _ in range(3))
     # The first attempt stands outside the loop, so that LLVM can drop what a last draw leaves.
-    builder.cbranch(_may_be_rejected(builder, word, low, n), doubt, done).set_weights([1, 10**6])
+    builder.cbranch(builder.icmp_unsigned("<", low, n), doubt, done).set_weights([1, 10**6])
     builder.position_at_end(doubt)
     least = builder.urem(builder.neg(n), n)
     builder.cbranch(builder.icmp_unsigned("<", low, least), again, done).set_weights([1, 10**6])

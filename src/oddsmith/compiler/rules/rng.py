@@ -27,12 +27,15 @@ from oddsmith.compiler.core.merging import present
 from oddsmith.compiler.rules.numbers import index, number, require, to_float
 from oddsmith.compiler.rules.sequences import indexed, item, length
 from oddsmith.random import variates
-from oddsmith.random.native import emit_below, emit_mix, emit_seeding, emit_word
-from oddsmith.random.streams import GOLDEN, MAIN
+from oddsmith.random.native import emit_attempt, emit_below, emit_seeding, emit_word
+from oddsmith.random.streams import MAIN
 from oddsmith.sampling import methods
 
 RAW_STREAM = Pointer("a stream")  # what a sampler sees, whose draws are not counted
 SOURCE = Pointer("a source")  # what a scheme sees: the four plain choices, unchecked
+# Up to this range, under one draw in 2**44 is rejected. The interpreter can have those trials,
+# which leaves straight code that drops the words of state that a short trial never reads.
+_SELDOM_REJECTS = 2**20
 
 
 class Choices:
@@ -66,7 +69,12 @@ class Choices:
             emit_seeding(code.builder, state, key, trial)
 
     def below(self, stream: Any, n: Any) -> Any:
-        return emit_below(self.code.builder, stream, n)
+        builder = self.code.builder
+        if not (isinstance(n, ir.Constant) and 0 < n.constant <= _SELDOM_REJECTS):
+            return emit_below(builder, stream, n)
+        drawn, is_rejected = emit_attempt(builder, stream, n)
+        self.code.guard(builder.not_(is_rejected), "has to draw again to be fair")
+        return drawn
 
     def chance(self, stream: Any, p: Any) -> Any:
         code, builder = self.code, self.code.builder
@@ -81,37 +89,6 @@ class Choices:
 
     def bits(self, stream: Any) -> Any:
         return self.code.builder.lshr(emit_word(self.code.builder, stream), I64(11))
-
-
-class InSequence(Choices):
-    """Works out each trial's state during the one before it. The processor then has it at hand
-    after a mispredicted branch, which takes a fifth off two dice and a twentieth off craps.
-    """
-
-    LEAST_DRAWS = 1024  # that a trial is allowed, so that its first ones need no counting
-
-    def prepare(self, first: Any) -> None:
-        code, builder = self.code, self.code.builder
-        words = 4 * len(code.streams)
-        self._sums, self._ahead = code.local(words), code.local(words)
-        offset = builder.mul(first, I64(GOLDEN))
-        for at in range(words):
-            total = builder.add(builder.load(code.offset(self.keys, at)), offset)
-            builder.store(total, code.offset(self._sums, at))
-            builder.store(emit_mix(builder, total), code.offset(self._ahead, at))
-
-    def start(self, trial: Any) -> None:
-        code, builder = self.code, self.code.builder
-        allowed = builder.load(code.draws_left)
-        builder.assume(builder.icmp_signed(">=", allowed, I64(self.LEAST_DRAWS)))
-        words = (code.offset(state, n) for state in code.streams.values() for n in range(4))
-        for at, word in enumerate([*words]):
-            total, ahead = code.offset(self._sums, at), code.offset(self._ahead, at)
-            builder.store(builder.load(ahead), word)
-            builder.store(later := builder.add(builder.load(total), I64(GOLDEN)), total)
-            # An empty instruction keeps LLVM from putting the work off until it is needed.
-            mixed = [emit_mix(builder, later)]
-            builder.store(builder.asm(ir.FunctionType(I64, [I64]), "", "=r,0", mixed, True), ahead)
 
 
 def open_stream(code: Emitter, name: str) -> Value:
