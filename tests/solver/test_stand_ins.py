@@ -138,8 +138,44 @@ def joined(items):
     return fresh
 
 
-for copier in (lambda items: {*items}, lambda items: set().union(items), updated, joined):
+def unpausable(copy_of):
+    def in_a_try(items):
+        try:
+            return copy_of(items)
+        finally:
+            pass
+
+    return in_a_try
+
+
+def in_a_callback(copy_of):
+    return lambda items: next(map(copy_of, [items]))
+
+
+def in_a_constructor(copy_of):
+    class Holder:
+        def __init__(self, items):
+            self.items = copy_of(items)
+
+    return lambda items: Holder(items).items
+
+
+def in_a_property(copy_of):
+    @dataclass
+    class Holder:
+        items: set
+
+        @property
+        def copied(self):
+            return copy_of(self.items)
+
+    return lambda items: Holder(items).copied
+
+
+for copier in (lambda items: {*items}, lambda items: set().union(items), updated, joined, set):
     passes_on_its_order(copier)
+    for hidden in (unpausable, in_a_callback, in_a_constructor, in_a_property):
+        passes_on_its_order(hidden(copier))
 
 
 @case

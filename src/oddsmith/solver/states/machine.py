@@ -3,9 +3,16 @@
 import inspect
 from collections.abc import Callable, Iterable, Iterator
 from enum import Enum, auto
-from functools import partial
+from functools import cached_property, partial
 from itertools import islice
-from types import CellType, CodeType, FunctionType, MethodType
+from types import (
+    BuiltinFunctionType,
+    CellType,
+    CodeType,
+    FunctionType,
+    MethodDescriptorType,
+    MethodType,
+)
 from typing import Any, NoReturn
 
 from oddsmith.model.rng import Rng
@@ -13,7 +20,7 @@ from oddsmith.solver.game import Game, Outcome
 from oddsmith.solver.states import consumers, sets
 from oddsmith.solver.states.segments import Rewritten, rewrite
 from oddsmith.solver.states.setbacks import Opaque, Unfaithful, Unstorable
-from oddsmith.solver.states.shuffles import Shuffled, face_down
+from oddsmith.solver.states.shuffles import Shuffled, dealt, face_down
 from oddsmith.solver.states.snapshots import Snapshots
 from oddsmith.solver.states.watch import Watch
 
@@ -85,6 +92,8 @@ class Machine:
         self._rng = _SharedRng(game.script)
         self._snapshots = Snapshots(game.purity.inventory, game.model.owns, stand_ins)
         self.watch = Watch(self._snapshots.lasting, game)
+        self._may_copy_sets = sets.may_copy(game.purity.inventory)
+        self._has_hooks = any(map(_has_hooks, game.purity.inventory.classes))
         self._draw = self._make_draw  # one object, which snapshots can share
         self._snapshots.share(self, self._draw, self._rng, game.script)
         self._rewritten: dict[tuple[int, int], Rewritten | None] = {}
@@ -100,6 +109,8 @@ class Machine:
         stack, model, value = self.stack, self._game.model, None
         self.has_drawn = self.draws_unseen = False
         stack[:] = self._snapshots.load(state) if state else ()
+        if self._has_hooks:
+            self._before_unseen_code()
         if self._opaque is None:
             value = model.function(Rng(self._game.script), **model.params)
         elif not state:
@@ -148,6 +159,8 @@ class Machine:
         is_lazy = len(args) == 1 and type(args[0]) in (Generator, Shuffled)
         if is_lazy and (twin := consumers.TWINS.get((id(callee), *keywords))):
             return self._enter(twin, args, keywords)
+        if self._may_copy_sets and _calls_back(callee, [*args, *keywords.values()]):
+            self._before_unseen_code()
         if args and not keywords and type(args[-1]) in sets.STAND_INS:
             return sets.call_with(callee, args)
         return callee(*args, **keywords)
@@ -158,6 +171,8 @@ class Machine:
         if key not in self._rewritten:
             self._rewritten[key] = self._rewrite(function)
         if (rewritten := self._rewritten[key]) is None:
+            if function is not dealt:
+                self._before_unseen_code()
             return function(*args, **keywords)
         if len(self.stack) > _DEEPEST:
             raise RecursionError("maximum recursion depth exceeded")
@@ -169,6 +184,11 @@ class Machine:
         generator = Generator(self)
         generator.frame = rewritten.first, generator, *variables
         return generator
+
+    def _before_unseen_code(self) -> None:
+        """Code that runs as it is could copy a stored set, and with it an order that is made up."""
+        if self._may_copy_sets and self._snapshots.has_stored_sets:
+            raise Unfaithful
 
     def _rewrite(self, function: FunctionType) -> Rewritten | None:
         self._snapshots.share(function.__code__, function.__globals__)  # and keeps their ids
@@ -204,6 +224,26 @@ class Machine:
             return False
         self.has_shuffled = True
         return True
+
+
+def _has_hooks(cls: type) -> bool:
+    """Whether Python calls some of a class's code by itself, as it does `__init__`."""
+    return any(
+        isinstance(member, property | cached_property)
+        or (
+            name.startswith("__")
+            and isinstance(member, FunctionType)
+            and member.__module__ == cls.__module__
+            and member.__code__.co_filename != "<string>"  # as `dataclass` writes its methods
+        )
+        for name, member in vars(cls).items()
+    )
+
+
+def _calls_back(callee: Any, arguments: list[Any]) -> bool:
+    """Whether a call that is not to a function could run one, as `sorted` does its key."""
+    is_plain = isinstance(callee, type | BuiltinFunctionType | MethodDescriptorType)
+    return not is_plain or any(map(callable, arguments))
 
 
 def _gather(into: Any, value: Any, is_one: bool) -> Any:

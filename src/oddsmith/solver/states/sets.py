@@ -4,18 +4,24 @@ A set's order follows from its history, so two equal sets are the same state onl
 never goes through one.
 """
 
+import dis
 import operator
 from collections.abc import Callable, Iterator
-from types import BuiltinMethodType, MethodDescriptorType
+from itertools import pairwise
+from types import BuiltinMethodType, CodeType, MethodDescriptorType
 from typing import Any
 
+from oddsmith.model.bytecode import nested_code
+from oddsmith.model.inventory import Inventory
 from oddsmith.solver.states.setbacks import Unfaithful
 
+_TYPES = ("set", "frozenset")
 _DERIVING = (
     *("copy", "union", "intersection", "difference", "symmetric_difference"),
     *(f"__{side}{name}__" for side in ("", "r") for name in ("or", "and", "sub", "xor")),
 )
 _ABSORBING = ("update", "intersection_update", "symmetric_difference_update")
+_FILLING = {*_DERIVING, *_ABSORBING} - {"copy"}
 
 
 def _without_order(base: Any) -> type:
@@ -69,6 +75,29 @@ def call_with(callee: Any, args: tuple[Any, ...]) -> Any:
     result = callee(*args)
     is_derived = callee is set or callee is frozenset or name in _DERIVING
     return STAND_INS[type(result)](result) if is_derived and type(result) in STAND_INS else result
+
+
+def may_copy(inventory: Inventory) -> bool:
+    """Whether a model could fill a real set from another, which only its paused code reports."""
+    aliases = (each for each in inventory.references if each.name not in _TYPES)
+    is_passed_on = any(each.value is set or each.value is frozenset for each in aliases)
+    codes = (code for each in inventory.functions for code in nested_code(each.__code__))
+    return is_passed_on or any(map(_copies, codes))
+
+
+def _copies(code: CodeType) -> bool:
+    steps = [it for it in dis.get_instructions(code) if it.opname not in ("PUSH_NULL", "PRECALL")]
+    return any(
+        step.opname == "SET_UPDATE"
+        or step.argrepr in ("|=", "&=", "^=")
+        or (step.opname in ("LOAD_ATTR", "LOAD_METHOD") and step.argval in _FILLING)
+        or (
+            step.opname == "LOAD_GLOBAL"
+            and step.argval in _TYPES
+            and (after.opname, after.arg) != ("CALL", 0)
+        )
+        for step, after in pairwise(steps)
+    )
 
 
 def _in_place(operation: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:

@@ -71,6 +71,7 @@ class Snapshots(pickle.Pickler):
         self._by_value = "id" not in names and not any(map(_compares_identity, codes))
         can_tell = names & {"type", "__class__"} or any(map(_catches_refusals, codes))
         self._stand_ins = stand_ins and not can_tell
+        self.has_stored_sets = False
         self._shared: list[Any] = []  # what outlives a trial, and is stored as its place here
         self._places: dict[Hashable, int] = {}
         self._substitutes: dict[int, Any] = {}
@@ -142,6 +143,7 @@ class Snapshots(pickle.Pickler):
         if kind is set or kind is frozenset:
             if not self._stand_ins:
                 raise Unstorable
+            self.has_stored_sets = True
             return self._substitutes.setdefault(id(thing), sets.STAND_INS[kind](thing))
         if isinstance(thing, type) and "<locals>" in thing.__qualname__:
             raise Unstorable  # a class that this trial made, with attributes of its own
