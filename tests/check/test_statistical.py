@@ -272,13 +272,19 @@ def test_what_would_be_misread_is_refused(call):
 @pytest.mark.parametrize("checked", [check.mean, check.distribution])
 def test_a_series_of_counts_is_never_read_as_samples(checked):
     rolls = pd.DataFrame({"face": np.repeat([1, 2, 3, 4, 5, 6], [3, 4, 3, 4, 3, 4])})
-    for tally in rolls.face.value_counts(), rolls.groupby("face").size():
+    counted = rolls.face.value_counts()
+    for tally in (
+        *(counted, rolls.groupby("face").size(), counted.rename("times")),
+        *(pd.Series(counted.to_dict()), counted.rename("times").astype(float)),
+    ):
         with pytest.raises(od.InputError, match=r"counts or samples.*to_dict.*to_numpy"):
             checked(tally, DIE)
         assert checked(tally.to_dict(), DIE).trials == 21
     with pytest.raises(od.InputError, match="proportions"):
         checked(rolls.face.value_counts(normalize=True), DIE)
-    assert checked(rolls.face[rolls.face > 1], DIE).trials == 18
+    assert checked(rolls.face, DIE).trials == 21
+    many = pd.concat([rolls] * 100, ignore_index=True)
+    assert checked(many.face[many.face.index % 2 == 0], DIE).trials == 1050
 
 
 @pytest.mark.parametrize("checked", [check.mean, check.distribution])

@@ -15,6 +15,8 @@ from oddsmith.sampling.weights import split_labels
 from oddsmith.solver.results import Distribution
 from oddsmith.stats.moments import Floats
 
+_LONGEST_TALLY = 1000  # a longer Series with an index of its own is more likely a filtered column
+
 
 class Table(NamedTuple):
     """The possible outcomes with their chances. Others together have the chance `rest`."""
@@ -91,13 +93,17 @@ def is_series(given: Any) -> bool:
 
 
 def refuse_tally(data: Any) -> None:
-    """Refuse a Series that is named as `value_counts()` or `groupby().size()` name theirs.
+    """Refuse a Series that is named or indexed as a tally is.
 
     A column of samples can look just the same, and either guess could pass a wrong game.
     """
     if not is_series(data):
         return
-    is_sizes = data.name is None and data.index.name is not None and data.dtype.kind in "iu"
+    index = data.index
+    is_labelled = index.name is not None or [*index[:_LONGEST_TALLY]] != [*range(len(index))]
+    is_sizes = data.name is None and index.name is not None and data.dtype.kind in "iu"
+    if is_labelled and len(index) <= _LONGEST_TALLY and index.is_unique:
+        is_sizes |= data.dtype.kind in "iuf" and bool(((data >= 0) & (data % 1 == 0)).all())
     if data.name == "proportion":
         raise InputError(
             "The data is a Series of proportions, which do not say how many trials there were. "
