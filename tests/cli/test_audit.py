@@ -101,6 +101,7 @@ def test_verdicts(audit):
         (",1,0\n", "row 3002: the round id is missing"),
         ("x,0,5\n", "row 3002: its round has no stake"),
         ("Total,4000,3840\n", "row 3002: this looks like a total"),
+        ("Summe:,4000,3840\n", "row 3002: this looks like a total"),
         ("x,1,2,5\n", "3002"),
         ('"x,1,2\n', "row 3002: a cell cannot be read"),
     ],

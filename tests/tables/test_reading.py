@@ -55,6 +55,8 @@ def test_another_encoding_by_name(read):
         "Exported by,the design team\n" + CLEAN,
         "# drops\n" + CLEAN + "# end\n",
         CLEAN + "Total,1212.75\n",
+        CLEAN + "Summe,1212.75\n",
+        CLEAN + "合計,1212.75\n",
         CLEAN + ",1212.75\n",
         "weight,item\n12.5,Épée\n1200,007\n0.25,NA\n",
         "id,name,gold,weight,notes\n1,Épée,50,12.5,\n2,007,0,1200,spy\n3,NA,9,0.25,\n",
@@ -244,6 +246,21 @@ def test_valid_utf8_is_never_taken_for_a_code_page(read):
 @pytest.mark.parametrize("label", ["⚔️", "???", "Total Eclipse"])
 def test_a_last_item_that_weighs_as_much_as_the_others_is_no_total(read, label):
     assert read(f"a,1\nb,2\n{label},3\n") == {"a": 1, "b": 2, label: 3}
+
+
+@pytest.mark.parametrize(
+    ("text", "note"),
+    [
+        ("a,1\nb,2\nYhteensä,3\n", "If it is their total"),
+        ("roll,2025\n1,5\n2,7\n", "If it is a header"),
+        ("common,2000\nrare,5\n", ""),
+        ("heads,1\ntails,1\n", ""),
+    ],
+)
+def test_a_row_that_may_be_no_item_gets_a_note(tmp_path, text, note):
+    (tmp_path / "loot.csv").write_text(text, encoding="utf-8")
+    notes = read_weights(read_grid(tmp_path / "loot.csv", None, None)).notes
+    assert [note in each for each in notes] == [True] * bool(note)
 
 
 def test_chances_come_before_a_count_of_what_drops(read):

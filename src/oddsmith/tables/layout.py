@@ -28,6 +28,21 @@ _WEIGHT_WORDS = _SURE_WORDS + _COUNT_WORDS
 _LABEL_WORDS = ("label", "name", "item", "outcome", "symbol", "prize", "reward", "loot")
 _NUMBERING = ("", "#", "no", "id", "index", "index level 0")
 _NO_VALUE = ("", "na", "n a", "nan", "inf", "infinity", "none", "null", "tbd")
+TOTAL_NAMES = (
+    *("total", "totals", "sum", "grand total", "total weight"),
+    # What spreadsheets in other languages call the row.
+    *(
+        "summe",
+        "gesamt",
+        "gesamtsumme",
+        "gesamtergebnis",
+        "somme",
+        "total général",
+        "total general",
+    ),
+    *("suma", "soma", "somma", "summa", "total geral", "totale", "totaal", "totalt", "razem"),
+    *("celkem", "toplam", "итого", "всего", "сумма", "合計", "総計", "計", "合计", "总计", "합계"),
+)
 _MOST_TITLES = 100  # rows above the header
 
 

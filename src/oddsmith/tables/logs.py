@@ -7,7 +7,7 @@ import numpy as np
 
 from oddsmith.errors import InputError
 from oddsmith.tables.columns import LargeTable
-from oddsmith.tables.layout import words_of
+from oddsmith.tables.layout import TOTAL_NAMES, words_of
 from oddsmith.tables.theories import is_lookup
 
 _AMOUNTS = ("{}", "{} amount", "total {}", "{} cents", "{} credits")
@@ -27,7 +27,7 @@ HEADINGS = (*WINS, *STAKES, *ROUNDS, *LABELS)
 
 _CHUNK = 2**18
 _MOST_LABELS = 10**6
-_IS_TOTAL = "lower(first_cell) IN ('total', 'totals', 'total:', 'sum', 'grand total')"
+_IS_TOTAL = f"rtrim(lower(first_cell), ': ') IN {TOTAL_NAMES}"
 _DIFFERENT = "the rows of its round have different stakes, so they do not repeat one."
 _SEVERAL = (
     "several rows of its round have a stake. Say --stakes once if they repeat the round's stake, "

@@ -10,6 +10,7 @@ from oddsmith.errors import InputError
 from oddsmith.tables.grid import Grid, Row, Stored
 from oddsmith.tables.layout import (
     CHANCE_WORDS,
+    TOTAL_NAMES,
     is_plainly_weights,
     label_column,
     split_header,
@@ -21,7 +22,7 @@ from oddsmith.tables.numbers import Number, looks_numeric, read_numbers, total_o
 _SLACK = Fraction(1, 100)  # by which rounded chances may miss their total
 _NOISE = Fraction(1, 10**9)  # a miss that comes of floats, and is not worth a word
 _PERCENT_WORDS = {"%", "percent", "percentage"}
-_TOTAL_NAMES = ("total", "totals", "sum", "grand total", "total weight")
+_YEARS = range(2001, 2100)
 _TOTAL_WORD = re.compile(r"\b(sub)?totals?\b", re.IGNORECASE)
 
 
@@ -62,6 +63,16 @@ def read_weights(
     if _ends_with_total(grid, rows, labels, numbers):
         notes.append(f"Left out row {rows[-1].number}, as the total of the others.")
         rows, numbers, labels = rows[:-1], numbers[:-1], labels[:-1]
+    elif len(rows) > 2 and numbers[-1].value == total_of([each.value for each in numbers[:-1]]):
+        notes.append(
+            f"Took {labels[-1]!r} in row {rows[-1].number} as an item, though it weighs as much as "
+            "all the others. If it is their total, remove it."
+        )
+    if not header and labels_at is not None and numbers[0].value in _YEARS:
+        notes.append(
+            f"Took row {rows[0].number} as the item {labels[0]!r}. If it is a header, with a year "
+            "for a name, call that column weight."
+        )
 
     heading = words_of(names[weights_at])
     if re.search(r"\b(1|one) in\b", heading):
@@ -122,7 +133,7 @@ def _check_split_numbers(
 def _ends_with_total(
     grid: Grid, rows: Sequence[Row], labels: Sequence[str], numbers: Sequence[Number]
 ) -> bool:
-    is_named = words_of(labels[-1]) in _TOTAL_NAMES
+    is_named = words_of(labels[-1]) in TOTAL_NAMES
     if len(rows) < 2 or not (is_named or not labels[-1]):
         return False
     *others, last = (number.value for number in numbers)
