@@ -1,6 +1,7 @@
 """Slot machines: their rules, their play and their exact figures.
 
-rules     a game's definition, checked at the door
+rules     a game's definition
+checking  that definition from a user's arguments
 reading   that definition from a TOML file and its tables
 tracks    a line, or a symbol's ways, read one reel at a time
 lookups   the rules as tables of whole numbers

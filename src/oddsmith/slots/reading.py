@@ -8,7 +8,8 @@ from typing import Any
 
 from oddsmith.errors import InputError
 from oddsmith.settings import Section
-from oddsmith.slots.rules import FreeSpins, unknown
+from oddsmith.slots.checking import unknown_symbol
+from oddsmith.slots.rules import FreeSpins
 from oddsmith.slots.slot import Slot
 from oddsmith.tables.formats import read_grid
 from oddsmith.tables.grid import Grid
@@ -41,7 +42,7 @@ class _Names:
     def find(self, given: Any) -> str:
         name = str(given)
         if not self.knows(name):
-            raise InputError(unknown(name, self._exact))
+            raise InputError(unknown_symbol(name, self._exact))
         if len(symbols := self._exact.get(name) or self._folded[name.casefold()]) > 1:
             raise InputError(f"{name!r} could be {' or '.join(sorted(symbols))}. Rename one.")
         return next(iter(symbols))
@@ -84,10 +85,15 @@ def read_slot(path: str | os.PathLike[str]) -> Slot:
     name = file.get("name", str, "text", Path(path).stem)
     try:
         slot = Slot(
+            name=name,
+            rows=rows,
+            lines=lines,
+            pays=pays,
+            wild=wild,
+            scatter=scatter,
+            blanks=blanks,
             **strips,
             **settings,
-            **{"rows": rows, "lines": lines, "pays": pays, "name": name},
-            **{"wild": wild, "scatter": scatter, "blanks": blanks},
         )
     except InputError as error:
         raise file.error(str(error)) from None

@@ -6,8 +6,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from oddsmith.errors import InputError, suggestion
 from oddsmith.model.rng import Rng
+from oddsmith.slots.checking import checked_rules
 from oddsmith.slots.lookups import Lookups, Reels
-from oddsmith.slots.rules import FreeSpins, Rules, checked
+from oddsmith.slots.rules import FreeSpins
+from oddsmith.slots.spins import check_that_rounds_end
 
 if TYPE_CHECKING:
     from oddsmith.slots.sheet import ParSheet
@@ -48,12 +50,22 @@ class Slot:
         free_spins: FreeSpins | Mapping[str, Any] | None = None,
         name: str = "slot",
     ) -> None:
-        from oddsmith.slots.spins import check_that_rounds_end
-
         self.name = name
-        self.rules: Rules = checked(
-            *(reels, weights, rows, lines, ways, cost, pays),
-            *(wild, wild_multiplier, wilds_multiply, scatter, scatter_pays, blanks, free_spins),
+        self.rules = checked_rules(
+            reels=reels,
+            weights=weights,
+            rows=rows,
+            lines=lines,
+            ways=ways,
+            cost=cost,
+            pays=pays,
+            wild=wild,
+            wild_multiplier=wild_multiplier,
+            wilds_multiply=wilds_multiply,
+            scatter=scatter,
+            scatter_pays=scatter_pays,
+            blanks=blanks,
+            free_spins=free_spins,
         )
         check_that_rounds_end(self.rules)
         self.symbols = self.rules.symbols
