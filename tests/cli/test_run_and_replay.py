@@ -8,7 +8,7 @@ import pytest
 
 import oddsmith as od
 from examples.attack import attack
-from oddsmith.cli.arguments import count, parameters
+from oddsmith.cli.parsing import count, parameters
 
 
 def test_a_run_is_shown_with_its_interval_seed_speed_and_histogram(oddsmith):
@@ -77,6 +77,10 @@ def test_prints_and_warnings_stay_out_of_the_results(oddsmith, tmp_path):
         ("run examples/attack.py -p armor=3", "Did you mean 'armour'"),
         ("run examples/attack.py -p armour", "name=value"),
         ("run examples/attack.py -p armour=1,5", "decimal"),
+        ("run examples/attack.py -p armour=1 -p armour=2", "--param gives armour twice"),
+        ("run examples/attack.py --bounds 0:1 --bounds 0:2", "the first output twice"),
+        ("run examples/attack.py --control hit=1 --control hit=0", "--control gives hit twice"),
+        ("compare examples/attack.py -b armour", "--param-b is 'armour'"),
         ("run examples/craps.py:crap", "Did you mean 'craps'"),
         ("run nowhere.py", "Cannot read nowhere.py"),
         ("run LICENSE", "could not be loaded"),

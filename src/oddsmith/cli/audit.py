@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 
 import oddsmith
-from oddsmith.cli import arguments
+from oddsmith.cli import arguments, parsing
 from oddsmith.cli.arguments import count_option, number_option
 from oddsmith.cli.console import finish, progress_bar, running_users_code, show
 from oddsmith.cli.keeping import Keeper, Report, Save
@@ -86,7 +86,7 @@ def audit(
 
     present = partial(_present, Keeper(context.obj, save, report), as_json)
     terms = Terms("rate", alpha, delta, delta_source, detect)
-    ends = arguments.bounds([bounds] if bounds else None)
+    ends = parsing.bounds([bounds] if bounds else None)
     if ends.keys() - {0}:
         raise InputError(f"--bounds is {bounds!r}, but a log has no outputs. Write it like 0:5000.")
     claim = Claim(rtp, terms, bounds_of(ends.get(0)), anytime, tier)
@@ -117,7 +117,7 @@ def audit(
             claim = claim._replace(expected=expected)
         elif model:
             function = load_model(model)
-            claim, note = claim_of_model(function, arguments.parameters(param, function), claim)
+            claim, note = claim_of_model(function, parsing.parameters(param, function), claim)
             notes = [note]
         batch, facts, more = _audit(
             log, Columns(win, stake, round_ids, bet, stakes), claim, (sheet, decimal, encoding)

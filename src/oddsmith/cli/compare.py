@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 import oddsmith
-from oddsmith.cli import arguments
+from oddsmith.cli import arguments, parsing
 from oddsmith.cli.arguments import number_option
 from oddsmith.cli.clusters import cluster_at
 from oddsmith.cli.console import INCONCLUSIVE, running_users_code, show, shown_so_far
@@ -72,19 +72,21 @@ def compare(
     with cluster_at(scheduler) as executor, shown_so_far(present) as progress, running_users_code():
         first = load_model(a)
         second = load_model(b) if b else first
+        own_a = parsing.parameters(param_a, first, "--param-a")
+        own_b = parsing.parameters(param_b, second, "--param-b")
         result = oddsmith.compare(
             first,
             second if b else None,
-            params_a=arguments.parameters(param, first) | arguments.parameters(param_a, first),
-            params_b=arguments.parameters(param, second) | arguments.parameters(param_b, second),
+            params_a=parsing.parameters(param, first) | own_a,
+            params_b=parsing.parameters(param, second) | own_b,
             trials=trials,
             precision=precision,
             detect=detect,
             alpha=alpha,
             beta=beta,
             seed=seed,
-            bounds=arguments.bounds(bounds),
-            **arguments.drawing(antithetic, stratify, importance, max_draws),
+            bounds=parsing.bounds(bounds),
+            **parsing.drawing(antithetic, stratify, importance, max_draws),
             workers=workers,
             executor=executor,
             checkpoint=checkpoint,

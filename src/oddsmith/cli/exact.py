@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 import oddsmith
-from oddsmith.cli import arguments
+from oddsmith.cli import arguments, parsing
 from oddsmith.cli.console import complain, progress_bar, running_users_code, show
 from oddsmith.cli.keeping import Keeper, Report, Save
 from oddsmith.cli.models import load_model
@@ -37,7 +37,7 @@ def exact(
         with progress_bar() as progress:
             result = oddsmith.exact(
                 function,
-                params=arguments.parameters(param, function),
+                params=parsing.parameters(param, function),
                 workers=workers,
                 max_states=max_states,
                 max_paths=max_paths,

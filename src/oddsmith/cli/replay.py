@@ -3,7 +3,7 @@
 from typing import Annotated
 
 import oddsmith
-from oddsmith.cli import arguments
+from oddsmith.cli import arguments, parsing
 from oddsmith.cli.console import complain, running_users_code, show
 from oddsmith.cli.models import load_model
 
@@ -28,10 +28,10 @@ def replay(
             function = load_model(model)
             result = oddsmith.replay(
                 function,
-                params=arguments.parameters(param, function),
+                params=parsing.parameters(param, function),
                 seed=seed,
                 trial=trial,
-                **arguments.drawing(antithetic, stratify, importance, max_draws),
+                **parsing.drawing(antithetic, stratify, importance, max_draws),
             )
     except oddsmith.ModelError as error:
         if error.draws:

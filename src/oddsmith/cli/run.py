@@ -5,13 +5,12 @@ from typing import Annotated, Any
 import typer
 
 import oddsmith
-from oddsmith.cli import arguments
+from oddsmith.cli import arguments, parsing
 from oddsmith.cli.clusters import cluster_at
 from oddsmith.cli.console import running_users_code, show, shown_so_far
 from oddsmith.cli.keeping import Keeper, Report, Save, cut_short
 from oddsmith.cli.models import load_model
 from oddsmith.errors import InputError
-from oddsmith.settings import parse_number
 
 
 def run(
@@ -68,7 +67,7 @@ def run(
     keeper = Keeper(context.obj, save, report)
     with cluster_at(scheduler) as executor, shown_so_far(present) as progress, running_users_code():
         function = load_model(model)
-        params = arguments.parameters(param, function)
+        params = parsing.parameters(param, function)
         pairs = [_ratio(text, function, params) for text in ratio or ()]
         result = oddsmith.simulate(
             function,
@@ -76,10 +75,10 @@ def run(
             trials=trials,
             precision=precision,
             seed=seed,
-            bounds=arguments.bounds(bounds),
-            controls="draws" if control == ["draws"] else _numbers("--control", control),
-            coefficients=_numbers("--coefficient", coefficient),
-            **arguments.drawing(antithetic, stratify, importance, max_draws),
+            bounds=parsing.bounds(bounds),
+            controls="draws" if control == ["draws"] else parsing.numbers("--control", control),
+            coefficients=parsing.numbers("--coefficient", coefficient),
+            **parsing.drawing(antithetic, stratify, importance, max_draws),
             workers=workers,
             executor=executor,
             checkpoint=checkpoint,
@@ -89,21 +88,6 @@ def run(
     present(result)
     for pair in pairs:
         result.ratio(*pair)  # raises for one that had to be left out
-
-
-def _numbers(option: str, texts: list[str] | None) -> dict[str, float] | None:
-    numbers = {}
-    for text in texts or ():
-        name, _, number = (part.strip() for part in text.partition("="))
-        if name in numbers:
-            raise InputError(f"{option} gives {name} twice. Keep one.")
-        numbers[name] = parse_number(number)
-        if numbers[name] is None:
-            raise InputError(
-                f"{option} is {text!r}, but must look like total=7 or hit=1/6. `--control draws` "
-                "stands alone."
-            )
-    return numbers or None  # type: ignore[return-value]
 
 
 def _ratio(text: str, function: Any, params: dict[str, Any]) -> tuple[str, str]:

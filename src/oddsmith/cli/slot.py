@@ -24,7 +24,7 @@ def slot(
     ] = None,
     session: Annotated[
         list[int] | None,
-        typer.Option(parser=arguments.count, metavar="ROUNDS", help="How long it has to last."),
+        arguments.count_option("How long it has to last.", metavar="ROUNDS"),
     ] = None,
     xlsx: Annotated[
         Path | None, typer.Option(metavar="FILE.xlsx", help="Also write the sheet as a workbook.")

@@ -6,12 +6,10 @@ from typing import Annotated
 import typer
 
 import oddsmith
-from oddsmith.cli import arguments
+from oddsmith.cli import arguments, parsing
 from oddsmith.cli.console import finish, progress_bar, running_users_code, show
 from oddsmith.cli.keeping import Keeper, Report, Save
 from oddsmith.cli.models import load_model
-from oddsmith.errors import InputError
-from oddsmith.settings import parse_number
 
 HELP = """Tune a model toward a target, or an engine toward strength, by SPSA.
 
@@ -48,15 +46,15 @@ def _tune_model(
     context: typer.Context,
     model: arguments.ModelName,
     ranges: Annotated[list[str], typer.Option("--tune", metavar="NAME=START:LOW:HIGH")],
-    target: Annotated[float | None, typer.Option(parser=arguments.number)] = None,
+    target: Annotated[float | None, typer.Option(parser=parsing.number)] = None,
     maximize: Annotated[bool, typer.Option("--maximize")] = False,
     minimize: Annotated[bool, typer.Option("--minimize")] = False,
-    tolerance: Annotated[float | None, typer.Option(parser=arguments.number)] = None,
+    tolerance: Annotated[float | None, typer.Option(parser=parsing.number)] = None,
     output: str | None = None,
     param: arguments.Param = None,
     seed: arguments.Seed = None,
     bounds: arguments.Bounds = None,
-    max_trials: Annotated[int | None, typer.Option(parser=arguments.count)] = None,
+    max_trials: Annotated[int | None, typer.Option(parser=parsing.count)] = None,
     workers: arguments.Workers = None,
     save: Save = None,
     report: Report = None,
@@ -70,15 +68,15 @@ def _tune_model(
         function = load_model(model)
         tuning = oddsmith.tune(
             function,
-            _ranges(ranges),
+            parsing.ranges(ranges),
             target=target,
             maximize=maximize,
             minimize=minimize,
             tolerance=tolerance,
             output=output or 0,
-            params=arguments.parameters(param, function),
+            params=parsing.parameters(param, function),
             seed=seed,
-            bounds=arguments.bounds(bounds),
+            bounds=parsing.bounds(bounds),
             max_trials=max_trials,
             workers=workers,
             progress=progress and (lambda done, _: progress(done, None)),
@@ -86,24 +84,3 @@ def _tune_model(
     show(to_json(tuning_record(tuning)) if as_json else describe(tuning))
     keeper.keep(tuning, tuning.seed)
     finish("pass" if tuning.reached else "inconclusive" if target is None else "fail")
-
-
-def _ranges(texts: list[str]) -> dict[str, tuple[float, float, float]]:
-    ranges = {}
-    for name, limits in map(_range, texts):
-        if name in ranges:
-            raise InputError(f"--tune gives {name} twice. Keep one.")
-        ranges[name] = limits
-    return ranges
-
-
-def _range(text: str) -> tuple[str, tuple[float, float, float]]:
-    name, _, three = text.partition("=")
-    numbers = [
-        int(each) if re.fullmatch(r"\s*-?\d+\s*", each) else parse_number(each)
-        for each in three.split(":")
-    ]
-    match numbers:
-        case [int() | float() as start, int() | float() as low, int() | float() as high]:
-            return name.strip(), (start, low, high)
-    raise InputError(f"--tune is {text!r}, but must look like bonus=50:10:200, for start:low:high.")
