@@ -94,6 +94,13 @@ def test_bad_input_gets_one_line_and_status_2(oddsmith, arguments, message):
     assert message in err
 
 
+def test_the_trial_that_checks_a_ratio_has_the_runs_limit_and_seed(oddsmith, tmp_path):
+    (file := tmp_path / "game.py").write_text("def game(rng):\n    while rng.die(6): pass\n")
+    err = oddsmith("run", file, "--ratio", "0/1", "--max-draws", 100, "--seed", 5).err
+    assert "after 100 draws" in err
+    assert "seed 5, trial 0" in err
+
+
 def test_a_file_of_several_models_asks_which(oddsmith, tmp_path):
     (tmp_path / "two.py").write_text("def a(rng): return 1\ndef b(rng): return 2\n")
     assert "several models: a, b" in oddsmith("run", tmp_path / "two.py").err

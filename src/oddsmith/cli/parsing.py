@@ -37,7 +37,10 @@ def seed(text: str) -> int:
 
 
 def drawing(
-    antithetic: bool, stratify: str | None, importance: str | None, max_draws: int | None
+    antithetic: bool = False,
+    stratify: str | None = None,
+    importance: str | None = None,
+    max_draws: int | None = None,
 ) -> dict[str, Any]:
     """The keywords that say how a trial draws."""
     keywords: dict[str, Any] = {"antithetic": antithetic}

@@ -1,6 +1,8 @@
 """`oddsmith run`."""
 
-from typing import Annotated, Any
+from collections.abc import Callable
+from functools import partial
+from typing import Annotated
 
 import typer
 
@@ -68,7 +70,9 @@ def run(
     with cluster_at(scheduler) as executor, shown_so_far(present) as progress, running_users_code():
         function = load_model(model)
         params = parsing.parameters(param, function)
-        pairs = [_ratio(text, function, params) for text in ratio or ()]
+        limit = parsing.drawing(max_draws=max_draws)
+        first = partial(oddsmith.replay, function, params=params, seed=seed or 0, trial=0, **limit)
+        pairs = [_ratio(text, first) for text in ratio or ()]
         result = oddsmith.simulate(
             function,
             params=params,
@@ -90,12 +94,12 @@ def run(
         result.ratio(*pair)  # raises for one that had to be left out
 
 
-def _ratio(text: str, function: Any, params: dict[str, Any]) -> tuple[str, str]:
+def _ratio(text: str, first_trial: Callable[[], "oddsmith.Replay"]) -> tuple[str, str]:
     """The two outputs, checked on one trial so that a slip does not cost the run."""
     from oddsmith.model.outputs import Outputs
 
     above, slash, below = (part.strip() for part in text.partition("/"))
     if not slash or above == below:
         raise InputError(f"--ratio is {text!r}, but must name two outputs, as in win/spins.")
-    outputs = Outputs.of(oddsmith.replay(function, params=params, seed=0, trial=0).value)
+    outputs = Outputs.of(first_trial().value)
     return outputs.names[outputs.index(above)], outputs.names[outputs.index(below)]
