@@ -86,6 +86,24 @@ def test_a_bad_path_is_refused_before_the_work(here, options, message):
     assert message in err
 
 
+def test_junit_replaces_only_junit(here):
+    refused = here("check", "checks.toml", "--junit", "game.py")
+    assert (refused.status, refused.out, Path("game.py").read_text()) == (2, "", GAME)
+    assert [here("check", "checks.toml", "--junit", "out.xml").status for _ in range(2)] == [0, 0]
+
+
+@pytest.mark.parametrize(
+    "options", ["-out p.txt", "-out book.epd", "-pgnout file=book.epd append=false"]
+)
+def test_games_and_tuned_values_spare_the_inputs(here, fake, options):
+    inputs = {"p.txt": "Score,0,-900,900,200,0.01\n", "book.epd": "4k3/p7/8/8/8/8/P7/4K3 w - -\n"}
+    for name, text in inputs.items():
+        Path(name).write_text(text)
+    words = f"-each nodes=1 -maxmoves 1 -openings file=book.epd -params p.txt -updates 1 {options}"
+    assert "would write over" in here("tune", *fake("E"), *words.split()).err
+    assert {name: Path(name).read_text() for name in inputs} == inputs
+
+
 def test_a_page_is_never_written_over_its_result(here):
     here("exact", "game.py", "--save", "odds.html")
     assert here("report", "odds.html").status == 2

@@ -9,7 +9,7 @@ import typer
 from oddsmith.cli import arguments
 from oddsmith.cli.clusters import cluster_at
 from oddsmith.cli.console import complain, finish, progress_bar, running_users_code, show
-from oddsmith.cli.keeping import Keeper, Report, Save
+from oddsmith.cli.keeping import Keeper, Report, Save, check_replaceable
 from oddsmith.cli.models import load_model
 
 
@@ -40,6 +40,8 @@ def check(
     from oddsmith.suites.running import record_missing, run_suite
 
     keeper = Keeper(context.obj, save, report)
+    if junit:
+        check_replaceable("--junit", junit)
     with cluster_at(scheduler) as executor, running_users_code(), progress_bar() as progress:
         suite = read_suite(file, load_model)
         suite = suite if seed is None else suite._replace(seed=seed)

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from oddsmith.cli.console import complain
 from oddsmith.cli.flags import Flags, Keys
+from oddsmith.cli.keeping import check_spares
 from oddsmith.engines.adjudication import Adjudication
 from oddsmith.engines.clocks import Limits, parse_control
 from oddsmith.engines.game import FIGURES
@@ -161,10 +162,7 @@ def setup_of(flags: Flags, engines: list[list[str]]) -> Setup:
 
 
 def keeping_of(flags: Flags, words: list[str], kind: str) -> Keeping:
-    config, records = (
-        flags.keys("config", _CONFIG_KEYS),
-        _record_keys(flags),
-    )
+    config, records = flags.keys("config", _CONFIG_KEYS), _record_keys(flags)
     state = flags.text("state")
     if state is None and not config.switch("discard") and flags.count("autosaveinterval", 0) != 0:
         stem = f"{kind}-{datetime.datetime.now():%Y%m%d-%H%M%S}"
@@ -174,14 +172,28 @@ def keeping_of(flags: Flags, words: list[str], kind: str) -> Keeping:
             (f"{stem}-{n}.db" for n in itertools.count(2)),
         )
         state = next(name for name in names if not os.path.exists(name))
-    if "pgnout" in flags and not records.text("file"):
-        raise InputError("-pgnout needs file=NAME.")
+    games = records.text("file")
+    if "pgnout" in flags and not games:
+        raise InputError("-pgnout names no file. Write it like -pgnout file=games.pgn.")
+    if games:
+        check_spares("-pgnout", Path(games), [state, *inputs_of(flags)])
     return Keeping(
-        Path(state) if state else None,
-        Path(records.text("file")) if "pgnout" in flags else None,
-        records.switch("append", default=True),
-        {"words": words, "folder": os.getcwd()},
+        state=Path(state) if state else None,
+        records=Path(games) if games else None,
+        append=records.switch("append", default=True),
+        command={"words": words, "folder": os.getcwd()},
     )
+
+
+def inputs_of(flags: Flags) -> list[str]:
+    """The files that the games are played from."""
+    pairs = (
+        word.partition("=") for flag in ("engine", "each", "openings") for word in flags.words(flag)
+    )
+    return [
+        *flags.words("params"),
+        *(value for key, _, value in pairs if key in ("cmd", "options", "file")),
+    ]
 
 
 def _record_keys(flags: Flags) -> Keys:

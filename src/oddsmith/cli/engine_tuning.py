@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from oddsmith.cli.console import complain, progress_bar, show
-from oddsmith.cli.engine_flags import SHARED, keeping_of, setup_of, with_resumed
+from oddsmith.cli.engine_flags import SHARED, inputs_of, keeping_of, setup_of, with_resumed
 from oddsmith.cli.flags import Flags
-from oddsmith.cli.keeping import Keeper, check_writable
+from oddsmith.cli.keeping import Keeper, check_spares, check_writable
 from oddsmith.cli.matching import conclude, leave_unfinished, played, settings_of, sprt_of
 from oddsmith.engines.match import Keeping, Match
 from oddsmith.engines.option_files import read_parameters, write_options
@@ -57,6 +57,7 @@ def run_tune(keeper: Keeper) -> None:
     is_quiet, stem = "json" in flags, keeping.state.with_suffix("") if keeping.state else "tuned"
     out = Path(flags.text("out") or f"{stem}.options")
     keeper.spare([keeping.state, keeping.records, out])
+    check_spares("-out", out, [keeping.state, keeping.records, *inputs_of(flags)])
     check_writable("-out", out)
     settings = settings_of(setup, keeping)
     with progress_bar() as progress:

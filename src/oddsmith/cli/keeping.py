@@ -24,6 +24,7 @@ Report = Annotated[
 ]
 
 
+_MARKS = (b'"format": "oddsmith result"', b"<testsuites")
 _PLACES = ("--scheduler", "--checkpoint")
 _OPTION = re.compile(r"--?(save|report)(?:=(.*))?", re.DOTALL)
 
@@ -41,11 +42,8 @@ class Keeper:
         for option, path in self._paths.items():
             check_replaceable(option, path)
         # Any word may name a file, as in game.py:model or file=book.epd.
-        self.spare(
-            part
-            for word in self.words[1:]
-            for part in (word, word.rpartition(":")[0], word.partition("=")[2])
-        )
+        for word in self.words[1:]:
+            self.spare([word, word.rpartition(":")[0], word.partition("=")[2]])
 
     @classmethod
     def among(cls, words: Sequence[str]) -> "Keeper":
@@ -53,15 +51,10 @@ class Keeper:
         _, paths = _split(words)
         return cls(words, paths.get("save"), paths.get("report"))
 
-    def spare(self, files: Iterable[str | Path | None]) -> None:
+    def spare(self, files: Sequence[str | Path | None]) -> None:
         """Refuse to write over these, which the command reads or writes itself."""
-        for file in filter(None, files):
-            for option, path in self._paths.items():
-                if _is_same(path, Path(file)):
-                    raise InputError(
-                        f"{option} would write over {file}, which this command uses. Choose "
-                        "another name."
-                    )
+        for option, path in self._paths.items():
+            check_spares(option, path, files)
 
     def keep(self, result: Any, seed: int | None = None, **more: Any) -> None:
         """`seed` joins the command if that has none. `more` are fields of `Saved`."""
@@ -100,6 +93,14 @@ def write_page(saved: Any, path: Path) -> None:
     write_whole(path, document(saved).encode())
 
 
+def check_spares(option: str, path: Path, inputs: Iterable[str | Path | None]) -> None:
+    for file in filter(None, inputs):
+        if _is_same(path, Path(file)):
+            raise InputError(
+                f"{option} would write over {file}, which this command uses. Choose another name."
+            )
+
+
 def check_replaceable(option: str, path: Path) -> None:
     check_writable(option, path)
     if path.is_file() and not _is_replaceable(path):
@@ -116,7 +117,9 @@ def check_writable(option: str, path: Path) -> None:
         if path.is_file() or not path.exists():
             tempfile.TemporaryFile(dir=path.resolve().parent).close()
     except OSError as error:
-        raise InputError(f"{option} cannot write {path}: {error.strerror}.") from None
+        raise InputError(
+            f"{option} cannot write {path}: {error.strerror}. Name another file."
+        ) from None
 
 
 def _is_replaceable(path: Path) -> bool:
@@ -126,7 +129,7 @@ def _is_replaceable(path: Path) -> bool:
         if zipfile.is_zipfile(file):
             with suppress(KeyError, zipfile.BadZipFile), zipfile.ZipFile(file) as workbook:
                 return b">oddsmith<" in workbook.read("docProps/core.xml")
-    return not start or b'"format": "oddsmith result"' in start or path.suffix in (".html", ".htm")
+    return not start or any(mark in start for mark in _MARKS) or path.suffix in (".html", ".htm")
 
 
 def _is_same(one: Path, other: Path) -> bool:

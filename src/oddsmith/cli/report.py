@@ -7,8 +7,7 @@ import typer
 
 from oddsmith.cli import arguments
 from oddsmith.cli.console import show
-from oddsmith.cli.keeping import check_replaceable, write_page
-from oddsmith.errors import InputError
+from oddsmith.cli.keeping import check_replaceable, check_spares, write_page
 from oddsmith.report.escaping import printable
 
 
@@ -16,7 +15,12 @@ def report(
     file: Annotated[Path, typer.Argument(metavar="SAVED.json", help="What --save wrote.")],
     output: Annotated[
         Path | None,
-        typer.Option("--output", "-o", metavar="FILE.html", help="[default: SAVED.html]"),
+        typer.Option(
+            "--output",
+            "-o",
+            metavar="FILE.html",
+            help="Where to write the page. [default: SAVED.html]",
+        ),
     ] = None,
     as_json: arguments.Json = False,
 ) -> None:
@@ -25,8 +29,7 @@ def report(
     from oddsmith.saving.files import read
 
     saved, page = read(file), output or file.with_suffix(".html")
-    if page.exists() and page.samefile(file):
-        raise InputError(f"The page would be written over {file}. Give another name with -o.")
-    check_replaceable("-o", page)
+    check_spares("--output", page, [file])
+    check_replaceable("--output", page)
     write_page(saved, page)
     show(to_json({"report": str(page)}) if as_json else printable(f"The report is in {page}."))
