@@ -3,6 +3,9 @@
 import json
 
 import pytest
+import typer
+
+from oddsmith.cli.app import app
 
 
 @pytest.fixture
@@ -51,6 +54,15 @@ def test_shares(command, line, plain, typed):
         return [record.get(key) for key in ("level", "interval", "trials", "range", "plan")]
 
     assert figures(typed) == figures(plain)
+
+
+def test_every_command_has_json_and_help_for_each_option(command):
+    commands = typer.main.get_command(app).commands
+    for name, each in commands.items():
+        assert "--json" in command(f"{name} --help").out, name
+        assert [option.name for option in each.params if not option.help] == [], name
+    assert json.loads(command("init first.py --json").out) == {"file": "first.py"}
+    assert command("exact first.py").status == 0
 
 
 def test_no_option_is_dropped_in_silence(command):

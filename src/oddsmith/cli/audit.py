@@ -42,10 +42,10 @@ def audit(
     ] = None,
     param: arguments.Param = None,
     hits: Annotated[
-        int | None, count_option("Without a log: how often something happened,")
+        int | None, count_option("Instead of a log: how often something happened.")
     ] = None,
-    trials: Annotated[int | None, count_option("in how many tries,")] = None,
-    rate: Annotated[float | None, number_option("and its stated chance.")] = None,
+    trials: Annotated[int | None, count_option("The tries in which --hits happened.")] = None,
+    rate: Annotated[float | None, number_option("The stated chance of a hit.")] = None,
     win: Annotated[str | None, _column("The wins or outcomes, by name or number.")] = None,
     stake: Annotated[str | None, _column("The stakes.")] = None,
     round_ids: Annotated[

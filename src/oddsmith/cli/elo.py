@@ -24,9 +24,9 @@ def elo(
         str | None,
         typer.Option(metavar="LL,LD,DD,WD,WW", help="Pairs that scored 0, ½, 1, 1½ and 2."),
     ] = None,
-    wins: Annotated[int | None, count_option("Or single games: won,")] = None,
-    draws: Annotated[int | None, count_option("drawn,")] = None,
-    losses: Annotated[int | None, count_option("and lost.")] = None,
+    wins: Annotated[int | None, count_option("Single games that were won.")] = None,
+    draws: Annotated[int | None, count_option("Single games that were drawn.")] = None,
+    losses: Annotated[int | None, count_option("Single games that were lost.")] = None,
     engine: Annotated[
         str | None, typer.Option(metavar="NAME", help="Whose side of a PGN. [default: the first]")
     ] = None,
@@ -35,13 +35,13 @@ def elo(
     alpha: Annotated[float, number_option("The chance of passing if H0 holds.")] = 0.05,
     beta: Annotated[float, number_option("The chance of failing if H1 holds.")] = 0.05,
     model: Annotated[
-        str, typer.Option(help="Of the bounds: normalized, logistic or bayesian.")
+        str, typer.Option(metavar="NAME", help="Of the bounds: normalized, logistic or bayesian.")
     ] = "normalized",
     true_elo: Annotated[
         list[float] | None, number_option("Plan for this true difference. Repeat for more.")
     ] = None,
     draw_ratio: Annotated[
-        float | None, number_option("To plan with logistic bounds.", "SHARE")
+        float | None, number_option("The share of draws, to plan with logistic bounds.", "SHARE")
     ] = None,
     as_json: arguments.Json = False,
 ) -> None:

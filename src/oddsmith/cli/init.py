@@ -1,11 +1,13 @@
 """`oddsmith init`."""
 
+import json
 import shlex
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from oddsmith.cli import arguments
 from oddsmith.cli.console import show
 from oddsmith.errors import InputError
 from oddsmith.report.escaping import printable
@@ -26,7 +28,10 @@ def attack(rng, armour=12):
 
 
 def init(
-    file: Annotated[Path, typer.Argument(metavar="[FILE.py]", help="Where.")] = Path("game.py"),
+    file: Annotated[
+        Path, typer.Argument(metavar="[FILE.py]", help="The file to write, which must not exist.")
+    ] = Path("game.py"),
+    as_json: arguments.Json = False,
 ) -> None:
     """Write a first model to start from."""
     if file.suffix != ".py":
@@ -36,6 +41,9 @@ def init(
             new.write(_MODEL)
     except OSError as error:
         raise InputError(f"Cannot write {file}: {error.strerror}. Name another file.") from None
+    if as_json:
+        show(json.dumps({"file": str(file)}))
+        return
     name = printable(shlex.quote(str(file)))
     show(
         f"Wrote {name}. Try:\n\n"

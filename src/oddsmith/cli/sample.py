@@ -43,7 +43,10 @@ def sample(
     ] = None,
     replace: Annotated[bool, typer.Option(help="Whether an item can come up again.")] = True,
     method: Annotated[
-        str, typer.Option(help="alias, table, coins, roulette, tree or darts.")
+        str,
+        typer.Option(
+            metavar="NAME", help="How to draw: alias, table, coins, roulette, tree or darts."
+        ),
     ] = "alias",
     label: Annotated[
         str | None, typer.Option(metavar="COLUMN", help="The column of labels, by name or number.")

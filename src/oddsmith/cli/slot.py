@@ -16,15 +16,19 @@ def slot(
         Path, typer.Argument(metavar="GAME.toml", help="The game, and the tables that it names.")
     ],
     level: Annotated[
-        float, arguments.number_option("Of the bands of the return, and the volatility index.")
+        float, arguments.number_option("The level of the bands and of the volatility index.")
     ] = 0.9,
     bankroll: Annotated[
         list[float] | None,
-        arguments.number_option("A bankroll whose chance of lasting to show.", "BETS"),
+        arguments.number_option(
+            "Show the chance that this bankroll lasts. Repeat for more.", "BETS"
+        ),
     ] = None,
     session: Annotated[
         list[int] | None,
-        arguments.count_option("How long it has to last.", metavar="ROUNDS"),
+        arguments.count_option(
+            "How long a bankroll has to last. Repeat for more.", metavar="ROUNDS"
+        ),
     ] = None,
     xlsx: Annotated[
         Path | None, typer.Option(metavar="FILE.xlsx", help="Also write the sheet as a workbook.")
