@@ -65,6 +65,13 @@ def test_every_command_has_json_and_help_for_each_option(command):
     assert command("exact first.py").status == 0
 
 
+def test_tune_tells_a_model_from_an_engine(command):
+    assert "The mean to reach" in command("tune game.py --help").out
+    assert "-params FILE" in command("tune --help").out
+    assert "game.toml cannot take --tune" in command("tune game.toml --tune x=1:0:2").err
+    assert "--target, --maximize" in command("tune --tune top=6:2:9 game.py").err
+
+
 def test_no_option_is_dropped_in_silence(command):
     assert "no outputs" in command("audit loot.csv --rtp 96% --bounds win=0:5").err
     twice = command("tune game.py --tune top=6:2:9 --tune top=5:2:9 --maximize")

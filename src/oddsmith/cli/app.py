@@ -41,7 +41,7 @@ app.command()(slot.slot)
 app.command()(elo.elo)
 # These take fastchess's flags, which they read themselves.
 app.command(help=match.HELP, context_settings=_OWN_FLAGS)(match.match)
-app.command(help=tune.HELP, context_settings=_OWN_FLAGS)(tune.tune)
+app.command(help=tune.HELP, context_settings=_OWN_FLAGS, add_help_option=False)(tune.tune)
 app.command()(report.report)
 
 

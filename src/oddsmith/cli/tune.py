@@ -1,4 +1,4 @@
-"""`oddsmith tune`, which is for a model if it starts with one, and otherwise for an engine."""
+"""`oddsmith tune`, which has one form for a model and another for an engine."""
 
 import re
 from typing import Annotated
@@ -7,23 +7,24 @@ import typer
 
 import oddsmith
 from oddsmith.cli import arguments, parsing
+from oddsmith.cli.arguments import count_option, number_option
 from oddsmith.cli.console import finish, progress_bar, running_users_code, show
 from oddsmith.cli.keeping import Keeper, Report, Save
 from oddsmith.cli.models import load_model
+from oddsmith.errors import InputError
 
 HELP = """Tune a model toward a target, or an engine toward strength, by SPSA.
 
 \b
   oddsmith tune GAME.py --tune NAME=START:LOW:HIGH (--target 0.96 | --maximize | --minimize)
-      [--tolerance T  --output NAME  --param NAME=VALUE  --seed N  --max-trials COUNT  --json]
-      [--bounds LOW:HIGH  --workers COUNT  --save FILE.json  --report FILE.html]
+      `oddsmith tune GAME.py --help` lists its other options
 
 \b
   oddsmith tune [SETTINGS.toml] -engine cmd=PROGRAM -each tc=10+0.1 -openings file=BOOK
       -params FILE      lines as fishtest or OpenBench takes them
       -pairs COUNT      or -updates COUNT
       [-pairs_per_update 4  -inflight_factor 8  -id NAME  -out FILE  -confirm elo0=0 elo1=5]
-      and the flags of `oddsmith match` for games, records, reports and resuming
+      and the flags of `oddsmith match` for games, records, reports, resuming and --json
 """
 
 _model_app = typer.Typer(add_completion=False, rich_markup_mode=None)
@@ -31,38 +32,69 @@ _model_app = typer.Typer(add_completion=False, rich_markup_mode=None)
 
 def tune(context: typer.Context) -> None:
     words = context.args
-    if words and re.search(r"\.py(:\w+)?$", words[0]):
+    if _is_for_a_model(words):
         status = typer.main.get_command(_model_app).main(
             words, "oddsmith tune", standalone_mode=False, obj=context.obj
         )
         raise typer.Exit(status or 0)
+    if "--help" in words:
+        show(context.get_help())
+        return
     from oddsmith.cli.engine_tuning import run_tune
 
     run_tune(Keeper.among(["tune", *words]))
 
 
+def _is_for_a_model(words: list[str]) -> bool:
+    has_ranges = any(word.partition("=")[0] == "--tune" for word in words)
+    return has_ranges or bool(words and re.search(r"\.py(:\w+)?$", words[0]))
+
+
 @_model_app.command()
 def _tune_model(
     context: typer.Context,
-    model: arguments.ModelName,
-    ranges: Annotated[list[str], typer.Option("--tune", metavar="NAME=START:LOW:HIGH")],
-    target: Annotated[float | None, typer.Option(parser=parsing.number)] = None,
-    maximize: Annotated[bool, typer.Option("--maximize")] = False,
-    minimize: Annotated[bool, typer.Option("--minimize")] = False,
-    tolerance: Annotated[float | None, typer.Option(parser=parsing.number)] = None,
-    output: str | None = None,
+    model: Annotated[str, typer.Argument(metavar="FILE.py[:FUNCTION]", help="A function of rng.")],
+    ranges: Annotated[
+        list[str],
+        typer.Option(
+            "--tune",
+            metavar="NAME=START:LOW:HIGH",
+            help="A parameter to tune, in whole numbers if all three are. Repeat for more.",
+        ),
+    ],
+    target: Annotated[float | None, number_option("The mean to reach: 0.96 or 96%.")] = None,
+    maximize: Annotated[
+        bool, typer.Option("--maximize", help="Instead, seek the greatest mean.")
+    ] = False,
+    minimize: Annotated[
+        bool, typer.Option("--minimize", help="Instead, seek the least mean.")
+    ] = False,
+    tolerance: Annotated[
+        float | None, number_option("How near is near enough. [default: 0.2 % of the target]")
+    ] = None,
+    output: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Whose mean to tune. [default: the first]")
+    ] = None,
     param: arguments.Param = None,
     seed: arguments.Seed = None,
     bounds: arguments.Bounds = None,
-    max_trials: Annotated[int | None, typer.Option(parser=parsing.count)] = None,
+    max_trials: Annotated[int | None, count_option("About the most trials to play in all.")] = None,
     workers: arguments.Workers = None,
     save: Save = None,
     report: Report = None,
     as_json: arguments.Json = False,
 ) -> None:
+    """Tune a model's parameters until its mean meets a target, or is greatest or least."""
     from oddsmith.report.json import to_json
     from oddsmith.report.tunes import describe, tuning_record
 
+    if model.lower().endswith(".toml"):
+        raise InputError(
+            f"{model} cannot take --tune, which is for the parameters of a function. For a slot, "
+            "write a model that calls its methods. For an engine, give -params."
+        )
+    if (target is not None) + maximize + minimize != 1:
+        raise InputError("A tune needs one goal. Give --target, --maximize or --minimize.")
     keeper = Keeper(context.obj, save, report)
     with running_users_code(), progress_bar() as progress:
         function = load_model(model)
