@@ -180,9 +180,7 @@ def test_ids_that_start_again(audit):
     assert "8,000 rounds" in audit(twice, "--rtp", 0.96, "--round", "none").out
 
 
-def test_no_option_is_ignored(audit):
-    assert audit(CSV, "--rtp", 0.96, "--tier", 1).status == 2
-    assert audit(CSV, "--rtp", 0.96, "--param", "a=1").status == 2
+def test_a_heading_that_comes_twice_is_not_guessed(audit):
     assert "column 4" in audit(CSV.replace("win", "win,win"), "--rtp", 0.96, "--win", "win").err
 
 

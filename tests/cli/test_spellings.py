@@ -72,7 +72,22 @@ def test_tune_tells_a_model_from_an_engine(command):
     assert "--target, --maximize" in command("tune --tune top=6:2:9 game.py").err
 
 
-def test_no_option_is_dropped_in_silence(command):
-    assert "no outputs" in command("audit loot.csv --rtp 96% --bounds win=0:5").err
-    twice = command("tune game.py --tune top=6:2:9 --tune top=5:2:9 --maximize")
-    assert "top twice" in twice.err
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("elo --ptnml 1,2,3,2,1 --true-elo 3", "--true-elo has no effect"),
+        ("elo --ptnml 1,2,3,2,1 --draw-ratio 0", "--draw-ratio has no effect"),
+        ("elo --ptnml 1,2,3,2,1 --engine new", "--engine has no effect"),
+        ("elo --ptnml 1,2,3,2,1 --model logisitc", "Did you mean 'logistic'?"),
+        ("audit --hits 3 --trials 9 --rate 0.3 --bet 2", "--bet has no effect"),
+        ("audit loot.csv --rtp 96% --tier 1", "--tier has no effect"),
+        ("audit loot.csv --rtp 96% --param a=1", "--param has no effect"),
+        ("audit loot.csv --rtp 96% --bounds win=0:5", "no outputs"),
+        ("sample loot.csv --odds -n 100", "--odds and --size"),
+        ("tune game.py --tune top=6:2:9 --tune top=5:2:9 --maximize", "top twice"),
+    ],
+)
+def test_no_option_is_dropped_in_silence(command, line, message):
+    status, out, err = command(line)
+    assert (status, out) == (2, "")
+    assert message in err

@@ -95,8 +95,14 @@ def audit(
         raise InputError(
             f"--rtp is {rtp:g}, which would pay {rtp:g} bets for each. Write it as {rtp:g}%."
         )
-    if (tier and (log is None or rtp is not None)) or (param and not model):
-        raise InputError("--tier needs a log and a --table or --model, and --param needs --model.")
+    if log is None:
+        columns = {"--win": win, "--stake": stake, "--round": round_ids, "--stakes": stakes}
+        others = {"--bet": bet, "--bounds": bounds, "--tier": tier or None, "--sheet": sheet}
+        parsing.refuse_given(columns | others, "without a log. Name one, or leave it out.")
+    if rtp is not None:
+        parsing.refuse_given({"--tier": tier or None}, "with --rtp. Use --table or --model.")
+    if not model:
+        parsing.refuse_given({"--param": param or None}, "without --model. Leave it out.")
     if (hits, trials, rate) != (None, None, None):
         if hits is None or trials is None or rate is None or log or theories:
             raise InputError("--hits, --trials and --rate go together, and with no log or theory.")
@@ -108,8 +114,10 @@ def audit(
             "Give a log, and one of --rtp, --table and --model. Or give --hits, --trials and "
             "--rate."
         )
-    if bet is not None and (bet <= 0 or stake):
-        raise InputError(f"--bet is {bet:g}, but must be above 0, and stands in for --stake.")
+    if bet is not None and bet <= 0:
+        raise InputError(f"--bet is {bet:g}, but must be above 0.")
+    if bet is not None and stake:
+        raise InputError("--bet and --stake do not go together. Keep one.")
     notes: list[str] = []
     with running_users_code(), progress_bar():
         if table:
@@ -172,7 +180,9 @@ def _bug_or_luck(hits: int, trials: int, rate: float, claim: "Claim") -> _Findin
 
 def _table_against_rtp(theory: Any, claim: "Claim") -> _Findings:
     if isinstance(next(iter(theory.table)), str):
-        raise InputError("The table's outcomes are labels, so it has no return to player.")
+        raise InputError(
+            "The table's outcomes are labels, so it has no return to player. Give payouts in bets."
+        )
     rtp = float(sum(outcome * chance for outcome, chance in theory.table.items()))
     verdict = oddsmith.check.close(
         rtp, claim.expected, absolute=claim.terms.delta, name="return to player"

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from oddsmith.cli import arguments
+from oddsmith.cli import arguments, parsing
 from oddsmith.cli.arguments import count_option, number_option
 from oddsmith.cli.console import show
-from oddsmith.errors import InputError
+from oddsmith.errors import InputError, suggestion
 
 if TYPE_CHECKING:
     from oddsmith.stats.sprt import Sprt
@@ -50,14 +50,21 @@ def elo(
     from oddsmith.report.escaping import printable
     from oddsmith.report.json import to_json
     from oddsmith.stats.elo import Cells
-    from oddsmith.stats.sprt import Sprt
+    from oddsmith.stats.sprt import MODELS, Sprt
 
     if (elo0 is None) != (elo1 is None):
-        raise InputError("--elo0 and --elo1 go together.")
+        raise InputError("A test needs both its bounds, as in --elo0 0 --elo1 5.")
+    if model not in MODELS:
+        raise InputError(f"--model is {model!r}, which is unknown. {suggestion(model, MODELS)}")
+    if elo0 is None:
+        planning = {"--true-elo": true_elo or None, "--draw-ratio": draw_ratio}
+        parsing.refuse_given(planning, "without a test to plan. Add --elo0 and --elo1.")
+    if not pgn:
+        parsing.refuse_given({"--engine": engine}, "without a PGN file. Leave it out.")
     sprt = None if elo0 is None or elo1 is None else Sprt(elo0, elo1, alpha, beta, model)
     games, pairs, lines = _single_games(losses, draws, wins), _pairs(ptnml), list[str]()
     if pgn and (games or pairs):
-        raise InputError("Give a PGN file or counts, not both.")
+        raise InputError(f"Both {pgn} and counts are given, but only one can be rated. Keep one.")
     record: dict[str, Any] = {"notes": []}
     if pgn:
         names, games, pairs, record["notes"] = read_results(pgn, engine)
@@ -122,7 +129,8 @@ def _rated(
         if sum(games) != 2 * sum(pairs) or games[2] - games[0] != lead:
             raise InputError(
                 f"The pairs make {2 * sum(pairs):,} games and {lead:,} more wins than losses, but "
-                "the games do not."
+                f"the games make {sum(games):,} and {games[2] - games[0]:,}. Check that "
+                "both are of one match, from one side."
             )
         if sum(map(bool, pairs)) > 1:
             record["pairing_gain"] = gain = pairing_gain(pairs, games)

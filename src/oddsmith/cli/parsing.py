@@ -2,7 +2,7 @@
 
 import ast
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from enum import EnumMeta
 from typing import Any, TypeVar
 
@@ -71,6 +71,13 @@ def numbers(option: str, texts: list[str] | None) -> dict[str, float] | None:
 def ranges(texts: list[str]) -> dict[str, tuple[float, float, float]]:
     """Of `--tune name=start:low:high` options."""
     return _each_once("--tune", map(_range, texts))
+
+
+def refuse_given(options: Mapping[str, object], reason: str) -> None:
+    """For options that would do nothing here. None stands for one that was not given."""
+    for option, value in options.items():
+        if value is not None:
+            raise InputError(f"{option} has no effect {reason}")
 
 
 def _each_once(option: str, pairs: Iterable[tuple[Name, Value]]) -> dict[Name, Value]:

@@ -74,6 +74,7 @@ def sample(
     clashes = {
         "--odds and --counts": odds and counts,
         "--odds and --no-replace": odds and not replace,
+        "--odds and --size": odds and size is not None,
         "--csv and --json": as_csv and as_json,
         "--rest and --normalize": rest is not None and normalize,
     }
