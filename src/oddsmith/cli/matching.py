@@ -120,12 +120,8 @@ def leave_unfinished(keeping: Keeping, command: str) -> NoReturn:
 def conclude(match: Match, keeping: Keeping, command: str = "match") -> None:
     if match.interrupted:
         leave_unfinished(keeping, command)
-    standing = match.standing
-    if standing.sprt:
-        is_decided = standing.decision and not standing.is_meaningless
-        finish(
-            "inconclusive" if not is_decided else "pass" if standing.decision == "H1" else "fail"
-        )
+    if match.standing.sprt:
+        finish(match.standing.status)
 
 
 class _Printer:

@@ -86,7 +86,7 @@ def _tune_model(
 ) -> None:
     """Tune a model's parameters until its mean meets a target, or is greatest or least."""
     from oddsmith.report.json import to_json
-    from oddsmith.report.tunes import describe, tuning_record
+    from oddsmith.report.tunes import describe, status_of, tuning_record
 
     if model.lower().endswith(".toml"):
         raise InputError(
@@ -115,4 +115,4 @@ def _tune_model(
         )
     show(to_json(tuning_record(tuning)) if as_json else describe(tuning))
     keeper.keep(tuning, tuning.seed)
-    finish("pass" if tuning.reached else "inconclusive" if target is None else "fail")
+    finish(status_of(tuning))

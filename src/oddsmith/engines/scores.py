@@ -1,6 +1,7 @@
 """The standing of a match, from its pairs in scheduled order."""
 
 from dataclasses import dataclass, field
+from typing import Literal
 
 from oddsmith.engines.game import Game
 from oddsmith.stats.elo import Rating, pairing_gain, rating
@@ -63,6 +64,13 @@ class Standing:
     @property
     def is_meaningless(self) -> bool:
         return bool(self.flaws)
+
+    @property
+    def status(self) -> Literal["pass", "fail", "inconclusive"]:
+        """Of its test."""
+        if not self.decision or self.is_meaningless:
+            return "inconclusive"
+        return "pass" if self.decision == "H1" else "fail"
 
     @property
     def flaws(self) -> list[str]:

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from oddsmith.check.verdicts import Status
 from oddsmith.report.escaping import printable
 from oddsmith.report.layout import labelled, paragraph
 from oddsmith.report.numbers import plain, roughly, with_interval
@@ -51,6 +52,11 @@ def headline(tuning: Tuning) -> str:
     else:
         advice = "No parameter was found that moves the mean onto it from here."
     return f"{goal} was NOT reached to within {plain(tuning.tolerance, 2)}. {advice}"
+
+
+def status_of(tuning: Tuning) -> Status:
+    """A missed target fails. A best that was not shown to beat the start still may."""
+    return "pass" if tuning.reached else "inconclusive" if tuning.target is None else "fail"
 
 
 def tuning_record(tuning: Tuning) -> dict[str, Any]:

@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-from oddsmith.check.verdicts import Status
 from oddsmith.engines.match import Match
 from oddsmith.report import engine_tunes, matches, text, tunes
 from oddsmith.report.numbers import plain, roughly, with_interval
@@ -29,7 +28,6 @@ def match_page(match: Match) -> Page:
     if gain := standing.pairing_gain:
         figures["pairing"] = f"worth {gain:.2f} times the games"
     answer, detail = f"Elo {elo}", f"That is for {match.names[0]}, with a 95 % interval."
-    status: Status | None = None
     if sprt:
         figures["LLR"] = "{:.2f}, with bounds of {:.2f} and {:.2f}".format(
             standing.llr, *sprt.bounds
@@ -39,10 +37,9 @@ def match_page(match: Match) -> Page:
             f"H0 is that {match.names[0]} leads by {sprt.elo0:g} {matches.UNITS[sprt.model]}, and "
             f"H1 that it leads by {sprt.elo1:g}, with alpha {sprt.alpha:g} and beta {sprt.beta:g}."
         )
-        status = "pass" if standing.decision == "H1" else "fail"
-        status = status if standing.decision else "inconclusive"
     if standing.is_meaningless:
-        answer, status = "Meaningless", "inconclusive"
+        answer = "Meaningless"
+    status = standing.status if sprt or standing.is_meaningless else None
     remarks = [line for line in matches.closing_lines(match)[bool(sprt) :] if line not in caveats]
     section = Section("", figures, remarks=remarks, pictures=list(pictures(match).values()))
     return Page(subject, answer, detail, [section], caveats, status)
@@ -96,7 +93,7 @@ def tuning_page(tuning: Tuning) -> Page:
         detail=tunes.headline(tuning),
         sections=[search, Section(title, figures, pictures=list(drawn.values())[:2])],
         caveats=[estimate.caveat] if estimate.caveat else [],
-        status="pass" if tuning.reached else "inconclusive" if tuning.target is None else "fail",
+        status=tunes.status_of(tuning),
         recipe=tuning.recipe,
     )
 
