@@ -21,11 +21,7 @@ def one_line(estimate: Estimate, level: float = 0.95) -> str:
 
 def describe(estimate: Estimate, level: float = 0.95, more: Sequence[Estimate] = ()) -> str:
     """Everything about an estimate, or about each output of a run or a comparison."""
-    parts, notes, is_named = [estimate], list[str](), True
-    if isinstance(estimate, Run | Comparison):
-        runs = [estimate] if isinstance(estimate, Run) else [estimate.b, estimate.a]
-        parts, is_named = list(estimate), runs[0].outputs.is_tuple
-        notes = list(dict.fromkeys(note for run in runs for note in run.notes))
+    parts, is_named, notes = contents(estimate)
     sections = [heading(estimate)]
     for part in (*parts, *more):
         title = [title_of(part.name)] if is_named else []
@@ -38,6 +34,15 @@ def describe(estimate: Estimate, level: float = 0.95, more: Sequence[Estimate] =
     if isinstance(estimate, Comparison) and estimate.test:
         sections.append(paragraph(finding(estimate.test)))
     return printable("\n\n".join([*sections, *notes]))
+
+
+def contents(estimate: Estimate) -> tuple[list[Estimate], bool, list[str]]:
+    """Its outputs, whether they have names to show, and the notes of its runs."""
+    if not isinstance(estimate, Run | Comparison):
+        return [estimate], True, []
+    runs = [estimate] if isinstance(estimate, Run) else [estimate.b, estimate.a]
+    notes = dict.fromkeys(note for run in runs for note in run.notes)
+    return list(estimate), runs[0].outputs.is_tuple, list(notes)
 
 
 def heading(estimate: Estimate) -> str:

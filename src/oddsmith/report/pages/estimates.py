@@ -8,7 +8,7 @@ from oddsmith.report.layout import title_of
 from oddsmith.report.numbers import with_interval
 from oddsmith.report.pages.parts import MOST_PLOTTED, Page, Section
 from oddsmith.report.plots.drawing import pictures
-from oddsmith.simulation.estimates import Estimate, Output
+from oddsmith.simulation.estimates import Output
 from oddsmith.simulation.results import Run
 from oddsmith.solver.results import Distribution, Exact
 
@@ -16,11 +16,7 @@ from oddsmith.solver.results import Distribution, Exact
 def estimate_page(
     result: Output | Difference, level: float, ratios: Sequence[tuple[str, str]]
 ) -> Page:
-    parts: list[Estimate] = [result]
-    runs, is_named = list[Run](), True
-    if isinstance(result, Run | Comparison):
-        runs = [result] if isinstance(result, Run) else [result.b, result.a]
-        parts, is_named = list(result), runs[0].outputs.is_tuple
+    parts, is_named, notes = text.contents(result)
     if isinstance(result, Run):
         parts += [result.ratio(*pair) for pair in ratios if result[pair[1]].mean]
     sections = []
@@ -40,7 +36,7 @@ def estimate_page(
         detail=f"{100 * level:.10g} % interval {low} to {high}."
         + (f" {text.finding(test)}" if test else ""),
         sections=sections,
-        caveats=[*filter(None, caveats), *(note for run in runs for note in run.notes)],
+        caveats=[*filter(None, caveats), *notes],
         status="inconclusive" if test and test.decision == "undecided" else None,
         recipe=result.recipe,
     )
