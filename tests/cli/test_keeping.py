@@ -55,6 +55,8 @@ def test_a_match_takes_both_meanings_of_report(here, fake):
     record = json.loads(here("match", *engines, *GAMES, *options, *KEEP).out)
     saved = read("out.json")
     assert (saved.result.standing.llr, saved.result.standing.is_paired) == (record["llr"], False)
+    assert json.loads(json.dumps({key: getattr(saved.result, key) for key in record})) == record
+    assert not hasattr(saved.result, "eol")
     assert saved.command.endswith(f"-srand {record['seed']}")
     assert saved.settings["engine 1"]["options"] == {"Score": "5"}
     assert "&lt;b&gt; vs B" in Path("out.html").read_text()
@@ -65,7 +67,8 @@ def test_an_engines_tune_keeps_its_confirmation(here, fake):
     options = "-params", "p.txt", "-updates", 3, "-confirm", "elo0=0", "elo1=200", "--json"
     record = json.loads(here("tune", *fake("E"), *GAMES, *options, "-srand", 1, *KEEP).out)
     saved = read("out.json")
-    assert saved.result.parameters == record["parameters"]
+    for key in ("parameters", "seed", "faults", "same", "is_finished"):
+        assert getattr(saved.result, key) == record[key]
     assert saved.confirmation.standing.pairs == record["confirmation"]["ptnml"]
     assert "tuned vs start" in Path("out.html").read_text()
 

@@ -109,14 +109,14 @@ def _rated(
     pairs: list[int] | None,
     sprt: "Sprt | None",
 ) -> list[str]:
-    from oddsmith.engines.scores import doubts_about
+    from oddsmith.engines.scores import count_figures, doubts_about, sprt_figures
     from oddsmith.report import matches
     from oddsmith.stats.elo import pairing_gain, rating
 
     if not any(counts):
         raise InputError("There are no finished games to rate.")
     found = rating(counts)
-    record |= matches.counts_record(games, pairs) | found._asdict()
+    record |= count_figures(games, pairs) | found._asdict()
     record["notes"] += doubts_about(counts)
     unit = "pairs" if len(counts) == 5 else "games"
     lines = [
@@ -137,7 +137,7 @@ def _rated(
             lines.append(f"Ptnml(0-2): {pairs}, pairing is worth {gain:.2f} times the games")
     if sprt:
         decision = sprt.decide(llr := sprt.llr(counts))
-        record |= matches.test_record(sprt, llr, decision)
+        record |= sprt_figures(sprt, llr, decision)
         lines += [
             matches.llr_line(sprt, llr),
             f"{decision} is accepted." if decision else "The LLR is between its bounds.",

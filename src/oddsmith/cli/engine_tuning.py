@@ -17,7 +17,6 @@ from oddsmith.engines.setup import Setup
 from oddsmith.errors import InputError
 from oddsmith.report.engine_tunes import describe, progress_line, tune_record
 from oddsmith.report.json import to_json
-from oddsmith.report.matches import match_record
 from oddsmith.settings import Section
 from oddsmith.stats.sprt import Sprt
 from oddsmith.tuning.engines import EngineTune, Plan, as_options, tune_engine
@@ -82,16 +81,12 @@ def run_tune(keeper: Keeper) -> None:
     keeper.keep(tune, tune.seed, settings=settings)
     if not tune.is_finished:
         if is_quiet:
-            show(to_json(tune_record(tune)))
+            show(_as_json(tune, None, None))
         leave_unfinished(keeping, "tune")
     write_options(out, as_options(tune.parameters))
     match = _confirm(setup, flags, tune, test, keeping) if test else None
     if is_quiet:
-        show(
-            to_json(
-                tune_record(tune) | {"out": str(out), "confirmation": match and match_record(match)}
-            )
-        )
+        show(_as_json(tune, str(out), match))
     elif not match:
         show(
             f"\nThe values are in {out}. To confirm them, resume with -confirm elo0=0 elo1=5, or "
@@ -100,6 +95,11 @@ def run_tune(keeper: Keeper) -> None:
     if match:
         keeper.keep(tune, tune.seed, settings=settings, confirmation=match)
         conclude(match, keeping, "tune")
+
+
+def _as_json(tune: EngineTune, out: str | None, confirmation: Match | None) -> str:
+    more = {"out": out, "confirmation": confirmation and confirmation.figures()}
+    return to_json(tune_record(tune) | more)
 
 
 def _plan(flags: Flags) -> Plan:

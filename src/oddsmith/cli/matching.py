@@ -58,7 +58,7 @@ def run_match(keeper: Keeper) -> None:
     rounds = rounds or (math.inf if sprt else 2)
     match = played(setup, keeping, flags, rounds, flags.count("srand", 0), sprt)
     if "json" in flags:
-        show(to_json(matches.match_record(match)))
+        show(to_json(match.figures()))
     keeper.keep(match, match.seed, settings=settings)
     conclude(match, keeping)
 

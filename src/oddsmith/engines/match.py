@@ -16,7 +16,7 @@ from oddsmith.engines.ledger import Ledger, open_ledger
 from oddsmith.engines.openings import Book
 from oddsmith.engines.records import RecordFile
 from oddsmith.engines.rules import rules_of
-from oddsmith.engines.scores import Standing
+from oddsmith.engines.scores import Standing, count_figures, sprt_figures
 from oddsmith.engines.setup import Setup
 from oddsmith.errors import InputError
 from oddsmith.stats.sprt import Sprt
@@ -55,6 +55,28 @@ class Match(NamedTuple):
     seed: int
     interrupted: bool
     checksum: int | None  # of the records
+
+    def figures(self) -> dict[str, Any]:
+        """As `--json` has them. Each is also an attribute, as in `match.elo`."""
+        standing, sprt = self.standing, self.standing.sprt
+        return {
+            "engines": self.names,
+            "seed": self.seed,
+            **count_figures(standing.games, standing.pairs),
+            **standing.rating._asdict(),
+            "pairing_gain": standing.pairing_gain,
+            "faults": standing.faults,
+            **(sprt_figures(sprt, standing.llr, standing.decision) if sprt else {}),
+            "llr_path": standing.llr_path,
+            "is_meaningless": standing.is_meaningless,
+            "notes": standing.caveats,
+            "interrupted": self.interrupted,
+        }
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_") or name not in (figures := self.figures()):
+            raise AttributeError(f"This match has no {name!r}. See its .figures().")
+        return figures[name]
 
 
 @contextmanager

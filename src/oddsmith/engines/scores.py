@@ -1,7 +1,7 @@
 """The standing of a match, from its pairs in scheduled order."""
 
-from dataclasses import dataclass, field
-from typing import Literal
+from dataclasses import asdict, dataclass, field
+from typing import Any, Literal
 
 from oddsmith.engines.game import Game
 from oddsmith.stats.elo import Rating, pairing_gain, rating
@@ -104,6 +104,17 @@ class Standing:
                 "A test stops when it is ahead or behind, so its Elo is biased that way."
             )
         return caveats
+
+
+def count_figures(games: list[int] | None, pairs: list[int] | None) -> dict[str, Any]:
+    outcomes = dict(zip(("losses", "draws", "wins"), games, strict=True)) if games else {}
+    return {"games": sum(games) if games else 2 * sum(pairs or ()), **outcomes, "ptnml": pairs}
+
+
+def sprt_figures(sprt: Sprt, llr: float, decision: Decision) -> dict[str, Any]:
+    lower, upper = sprt.bounds
+    state = {"llr": llr, "lower_bound": lower, "upper_bound": upper, "decision": decision}
+    return asdict(sprt) | state
 
 
 def doubts_about(counts: list[int]) -> list[str]:

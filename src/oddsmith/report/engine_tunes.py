@@ -59,6 +59,8 @@ def tune_record(tune: EngineTune) -> dict[str, Any]:
         "updates": updates,
         "path": [dict(zip(names, tune.path[update], strict=True)) for update in updates],
         "faults": tune.faults,
+        "same": tune.same,
+        "is_finished": tune.is_finished,
         "notes": notes_on(tune),
         "interrupted": not tune.is_finished,
     }

@@ -3,9 +3,6 @@
 Test servers count the words for crashes and time losses, so only a game's own line has them.
 """
 
-from dataclasses import asdict
-from typing import Any
-
 from oddsmith.engines.game import Game
 from oddsmith.engines.match import Match
 from oddsmith.engines.scores import Standing
@@ -105,38 +102,6 @@ def gauge(sprt: Sprt, llr: float, width: int = 31) -> str:
     lower, upper = sprt.bounds
     place = round((width - 1) * min(max((llr - lower) / (upper - lower), 0), 1))
     return f"{lower:.2f} |{'-' * place}o{'-' * (width - 1 - place)}| {upper:.2f}  LLR {llr:.2f}"
-
-
-def match_record(match: Match) -> dict[str, Any]:
-    standing = match.standing
-    return {
-        "engines": match.names,
-        "seed": match.seed,
-        **counts_record(standing.games, standing.pairs),
-        **standing.rating._asdict(),
-        "pairing_gain": standing.pairing_gain,
-        "faults": standing.faults,
-        **(test_record(standing.sprt, standing.llr, standing.decision) if standing.sprt else {}),
-        "llr_path": standing.llr_path,
-        "is_meaningless": standing.is_meaningless,
-        "notes": standing.caveats,
-        "interrupted": match.interrupted,
-    }
-
-
-def counts_record(games: list[int] | None, pairs: list[int] | None) -> dict[str, Any]:
-    outcomes = dict(zip(("losses", "draws", "wins"), games, strict=True)) if games else {}
-    return {"games": sum(games) if games else 2 * sum(pairs or ()), **outcomes, "ptnml": pairs}
-
-
-def test_record(sprt: Sprt, llr: float, decision: str | None) -> dict[str, Any]:
-    lower, upper = sprt.bounds
-    return asdict(sprt) | {
-        "llr": llr,
-        "lower_bound": lower,
-        "upper_bound": upper,
-        "decision": decision,
-    }
 
 
 def _hypotheses(sprt: Sprt) -> str:
