@@ -21,53 +21,18 @@ from oddsmith.errors import InputError
 
 MOST_CONCURRENCY = 1024
 _WITHOUT_EFFECT = (
-    "tb",
-    "tbpieces",
-    "tbignore50",
-    "tbadjudicate",
-    "check-mate-pvs",
-    "use-affinity",
-    "log",
+    *("tb", "tbpieces", "tbignore50", "tbadjudicate"),
+    *("check-mate-pvs", "use-affinity", "log"),
 )
 SHARED = (
-    *(
-        "engine",
-        "each",
-        "openings",
-        "variant",
-        "draw",
-        "resign",
-        "maxmoves",
-        "concurrency",
-        "srand",
-    ),
-    *("pgnout", "event", "site", "state", "resume", "config", "autosaveinterval", "json"),
-    *(
-        "startup-ms",
-        "ucinewgame-ms",
-        "ping-ms",
-        "recover",
-        "testEnv",
-        "force-concurrency",
-        *_WITHOUT_EFFECT,
-    ),
+    *("engine", "each", "openings", "variant", "draw", "resign", "maxmoves", "srand"),
+    *("concurrency", "force-concurrency", "startup-ms", "ucinewgame-ms", "ping-ms", "recover"),
+    *("pgnout", "event", "site", "state", "resume", "config", "autosaveinterval"),
+    *("json", "testEnv", *_WITHOUT_EFFECT),
 )
 _ENGINE_KEYS = (
-    "cmd",
-    "name",
-    "dir",
-    "args",
-    "proto",
-    "tc",
-    "st",
-    "byoyomi",
-    "nodes",
-    "depth",
-    "plies",
-    "timemargin",
-    "timeout",
-    "restart",
-    "options",
+    *("cmd", "name", "dir", "args", "proto", "restart", "options"),
+    *("tc", "st", "byoyomi", "nodes", "depth", "plies", "timemargin", "timeout"),
 )
 _CONFIG_KEYS = ("file", "discard", "outname", "stats")
 _UNUSED_RECORD_KEYS = ("pv", "timeleft", "latency", "min", "match_line")
@@ -89,9 +54,8 @@ def with_resumed(words: list[str], known: tuple[str, ...], kind: str) -> tuple[F
         raise InputError(f"{name} is not the state of a {kind}.")
     stored = Flags(command["words"], known).given
     given = {flag: each for flag, each in stored.items() if flag != "json"} | flags.given
-    given = {flag: each for flag, each in given.items() if flag not in ("resume", "config")} | {
-        "state": [[str(path)]]
-    }
+    given = {flag: each for flag, each in given.items() if flag not in ("resume", "config")}
+    given["state"] = [[str(path)]]
     if os.path.isdir(command["folder"]):  # where its paths start
         os.chdir(command["folder"])
     words = [word for flag, uses in given.items() for use in uses for word in (f"-{flag}", *use)]
@@ -115,56 +79,31 @@ def setup_of(flags: Flags, engines: list[list[str]]) -> Setup:
     first, second = (_contestant(each, protocol) for each in keys)
     if first.name == second.name:
         second = replace(second, name=f"{second.name}-2")
-    concurrency = flags.count("concurrency", default=1)
-    if concurrency > MOST_CONCURRENCY:
-        raise InputError(
-            f"-concurrency is {concurrency:,}, but must be at most {MOST_CONCURRENCY:,}."
-        )
-    if (
-        concurrency > (os.cpu_count() or 1)
-        and (first.limits.is_timed or second.limits.is_timed)
-        and "force-concurrency" not in flags
-    ):
-        raise InputError(
-            f"-concurrency is {concurrency}, but with {os.cpu_count()} cores that would distort "
-            "the clocks. Lower it, or add -force-concurrency."
-        )
-    book = flags.keys("openings", ("file", "format", "order", "plies", "start", "policy"))
-    if "openings" in flags and not book.text("file"):
-        raise InputError("-openings needs file=NAME, or file=builtin.")
-    book.choice("policy", ("default", "round"))
-    ready = (
-        max(flags.count("ucinewgame-ms", default=0), flags.count("ping-ms", default=0)) or 60_000
-    )
+    ready = max(flags.count("ucinewgame-ms", default=0), flags.count("ping-ms", default=0))
     return Setup(
-        (first, second),
-        flags.one("variant").choice("variant", variants, variants[0]),
-        BookChoice(
-            *(
-                book.text("file"),
-                book.text("format"),
-                book.choice("order", ("sequential", "random"), "sequential"),
-            ),
-            *(book.count("plies", 0), book.count("start", default=1)),
-        ),
-        _adjudication(flags),
-        RecordStyle(
-            *(flags.text("event", RecordStyle.event), flags.text("site", RecordStyle.site)),
-            *(
-                records.choice("format", ("pgn", "kif", "csa")),
-                records.choice("notation", ("san", "lan", "uci"), "san"),
-            ),
+        contestants=(first, second),
+        variant=flags.one("variant").choice("variant", variants, variants[0]),
+        book=_book(flags),
+        adjudication=_adjudication(flags),
+        style=RecordStyle(
+            event=flags.text("event", RecordStyle.event),
+            site=flags.text("site", RecordStyle.site),
+            format=records.choice("format", ("pgn", "kif", "csa")),
+            notation=records.choice("notation", ("san", "lan", "uci"), "san"),
             extras=tuple(filter(records.switch, FIGURES)),
         ),
-        Patience(flags.count("startup-ms", default=10_000) / 1000, ready / 1000),
-        concurrency,
+        patience=Patience(
+            startup=flags.count("startup-ms", default=10_000) / 1000, ready=(ready or 60_000) / 1000
+        ),
+        concurrency=_concurrency(flags, first.limits.is_timed or second.limits.is_timed),
     )
 
 
 def keeping_of(flags: Flags, words: list[str], kind: str) -> Keeping:
     config, records = flags.keys("config", _CONFIG_KEYS), _record_keys(flags)
     state = flags.text("state")
-    if state is None and not config.switch("discard") and flags.count("autosaveinterval", 0) != 0:
+    is_kept = not config.switch("discard") and flags.count("autosaveinterval", least=0) != 0
+    if state is None and is_kept:
         stem = f"{kind}-{datetime.datetime.now():%Y%m%d-%H%M%S}"
         names = itertools.chain(
             filter(None, [config.text("outname")]),
@@ -252,15 +191,41 @@ def _contestant(keys: Keys, protocol: str) -> Contestant:
     )
 
 
+def _concurrency(flags: Flags, is_timed: bool) -> int:
+    games: int = flags.count("concurrency", default=1)
+    if games > MOST_CONCURRENCY:
+        raise InputError(f"-concurrency is {games:,}, but must be at most {MOST_CONCURRENCY:,}.")
+    if is_timed and games > (os.cpu_count() or 1) and "force-concurrency" not in flags:
+        raise InputError(
+            f"-concurrency is {games}, but with {os.cpu_count()} cores that would distort the "
+            "clocks. Lower it, or add -force-concurrency."
+        )
+    return games
+
+
+def _book(flags: Flags) -> BookChoice:
+    keys = flags.keys("openings", ("file", "format", "order", "plies", "start", "policy"))
+    if "openings" in flags and not keys.text("file"):
+        raise InputError("-openings needs file=NAME, or file=builtin.")
+    keys.choice("policy", ("default", "round"))  # both mean a new opening for each pair
+    return BookChoice(
+        file=keys.text("file"),
+        format=keys.text("format"),
+        order=keys.choice("order", ("sequential", "random"), "sequential"),
+        plies=keys.count("plies", least=0),
+        start=keys.count("start", default=1),
+    )
+
+
 def _adjudication(flags: Flags) -> Adjudication:
     draw = flags.keys("draw", ("movenumber", "movecount", "score"))
     resign = flags.keys("resign", ("movecount", "score", "twosided"))
     return Adjudication(
-        draw.count("movenumber", 0, 0),
-        draw.count("movecount", default=1) if "draw" in flags else None,
-        draw.count("score", 0, 0),
-        resign.count("movecount", default=1) if "resign" in flags else None,
-        resign.count("score", 0, 0),
-        resign.switch("twosided"),
-        flags.count("maxmoves"),
+        draw_after=draw.count("movenumber", least=0, default=0),
+        draw_count=draw.count("movecount", default=1) if "draw" in flags else None,
+        draw_score=draw.count("score", least=0, default=0),
+        resign_count=resign.count("movecount", default=1) if "resign" in flags else None,
+        resign_score=resign.count("score", least=0, default=0),
+        two_sided=resign.switch("twosided"),
+        most_moves=flags.count("maxmoves"),
     )

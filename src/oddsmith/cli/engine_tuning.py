@@ -23,14 +23,7 @@ from oddsmith.tuning.engines import EngineTune, Plan, as_options, tune_engine
 
 _FLAGS = (
     *SHARED,
-    "params",
-    "pairs",
-    "updates",
-    "pairs_per_update",
-    "inflight_factor",
-    "id",
-    "out",
-    "confirm",
+    *("params", "pairs", "updates", "pairs_per_update", "inflight_factor", "id", "out", "confirm"),
 )
 _FOR_A_MATCH = ("each", "openings", "variant", "draw", "resign", "maxmoves", "concurrency")
 _PATHS = ("params", "out", "state", "file", "dir", "options")
@@ -72,7 +65,7 @@ def run_tune(keeper: Keeper) -> None:
             replace(setup, contestants=(plus, minus)),
             keeping,
             plan,
-            flags.count("srand", 0),
+            flags.count("srand", least=0),
             show_update,
             complain,
         )
@@ -129,7 +122,7 @@ def _confirm(setup: Setup, flags: Flags, tune: EngineTune, test: Sprt, keeping: 
         replace(base, name=name, options=base.options | values) for name, values in sides
     )
     setup = replace(setup, contestants=(tuned, start), book=replace(setup.book, order="random"))
-    bounds = "-".join(f"{value:g}" for value in list(asdict(test).values())[:2])
+    bounds = f"{test.elo0:g}-{test.elo1:g}"
     if test != Sprt(test.elo0, test.elo1):  # another test of the same bounds
         bounds = "-".join(map(str, asdict(test).values()))
     state = keeping.state and Path(f"{keeping.state.with_suffix('')}-confirm-{bounds}.db")
@@ -142,17 +135,8 @@ def _match_command(flags: Flags, tune: EngineTune, out: Path) -> str:
     shared = [
         word for flag in _FOR_A_MATCH if flag in flags for word in (f"-{flag}", *flags.words(flag))
     ]
-    sides = (
-        "-engine",
-        *engine,
-        "name=tuned",
-        f"options={out}",
-        "-engine",
-        *engine,
-        "name=start",
-        *start,
-    )
-    return shlex.join(["oddsmith", "match", *sides, *shared, "-sprt", "elo0=0", "elo1=5"])
+    sides = "-engine", *engine, "name=tuned", f"options={out}", "-engine", *engine, "name=start"
+    return shlex.join(["oddsmith", "match", *sides, *start, *shared, "-sprt", "elo0=0", "elo1=5"])
 
 
 def _words_of(path: Path, later: list[str]) -> list[str]:
@@ -165,20 +149,11 @@ def _words_of(path: Path, later: list[str]) -> list[str]:
         if flag in ("pairs", "updates") and given & {"pairs", "updates"}:
             continue
         if isinstance(value, dict):
-            pairs = {key: each for key, each in value.items() if not isinstance(each, dict)}
+            pairs = _flattened(value)
             if "cmd" in given:
                 pairs.pop("cmd", None)
-            for key, table in value.items():
-                prefix = "option" if key == "options" else key
-                pairs |= (
-                    {f"{prefix}.{name}": each for name, each in table.items()}
-                    if isinstance(table, dict)
-                    else {}
-                )
-            words += [
-                f"-{flag}",
-                *(f"{key}={_text(key, each, path.parent)}" for key, each in pairs.items()),
-            ]
+            words.append(f"-{flag}")
+            words += [f"{key}={_text(key, each, path.parent)}" for key, each in pairs.items()]
         elif value is not False:
             words.append(
                 f"-{flag}" if value is True else f"-{flag}={_text(flag, value, path.parent)}"
@@ -186,16 +161,20 @@ def _words_of(path: Path, later: list[str]) -> list[str]:
     return words
 
 
+def _flattened(table: dict[str, Any]) -> dict[str, Any]:
+    """An inner table, such as of options, becomes keys like option.Hash."""
+    pairs = {key: each for key, each in table.items() if not isinstance(each, dict)}
+    for key, inner in table.items():
+        if isinstance(inner, dict):
+            prefix = "option" if key == "options" else key
+            pairs |= {f"{prefix}.{name}": each for name, each in inner.items()}
+    return pairs
+
+
 def _text(key: str, value: Any, folder: Path) -> str:
     if isinstance(value, list):
         return shlex.join(map(str, value))
-    is_path = (key in _PATHS and value != "builtin") or (
-        key == "cmd" and (folder / str(value)).is_file()
-    )
-    return (
-        str(folder / str(value))
-        if is_path
-        else str(value).lower()
-        if isinstance(value, bool)
-        else str(value)
-    )
+    path = folder / str(value)
+    if (key in _PATHS and value != "builtin") or (key == "cmd" and path.is_file()):
+        return str(path)
+    return str(value).lower() if isinstance(value, bool) else str(value)

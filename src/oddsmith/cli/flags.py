@@ -45,7 +45,7 @@ class Keys:
             self.choice(key, ("true", "false", "on", "off"), "true" * default) in ("true", "on")
         )
 
-    def count(self, key: str, least: int = 1, default: Any = None) -> Any:
+    def count(self, key: str, *, least: int = 1, default: Any = None) -> Any:
         if key not in self.values:
             return default
         if (number := parse_count(self.values[key])) is None or number < least:
@@ -103,5 +103,5 @@ class Flags:
     def text(self, flag: str, default: Any = None) -> Any:
         return self.one(flag).text(flag, default)
 
-    def count(self, flag: str, least: int = 1, default: Any = None) -> Any:
-        return self.one(flag).count(flag, least, default)
+    def count(self, flag: str, *, least: int = 1, default: Any = None) -> Any:
+        return self.one(flag).count(flag, least=least, default=default)

@@ -24,16 +24,8 @@ from oddsmith.stats.sprt import MODELS, Sprt
 
 _FLAGS = (
     *SHARED,
-    "rounds",
-    "games",
-    "repeat",
-    "sprt",
-    "ratinginterval",
-    "scoreinterval",
-    "output",
-    "report",
-    "crc32",
-    "tournament",
+    *("rounds", "games", "repeat", "tournament", "sprt"),
+    *("ratinginterval", "scoreinterval", "output", "report", "crc32"),
 )
 
 
@@ -41,22 +33,19 @@ def run_match(keeper: Keeper) -> None:
     flags, words = with_resumed(keeper.words[1:], _FLAGS, "match")
     if len(engines := flags.given.get("engine", [])) != 2:
         raise InputError(f"A match needs two of -engine, not {len(engines)}. See --help.")
-    games, rounds = flags.count("games", default=2), flags.count("rounds", default=None)
+    games, rounds = flags.count("games", default=2), flags.count("rounds")
     if games > 2 and rounds in (None, 2):  # fastchess exchanges them, and test servers rely on it
         games, rounds = 2, games
     if games != 2 or flags.words("repeat") not in ([], ["2"]):
         raise InputError(
             "A round is a pair of games, so -games and -repeat can only be 2. Give more -rounds."
         )
-    setup, keeping, sprt = (
-        setup_of(flags, engines),
-        keeping_of(flags, words, "match"),
-        sprt_of(flags),
-    )
+    setup = setup_of(flags, engines)
+    keeping, sprt = keeping_of(flags, words, "match"), sprt_of(flags)
     keeper.spare([keeping.state, keeping.records])
     settings = settings_of(setup, keeping)
     rounds = rounds or (math.inf if sprt else 2)
-    match = played(setup, keeping, flags, rounds, flags.count("srand", 0), sprt)
+    match = played(setup, keeping, flags, rounds, flags.count("srand", least=0), sprt)
     if "json" in flags:
         show(to_json(match.figures()))
     keeper.keep(match, match.seed, settings=settings)
@@ -100,14 +89,10 @@ def played(
             printer.say([f"Warning; {error}"] if "testEnv" in flags else [])
             raise
     printer.report(match.standing, is_final=True)
-    checksum = (
-        [f"File {keeping.records} has CRC32: {match.checksum:#x}"]
-        if wants_checksum and keeping.records
-        else []
-    )
-    printer.say(
-        [*matches.closing_lines(match), *checksum, *["Finished match"] * (not match.interrupted)]
-    )
+    lines = matches.closing_lines(match)
+    if wants_checksum and keeping.records:
+        lines.append(f"File {keeping.records} has CRC32: {match.checksum:#x}")
+    printer.say(lines if match.interrupted else [*lines, "Finished match"])
     return match
 
 
@@ -130,19 +115,13 @@ class _Printer:
     ) -> None:
         first, second = setup.contestants
         self._names, self._rounds, self._progress = (first.name, second.name), rounds, progress
-        self._conditions = ", ".join(
-            [
-                " - ".join(dict.fromkeys(map(str, (first.limits, second.limits)))),
-                setup.book.file or "no book",
-            ]
-        )
+        limits = " - ".join(dict.fromkeys(map(str, (first.limits, second.limits))))
+        self._conditions = f"{limits}, {setup.book.file or 'no book'}"
         self._style = flags.keys("output", ("format",)).choice(
             "format", ("fastchess", "cutechess"), "fastchess"
         )
-        self._every, self._score_every = (
-            flags.count("ratinginterval", 0, 10),
-            flags.count("scoreinterval", 0, 1),
-        )
+        self._every = flags.count("ratinginterval", least=0, default=10)
+        self._score_every = flags.count("scoreinterval", least=0, default=1)
         self._is_quiet, self._reported = "json" in flags, -1
 
     def say(self, lines: list[str]) -> None:

@@ -91,11 +91,8 @@ class Engine:
     def search(self, position: str, clocks: tuple[Clock, Clock], mover: int) -> Reply:
         pipes, clock = self._pipes, clocks[mover]
         assert pipes
-        limits, allowed, command = (
-            clock.limits,
-            clock.allowed,
-            f"{position}\n{self._go(clocks, mover)}\n",
-        )
+        limits, allowed = clock.limits, clock.allowed
+        command = f"{position}\n{self._go(clocks, mover)}\n"
         started = time.perf_counter()
         pipes.send(command)
         if not limits.is_timed:

@@ -97,7 +97,8 @@ def venue(
     )
     if form not in rules.record_formats or (suffix == "pgn" != form):
         raise InputError(
-            f"This game is recorded as {' or '.join(rules.record_formats)}. Name the file so."
+            f"The records would be {form if form not in rules.record_formats else suffix}, but "
+            f"this game's are {' or '.join(rules.record_formats)}. Change that in -pgnout."
         )
     book = Book(setup.book, rules, warn)
     with ExitStack() as stack:
@@ -141,13 +142,8 @@ def play_match(
     if sprt:
         sprt.llr(standing.counts)  # refuses a model that does not suit the counts
     identity = {"kind": "match", "sprt": sprt and asdict(sprt) | {"paired": is_paired}}
-    with venue(setup, keeping, seed, identity, listener.warn, rounds=rounds) as (
-        arena,
-        book,
-        ledger,
-        records,
-        seed,
-    ):
+    with venue(setup, keeping, seed, identity, listener.warn, rounds=rounds) as opened:
+        arena, book, ledger, records, seed = opened
         shown, has_warned, standing.openings = ledger.fact("pairs") or 0, False, len(book)
 
         def pairing_of(number: int) -> Pairing:
@@ -156,8 +152,9 @@ def play_match(
         try:
             for count, pair in enumerate(arena.pairs(ledger, rounds, pairing_of, listener.warn), 1):
                 standing.add(*pair)
-                for game in pair if records else ():
-                    records.write(game.record)  # type: ignore[union-attr]
+                if records:
+                    for game in pair:
+                        records.write(game.record)
                 if count > shown:
                     ledger.note("pairs", count)
                 listener.pair(pair, standing, count > shown)

@@ -56,13 +56,9 @@ def counts_text(counts: Mapping[str, int]) -> str:
 
 def to_csv(rows: Iterable[Iterable[Any]]) -> str:
     def cell(value: Any) -> Any:
-        return (
-            for_spreadsheets(value)
-            if isinstance(value, str)
-            else _rounded(value, 17)
-            if isinstance(value, Fraction)
-            else value
-        )
+        if isinstance(value, str):
+            return for_spreadsheets(value)
+        return _rounded(value, 17) if isinstance(value, Fraction) else value
 
     text = io.StringIO()
     csv.writer(text, lineterminator="\n").writerows(map(cell, row) for row in rows)

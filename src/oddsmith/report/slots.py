@@ -179,13 +179,13 @@ def _combinations(sheet: ParSheet, title: str, free: bool) -> Table:
     pays = "bets" if rules.lines else "mean bets"
     rows = [
         [
-            *(Cell(each.symbol), Cell(each.length), *[Cell(each.multiplier)] * has_times),
-            *(
-                Cell(each.pays, 4),
-                Cell(each.hits),
-                _one_in(1 / each.one_in),
-                Cell(each.rtp, 4, True),
-            ),
+            Cell(each.symbol),
+            Cell(each.length),
+            *[Cell(each.multiplier)] * has_times,
+            Cell(each.pays, 4),
+            Cell(each.hits),
+            _one_in(1 / each.one_in),
+            Cell(each.rtp, 4, True),
         ]
         for each in sheet.combinations(free)
     ]
@@ -197,7 +197,8 @@ def _win_ranges(sheet: ParSheet) -> Table:
     rows = [
         [
             Cell(f"{low:,} to under {high:,}" if low else f"under {high}"),
-            *(Cell(chance, 4, True), _one_in(chance)),
+            Cell(chance, 4, True),
+            _one_in(chance),
         ]
         for low, high, chance in sheet.win_ranges
     ]

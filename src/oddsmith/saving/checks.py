@@ -61,8 +61,11 @@ def verdict_from(record: Record) -> Verdict:
         interval=maybe(_interval_from, record["interval"]),
         tiers=tuple(
             Tier(
-                *(_label_from(each["label"]), int(each["count"]), float(each["expected"])),
-                *(_interval_from(each["interval"]), one_of(each["status"], *_STATUSES)),
+                label=_label_from(each["label"]),
+                count=int(each["count"]),
+                expected=float(each["expected"]),
+                interval=_interval_from(each["interval"]),
+                status=one_of(each["status"], *_STATUSES),
             )
             for each in record["tiers"]
         ),

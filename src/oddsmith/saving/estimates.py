@@ -163,7 +163,10 @@ def _output_from(record: Record, trials: _Trials) -> Output:
     sample = _sample_from(record["ranges"], summary.units if record["scheme"] else summary)
     rows, positions = list(sample.ranges), range(len(summary.histograms))
     return Output(
-        *(text(record["name"]), trials.seed, summary.trials, sample),
+        name=text(record["name"]),
+        seed=trials.seed,
+        trials=summary.trials,
+        sample=sample,
         row=rows[rows.index(record["row"])],
         summary=summary,
         position=positions[record["position"]],
@@ -174,7 +177,9 @@ def _output_from(record: Record, trials: _Trials) -> Output:
         centre=float(record["centre"]),
         controls=tuple(
             Control(
-                *(text(each["name"]), int(each["row"]), float(each["mean"])),
+                name=text(each["name"]),
+                row=int(each["row"]),
+                mean=float(each["mean"]),
                 coefficient=maybe(float, each["coefficient"]),
             )
             for each in record["controls"]

@@ -41,9 +41,8 @@ def columns_of(rules: Rules, strips: Strips, reel: int) -> Counter[Column]:
     """What a reel can show, each with the weight of its stops."""
     strip, columns = strips.reels[reel], Counter[Column]()
     for stop, weight in enumerate(strips.weights[reel]):
-        columns[tuple(strip[(stop + row) % len(strip)] for row in range(rules.rows[reel]))] += (
-            weight
-        )
+        shown = tuple(strip[(stop + row) % len(strip)] for row in range(rules.rows[reel]))
+        columns[shown] += weight
     return +columns
 
 
@@ -74,8 +73,12 @@ class Counting:
             scatters = [sum(cell == rules.scatter for cell in column) for column in columns]
             self._stages.append(
                 Stage(
-                    *(list(columns.values()), np.array(scatters), np.array(readings, np.int64)),
-                    *(after.astype(np.min_scalar_type(len(following))), units, prizes),
+                    weights=list(columns.values()),
+                    scatters=np.array(scatters),
+                    readings=np.array(readings, np.int64),
+                    after=after.astype(np.min_scalar_type(len(following))),
+                    units=units,
+                    prizes=prizes,
                 )
             )
             states = following

@@ -63,20 +63,21 @@ class Lookups(NamedTuple):
         scatter = -1 if rules.scatter is None else rules.scatter
         ways = {} if rules.lines else Ways(rules).terms
         steps, prizes = _line_steps(rules) if rules.lines else ([], [])
+        runs = range(len(rules.rows) + 1)
         return cls(
-            list(rules.rows),
-            rules.per_bet,
-            Reels.of(rules, rules.paid),
-            Reels.of(rules, rules.free or rules.paid),
-            scatter,
-            [rules.units(scatter, count) for count in range(sum(rules.rows) + 1)],
-            [list(line) for line in rules.lines],
-            steps,
-            [prize.units if prize else 0 for prize in prizes],
-            [prize.length if prize else 0 for prize in prizes],
-            [[rules.units(each, length) for length in range(len(rules.rows) + 1)] for each in ways],
-            [[factor for factor, _ in terms] for terms in ways.values()],
-            [[list(worths) for _, worths in terms] for terms in ways.values()],
+            rows=list(rules.rows),
+            per_bet=rules.per_bet,
+            paid=Reels.of(rules, rules.paid),
+            free=Reels.of(rules, rules.free or rules.paid),
+            scatter=scatter,
+            scatter_units=[rules.units(scatter, count) for count in range(sum(rules.rows) + 1)],
+            lines=[list(line) for line in rules.lines],
+            steps=steps,
+            units=[prize.units if prize else 0 for prize in prizes],
+            lengths=[prize.length if prize else 0 for prize in prizes],
+            way_units=[[rules.units(each, length) for length in runs] for each in ways],
+            factors=[[factor for factor, _ in terms] for terms in ways.values()],
+            worths=[[list(worths) for _, worths in terms] for terms in ways.values()],
         )
 
 

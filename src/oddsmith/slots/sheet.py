@@ -152,7 +152,11 @@ class ParSheet(Presentable):
             shares[key] = shares.get(key, 0) + spins.share(prize)
         return [
             Combination(
-                *(rules.symbols[key[0]], -key[1], key[2], shares[key] * spins.cycle / count, count),
+                symbol=rules.symbols[key[0]],
+                length=-key[1],
+                multiplier=key[2],
+                pays=shares[key] * spins.cycle / count,
+                hits=count,
                 one_in=Fraction(spins.cycle, count),
                 rtp=shares[key] * (self._free_spins if free else 1),
             )

@@ -64,7 +64,10 @@ def _game(section: Section, load_model: Callable[[str], Function]) -> Game:
     params = section.get("params", dict, "a table such as { armour = 15 }", {})
     name = section.get("name", str, "text", Model.of(function, params).name)
     return Game(
-        *(name, function, params, section.count("trials", 1, DEFAULT_TRIALS)),
+        name=name,
+        model=function,
+        params=params,
+        trials=section.count("trials", 1, DEFAULT_TRIALS),
         output=section.get("output", str | int, "the name of an output", 0),
         bounds=section.get("bounds", list, "a pair such as [0, 5000]", None),
         expectations=[_expectation(section, key, name) for key in STATISTICS if key in section],
