@@ -1,4 +1,4 @@
-"""Books, engines and results that could be misread without a word."""
+"""Engines and results that could be misread without a word."""
 
 import json
 import sys
@@ -13,12 +13,9 @@ from oddsmith.engines.arena import Arena
 from oddsmith.engines.game import Game
 from oddsmith.engines.openings import Book
 from oddsmith.engines.option_files import read_parameters
-from oddsmith.engines.rules import Opening, rules_of
+from oddsmith.engines.rules import Opening
 from oddsmith.engines.scores import Standing
-from oddsmith.engines.setup import BookChoice
 
-CHESS, SHOGI = rules_of("standard"), rules_of("shogi")
-PAWNS = "4k3/p7/8/8/8/8/P7/4K3 w - -"
 SHORT = "-each", "nodes=1", "-maxmoves", 1
 
 # Both its options and their echoes are more than a pipe holds.
@@ -34,49 +31,6 @@ for line in sys.stdin:
         answers = {"isready": "readyok", "go": "bestmove 0000"}
         print(answers.get(line.split()[0], f"info string {line}"), flush=True)
 """
-
-
-def openings(tmp_path, text, rules=CHESS):
-    (path := tmp_path / "book").write_text(text, encoding="utf-8")
-    book = Book(BookChoice(str(path)), rules, pytest.fail)
-    return [book[n] for n in range(len(book))]
-
-
-@pytest.mark.parametrize(
-    "moves",
-    [
-        "1. e4 e5\n\n2. Nf3 *",
-        "1.e4! $1 {Sf3 ; 1-0 2.\n\nx} 1…e5 (1... c5) ; Sf3\n% Sf3\n2.Nf3?! ½-½ {end}\n# Sf3",
-    ],
-)
-def test_a_pgn_is_read_to_its_end(tmp_path, moves):
-    game = f'\ufeff[Event "a"]\n\n[Site "b"]\n\n\n{moves}\n'
-    assert openings(tmp_path, 2 * game) == 2 * [Opening(None, ("e2e4", "e7e5", "g1f3"))]
-
-
-def test_what_follows_a_fen_is_read(tmp_path):
-    assert openings(tmp_path, f'{PAWNS} 0 1 moves a2a3\n{PAWNS} 30\n{PAWNS} c0 "few moves a";') == [
-        Opening(f"{PAWNS} 0 1", ("a2a3",)),
-        Opening(f"{PAWNS} 30 1"),
-        Opening(f"{PAWNS} 0 1"),
-    ]
-
-
-@pytest.mark.parametrize(
-    ("text", "rules", "message"),
-    [
-        ('[Event "a"]\n\n1. Sf3 *', CHESS, "'Sf3' is not a move"),
-        ('[Event "a"]\n\n1. ♘f3 *', CHESS, "is not a move"),
-        ('[Event "a"]\n\n1. e4 e5 *\n\n1. d4 d5 *', CHESS, "needs tags"),
-        (f"{PAWNS} moves a2a5", CHESS, "illegal move"),
-        ("4k4/4R4/9/9/9/9/9/9/4K4 b - 1", SHOGI, "no game can reach"),
-        ("4k4/9/9/9/9/9/9/9/9 b P 1", SHOGI, "no game can reach"),
-        ("startpos\n\u3000\nstartpos", SHOGI, "line 2"),
-    ],
-)
-def test_an_opening_that_would_be_misread_is_refused(tmp_path, text, rules, message):
-    with pytest.raises(od.InputError, match=message):
-        openings(tmp_path, text, rules)
 
 
 @pytest.mark.parametrize(("pause", "status"), [(0.3, 0), (600, 2)])

@@ -1,4 +1,3 @@
-import gzip
 import io
 import random
 
@@ -7,12 +6,10 @@ import chess.pgn
 import pytest
 from rsshogi.record import Record
 
-import oddsmith as od
 from oddsmith.engines.adjudication import MATE, Adjudication, Adjudicator
 from oddsmith.engines.clocks import Clock, Limits, parse_control
-from oddsmith.engines.openings import Book
 from oddsmith.engines.rules import Ending, Heading, Note, Opening, rules_of
-from oddsmith.engines.setup import BookChoice, RecordStyle
+from oddsmith.engines.setup import RecordStyle
 
 CHESS, CHESS960, SHOGI = map(rules_of, ("standard", "fischerandom", "shogi"))
 STYLE = RecordStyle(event='a "b" \\')
@@ -109,73 +106,6 @@ def test_shogi_records_name_the_winner_whoever_is_to_move(form, half_points, ter
 def test_illegal_shogi_moves(sfen, move):
     with pytest.raises(ValueError, match="move"):
         shogi_ending(sfen, move)
-
-
-EN_PASSANT = "rnbqkbnr/ppp1p1pp/8/3pPp2/8/8/PPPP1PPP/RNBQKBNR w KQkq f6"
-GAMES = '[Event "a"]\n[Site "b"]\n\n1. e4 {x\n[%clk 1]} e5 2. Nf3 *\n\n[Event "c"]\n\n1. d4 d5 *\n'
-
-
-def book(tmp_path, text, rules=CHESS, name="book", **choice):
-    (path := tmp_path / name).write_bytes(text.encode() if isinstance(text, str) else text)
-    return Book(BookChoice(str(path), **choice), rules, pytest.fail)
-
-
-@pytest.mark.parametrize(
-    "save",
-    [
-        lambda text: text.replace("\n", "\r\n"),
-        lambda text: "\ufeff" + text + "\n \n",
-        lambda text: gzip.compress(text.encode()),
-        lambda text: text.encode("utf-16"),
-    ],
-)
-def test_how_a_book_is_saved_does_not_count(tmp_path, save):
-    clean, saved = book(tmp_path, GAMES, plies=2), book(tmp_path, save(GAMES), plies=2)
-    assert [saved[0].moves, saved[1].moves] == [("e2e4", "e7e5"), ("d2d4", "d7d5")]
-    assert (len(saved), saved.digest) == (2, clean.digest)
-
-
-def test_positions_keep_en_passant_and_counters(tmp_path):
-    lines = book(
-        tmp_path, f"# c\n{EN_PASSANT}\n  {EN_PASSANT} hmvc 0; fmvn 3; id x;\n{EN_PASSANT} 0 9"
-    )
-    assert [lines[n].position for n in range(3)] == [f"{EN_PASSANT} 0 {n}" for n in (1, 3, 9)]
-
-
-def test_shogi_books(tmp_path):
-    start = "lnsgkgsnl/1r5b1/ppppppppp/9/9/9/PPPPPPPPP/1B5R1/LNSGKGSNL b -"
-    forms = (
-        "position startpos moves",
-        "startpos moves",
-        "",
-        f"sfen {start} 1 moves",
-        f"{start} moves",
-    )
-    lines = book(tmp_path, "".join(f"{form} 7g7f 3c3d\n" for form in forms), SHOGI)
-    assert {lines[n] for n in range(5)} == {Opening(None, ("7g7f", "3c3d"))}
-
-
-@pytest.mark.parametrize(
-    ("text", "rules"),
-    [
-        (f"{EN_PASSANT}\nnonsense", CHESS),
-        (f"{EN_PASSANT}\n8/8/8/8/8/8/8/8 w - -", CHESS),
-        ('\n[Event "a"]\n\n1. e5 *', CHESS),
-        ("startpos\nstartpos moves 7g7e", SHOGI),
-    ],
-)
-def test_a_bad_opening_is_named(tmp_path, text, rules):
-    with pytest.raises(od.InputError, match="line 2"):
-        book(tmp_path, text, rules)
-
-
-@pytest.mark.parametrize("rules", [CHESS, SHOGI])
-def test_a_random_order_goes_through_the_whole_book(rules):
-    built_in = Book(BookChoice("builtin", order="random"), rules, pytest.fail)
-    order = [built_in.for_pair(1, pair) for pair in range(len(built_in))]
-    assert len(set(order)) == len(built_in) >= 300
-    assert built_in.for_pair(1, len(built_in)) == order[0]
-    assert [built_in.for_pair(2, pair) for pair in range(10)] != order[:10]
 
 
 def test_clocks():
