@@ -109,5 +109,5 @@ def test_games_and_tuned_values_spare_the_inputs(here, fake, options):
 
 def test_a_page_is_never_written_over_its_result(here):
     here("exact", "game.py", "--save", "odds.html")
-    assert here("report", "odds.html").status == 2
+    assert "would write over odds.html" in here("report", "odds.html").err
     assert od.load("odds.html").mean == 3.5

@@ -1,6 +1,7 @@
 import json
 import os
 import re
+import shlex
 import signal
 import subprocess
 import sys
@@ -10,17 +11,7 @@ from pathlib import Path
 
 import pytest
 
-QUICK = (
-    "-each",
-    "nodes=1",
-    "-openings",
-    "file=builtin",
-    "order=random",
-    "-srand",
-    1,
-    "-maxmoves",
-    15,
-)
+QUICK = shlex.split("-each nodes=1 -openings file=builtin order=random -srand 1 -maxmoves 15")
 MATE = "none", "f2f3", "e7e5", "g2g4", "d8h4"
 
 
@@ -80,48 +71,15 @@ def test_a_match_that_cannot_start_leaves_nothing(here, fake, words, message):
 
 
 def test_a_test_servers_command_line_and_the_lines_it_parses(here, fake):
+    flags = (
+        "-each tc=60+0.6 proto=uci timemargin=250 -rounds 1 -games 2 -repeat -concurrency 1 "
+        "-recover -resign movecount=3 score=600 -draw movenumber=34 movecount=8 score=20 -srand 5 "
+        "-pgnout file=out/g.pgn nodes=true seldepth=true -testEnv -ratinginterval 1 "
+        "-scoreinterval 1 -autosaveinterval 0 -report penta=true -crc32 pgn=true -site x -event y "
+        "-variant standard -check-mate-pvs"
+    )
     status, out, _ = here(
-        *(
-            "match",
-            *fake("new", *MATE),
-            "dir=.",
-            *fake("old", *MATE),
-            "-each",
-            "tc=60+0.6",
-            "proto=uci",
-        ),
-        *("timemargin=250", "-rounds", 1, "-games", 2, "-repeat", "-concurrency", 1, "-recover"),
-        *(
-            "-resign",
-            "movecount=3",
-            "score=600",
-            "-draw",
-            "movenumber=34",
-            "movecount=8",
-            "score=20",
-        ),
-        *("-srand", 5, "-pgnout", "file=out/g.pgn", "nodes=true", "seldepth=true", "-testEnv"),
-        *(
-            "-ratinginterval",
-            1,
-            "-scoreinterval",
-            1,
-            "-autosaveinterval",
-            0,
-            "-report",
-            "penta=true",
-        ),
-        *(
-            "-crc32",
-            "pgn=true",
-            "-site",
-            "x",
-            "-event",
-            "y",
-            "-variant",
-            "standard",
-            "-check-mate-pvs",
-        ),
+        "match", *fake("new", *MATE), "dir=.", *fake("old", *MATE), *flags.split()
     )
     assert (status, os.listdir()) == (0, ["out"])
     for line in (
@@ -149,18 +107,8 @@ def test_a_test_servers_command_line_and_the_lines_it_parses(here, fake):
 )
 def test_what_an_engine_is_told(here, fake, monkeypatch, limits, command):
     monkeypatch.setenv("FAKE_ENGINE_LOG", "log")
-    here(
-        "match",
-        *fake("A"),
-        "option.book file=a b",
-        *fake("B"),
-        "-each",
-        *limits,
-        "-rounds",
-        1,
-        "-maxmoves",
-        1,
-    )
+    engines = *fake("A"), "option.book file=a b", *fake("B")
+    here("match", *engines, "-each", *limits, "-rounds", 1, "-maxmoves", 1)
     lines = [line.partition(" ")[2] for line in Path("log").read_text().splitlines()]
     assert next(line for line in lines if line.startswith("go")) == command
     assert "setoption name Book File value a b" in lines
@@ -198,16 +146,8 @@ def test_kill_and_resume_give_the_unbroken_match(here, fake):
     words = "match", *fake("A", Skill=90), *fake("B"), *QUICK, "-rounds", 12
     unbroken = record_of(here(*words, "-pgnout", "whole.pgn", "--json"))
     Path("broken.pgn").write_text("earlier\n")
-    with start(
-        *words,
-        "-concurrency",
-        2,
-        "-pgnout",
-        "broken.pgn",
-        "--state",
-        "s.db",
-        FAKE_ENGINE_DELAY="0.02",
-    ) as process:
+    keeping = "-pgnout", "broken.pgn", "--state", "s.db"
+    with start(*words, "-concurrency", 2, *keeping, FAKE_ENGINE_DELAY="0.02") as process:
         while "game 4 " not in process.stdout.readline():
             assert process.poll() is None
         process.send_signal(signal.SIGSTOP)
@@ -222,18 +162,8 @@ def test_kill_and_resume_give_the_unbroken_match(here, fake):
 
 def test_resuming_with_other_settings_is_refused(here, fake):
     Path("book.epd").write_text("4k3/p7/8/8/8/8/P7/4K3 w - -\n")
-    words = (
-        "match",
-        *fake("A"),
-        "-each",
-        "nodes=1",
-        "-openings",
-        "file=book.epd",
-        "-maxmoves",
-        2,
-        "--state",
-        "s.db",
-    )
+    flags = "-each nodes=1 -openings file=book.epd -maxmoves 2 --state s.db"
+    words = "match", *fake("A"), *flags.split()
     assert here(*words, *fake("B")).status == here(*words, *fake("B")).status == 0
     assert "engine 2 options Skill has changed" in here(*words, *fake("B", Skill=1)).err
     assert "seed has changed" in here(*words, *fake("B"), "-srand", 1).err
@@ -281,7 +211,7 @@ def test_the_first_ctrl_c_lets_games_finish(here, fake, monkeypatch):
 
 
 def test_matches_never_load_numba(tmp_path, fake):
-    words = ["match", *fake("A"), *fake("B"), *map(str, QUICK)]
+    words = ["match", *fake("A"), *fake("B"), *QUICK]
     program = (
         f"import sys, oddsmith.cli as c; assert not c.main({words}); assert 'numba' not in "
         "sys.modules"
@@ -300,24 +230,9 @@ def test_matches_never_load_numba(tmp_path, fake):
     ],
 )
 def test_real_engines_play_alike_at_any_concurrency(here, real_engines, words):
+    line = f"match -engine {words} -rounds 3 -srand 1 --json"
     one, two = (
-        record_of(
-            here(
-                "match",
-                "-engine",
-                *words.split(),
-                "-rounds",
-                3,
-                "-srand",
-                1,
-                "-concurrency",
-                n,
-                "-pgnout",
-                f"games{n}",
-                "--json",
-            )
-        )
-        for n in (1, 2)
+        record_of(here(*line.split(), "-concurrency", n, "-pgnout", f"games{n}")) for n in (1, 2)
     )
     assert (one["games"], one["faults"]) == (6, [0, 0])
     assert one["wins"] > one["losses"]
@@ -334,10 +249,8 @@ def test_the_elo_command(oddsmith, tmp_path):
         in oddsmith("elo", "--wins", 880, "--draws", 1863, "--losses", 759).out
     )
     assert "41,861" in oddsmith("elo", "--elo0", 0, "--elo1", 5).out
-    assert (
-        oddsmith("elo", "--ptnml", "0,0,1,0,0", "--wins", 2, "--draws", 0, "--losses", 0).status
-        == 2
-    )
+    at_odds = oddsmith("elo", "--ptnml", "0,0,1,0,0", "--wins", 2, "--draws", 0, "--losses", 0)
+    assert "0 more wins than losses, but the games make 2 and 2" in at_odds.err
     games = [
         (2, "A", "B", "1-0"),
         (1, "B", "A", "0-1"),

@@ -63,4 +63,6 @@ def test_labels_cannot_steer_the_terminal():
         def __repr__(self):
             return "\x1b[2J"
 
-    assert "\x1b" not in str(od.replay(lambda rng: bool(rng.choice([Sly()])), seed=1, trial=0))
+    shown = str(od.replay(lambda rng: bool(rng.choice([Sly()])), seed=1, trial=0))
+    assert "\x1b" not in shown
+    assert r"\x1b[2J" in shown

@@ -99,6 +99,7 @@ def test_the_compiled_model_plays_the_game_that_is_solved(number, odds):
     slot = Slot(**game)
     run = od.simulate(slot.model, trials=1e6, seed=odds.seed)
     assert run.compiled
+    odds.mean(run, float(round_moments(game)[0]))
     spins = od.play(slot.spin_model(), trials=1e5, seed=odds.seed).tolist()
     seen = Counter((Fraction(int(units), slot.rules.per_bet), int(n)) for units, n in spins)
     expected = spin_odds(game)
