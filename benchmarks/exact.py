@@ -1,13 +1,11 @@
 """`exact` against icepool, and against `simulate`. Run with `python -m benchmarks.exact`."""
 
 import math
-import platform
-import time
 
 import icepool
 
 import oddsmith as od
-from benchmarks.timing import verdict
+from benchmarks.timing import best_seconds, show_machine, verdict
 from examples import slot
 from examples.ability_score import ability_score
 from examples.chuck_a_luck import chuck_a_luck
@@ -16,7 +14,7 @@ from examples.exploding_die import exploding_die
 from examples.many_dice import total
 from examples.two_dice import larger_of_two
 
-ROUNDS = 3
+ROUNDS = 4  # of which the first compiles
 
 
 def d6():
@@ -44,30 +42,23 @@ IN_ICEPOOL = {
 }
 
 
-def best_seconds(*functions):
-    """They take turns, after a round that compiles."""
-    times = [[] for _ in functions]
-    for _ in range(1 + ROUNDS):
-        for function, taken in zip(functions, times, strict=True):
-            started = time.perf_counter()
-            function()
-            taken.append(time.perf_counter() - started)
-    return [min(taken[1:]) for taken in times]
+def race_seconds(ours, theirs):
+    return best_seconds({"ours": ours, "theirs": theirs}, ROUNDS).values()
 
 
 def race(game, peer):
     assert math.isclose(od.exact(game).mean, peer().mean(), rel_tol=1e-12)
-    ours, theirs = best_seconds(lambda: od.exact(game).mean, lambda: peer().mean())
+    ours, theirs = race_seconds(lambda: od.exact(game).mean, lambda: peer().mean())
     print(f"  {game.__name__:<16}{1e3 * ours:10.1f}{1e3 * theirs:10.2f}{ours / theirs:8.0f}")
 
 
 def main():
-    print(f"{platform.machine()}, Python {platform.python_version()}, oddsmith {od.__version__}")
+    show_machine()
     print(f"\n  {'ms':<16}{'oddsmith':>10}{'icepool':>10}{'ratio':>8}")
     for game, peer in IN_ICEPOOL.items():
         race(game, peer)
     paths = math.prod(map(len, slot.REELS))
-    solving, simulating = best_seconds(
+    solving, simulating = race_seconds(
         lambda: od.exact(slot.spin), lambda: od.simulate(slot.spin, trials=paths)
     )
     print(

@@ -1,6 +1,5 @@
 """The runner's own CPU time for each ply: `python -m benchmarks.matches`. It needs Stockfish."""
 
-import platform
 import tempfile
 import time
 from pathlib import Path
@@ -8,7 +7,7 @@ from pathlib import Path
 import chess.engine
 import chess.pgn
 
-from benchmarks.timing import verdict
+from benchmarks.timing import show_machine, verdict
 from oddsmith.engines.clocks import Limits
 from oddsmith.engines.match import Keeping, play_match
 from oddsmith.engines.openings import Book
@@ -66,7 +65,7 @@ def simple_engine(folder):
 
 
 def main():
-    print(f"{platform.machine()}, Python {platform.python_version()}")
+    show_machine()
     times = {oddsmith: [], simple_engine: []}
     for _ in range(ROUNDS):
         for runner, taken in times.items():

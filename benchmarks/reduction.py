@@ -3,11 +3,10 @@
 Run with `python -m benchmarks.reduction`.
 """
 
-import platform
 from functools import partial
 
 import oddsmith as od
-from benchmarks.timing import ROUNDS, verdict
+from benchmarks.timing import ROUNDS, show_machine, verdict
 from examples import slot
 from examples.attack import attack
 from examples.two_dice import larger_of_two
@@ -59,7 +58,7 @@ def schemes(model):
 
 
 def main():
-    print(f"{platform.machine()}, Python {platform.python_version()}, oddsmith {od.__version__}")
+    show_machine()
     control = {"control": partial(od.simulate, dice_with_sum, controls={1: 7})}
     race("two dice", partial(od.simulate, larger_of_two), control | schemes(larger_of_two))
     rare = {

@@ -1,7 +1,6 @@
 """`Discrete` against SciPy, NumPy, vose and C, on one thread: `python -m benchmarks.sampling`."""
 
 import ctypes
-import platform
 from collections import deque
 from itertools import repeat
 
@@ -10,7 +9,7 @@ import vose
 from scipy.stats.sampling import DiscreteAliasUrn
 
 import oddsmith as od
-from benchmarks.timing import c_library, nanoseconds_each, verdict
+from benchmarks.timing import c_library, nanoseconds_each, show_machine, verdict
 from oddsmith.sampling.methods.alias import HEADER
 
 TIMES_SCIPY = {6: 4, 1000: 5, 10**6: 2.5}
@@ -102,7 +101,7 @@ def building():
 
 
 def main():
-    print(f"{platform.machine()}, Python {platform.python_version()}, oddsmith {od.__version__}")
+    show_machine()
     library = c_library("alias.c")
     for outcomes in TIMES_SCIPY:
         bulk(library, outcomes)

@@ -4,7 +4,6 @@ Every contender keeps a histogram, and must agree with the others on the mean.
 """
 
 import ctypes
-import platform
 import random
 import subprocess
 import sys
@@ -13,7 +12,7 @@ from collections import Counter
 import numpy as np
 
 import oddsmith as od
-from benchmarks.timing import c_library, nanoseconds_each, verdict
+from benchmarks.timing import c_library, nanoseconds_each, show_machine, verdict
 from examples import slot
 from examples.craps import craps
 from examples.two_dice import larger_of_two
@@ -135,7 +134,7 @@ def peak_memory(trials):
 
 
 def main():
-    print(f"{platform.machine()}, Python {platform.python_version()}, oddsmith {od.__version__}")
+    show_machine()
     peak_memory(10**6)  # a new installation compiles its own loops once, which is not measured
     memory = peak_memory(10**9) / peak_memory(10**6)  # early, as a child inherits this one's peak
     library = c_library("games.c", tables=c_tables())

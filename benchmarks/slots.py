@@ -10,12 +10,13 @@ import math
 import random
 import sys
 import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 import oddsmith as od
-from benchmarks.timing import seconds_of, verdict
+from benchmarks.timing import best_seconds, verdict
 from oddsmith.slots import Slot
 from oddsmith.slots.rules import at_count
 
@@ -143,10 +144,8 @@ def main():
         "Python": (30_000, lambda count: sum(play() for _ in range(count))),
         "oddsmith": (30_000_000, lambda count: od.simulate(model, trials=count, workers=1)),
     }
-    times = dict.fromkeys(contenders, math.inf)
-    for _ in range(3):
-        for name, (count, function) in contenders.items():
-            times[name] = min(times[name], seconds_of(function, count) / count * 1e9)
+    seconds = best_seconds({name: partial(it, n) for name, (n, it) in contenders.items()}, rounds=3)
+    times = {name: 1e9 * seconds[name] / count for name, (count, _) in contenders.items()}
     print("A round on one core: " + ", ".join(f"{k} {ns:,.0f} ns" for k, ns in times.items()))
     verdict("Python over oddsmith", times["Python"] / times["oddsmith"], at_least=50)
 

@@ -1,11 +1,11 @@
 """A short command beside the imports it cannot avoid. Run with `python -m benchmarks.start_up`."""
 
-import math
 import os
 import subprocess
 import sys
+from functools import partial
 
-from benchmarks.timing import ROUNDS, seconds_of, verdict
+from benchmarks.timing import best_seconds, verdict
 
 COMMANDS = {
     "imports": ["-c", "import numpy, numba, scipy.special"],
@@ -21,10 +21,7 @@ def run(arguments):
 
 
 def main():
-    times = dict.fromkeys(COMMANDS, math.inf)
-    for _ in range(ROUNDS):
-        for name, arguments in COMMANDS.items():
-            times[name] = min(times[name], seconds_of(run, arguments))
+    times = best_seconds({name: partial(run, words) for name, words in COMMANDS.items()})
     print("Seconds: " + ", ".join(f"{name} {seconds:.2f}" for name, seconds in times.items()))
     for name in [*COMMANDS][1:]:
         verdict(f"{name} against the imports", times[name] / times["imports"], at_most=2)

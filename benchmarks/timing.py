@@ -2,37 +2,45 @@
 
 import ctypes
 import os
+import platform
 import subprocess
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
+
+import oddsmith as od
 
 ROUNDS = 7
 SECONDS = 0.4
 
 
+def show_machine():
+    print(f"{platform.machine()}, Python {platform.python_version()}, oddsmith {od.__version__}")
+
+
+def best_seconds(contenders, rounds=ROUNDS):
+    """Of each function. They take turns, so that a slow spell of the machine falls on all alike."""
+    times = [{name: _seconds_of(each) for name, each in contenders.items()} for _ in range(rounds)]
+    return {name: min(each[name] for each in times) for name in contenders}
+
+
 def nanoseconds_each(contenders, first_count=1000):
-    """The best time per item of each contender, a function of how many items to do.
-
-    They take turns, so that a slow spell of the machine falls on all alike.
-    """
+    """The best time per item of each contender, a function of how many items to do."""
     counts = {name: _count_for(function, first_count) for name, function in contenders.items()}
-    times = {name: [] for name in contenders}
-    for _ in range(ROUNDS):
-        for name, function in contenders.items():
-            times[name].append(seconds_of(function, counts[name]) / counts[name] * 1e9)
-    return {name: min(each) for name, each in times.items()}
+    times = best_seconds({name: partial(contenders[name], count) for name, count in counts.items()})
+    return {name: 1e9 * times[name] / count for name, count in counts.items()}
 
 
-def seconds_of(function, count):
+def _seconds_of(function):
     started = time.perf_counter()
-    function(count)
+    function()
     return time.perf_counter() - started
 
 
 def _count_for(function, count):
     function(count)  # compiles
-    while (seconds := seconds_of(function, count)) < SECONDS / 4:
+    while (seconds := _seconds_of(partial(function, count))) < SECONDS / 4:
         count *= 4
     return max(1, int(count * SECONDS / seconds))
 
