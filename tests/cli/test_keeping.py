@@ -55,6 +55,8 @@ def test_a_match_takes_both_meanings_of_report(here, fake):
     record = json.loads(here("match", *engines, *GAMES, *options, *KEEP).out)
     saved = read("out.json")
     assert (saved.result.standing.llr, saved.result.standing.is_paired) == (record["llr"], False)
+    assert json.loads(json.dumps({key: getattr(saved.result, key) for key in record})) == record
+    assert not hasattr(saved.result, "eol")
     assert saved.command.endswith(f"-srand {record['seed']}")
     assert saved.settings["engine 1"]["options"] == {"Score": "5"}
     assert "&lt;b&gt; vs B" in Path("out.html").read_text()
@@ -65,7 +67,8 @@ def test_an_engines_tune_keeps_its_confirmation(here, fake):
     options = "-params", "p.txt", "-updates", 3, "-confirm", "elo0=0", "elo1=200", "--json"
     record = json.loads(here("tune", *fake("E"), *GAMES, *options, "-srand", 1, *KEEP).out)
     saved = read("out.json")
-    assert saved.result.parameters == record["parameters"]
+    for key in ("parameters", "seed", "faults", "same", "is_finished"):
+        assert getattr(saved.result, key) == record[key]
     assert saved.confirmation.standing.pairs == record["confirmation"]["ptnml"]
     assert "tuned vs start" in Path("out.html").read_text()
 
@@ -86,7 +89,25 @@ def test_a_bad_path_is_refused_before_the_work(here, options, message):
     assert message in err
 
 
+def test_junit_replaces_only_junit(here):
+    refused = here("check", "checks.toml", "--junit", "game.py")
+    assert (refused.status, refused.out, Path("game.py").read_text()) == (2, "", GAME)
+    assert [here("check", "checks.toml", "--junit", "out.xml").status for _ in range(2)] == [0, 0]
+
+
+@pytest.mark.parametrize(
+    "options", ["-out p.txt", "-out book.epd", "-pgnout file=book.epd append=false"]
+)
+def test_games_and_tuned_values_spare_the_inputs(here, fake, options):
+    inputs = {"p.txt": "Score,0,-900,900,200,0.01\n", "book.epd": "4k3/p7/8/8/8/8/P7/4K3 w - -\n"}
+    for name, text in inputs.items():
+        Path(name).write_text(text)
+    words = f"-each nodes=1 -maxmoves 1 -openings file=book.epd -params p.txt -updates 1 {options}"
+    assert "would write over" in here("tune", *fake("E"), *words.split()).err
+    assert {name: Path(name).read_text() for name in inputs} == inputs
+
+
 def test_a_page_is_never_written_over_its_result(here):
     here("exact", "game.py", "--save", "odds.html")
-    assert here("report", "odds.html").status == 2
+    assert "would write over odds.html" in here("report", "odds.html").err
     assert od.load("odds.html").mean == 3.5

@@ -8,7 +8,7 @@ import pytest
 
 import oddsmith as od
 from examples.attack import attack
-from oddsmith.cli.arguments import count, parameters
+from oddsmith.cli.parsing import count, parameters
 
 
 def test_a_run_is_shown_with_its_interval_seed_speed_and_histogram(oddsmith):
@@ -77,6 +77,10 @@ def test_prints_and_warnings_stay_out_of_the_results(oddsmith, tmp_path):
         ("run examples/attack.py -p armor=3", "Did you mean 'armour'"),
         ("run examples/attack.py -p armour", "name=value"),
         ("run examples/attack.py -p armour=1,5", "decimal"),
+        ("run examples/attack.py -p armour=1 -p armour=2", "--param gives armour twice"),
+        ("run examples/attack.py --bounds 0:1 --bounds 0:2", "the first output twice"),
+        ("run examples/attack.py --control hit=1 --control hit=0", "--control gives hit twice"),
+        ("compare examples/attack.py -b armour", "--param-b is 'armour'"),
         ("run examples/craps.py:crap", "Did you mean 'craps'"),
         ("run nowhere.py", "Cannot read nowhere.py"),
         ("run LICENSE", "could not be loaded"),
@@ -88,6 +92,13 @@ def test_bad_input_gets_one_line_and_status_2(oddsmith, arguments, message):
     status, out, err = oddsmith(*arguments.split())
     assert (status, out, err.count("\n")) == (2, "", 1)
     assert message in err
+
+
+def test_the_trial_that_checks_a_ratio_has_the_runs_limit_and_seed(oddsmith, tmp_path):
+    (file := tmp_path / "game.py").write_text("def game(rng):\n    while rng.die(6): pass\n")
+    err = oddsmith("run", file, "--ratio", "0/1", "--max-draws", 100, "--seed", 5).err
+    assert "after 100 draws" in err
+    assert "seed 5, trial 0" in err
 
 
 def test_a_file_of_several_models_asks_which(oddsmith, tmp_path):

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 
 import oddsmith
-from oddsmith.cli import arguments
+from oddsmith.cli import arguments, parsing
 from oddsmith.cli.arguments import count_option, number_option
 from oddsmith.cli.console import finish, progress_bar, running_users_code, show
 from oddsmith.cli.keeping import Keeper, Report, Save
@@ -42,10 +42,10 @@ def audit(
     ] = None,
     param: arguments.Param = None,
     hits: Annotated[
-        int | None, count_option("Without a log: how often something happened,")
+        int | None, count_option("Instead of a log: how often something happened.")
     ] = None,
-    trials: Annotated[int | None, count_option("in how many tries,")] = None,
-    rate: Annotated[float | None, number_option("and its stated chance.")] = None,
+    trials: Annotated[int | None, count_option("The tries in which --hits happened.")] = None,
+    rate: Annotated[float | None, number_option("The stated chance of a hit.")] = None,
     win: Annotated[str | None, _column("The wins or outcomes, by name or number.")] = None,
     stake: Annotated[str | None, _column("The stakes.")] = None,
     round_ids: Annotated[
@@ -86,7 +86,7 @@ def audit(
 
     present = partial(_present, Keeper(context.obj, save, report), as_json)
     terms = Terms("rate", alpha, delta, delta_source, detect)
-    ends = arguments.bounds([bounds] if bounds else None)
+    ends = parsing.bounds([bounds] if bounds else None)
     if ends.keys() - {0}:
         raise InputError(f"--bounds is {bounds!r}, but a log has no outputs. Write it like 0:5000.")
     claim = Claim(rtp, terms, bounds_of(ends.get(0)), anytime, tier)
@@ -95,8 +95,14 @@ def audit(
         raise InputError(
             f"--rtp is {rtp:g}, which would pay {rtp:g} bets for each. Write it as {rtp:g}%."
         )
-    if (tier and (log is None or rtp is not None)) or (param and not model):
-        raise InputError("--tier needs a log and a --table or --model, and --param needs --model.")
+    if log is None:
+        columns = {"--win": win, "--stake": stake, "--round": round_ids, "--stakes": stakes}
+        others = {"--bet": bet, "--bounds": bounds, "--tier": tier or None, "--sheet": sheet}
+        parsing.refuse_given(columns | others, "without a log. Name one, or leave it out.")
+    if rtp is not None:
+        parsing.refuse_given({"--tier": tier or None}, "with --rtp. Use --table or --model.")
+    if not model:
+        parsing.refuse_given({"--param": param or None}, "without --model. Leave it out.")
     if (hits, trials, rate) != (None, None, None):
         if hits is None or trials is None or rate is None or log or theories:
             raise InputError("--hits, --trials and --rate go together, and with no log or theory.")
@@ -108,8 +114,10 @@ def audit(
             "Give a log, and one of --rtp, --table and --model. Or give --hits, --trials and "
             "--rate."
         )
-    if bet is not None and (bet <= 0 or stake):
-        raise InputError(f"--bet is {bet:g}, but must be above 0, and stands in for --stake.")
+    if bet is not None and bet <= 0:
+        raise InputError(f"--bet is {bet:g}, but must be above 0.")
+    if bet is not None and stake:
+        raise InputError("--bet and --stake do not go together. Keep one.")
     notes: list[str] = []
     with running_users_code(), progress_bar():
         if table:
@@ -117,7 +125,7 @@ def audit(
             claim = claim._replace(expected=expected)
         elif model:
             function = load_model(model)
-            claim, note = claim_of_model(function, arguments.parameters(param, function), claim)
+            claim, note = claim_of_model(function, parsing.parameters(param, function), claim)
             notes = [note]
         batch, facts, more = _audit(
             log, Columns(win, stake, round_ids, bet, stakes), claim, (sheet, decimal, encoding)
@@ -172,7 +180,9 @@ def _bug_or_luck(hits: int, trials: int, rate: float, claim: "Claim") -> _Findin
 
 def _table_against_rtp(theory: Any, claim: "Claim") -> _Findings:
     if isinstance(next(iter(theory.table)), str):
-        raise InputError("The table's outcomes are labels, so it has no return to player.")
+        raise InputError(
+            "The table's outcomes are labels, so it has no return to player. Give payouts in bets."
+        )
     rtp = float(sum(outcome * chance for outcome, chance in theory.table.items()))
     verdict = oddsmith.check.close(
         rtp, claim.expected, absolute=claim.terms.delta, name="return to player"

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from oddsmith.cli import arguments
+from oddsmith.cli import arguments, parsing
 from oddsmith.cli.arguments import count_option, number_option
 from oddsmith.cli.console import show
-from oddsmith.errors import InputError
+from oddsmith.errors import InputError, suggestion
 
 if TYPE_CHECKING:
     from oddsmith.stats.sprt import Sprt
@@ -24,9 +24,9 @@ def elo(
         str | None,
         typer.Option(metavar="LL,LD,DD,WD,WW", help="Pairs that scored 0, ½, 1, 1½ and 2."),
     ] = None,
-    wins: Annotated[int | None, count_option("Or single games: won,")] = None,
-    draws: Annotated[int | None, count_option("drawn,")] = None,
-    losses: Annotated[int | None, count_option("and lost.")] = None,
+    wins: Annotated[int | None, count_option("Single games that were won.")] = None,
+    draws: Annotated[int | None, count_option("Single games that were drawn.")] = None,
+    losses: Annotated[int | None, count_option("Single games that were lost.")] = None,
     engine: Annotated[
         str | None, typer.Option(metavar="NAME", help="Whose side of a PGN. [default: the first]")
     ] = None,
@@ -35,13 +35,13 @@ def elo(
     alpha: Annotated[float, number_option("The chance of passing if H0 holds.")] = 0.05,
     beta: Annotated[float, number_option("The chance of failing if H1 holds.")] = 0.05,
     model: Annotated[
-        str, typer.Option(help="Of the bounds: normalized, logistic or bayesian.")
+        str, typer.Option(metavar="NAME", help="Of the bounds: normalized, logistic or bayesian.")
     ] = "normalized",
     true_elo: Annotated[
         list[float] | None, number_option("Plan for this true difference. Repeat for more.")
     ] = None,
     draw_ratio: Annotated[
-        float | None, number_option("To plan with logistic bounds.", "SHARE")
+        float | None, number_option("The share of draws, to plan with logistic bounds.", "SHARE")
     ] = None,
     as_json: arguments.Json = False,
 ) -> None:
@@ -50,14 +50,21 @@ def elo(
     from oddsmith.report.escaping import printable
     from oddsmith.report.json import to_json
     from oddsmith.stats.elo import Cells
-    from oddsmith.stats.sprt import Sprt
+    from oddsmith.stats.sprt import MODELS, Sprt
 
     if (elo0 is None) != (elo1 is None):
-        raise InputError("--elo0 and --elo1 go together.")
+        raise InputError("A test needs both its bounds, as in --elo0 0 --elo1 5.")
+    if model not in MODELS:
+        raise InputError(f"--model is {model!r}, which is unknown. {suggestion(model, MODELS)}")
+    if elo0 is None:
+        planning = {"--true-elo": true_elo or None, "--draw-ratio": draw_ratio}
+        parsing.refuse_given(planning, "without a test to plan. Add --elo0 and --elo1.")
+    if not pgn:
+        parsing.refuse_given({"--engine": engine}, "without a PGN file. Leave it out.")
     sprt = None if elo0 is None or elo1 is None else Sprt(elo0, elo1, alpha, beta, model)
     games, pairs, lines = _single_games(losses, draws, wins), _pairs(ptnml), list[str]()
     if pgn and (games or pairs):
-        raise InputError("Give a PGN file or counts, not both.")
+        raise InputError(f"Both {pgn} and counts are given, but only one can be rated. Keep one.")
     record: dict[str, Any] = {"notes": []}
     if pgn:
         names, games, pairs, record["notes"] = read_results(pgn, engine)
@@ -102,14 +109,14 @@ def _rated(
     pairs: list[int] | None,
     sprt: "Sprt | None",
 ) -> list[str]:
-    from oddsmith.engines.scores import doubts_about
+    from oddsmith.engines.scores import count_figures, doubts_about, sprt_figures
     from oddsmith.report import matches
     from oddsmith.stats.elo import pairing_gain, rating
 
     if not any(counts):
         raise InputError("There are no finished games to rate.")
     found = rating(counts)
-    record |= matches.counts_record(games, pairs) | found._asdict()
+    record |= count_figures(games, pairs) | found._asdict()
     record["notes"] += doubts_about(counts)
     unit = "pairs" if len(counts) == 5 else "games"
     lines = [
@@ -122,14 +129,15 @@ def _rated(
         if sum(games) != 2 * sum(pairs) or games[2] - games[0] != lead:
             raise InputError(
                 f"The pairs make {2 * sum(pairs):,} games and {lead:,} more wins than losses, but "
-                "the games do not."
+                f"the games make {sum(games):,} and {games[2] - games[0]:,}. Check that "
+                "both are of one match, from one side."
             )
         if sum(map(bool, pairs)) > 1:
             record["pairing_gain"] = gain = pairing_gain(pairs, games)
             lines.append(f"Ptnml(0-2): {pairs}, pairing is worth {gain:.2f} times the games")
     if sprt:
         decision = sprt.decide(llr := sprt.llr(counts))
-        record |= matches.test_record(sprt, llr, decision)
+        record |= sprt_figures(sprt, llr, decision)
         lines += [
             matches.llr_line(sprt, llr),
             f"{decision} is accepted." if decision else "The LLR is between its bounds.",

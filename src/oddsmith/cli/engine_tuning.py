@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from oddsmith.cli.console import complain, progress_bar, show
-from oddsmith.cli.engine_flags import SHARED, keeping_of, setup_of, with_resumed
+from oddsmith.cli.engine_flags import SHARED, inputs_of, keeping_of, setup_of, with_resumed
 from oddsmith.cli.flags import Flags
-from oddsmith.cli.keeping import Keeper, check_writable
+from oddsmith.cli.keeping import Keeper, check_spares, check_writable
 from oddsmith.cli.matching import conclude, leave_unfinished, played, settings_of, sprt_of
 from oddsmith.engines.match import Keeping, Match
 from oddsmith.engines.option_files import read_parameters, write_options
@@ -17,21 +17,13 @@ from oddsmith.engines.setup import Setup
 from oddsmith.errors import InputError
 from oddsmith.report.engine_tunes import describe, progress_line, tune_record
 from oddsmith.report.json import to_json
-from oddsmith.report.matches import match_record
 from oddsmith.settings import Section
 from oddsmith.stats.sprt import Sprt
 from oddsmith.tuning.engines import EngineTune, Plan, as_options, tune_engine
 
 _FLAGS = (
     *SHARED,
-    "params",
-    "pairs",
-    "updates",
-    "pairs_per_update",
-    "inflight_factor",
-    "id",
-    "out",
-    "confirm",
+    *("params", "pairs", "updates", "pairs_per_update", "inflight_factor", "id", "out", "confirm"),
 )
 _FOR_A_MATCH = ("each", "openings", "variant", "draw", "resign", "maxmoves", "concurrency")
 _PATHS = ("params", "out", "state", "file", "dir", "options")
@@ -57,6 +49,7 @@ def run_tune(keeper: Keeper) -> None:
     is_quiet, stem = "json" in flags, keeping.state.with_suffix("") if keeping.state else "tuned"
     out = Path(flags.text("out") or f"{stem}.options")
     keeper.spare([keeping.state, keeping.records, out])
+    check_spares("-out", out, [keeping.state, keeping.records, *inputs_of(flags)])
     check_writable("-out", out)
     settings = settings_of(setup, keeping)
     with progress_bar() as progress:
@@ -72,7 +65,7 @@ def run_tune(keeper: Keeper) -> None:
             replace(setup, contestants=(plus, minus)),
             keeping,
             plan,
-            flags.count("srand", 0),
+            flags.count("srand", least=0),
             show_update,
             complain,
         )
@@ -81,16 +74,12 @@ def run_tune(keeper: Keeper) -> None:
     keeper.keep(tune, tune.seed, settings=settings)
     if not tune.is_finished:
         if is_quiet:
-            show(to_json(tune_record(tune)))
+            show(_as_json(tune, None, None))
         leave_unfinished(keeping, "tune")
     write_options(out, as_options(tune.parameters))
     match = _confirm(setup, flags, tune, test, keeping) if test else None
     if is_quiet:
-        show(
-            to_json(
-                tune_record(tune) | {"out": str(out), "confirmation": match and match_record(match)}
-            )
-        )
+        show(_as_json(tune, str(out), match))
     elif not match:
         show(
             f"\nThe values are in {out}. To confirm them, resume with -confirm elo0=0 elo1=5, or "
@@ -99,6 +88,11 @@ def run_tune(keeper: Keeper) -> None:
     if match:
         keeper.keep(tune, tune.seed, settings=settings, confirmation=match)
         conclude(match, keeping, "tune")
+
+
+def _as_json(tune: EngineTune, out: str | None, confirmation: Match | None) -> str:
+    more = {"out": out, "confirmation": confirmation and confirmation.figures()}
+    return to_json(tune_record(tune) | more)
 
 
 def _plan(flags: Flags) -> Plan:
@@ -128,7 +122,7 @@ def _confirm(setup: Setup, flags: Flags, tune: EngineTune, test: Sprt, keeping: 
         replace(base, name=name, options=base.options | values) for name, values in sides
     )
     setup = replace(setup, contestants=(tuned, start), book=replace(setup.book, order="random"))
-    bounds = "-".join(f"{value:g}" for value in list(asdict(test).values())[:2])
+    bounds = f"{test.elo0:g}-{test.elo1:g}"
     if test != Sprt(test.elo0, test.elo1):  # another test of the same bounds
         bounds = "-".join(map(str, asdict(test).values()))
     state = keeping.state and Path(f"{keeping.state.with_suffix('')}-confirm-{bounds}.db")
@@ -141,17 +135,8 @@ def _match_command(flags: Flags, tune: EngineTune, out: Path) -> str:
     shared = [
         word for flag in _FOR_A_MATCH if flag in flags for word in (f"-{flag}", *flags.words(flag))
     ]
-    sides = (
-        "-engine",
-        *engine,
-        "name=tuned",
-        f"options={out}",
-        "-engine",
-        *engine,
-        "name=start",
-        *start,
-    )
-    return shlex.join(["oddsmith", "match", *sides, *shared, "-sprt", "elo0=0", "elo1=5"])
+    sides = "-engine", *engine, "name=tuned", f"options={out}", "-engine", *engine, "name=start"
+    return shlex.join(["oddsmith", "match", *sides, *start, *shared, "-sprt", "elo0=0", "elo1=5"])
 
 
 def _words_of(path: Path, later: list[str]) -> list[str]:
@@ -164,20 +149,11 @@ def _words_of(path: Path, later: list[str]) -> list[str]:
         if flag in ("pairs", "updates") and given & {"pairs", "updates"}:
             continue
         if isinstance(value, dict):
-            pairs = {key: each for key, each in value.items() if not isinstance(each, dict)}
+            pairs = _flattened(value)
             if "cmd" in given:
                 pairs.pop("cmd", None)
-            for key, table in value.items():
-                prefix = "option" if key == "options" else key
-                pairs |= (
-                    {f"{prefix}.{name}": each for name, each in table.items()}
-                    if isinstance(table, dict)
-                    else {}
-                )
-            words += [
-                f"-{flag}",
-                *(f"{key}={_text(key, each, path.parent)}" for key, each in pairs.items()),
-            ]
+            words.append(f"-{flag}")
+            words += [f"{key}={_text(key, each, path.parent)}" for key, each in pairs.items()]
         elif value is not False:
             words.append(
                 f"-{flag}" if value is True else f"-{flag}={_text(flag, value, path.parent)}"
@@ -185,16 +161,20 @@ def _words_of(path: Path, later: list[str]) -> list[str]:
     return words
 
 
+def _flattened(table: dict[str, Any]) -> dict[str, Any]:
+    """An inner table, such as of options, becomes keys like option.Hash."""
+    pairs = {key: each for key, each in table.items() if not isinstance(each, dict)}
+    for key, inner in table.items():
+        if isinstance(inner, dict):
+            prefix = "option" if key == "options" else key
+            pairs |= {f"{prefix}.{name}": each for name, each in inner.items()}
+    return pairs
+
+
 def _text(key: str, value: Any, folder: Path) -> str:
     if isinstance(value, list):
         return shlex.join(map(str, value))
-    is_path = (key in _PATHS and value != "builtin") or (
-        key == "cmd" and (folder / str(value)).is_file()
-    )
-    return (
-        str(folder / str(value))
-        if is_path
-        else str(value).lower()
-        if isinstance(value, bool)
-        else str(value)
-    )
+    path = folder / str(value)
+    if (key in _PATHS and value != "builtin") or (key == "cmd" and path.is_file()):
+        return str(path)
+    return str(value).lower() if isinstance(value, bool) else str(value)

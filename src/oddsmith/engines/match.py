@@ -16,7 +16,7 @@ from oddsmith.engines.ledger import Ledger, open_ledger
 from oddsmith.engines.openings import Book
 from oddsmith.engines.records import RecordFile
 from oddsmith.engines.rules import rules_of
-from oddsmith.engines.scores import Standing
+from oddsmith.engines.scores import Standing, count_figures, sprt_figures
 from oddsmith.engines.setup import Setup
 from oddsmith.errors import InputError
 from oddsmith.stats.sprt import Sprt
@@ -56,6 +56,28 @@ class Match(NamedTuple):
     interrupted: bool
     checksum: int | None  # of the records
 
+    def figures(self) -> dict[str, Any]:
+        """As `--json` has them. Each is also an attribute, as in `match.elo`."""
+        standing, sprt = self.standing, self.standing.sprt
+        return {
+            "engines": self.names,
+            "seed": self.seed,
+            **count_figures(standing.games, standing.pairs),
+            **standing.rating._asdict(),
+            "pairing_gain": standing.pairing_gain,
+            "faults": standing.faults,
+            **(sprt_figures(sprt, standing.llr, standing.decision) if sprt else {}),
+            "llr_path": standing.llr_path,
+            "is_meaningless": standing.is_meaningless,
+            "notes": standing.caveats,
+            "interrupted": self.interrupted,
+        }
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_") or name not in (figures := self.figures()):
+            raise AttributeError(f"This match has no {name!r}. See its .figures().")
+        return figures[name]
+
 
 @contextmanager
 def venue(
@@ -75,7 +97,8 @@ def venue(
     )
     if form not in rules.record_formats or (suffix == "pgn" != form):
         raise InputError(
-            f"This game is recorded as {' or '.join(rules.record_formats)}. Name the file so."
+            f"The records would be {form if form not in rules.record_formats else suffix}, but "
+            f"this game's are {' or '.join(rules.record_formats)}. Change that in -pgnout."
         )
     book = Book(setup.book, rules, warn)
     with ExitStack() as stack:
@@ -119,13 +142,8 @@ def play_match(
     if sprt:
         sprt.llr(standing.counts)  # refuses a model that does not suit the counts
     identity = {"kind": "match", "sprt": sprt and asdict(sprt) | {"paired": is_paired}}
-    with venue(setup, keeping, seed, identity, listener.warn, rounds=rounds) as (
-        arena,
-        book,
-        ledger,
-        records,
-        seed,
-    ):
+    with venue(setup, keeping, seed, identity, listener.warn, rounds=rounds) as opened:
+        arena, book, ledger, records, seed = opened
         shown, has_warned, standing.openings = ledger.fact("pairs") or 0, False, len(book)
 
         def pairing_of(number: int) -> Pairing:
@@ -134,8 +152,9 @@ def play_match(
         try:
             for count, pair in enumerate(arena.pairs(ledger, rounds, pairing_of, listener.warn), 1):
                 standing.add(*pair)
-                for game in pair if records else ():
-                    records.write(game.record)  # type: ignore[union-attr]
+                if records:
+                    for game in pair:
+                        records.write(game.record)
                 if count > shown:
                     ledger.note("pairs", count)
                 listener.pair(pair, standing, count > shown)
