@@ -459,6 +459,17 @@ def loops_that_skip(rng):
 
 
 @model
+def matches_constants(rng):
+    match rng.choice([True, False, None]):
+        case True:
+            return 50
+        case False:
+            return 10
+        case None:
+            return 1
+
+
+@model
 def rare_errors_do_not_matter(rng):
     roll = rng.die(6)
     if roll > 6:

@@ -179,10 +179,16 @@ def _keep_calls_whole(code: CodeType, steps: bytearray) -> None:
     test = ["COPY", "LOAD_COMMON_CONSTANT", "IS_OP", "POP_JUMP_IF_FALSE"]
     listed = [step for step in dis.get_instructions(code) if step.opname != "EXTENDED_ARG"]
     for at, first in enumerate(listed):
-        if [step.opname for step in listed[at : at + len(test)]] == test:
-            jump = listed[at + len(test) - 1]
+        window = listed[at : at + len(test)]
+        # From 3.15, `case True:` is the same test but for its constant.
+        if [step.opname for step in window] == test and callable(_common_constant(window[1])):
+            jump = window[-1]
             high, low = divmod(jump.arg or 0, 256)
             idle = [dis.opmap["NOP"], 0] * ((jump.offset - first.offset) // 2)
             # It ends where the old jump's cache did, so the distance stays.
             patch = bytes([*idle, dis.EXTENDED_ARG, high, dis.opmap["JUMP_FORWARD"], low])
             steps[first.offset : first.offset + len(patch)] = patch
+
+
+def _common_constant(step: dis.Instruction) -> Any:
+    return vars(dis)["_common_constants"][step.arg]  # as Numba looks it up
