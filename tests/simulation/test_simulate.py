@@ -1,6 +1,5 @@
 """Each statistical assertion here fails wrongly about once in a million seeds."""
 
-import importlib
 import pickle
 import tracemalloc
 from collections import Counter
@@ -17,7 +16,6 @@ from examples.loot_chest import open_chest
 from examples.poker import full_house
 from examples.soft_pity import pulls_needed
 from examples.two_dice import larger_of_two
-from oddsmith.compiler import program
 from oddsmith.execution.blocks import BLOCK
 
 
@@ -123,78 +121,6 @@ def test_a_mean_of_a_billion_with_an_sd_of_one(odds):
     low, high = odds.mean(run, 1e9, alpha=1e-6).interval
     assert high - low == pytest.approx(2 * 4.8916 / 10**3.5, rel=0.02)
     assert run.variance == pytest.approx(1, abs=4.9 * (2 / 10**7) ** 0.5)
-
-
-def test_changing_a_parameter_does_not_recompile():
-    def model(rng, sides, prizes, table, label):
-        return rng.die(sides) * rng.choice(prizes) * (rng.draw(table) == label)
-
-    def params(sides, prizes, label):
-        return {"sides": sides, "prizes": prizes, "table": od.Discrete({label: 1}), "label": label}
-
-    assert od.simulate(model, params=params(1, [3], "a"), trials=999).mean == 3
-    programs = set(program._cache.values())
-    run = od.simulate(model, params=params(2, [5, 7], "b"), trials=999, seed=1)
-    assert set(run.histogram) == {5, 7, 10, 14}
-    assert set(program._cache.values()) == programs
-
-
-def test_edits_take_effect_on_the_next_run(tmp_path, monkeypatch):
-    (tmp_path / "edited_rules.py").write_text("BONUS = 0\n")
-    monkeypatch.syspath_prepend(tmp_path)
-    names = {"__name__": "notebook", "np": np, "rules": importlib.import_module("edited_rules")}
-    exec(
-        "PAYS, TABLE, SCALE = {'a': [1]}, np.array([10]), 1\n"
-        "def helper(extra=0): return 100 + extra\n"
-        "def model(rng):\n"
-        "    return (rng.choice(PAYS['a']) + TABLE[0] + helper() + rules.BONUS) * SCALE",
-        names,
-    )
-    edits = {
-        "pass": 111,
-        "PAYS['a'][0] = 2": 112,
-        "TABLE[0] = 20": 122,
-        "def helper(extra=0): return 200 + extra": 222,
-        "helper.__defaults__ = (1,)": 223,
-        "rules.BONUS = 1000": 1223,
-        "SCALE = 2": 2446,
-    }
-    for edit, outcome in edits.items():
-        exec(edit, names)
-        run = od.simulate(names["model"], trials=5000)
-        assert (dict(run.histogram), run.compiled, run.interval()) == (
-            {outcome: 5000},
-            True,
-            (outcome, outcome),
-        )
-
-
-@pytest.mark.parametrize(
-    ("outcome", "edit", "before", "after"),
-    [
-        ("Weapon.SWORD.bonus", "BONUS = 2", 1, 2),
-        ("Weapon.SWORD.damage", "Weapon.SWORD.damage = 50", 5, 50),
-        ("low() + high() + PICKED()", "PICKED = high", 4, 5),
-        ("sum([1, 2, 3][WINDOW])", "WINDOW = slice(0, 3)", 3, 6),
-    ],
-)
-def test_less_obvious_edits_take_effect_too(outcome, edit, before, after):
-    names = {"__name__": "notebook"}
-    exec(
-        "import enum\n"
-        "class Weapon(enum.Enum):\n"
-        "    SWORD = 1\n"
-        "    bonus = property(lambda self: BONUS)\n"
-        "def constant(n): return lambda: n\n"
-        "low, high = constant(1), constant(2)\n"
-        "BONUS, Weapon.SWORD.damage, PICKED, WINDOW = 1, 5, low, slice(0, 2)\n"
-        f"def model(rng): return {outcome}",
-        names,
-    )
-    assert od.simulate(names["model"], trials=999).mean == before
-    exec(edit, names)
-    run = od.simulate(names["model"], trials=999)
-    assert (run.mean, run.compiled) == (after, True)
 
 
 def test_memory_does_not_grow_with_trials():

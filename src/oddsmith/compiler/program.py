@@ -3,6 +3,7 @@
 import ctypes
 import itertools
 from collections import OrderedDict
+from collections.abc import Hashable
 from typing import Any
 
 import numpy as np
@@ -37,6 +38,8 @@ from oddsmith.compiler.rules import numbers, sequences
 from oddsmith.compiler.rules.rng import Choices, open_stream
 from oddsmith.compiler.rules.scheme import Under
 from oddsmith.compiler.translation.translator import Translator
+from oddsmith.model.bytecode import MISSING
+from oddsmith.model.fingerprint import model_key, values_key
 from oddsmith.model.inventory import Inventory
 from oddsmith.model.model import Model
 from oddsmith.model.outputs import Outputs
@@ -80,6 +83,9 @@ class Program:
             raise Unsupported("nests its values without end")
         self.exits: list[Exit] = code.exits
         self.streams = tuple(code.streams)
+        self.covers_every_path = code.covers_every_path
+        self._readings = knowledge.readings
+        self._read_then = self._read_now(model)
         self.is_yes_or_no = code.covers_every_path and set(map(rank_of, results)) == {Rank.BOOL}
         self._data = [
             _define(holder, freeze(*knowledge.constants[key]))
@@ -90,6 +96,13 @@ class Program:
         )
         types = [ctypes.c_void_p] * len(_POINTERS) + [ctypes.c_int64] * len(_COUNTS)
         self.play = ctypes.CFUNCTYPE(ctypes.c_int64, *types)(self.address)  # releases the GIL
+
+    def is_current(self, model: Model) -> bool:
+        """Whether the attributes that were compiled in still have the same values."""
+        return self._read_now(model) == self._read_then
+
+    def _read_now(self, model: Model) -> Hashable:
+        return values_key(model, [getattr(owner, name, MISSING) for owner, name in self._readings])
 
 
 def compile_model(
@@ -104,11 +117,12 @@ def compile_model(
         Classifier(model.owns, choices.needs_ladders).kind(value) for value in model.params.values()
     )
     params = Record(kinds, tuple)
-    contents = inventory.key if _holds_objects(params) else inventory.code_key
+    contents = model_key(inventory, with_params=_holds_objects(params))
     key = contents, tuple(model.params), signature(params), outputs, bounded, choices
-    _cache[key] = program = _cache.pop(key, None) or Program(
-        model, params, outputs, bounded, choices
-    )
+    program = _cache.pop(key, None)
+    if not (program and program.is_current(model)):
+        program = Program(model, params, outputs, bounded, choices)
+    _cache[key] = program
     if len(_cache) > _MOST_CACHED:
         _cache.popitem(last=False)
     return program

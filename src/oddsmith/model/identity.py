@@ -14,7 +14,7 @@ import re
 import sys
 import textwrap
 from collections import defaultdict, deque
-from collections.abc import Iterable, MappingView, Set
+from collections.abc import Iterable, Iterator, MappingView, Set
 from contextlib import suppress
 from enum import Enum
 from numbers import Number
@@ -25,7 +25,7 @@ from typing import Any
 import numpy as np
 
 from oddsmith.model.bytecode import Reference, nested_code, references
-from oddsmith.model.inventory import Inventory
+from oddsmith.model.inventory import PARAMS, Inventory, attribute_names
 from oddsmith.model.model import Model
 from oddsmith.model.places import Place
 from oddsmith.model.scheme import NOWHERE, Scheme
@@ -71,27 +71,25 @@ def lines_named(model: Model, scheme: Scheme) -> list[str]:
 class Lasting(Inventory):
     """Leaves out what differs between processes, and looks inside other libraries' objects."""
 
-    def __init__(self, model: Model) -> None:
-        self._model, self.modules, self._digests = model, set(), {}
-        self.functions, self.classes, self.references, self.foreign = [], [], [], []
-        self._note("", Reference(model.name, model.function, model.place, False))
-        for name in sorted(model.params):
-            self._note("params", Reference(name, model.params[name], model.place, False))
-        for position, function in enumerate(self.functions):  # grows as helpers turn up
-            # By name, since their order and number in the bytecode differ by version of Python.
-            read = {each.name: each for each in references(function)}
-            for name in sorted(read.keys() - _SUPPLIED):
-                if read[name].value is not getattr(builtins, name, self):
-                    self._note(str(position), read[name])
+    def _roots(self) -> Iterator[tuple[str, str, Any]]:
+        function, *params = super()._roots()
+        yield from (function, *sorted(params))
+
+    def _reads(self, position: int, function: FunctionType) -> Iterator[tuple[str, Reference]]:
+        """By name, since their order and number in the bytecode differ by version of Python."""
+        read = {each.name: each for each in references(function)}
+        for name in sorted(read.keys() - _SUPPLIED):
+            if read[name].value is not getattr(builtins, name, self):
+                yield str(position), read[name]
 
     def identity(self) -> dict[str, Any]:
         values: dict[str, list[str]] = {}
-        for (group, _), (reference, digest) in self._digests.items():
-            name = {"": "the model", "params": f"the parameter {reference.name}"}.get(group)
+        for (group, _), (reference, digest) in self.digests.items():
+            name = {"": "the model", PARAMS: f"the parameter {reference.name}"}.get(group)
             text = _short_text(reference.value) or _digest(digest)
             values.setdefault(name or reference.name, []).append(text)
         own = [each for each in self.functions if not _is_ours(each)]
-        entry: object = self._model.entry
+        entry: object = self.model.entry
         names = ["the model's code" if it is entry else f"the code of {it.__name__}" for it in own]
 
         def by_name(describe: Any) -> dict[str, str | None]:
@@ -121,7 +119,7 @@ class Lasting(Inventory):
                 written = inspect.unwrap(function)
                 if name in generated and _file_of(written) == "<string>":
                     return False
-                return isinstance(written, FunctionType) and self._model.owns(written)
+                return isinstance(written, FunctionType) and self.model.owns(written)
             if isinstance(member, property | functools._lru_cache_wrapper):
                 return True
             if issubclass(owner, Enum) and name in owner.__members__:
@@ -145,12 +143,12 @@ class Lasting(Inventory):
             return b"", (lasting(value),)
         if isinstance(value, FunctionType | type) and _is_ours(value) and not _is_closure(value):
             return value.__name__.encode(), ()
-        if isinstance(value, FunctionType) and self._model.owns(value):
+        if isinstance(value, FunctionType) and self.model.owns(value):
             self._open_own(value)
             attributes = {name: each for name, each in vars(value).items() if name != "__file__"}
             number = self.functions.index(value)
             return b"", (number, value.__defaults__, value.__kwdefaults__, attributes)
-        if isinstance(value, type) and self._model.owns(value):
+        if isinstance(value, type) and self.model.owns(value):
             self._open_own(value)
             return value.__name__.encode(), (value.__bases__, type(value), self._written_in(value))
         if type(value) in (list, tuple) and all(type(each) in _SIMPLE for each in value):
@@ -162,7 +160,7 @@ class Lasting(Inventory):
             return b"", (type(value), value.name, value.value, _public(value))
         if isinstance(value, property):
             return b"", (value.fget, value.fset)
-        is_own = self._model.owns(type(value))
+        is_own = self.model.owns(type(value))
         state = (type(value), getattr(value, "__dict__", None)) if is_own else ()
         if isinstance(value, Set):
             return b"", (*state, *sorted(value, key=_stable_text))
@@ -242,8 +240,7 @@ def _stable_text(value: Any, depth: int = 4) -> str:
         return _stable_text([*value.items()], depth)
     if isinstance(value, FunctionType | type | Enum):
         return value.name if isinstance(value, Enum) else value.__qualname__
-    slots = [name for base in type(value).__mro__ for name in vars(base).get("__slots__", ())]
-    names = [it for it in (*getattr(value, "__dict__", ()), *slots) if not it.startswith("__")]
+    names = [it for it in attribute_names(value) if not it.startswith("__")]
     if names or inspect.getattr_static(type(value), "__repr__") is object.__repr__:
         inside = _stable_text(_present(value, *names), depth - 1) if depth else ""
         return type(value).__name__ + inside

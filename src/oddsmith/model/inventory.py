@@ -1,4 +1,4 @@
-"""Everything a model can reach: its helpers, and a fingerprint of the data they read."""
+"""Everything a model can reach: its helpers, and digests of the data they read."""
 
 import functools
 import hashlib
@@ -6,7 +6,7 @@ import io
 import pickle
 import sys
 from collections import defaultdict, deque
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Set
+from collections.abc import Iterable, Iterator, Mapping, Set
 from enum import Enum
 from fractions import Fraction
 from numbers import Number
@@ -19,47 +19,46 @@ from oddsmith.model.bytecode import Reference, nested_code, references
 from oddsmith.model.model import Model
 from oddsmith.sampling.discrete import Discrete
 
-_ATOMS = {int, float, bool, str, bytes, type(None), range}
+PARAMS = "params"  # the group of the digests of a model's parameters
 
+_ATOMS = {int, float, bool, str, bytes, type(None), range}
 _CONTAINERS = {list, tuple, dict}
 
 
 class Inventory:
     """A snapshot of the user's code and data that a model depends on.
 
-    Objects of other libraries count by their type alone: their insides hold caches that change
-    harmlessly, and a model that uses them is never compiled.
+    Caches that fill up harmlessly are left out, and so other libraries' objects count by their type
+    alone. `fingerprint` adds what compiled code may hold of those.
     """
 
     def __init__(self, model: Model) -> None:
-        self._model = model
+        self.model = model
         self.functions: list[FunctionType] = []
         self.classes: list[type] = []
         self.modules: set[str] = set()  # the user's own
         self.references: list[Reference] = []
         self.foreign: list[tuple[Reference, Any]] = []  # other libraries' objects, and who has them
-        self._digests: dict[tuple[str, str], tuple[Reference, bytes]] = {}
-
-        self._note("", Reference(model.name, model.function, model.place, False))
-        for name, value in model.params.items():
-            self._note("params", Reference(name, value, model.place, False))
+        self.caches: list[tuple[Reference, Any]] = []  # objects that hold one, likewise
+        self.digests: dict[tuple[str, str], tuple[Reference, bytes]] = {}  # by group and name
         self._readers: dict[int, FunctionType] = {}  # by the id of a reference
+
+        for group, name, value in self._roots():
+            self._note(group, Reference(name, value, model.place, False))
         for position, function in enumerate(self.functions):  # grows as helpers turn up
-            for number, reference in enumerate(references(function)):
+            for group, reference in self._reads(position, function):
                 self._readers[id(reference)] = function
-                self._note(f"{position}.{number}", reference)
+                self._note(group, reference)
 
-    @property
-    def code_key(self) -> Hashable:
-        """Equal for two snapshots only if the same machine code serves both."""
-        data = [digest for (group, _), (_, digest) in self._digests.items() if group != "params"]
-        code = [(function.__code__, function.__code__.co_filename) for function in self.functions]
-        return tuple(data), tuple(code), tuple(self.classes)
+    def _roots(self) -> Iterator[tuple[str, str, Any]]:
+        """Where the walk starts, as (group, name, value)."""
+        yield "", self.model.name, self.model.function
+        for name, value in self.model.params.items():
+            yield PARAMS, name, value
 
-    @property
-    def key(self) -> Hashable:
-        """Equal for two snapshots of a compilable model only if their trials are the same."""
-        return self.code_key, tuple((name, digest) for name, (_, digest) in self._digests.items())
+    def _reads(self, position: int, function: FunctionType) -> Iterator[tuple[str, Reference]]:
+        for number, reference in enumerate(references(function)):
+            yield f"{position}.{number}", reference
 
     def may_run(self, reference: Reference) -> bool:
         """False if the reference is in a method that no code of the model mentions."""
@@ -78,8 +77,8 @@ class Inventory:
 
     def changed(self) -> Reference | None:
         """The first thing that is no longer as it was in this snapshot."""
-        now = Inventory(self._model)._digests
-        for name, (reference, digest) in self._digests.items():
+        now = Inventory(self.model).digests
+        for name, (reference, digest) in self.digests.items():
             if name not in now or now[name][1] != digest:
                 return reference
         return None
@@ -104,11 +103,11 @@ class Inventory:
                 digest.update(_text((type(value).__qualname__, len(mark), len(children))))
                 digest.update(mark)
                 pending += children
-        self._digests[group, reference.name] = reference, digest.digest()
+        self.digests[group, reference.name] = reference, digest.digest()
 
     def _open(self, value: Any, reference: Reference) -> tuple[bytes, Iterable[Any]]:
         """Bytes that stand for `value` itself, and the values inside it."""
-        if isinstance(value, FunctionType | type | ModuleType) and self._model.owns(value):
+        if isinstance(value, FunctionType | type | ModuleType) and self.model.owns(value):
             parts = self._open_own(value)
             # Two closures of one factory look alike, so it matters which of them this is.
             return _text(self.functions.index(value)) if value in self.functions else b"", parts
@@ -137,8 +136,10 @@ class Inventory:
             return b"", (value.fget,)
         if isinstance(value, staticmethod | classmethod | functools._lru_cache_wrapper):
             return b"", (value.__wrapped__,)
-        own = self._model.owns(type(value)) or isinstance(value, SimpleNamespace)
+        own = self.model.owns(type(value)) or isinstance(value, SimpleNamespace)
         attributes = [type(value), *_attributes(value)] if own else []
+        if isinstance(value, defaultdict) or (own and _has_lazy_attribute(type(value))):
+            self.caches.append((reference, value))
         if isinstance(value, list | tuple | deque | Set | Mapping):
             return b"", (*attributes, *_items(value))
         if own:
@@ -211,11 +212,20 @@ def _members(owner: Any, public: bool) -> dict[str, Any]:
     }
 
 
+def _has_lazy_attribute(owner: type) -> bool:
+    members = (each for base in owner.__mro__[:-1] for each in vars(base).values())
+    return any(isinstance(each, functools.cached_property) for each in members)
+
+
+def attribute_names(instance: object) -> tuple[str, ...]:
+    """Those in an object's dict, and then its slots, which may not be set."""
+    slots = (name for base in type(instance).__mro__ for name in vars(base).get("__slots__", ()))
+    return *getattr(instance, "__dict__", ()), *slots
+
+
 def _attributes(instance: object) -> Iterator[Any]:
-    owner = type(instance)
-    slots = [name for base in owner.__mro__ for name in vars(base).get("__slots__", ())]
-    for name in (*getattr(instance, "__dict__", ()), *slots):
-        lazy = isinstance(getattr(owner, name, None), functools.cached_property)
+    for name in attribute_names(instance):
+        lazy = isinstance(getattr(type(instance), name, None), functools.cached_property)
         if not lazy and not name.startswith("__"):
             yield name, getattr(instance, name, None)
 

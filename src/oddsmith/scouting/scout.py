@@ -3,6 +3,8 @@
 from collections import OrderedDict
 from collections.abc import Hashable
 
+from oddsmith.compiler.program import Program
+from oddsmith.model.fingerprint import model_key
 from oddsmith.model.interpreter import Interpreter
 from oddsmith.model.inventory import Inventory
 from oddsmith.scouting.expedition import Expedition
@@ -17,12 +19,14 @@ _MOST_CACHED = 32
 _cache: OrderedDict[Hashable, Findings] = OrderedDict()
 
 
-def scout(interpreter: Interpreter, inventory: Inventory, trials: int, compiled: bool) -> Findings:
+def scout(
+    interpreter: Interpreter, inventory: Inventory, trials: int, program: Program | None
+) -> Findings:
     """Scout for a run of so many trials. The findings do not depend on whether it is compiled."""
     effort = min(max(trials, _FEWEST_TRIALS), _MOST_TRIALS)
-    if not compiled:  # it may read what no inventory sees
+    if not (program and program.covers_every_path):  # it may read what no key accounts for
         return _scout(interpreter, inventory, effort)
-    key = inventory.key, effort, interpreter.scheme
+    key = program, model_key(inventory, with_params=True), effort
     _cache[key] = findings = _cache.pop(key, None) or _scout(interpreter, inventory, effort)
     if len(_cache) > _MOST_CACHED:
         _cache.popitem(last=False)

@@ -66,9 +66,10 @@ def _scout(runner: Runner, side: int, trials: int, units: Units | None) -> Findi
     closed = [ends for ends in interpreter.bounds.values() if all(map(math.isfinite, ends))]
     if len(closed) == width:
         return Findings()
-    if players and players.each[side].program.is_yes_or_no and not (scheme and scheme.extras):
+    program = players.each[side].program if players else None
+    if program and program.is_yes_or_no and not (scheme and scheme.extras):
         return Findings((Sample(np.tile([0.0, 1.0], (width, 1)), np.ones(2)),), complete=True)
-    findings = scout(interpreter, runner.lineup.purities[side].inventory, trials, bool(players))
+    findings = scout(interpreter, runner.lineup.purities[side].inventory, trials, program)
     plain = min(_PLAIN_TRIALS, _PLAIN_TIMES * trials, int(_PLAIN_COST / findings.cost))
     if findings.complete or plain <= trials:  # a longer run is its own plain scout
         return findings

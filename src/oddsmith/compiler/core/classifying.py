@@ -31,6 +31,7 @@ from oddsmith.compiler.core.kinds import (
     Unsupported,
     signature,
 )
+from oddsmith.model.inventory import attribute_names
 from oddsmith.sampling.discrete import Discrete
 from oddsmith.sampling.ladder import Ladder
 
@@ -161,11 +162,10 @@ class Classifier:
         plain = form is SimpleNamespace or (self._owns(form) and form.__new__ is object.__new__)
         if not plain or hasattr(form, "__getattr__") or _defines(form, "__getattribute__"):
             raise Unsupported
-        slots = [name for base in form.__mro__ for name in vars(base).get("__slots__", ())]
-        names = (*getattr(values[0], "__dict__", ()), *slots)
+        names = attribute_names(values[0])
         if not all(hasattr(each, name) for each in values for name in names):
             raise Unsupported
-        if any(len(getattr(each, "__dict__", ())) + len(slots) != len(names) for each in values):
+        if any(len(attribute_names(each)) != len(names) for each in values):
             raise Unsupported
         columns = ([getattr(each, name) for each in values] for name in names)
         return Record(tuple(self._column(column, depth) for column in columns), Fields(form, names))

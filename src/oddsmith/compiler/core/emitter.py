@@ -22,6 +22,7 @@ from oddsmith.compiler.core.kinds import (
     Kind,
     Known,
     Member,
+    NoItem,
     Number,
     Text,
     Unsupported,
@@ -63,6 +64,7 @@ class Knowledge:
     facts: Facts = field(default_factory=Facts)
     constants: dict[int, tuple[Any, Kind]] = field(default_factory=dict)
     derived: dict[Hashable, Any] = field(default_factory=dict)
+    readings: list[tuple[Any, str]] = field(default_factory=list)  # attributes that are compiled in
 
     def kind_of(self, constant: Any) -> Kind:
         if id(constant) not in self.constants:
@@ -71,6 +73,12 @@ class Knowledge:
                 Classifier(self.model.owns, self.ladders).kind(constant),
             )
         return self.constants[id(constant)][1]
+
+    def read(self, owner: Any, name: str) -> Any:
+        """An attribute as it is now. It is noted, as it may come from what no inventory sees."""
+        if (id(owner), name) not in self.derived:
+            self.readings.append((owner, name))
+        return self.once((id(owner), name), lambda: getattr(owner, name))
 
     def once(self, key: Hashable, derive: Callable[[], Any]) -> Any:
         """The same object in every pass, so that what is learned about it is kept."""
@@ -89,7 +97,7 @@ class Emitter:
         self.builder = ir.IRBuilder(function.blocks[-1])
         self.exit_number = ir.IRBuilder(self.block("exit")).phi(I64)
         self.exits: list[Exit] = []
-        self.covers_every_path = True
+        self.covers_every_path = True  # or else the interpreter runs code that was not emitted
         self.frozen: dict[int, Any] = {}  # by a constant's id, the global that holds its address
         self.streams: dict[str, Any] = {}
         self.choices: Any = None  # emits the draws; see `rules.rng.Choices`
@@ -123,7 +131,6 @@ class Emitter:
 
     def leave(self, reason: str, cause: Cause = Cause.HAND_OVER) -> None:
         """End the current block by leaving the trial."""
-        self.covers_every_path = False
         self.builder.branch(self._exit(reason, cause))
 
     def guard(self, holds: Any, reason: str, cause: Cause = Cause.HAND_OVER) -> None:
@@ -148,6 +155,7 @@ class Emitter:
         try:
             yield
         except Unsupported as problem:
+            self.covers_every_path &= isinstance(problem, NoItem)
             self.leave(str(problem))
         except DeadEnd:
             pass

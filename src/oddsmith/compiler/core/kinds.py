@@ -20,6 +20,10 @@ class Unsupported(Exception):
     """Compiled code cannot do this. The text completes "because it ..."."""
 
 
+class NoItem(Unsupported):
+    """A list is always empty, so a trial either never takes an item here, or fails."""
+
+
 @dataclass(frozen=True)
 class Kind:
     @property

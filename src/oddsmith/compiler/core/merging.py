@@ -101,8 +101,8 @@ def plain(code: Emitter, value: Value) -> Value:
 
 def member_attribute(code: Emitter, member: Value, name: str) -> Value:
     assert isinstance(member.kind, Member)
-    enum = member.kind.enum
-    table = code.knowledge.once((enum, name), lambda: [getattr(each, name) for each in enum])
+    enum, knowledge = member.kind.enum, code.knowledge
+    table = knowledge.once((enum, name), lambda: [knowledge.read(each, name) for each in enum])
     if member.constant is not MISSING:
         return code.constant(table[list(enum).index(member.constant)])
     values = code.constant(table)

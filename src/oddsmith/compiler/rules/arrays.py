@@ -15,6 +15,7 @@ from oddsmith.compiler.core.kinds import (
     INT,
     Array,
     Kind,
+    NoItem,
     Number,
     Rank,
     Record,
@@ -162,7 +163,10 @@ def _array(code: Emitter, source: Value, /, dtype: Any = None) -> Value:
     else:
         shape = Value.of(INT, length(code, source))
         code.guard(truth(code, shape).word, "makes an array of nothing")
-        natural = dtype or _natural_type(item(code, source, I64(0)).kind)
+        try:
+            natural = dtype or _natural_type(item(code, source, I64(0)).kind)
+        except NoItem:  # which is no fault here: the interpreter goes on
+            raise Unsupported("makes an array of nothing") from None
     array = _unfilled(code, shape, dtype or natural)
     code.call(_copy_into, array, source)
     return array

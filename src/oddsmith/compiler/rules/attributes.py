@@ -38,7 +38,7 @@ def attribute(code: Emitter, owner: Value, name: str) -> Value:
     owner = present(code, owner)
     kind, form, thing = owner.kind, owner.form, owner.constant
     if isinstance(thing, ModuleType | type) and hasattr(thing, name):
-        return code.constant(code.knowledge.once((id(thing), name), lambda: getattr(thing, name)))
+        return code.constant(code.knowledge.read(thing, name))
     if name in (fields := _field_names(form)):
         if thing is not MISSING:
             return code.constant(getattr(thing, name))

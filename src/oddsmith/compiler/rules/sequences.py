@@ -18,6 +18,7 @@ from oddsmith.compiler.core.kinds import (
     NOTHING,
     Array,
     Fields,
+    NoItem,
     Pointer,
     Record,
     Seq,
@@ -109,7 +110,7 @@ def item(code: Emitter, values: Value, position: Any) -> Value:
     builder = code.builder
     if isinstance(values.kind, Seq):
         if values.kind.items.kind == NOTHING:
-            raise Unsupported("takes an item from an empty list")
+            raise NoItem("takes an item from an empty list")
         return code.load(values.kind.items.kind, item_address(code, values, position))
     parts, form = values.parts, values.form
     if isinstance(form, Array):
@@ -129,7 +130,7 @@ def item(code: Emitter, values: Value, position: Any) -> Value:
         code.guard(builder.icmp_signed("<", position, length(code, parts[0])), "shortens a list")
         return item(code, parts[0], position)
     if not parts:
-        raise Unsupported("takes an item from an empty tuple")
+        raise NoItem("takes an item from an empty tuple")
     chosen = parts[0]
     for number, part in enumerate(parts[1:], 1):
         chosen = select(code, builder.icmp_signed("==", position, I64(number)), part, chosen)
