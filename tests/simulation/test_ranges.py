@@ -158,3 +158,15 @@ def test_precision_runs_until_the_interval_is_narrow_enough():
     assert 0.0019 < (high - low) / 2 <= 0.002
     assert run == od.simulate(larger_of_two, trials=run.trials, seed=1, workers=1)
     assert run == od.simulate(larger_of_two, precision=0.002, seed=1, workers=1)
+
+
+def test_a_prize_in_an_exception_handler_widens_the_interval():
+    def model(rng):
+        try:
+            return [1][rng.chance(1e-7)] > rng.below(2)
+        except IndexError:
+            return 10**6
+
+    run = od.simulate(model, trials=1000, seed=1)
+    assert run.compiled
+    assert run.range == (0, 10**6, "complete")

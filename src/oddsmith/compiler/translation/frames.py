@@ -72,6 +72,7 @@ class Frame:
         self._running, bytecode = running, self.function.__code__
         self._source, self._number = read(bytecode, bytecode.co_filename), code.spot(bytecode)
         self._is_users = code.knowledge.model.owns(self.function)
+        code.covers_every_path &= not self._source.has_handlers
         self._variables: Variables = {}
         self._arguments: list[Value] = []
         self._returns = Junction(code, self._number)

@@ -103,6 +103,7 @@ class Source:
     """A function's blocks in an order where only loops jump back, and what is live in each."""
 
     def __init__(self, code: CodeType) -> None:
+        self.has_handlers = any(it.opname == "PUSH_EXC_INFO" for it in dis.get_instructions(code))
         code, self.obstacles = _simplified(code)
         cells = tuple(CellType(None) for _ in code.co_freevars)
         identity = bytecode.FunctionIdentity.from_function(FunctionType(code, {}, closure=cells))
