@@ -7,6 +7,7 @@ from scipy import stats
 import oddsmith as od
 from examples.free_spins import play_round
 from examples.two_dice import larger_of_two
+from oddsmith.slots import Slot
 from verification import games
 
 SCHEMES = [{"antithetic": True}, {"stratify": True}, {"importance": True}]
@@ -148,3 +149,27 @@ def test_a_fault_replays_with_the_same_option():
 def test_mistakes(options, message):
     with pytest.raises(od.InputError, match=message):
         od.simulate(play_round, **options)
+
+
+SLOT = Slot(reels=[list("ABAAB")] * 3, rows=1, lines=[[0, 0, 0]], pays={"A": {3: 5}, "B": {3: 2}})
+
+
+def rare_round(rng):
+    if not rng.chance(0.002):
+        return rng.die(6)
+    return SLOT.round(rng).win
+
+
+@pytest.mark.parametrize(
+    ("model", "options"),
+    [
+        (SLOT.model, {"controls": "draws"}),
+        (rare_round, {"importance": rare_round.__code__.co_firstlineno + 3}),
+    ],
+)
+def test_a_slots_draws_are_on_the_line_that_calls_it(model, options):
+    compiled = od.simulate(model, trials=20_000, seed=1, **options)
+    assert compiled.compiled
+    assert compiled == od.simulate(
+        model, trials=20_000, seed=1, compile=False, workers=1, **options
+    )

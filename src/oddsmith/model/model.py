@@ -12,9 +12,7 @@ from types import FunctionType, ModuleType
 from typing import Any
 
 from oddsmith.errors import InputError, suggestion
-from oddsmith.model.places import Place, in_library, short_path
-
-_GAMES = {"oddsmith.slots.slot", "oddsmith.slots.lookups"}  # compiled as the user's code is
+from oddsmith.model.places import GAMES, Place, in_library, short_path
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,7 +96,7 @@ class Model:
             file = getattr(home, "__file__", None) or ""
         package = str(module).partition(".")[0]
         if package == "oddsmith":
-            return module in _GAMES
+            return module in GAMES
         if self.entry and package == str(self.entry.__module__).partition(".")[0]:
             return True
         if file or package == "__main__":

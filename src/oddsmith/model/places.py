@@ -7,7 +7,9 @@ import sysconfig
 from functools import cache
 from pathlib import Path
 from types import TracebackType
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+GAMES = {"oddsmith.slots.slot", "oddsmith.slots.lookups"}  # compiled as the user's code is
 
 _LIBRARY_FOLDERS = tuple(
     os.path.realpath(folder) + os.sep
@@ -47,6 +49,11 @@ def short_path(file: str) -> str:
 def in_library(file: str) -> bool:
     """Whether a file belongs to Python, to an installed package or to oddsmith."""
     return file.startswith("<frozen") or os.path.realpath(file).startswith(_LIBRARY_FOLDERS)
+
+
+def is_oddsmith(names: dict[str, Any]) -> bool:
+    """Whether these are the globals of one of oddsmith's own modules."""
+    return str(names.get("__name__")).startswith("oddsmith.")
 
 
 def last_place(traceback: TracebackType | None, model_file: str) -> Place | None:

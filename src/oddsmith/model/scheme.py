@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from types import FrameType
 from typing import Any, ClassVar
 
-from oddsmith.model.places import Place
+from oddsmith.model.places import GAMES, Place, is_oddsmith
 from oddsmith.model.source import Source
 from oddsmith.sampling.discrete import Discrete
 from oddsmith.sampling.ladder import Ladder
@@ -107,8 +107,7 @@ class SchemedSource:
         return self._draw("bits")
 
     def _draw(self, kind: str, *arguments: Any) -> int:
-        applied, scheme, frame = self._applied, self._applied.scheme, calling_frame()
-        place = Place(frame.f_code.co_filename, frame.f_lineno)
+        applied, scheme, place = self._applied, self._applied.scheme, _drawing_place()
         applied.seen[self._name, place] += 1
         site = scheme.site(place) if scheme.stream in (None, self._name) else NOWHERE
         if site == NOWHERE:
@@ -120,6 +119,18 @@ class SchemedSource:
 def calling_frame() -> FrameType:
     """The frame of the user's code that is drawing."""
     frame = sys._getframe(2)
-    while frame.f_back and frame.f_globals.get("__name__", "").startswith("oddsmith."):
+    while frame.f_back and is_oddsmith(frame.f_globals):
         frame = frame.f_back
     return frame
+
+
+def _drawing_place() -> Place:
+    """The user's line that is drawing. Where a slot is the whole model, it is the model's place."""
+    frame, game = sys._getframe(2), None
+    while frame.f_back and is_oddsmith(frame.f_globals):
+        if frame.f_globals["__name__"] in GAMES:
+            game = frame.f_code
+        elif game:
+            return Place(game.co_filename, game.co_firstlineno)
+        frame = frame.f_back
+    return Place(frame.f_code.co_filename, frame.f_lineno)

@@ -92,6 +92,7 @@ class Emitter:
 
     def __init__(self, knowledge: Knowledge, function: Any, arena: Any, stop: Any) -> None:
         self.knowledge, self.facts, self.place = knowledge, knowledge.facts, knowledge.model.place
+        self.drawing_place = self.place  # as a scheme knows it: never inside a slot
         self._setup = ir.IRBuilder(function.append_basic_block("setup"))
         self._setup.position_before(self._setup.branch(function.append_basic_block("start")))
         self.builder = ir.IRBuilder(function.blocks[-1])

@@ -56,7 +56,7 @@ class _Schemed(Choices):
 
     def _through(self, route: Any, method: Any, stream: Any, *arguments: Value) -> Any:
         code, name = self.code, self._scheme.stream
-        site = code.constant(self._scheme.site(code.place))
+        site = code.constant(self._scheme.site(code.drawing_place))
         if name is not None:
             is_named = code.builder.icmp_unsigned("==", stream, open_stream(code, name).word)
             site = Value.of(INT, code.builder.select(is_named, site.word, I64(NOWHERE)))

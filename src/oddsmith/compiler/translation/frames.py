@@ -23,7 +23,7 @@ from oddsmith.compiler.rules import attributes, comparisons, lists, operators, s
 from oddsmith.compiler.translation.loops import Loop
 from oddsmith.compiler.translation.source import read
 from oddsmith.model.bytecode import MISSING, global_value, outer_value
-from oddsmith.model.places import Place
+from oddsmith.model.places import Place, is_oddsmith
 
 _TOTAL = "$total"  # the variable in which a generator's frame carries what it has folded
 
@@ -82,7 +82,7 @@ class Frame:
 
     def run(self, arguments: list[Value]) -> Value:
         code, self._arguments = self._code, arguments
-        caller = code.position, code.place
+        caller = code.position, code.place, code.drawing_place
         self._running[self._number] = self
         try:
             self._variables = {_TOTAL: self._sink.start} if self._sink else {}
@@ -96,7 +96,7 @@ class Frame:
             return self._returns.open()[""]
         finally:
             del self._running[self._number]
-            code.position, code.place = caller
+            code.position, code.place, code.drawing_place = caller
 
     def _block(self) -> None:
         code = self._code
@@ -108,6 +108,8 @@ class Frame:
             code.position = self._number, self._label, position
             if self._is_users:
                 code.place = Place(self.function.__code__.co_filename, statement.loc.line)
+                if not is_oddsmith(self.function.__globals__):
+                    code.drawing_place = code.place
             self._execute(statement)
 
     def _execute(self, statement: Any) -> None:

@@ -24,6 +24,7 @@ from oddsmith.compiler.rules import (
 from oddsmith.compiler.translation.frames import Closure, Frame, Generator, Sink
 from oddsmith.compiler.translation.source import Unreadable
 from oddsmith.model.bytecode import references
+from oddsmith.model.places import is_oddsmith
 from oddsmith.sampling.discrete import Discrete
 
 _FUNCTIONS = {
@@ -84,8 +85,7 @@ class Translator(Emitter):
 
     def _may_inline(self, function: FunctionType) -> bool:
         """Other libraries' functions stay out, because nothing watches what they read."""
-        ours = function.__globals__.get("__name__", "").startswith("oddsmith.")
-        return ours or self.knowledge.model.owns(function)
+        return is_oddsmith(function.__globals__) or self.knowledge.model.owns(function)
 
     def _invoke(self, closure: Closure, values: list[Value], named: dict[str, Value]) -> Value:
         bound = _bind(closure.function, values, named)
