@@ -17,7 +17,6 @@ from oddsmith.errors import InputError
 
 Location = str | os.PathLike[str]
 
-
 _version_of = cache(version)  # which reads the disk
 
 
@@ -31,7 +30,7 @@ def provenance() -> dict[str, str]:
 
 def write_whole(path: Location, data: bytes) -> None:
     """Replace a file at once, so that a crash or a full disk leaves the old one as it was."""
-    target, partial = Path(path).resolve(), None
+    target = Path(path).resolve()
     try:
         if target.exists() and not target.is_file():  # such as /dev/stdout
             target.write_bytes(data)

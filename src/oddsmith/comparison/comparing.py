@@ -78,7 +78,11 @@ def compare(
     test = None if detect is None else _test(detect, alpha, beta, precision)
     interpreters = [
         interpreter_for(
-            *(model, {**(params or {}), **(own or {})}, chosen, max_draws, bounds),
+            model,
+            {**(params or {}), **(own or {})},
+            chosen,
+            max_draws,
+            bounds,
             antithetic=antithetic,
             stratify=stratify,
             importance=importance,

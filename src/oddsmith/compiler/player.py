@@ -46,12 +46,8 @@ class Player:
             each.ctypes.data for each in (self._keys, self._limits, self._params, self._own.arena)
         ]
         flags = exit_number.ctypes.data, self._stop.ctypes.data
-        start, stride, count, done = (
-            outcomes.ctypes.data,
-            outcomes.strides[0] // 8,
-            outcomes.shape[1],
-            0,
-        )
+        start, stride = outcomes.ctypes.data, outcomes.strides[0] // 8
+        count, done = outcomes.shape[1], 0
         while done < count:
             done += self.program.play(
                 *shared,

@@ -82,12 +82,10 @@ class Job:
         self._reducer, self._players = order.reducer, None
         with self._users_code():
             self._lineup = Lineup(interpreters)
-            with suppress(Exception):  # whatever stops the compiler, the interpreter can go on
-                sides = (
-                    zip(interpreters, self._lineup.purities, strict=True) if order.compile else ()
-                )
-                players = [Player(each, purity.inventory) for each, purity in sides]
-                self._players = Players(players) if players else None
+            if order.compile:
+                with suppress(Exception):  # whatever stops the compiler, the interpreter can go on
+                    sides = zip(interpreters, self._lineup.purities, strict=True)
+                    self._players = Players([Player(each, it.inventory) for each, it in sides])
         self._tasks = self._players and CompiledTasks(self._players, order.reducer)
         self._block = block_size(self._lineup.width)
         first, expected, _ = order.sample
@@ -163,4 +161,7 @@ class Job:
                 yield
             finally:
                 for name, module in before.items():
-                    sys.modules.pop(name) if module is None else sys.modules.update({name: module})
+                    if module is None:
+                        del sys.modules[name]
+                    else:
+                        sys.modules[name] = module

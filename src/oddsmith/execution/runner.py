@@ -211,9 +211,8 @@ class Runner:
     def _without_gaps(self, stretch: Stretch) -> Stretch:
         for trial, exit in stretch.gaps:
             self._raise_if_final(trial, exit)
-            stretch.outcomes[:, trial - stretch.first] = self.lineup.outcomes(trial, trial + 1)[
-                :, 0
-            ]
+            interpreted = self.lineup.outcomes(trial, trial + 1)
+            stretch.outcomes[:, trial - stretch.first] = interpreted[:, 0]
             self._handed_over += 1
             is_too_often = self._handed_over > _MOST_HANDED_OVER * max(self._played, 1000)
             if self.players and is_too_often and not self._remote:

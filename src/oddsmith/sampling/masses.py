@@ -88,10 +88,8 @@ def _common_divisor(values: Words) -> np.uint64:
 @kernel
 def _round_floats(values: NDArray[np.float64], top: int) -> Words:
     """Masses for floats below 2**top. Each is multiplied, exactly, by the same 64-bit factor."""
-    one, halves = (
-        np.uint64(1),
-        (2.0 ** -(top // 2), 2.0 ** (top // 2 - top)),
-    )  # 2**-top may overflow
+    one = np.uint64(1)
+    halves = 2.0 ** -(top // 2), 2.0 ** (top // 2 - top)  # 2**-top may overflow
     total = 0.0
     for value in values:
         total += value * halves[0] * halves[1]
@@ -108,10 +106,8 @@ def _round_floats(values: NDArray[np.float64], top: int) -> Words:
             whole = whole << np.uint64(-drop) | rest >> np.uint64(64 + drop)
             rest <<= np.uint64(-drop)
         elif drop >= 64:
-            whole, rest = (
-                np.uint64(0),
-                whole >> np.uint64(drop - 64) if drop < 128 else np.uint64(0),
-            )
+            rest = whole >> np.uint64(drop - 64) if drop < 128 else np.uint64(0)
+            whole = np.uint64(0)
         elif drop:
             rest = whole << np.uint64(64 - drop) | rest >> np.uint64(drop)
             whole >>= np.uint64(drop)

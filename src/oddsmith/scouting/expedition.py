@@ -8,8 +8,9 @@ from typing import Any
 from oddsmith.model.interpreter import Interpreter
 from oddsmith.model.outputs import BadResult
 from oddsmith.model.places import Place, in_library, last_place
-from oddsmith.model.rng import Rng, Source, TooManyDraws
+from oddsmith.model.rng import Rng, TooManyDraws
 from oddsmith.model.scheme import SCOUTING, Applied, SchemedSource
+from oddsmith.model.source import Source
 from oddsmith.model.strictness import strictly
 
 SEED = 0

@@ -118,9 +118,8 @@ class _Guide:
         elif tactic.end is not None:
             target = options.visit(tactic.end % options.stretches)
         elif tactic.focus is None or site in tactic.focus:
-            rate /= (
-                1 if tactic.echo else self._scout.usual_count(site)
-            )  # about once a trial keeps the weights steady
+            # About once a trial keeps the weights steady.
+            rate /= 1 if tactic.echo else self._scout.usual_count(site)
         else:
             rate = 0
         if rate and self._natural.chance(rate):

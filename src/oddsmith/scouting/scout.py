@@ -38,8 +38,6 @@ def _scout(interpreter: Interpreter, inventory: Inventory, trials: int) -> Findi
     if sample := every_path(exhaustive, trials):
         return Findings((sample,), complete=True, seen=frozenset(exhaustive.seen))
     samples = guided_samples(guided, Landmarks(inventory.data()), trials)
-    trouble, cost = (
-        exhaustive.trouble or guided.trouble,
-        max(1, (guided.draws + guided.lines / 10) / guided.trials),
-    )
+    trouble = exhaustive.trouble or guided.trouble
+    cost = max(1, (guided.draws + guided.lines / 10) / guided.trials)
     return Findings(tuple(samples), trouble=trouble, cost=cost, seen=frozenset(guided.seen))

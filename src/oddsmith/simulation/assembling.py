@@ -85,7 +85,10 @@ def _estimates(standing: Standing, model: int, recipe: Recipe) -> list[Output]:
     drawn = scheme.names if isinstance(scheme, DrawControls) else ()
     return [
         Output(
-            *(name, interpreter.seed, summary.trials, Sample(reduced or summary, unit_ranges)),
+            name=name,
+            seed=interpreter.seed,
+            trials=summary.trials,
+            sample=Sample(reduced or summary, unit_ranges),
             row=first_row + at,
             summary=summary,
             position=first + at,

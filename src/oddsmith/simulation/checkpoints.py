@@ -98,10 +98,8 @@ class Checkpoint:
         """A failure does not end the run, whose result may still be had. Gives its first
         warning.
         """
-        self._now, started = (
-            self._now._replace(tally=tally, seconds=seconds, look=look),
-            time.monotonic(),
-        )
+        self._now = self._now._replace(tally=tally, seconds=seconds, look=look)
+        started = time.monotonic()
         try:
             self._write()
         except InputError as error:

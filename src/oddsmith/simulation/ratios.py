@@ -52,10 +52,9 @@ class Ratio(Estimate):
         scale, reach = self._average(self.below), 0.0
         for _ in range(_STEPS):
             ratio = self.mean + side * reach
-            margins = self.sample.margins(
-                {self.above.row: 1, self.below.row: -ratio},
-                *(self._error_of_excess(ratio), self.sample.count - 1, level),
-            )
+            factors = {self.above.row: 1, self.below.row: -ratio}
+            error = self._error_of_excess(ratio)
+            margins = self.sample.margins(factors, error, self.sample.count - 1, level)
             reach, before = margins[side * scale > 0] / abs(scale), reach
             if not before * (1 + 1e-6) < reach < 1e100:
                 return self.mean + side * (max(reach, before) if reach < 1e100 else math.inf)

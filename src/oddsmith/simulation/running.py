@@ -172,8 +172,12 @@ class Simulation(Generic[Result]):
     def _standing(self) -> Standing:
         runner = self._runner
         return Standing(
-            *(runner.lineup.interpreters, self._findings, self._tally.summary()),
-            *(runner.players is not None, tuple(runner.notes), self._seconds),
+            interpreters=runner.lineup.interpreters,
+            findings=self._findings,
+            summary=self._tally.summary(),
+            compiled=runner.players is not None,
+            notes=tuple(runner.notes),
+            seconds=self._seconds,
             units=self._units,
         )
 

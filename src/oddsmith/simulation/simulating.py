@@ -66,7 +66,11 @@ def simulate(
     stop = Stop.of(trials, precision)
     kept, chosen = checkpoint_and_seed(checkpoint, seed)
     interpreter = interpreter_for(
-        *(model, params, chosen, max_draws, bounds),
+        model,
+        params,
+        chosen,
+        max_draws,
+        bounds,
         draw_controls=controls == "draws",
         antithetic=antithetic,
         stratify=stratify,

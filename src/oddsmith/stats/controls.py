@@ -53,10 +53,8 @@ def fit(
                 directions.append((direction, image, size))
                 coefficients += direction * _dot(direction, sxy) / size
                 leverage, degrees = leverage + distance**2 / size, degrees - 1
-    predicted, shared = (
-        _dot((sxx * coefficients).sum(axis=1), coefficients),
-        _dot(coefficients, sxy),
-    )
+    predicted = _dot((sxx * coefficients).sum(axis=1), coefficients)
+    shared = _dot(coefficients, sxy)
     residual = syy - 2 * shared + predicted
     residual = residual if residual > _ROUNDING * syy else 0.0
     spread = math.sqrt(max(predicted, 0.0)) * math.sqrt(syy)

@@ -66,7 +66,8 @@ def elo_of(score: float) -> float:
 
 
 def rating(counts: Sequence[float]) -> Rating:
-    """
+    """The Elo difference that these counts show.
+
     >>> round(rating([759, 1863, 880]).elo, 2)
     12.01
     """
@@ -78,8 +79,11 @@ def rating(counts: Sequence[float]) -> Rating:
     spread = max(0, 1 - t * skewness + t * t * (kurtosis - 1) / 4)  # of t, by the delta method
     scale = NORMALIZER / math.sqrt(cells.games)
     return Rating(
-        *(elo_of(mean), (high - low) / 2, (low, high)),
-        *(scale * t, _Z95 * scale * math.sqrt(spread / cells.size)),
+        elo=elo_of(mean),
+        elo_error95=(high - low) / 2,
+        elo_interval=(low, high),
+        nelo=scale * t,
+        nelo_error95=_Z95 * scale * math.sqrt(spread / cells.size),
         los=math.erfc((0.5 - mean) / error / math.sqrt(2)) / 2,
     )
 

@@ -60,17 +60,12 @@ def margins(
     tail = tail_of(level)
     if degrees < 1:
         return room
-    least, variance, ends = (
-        student(0, standard_error, degrees, level)[1],
-        count * standard_error**2,
-        [],
-    )
+    least, variance = student(0, standard_error, degrees, level)[1], count * standard_error**2
+    ends = []
     for reach in room:
         share = variance / (variance + reach**2) if reach else 0.0
-        values, counts = (
-            np.array([-reach, variance / (reach or 1)]),
-            count * np.array([share, 1 - share]),
-        )
+        values = np.array([-reach, variance / (reach or 1)])
+        counts = count * np.array([share, 1 - share])
         ends.append(max(least, -_least_mean(values, counts, -reach, tail) if reach else 0.0))
     return ends[0], ends[1]
 

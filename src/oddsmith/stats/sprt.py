@@ -97,17 +97,13 @@ class Sprt:
                 raise InputError(
                     "A plan needs normalized bounds, or logistic ones and a draw ratio."
                 )
-            (true, null, alternative), scale = (
-                map(score_of, (true, null, alternative)),
-                game_deviation,
-            )
+            true, null, alternative = map(score_of, (true, null, alternative))
+            scale = game_deviation
         if decision := self.decide(llr):
             return Plan(float(decision == "H1"), 0)
         lower, upper = (bound - llr for bound in self.bounds)
-        variance, drift = (
-            ((alternative - null) / scale) ** 2,
-            (2 * true - null - alternative) / (alternative - null),
-        )
+        variance = ((alternative - null) / scale) ** 2
+        drift = (2 * true - null - alternative) / (alternative - null)
         if abs(drift) < 1e-6:
             return Plan(-lower / (upper - lower), -lower * upper / variance)
         # With the drift, so that no exponential overflows.

@@ -73,8 +73,9 @@ class Summary:
     def of_counts(cls, values: Floats, counts: NDArray[np.int64]) -> "Summary":
         """Of one output whose trials have no numbers, from how often each value came up."""
         histogram = Histogram.of_counts(values + 0.0, counts)
-        ends = (Extreme(plain_number(float(each)), -1) for each in (values.min(), values.max()))
-        return cls(Moments.of_counts(values, counts), (histogram,), *((end,) for end in ends))  # type: ignore[arg-type]
+        least = Extreme(plain_number(float(values.min())), -1)
+        greatest = Extreme(plain_number(float(values.max())), -1)
+        return cls(Moments.of_counts(values, counts), (histogram,), (least,), (greatest,))
 
     def merge(self, later: "Summary") -> "Summary":
         value = attrgetter("value")  # on a tie, min and max keep the earlier trial

@@ -295,14 +295,11 @@ def narrowest(*numbers: Number) -> tuple[int, int] | None:
 def within(kind: Kind) -> Iterator[Kind]:
     """A kind and all its parts, but not the items of its lists."""
     yield kind
-    for part in (
-        kind.parts
-        if isinstance(kind, Record)
-        else [kind.present]
-        if isinstance(kind, Maybe)
-        else ()
-    ):
-        yield from within(part)
+    if isinstance(kind, Maybe):
+        yield from within(kind.present)
+    elif isinstance(kind, Record):
+        for part in kind.parts:
+            yield from within(part)
 
 
 def frame_of(kind: Kind) -> int | None:

@@ -72,13 +72,9 @@ def attribute(code: Emitter, owner: Value, name: str) -> Value:
 def _field_names(form: Any) -> tuple[str, ...]:
     if isinstance(form, Fields):
         return () if form.owner is dict else form.names
-    return (
-        ("start", "stop", "step")
-        if form is slice
-        else ("start", "step")
-        if form is range
-        else getattr(form, "_fields", ())
-    )
+    if form is slice:
+        return "start", "stop", "step"
+    return ("start", "step") if form is range else getattr(form, "_fields", ())
 
 
 def _methods(owner: Value) -> dict[str, Any]:

@@ -53,10 +53,9 @@ def index(code: Emitter, value: Value) -> Any:
     """The word of a value that Python requires to be an int."""
     value, kind = number(code, value)
     if kind.rank in (Rank.MIXED, Rank.FLOAT) or (kind.rank == Rank.BOOL and kind.numpy):
-        hint = " (ints that share a list or dict with floats count as floats)" * (
-            kind.rank == Rank.MIXED
-        )
-        raise Unsupported(f"uses {kind} where only an int will do{hint}")
+        hint = " (ints that share a list or dict with floats count as floats)"
+        is_mixed = kind.rank == Rank.MIXED
+        raise Unsupported(f"uses {kind} where only an int will do{hint if is_mixed else ''}")
     return as_int(code, value)
 
 

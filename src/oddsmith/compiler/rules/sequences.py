@@ -98,11 +98,9 @@ def length(code: Emitter, values: Value) -> Any:
         if all(isinstance(each, ir.Constant) for each in lengths):
             return I64(min(each.constant for each in lengths))
         return reduce(partial(code.native, "llvm.smin.i64", I64), lengths)
-    return (
-        length(code, parts[0])
-        if values.form is enumerate
-        else parts[1 if values.form is reversed else 2].word
-    )
+    if values.form is enumerate:
+        return length(code, parts[0])
+    return parts[1 if values.form is reversed else 2].word
 
 
 def item(code: Emitter, values: Value, position: Any) -> Value:

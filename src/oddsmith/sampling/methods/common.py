@@ -19,10 +19,8 @@ MOST_STEPS = 10_000  # that an average draw may take
 @jitable
 def fill_with(pick: Any, table: Any, key: Key, first_block: int, indices: Indices) -> None:
     for start in range(0, len(indices), BLOCK):
-        stream, block = (
-            open_stream(key, first_block + start // BLOCK),
-            indices[start : start + BLOCK],
-        )
+        stream = open_stream(key, first_block + start // BLOCK)
+        block = indices[start : start + BLOCK]
         for position in range(len(block)):
             block[position] = pick(table, stream)
 
