@@ -13,7 +13,7 @@ from oddsmith.stats.moments import Floats, Interval
 _TOLERANCE = 0.01
 
 
-class Sample(NamedTuple):
+class Scouted(NamedTuple):
     """Outcomes, a row for each output, with weights that estimate their probabilities."""
 
     outcomes: Floats
@@ -22,19 +22,19 @@ class Sample(NamedTuple):
 
 @dataclass(frozen=True)
 class Findings:
-    samples: tuple[Sample, ...] = ()
+    samples: tuple[Scouted, ...] = ()
     complete: bool = False  # whether every outcome is accounted for
     trouble: str | None = None  # the first error that a rare path ran into
     cost: float = 1.0  # of a trial, in draws; ten lines of code count as one
     seen: frozenset[tuple[str, Place]] = frozenset()  # under a scheme: streams and lines that drew
-    extremes: tuple[Sample, ...] = ()  # of trials played as a run's are, whose chances are unknown
+    extremes: tuple[Scouted, ...] = ()  # of trials played as a run's are, whose chances are unknown
 
     def weighted(self, centre: float) -> "Findings":
         """What a scheme makes of these, where the last row is its weights."""
 
-        def weigh(samples: tuple[Sample, ...]) -> tuple[Sample, ...]:
+        def weigh(samples: tuple[Scouted, ...]) -> tuple[Scouted, ...]:
             return tuple(
-                Sample(centre + (rows - centre) * rows[-1], chances / rows[-1])
+                Scouted(centre + (rows - centre) * rows[-1], chances / rows[-1])
                 for rows, chances in samples
             )
 

@@ -19,7 +19,7 @@ from oddsmith.random.streams import stream_key
 from oddsmith.random.variates import UNITS
 from oddsmith.sampling.discrete import Discrete
 from oddsmith.scouting.expedition import DRAWS_A_TRIAL, SEED, Expedition
-from oddsmith.scouting.findings import Sample
+from oddsmith.scouting.findings import Scouted
 from oddsmith.scouting.landmarks import Landmarks
 
 _FORCING = 0.9
@@ -189,7 +189,7 @@ class _Scout:
             self._counts[site] = draws + count, trials + 1
 
 
-def guided_samples(expedition: Expedition, landmarks: Landmarks, trials: int) -> list[Sample]:
+def guided_samples(expedition: Expedition, landmarks: Landmarks, trials: int) -> list[Scouted]:
     """A weighted sample of outcomes for each tactic."""
     scout, played = _Scout(landmarks), 0
     while played < trials and expedition.spent < 1:
@@ -205,7 +205,7 @@ def guided_samples(expedition: Expedition, landmarks: Landmarks, trials: int) ->
             ):
                 scout.learn(tactic, guide, row)
     return [
-        Sample(np.array(tactic.rows).T, np.array(tactic.weights) / tactic.played)
+        Scouted(np.array(tactic.rows).T, np.array(tactic.weights) / tactic.played)
         for tactic in scout.tactics
         if tactic.rows
     ]

@@ -8,7 +8,7 @@ import numpy as np
 from oddsmith.model.rng import TooManyDraws
 from oddsmith.sampling.discrete import Discrete
 from oddsmith.scouting.expedition import Expedition
-from oddsmith.scouting.findings import Sample
+from oddsmith.scouting.findings import Scouted
 
 
 class _Odometer:
@@ -60,7 +60,7 @@ class _Odometer:
         raise TooManyDraws
 
 
-def every_path(expedition: Expedition, most_paths: int) -> Sample | None:
+def every_path(expedition: Expedition, most_paths: int) -> Scouted | None:
     """Each path's outcomes and probability, or None if the game is too large for that."""
     odometer, rows, probabilities = _Odometer(most_paths), list[list[float]](), []
     while len(rows) < most_paths and expedition.spent < 1:
@@ -70,5 +70,5 @@ def every_path(expedition: Expedition, most_paths: int) -> Sample | None:
         rows.append(row)
         probabilities.append(odometer.probability)
         if not odometer.advance():
-            return Sample(np.array(rows).T, np.array(probabilities))
+            return Scouted(np.array(rows).T, np.array(probabilities))
     return None

@@ -13,9 +13,9 @@ from oddsmith.execution.blocks import Stretch
 from oddsmith.execution.runner import Runner
 from oddsmith.model.scheme import Scheme
 from oddsmith.schemes.targets import Targeted
-from oddsmith.scouting.findings import Findings, Sample
+from oddsmith.scouting.findings import Findings, Scouted
 from oddsmith.scouting.scout import scout
-from oddsmith.simulation.samples import Range, Source
+from oddsmith.simulation.samples import Range, RangeSource
 from oddsmith.simulation.units import Units
 from oddsmith.stats.moments import Interval
 from oddsmith.stats.summary import Summary
@@ -68,7 +68,7 @@ def _scout(runner: Runner, side: int, trials: int, units: Units | None) -> Findi
         return Findings()
     program = players.each[side].program if players else None
     if program and program.is_yes_or_no and not (scheme and scheme.extras):
-        return Findings((Sample(np.tile([0.0, 1.0], (width, 1)), np.ones(2)),), complete=True)
+        return Findings((Scouted(np.tile([0.0, 1.0], (width, 1)), np.ones(2)),), complete=True)
     findings = scout(interpreter, runner.lineup.purities[side].inventory, trials, program)
     plain = min(_PLAIN_TRIALS, _PLAIN_TIMES * trials, int(_PLAIN_COST / findings.cost))
     if findings.complete or plain <= trials:  # a longer run is its own plain scout
@@ -86,7 +86,7 @@ def _scout(runner: Runner, side: int, trials: int, units: Units | None) -> Findi
         distances = outcomes[:-1] - np.array([units.centres[side]]).T
         rows = np.concatenate([outcomes, distances * outcomes[-1]])
     ends = outcomes[:, np.concatenate([rows.argmin(axis=1), rows.argmax(axis=1)])]
-    return replace(findings, extremes=(Sample(ends, np.ones(ends.shape[1])),))
+    return replace(findings, extremes=(Scouted(ends, np.ones(ends.shape[1])),))
 
 
 def range_of(
@@ -145,5 +145,5 @@ def weighted_range(
         # do not yet show how far the common outcomes spread.
         step = (high - low) / min(scheme.group, units.trials)
         low, high = max(widest[0], least - step), min(widest[1], greatest + step)
-    source: Source = "complete" if findings.complete else "scouted"
+    source: RangeSource = "complete" if findings.complete else "scouted"
     return Range(min(low, least), max(high, greatest), source)

@@ -9,7 +9,7 @@ from oddsmith.stats import intervals
 from oddsmith.stats.moments import Interval
 from oddsmith.stats.summary import Summary
 
-Source = Literal["declared", "complete", "scouted"]
+RangeSource = Literal["declared", "complete", "scouted"]
 
 
 class Range(NamedTuple):
@@ -21,7 +21,7 @@ class Range(NamedTuple):
 
     low: float
     high: float
-    source: Source
+    source: RangeSource
 
 
 class Point(NamedTuple):
