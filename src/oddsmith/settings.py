@@ -47,8 +47,9 @@ class Section:
         self.where, self.table, self.folder = where, table, folder
         if not isinstance(table, dict):
             raise self.error(f"this is {table!r:.60}, but must be a table of keys and values.")
-        for key in table.keys() - set(known):
-            raise self.error(f"there is no key {key!r}. {suggestion(key, known)}")
+        for key in table:
+            if key not in known:
+                raise self.error(f"there is no key {key!r}. {suggestion(key, known)}")
 
     @classmethod
     def read(cls, path: Path, known: Collection[str]) -> "Section":
@@ -86,7 +87,8 @@ class Section:
     def number(self, key: str, default: Any = _REQUIRED) -> Any:
         meaning = "a number such as 0.96, '96%' or '1/8'"
         value = self.get(key, int | float | str, meaning, default)
-        if isinstance(value, str) and (value := parse_number(value)) is None:
+        is_typed = key in self.table and isinstance(value, str | float)  # TOML has nan and inf
+        if is_typed and (value := parse_number(str(value))) is None:
             raise self.error(f"{key} is {self.table[key]!r:.60}, but must be {meaning}.")
         return value
 

@@ -3,6 +3,7 @@ import pickle
 from collections import Counter
 from fractions import Fraction
 
+import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -86,3 +87,8 @@ def test_a_copy_changes_apart_from_the_original():
 def test_popitem_takes_the_newest_entry():
     table = od.DynamicDiscrete({"a": 1, "b": 2})
     assert (table.popitem(), table.draw()) == (("b", 2), "a")
+
+
+def test_a_repeated_label_is_named():
+    with pytest.raises(od.InputError, match="the label 'b' twice"):
+        od.DynamicDiscrete(pd.Series([1, 2, 3], index=["a", "b", "b"]))

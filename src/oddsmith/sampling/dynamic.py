@@ -28,7 +28,11 @@ class DynamicDiscrete(MutableMapping[Any, Any]):
         self._weights = [each.item() if hasattr(each, "item") else each for each in given]
         self._slots = {label: slot for slot, label in enumerate(self._labels)}
         if len(self._slots) < len(self._labels):
-            raise InputError("weights has the same label twice, but each must be unique.")
+            twice = next(it for slot, it in enumerate(self._labels) if self._slots[it] != slot)
+            raise InputError(
+                f"weights has the label {twice!r} twice, but each must be unique. Add those "
+                "weights together."
+            )
         self._plant(list(map(_in_units, self._weights, self._labels)))
         self._stream = Stream(stream_key(choose_seed(seed), "dynamic"), 0)
 

@@ -36,9 +36,15 @@ class Parameter:
                 f"{self.high:g}, but needs low <= start <= high, and room to move."
             )
         if not (self.c_end > 0 and self.r_end >= 0):
-            raise InputError(f"{self.name} needs a c_end above 0, and an r_end of at least 0.")
+            raise InputError(
+                f"{self.name} has a c_end of {self.c_end:g} and an r_end of {self.r_end:g}, but "
+                "needs a c_end above 0, and an r_end of at least 0."
+            )
         if self.is_whole and (self.low % 1 or self.high % 1):
-            raise InputError(f"{self.name} is a whole number, so its limits must be too.")
+            raise InputError(
+                f"{self.name} has limits of {self.low:g} and {self.high:g}, but is a whole number, "
+                "so its limits must be too."
+            )
 
     def clipped(self, value: float) -> float:
         return min(max(value, self.low), self.high)
