@@ -20,6 +20,10 @@ class Unsupported(Exception):
     """Compiled code cannot do this. The text completes "because it ..."."""
 
 
+class NoItem(Unsupported):
+    """A list is always empty, so a trial either never takes an item here, or fails."""
+
+
 @dataclass(frozen=True)
 class Kind:
     @property
@@ -291,14 +295,11 @@ def narrowest(*numbers: Number) -> tuple[int, int] | None:
 def within(kind: Kind) -> Iterator[Kind]:
     """A kind and all its parts, but not the items of its lists."""
     yield kind
-    for part in (
-        kind.parts
-        if isinstance(kind, Record)
-        else [kind.present]
-        if isinstance(kind, Maybe)
-        else ()
-    ):
-        yield from within(part)
+    if isinstance(kind, Maybe):
+        yield from within(kind.present)
+    elif isinstance(kind, Record):
+        for part in kind.parts:
+            yield from within(part)
 
 
 def frame_of(kind: Kind) -> int | None:

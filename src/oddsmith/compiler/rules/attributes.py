@@ -38,7 +38,7 @@ def attribute(code: Emitter, owner: Value, name: str) -> Value:
     owner = present(code, owner)
     kind, form, thing = owner.kind, owner.form, owner.constant
     if isinstance(thing, ModuleType | type) and hasattr(thing, name):
-        return code.constant(code.knowledge.once((id(thing), name), lambda: getattr(thing, name)))
+        return code.constant(code.knowledge.read(thing, name))
     if name in (fields := _field_names(form)):
         if thing is not MISSING:
             return code.constant(getattr(thing, name))
@@ -72,13 +72,9 @@ def attribute(code: Emitter, owner: Value, name: str) -> Value:
 def _field_names(form: Any) -> tuple[str, ...]:
     if isinstance(form, Fields):
         return () if form.owner is dict else form.names
-    return (
-        ("start", "stop", "step")
-        if form is slice
-        else ("start", "step")
-        if form is range
-        else getattr(form, "_fields", ())
-    )
+    if form is slice:
+        return "start", "stop", "step"
+    return ("start", "step") if form is range else getattr(form, "_fields", ())
 
 
 def _methods(owner: Value) -> dict[str, Any]:

@@ -18,6 +18,7 @@ from oddsmith.compiler.core.kinds import (
     NOTHING,
     Array,
     Fields,
+    NoItem,
     Pointer,
     Record,
     Seq,
@@ -97,11 +98,9 @@ def length(code: Emitter, values: Value) -> Any:
         if all(isinstance(each, ir.Constant) for each in lengths):
             return I64(min(each.constant for each in lengths))
         return reduce(partial(code.native, "llvm.smin.i64", I64), lengths)
-    return (
-        length(code, parts[0])
-        if values.form is enumerate
-        else parts[1 if values.form is reversed else 2].word
-    )
+    if values.form is enumerate:
+        return length(code, parts[0])
+    return parts[1 if values.form is reversed else 2].word
 
 
 def item(code: Emitter, values: Value, position: Any) -> Value:
@@ -109,7 +108,7 @@ def item(code: Emitter, values: Value, position: Any) -> Value:
     builder = code.builder
     if isinstance(values.kind, Seq):
         if values.kind.items.kind == NOTHING:
-            raise Unsupported("takes an item from an empty list")
+            raise NoItem("takes an item from an empty list")
         return code.load(values.kind.items.kind, item_address(code, values, position))
     parts, form = values.parts, values.form
     if isinstance(form, Array):
@@ -129,7 +128,7 @@ def item(code: Emitter, values: Value, position: Any) -> Value:
         code.guard(builder.icmp_signed("<", position, length(code, parts[0])), "shortens a list")
         return item(code, parts[0], position)
     if not parts:
-        raise Unsupported("takes an item from an empty tuple")
+        raise NoItem("takes an item from an empty tuple")
     chosen = parts[0]
     for number, part in enumerate(parts[1:], 1):
         chosen = select(code, builder.icmp_signed("==", position, I64(number)), part, chosen)
