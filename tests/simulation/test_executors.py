@@ -109,6 +109,32 @@ def test_helpers_behind_a_cached_property_travel(here, executor):
         del sys.modules["far_pays"]
 
 
+@pytest.mark.parametrize(
+    ("at_top", "inside", "sides"),
+    [
+        ("import far_rules", "", "far_rules.SIDES"),
+        ("import far_rules", "", "far_rules.Die.SIDES"),
+        ("import far_package.rules", "", "far_package.rules.SIDES"),
+        ("from far_rules import Die", "", "Die.SIDES"),
+        ("", "import far_rules", "far_rules.SIDES"),
+    ],
+)
+def test_a_module_that_holds_only_constants_travels(here, executor, at_top, inside, sides):
+    Path("far_package").mkdir()
+    Path("far_package/__init__.py").touch()
+    for file in ("far_rules.py", "far_package/rules.py"):
+        Path(file).write_text("SIDES = 7\nclass Die:\n    SIDES = 7\n")
+    Path("game.py").write_text(
+        f"{at_top}\ndef game(rng):\n    {inside}\n    return rng.die({sides})"
+    )
+    game, options = load_model("game.py"), {"trials": 2000, "seed": 1, "compile": False}
+    try:
+        assert od.simulate(game, executor=executor, **options).greatest.value == 7
+    finally:
+        for name in ("far_rules", "far_package", "far_package.rules"):
+            sys.modules.pop(name, None)
+
+
 def test_a_closed_executor_is_reported():
     (pool := ThreadPoolExecutor()).shutdown()
     with pytest.raises(od.BrokenCluster, match=r"after shutdown\. A run"):

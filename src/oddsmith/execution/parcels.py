@@ -26,7 +26,8 @@ def pack(lineup: Lineup) -> bytes:
         modules = {
             each.__name__: each
             for inventory in inventories
-            for each in inventory.data()
+            for reference in inventory.references
+            for each in (reference.value, *reference.through)
             if isinstance(each, ModuleType) and each.__name__ in own
         }
         functions = [each for inventory in inventories for each in inventory.functions]

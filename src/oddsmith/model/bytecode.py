@@ -24,6 +24,7 @@ class Reference(NamedTuple):
     place: Place
     assigned: bool
     takes_local: bool = False  # whether a local variable follows it, as an argument would
+    through: tuple[Any, ...] = ()  # the modules and classes that its dots lead through
 
 
 def nested_code(code: CodeType) -> Iterator[CodeType]:
@@ -65,12 +66,15 @@ def references(function: FunctionType) -> Iterator[Reference]:
                 with suppress(Exception):
                     import_module(name)
             value = sys.modules.get(name, MISSING)
+        through = []
         for attribute in attributes:
             if not isinstance(value, ModuleType | type):
                 break
+            through.append(value)
             name, value = f"{name}.{attribute}", getattr(value, attribute, MISSING)
         assigned = operation.startswith(("STORE", "DELETE"))
-        yield Reference(name, value, Place(code.co_filename, line), assigned, takes_local)
+        place = Place(code.co_filename, line)
+        yield Reference(name, value, place, assigned, takes_local, tuple(through))
 
 
 @lru_cache(maxsize=4096)

@@ -85,6 +85,8 @@ class Inventory:
 
     def _note(self, group: str, reference: Reference) -> None:
         self.references.append(reference)
+        for holder in filter(self.model.owns, reference.through):
+            self._note_home(holder)
         digest = hashlib.blake2b(digest_size=16)
         # Each value is held until the walk ends, so that no id is reused.
         seen: dict[int, tuple[int, Any]] = {}
@@ -148,10 +150,13 @@ class Inventory:
         named = isinstance(value, ModuleType | type) or callable(value)
         return _text((_package(value), getattr(value, "__name__", ""))) if named else b"", ()
 
-    def _open_own(self, value: FunctionType | type | ModuleType) -> Iterable[Any]:
+    def _note_home(self, value: FunctionType | type | ModuleType) -> None:
         home = value.__name__ if isinstance(value, ModuleType) else value.__module__
         if home in sys.modules and not home.startswith("oddsmith."):
             self.modules.add(home)
+
+    def _open_own(self, value: FunctionType | type | ModuleType) -> Iterable[Any]:
+        self._note_home(value)
         if isinstance(value, FunctionType):
             if value not in self.functions:
                 self.functions.append(value)
