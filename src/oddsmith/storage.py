@@ -75,8 +75,11 @@ def reading(path: Location, kind: str, newest: int) -> Iterator[dict[str, Any]]:
     record: Any = None
     with suppress(ValueError, RecursionError):
         record = json.loads(data)
-    if not isinstance(record, dict) or record.get("format") != f"oddsmith {kind}":
+    found = str(record.get("format")) if isinstance(record, dict) else ""
+    if not found.startswith("oddsmith "):
         raise InputError(f"{path} is not an oddsmith {kind} file, or is damaged.")
+    if found != f"oddsmith {kind}":
+        raise InputError(f"{path} is an {found:.40} file, but a {kind} file is needed here.")
     try:
         if record["version"] > newest:
             raise InputError(

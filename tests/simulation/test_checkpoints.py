@@ -131,8 +131,9 @@ def test_a_change_is_refused_by_name(here, path, old, new, words, message):
 
 
 HEADER = """
-import array, collections, dataclasses, enum, functools, math, operator, re, statistics, typing
-import numba, numpy as np, scipy.interpolate, scipy.stats
+import argparse, array, collections, dataclasses, enum, functools, math, operator, re
+import statistics, typing
+import numba, numpy as np, pydantic, scipy.interpolate, scipy.stats
 """
 # Each is some definitions, what a rare branch returns, and an edit that changes it.
 RARE_CHANGES = {
@@ -165,6 +166,14 @@ RARE_CHANGES = {
         "@dataclasses.dataclass\nclass Rules:\n"
         "  pays: list = dataclasses.field(default_factory=lambda: [5])",
         "Rules().pays[0]",
+        ("5", "6"),
+    ),
+    "namespace": ("RULES = argparse.Namespace(pay=5)", "RULES.pay", ("5", "6")),
+    "nested": ("RULES = argparse.Namespace(pays={'a': [5]})", "RULES.pays['a'][0]", ("5", "6")),
+    "pydantic": ("class Rules(pydantic.BaseModel):\n  pay: int = 5", "Rules().pay", ("5", "6")),
+    "pydantic factory": (
+        "class Rules(pydantic.BaseModel):\n  pay: int = pydantic.Field(default_factory=lambda: 5)",
+        "Rules().pay",
         ("5", "6"),
     ),
     "fields": (
@@ -214,6 +223,19 @@ def test_a_change_that_no_trial_has_met_is_refused(tmp_path, path, case):
     od.simulate(rare_game(tmp_path / "same.py", f"# moved\n{definitions}", prize), **options)
     with pytest.raises(od.InputError, match="has changed"):
         od.simulate(rare_game(tmp_path / "two.py", definitions.replace(*edit), prize), **options)
+
+
+def test_a_default_that_is_given_by_name_is_no_change(path):
+    od.simulate(dice, trials=10, checkpoint=path)
+    assert od.simulate(dice, params={"sides": 6}, trials=20, checkpoint=path).trials == 20
+    with pytest.raises(od.InputError, match="the parameter sides has changed"):
+        od.simulate(dice, params={"sides": 8}, trials=30, checkpoint=path)
+
+
+def test_a_checkpoint_is_not_taken_for_a_damaged_result(path):
+    od.simulate(dice, trials=10, checkpoint=path)
+    with pytest.raises(od.InputError, match="is an oddsmith checkpoint file, but a result file"):
+        od.load(path)
 
 
 def test_a_scheme_s_line_is_known_by_its_draw(tmp_path, path):

@@ -73,7 +73,12 @@ class Lasting(Inventory):
 
     def _roots(self) -> Iterator[tuple[str, str, Any]]:
         function, *params = super()._roots()
-        yield from (function, *sorted(params))
+        declared = inspect.signature(self.model.function).parameters
+        yield function
+        for group, name, value in sorted(params):
+            text = _short_text(value)  # to give a default by name is no change
+            if not (text and name in declared and text == _short_text(declared[name].default)):
+                yield group, name, value
 
     def _reads(self, position: int, function: FunctionType) -> Iterator[tuple[str, Reference]]:
         """By name, since their order and number in the bytecode differ by version of Python."""
@@ -135,6 +140,13 @@ class Lasting(Inventory):
             written["__dataclass_fields__"] = [options.eq, options.order] + [
                 (it.name, it.default, it.default_factory, it.init, it.compare, it.kw_only)
                 for it in vars(owner)["__dataclass_fields__"].values()
+            ]
+        elif any(name.startswith(("__pydantic", "__attrs")) for name in vars(owner)):
+            fields = getattr(owner, "__pydantic_fields__", None) or {
+                it.name: it for it in getattr(owner, "__attrs_attrs__", ())
+            }
+            written["__fields__"] = [
+                (name, _present(it, "default", "default_factory")) for name, it in fields.items()
             ]
         return written
 
@@ -201,7 +213,18 @@ def _inside(value: Any) -> Iterable[Any]:
         return law, _present(value, "_parameters", "n", "p", "loc", "cov")
     if package == ["scipy", "interpolate"]:
         parts |= _present(value, "x", "y", "t", "c")
-    return [(name, it) for name, it in sorted(parts.items()) if isinstance(it, np.ndarray)]
+    return [
+        (name, it)
+        for name, it in sorted(parts.items())
+        if _is_data(it) and not isinstance(getattr(type(value), name, 0), functools.cached_property)
+    ]
+
+
+def _is_data(value: Any, depth: int = 8) -> bool:
+    if type(value) in (list, tuple, dict, set, frozenset):
+        parts = value.items() if isinstance(value, dict) else value
+        return depth > 0 and all(_is_data(each, depth - 1) for each in parts)
+    return isinstance(value, (*_SIMPLE, Number, np.ndarray))
 
 
 def _file_of(function: Any) -> str | None:
