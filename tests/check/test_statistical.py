@@ -300,3 +300,10 @@ def test_float32_samples_are_the_outcomes_that_they_were_rounded_from(checked):
 
 def test_float32_samples_may_touch_their_bounds():
     assert check.mean(np.tile(np.float32([0, 0.1]), 100), 0.05, bounds=(0, 0.1))
+
+
+def test_a_pass_says_what_it_could_not_have_seen():
+    samples = {0: 57_000, 2: 43_000}
+    assert "gap is large" in check.mean(samples, 0.96, bounds=(0, 5000)).reason
+    verdict = check.mean(samples, 0.86, bounds=(0, 2))
+    assert f"one under {verdict.detectable:.2g} could be missed" in verdict.reason

@@ -107,11 +107,13 @@ def judge(evidence: Evidence, terms: Terms) -> Verdict:
         widest = max(margin, estimate - second[0], second[1] - estimate)
     if status == "inconclusive" and terms.detect and math.isfinite(widest):
         needed = _to_pass(trials, widest, z * error, terms.detect - terms.delta)
+    detectable = terms.delta + margin * (1 + float(ndtri(POWER)) / z)
+    is_beyond_noise = abs(estimate - expected) > terms.delta + z * error > terms.delta
     reasons = {
         "fail": "That is further from the theory than chance allows.",
         "pass": f"Any bias is under {terms.detect:.3g}."
         if terms.detect
-        else "There is no sign of bias.",
+        else _unproven(detectable, is_beyond_noise),
         "inconclusive": f"That neither shows a bias nor rules out one of {terms.detect:.3g}."
         if needed
         else "There is too little data to tell.",
@@ -129,11 +131,19 @@ def judge(evidence: Evidence, terms: Terms) -> Verdict:
         interval=interval,
         method=evidence.method,
         threshold=terms.delta + (estimate - low if estimate > expected else high - estimate),
-        detectable=terms.delta + margin * (1 + float(ndtri(POWER)) / z),
+        detectable=detectable,
         trials_needed=needed,
         again=partial(rejudged, partial(judge, evidence), terms),
         **vars(terms),
     )
+
+
+def _unproven(detectable: float, is_beyond_noise: bool) -> str:
+    """Why a check without `detect` passes, which is only for want of proof against it."""
+    if is_beyond_noise:
+        return "The gap is large, but rare outcomes could explain it. More trials would tell."
+    size = f"under {detectable:.2g}" if detectable < math.inf else "of any size"
+    return f"No bias is shown, though one {size} could be missed."
 
 
 def rejudged(decide: Callable[[Terms], Verdict], terms: Terms, alpha: float) -> Verdict:

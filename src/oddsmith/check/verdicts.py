@@ -27,7 +27,7 @@ class Verdict(Presentable):
     interval: Interval | None = None
     method: str | None = None
     alpha: float | None = None
-    threshold: float | None = None  # how far the estimate may lie from the theory, on its side
+    threshold: float | None = None  # the interval's reach toward the theory, plus delta
     delta: float | None = None
     delta_source: str | None = None
     detect: float | None = None
