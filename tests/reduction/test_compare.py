@@ -148,3 +148,11 @@ def test_the_options_of_run(oddsmith):
     assert (
         oddsmith("run", "examples/free_spins.py", "--ratio", "win/spin", "-n", "1e14").status == 2
     )
+
+
+def test_the_caveat_has_the_range_of_each_design():
+    def game(rng, most):
+        return rng.exponential(most)
+
+    change = od.compare(game, params_a={"most": 1}, params_b={"most": 1000}, trials=1000, seed=1)
+    assert change.caveat == f"Of a: {change.a.caveat} Of b: {change.b.caveat}"

@@ -43,7 +43,10 @@ class Difference(Estimate, Presentable):
 
     @property
     def caveat(self) -> str | None:
-        return self.a.caveat or self.b.caveat
+        a, b = self.a.caveat, self.b.caveat
+        if a == b:
+            return a
+        return " ".join(f"Of {side}: {text}" for side, text in (("a", a), ("b", b)) if text)
 
     @property
     def convergence(self) -> tuple[Point, ...]:

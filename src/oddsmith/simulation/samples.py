@@ -76,7 +76,7 @@ class Sample:
         if self.is_yes_or_no(row) and source != "scouted":
             return "Clopper-Pearson"
         name = "Clopper-Pearson" if self.is_yes_or_no(row) else "Gaffke"
-        return f"{name}, {'declared' if source == 'declared' else 'scouted'} range"
+        return f"{name}, {source} range"
 
     def interval(self, row: int, level: float) -> Interval:
         histogram, (low, high, source) = self.summary.histograms[row], self.ranges[row]
