@@ -67,7 +67,7 @@ def test_an_engines_tune_keeps_its_confirmation(here, fake):
     options = "-params", "p.txt", "-updates", 3, "-confirm", "elo0=0", "elo1=200", "--json"
     record = json.loads(here("tune", *fake("E"), *GAMES, *options, "-srand", 1, *KEEP).out)
     saved = read("out.json")
-    for key in ("parameters", "seed", "faults", "same", "is_finished"):
+    for key in ("parameters", "seed", "faults", "same", "notes", "interrupted"):
         assert getattr(saved.result, key) == record[key]
     assert saved.confirmation.standing.pairs == record["confirmation"]["ptnml"]
     assert "tuned vs start" in Path("out.html").read_text()

@@ -72,7 +72,7 @@ def run_tune(keeper: Keeper) -> None:
     if not is_quiet:
         show(describe(tune))
     keeper.keep(tune, tune.seed, settings=settings)
-    if not tune.is_finished:
+    if tune.interrupted:
         if is_quiet:
             show(_as_json(tune, None, None))
         leave_unfinished(keeping, "tune")

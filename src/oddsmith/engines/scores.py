@@ -123,5 +123,5 @@ def doubts_about(counts: list[int]) -> list[str]:
         likely = " The likely cause is two identical deterministic engines." * bool(
             len(counts) == 5 and counts[2]
         )
-        return [f"Every result was the same, so the intervals and LOS mean nothing.{likely}"]
+        return [f"Every result was the same, so Elo, its intervals and LOS mean nothing.{likely}"]
     return ["With so few games, the intervals and LOS mean little."] * (sum(counts) < _FEW_PAIRS)

@@ -29,23 +29,8 @@ def describe(tune: EngineTune) -> str:
         f"{done:,} of {plan.updates:,} updates of {plan.pairs_per_update} pairs, seed {tune.seed}"
     )
     return printable(
-        "\n".join(
-            ["", heading, *aligned([("", "start", "theta", "value"), *rows]), *notes_on(tune)]
-        )
+        "\n".join(["", heading, *aligned([("", "start", "theta", "value"), *rows]), *tune.notes])
     )
-
-
-def notes_on(tune: EngineTune) -> list[str]:
-    pairs = (len(tune.path) - 1) * tune.plan.pairs_per_update
-    notes = [f"{len(tune.faults):,} games were forfeited, and counted as losses."] * bool(
-        tune.faults
-    )
-    if tune.same > pairs / 2:
-        notes.append(
-            f"In {tune.same:,} of {pairs:,} pairs, both games had the same moves. The nudges are "
-            "too small to matter, or the engine ignores these options."
-        )
-    return notes
 
 
 def tune_record(tune: EngineTune) -> dict[str, Any]:
@@ -60,7 +45,6 @@ def tune_record(tune: EngineTune) -> dict[str, Any]:
         "path": [dict(zip(names, tune.path[update], strict=True)) for update in updates],
         "faults": tune.faults,
         "same": tune.same,
-        "is_finished": tune.is_finished,
-        "notes": notes_on(tune),
-        "interrupted": not tune.is_finished,
+        "notes": tune.notes,
+        "interrupted": tune.interrupted,
     }

@@ -42,8 +42,20 @@ class EngineTune:
         }
 
     @property
-    def is_finished(self) -> bool:
-        return len(self.path) > self.plan.updates
+    def interrupted(self) -> bool:
+        return len(self.path) <= self.plan.updates
+
+    @property
+    def notes(self) -> list[str]:
+        pairs, notes = (len(self.path) - 1) * self.plan.pairs_per_update, []
+        if self.faults:
+            notes.append(f"{len(self.faults):,} games were forfeited, and counted as losses.")
+        if self.same > pairs / 2:
+            notes.append(
+                f"In {self.same:,} of {pairs:,} pairs, both games had the same moves. The nudges "
+                "are too small to matter, or the engine ignores these options."
+            )
+        return notes
 
     def pairing(self, number: int, book: Book) -> Pairing | None:
         """None while the updates that it builds on are still being played."""

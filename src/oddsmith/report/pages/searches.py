@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from oddsmith.engines.match import Match
-from oddsmith.report import engine_tunes, matches, text, tunes
+from oddsmith.report import matches, text, tunes
 from oddsmith.report.numbers import plain, roughly, with_interval
 from oddsmith.report.pages.parts import Page, Section
 from oddsmith.report.plots.drawing import pictures
@@ -58,8 +58,7 @@ def engine_tune_page(tune: EngineTune, confirmation: Match | None) -> Page:
         answer=_values(tune.parameters),
         detail="Only a match against the starting values can show that these are stronger.",
         sections=[Section(table=[header, *rows], pictures=list(pictures(tune).values()))],
-        caveats=["The tune was interrupted."] * (not tune.is_finished)
-        + engine_tunes.notes_on(tune),
+        caveats=["The tune was interrupted."] * tune.interrupted + tune.notes,
     )
     if not confirmation:
         return page
