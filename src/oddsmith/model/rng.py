@@ -8,7 +8,7 @@ from typing import Any, Protocol, TypeVar
 import numpy as np
 
 from oddsmith.model.scheme import Applied, Scheme, SchemedSource
-from oddsmith.model.source import Source as Source
+from oddsmith.model.source import Source
 from oddsmith.random import variates
 from oddsmith.random.streams import MAIN, Stream, stream_key
 from oddsmith.sampling.discrete import Discrete

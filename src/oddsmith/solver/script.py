@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from gmpy2 import mpq
 
-from oddsmith.model.rng import Source
+from oddsmith.model.source import Source
 from oddsmith.sampling.discrete import Discrete
 from oddsmith.solver.rationals import Rationals
 
