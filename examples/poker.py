@@ -1,4 +1,7 @@
-"""Five cards from a shuffled deck. A full house comes up 6 times in 4,165, or 0.144 %."""
+"""Five cards from a shuffled deck. A full house comes up 6 times in 4,165, or 0.144 %.
+
+Its 311,875,200 deals are too many for `exact`, so simulate it.
+"""
 
 from collections import Counter
 
