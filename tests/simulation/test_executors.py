@@ -135,6 +135,21 @@ def test_a_module_that_holds_only_constants_travels(here, executor, at_top, insi
             sys.modules.pop(name, None)
 
 
+def test_a_worker_with_another_copy_of_a_file_is_refused(here):
+    def game(rng):
+        return rng.die(6) + int(Path("prize.txt").read_text()) * rng.chance(1e-12)
+
+    Path("far").mkdir()
+    for file in ("prize.txt", "far/prize.txt"):
+        Path(file).write_text("100")
+    spawning, options = multiprocessing.get_context("spawn"), {"trials": 999, "compile": False}
+    with ProcessPoolExecutor(1, spawning, os.chdir, ["far"]) as pool:
+        assert od.simulate(game, executor=pool, **options).trials == 999
+        Path("far/prize.txt").write_text("101")
+        with pytest.raises(od.BrokenCluster, match=r"copy of prize\.txt differs"):
+            od.simulate(game, executor=pool, **options)
+
+
 def test_a_closed_executor_is_reported():
     (pool := ThreadPoolExecutor()).shutdown()
     with pytest.raises(od.BrokenCluster, match=r"after shutdown\. A run"):

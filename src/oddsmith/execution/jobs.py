@@ -21,6 +21,7 @@ from oddsmith.errors import BrokenCluster, ModelError
 from oddsmith.execution.blocks import SHEAF, Batch, Piece, Stretch, block_end, block_size
 from oddsmith.execution.lineup import Lineup, Players
 from oddsmith.execution.threads import CompiledTasks
+from oddsmith.model.files import Digests, FileWatch
 from oddsmith.stats.summary import Reducer, Summary
 
 _MOST_JOBS = 8
@@ -36,6 +37,7 @@ class Order(NamedTuple):
     sample: Stretch
     reducer: Reducer | None
     compile: bool
+    files: Digests
 
 
 def new_key() -> str:
@@ -80,8 +82,10 @@ class Job:
                     "the libraries that it uses on every worker."
                 ) from None
         self._reducer, self._players = order.reducer, None
+        self._files = order.files
         with self._users_code():
             self._lineup = Lineup(interpreters)
+            self._watch = FileWatch(each.model for each in interpreters) if order.files else None
             if order.compile:
                 with suppress(Exception):  # whatever stops the compiler, the interpreter can go on
                     sides = zip(interpreters, self._lineup.purities, strict=True)
@@ -134,6 +138,11 @@ class Job:
                 if (failed := self._interpret(piece, start, end)) is not None:
                     return Stretch(first, piece.outcomes[:, : failed + 1 - first], [(failed, None)])
             self._lineup.check()
+        if self._watch and (name := self._watch.changed(self._files)):
+            raise BrokenCluster(
+                f"A worker's copy of {name} differs from the one here. Give every worker the same "
+                "file, or read it outside the model, so that its data travel with the run."
+            )
         if summarise and stop - first == self._block:
             return Summary.of(piece.outcomes, first, None, self._reducer)
         return Stretch(first, piece.outcomes)

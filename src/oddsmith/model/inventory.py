@@ -40,6 +40,7 @@ class Inventory:
         self.references: list[Reference] = []
         self.foreign: list[tuple[Reference, Any]] = []  # other libraries' objects, and who has them
         self.caches: list[tuple[Reference, Any]] = []  # objects that hold one, likewise
+        self.cached_helpers: list[functools._lru_cache_wrapper[Any]] = []
         self.digests: dict[tuple[str, str], tuple[Reference, bytes]] = {}  # by group and name
         self._readers: dict[int, FunctionType] = {}  # by the id of a reference
 
@@ -136,6 +137,8 @@ class Inventory:
             return b"", (value.func, value.args, value.keywords)
         if isinstance(value, property):
             return b"", (value.fget,)
+        if isinstance(value, functools._lru_cache_wrapper):
+            self.cached_helpers.append(value)
         if isinstance(value, staticmethod | classmethod | functools._lru_cache_wrapper):
             return b"", (value.__wrapped__,)
         own = self.model.owns(type(value)) or isinstance(value, SimpleNamespace)

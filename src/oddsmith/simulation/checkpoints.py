@@ -17,6 +17,7 @@ from oddsmith.errors import InputError, ModelError
 from oddsmith.execution.blocks import Tally
 from oddsmith.execution.lineup import Lineup
 from oddsmith.execution.runner import QUICK_DRAWS
+from oddsmith.model.files import Digests, FileWatch
 from oddsmith.model.identity import comparable, identity_of, lines_named
 from oddsmith.model.interpreter import Interpreter
 from oddsmith.random.streams import Seed, choose_seed
@@ -41,6 +42,7 @@ class Stored(NamedTuple):
     tally: Tally = Tally()
     seconds: float = 0.0
     look: Look | None = None
+    files: Digests | None = None
 
 
 class Checkpoint:
@@ -58,9 +60,11 @@ class Checkpoint:
             "models": [identity_of(each.model) for each in interpreters],
         }
         self._now = self.stored._replace(seed=interpreters[0].seed, run=run)
+        self._watch = FileWatch(each.model for each in interpreters)
         storage.sweep(self._path)
         # A file without trials has nothing to mix up, so mending a model that failed is enough.
         if not self.stored.tally.trials:
+            self._now = self._now._replace(files=None)
             return self._write()
         before, now = _described(self.stored, self._now), _described(self._now, self.stored)
         if change := storage.first_change(before, now):
@@ -74,6 +78,7 @@ class Checkpoint:
         self._now = self._now._replace(opening=outcomes)
         if before is None or not self.stored.tally.trials:
             return
+        self._note_files()
         count = min(outcomes.shape[1], before.shape[1])
         if not np.array_equal(outcomes[:, :count], before[:, :count]):
             raise self._refusal("the model's first trials have changed")
@@ -99,6 +104,7 @@ class Checkpoint:
         warning.
         """
         self._now = self._now._replace(tally=tally, seconds=seconds, look=look)
+        self._note_files()
         started = time.monotonic()
         try:
             self._write()
@@ -112,6 +118,12 @@ class Checkpoint:
         finally:  # a slow disk may take a twentieth of the run
             self._due = time.monotonic() + max(SECONDS_APART, 20 * (time.monotonic() - started))
         return None
+
+    def _note_files(self) -> None:
+        """Before each write, since a rare trial may be the first to read a file."""
+        if name := self._watch.changed(self._now.files or {}):
+            raise self._refusal(f"the file {name} has changed")
+        self._now = self._now._replace(files=self._watch.digests(self._now.files))
 
     def _refusal(self, change: str) -> InputError:
         return InputError(
@@ -165,6 +177,7 @@ def _record(stored: Stored) -> dict[str, Any]:
         "sheaves": tally.sheaves and summary_record(tally.sheaves),
         "blocks": tally.blocks and summary_record(tally.blocks),
         "rest": _packed(np.concatenate(tally.rest, axis=1)) if tally.rest else None,
+        **({"files": stored.files} if stored.files else {}),
     }
 
 
@@ -181,6 +194,7 @@ def _read(path: storage.Location) -> Stored:
             Tally(sheaves, blocks, rest, state["trials"]),
             state["seconds"],
             state["look"] and Look(*state["look"]),
+            state.get("files"),
         )
 
 
