@@ -176,6 +176,16 @@ RARE_CHANGES = {
         "Rules().pay",
         ("5", "6"),
     ),
+    "pydantic private": (
+        "class Rules(pydantic.BaseModel):\n  _pay: int = pydantic.PrivateAttr(5)",
+        "Rules()._pay",
+        ("5", "6"),
+    ),
+    "pydantic extra": (
+        "class Rules(pydantic.BaseModel, extra='allow'): pass\nRULES = Rules(pay=5)",
+        "RULES.pay",
+        ("5", "6"),
+    ),
     "fields": (
         "@dataclasses.dataclass(slots=True, frozen=True)\nclass Rules:\n  a: int; b: int",
         "Rules(1, 2).a",
@@ -232,6 +242,43 @@ def test_a_default_that_is_given_by_name_is_no_change(path):
         od.simulate(dice, params={"sides": 8}, trials=30, checkpoint=path)
 
 
+def test_a_logger_is_no_part_of_the_rules(tmp_path, path):
+    logs = "import logging\nlog = logging.getLogger(__name__)\nlog.setLevel({})"
+    for level in (10, 20):
+        game = rare_game(tmp_path / f"at_{level}.py", logs.format(level), "log.debug('hit') or 1")
+        assert od.simulate(game, trials=level, checkpoint=path).trials == level
+
+
+@pytest.mark.parametrize(
+    "prize",
+    [
+        "from .rules import PRIZE",
+        "from . import rules; PRIZE = rules.PRIZE",
+        "from house import rules; PRIZE = rules.PRIZE",
+        "import house.rules; PRIZE = house.rules.PRIZE",
+    ],
+)
+def test_an_import_inside_a_helper_is_followed(here, path, prize):
+    def run(trials, value):
+        Path("house/rules.py").write_text(f"PRIZE = {value}")
+        try:
+            return od.simulate(load_model("game.py"), trials=trials, checkpoint=path, compile=False)
+        finally:
+            for name in ("house", "house.pays", "house.rules"):
+                sys.modules.pop(name, None)
+
+    Path("house").mkdir()
+    Path("house/__init__.py").touch()
+    Path("house/pays.py").write_text(f"def prize():\n    {prize}\n    return PRIZE")
+    Path("game.py").write_text(
+        "from house.pays import prize\n"
+        "def game(rng): return rng.die(6) + prize() * rng.chance(1e-12)"
+    )
+    assert [run(trials, 5).trials for trials in (10, 20)] == [10, 20]
+    with pytest.raises(od.InputError, match=r"house\.rules.* has changed"):
+        run(30, 50)
+
+
 def test_a_checkpoint_is_not_taken_for_a_damaged_result(path):
     od.simulate(dice, trials=10, checkpoint=path)
     with pytest.raises(od.InputError, match="is an oddsmith checkpoint file, but a result file"):
@@ -276,65 +323,6 @@ def test_a_refusal_by_replay_leaves_the_file_untouched(tmp_path, path):
     with pytest.raises(od.InputError, match="first trials have changed"):
         od.simulate(game, trials=20, bounds=(0, 99), compile=False, checkpoint=path)
     assert path.read_text() == kept
-
-
-READERS = {
-    "open": "with open(file) as text: return int(text.read())",
-    "path": "return int(pathlib.Path(file).read_text())",
-    "numpy": "return int(np.loadtxt(file))",
-    "pandas": "import pandas; return int(pandas.read_csv(file, header=None)[0][0])",
-}
-
-
-@pytest.mark.filterwarnings("ignore::oddsmith.InterpretedWarning")
-@pytest.mark.parametrize("reader", READERS)
-def test_a_file_that_is_read_during_play_must_not_change(here, path, reader):
-    Path("game.py").write_text(
-        "import functools, pathlib, numpy as np\n"
-        f"@functools.cache\ndef prize(file='prize.txt'):\n    {READERS[reader]}\n"
-        "def game(rng):\n    return rng.die(6) + prize() * rng.chance(1e-12)\n"
-    )
-    Path("prize.txt").write_text("100")
-    game, options = load_model("game.py"), {"seed": 1, "workers": 1}
-    od.play(game, trials=1, **options)  # so that the cache is full before the run
-    od.simulate(game, trials=10, checkpoint=path, **options)
-    Path("moved").mkdir()
-    os.chdir("moved")
-    Path("prize.txt").write_text("100")
-    assert od.simulate(game, trials=20, checkpoint=path, **options).trials == 20
-    Path("prize.txt").write_text("101")
-    kept = path.read_text()
-    with pytest.raises(od.InputError, match=r"the file prize\.txt has changed"):
-        od.simulate(game, trials=30, checkpoint=path, **options)
-    assert path.read_text() == kept
-
-
-def test_a_file_that_only_a_rare_trial_reads_must_not_change(tmp_path, path):
-    def game(rng):
-        if rng.chance(1e-5):
-            return rng.die(int((tmp_path / "sides.txt").read_text())) % 2
-        return rng.die(6) - 3
-
-    (tmp_path / "sides.txt").write_text("6")
-    od.simulate(game, trials=3e6, seed=1, checkpoint=path)
-    (tmp_path / "sides.txt").write_text("7")
-    with pytest.raises(od.InputError, match=r"the file sides\.txt has changed"):
-        od.simulate(game, trials=6e6, checkpoint=path)
-    assert json.loads(path.read_text())["state"]["trials"] < 6e6
-
-
-def test_files_that_the_model_does_not_read_may_change(tmp_path, path):
-    def game(rng):
-        with open(tmp_path / "log.txt", "a") as log:
-            log.write("played\n")
-        return rng.die(6)
-
-    def progress(done, expected):
-        (tmp_path / "log.txt").read_text()
-
-    options = {"seed": 1, "compile": False, "workers": 1, "progress": progress}
-    for trials in (300, 600):
-        assert od.simulate(game, trials=trials, checkpoint=path, **options).trials == trials
 
 
 def test_what_a_killed_writer_left_is_cleared(path):

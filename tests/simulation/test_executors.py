@@ -117,6 +117,9 @@ def test_helpers_behind_a_cached_property_travel(here, executor):
         ("import far_package.rules", "", "far_package.rules.SIDES"),
         ("from far_rules import Die", "", "Die.SIDES"),
         ("", "import far_rules", "far_rules.SIDES"),
+        ("", "import far_package.rules", "far_package.rules.SIDES"),
+        ("", "from far_package import rules", "rules.SIDES"),
+        ("", "from far_package.rules import SIDES", "SIDES"),
     ],
 )
 def test_a_module_that_holds_only_constants_travels(here, executor, at_top, inside, sides):
@@ -135,9 +138,20 @@ def test_a_module_that_holds_only_constants_travels(here, executor, at_top, insi
             sys.modules.pop(name, None)
 
 
-def test_a_worker_with_another_copy_of_a_file_is_refused(here):
+def test_what_the_model_does_not_use_of_a_module_stays_behind(here, executor):
+    Path("far_rules.py").write_text("import threading\nLOCK = threading.Lock()\nSIDES = 7")
+    Path("game.py").write_text("import far_rules\ndef game(rng): return rng.die(far_rules.SIDES)")
+    try:
+        run = od.simulate(load_model("game.py"), trials=2000, seed=1, executor=executor)
+        assert run.greatest.value == 7
+    finally:
+        del sys.modules["far_rules"]
+
+
+@pytest.mark.parametrize("chance", [1, 1e-9], ids=["in every trial", "only when scouted"])
+def test_a_worker_with_another_copy_of_a_file_is_refused(here, chance):
     def game(rng):
-        return rng.die(6) + int(Path("prize.txt").read_text()) * rng.chance(1e-12)
+        return rng.die(6) + (rng.chance(chance) and len(Path("prize.txt").read_text()))
 
     Path("far").mkdir()
     for file in ("prize.txt", "far/prize.txt"):

@@ -22,8 +22,8 @@ def check(expected: str) -> None:
         )
 
 
-def play(expected: str, key: str, order: bytes, first: int, stop: int, summarise: bool) -> Any:
+def play(expected: str, key: str, order: bytes, *task: Any) -> Any:
     check(expected)
     from oddsmith.execution.jobs import job_for
 
-    return job_for(key, order).play(first, stop, summarise)
+    return job_for(key, order).play(*task)

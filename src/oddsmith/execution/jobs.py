@@ -21,7 +21,7 @@ from oddsmith.errors import BrokenCluster, ModelError
 from oddsmith.execution.blocks import SHEAF, Batch, Piece, Stretch, block_end, block_size
 from oddsmith.execution.lineup import Lineup, Players
 from oddsmith.execution.threads import CompiledTasks
-from oddsmith.model.files import Digests, FileWatch
+from oddsmith.model.files import Digests, digest_of
 from oddsmith.stats.summary import Reducer, Summary
 
 _MOST_JOBS = 8
@@ -37,7 +37,6 @@ class Order(NamedTuple):
     sample: Stretch
     reducer: Reducer | None
     compile: bool
-    files: Digests
 
 
 def new_key() -> str:
@@ -82,10 +81,9 @@ class Job:
                     "the libraries that it uses on every worker."
                 ) from None
         self._reducer, self._players = order.reducer, None
-        self._files = order.files
+        self._matching_files: set[str] = set()
         with self._users_code():
             self._lineup = Lineup(interpreters)
-            self._watch = FileWatch(each.model for each in interpreters) if order.files else None
             if order.compile:
                 with suppress(Exception):  # whatever stops the compiler, the interpreter can go on
                     sides = zip(interpreters, self._lineup.purities, strict=True)
@@ -93,7 +91,7 @@ class Job:
         self._tasks = self._players and CompiledTasks(self._players, order.reducer)
         self._block = block_size(self._lineup.width)
         first, expected, _ = order.sample
-        (played,) = self.play(first, first + order.sample.trials, summarise=False).pieces
+        (played,) = self.play(first, first + order.sample.trials, summarise=False, files={}).pieces
         assert isinstance(played, Stretch)
         if played.gaps or not np.array_equal(played.outcomes, expected):
             raise BrokenCluster(
@@ -101,8 +99,9 @@ class Job:
                 "the same libraries, and any files that the model reads while it plays."
             )
 
-    def play(self, first: int, stop: int, summarise: bool) -> Batch:
+    def play(self, first: int, stop: int, summarise: bool, files: Digests) -> Batch:
         """It stops at a trial that fails, which the client plays again to report it."""
+        self._compare(files)
         started, pieces = time.perf_counter(), list[Piece]()
         while first < stop:
             in_sheaf = list[Piece]()
@@ -121,6 +120,17 @@ class Job:
         if self._players:
             self._players.stop()
 
+    def _compare(self, files: Digests) -> None:
+        """One that is missing may not be needed here, and a trial that does need it fails."""
+        for path in files.keys() - self._matching_files:
+            if digest_of(path) not in (None, files[path]):
+                raise BrokenCluster(
+                    f"A worker's copy of {path} differs from the one that was read here. Give "
+                    "every worker the same file, or read it outside the model, so that its data "
+                    "travel with the run."
+                )
+            self._matching_files.add(path)
+
     def _piece(self, first: int, stop: int, summarise: bool) -> Piece:
         """Trials within one block."""
         if self._tasks:
@@ -138,11 +148,6 @@ class Job:
                 if (failed := self._interpret(piece, start, end)) is not None:
                     return Stretch(first, piece.outcomes[:, : failed + 1 - first], [(failed, None)])
             self._lineup.check()
-        if self._watch and (name := self._watch.changed(self._files)):
-            raise BrokenCluster(
-                f"A worker's copy of {name} differs from the one here. Give every worker the same "
-                "file, or read it outside the model, so that its data travel with the run."
-            )
         if summarise and stop - first == self._block:
             return Summary.of(piece.outcomes, first, None, self._reducer)
         return Stretch(first, piece.outcomes)

@@ -1,11 +1,13 @@
 """The models of a run side by side: one, or two that are compared. Their rows follow each other."""
 
 from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 
 from oddsmith.compiler.core.emitter import Cause, Exit
 from oddsmith.compiler.player import Player
+from oddsmith.model.files import FileWatch
 from oddsmith.model.interpreter import Interpreter
 from oddsmith.model.purity import Purity
 from oddsmith.stats.moments import Floats
@@ -15,6 +17,11 @@ class Lineup:
     def __init__(self, interpreters: Sequence[Interpreter]) -> None:
         self.interpreters = tuple(interpreters)
         self.purities = [Purity(each.model) for each in interpreters]
+
+    @cached_property
+    def files(self) -> FileWatch:
+        """The watch starts when it is first asked for."""
+        return FileWatch([each.model for each in self.interpreters])
 
     @property
     def width(self) -> int:

@@ -11,6 +11,7 @@ from typing import Any
 import cloudpickle
 
 from oddsmith.execution.lineup import Lineup
+from oddsmith.model.bytecode import nested_code
 from oddsmith.model.identity import Lasting
 
 
@@ -23,26 +24,35 @@ def pack(lineup: Lineup) -> bytes:
         for name in own - cloudpickle.list_registry_pickle_by_value():
             cloudpickle.register_pickle_by_value(sys.modules[name])
             registered.callback(cloudpickle.unregister_pickle_by_value, sys.modules[name])
+        references = [each for inventory in inventories for each in inventory.references]
         modules = {
             each.__name__: each
-            for inventory in inventories
-            for reference in inventory.references
+            for reference in references
             for each in (reference.value, *reference.through)
             if isinstance(each, ModuleType) and each.__name__ in own
         }
         functions = [each for inventory in inventories for each in inventory.functions]
-        _Pickler(file := io.BytesIO(), functions).dump((lineup.interpreters, modules))
+        whole = {name for inventory in inventories for name in inventory.whole_modules}
+        _Pickler(file := io.BytesIO(), functions, own - whole).dump((lineup.interpreters, modules))
     return file.getvalue()
 
 
 class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
-    """Sends the user's cached functions too, which would otherwise go by name."""
+    """Sends the user's cached functions too, which would otherwise go by name.
 
-    def __init__(self, file: io.BytesIO, own: list[FunctionType]) -> None:
+    Of the `trimmed` modules it sends what the code names: the rest may hold a lock or a connection.
+    """
+
+    def __init__(self, file: io.BytesIO, own: list[FunctionType], trimmed: set[str]) -> None:
         super().__init__(file)
-        self._own = own
+        self._own, self._trimmed = own, trimmed
+        codes = (code for function in own for code in nested_code(function.__code__))
+        self._named = {"__file__", "__path__", "__getattr__"}.union(*(it.co_names for it in codes))
 
     def reducer_override(self, value: Any) -> Any:
+        if isinstance(value, ModuleType) and value.__name__ in self._trimmed:
+            kept = {name: each for name, each in vars(value).items() if name in self._named}
+            return ModuleType, (value.__name__,), kept
         if isinstance(value, functools._lru_cache_wrapper) and value.__wrapped__ in self._own:
             return _cached, (value.__wrapped__, value.cache_parameters())
         if type(value) is functools.cached_property:  # which holds a lock in Python 3.11

@@ -15,7 +15,6 @@ from oddsmith.execution.blocks import SHEAF, Batch, Stretch
 from oddsmith.execution.lineup import Lineup
 from oddsmith.execution.parcels import pack
 from oddsmith.execution.scheduling import Pace
-from oddsmith.model.files import FileWatch
 from oddsmith.stats.summary import Reducer
 
 _TASK_SECONDS = 1.0  # a hundred times what Dask spends on a task
@@ -37,13 +36,12 @@ class Remote:
         self._key, self._counted = jobs.new_key(), 0.0
         self._options = {"pure": False} if self._is_dask else {}
         self._pending = WeakSet[_Task]()
-        self._lineup = lineup
-        self._watch = FileWatch(each.model for each in lineup.interpreters)
+        self._lineup, self._files = lineup, lineup.files
 
     def send(self, sample: Stretch, reducer: Reducer | None, compile: bool) -> None:
-        lineup, files = self._lineup, self._watch.digests()
+        lineup = self._lineup
         try:
-            order = pickle.dumps(jobs.Order(pack(lineup), sample, reducer, compile, files))
+            order = pickle.dumps(jobs.Order(pack(lineup), sample, reducer, compile))
         except Exception as error:
             name = lineup.interpreters[0].model.name
             raise InputError(
@@ -66,7 +64,8 @@ class Remote:
         return Pace(self._workers, _TASK_SECONDS, _MOST_BLOCKS)
 
     def submit(self, first: int, stop: int, summarise: bool) -> Any:
-        arguments = arrival.versions(), self._key, self._order, first, stop, summarise
+        job = arrival.versions(), self._key, self._order
+        arguments = *job, first, stop, summarise, self._files.digests()
         self._pending.add(task := _Task(self._submit(arrival.play, *arguments)))
         return task
 

@@ -7,7 +7,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from functools import lru_cache
 from importlib import import_module
-from itertools import takewhile
+from importlib.util import resolve_name
+from itertools import accumulate, takewhile
 from types import CodeType, FunctionType, ModuleType
 from typing import Any, NamedTuple
 
@@ -57,16 +58,16 @@ def references(function: FunctionType) -> Iterator[Reference]:
     ):
         if name == "__classdict__":  # Python's own, for annotations
             continue
+        through: list[Any] = []
         if operation.endswith("GLOBAL"):
             value = global_value(function, name)
         elif operation.endswith("DEREF"):
             value = outer_value(function, name)
         else:
-            if operation == "IMPORT_NAME":  # now, or its first trial would seem to change the model
-                with suppress(Exception):
-                    import_module(name)
+            name = _imported(name, attributes, function.__globals__.get("__package__"))
             value = sys.modules.get(name, MISSING)
-        through = []
+            packages = accumulate(name.split(".")[:-1], "{}.{}".format)
+            through += [sys.modules[each] for each in packages if each in sys.modules]
         for attribute in attributes:
             if not isinstance(value, ModuleType | type):
                 break
@@ -75,6 +76,15 @@ def references(function: FunctionType) -> Iterator[Reference]:
         assigned = operation.startswith(("STORE", "DELETE"))
         place = Place(code.co_filename, line)
         yield Reference(name, value, place, assigned, takes_local, tuple(through))
+
+
+def _imported(name: str, taken: list[str], package: str | None) -> str:
+    """The module's full name. It is imported now, or the first trial would change the model."""
+    with suppress(Exception):
+        module = import_module(name := resolve_name(name, package))
+        if taken and not hasattr(module, taken[0]):
+            import_module(f"{name}.{taken[0]}")
+    return name
 
 
 @lru_cache(maxsize=4096)
@@ -89,23 +99,22 @@ def _accesses(code: CodeType, outer: frozenset[str]) -> list[tuple[str, list[str
             chain = []
         if step.opname in ("LOAD_ATTR", "LOAD_METHOD"):
             chain.append(step.argval)
-        elif step.opname.endswith(("_GLOBAL", "IMPORT_NAME")) or (
+        elif step.opname == "IMPORT_NAME":
+            *_, dots, taken = (it.argval for it in steps[:position] if it.opname != "EXTENDED_ARG")
+            chain, name = [], "." * dots + step.argval
+            chains = [[name, each] for each in taken] if isinstance(taken, tuple) else [[name]]
+            accesses += [(step.opname, each, line, False) for each in chains]
+        elif step.opname.endswith("_GLOBAL") or (
             step.opname.endswith("_DEREF") and step.argval in outer
         ):
             chain = [step.argval]
             later = (each.opname for each in steps[position + 1 : position + 20])
             before_call = takewhile(lambda name: not name.startswith("CALL"), later)
             takes_local = any(name.startswith(("LOAD_FAST", "LOAD_DEREF")) for name in before_call)
-            is_relative = step.opname == "IMPORT_NAME" and _level(steps[:position])
-            accesses.append(("RELATIVE" if is_relative else step.opname, chain, line, takes_local))
+            accesses.append((step.opname, chain, line, takes_local))
         elif step.opname != "EXTENDED_ARG":
             chain = []
     for inner in code.co_consts:
         if isinstance(inner, CodeType):
             accesses += _accesses(inner, outer & frozenset(inner.co_freevars))
     return accesses
-
-
-def _level(before: list[dis.Instruction]) -> Any:
-    """Of the import that follows these: the number of its leading dots."""
-    return [step.argval for step in before if step.opname != "EXTENDED_ARG"][-2]

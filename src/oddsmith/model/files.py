@@ -4,7 +4,7 @@ import hashlib
 import inspect
 import os
 import sys
-from collections.abc import Iterable
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import cache
 from typing import Any
@@ -15,7 +15,10 @@ from oddsmith.model.identity import Lasting
 from oddsmith.model.model import Model
 from oddsmith.model.places import in_library
 
-Digests = dict[str, list[str]]  # by a file's name, since its folder may move
+Digests = dict[str, str]  # by path, as the model gave it
+
+_MOST_PATHS = 10_000  # a model may make a scratch file in every trial
+_WRITING = os.O_WRONLY | os.O_CREAT | os.O_TRUNC | os.O_APPEND
 
 _watches: set[ref["FileWatch"]] = set()
 
@@ -23,51 +26,75 @@ _watches: set[ref["FileWatch"]] = set()
 class FileWatch:
     """While it lives, it notes each file of data that is opened under the models' own code."""
 
-    def __init__(self, models: Iterable[Model]) -> None:
+    def __init__(self, models: Sequence[Model]) -> None:
         inventories = [Lasting(model) for model in models]
         functions = [each for inventory in inventories for each in inventory.functions]
         self._code = {code for each in functions for code in nested_code(each.__code__)}
-        self._digests: dict[str, str | None] = {}  # by path
-        for inventory in inventories:
-            for helper in inventory.cached_helpers:
-                if helper.__wrapped__ in functions:
-                    helper.cache_clear()  # or a file that it read earlier would go unseen
+        self._digests: dict[str, str | None] = {}  # None for what is no input
+        self._read_again: dict[str, object] = {}  # with the stamp at which each last matched
+        self.written: set[str] = set()
         _listen()
         _watches.add(ref(self, _watches.discard))
+        for inventory in inventories:
+            for load in inventory.loaders:  # which have kept what they read before this began
+                with suppress(Exception):
+                    load()
 
-    def digests(self, earlier: Digests | None = None) -> Digests:
-        """Of the files read so far, together with those of an earlier part of the run."""
-        found = dict(earlier or {})
-        for path, digest in self._digests.copy().items():
-            if digest:
-                name = os.path.basename(path)
-                found[name] = sorted({*found.get(name, ()), digest})
-        return found
+    def digests(self) -> Digests:
+        """Of the files read so far, as they first were."""
+        noted = self._digests.copy().items()
+        return {path: digest for path, digest in noted if digest and path not in self.written}
 
-    def changed(self, others: Digests) -> str | None:
-        """The name of a file that another process read with other contents."""
-        for name, digests in self.digests().items():
-            here, there = set(digests), set(others.get(name, ()))
-            if here - there and there - here:
-                return name
+    def edited(self) -> str | None:
+        """A file that the model keeps reading, and that is no longer as it first was."""
+        for path, digest in self.digests().items():
+            if path in self._read_again and self._read_again[path] != (stamp := _stamp(path)):
+                if digest_of(path) != digest:
+                    return path
+                self._read_again[path] = stamp
         return None
 
-    def note(self, path: str) -> None:
-        if path in self._digests or not self._is_playing():
+    def note(self, path: str, is_writing: bool) -> None:
+        if not self._is_playing():
             return
-        self._digests[path] = None  # first, because reading it leads here again
-        if os.path.isfile(path) and not path.endswith(".py") and not in_library(path):
-            with suppress(OSError), open(path, "rb") as file:
-                self._digests[path] = hashlib.file_digest(file, "sha256").hexdigest()
+        if path in self._digests:
+            self._read_again.setdefault(path, "unchecked")
+        elif len(self._digests) < _MOST_PATHS:
+            self._digests[path] = digest_of(path) if not is_writing and _is_data(path) else None
+        if is_writing and path in self._digests:
+            self.written.add(path)
 
     def _is_playing(self) -> bool:
         """What an import reads is left out: it ends up in a library, or in the model's data."""
         frame = inspect.currentframe()
         while frame and not frame.f_code.co_filename.startswith("<frozen importlib"):
+            if frame.f_code is digest_of.__code__:
+                break
             if frame.f_code in self._code:
                 return True
             frame = frame.f_back
         return False
+
+
+def digest_of(path: str) -> str | None:
+    with suppress(OSError):
+        if os.path.isfile(path):  # reading a pipe would take what the model is after
+            with open(path, "rb") as file:
+                return hashlib.file_digest(file, "sha256").hexdigest()
+    return None
+
+
+def _stamp(path: str) -> tuple[int, int] | None:
+    with suppress(OSError):
+        status = os.stat(path)
+        return status.st_size, status.st_mtime_ns
+    return None
+
+
+def _is_data(path: str) -> bool:
+    """Libraries also read code, their caches of it, and facts about the machine."""
+    is_code = path.endswith(".py") or "__pycache__" in path or in_library(path)
+    return not is_code and not path.startswith(("/proc/", "/sys/"))
 
 
 @cache
@@ -77,9 +104,7 @@ def _listen() -> None:
 
 
 def _on_event(event: str, arguments: tuple[Any, ...]) -> None:
-    if event == "open" and _watches:
-        file, _, flags = arguments
-        if isinstance(file, str | bytes | os.PathLike) and not flags & (os.O_WRONLY | os.O_TRUNC):
-            for reference in _watches.copy():
-                if watch := reference():
-                    watch.note(os.fsdecode(file))
+    if event == "open" and isinstance(arguments[0], str | bytes | os.PathLike):
+        for reference in _watches.copy():
+            if watch := reference():
+                watch.note(os.fsdecode(arguments[0]), bool(arguments[2] & _WRITING))

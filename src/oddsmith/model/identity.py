@@ -9,12 +9,13 @@ import dis
 import functools
 import hashlib
 import inspect
+import logging
 import os
 import re
 import sys
 import textwrap
 from collections import defaultdict, deque
-from collections.abc import Iterable, Iterator, MappingView, Set
+from collections.abc import Callable, Iterable, Iterator, MappingView, Set
 from contextlib import suppress
 from enum import Enum
 from numbers import Number
@@ -70,6 +71,25 @@ def lines_named(model: Model, scheme: Scheme) -> list[str]:
 
 class Lasting(Inventory):
     """Leaves out what differs between processes, and looks inside other libraries' objects."""
+
+    def __init__(self, model: Model) -> None:
+        self._loaders: dict[tuple[int, str], Callable[[], Any]] = {}
+        super().__init__(model)
+
+    @property
+    def loaders(self) -> Iterable[Callable[[], Any]]:
+        """Calls that work out again what a cached helper or property holds, and keep nothing."""
+        return self._loaders.values()
+
+    def _note_loaders(self, value: Any) -> None:
+        if isinstance(value, functools._lru_cache_wrapper):
+            if value.cache_info().currsize and self.model.owns(value):
+                self._loaders[id(value), ""] = value.__wrapped__  # fails if it needs arguments
+        elif self.model.owns(type(value)):
+            for name in getattr(value, "__dict__", ()):
+                lazy = getattr(type(value), name, None)
+                if isinstance(lazy, functools.cached_property):
+                    self._loaders[id(value), name] = functools.partial(lazy.func, value)
 
     def _roots(self) -> Iterator[tuple[str, str, Any]]:
         function, *params = super()._roots()
@@ -146,11 +166,13 @@ class Lasting(Inventory):
                 it.name: it for it in getattr(owner, "__attrs_attrs__", ())
             }
             written["__fields__"] = [
-                (name, _present(it, "default", "default_factory")) for name, it in fields.items()
+                (name, _present(it, "default", "default_factory"))
+                for name, it in (fields | getattr(owner, "__private_attributes__", {})).items()
             ]
         return written
 
     def _open(self, value: Any, reference: Reference) -> tuple[bytes, Iterable[Any]]:
+        self._note_loaders(value)
         if lasting := getattr(type(value), "_lasting_identity", None):
             return b"", (lasting(value),)
         if isinstance(value, FunctionType | type) and _is_ours(value) and not _is_closure(value):
@@ -182,6 +204,8 @@ class Lasting(Inventory):
         mark, parts = super()._open(value, reference)
         if len(self.foreign) > known:
             return mark, _inside(value)
+        if is_own and (hidden := _present(value, "__pydantic_extra__", "__pydantic_private__")):
+            return mark, (*parts, hidden)
         if isinstance(value, Number | np.ndarray):
             return mark, (*parts, *state)
         if isinstance(value, defaultdict | deque):
@@ -191,7 +215,7 @@ class Lasting(Inventory):
 
 def _inside(value: Any) -> Iterable[Any]:
     """What is known to define another library's object. The rest may be caches."""
-    if isinstance(value, type | ModuleType):
+    if isinstance(value, type | ModuleType | logging.Logger):
         return ()
     if isinstance(value, PurePath):  # its folder may move, and so may the model's own file
         return (value.name,) if value.suffix != ".py" and os.path.isfile(value) else ()

@@ -37,10 +37,10 @@ class Inventory:
         self.functions: list[FunctionType] = []
         self.classes: list[type] = []
         self.modules: set[str] = set()  # the user's own
+        self.whole_modules: set[str] = set()  # those of them that serve as values
         self.references: list[Reference] = []
         self.foreign: list[tuple[Reference, Any]] = []  # other libraries' objects, and who has them
         self.caches: list[tuple[Reference, Any]] = []  # objects that hold one, likewise
-        self.cached_helpers: list[functools._lru_cache_wrapper[Any]] = []
         self.digests: dict[tuple[str, str], tuple[Reference, bytes]] = {}  # by group and name
         self._readers: dict[int, FunctionType] = {}  # by the id of a reference
 
@@ -137,8 +137,6 @@ class Inventory:
             return b"", (value.func, value.args, value.keywords)
         if isinstance(value, property):
             return b"", (value.fget,)
-        if isinstance(value, functools._lru_cache_wrapper):
-            self.cached_helpers.append(value)
         if isinstance(value, staticmethod | classmethod | functools._lru_cache_wrapper):
             return b"", (value.__wrapped__,)
         own = self.model.owns(type(value)) or isinstance(value, SimpleNamespace)
@@ -170,6 +168,7 @@ class Inventory:
             if issubclass(value, Enum):  # its private tables fill up as it is used
                 return value.__bases__, *value.__members__.values(), _members(value, public=True)
             return value.__bases__, _members(value, public=False)
+        self.whole_modules.add(value.__name__)
         return ({name: each for name, each in vars(value).items() if not name.startswith("__")},)
 
     def data(self) -> Iterator[Any]:

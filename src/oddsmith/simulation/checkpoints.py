@@ -8,6 +8,7 @@ import time
 import warnings
 import zlib
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,7 +18,7 @@ from oddsmith.errors import InputError, ModelError
 from oddsmith.execution.blocks import Tally
 from oddsmith.execution.lineup import Lineup
 from oddsmith.execution.runner import QUICK_DRAWS
-from oddsmith.model.files import Digests, FileWatch
+from oddsmith.model.files import Digests, digest_of
 from oddsmith.model.identity import comparable, identity_of, lines_named
 from oddsmith.model.interpreter import Interpreter
 from oddsmith.random.streams import Seed, choose_seed
@@ -35,6 +36,13 @@ class Look(NamedTuple):
     trials: int
 
 
+class Files(NamedTuple):
+    """Those that the model read while it played."""
+
+    folder: str  # the model's own, with which they may move
+    digests: Digests
+
+
 class Stored(NamedTuple):
     seed: int | None = None
     run: dict[str, Any] | None = None  # what decides the outcomes
@@ -42,7 +50,7 @@ class Stored(NamedTuple):
     tally: Tally = Tally()
     seconds: float = 0.0
     look: Look | None = None
-    files: Digests | None = None
+    files: Files | None = None
 
 
 class Checkpoint:
@@ -53,18 +61,18 @@ class Checkpoint:
         self.stored = self._now = _read(path) if os.path.lexists(path) else Stored()
         self._due, self._is_failing = time.monotonic() + SECONDS_APART, False
 
-    def begin(self, interpreters: Sequence[Interpreter]) -> None:
+    def begin(self, lineup: Lineup) -> None:
         """Refuse to go on with another run's trials, and write the file if it holds none."""
+        interpreters, self._watch = lineup.interpreters, lineup.files
+        self._files = Files(os.path.dirname(os.path.abspath(interpreters[0].model.place.file)), {})
         run = {
             "drawing": _drawing(interpreters),
             "models": [identity_of(each.model) for each in interpreters],
         }
         self._now = self.stored._replace(seed=interpreters[0].seed, run=run)
-        self._watch = FileWatch(each.model for each in interpreters)
         storage.sweep(self._path)
         # A file without trials has nothing to mix up, so mending a model that failed is enough.
         if not self.stored.tally.trials:
-            self._now = self._now._replace(files=None)
             return self._write()
         before, now = _described(self.stored, self._now), _described(self._now, self.stored)
         if change := storage.first_change(before, now):
@@ -78,7 +86,7 @@ class Checkpoint:
         self._now = self._now._replace(opening=outcomes)
         if before is None or not self.stored.tally.trials:
             return
-        self._note_files()
+        self._confirm_files()
         count = min(outcomes.shape[1], before.shape[1])
         if not np.array_equal(outcomes[:, :count], before[:, :count]):
             raise self._refusal("the model's first trials have changed")
@@ -103,8 +111,12 @@ class Checkpoint:
         """A failure does not end the run, whose result may still be had. Gives its first
         warning.
         """
-        self._now = self._now._replace(tally=tally, seconds=seconds, look=look)
-        self._note_files()
+        if path := self._watch.edited():
+            raise self._refusal(f"the file {path} has changed")
+        noted = self._watch.digests().items()
+        digests = {path: digest for path, digest in noted if os.path.exists(path)}  # not scratch
+        files = self._files._replace(digests=self._files.digests | digests)
+        self._now = self._now._replace(tally=tally, seconds=seconds, look=look, files=files)
         started = time.monotonic()
         try:
             self._write()
@@ -119,11 +131,17 @@ class Checkpoint:
             self._due = time.monotonic() + max(SECONDS_APART, 20 * (time.monotonic() - started))
         return None
 
-    def _note_files(self) -> None:
-        """Before each write, since a rare trial may be the first to read a file."""
-        if name := self._watch.changed(self._now.files or {}):
-            raise self._refusal(f"the file {name} has changed")
-        self._now = self._now._replace(files=self._watch.digests(self._now.files))
+    def _confirm_files(self) -> None:
+        """After the first trials, which show the files that the model makes for itself."""
+        folder, digests = self.stored.files or self._files
+        for path, digest in digests.items():
+            if os.path.isabs(path):
+                moved = os.path.normpath(Path(self._files.folder, os.path.relpath(path, folder)))
+                path = moved if os.path.exists(moved) else path
+            if path not in self._watch.written:
+                if (now := digest_of(path)) != digest:
+                    raise self._refusal(f"the file {path} {'has changed' if now else 'is gone'}")
+                self._files.digests[path] = digest
 
     def _refusal(self, change: str) -> InputError:
         return InputError(
@@ -177,7 +195,7 @@ def _record(stored: Stored) -> dict[str, Any]:
         "sheaves": tally.sheaves and summary_record(tally.sheaves),
         "blocks": tally.blocks and summary_record(tally.blocks),
         "rest": _packed(np.concatenate(tally.rest, axis=1)) if tally.rest else None,
-        **({"files": stored.files} if stored.files else {}),
+        **({"files": stored.files._asdict()} if stored.files and stored.files.digests else {}),
     }
 
 
@@ -194,7 +212,7 @@ def _read(path: storage.Location) -> Stored:
             Tally(sheaves, blocks, rest, state["trials"]),
             state["seconds"],
             state["look"] and Look(*state["look"]),
-            state.get("files"),
+            Files(**state["files"]) if "files" in state else None,
         )
 
 

@@ -54,7 +54,7 @@ class Simulation(Generic[Result]):
         self._checkpoint, self._is_open = checkpoint, False
         self._look = checkpoint.stored.look if checkpoint else None
         if checkpoint:
-            checkpoint.begin(interpreters)
+            checkpoint.begin(self._runner.lineup)
         self._result, self._progress = result, progress or (lambda done, expected: None)
         self._tally, self._findings = Tally(), [Findings() for _ in interpreters]
         self._started, self._seconds = time.perf_counter(), 0.0
