@@ -387,7 +387,9 @@ def test_a_damaged_or_newer_file_is_refused_and_left_alone(path, damage, message
     assert path.read_text() == text
 
 
-@pytest.mark.parametrize("name", ["checkpoint_game.py", "checkpoint_slot.toml"])
+@pytest.mark.parametrize(
+    "name", ["checkpoint_game.py", "checkpoint_slot.toml", "checkpoint_files.py"]
+)
 def test_stored_checkpoints_go_on(path, name):
     """Written by Python 3.11. These files must never be made again."""
     shutil.copy((SAMPLES / name).with_suffix(".json"), path)
