@@ -28,6 +28,14 @@ def provenance() -> dict[str, str]:
     }
 
 
+def digest_of(path: str) -> str | None:
+    """A file's SHA-256. A pipe has none, since reading it would take what another is after."""
+    if not os.path.isfile(path) or not os.access(path, os.R_OK):
+        return None
+    with open(path, "rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
 def write_whole(path: Location, data: bytes) -> None:
     """Replace a file at once, so that a crash or a full disk leaves the old one as it was."""
     target = Path(path).resolve()

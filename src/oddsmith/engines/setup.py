@@ -1,6 +1,5 @@
 """What a user says about the games to be played."""
 
-import hashlib
 import os
 import shutil
 from dataclasses import asdict, dataclass, field
@@ -10,6 +9,7 @@ from typing import Any
 from oddsmith.engines.adjudication import Adjudication
 from oddsmith.engines.clocks import Limits
 from oddsmith.errors import InputError
+from oddsmith.storage import digest_of
 
 _DEBIAN_GAMES = "/usr/games"  # which is not on root's PATH
 
@@ -56,11 +56,8 @@ class Contestant:
         }
 
     def _by_contents(self, text: str) -> str:
-        path = os.path.join(self.folder or ".", text)
-        if not os.path.isfile(path) or not os.access(path, os.R_OK):
-            return text
-        with open(path, "rb") as file:
-            return f"a file with SHA-256 {hashlib.file_digest(file, 'sha256').hexdigest()}"
+        digest = digest_of(os.path.join(self.folder or ".", text))
+        return f"a file with SHA-256 {digest}" if digest else text
 
 
 @dataclass(frozen=True)

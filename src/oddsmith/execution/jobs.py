@@ -21,8 +21,9 @@ from oddsmith.errors import BrokenCluster, ModelError
 from oddsmith.execution.blocks import SHEAF, Batch, Piece, Stretch, block_end, block_size
 from oddsmith.execution.lineup import Lineup, Players
 from oddsmith.execution.threads import CompiledTasks
-from oddsmith.model.files import Digests, digest_of
+from oddsmith.model.files import Digests
 from oddsmith.stats.summary import Reducer, Summary
+from oddsmith.storage import digest_of
 
 _MOST_JOBS = 8
 _IMPORT = uuid.uuid4().hex

@@ -8,6 +8,7 @@ import numpy as np
 from oddsmith.compiler.core.emitter import Cause, Exit
 from oddsmith.compiler.player import Player
 from oddsmith.model.files import FileWatch
+from oddsmith.model.identity import Lasting
 from oddsmith.model.interpreter import Interpreter
 from oddsmith.model.purity import Purity
 from oddsmith.stats.moments import Floats
@@ -19,9 +20,14 @@ class Lineup:
         self.purities = [Purity(each.model) for each in interpreters]
 
     @cached_property
+    def lasting(self) -> list[Lasting]:
+        """A walk through all of each model's data, which only a checkpoint or an executor needs."""
+        return [Lasting(each.model) for each in self.interpreters]
+
+    @cached_property
     def files(self) -> FileWatch:
         """The watch starts when it is first asked for."""
-        return FileWatch([each.model for each in self.interpreters])
+        return FileWatch(self.lasting)
 
     @property
     def width(self) -> int:

@@ -5,14 +5,14 @@ import io
 import marshal
 import sys
 from contextlib import ExitStack
-from types import CodeType, FunctionType, ModuleType
+from types import CodeType, ModuleType
 from typing import Any
 
 import cloudpickle
 
 from oddsmith.execution.lineup import Lineup
-from oddsmith.model.bytecode import nested_code
 from oddsmith.model.identity import Lasting
+from oddsmith.model.inventory import Inventory
 
 
 def pack(lineup: Lineup) -> bytes:
@@ -31,23 +31,24 @@ def pack(lineup: Lineup) -> bytes:
             for each in (reference.value, *reference.through)
             if isinstance(each, ModuleType) and each.__name__ in own
         }
-        functions = [each for inventory in inventories for each in inventory.functions]
-        whole = {name for inventory in inventories for name in inventory.whole_modules}
-        _Pickler(file := io.BytesIO(), functions, own - whole).dump((lineup.interpreters, modules))
+        _Pickler(file := io.BytesIO(), inventories, own).dump((lineup.interpreters, modules))
     return file.getvalue()
 
 
 class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
     """Sends the user's cached functions too, which would otherwise go by name.
 
-    Of the `trimmed` modules it sends what the code names: the rest may hold a lock or a connection.
+    Of a module that serves only through its attributes, it sends those that the code names: the
+    rest may hold a lock or a connection.
     """
 
-    def __init__(self, file: io.BytesIO, own: list[FunctionType], trimmed: set[str]) -> None:
+    def __init__(self, file: io.BytesIO, inventories: list[Inventory], modules: set[str]) -> None:
         super().__init__(file)
-        self._own, self._trimmed = own, trimmed
-        codes = (code for function in own for code in nested_code(function.__code__))
-        self._named = {"__file__", "__path__", "__getattr__"}.union(*(it.co_names for it in codes))
+        self._own = [each for inventory in inventories for each in inventory.functions]
+        self._trimmed = modules.difference(*(each.whole_modules for each in inventories))
+        self._named = {"__file__", "__path__", "__getattr__"}.union(
+            *(each.names for each in inventories)
+        )
 
     def reducer_override(self, value: Any) -> Any:
         if isinstance(value, ModuleType) and value.__name__ in self._trimmed:

@@ -15,6 +15,7 @@ from oddsmith.execution.blocks import SHEAF, Batch, Stretch
 from oddsmith.execution.lineup import Lineup
 from oddsmith.execution.parcels import pack
 from oddsmith.execution.scheduling import Pace
+from oddsmith.model.files import FileWatch
 from oddsmith.stats.summary import Reducer
 
 _TASK_SECONDS = 1.0  # a hundred times what Dask spends on a task
@@ -24,7 +25,7 @@ _MOST_BLOCKS = 64 * SHEAF
 class Remote:
     """It leaves the executor open, since that is the user's."""
 
-    def __init__(self, executor: Any, workers: int | None, lineup: Lineup) -> None:
+    def __init__(self, executor: Any, workers: int | None, files: FileWatch) -> None:
         self._is_dask = hasattr(executor, "nthreads") and hasattr(executor, "scheduler_info")
         if not (self._is_dask or isinstance(executor, Executor)):
             raise InputError(
@@ -36,10 +37,9 @@ class Remote:
         self._key, self._counted = jobs.new_key(), 0.0
         self._options = {"pure": False} if self._is_dask else {}
         self._pending = WeakSet[_Task]()
-        self._lineup, self._files = lineup, lineup.files
+        self._files = files
 
-    def send(self, sample: Stretch, reducer: Reducer | None, compile: bool) -> None:
-        lineup = self._lineup
+    def send(self, lineup: Lineup, sample: Stretch, reducer: Reducer | None, compile: bool) -> None:
         try:
             order = pickle.dumps(jobs.Order(pack(lineup), sample, reducer, compile))
         except Exception as error:

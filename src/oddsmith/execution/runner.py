@@ -51,7 +51,7 @@ class Runner:
         if executor is not None:
             from oddsmith.execution.remote import Remote  # with asyncio, which is slow to load
 
-            self._remote = Remote(executor, workers and self._workers, self.lineup)
+            self._remote = Remote(executor, workers and self._workers, self.lineup.files)
         self._may_use_processes = self._workers > 1
         self._scheduler = Scheduler(self.lineup.outcomes, self._start_processes)
         self._model = interpreters[0].model
@@ -87,7 +87,7 @@ class Runner:
                     self.confirm(trial, at, rows[trial - first][at], compiled=False)
             self._interpret_from_now(objection)
         if self._remote:
-            self._remote.send(self._sample, self.reducer, self.players is not None)
+            self._remote.send(self.lineup, self._sample, self.reducer, self.players is not None)
             self._scheduler.use(self._remote)
 
     def pieces(self, first: int, stop: int, summarise: bool) -> Iterator[Piece]:

@@ -1,6 +1,5 @@
 """The files that a model reads while it plays, which no walk through its code and data can see."""
 
-import hashlib
 import inspect
 import os
 import sys
@@ -12,8 +11,8 @@ from weakref import ref
 
 from oddsmith.model.bytecode import nested_code
 from oddsmith.model.identity import Lasting
-from oddsmith.model.model import Model
 from oddsmith.model.places import in_library
+from oddsmith.storage import digest_of
 
 Digests = dict[str, str]  # by path, as the model gave it
 
@@ -26,8 +25,7 @@ _watches: set[ref["FileWatch"]] = set()
 class FileWatch:
     """While it lives, it notes each file of data that is opened under the models' own code."""
 
-    def __init__(self, models: Sequence[Model]) -> None:
-        inventories = [Lasting(model) for model in models]
+    def __init__(self, inventories: Sequence[Lasting]) -> None:
         functions = [each for inventory in inventories for each in inventory.functions]
         self._code = {code for each in functions for code in nested_code(each.__code__)}
         self._digests: dict[str, str | None] = {}  # None for what is no input
@@ -74,14 +72,6 @@ class FileWatch:
                 return True
             frame = frame.f_back
         return False
-
-
-def digest_of(path: str) -> str | None:
-    with suppress(OSError):
-        if os.path.isfile(path):  # reading a pipe would take what the model is after
-            with open(path, "rb") as file:
-                return hashlib.file_digest(file, "sha256").hexdigest()
-    return None
 
 
 def _stamp(path: str) -> tuple[int, int] | None:

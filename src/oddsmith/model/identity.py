@@ -26,7 +26,7 @@ from typing import Any
 import numpy as np
 
 from oddsmith.model.bytecode import Reference, nested_code, references
-from oddsmith.model.inventory import PARAMS, Inventory, attribute_names
+from oddsmith.model.inventory import PARAMS, Inventory, attribute_names, is_lazy
 from oddsmith.model.model import Model
 from oddsmith.model.places import Place
 from oddsmith.model.scheme import NOWHERE, Scheme
@@ -40,11 +40,6 @@ _SIMPLE = (int, float, bool, str, type(None))
 _PYTHON = f"{sys.version_info.major}.{sys.version_info.minor}"
 
 
-def identity_of(model: Model) -> dict[str, Any]:
-    """Each part under the name by which a message would call it."""
-    return Lasting(model).identity()
-
-
 def comparable(identity: dict[str, Any], other: dict[str, Any]) -> dict[str, Any]:
     """Bytecode is what runs, but only the source can be compared across versions of Python."""
     parts = dict(identity["data"])
@@ -55,12 +50,12 @@ def comparable(identity: dict[str, Any], other: dict[str, Any]) -> dict[str, Any
     return identity["source"] | parts  # type: ignore[no-any-return]
 
 
-def lines_named(model: Model, scheme: Scheme) -> list[str]:
+def lines_named(inventory: Inventory, scheme: Scheme) -> list[str]:
     """The calls on the line that a scheme acts on, known by function and order, not by number."""
     if scheme.site(Place("", 0)) != NOWHERE:
         return []
     named = []
-    for number, function in enumerate(Lasting(model).functions):
+    for number, function in enumerate(inventory.functions):
         steps = (it for code in nested_code(function.__code__) for it in dis.get_instructions(code))
         lines = {it.positions.lineno or 0 for it in steps if it.opname == "CALL" and it.positions}
         for order, line in enumerate(sorted(lines)):
@@ -87,9 +82,9 @@ class Lasting(Inventory):
                 self._loaders[id(value), ""] = value.__wrapped__  # fails if it needs arguments
         elif self.model.owns(type(value)):
             for name in getattr(value, "__dict__", ()):
-                lazy = getattr(type(value), name, None)
-                if isinstance(lazy, functools.cached_property):
-                    self._loaders[id(value), name] = functools.partial(lazy.func, value)
+                if is_lazy(value, name):
+                    compute = getattr(type(value), name).func
+                    self._loaders[id(value), name] = functools.partial(compute, value)
 
     def _roots(self) -> Iterator[tuple[str, str, Any]]:
         function, *params = super()._roots()
@@ -108,6 +103,7 @@ class Lasting(Inventory):
                 yield str(position), read[name]
 
     def identity(self) -> dict[str, Any]:
+        """Each part under the name by which a message would call it."""
         values: dict[str, list[str]] = {}
         for (group, _), (reference, digest) in self.digests.items():
             name = {"": "the model", PARAMS: f"the parameter {reference.name}"}.get(group)
@@ -240,7 +236,7 @@ def _inside(value: Any) -> Iterable[Any]:
     return [
         (name, it)
         for name, it in sorted(parts.items())
-        if _is_data(it) and not isinstance(getattr(type(value), name, 0), functools.cached_property)
+        if _is_data(it) and not is_lazy(value, name)
     ]
 
 

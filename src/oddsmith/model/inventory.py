@@ -69,10 +69,11 @@ class Inventory:
         is_method = any(
             reader.__qualname__ == f"{cls.__qualname__}.{reader.__name__}" for cls in self.classes
         )
-        return not is_method or reader.__name__ in self._names
+        return not is_method or reader.__name__ in self.names
 
     @functools.cached_property
-    def _names(self) -> set[str]:
+    def names(self) -> set[str]:
+        """The globals and attributes that the code mentions."""
         codes = (code for function in self.functions for code in nested_code(function.__code__))
         return {name for code in codes for name in code.co_names}
 
@@ -219,6 +220,10 @@ def _members(owner: Any, public: bool) -> dict[str, Any]:
     }
 
 
+def is_lazy(instance: object, name: str) -> bool:
+    return isinstance(getattr(type(instance), name, None), functools.cached_property)
+
+
 def _has_lazy_attribute(owner: type) -> bool:
     members = (each for base in owner.__mro__[:-1] for each in vars(base).values())
     return any(isinstance(each, functools.cached_property) for each in members)
@@ -232,8 +237,7 @@ def attribute_names(instance: object) -> tuple[str, ...]:
 
 def _attributes(instance: object) -> Iterator[Any]:
     for name in attribute_names(instance):
-        lazy = isinstance(getattr(type(instance), name, None), functools.cached_property)
-        if not lazy and not name.startswith("__"):
+        if not is_lazy(instance, name) and not name.startswith("__"):
             yield name, getattr(instance, name, None)
 
 

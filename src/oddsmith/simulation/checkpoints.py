@@ -7,7 +7,6 @@ import os
 import time
 import warnings
 import zlib
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -18,9 +17,8 @@ from oddsmith.errors import InputError, ModelError
 from oddsmith.execution.blocks import Tally
 from oddsmith.execution.lineup import Lineup
 from oddsmith.execution.runner import QUICK_DRAWS
-from oddsmith.model.files import Digests, digest_of
-from oddsmith.model.identity import comparable, identity_of, lines_named
-from oddsmith.model.interpreter import Interpreter
+from oddsmith.model.files import Digests
+from oddsmith.model.identity import comparable, lines_named
 from oddsmith.random.streams import Seed, choose_seed
 from oddsmith.stats.moments import Floats
 from oddsmith.stats.stored import summary_from, summary_record
@@ -66,8 +64,8 @@ class Checkpoint:
         interpreters, self._watch = lineup.interpreters, lineup.files
         self._files = Files(os.path.dirname(os.path.abspath(interpreters[0].model.place.file)), {})
         run = {
-            "drawing": _drawing(interpreters),
-            "models": [identity_of(each.model) for each in interpreters],
+            "drawing": _drawing(lineup),
+            "models": [each.identity() for each in lineup.lasting],
         }
         self._now = self.stored._replace(seed=interpreters[0].seed, run=run)
         storage.sweep(self._path)
@@ -139,7 +137,7 @@ class Checkpoint:
                 moved = os.path.normpath(Path(self._files.folder, os.path.relpath(path, folder)))
                 path = moved if os.path.exists(moved) else path
             if path not in self._watch.written:
-                if (now := digest_of(path)) != digest:
+                if (now := storage.digest_of(path)) != digest:
                     raise self._refusal(f"the file {path} {'has changed' if now else 'is gone'}")
                 self._files.digests[path] = digest
 
@@ -160,10 +158,11 @@ def checkpoint_and_seed(path: storage.Location | None, seed: Seed) -> tuple[Chec
     return checkpoint, choose_seed(checkpoint.stored.seed if checkpoint and seed is None else seed)
 
 
-def _drawing(interpreters: Sequence[Interpreter]) -> str:
-    if not (scheme := interpreters[0].scheme):
+def _drawing(lineup: Lineup) -> str:
+    if not (scheme := lineup.interpreters[0].scheme):
         return "plain"
-    lines = [lines_named(each.model, each.scheme or scheme) for each in interpreters]
+    sides = zip(lineup.lasting, lineup.interpreters, strict=True)
+    lines = [lines_named(inventory, each.scheme or scheme) for inventory, each in sides]
     if any(lines):  # a comment can move another draw to the line that the option names
         return hashlib.sha256(json.dumps([scheme.title, lines]).encode()).hexdigest()
     return json.dumps(scheme.options or scheme.title)
