@@ -1,0 +1,195 @@
+"""The intermediate representation: blocks of statements on variables.
+
+A variable is a name from the source, or a temporary, whose name starts with `$`. Only `Copy`,
+`Unbind`, `NewCell` and `MakeFunction.captured` mention names from the source. Every other operand
+and target is a temporary. The arguments arrive in the variables that `co_varnames` starts with.
+
+A variable that an inner function shares (`Routine.cells`, and `co_freevars`) is read and written
+like any other.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from types import CodeType
+from typing import Any
+
+
+@dataclass(frozen=True, slots=True)
+class Statement:
+    line: int
+
+
+@dataclass(frozen=True, slots=True)
+class Const(Statement):
+    target: str
+    value: Any
+
+
+@dataclass(frozen=True, slots=True)
+class Copy(Statement):
+    """Raises if the source has no value."""
+
+    target: str
+    source: str
+
+
+@dataclass(frozen=True, slots=True)
+class Unbind(Statement):
+    variable: str
+
+
+@dataclass(frozen=True, slots=True)
+class NewCell(Statement):
+    """Parts a shared variable from the closures made so far, as each run of a comprehension does.
+
+    The cells that a function starts with need no statement.
+    """
+
+    variable: str
+
+
+@dataclass(frozen=True, slots=True)
+class Global(Statement):
+    """Reads a global or a builtin."""
+
+    target: str
+    name: str
+
+
+@dataclass(frozen=True, slots=True)
+class Apply(Statement):
+    """What the syntax itself does, as a builtin, or a function of `operator` or `primitives`."""
+
+    target: str
+    function: Callable[..., Any]
+    arguments: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Call(Statement):
+    """`callee(*arguments, *star, **keywords, **double_star)`."""
+
+    target: str
+    callee: str
+    arguments: tuple[str, ...]
+    keywords: tuple[tuple[str, str], ...] = ()
+    star: str | None = None
+    double_star: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class MakeFunction(Statement):
+    target: str
+    code: CodeType
+    captured: tuple[str, ...]  # this function's variable for each of `code.co_freevars`
+    defaults: str | None = None  # a tuple
+    keyword_defaults: tuple[tuple[str, str], ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Caught(Statement):
+    """The first statement of a handler, which takes the exception."""
+
+    target: str
+
+
+@dataclass(frozen=True, slots=True)
+class Unreadable(Statement):
+    """Syntax that the IR cannot express. The reason completes "it ..."."""
+
+    target: str
+    reason: str
+
+
+@dataclass(frozen=True, slots=True)
+class Jump(Statement):
+    label: int
+
+
+@dataclass(frozen=True, slots=True)
+class Branch(Statement):
+    """On the truth of any value."""
+
+    condition: str
+    if_true: int
+    if_false: int
+
+
+@dataclass(frozen=True, slots=True)
+class Next(Statement):
+    """The head of a `for` loop, alone in its block. `target` is set only on the way to `body`."""
+
+    target: str
+    iterator: str
+    body: int
+    done: int
+
+
+@dataclass(frozen=True, slots=True)
+class Yield(Statement):
+    """Nothing is ever sent back: a `yield` whose value is used is `Unreadable`."""
+
+    value: str
+    resume: int
+
+
+@dataclass(frozen=True, slots=True)
+class Return(Statement):
+    value: str
+
+
+@dataclass(frozen=True, slots=True)
+class Raise(Statement):
+    """Of a class or an instance. Raising again is raising what `Caught` took."""
+
+    error: str
+
+
+@dataclass(frozen=True, slots=True)
+class Block:
+    """Only its last statement, and always that one, is one of those from `Jump` on."""
+
+    statements: tuple[Statement, ...]
+    handler: int | None = None  # where an exception from any of them leads
+
+
+@dataclass(frozen=True, eq=False)
+class Routine:
+    """A function's blocks. Labels count from 0, the entry, and only a loop leads to a lower one."""
+
+    code: CodeType
+    blocks: tuple[Block, ...]
+    cells: frozenset[str]  # its own variables that inner functions capture
+
+
+def reads(statement: Statement) -> tuple[str, ...]:
+    """The variables that a statement reads, once for each time that it names them."""
+    match statement:
+        case Copy(source=one) | Branch(condition=one) | Next(iterator=one) | Raise(error=one):
+            return (one,)
+        case Yield(value=one) | Return(value=one):
+            return (one,)
+        case Apply(arguments=arguments):
+            return arguments
+        case Call(_, _, callee, arguments, keywords, star, double_star):
+            named = (each for _, each in keywords)
+            return callee, *arguments, *named, *filter(None, (star, double_star))
+        case MakeFunction(_, _, _, captured, defaults, keywords):
+            return *captured, *filter(None, (defaults,)), *(each for _, each in keywords)
+    return ()
+
+
+def writes(statement: Statement) -> str | None:
+    if isinstance(statement, Unbind | NewCell):
+        return statement.variable
+    return getattr(statement, "target", None)
+
+
+def successors(block: Block) -> tuple[int, ...]:
+    """The blocks that may follow, unless there is an exception."""
+    match block.statements[-1]:
+        case Jump(label=label) | Yield(resume=label):
+            return (label,)
+        case Branch(if_true=first, if_false=second) | Next(body=first, done=second):
+            return first, second
+    return ()
