@@ -6,6 +6,7 @@ BIN = $(VENV)/bin
 
 demo: $(VENV)/.installed
 	$(BIN)/oddsmith run examples/craps.py --trials 1e8
+	$(BIN)/oddsmith run examples/blackjack.py --trials 1e6 --ratio won/rounds
 
 test: $(VENV)/.installed-test
 	$(BIN)/pytest -n auto -rs
@@ -25,6 +26,7 @@ verify: $(VENV)/.installed-test
 
 bench: $(VENV)/.installed-bench
 	$(BIN)/python -m benchmarks.simulation
+	$(BIN)/python -m benchmarks.natural
 	$(BIN)/python -m benchmarks.sampling
 	$(BIN)/python -m benchmarks.exact
 	$(BIN)/python -m benchmarks.reduction

@@ -5,13 +5,6 @@
 #include "generator.h"
 #include "tables.h"
 
-static inline int below(Rng *rng, uint64_t n) {
-    __uint128_t product;
-    do product = (__uint128_t)next(rng) * n;
-    while ((uint64_t)product < n && (uint64_t)product < -n % n);
-    return product >> 64;
-}
-
 static inline int larger_of_two(Rng *rng) {
     int first = below(rng, 6), second = below(rng, 6);
     return 1 + (first > second ? first : second);

@@ -15,3 +15,10 @@ static inline uint64_t next(Rng *rng) {
     rng->d = rotate(rng->d, 45);
     return result;
 }
+
+static inline int below(Rng *rng, uint64_t n) {
+    __uint128_t product;
+    do product = (__uint128_t)next(rng) * n;
+    while ((uint64_t)product < n && (uint64_t)product < -n % n);
+    return product >> 64;
+}

@@ -1,0 +1,1 @@
+"""Games written as people write them, with no thought for what compiles."""
