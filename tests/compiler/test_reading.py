@@ -45,7 +45,7 @@ return n in (1, 2), n not in [0, 3], n in {1, 4}, n and 5, n or 6, n and n - 1 o
 --
 return echo(1 if n else 2, (n or 8) + (3 if n > 2 else 4), key=n and (n - 1 or 9))
 --
-return (echo if n else max)(n, 1), (log or [1]).count(n or 1)
+return (echo if n else max)(n, 1), (log or [1]).count(n or 1), echo(1, echo(k=n))
 --
 x = n or None
 if x is None: return 1

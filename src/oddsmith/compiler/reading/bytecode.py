@@ -76,7 +76,7 @@ def _real_handlers(
     """For each handler, the nearest from there outwards that the source asks for."""
     if not innermost:
         return {}
-    # The others are those that unbind the name of an `except ... as name`, starting with None.
+    # One that starts with a constant unbinds the name of an `except ... as name`.
     starts = ("PUSH_EXC_INFO", "LOAD_CONST", "LOAD_COMMON_CONSTANT", "EXTENDED_ARG")
     real = {each.offset for each in listed if each.opname in starts}
 
@@ -119,9 +119,8 @@ class _Context:
                 return []
             case "POP_TOP" if names[at - 1] == "RETURN_GENERATOR":
                 return []
-            case "CALL" if "KW_NAMES" in (names[at - 1], names[at - 2]):
-                named = self.listed[at - 1 if names[at - 1] == "KW_NAMES" else at - 2]
-                return [("CONST_AT", named.arg), ("CALL_KW", instruction.arg)]
+            case "CALL" if names[named := at - 1 - (names[at - 1] == "PRECALL")] == "KW_NAMES":
+                return [("CONST_AT", self.listed[named].arg), ("CALL_KW", instruction.arg)]
             case "MAKE_FUNCTION":
                 return [("MAKE_FUNCTION", self._function_parts(instruction.arg or 0))]
             case "COPY" if self._starts_fast_path():
