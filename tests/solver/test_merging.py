@@ -131,6 +131,25 @@ def own_generator(rng, rounds):
 
 
 @merges
+def patterns_stars_and_text(rng, rounds):
+    total = 0
+    for _ in range(rounds):
+        first, *rest = rng.die(2), rng.die(2)
+        match {"rolls": (*rest, first)}:
+            case {"rolls": [1, other]}:
+                total += len(f"{other:{first}}")
+            case _:
+                total = add(rng, total, *rest, **{"scale": 2})
+    return total
+
+
+@case
+def closures_of_a_comprehension(rng):
+    made = [[lambda *, scale=2: scale * x for x in [rng.die(2)]] for _ in range(2)]  # noqa: B023
+    return made[0][0]() + made[1][0](scale=5)
+
+
+@merges
 def consumers(rng, rounds):
     return max(rng.die(2) for _ in range(rounds)) + any(rng.chance(0.25) for _ in range(rounds))
 

@@ -1,8 +1,10 @@
 """What is stored in place of a list, a set or an iterator behaves as the real one does."""
 
+import contextlib
 import copy
 import functools
 import heapq
+import inspect
 from dataclasses import dataclass
 from fractions import Fraction
 from math import comb
@@ -46,6 +48,116 @@ def added_to_a_hand(rng):
     deck = shuffled(rng, 1, 2, 3)
     both = [0] + deck  # noqa: RUF005
     return both[1] + 2 * deck[0] + sum([deck, deck], [])[4]  # noqa: RUF017
+
+
+@case
+def sorted_by_a_key_that_reads_it(rng):
+    hand = shuffled(rng, 1, 1, 2, 3)[:3]
+    hand.sort(key=lambda rank: (hand.count(rank), rank), reverse=True)
+    return hand[0]
+
+
+@case
+def sorted_by_a_key_that_fills_it(rng):
+    hand = shuffled(rng, 1, 2, 3)
+    try:
+        hand.sort(key=lambda rank: hand.append(rank) or rank)
+    except ValueError:
+        return 1 + len(hand) + hand[0]
+    return 0
+
+
+@case
+def sorted_by_a_key_that_fails(rng):
+    def sort(hand):
+        with contextlib.suppress(ZeroDivisionError):
+            hand.sort(key=lambda rank: 1 / (rank - 2))
+
+    sort(hand := shuffled(rng, 1, 2, 3))
+    return hand[0] + len(hand)
+
+
+def turn(rng):
+    yield rng.die(2)
+    yield 1
+    return rng.die(3)
+
+
+@case
+def value_returned_by_a_generator(rng):
+    def game(first):
+        bonus = yield from first
+        yield bonus or 0
+
+    return sum(game(turn(rng)))
+
+
+@case
+def value_returned_only_once(rng):
+    def ending(steps):
+        try:
+            while True:
+                next(steps)
+        except StopIteration as stop:
+            return stop.value or 0
+
+    steps = turn(rng)
+    return ending(steps) + 2 * ending(steps)
+
+
+@case
+def closed_with_the_generator_that_reads_it(rng):
+    def game(steps):
+        yield from steps
+
+    return next(game(steps := turn(rng))) + len(list(steps))
+
+
+@case
+def not_closed_while_that_is_kept(rng):
+    def game(steps):
+        yield from steps
+
+    kept = game(steps := turn(rng))
+    return next(kept) + len(list(steps))
+
+
+@case
+def sent_a_value(rng):
+    def doubler():
+        yield 2 * (yield)
+
+    next(steps := doubler())
+    return steps.send(rng.die(3))
+
+
+@case
+def asked_if_it_is_a_generator(rng):
+    steps = turn(rng)
+    return inspect.isgenerator(steps) + 2 * (inspect.getgeneratorstate(steps) == "GEN_CREATED")
+
+
+@case
+def stopped_by_an_empty_iterator(rng):
+    def total(steps):
+        try:
+            return sum(steps)
+        except RuntimeError:
+            return 7
+
+    return total(next(iter(range(rng.below(2)))) for _ in range(2))
+
+
+@case
+def resumed_while_it_runs(rng):
+    def total():
+        try:
+            return sum(steps)
+        except ValueError:
+            return 7
+
+    steps = (rng.die(2) + next(steps, 0) for _ in range(2))  # noqa: F821
+    return total()
 
 
 @case

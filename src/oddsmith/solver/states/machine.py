@@ -1,15 +1,15 @@
 """Runs segments on a stack of its own, which can be stored between two draws."""
 
 import inspect
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from enum import Enum, auto
 from functools import cached_property, partial
-from itertools import islice
 from types import (
     BuiltinFunctionType,
     CellType,
     CodeType,
     FunctionType,
+    GeneratorType,
     MethodDescriptorType,
     MethodType,
 )
@@ -56,25 +56,54 @@ class _SharedRng(Rng):
 class Generator:
     """A generator whose paused frame is plain data."""
 
-    def __init__(self, machine: "Machine") -> None:
-        self.machine = machine
-        self.frame: Frame | None = None
+    def __init__(self, machine: "Machine", code: CodeType) -> None:
+        self.machine, self.code = machine, code
+        self.frame: Frame | None = None  # None after its end, and empty if it is not at a pause
 
     def resume(self) -> Any:
         if self.frame is None:
-            return DONE
+            return self.end(None)
+        if not self.frame:
+            raise Unfaithful  # it is running, has failed or was closed
         self.machine.stack.append(self.frame)
-        self.frame = None
+        self.frame = ()
         return None
+
+    def end(self, value: Any) -> Any:
+        self.frame, self.machine.returned = None, value
+        return DONE
+
+    def close(self) -> None:
+        """Python calls this on dropping a generator that is in a `yield from` of this one.
+
+        Segments drop a variable after its last use, which may be sooner than Python would.
+        """
+        self.frame = self.frame and ()
 
     def __iter__(self) -> Iterator[Any]:
         return self
 
     def __next__(self) -> Any:
         """For code that cannot pause, and so neither can the generator."""
-        if (value := self.machine.finish(self.resume)) is DONE:
-            raise StopIteration
-        return value
+        try:
+            value = self.machine.finish(self.resume)
+        except Exception as error:
+            self.frame = None
+            if isinstance(error, StopIteration):
+                raise RuntimeError("generator raised StopIteration") from error
+            raise
+        if value is not DONE:
+            return value
+        returned = self.machine.returned
+        raise StopIteration if returned is None else StopIteration(returned)
+
+    @property  # type: ignore[misc]
+    def __class__(self) -> Any:
+        return GeneratorType
+
+    def __getattr__(self, name: str) -> NoReturn:
+        """For the rest of what a generator has, such as `send`, it has to be a real one."""
+        raise Opaque(self.code) if name in vars(GeneratorType) else AttributeError(name)
 
 
 class Machine:
@@ -87,6 +116,7 @@ class Machine:
     def __init__(self, game: Game, opaque: set[CodeType] | None, stand_ins: bool) -> None:
         self._game, self._opaque = game, opaque
         self.stack: list[Frame] = []
+        self.returned: Any = None  # by the generator that ended last
         self.has_shuffled = self.has_drawn = self.draws_unseen = False
         self._is_whole = True  # whether the stack holds all of the trial
         self._rng = _SharedRng(game.script)
@@ -100,8 +130,8 @@ class Machine:
         self._runtime = {
             **Signal.__members__,
             **{"Cell": CellType, "Function": FunctionType, "Generator": Generator},
-            **{"call": self._call, "push": self.stack.append, "gather": _gather},
-            **{"unpack": _unpack, "unbound": _unbound, "give_up": _give_up},
+            **{"call": self._call, "push": self.stack.append, "unbound": _unbound},
+            **{"with_keyword_defaults": _with_keyword_defaults, "give_up": _give_up},
         }
 
     def run(self, state: bytes) -> bytes | Outcome:
@@ -181,7 +211,7 @@ class Machine:
         variables = *start(*args, **keywords), *(function.__closure__ or ())
         if not code.co_flags & inspect.CO_GENERATOR:
             return self.stack.append((rewritten.first, None, *variables))
-        generator = Generator(self)
+        generator = Generator(self, code)
         generator.frame = rewritten.first, generator, *variables
         return generator
 
@@ -246,21 +276,9 @@ def _calls_back(callee: Any, arguments: list[Any]) -> bool:
     return not is_plain or any(map(callable, arguments))
 
 
-def _gather(into: Any, value: Any, is_one: bool) -> Any:
-    """Add one item, or many, to a comprehension or a display."""
-    items = (value,) if is_one else value
-    if type(into) is tuple:
-        return (*into, *items)
-    if type(into) is set and sets.is_orderless(items):
-        raise Unfaithful
-    (into.extend if type(into) is list else into.update)(items)
-    return into
-
-
-def _unpack(values: Iterable[Any], count: int) -> tuple[Any, ...]:
-    if len(items := tuple(islice(values, count + 1))) != count:
-        raise ValueError(f"expected {count} values to unpack")
-    return items
+def _with_keyword_defaults(function: FunctionType, defaults: dict[str, Any]) -> FunctionType:
+    function.__kwdefaults__ = defaults
+    return function
 
 
 def _unbound() -> NoReturn:

@@ -1,27 +1,22 @@
 """Rewrites a function as segments: plain Python functions that run from one pause to the next.
 
 A segment takes the value that it waited for, then the variables that are still needed. Those
-include iterators and half-evaluated expressions, which Numba's reading of the bytecode names like
-any others. So the frame `(segment, *variables)` is all there is to know about a paused call.
+include iterators and half-evaluated expressions, which the compiler's IR names like any others.
+So the frame `(segment, *variables)` is all there is to know about a paused call.
 """
 
 import ast
-import dis
 import inspect
 from collections.abc import Iterator
-from itertools import dropwhile
 from types import CodeType, FunctionType
 from typing import Any, NamedTuple
 
-from numba.core import ir
-
-from oddsmith.compiler.core.kinds import Unsupported
-from oddsmith.compiler.translation.source import read
+from oddsmith.compiler.reading import ir
+from oddsmith.compiler.reading.reader import read
 from oddsmith.solver.states.setbacks import Opaque
 from oddsmith.solver.states.statements import GENERATOR, Statement, Statements
 
 _NEEDS_A_REAL_FRAME = {"super", "locals", "vars", "eval", "exec", "dir", "_getframe"}
-_PRELUDE = ("COPY_FREE_VARS", "MAKE_CELL", "EXTENDED_ARG")
 
 Point = tuple[int, int]  # a block's label, and a position in it
 
@@ -34,29 +29,21 @@ class Rewritten(NamedTuple):
 
 def rewrite(function: FunctionType, runtime: dict[str, Any]) -> Rewritten:
     """`runtime` has the names that segments use. Raises `Opaque` if the function cannot pause."""
-    code = function.__code__
-    operations = [step.opname for step in dis.get_instructions(code)]
+    routine = read(code := function.__code__)
     if (
-        "PUSH_EXC_INFO" in operations  # a handler, which would have to be part of the state
-        or "MAKE_CELL" in dropwhile(_PRELUDE.__contains__, operations)
+        any(block.handler for block in routine.blocks)  # it would have to be part of the state
         or _NEEDS_A_REAL_FRAME & set(code.co_names)
         or code.co_flags & (inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR)
     ):
         raise Opaque(code)
-    try:
-        source = read(code, code.co_filename)
-    except Unsupported:
-        raise Opaque(code) from None
-    return _Writer(function, source, dict(runtime)).written()
+    return _Writer(function, routine, dict(runtime)).written()
 
 
 class _Writer:
-    def __init__(self, function: FunctionType, source: Any, names: dict[str, Any]) -> None:
-        self._code, self._names, self._order = function.__code__, names, source.order
-        self._statements = Statements(function, names)
-        self._blocks = {
-            label: [*map(self._statements.of, source.blocks[label].body)] for label in source.order
-        }
+    def __init__(self, function: FunctionType, routine: ir.Routine, names: dict[str, Any]) -> None:
+        self._code, self._cells, self._names = routine.code, routine.cells, names
+        self._statements = Statements(function, routine, names)
+        self._blocks = [[*self._statements.of(block)] for block in routine.blocks]
         self._live: dict[Point, set[str]] = {}
         while self._find_live():
             pass
@@ -64,7 +51,7 @@ class _Writer:
     def written(self) -> Rewritten:
         points = [
             (label, position)
-            for label, block in self._blocks.items()
+            for label, block in enumerate(self._blocks)
             for position in range(len(block))
             if not position or block[position - 1].pause
         ]
@@ -76,7 +63,7 @@ class _Writer:
     def _find_live(self) -> bool:
         """One backward pass over which variables are still needed. True if it learned more."""
         before = dict(self._live)
-        for label, block in reversed(self._blocks.items()):
+        for label, block in reversed([*enumerate(self._blocks)]):
             live = set[str]().union(*(self._live.get((to, 0), ()) for to in block[-1].jumps))
             for position, statement in reversed([*enumerate(block)]):
                 if statement.is_needed(live):
@@ -93,12 +80,13 @@ class _Writer:
     def _entrances(self) -> Iterator[ast.stmt]:
         code, variable, line = self._code, self._statements.variable, self._code.co_firstlineno
         names, signature = _parameters(code)
-        yield _function("start", signature, [(line, f"return {_listed(names)}")])
-        entry = self._order[0], 0
-        given = [GENERATOR, *(f"argument{n}" for n in range(len(names)))]
-        given += map(variable, code.co_freevars)
-        cells = [*map(variable, code.co_cellvars)]
-        lines = [f"{name} = Cell()" for name in cells]
+        # The parameter of a comprehension is named ".0".
+        signature, values = (each.replace(".", "implicit") for each in (signature, _listed(names)))
+        yield _function("start", signature, [(line, f"return {values}")])
+        entry = 0, 0
+        given = [GENERATOR, *map(variable, (*names, *code.co_freevars))]
+        cells = [*map(variable, sorted(self._cells))]
+        lines = [f"{name} = Cell({name if name in given else ''})" for name in cells]
         lines += [f"{name} = UNBOUND" for name in self._live[entry] - {*given, *cells}]
         lines.append(f"return {_name(entry)}(None, {self._variables(entry)})")
         yield _function("first", ", ".join(["_", *given]), [(line, each) for each in lines])
@@ -116,12 +104,12 @@ class _Writer:
                 lines.append((statement.line, text))
             elif statement.is_needed(self._live.get(following, set())):
                 lines.append((statement.line, statement.text))
-        received = block[start - 1].target if start else "_"
+        received = (start and block[start - 1].target) or "_"
         return _function(_name(point), f"{received}, {self._variables(point)}", lines)
 
     def _pause(self, statement: Statement, following: Point) -> Iterator[str]:
         segment, variables = _name(following), self._variables(following)
-        if statement.pause is ir.Yield:
+        if statement.pause == "yield":
             yield f"{GENERATOR}.frame = ({segment}, {variables})"
         elif not self._only_returns(statement.target, following):
             if statement.shortcut:
@@ -133,15 +121,11 @@ class _Writer:
     def _only_returns(self, variable: str | None, point: Point) -> bool:
         """Such a call needs no frame to come back to, so recursion in it becomes a cycle."""
         label, position = point
-        rest = self._blocks[label][position:]
-        return [each.text for each in rest[-2:]] == [
-            f"{rest[0].target} = {variable}",
-            f"return {rest[0].target}",
-        ] and len(rest) == 2
+        return self._blocks[label][position].text == f"return {variable}"
 
     def _jump(self, source: int, label: int) -> str:
         segment, variables = _name((label, 0)), self._variables((label, 0))
-        if self._order.index(label) > self._order.index(source):
+        if label > source:
             return f"{segment}(None, {variables})"
         return f"push(({segment}, {variables})) or LOOP"
 
@@ -157,8 +141,7 @@ def _listed(names: list[str]) -> str:
 def _parameters(code: CodeType) -> tuple[list[str], str]:
     """The parameters' names in the order of the signature, and the signature without defaults."""
     positional, named, rest = inspect.getargs(code)
-    names = [name.replace(".", "implicit") for name in positional]
-    names, keywords = names[: code.co_argcount], names[code.co_argcount :]
+    names, keywords = positional[: code.co_argcount], positional[code.co_argcount :]
     parts = list(names)
     if code.co_posonlyargcount:
         parts.insert(code.co_posonlyargcount, "/")

@@ -109,4 +109,7 @@ def _in_place(operation: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]
     return apply
 
 
-OPERATORS = {each: _in_place(each) for each in (operator.ior, operator.iand, operator.ixor)}
+# `set.update` is what `{*items}` does.
+OPERATORS = {
+    each: _in_place(each) for each in (operator.ior, operator.iand, operator.ixor, set.update)
+}

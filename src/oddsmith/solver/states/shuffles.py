@@ -95,7 +95,15 @@ class Shuffled(MutableSequence[Any]):
         return Shuffled(self.shared())
 
     def sort(self, **options: Any) -> None:
-        self[:] = sorted(self, **options)
+        """As a list does, it looks empty to the key and the comparisons."""
+        items = list(self)
+        self.clear()
+        try:
+            items.sort(**options)
+            if self.slots:
+                raise ValueError("list modified during sort")
+        finally:
+            self[:] = items
 
     def __imul__(self, times: int) -> "Shuffled":  # type: ignore[misc]
         self.slots = self.shared() * times

@@ -1,20 +1,26 @@
-"""Numba's statements as lines of Python."""
+"""The IR's statements as lines of Python."""
 
 import inspect
 import operator
 import re
-from collections.abc import Callable
+from collections.abc import Iterator
 from types import FunctionType
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
-from numba.core import ir
-
+from oddsmith.compiler.reading import ir, primitives
 from oddsmith.model.bytecode import MISSING, global_value
 from oddsmith.solver.states import sets, shuffles
 
 GENERATOR = "generator"  # the variable that holds a running generator's own object
-_VARIABLE = re.compile(rf"\b(?:v\d+|argument\d+|{GENERATOR})\b")
+_VARIABLE = re.compile(rf"\b(?:v\d+|{GENERATOR})\b")
 _KNOWING_STAND_INS: dict[Any, Any] = {operator.add: shuffles.add, **sets.OPERATORS}
+# Syntax is faster than a call. `all` stands for every operand.
+_SYNTAX: dict[Any, str] = {
+    operator.getitem: "{0}[{1}]",
+    primitives.iterate: "iter({0})",
+    primitives.build_tuple: "({all})",
+    primitives.build_list: "[{all}]",
+}
 
 
 class Statement(NamedTuple):
@@ -23,7 +29,8 @@ class Statement(NamedTuple):
     uses: frozenset[str]
     target: str | None = None
     jumps: tuple[int, ...] = ()  # the blocks that may follow, for which `text` has gaps
-    pause: type | None = None  # why a segment ends here. `text` is then only an expression
+    # Why a segment ends here. `text` is then only an expression.
+    pause: Literal["call", "yield"] | None = None
     shortcut: tuple[str, str] | None = None  # when no pause is needed after all, and the value
     is_copy: bool = False
 
@@ -34,69 +41,96 @@ class Statement(NamedTuple):
 class Statements:
     """Writes the statements of one function. Users' names and values never enter the text."""
 
-    def __init__(self, function: FunctionType, names: dict[str, Any]) -> None:
-        self._function, self._code, self._names = function, function.__code__, names
-        self._cells = {*self._code.co_cellvars, *self._code.co_freevars}
+    def __init__(self, function: FunctionType, routine: ir.Routine, names: dict[str, Any]) -> None:
+        self._function, self._routine, self._names = function, routine, names
+        self._cells = {*routine.cells, *routine.code.co_freevars}
         self._variables: dict[str, str] = {}
-        self._plain: set[str] = set()  # variables that hold a builtin which the bytecode implies
+        self._constants: dict[str, str] = {}  # temporaries that no frame has to hold
+        self._line = routine.code.co_firstlineno
 
     def variable(self, name: str) -> str:
         return self._variables.setdefault(name, f"v{len(self._variables)}")
 
-    def of(self, statement: Any) -> Statement:
-        line = statement.loc.line or self._code.co_firstlineno
-        is_generator = self._code.co_flags & inspect.CO_GENERATOR
+    def of(self, block: ir.Block) -> Iterator[Statement]:
+        """Blocks have to come in order, so that a constant is met before its use."""
+        for statement in block.statements:
+            self._line = statement.line
+            match statement:
+                case ir.Const(_, target, value):
+                    self._constants[target] = self._constant(value)
+                case ir.Global(_, target, name):
+                    if (value := global_value(self._function, name)) is MISSING:
+                        yield self._written(self._give_up())
+                    self._constants[target] = self._constant(value)
+                case ir.Next():
+                    yield from self._next(statement)
+                case ir.Yield(line, value, resume):
+                    pause = self._written(self._read(value), pause="yield")
+                    yield pause._replace(uses=pause.uses | {GENERATOR})
+                    yield self._statement(ir.Jump(line, resume))
+                case _:
+                    yield self._statement(statement)
 
-        def written(text: str, **rest: Any) -> Statement:
-            return Statement(line, text, frozenset(_VARIABLE.findall(text)), **rest)
-
+    def _statement(self, statement: ir.Statement) -> Statement:
+        read, written = self._read, self._written
         match statement:
-            case ir.Assign(target=target, value=value):
-                return self._assign(written, target.name, value)
-            case ir.SetItem(target=target, index=index, value=value):
-                return written("{}[{}] = {}".format(*map(self._read, (target, index, value))))
-            case ir.DelItem(target=target, index=index):
-                return written(f"del {self._read(target)}[{self._read(index)}]")
-            case ir.SetAttr(target=target, attr=name, value=value):
-                parts = self._read(target), self._constant(name), self._read(value)
-                return written("setattr({}, {}, {})".format(*parts))
-            case ir.Jump(target=label):
+            case ir.Copy(_, target, source) if target in self._cells:
+                return written(f"{read(target)} = {read(source)}")
+            case ir.Copy(_, target, source):
+                return self._assigned(target, read(source))._replace(is_copy=target[0] == "$")
+            case ir.Unbind(_, variable) if variable in self._cells:
+                return written(f"del {read(variable)}")
+            case ir.Unbind(_, variable):
+                return self._assigned(variable, "UNBOUND")
+            case ir.NewCell(_, variable):
+                return self._assigned(variable, "Cell()")
+            case ir.Apply(_, target, function, arguments):
+                return self._assigned(target, self._applied(function, arguments))
+            case ir.MakeFunction(_, target):
+                return self._assigned(target, self._definition(statement))
+            case ir.Call(_, target):
+                return written(self._call(statement), target=self.variable(target), pause="call")
+            case ir.Jump(_, label):
                 return written("return {}", jumps=(label,))
-            case ir.Branch(cond=condition, truebr=yes, falsebr=no):
-                text = f"return ({{}}) if {self._read(condition)} else ({{}})"
-                return written(text, jumps=(yes, no))
-            case ir.Return(value=value):
-                return written(f"return {'DONE' if is_generator else self._read(value)}")
-            case ir.Raise(exception=ir.Var() as error):
-                return written(f"raise {self._read(error)}")
-        return written(self._give_up())
+            case ir.Branch(_, condition, if_true, if_false):
+                return self._branch(read(condition), if_true, if_false)
+            case ir.Return(_, value) if self._routine.code.co_flags & inspect.CO_GENERATOR:
+                return written(f"return {GENERATOR}.end({read(value)})")
+            case ir.Return(_, value):
+                return written(f"return {read(value)}")
+            case ir.Raise(_, error):
+                return written(f"raise {read(error)}")
+            case ir.Unreadable(_, target):
+                return self._assigned(target, self._give_up())
+        raise AssertionError(statement)
 
-    def _assign(self, written: Callable[..., Statement], name: str, value: Any) -> Statement:
-        target, operation = self.variable(name), getattr(value, "op", None)
-        if isinstance(value, ir.Yield):
-            pause = written(self._read(value.value), target=target, pause=ir.Yield)
-            return pause._replace(uses=pause.uses | {GENERATOR})
-        if operation == "iternext":
-            iterator = self._read(value.value)
-            shortcut = f"type({iterator}) is not Generator", f"next({iterator}, DONE)"
-            return written(f"{iterator}.resume()", target=target, pause=ir.Expr, shortcut=shortcut)
-        if operation == "call" and value.func.name not in self._plain:
-            return written(self._call(value), target=target, pause=ir.Expr)
-        if isinstance(value, ir.Global):
-            self._plain.add(name)
-        text = self._expression(value)
-        if name in self._cells:
-            return written(f"{target}.cell_contents = {text}")
-        # An unused copy is dropped. A closure's cells are among those, and may still be empty.
-        is_copy = isinstance(value, ir.Var | ir.FreeVar) or operation == "build_tuple"
-        is_copy = is_copy and name.startswith("$")
-        return written(text, target=target, is_copy=is_copy)._replace(text=f"{target} = {text}")
+    def _next(self, loop: ir.Next) -> Iterator[Statement]:
+        match self._routine.blocks[loop.body].statements:
+            case (ir.Yield(value=loop.target),):
+                # Unlike a loop, `yield from` closes what it reads when its generator is dropped.
+                yield self._written(self._give_up())
+        iterator, item = self._read(loop.iterator), self.variable(loop.target)
+        shortcut = f"type({iterator}) is not Generator", f"next({iterator}, DONE)"
+        yield self._written(f"{iterator}.resume()", target=item, pause="call", shortcut=shortcut)
+        yield self._branch(f"{item} is not DONE", loop.body, loop.done)
 
-    def _read(self, variable: Any) -> str:
-        name = self.variable(variable.name)
-        if variable.name in self._cells:
+    def _written(self, text: str, **rest: Any) -> Statement:
+        return Statement(self._line, text, frozenset(_VARIABLE.findall(text)), **rest)
+
+    def _assigned(self, name: str, text: str) -> Statement:
+        target = self.variable(name)
+        return self._written(text, target=target)._replace(text=f"{target} = {text}")
+
+    def _branch(self, condition: str, if_true: int, if_false: int) -> Statement:
+        return self._written(f"return ({{}}) if {condition} else ({{}})", jumps=(if_true, if_false))
+
+    def _read(self, variable: str) -> str:
+        if variable in self._constants:
+            return self._constants[variable]
+        name = self.variable(variable)
+        if variable in self._cells:
             return f"{name}.cell_contents"
-        if variable.name.startswith("$"):
+        if variable.startswith("$"):
             return name
         return f"({name} if {name} is not UNBOUND else unbound())"
 
@@ -105,82 +139,35 @@ class Statements:
         return name
 
     def _give_up(self) -> str:
-        return f"give_up({self._constant(self._code)})"
+        return f"give_up({self._constant(self._routine.code)})"
 
-    def _all(self, variables: Any) -> str:
+    def _all(self, variables: tuple[str, ...]) -> str:
         return "".join(f"{self._read(each)}, " for each in variables)
 
-    def _call(self, call: Any) -> str:
-        spread = f"*{self._read(call.vararg)}" if call.vararg else ""
-        keywords = [f"{self._constant(name)}: {self._read(each)}" for name, each in call.kws]
-        keywords += [f"**{self._read(call.varkwarg)}"] if call.varkwarg else []
-        arguments = f"({self._all(call.args)}{spread}{',' * bool(spread)})"
-        return f"call({self._read(call.func)}, {arguments}, {{{', '.join(keywords)}}})"
+    def _named(self, keywords: tuple[tuple[str, str], ...]) -> str:
+        pairs = (f"{self._constant(name)}: {self._read(each)}" for name, each in keywords)
+        return f"{{{', '.join(pairs)}}}"
 
-    def _expression(self, value: Any) -> str:
-        match value:
-            case ir.Var() | ir.FreeVar():
-                return self._read(value)
-            case ir.Arg(index=index):
-                return f"argument{index}"
-            case ir.Const(value=thing) | ir.Global(value=thing):
-                return self._constant(thing)
-        return self._operation(value)
+    def _applied(self, function: Any, arguments: tuple[str, ...]) -> str:
+        if function is primitives.imported:  # `from` may go on to import a submodule
+            return self._give_up()
+        if function in _SYNTAX:
+            return _SYNTAX[function].format(*map(self._read, arguments), all=self._all(arguments))
+        function = _KNOWING_STAND_INS.get(function, function)
+        return f"{self._constant(function)}({self._all(arguments)})"
 
-    def _operation(self, expr: Any) -> str:
-        read, constant = self._read, self._constant
-        match expr.op:
-            case "global":
-                thing = global_value(self._function, expr.name)
-                return self._give_up() if thing is MISSING else constant(thing)
-            case "binop" | "inplace_binop":
-                operation = _KNOWING_STAND_INS.get(expr.fn, expr.fn)
-                return f"{constant(operation)}({read(expr.lhs)}, {read(expr.rhs)})"
-            case "unary":
-                return f"{constant(expr.fn)}({read(expr.value)})"
-            case "call":
-                return f"{read(expr.func)}({self._all(expr.args)})"
-            case "getitem":
-                return f"{read(expr.value)}[{read(expr.index)}]"
-            case "static_getitem":
-                return f"{read(expr.value)}[{constant(expr.index)}]"
-            case "getattr":
-                name = "update" if expr.attr == "_update_from_bytecode" else expr.attr
-                return f"getattr({read(expr.value)}, {constant(name)})"
-            case "cast" | "pair_first":
-                return read(expr.value)
-            case "pair_second":
-                return f"{read(expr.value)} is not DONE"
-            case "set_aside":  # by a comprehension that reuses the name, which need not be set
-                return self.variable(expr.value.name)
-            case "undef" | "null":
-                return "UNBOUND"
-            case "build_tuple":
-                return f"({self._all(expr.items)})"
-            case "build_list":
-                return f"[{self._all(expr.items)}]"
-            case "build_set":
-                return f"set([{self._all(expr.items)}])"
-            case "build_map":
-                return f"{{{', '.join(f'{read(key)}: {read(each)}' for key, each in expr.items)}}}"
-            case "to_tuple":
-                return f"tuple({read(expr.value)})"
-            case "gather":
-                return f"gather({read(expr.into)}, {read(expr.value)}, {expr.how == 'append'})"
-            case "getiter":
-                return f"iter({read(expr.value)})"
-            case "exhaust_iter":
-                return f"unpack({read(expr.value)}, {expr.count})"
-            case "make_function":
-                return self._definition(expr)
-        return self._give_up()
+    def _call(self, call: ir.Call) -> str:
+        star = f"*{self._read(call.star)}," if call.star else ""
+        keywords = self._named(call.keywords)
+        if call.double_star:  # a call refuses a keyword given twice, as a display would not
+            keywords = f"dict(**{keywords}, **{self._read(call.double_star)})"
+        return f"call({self._read(call.callee)}, ({self._all(call.arguments)}{star}), {keywords})"
 
-    def _definition(self, expr: Any) -> str:
-        cells = "".join(f"{self.variable(name)}, " for name in expr.code.co_freevars)
-        defaults = expr.defaults
-        if defaults is not None:
-            defaults = (
-                f"({self._all(defaults)})" if type(defaults) is tuple else self._read(defaults)
-            )
-        code, names = self._constant(expr.code), self._constant(self._function.__globals__)
-        return f"Function({code}, {names}, None, {defaults}, ({cells}))"
+    def _definition(self, made: ir.MakeFunction) -> str:
+        code, names = self._constant(made.code), self._constant(self._function.__globals__)
+        cells = "".join(f"{self.variable(name)}, " for name in made.captured)
+        defaults = made.defaults and self._read(made.defaults)
+        function = f"Function({code}, {names}, None, {defaults}, ({cells}))"
+        if made.keyword_defaults:
+            return f"with_keyword_defaults({function}, {self._named(made.keyword_defaults)})"
+        return function
