@@ -47,19 +47,19 @@ class Interpreter:
 
     def outcomes(self, first: int, stop: int) -> Floats:
         """The outcomes of trials first..stop-1, with a row for each output."""
-        with strictly():
+        with strictly(self.model):
             rows = [self._row(self._trial(number)) for number in range(first, stop)]
         return np.array(rows).T.copy()
 
     def result(self, trial: int, rng: Rng | None = None) -> Any:
         """What the model returns in one trial."""
-        with strictly():
+        with strictly(self.model):
             return self._play(trial, rng or Rng(self._trial(trial)))[0]
 
     def within(self, trial: int, draws: int) -> list[float] | None:
         """A trial's outcomes, or None if it takes more than so many draws."""
         try:
-            with strictly():
+            with strictly(self.model):
                 return self._row(self._trial(trial, draws), patient=draws >= self.max_draws)
         except TooManyDraws:
             return None
@@ -67,7 +67,7 @@ class Interpreter:
     def draws_seen(self, number: int) -> Counter[tuple[str, Place]]:
         """Where a trial under a scheme draws, up to its end or its first fault."""
         trial = self._trial(number)
-        with suppress(Exception, TooManyDraws), strictly():
+        with suppress(Exception, TooManyDraws), strictly(self.model):
             self._call(Rng(trial))
         assert trial.applied
         return trial.applied.seen

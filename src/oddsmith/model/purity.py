@@ -13,6 +13,7 @@ from oddsmith.errors import ModelError
 from oddsmith.model.interpreter import Interpreter
 from oddsmith.model.inventory import Inventory
 from oddsmith.model.model import Model
+from oddsmith.model.numpy_use import NumpyUse
 from oddsmith.model.places import Place
 from oddsmith.stats.moments import Floats
 
@@ -40,7 +41,7 @@ class Purity:
 
     def __init__(self, model: Model) -> None:
         self._model = model
-        self.inventory = Inventory(model)
+        self.inventory: Inventory = NumpyUse(model)
         for reference, thing in self.inventory.foreign:
             if not self.inventory.may_run(reference):
                 continue

@@ -48,7 +48,7 @@ class Expedition:
         previous = sys.gettrace()
         sys.settrace(self._line_counter(model.place.file, self.lines + _LINES_A_TRIAL))
         try:
-            with strictly():
+            with strictly(model):
                 numbers = outputs.numbers(model.function(Rng(self), **model.params))
             return numbers + applied.extras() if applied else numbers
         except TooManyDraws:

@@ -46,7 +46,7 @@ def exact(
     cores, started = worker_count(workers), time.perf_counter()
     game = Game(Model.of(model, params))
     try:
-        with strictly():
+        with strictly(game.model):
             report = progress or (lambda done, expected, unit: None)
             solution = _solve(game, most_states, most_paths if compile else 0, cores, report)
     except TooLarge as excess:

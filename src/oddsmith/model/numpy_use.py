@@ -1,0 +1,55 @@
+"""Tells whether a model can meet NumPy's numbers, so that others are spared the checks on them."""
+
+import sys
+from collections.abc import Iterable
+from types import ModuleType
+from typing import Any
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from oddsmith.model.bytecode import Reference
+from oddsmith.model.inventory import Inventory
+from oddsmith.model.model import Model
+from oddsmith.sampling.discrete import Discrete
+
+_WITHOUT_NUMPY = {"oddsmith", *sys.stdlib_module_names}  # any other library may return an array
+_GIVING_ARRAYS = {"sample", "counts", "chances"}  # attributes of oddsmith's own tables
+
+_verdicts = WeakKeyDictionary[Model, bool]()
+
+
+class NumpyUse(Inventory):
+    """An inventory that also settles `may_use_numpy`, which saves a second walk of the data."""
+
+    def __init__(self, model: Model) -> None:
+        self._has_arrays = self._has_tables = False
+        super().__init__(model)
+        packages = {_package(thing) for _, thing in self.foreign}
+        has_tables = self._has_tables or "oddsmith" in packages
+        _verdicts[model] = bool(
+            self._has_arrays
+            or packages - _WITHOUT_NUMPY
+            or (has_tables and self.names & _GIVING_ARRAYS)
+        )
+
+    def _open(self, value: Any, reference: Reference) -> tuple[bytes, Iterable[Any]]:
+        self._has_arrays |= isinstance(value, (np.ndarray, np.generic))
+        self._has_tables |= isinstance(value, Discrete)
+        return super()._open(value, reference)
+
+
+def may_use_numpy(model: Model) -> bool:
+    if model not in _verdicts:
+        NumpyUse(model)
+    return _verdicts[model]
+
+
+def _package(thing: Any) -> str:
+    if isinstance(thing, ModuleType):
+        return thing.__name__.partition(".")[0]
+    owner = getattr(thing, "__self__", None)  # a method of a type that is written in C
+    module = (
+        getattr(thing, "__module__", None) or type(thing if owner is None else owner).__module__
+    )
+    return str(module).partition(".")[0]

@@ -1,0 +1,127 @@
+"""Makes it an error for NumPy's integers to wrap around in a model's code.
+
+NumPy reports only the + - * of its scalars. Its other integer arithmetic goes through a few
+methods, above all the call of a ufunc. While a trial plays, those are replaced by versions that
+check first. For other threads and other libraries, they only pass the call on.
+"""
+
+import functools
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from functools import partial
+from types import FrameType
+from typing import Any
+
+import numpy as np
+
+from oddsmith.model import overflow
+from oddsmith.model.model import Model
+from oddsmith.model.overflow import Call
+from oddsmith.model.patching import Patches
+from oddsmith.model.places import in_library
+
+# The package of the model that this thread is playing, which is the user's even when installed.
+_playing = ContextVar[str | None]("playing", default=None)
+
+# Code that does arithmetic on its caller's behalf, and the parts of it that wrap on purpose.
+_AGENTS = {"numpy", *sys.stdlib_module_names}
+_DELIBERATE = ("numpy.random", "numpy.lib._histograms")
+_SOLVER = "oddsmith.solver.states."  # which makes a model's calls for it
+
+# The functions that reach neither a ufunc nor a method of an array.
+_FUNCTIONS: dict[Any, Call] = {
+    **dict.fromkeys(
+        (np.dot, np.vdot, np.inner, np.einsum, np.convolve, np.correlate, np.where),
+        overflow.in_function,
+    ),
+    **dict.fromkeys((np.copyto, np.putmask, np.place), overflow.in_update),
+}
+
+
+@contextmanager
+def no_wrapping(model: Model) -> Iterator[None]:
+    token = _playing.set(str(model.entry and model.entry.__module__).partition(".")[0])
+    try:
+        with _PATCHES.applied():
+            yield
+    finally:
+        _playing.reset(token)
+
+
+def _checks() -> Iterator[tuple[type, str, Call]]:
+    for name in overflow.UFUNC_METHODS:
+        yield np.ufunc, name, partial(overflow.in_ufunc, name)
+    yield np.ufunc, "at", overflow.in_ufunc_at
+    yield type(np.dot), "__call__", _in_listed_function
+    yield np.ndarray, "sum", partial(overflow.in_total, np.add)
+    yield np.ndarray, "prod", partial(overflow.in_total, np.multiply)
+    yield np.ndarray, "dot", overflow.in_function
+    yield np.ndarray, "round", overflow.in_function
+    yield np.ndarray, "fill", overflow.in_update
+    yield np.ndarray, "put", overflow.in_update
+    yield np.ndarray, "astype", overflow.in_astype
+    yield np.ndarray, "__setitem__", overflow.in_assignment
+    yield np.flatiter, "__setitem__", overflow.in_assignment
+    for kind in {np.dtype(code).type for code in np.typecodes["AllInteger"]}:
+        yield kind, "__init__", overflow.in_conversion  # `__new__` could not be put back
+        for name, ufunc in ("pow", np.power), ("lshift", np.left_shift):
+            yield kind, f"__{name}__", partial(overflow.in_operator, ufunc, False)
+            yield kind, f"__r{name}__", partial(overflow.in_operator, ufunc, True)
+
+
+def _in_listed_function(
+    call: Call, function: Any, /, *args: Any, **options: Any
+) -> overflow.Misfit | None:
+    check = _FUNCTIONS.get(function)
+    return check(partial(call, function), *args, **options) if check else None
+
+
+def _checked(kind: type, name: str, check: Call) -> Call:
+    # `object.__init__` refuses arguments once it is overridden, and has nothing to do.
+    original: Call = (lambda *_, **__: None) if name == "__init__" else getattr(kind, name)
+
+    @functools.wraps(getattr(kind, name))
+    def method(*args: Any, **options: Any) -> Any:
+        package = _playing.get()
+        if package is not None and _is_for_the_model(sys._getframe().f_back, package):
+            token = _playing.set(None)
+            try:
+                misfit = check(original, *args, **options)
+            except (ArithmeticError, LookupError, TypeError, ValueError):
+                misfit = None  # if the arguments are bad, the call itself will say so
+            finally:
+                _playing.reset(token)
+            if misfit and np.geterr()["over"] != "ignore":  # which is how to ask NumPy to wrap
+                raise _error(misfit)
+        return original(*args, **options)
+
+    return method
+
+
+def _is_for_the_model(frame: FrameType | None, package: str) -> bool:
+    """Whether a call comes from the user's code, directly or through its agents."""
+    while frame:
+        if not in_library(frame.f_code.co_filename):
+            return True
+        module = str(frame.f_globals.get("__name__"))
+        home = module.partition(".")[0]
+        if module.startswith(_SOLVER) or home == package != "oddsmith":
+            return True
+        if module.startswith(_DELIBERATE) or not (home in _AGENTS or module == __name__):
+            break
+        frame = frame.f_back
+    return False
+
+
+def _error(misfit: overflow.Misfit) -> FloatingPointError:
+    """Of the class that NumPy's own reports of overflow have."""
+    number = f"{misfit.number:.15g}" if abs(misfit.number) < 2**64 else "a result"
+    return FloatingPointError(
+        f"{number} does not fit in {misfit.dtype}, and would wrap around. NumPy's numbers have a "
+        "fixed size; int(x) gives one that grows, and an array can have a wider dtype."
+    )
+
+
+_PATCHES = Patches({(kind, name): _checked(kind, name, check) for kind, name, check in _checks()})
