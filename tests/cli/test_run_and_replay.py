@@ -55,7 +55,7 @@ def test_prints_and_warnings_stay_out_of_the_results(oddsmith, tmp_path):
     (tmp_path / "neighbour_rules.py").write_text("SIDES = 4\n")
     (tmp_path / "game.py").write_text(
         "from neighbour_rules import SIDES\nprint('loading')\n"
-        "def game(rng):\n    return len(str(rng.die(SIDES)))\n"
+        "def game(rng):\n    return len(bytes(rng.die(SIDES)))\n"
         "if __name__ == '__main__':\n    raise SystemExit\n"
     )
     status, out, err = oddsmith("run", tmp_path / "game.py", "-n", 100, "--json")

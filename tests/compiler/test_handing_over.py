@@ -6,9 +6,10 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
-from twins import compare_twins
+from twins import assert_compiles, compare_twins
 
 import oddsmith as od
+from oddsmith.compiler.values import numbers
 
 PRIZES = [1, 2, 3]
 BIG = np.array([2**40, 3])
@@ -52,15 +53,10 @@ def nests_without_end(rng):
 UNLIKE_C = {
     "resized dict": resizes_a_dict,
     "caught overflow": catches_an_overflow,
-    "closure": keeps_a_closure,
     "nesting": nests_without_end,
-    "dicts of two kinds": lambda rng: (
-        rng.below(2) and (ARMED if rng.below(2) else UNARMED).get("health")
-    ),
     "small sum": lambda rng: rng.choice(BYTES) + rng.choice(BYTES),
     "small shift": lambda rng: rng.choice(BYTES) << 4,
     "unsigned total": lambda rng: BYTES[:2].sum() - rng.die(6),
-    "bool or int": lambda rng: (rng.choice(BIG) > 5 if rng.chance(0.5) else 0) + (BIG[0] > 1),
     "number in a string": lambda rng: rng.below(2) and rng.die(6) in "123",
     "sum": lambda rng: (2**62 + 2**62 * rng.below(2)) % 1000,
     "difference": lambda rng: (-(2**62) - 2**61 * rng.die(3)) % 1000,
@@ -73,7 +69,6 @@ UNLIKE_C = {
     "int of a float": lambda rng: int(10.0 ** rng.die(25)) % 997,
     "true division": lambda rng: (2**53 + rng.die(99) - 50) / 3,
     "comparison": lambda rng: 2**53 + rng.below(2) == 2.0**53,
-    "int among floats": lambda rng: ((2**53 - 3 if rng.chance(0.5) else 0.5) + 4) % 2,
     "factorial": lambda rng: math.factorial(rng.die(25)) % 1_000_003,
     "huge die": lambda rng: rng.die(2**63 if rng.chance(0.5) else 6) % 1000,
     "index": lambda rng: PRIZES[rng.below(4)],
@@ -87,9 +82,23 @@ UNLIKE_C = {
     "complex power": lambda rng: abs((rng.below(3) - 1.0) ** 0.5),
     "empty": lambda rng: max([1] * rng.below(2)),
     "bad chance": lambda rng: rng.chance(rng.die(3) / 2),
-    "numpy bools": lambda rng: (BIG[rng.below(2)] > 5) + (BIG[rng.below(2)] > 5),
     "library": lambda rng: float(Fraction(1, 3)) if rng.chance(0.5) else 0,
 }
+
+MIXED = {
+    "closure": keeps_a_closure,
+    "dicts of two kinds": lambda rng: (
+        rng.below(2) and (ARMED if rng.below(2) else UNARMED).get("health")
+    ),
+    "bool or int": lambda rng: (rng.choice(BIG) > 5 if rng.chance(0.5) else 0) + (BIG[0] > 1),
+    "int among floats": lambda rng: ((2**53 - 3 if rng.chance(0.5) else 0.5) + 4) % 2,
+    "numpy bools": lambda rng: (BIG[rng.below(2)] > 5) + (BIG[rng.below(2)] > 5),
+}
+
+
+@pytest.mark.parametrize("case", MIXED)
+def test_values_that_share_a_place_keep_their_own_types(case):
+    assert_compiles(MIXED[case])
 
 
 @pytest.mark.parametrize("case", UNLIKE_C)
@@ -132,9 +141,7 @@ def test_numpy_never_wraps_silently(model):
 
 
 def test_the_cross_check_catches_a_wrong_compiler(monkeypatch):
-    from oddsmith.compiler.rules import numbers
-
-    monkeypatch.setitem(numbers._BITWISE, numbers.operator.xor, "or_")
+    monkeypatch.setitem(numbers._BITWISE, numbers.operator.xor, "or")
     with pytest.warns(od.InterpretedWarning, match="another outcome"):
         often = od.simulate(lambda rng: rng.die(6) ^ 3, trials=1000, seed=1)
     assert set(often.histogram) == {side ^ 3 for side in range(1, 7)}

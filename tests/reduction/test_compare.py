@@ -68,7 +68,7 @@ def test_the_same_bits_however_it_is_played(odds, options):
 
 def test_one_model_that_does_not_compile():
     def texty(rng):
-        return int(f"{rng.die(6)}0")
+        return int(b"%d0" % rng.die(6))
 
     with pytest.warns(od.InterpretedWarning, match="texty"):
         change = od.compare(die, texty, trials=600_000, seed=1)

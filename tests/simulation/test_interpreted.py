@@ -2,6 +2,7 @@
 
 import os
 import threading
+from fractions import Fraction
 
 import numpy as np
 import pytest
@@ -12,13 +13,8 @@ from oddsmith.execution import scheduling
 from oddsmith.execution.blocks import BLOCK
 
 
-class Shooter:
-    def __init__(self, rng):
-        self.rng = rng
-
-
-def craps_with_a_class(rng):
-    return craps(Shooter(rng).rng)
+def craps_in_fractions(rng):
+    return Fraction(craps(rng))
 
 
 @pytest.fixture
@@ -28,17 +24,17 @@ def eager_processes(monkeypatch):
 
 def test_one_line_says_why_and_where():
     with pytest.warns(od.InterpretedWarning) as caught:
-        run = od.simulate(craps_with_a_class, trials=1000, seed=1)
-    line = craps_with_a_class.__code__.co_firstlineno + 1
+        run = od.simulate(craps_in_fractions, trials=1000, seed=1)
+    line = craps_in_fractions.__code__.co_firstlineno + 1
     assert [str(warning.message) for warning in caught] == list(run.notes)
-    assert f"test_interpreted.py:{line} it makes an object of the class `Shooter`" in run.notes[0]
+    assert f"test_interpreted.py:{line} it calls `fractions.Fraction`. Use floats" in run.notes[0]
     assert "\n" not in run.notes[0]
     assert not run.compiled
 
 
 @pytest.mark.filterwarnings("ignore::oddsmith.InterpretedWarning")
 def test_processes_give_the_compiled_bits(eager_processes):
-    interpreted = od.simulate(craps_with_a_class, trials=BLOCK + 999, seed=1, workers=2)
+    interpreted = od.simulate(craps_in_fractions, trials=BLOCK + 999, seed=1, workers=2)
     assert interpreted.summary == od.simulate(craps, trials=BLOCK + 999, seed=1).summary
     assert len(interpreted.notes) == 1
 

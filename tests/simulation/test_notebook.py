@@ -11,9 +11,10 @@ def game(rng): return rng.die(SIDES) * 8
 
 second = od.simulate(game, trials=1000)
 print("got", first.mean, second.mean, first.compiled, second.compiled)
+from fractions import Fraction
 class Box: sides = 1
 
-def slow(rng): return rng.die(Box().sides)
+def slow(rng): return Fraction(rng.die(Box().sides))
 
 from oddsmith.execution import scheduling; scheduling._WORTH_PROCESSES = 0
 run = od.simulate(slow, trials=2000, workers=2); print("notes", len(run.notes), run.mean)

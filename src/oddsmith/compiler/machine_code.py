@@ -1,40 +1,52 @@
 """An LLVM module as a function that Python can call."""
 
-import re
+import os
+import subprocess
+import sys
+import time
 from typing import Any
 
 from llvmlite import binding
-from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler_lock import global_compiler_lock
-from numba.core.registry import cpu_target
+
+from oddsmith.compiler import llvm_backend
+from oddsmith.compiler.core.knowledge import over_budget
+
+# Nothing can interrupt LLVM, so a module that may take half a second gets a process of its own.
+_MOST_IN_PROCESS = 2500  # instructions
 
 
-class _Library(JITCodeLibrary):  # type: ignore[misc]
-    """Takes a module as it is. Numba's own three rounds of optimisation take twice as long."""
-
-    def _optimize_functions(self, module: Any) -> None:
-        pass
-
-    def _optimize_final_module(self) -> None:
-        pass
-
-
-def new_module() -> Any:
-    return cpu_target.target_context.create_module("model")
-
-
-def load(module: Any, name: str) -> tuple[Any, int]:
-    """The library that holds a module's code, and the address of one of its functions."""
+def load(text: str, size: int, name: str, deadline: float) -> tuple[Any, int]:
+    """The engine that holds a module's code, and the address of one of its functions."""
+    code = _in_another_process(text, deadline) if size > _MOST_IN_PROCESS else None
     with global_compiler_lock:
-        codegen = cpu_target.target_context.codegen()
-        parsed = binding.parse_assembly(str(module))
-        parsed.verify()
-        simplifier, builder = codegen._function_pass_manager()
-        simplifier.run(parsed.get_function(name), builder)
-        # Requests to unroll that are still open would make LLVM print warnings.
-        parsed = binding.parse_assembly(re.sub(r", !llvm\.loop !\d+", "", str(parsed)))
-        optimiser, builder = codegen._module_pass_manager()
-        optimiser.run(parsed, builder)
-        library = _Library(codegen, name)
-        library.add_llvm_module(parsed)
-        return library, library.get_pointer_to_function(name)
+        code = code or llvm_backend.object_code(text)
+        engine = binding.create_mcjit_compiler(
+            binding.parse_assembly(""), llvm_backend.target_machine()
+        )
+        engine.add_object_file(binding.ObjectFileRef.from_data(code))
+        engine.finalize_object()
+        return engine, engine.get_function_address(name)
+
+
+def _in_another_process(text: str, deadline: float) -> bytes | None:
+    """None where Python cannot be started again, as in a frozen application."""
+    if getattr(sys, "frozen", False) or not sys.executable:
+        return None
+    command = [sys.executable, "-S", "-P", llvm_backend.__file__]
+    settings = os.environ | {"PYTHONPATH": os.path.dirname(os.path.dirname(binding.__path__[0]))}
+    try:
+        finished = subprocess.run(
+            command,
+            input=text.encode(),
+            capture_output=True,
+            env=settings,
+            timeout=deadline - time.monotonic(),
+        )
+    except subprocess.TimeoutExpired:
+        raise over_budget() from None
+    except OSError:
+        return None
+    if finished.returncode:
+        raise RuntimeError(finished.stderr.decode(errors="replace").strip())
+    return finished.stdout

@@ -5,12 +5,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from oddsmith.compiler.core.emitter import ARENA_WORDS, Exit
-from oddsmith.compiler.core.freezing import freeze
-from oddsmith.compiler.program import Chooser, compile_model
-from oddsmith.compiler.rules.rng import Choices
-from oddsmith.compiler.rules.scheme import Under
-from oddsmith.compiler.seeding import InSequence
+from oddsmith.compiler.core.emitter import ARENA_WORDS
+from oddsmith.compiler.core.errors import Exit
+from oddsmith.compiler.draws import Choices, InSequence, Under
+from oddsmith.compiler.program import compile_model
 from oddsmith.model.interpreter import Interpreter
 from oddsmith.model.inventory import Inventory
 from oddsmith.model.outputs import LARGEST
@@ -23,12 +21,12 @@ class Player:
 
     def __init__(self, interpreter: Interpreter, inventory: Inventory) -> None:
         model, outputs = interpreter.model, interpreter.outputs
-        plain = InSequence if interpreter.max_draws >= InSequence.LEAST_DRAWS else Choices
-        choices: Chooser = Under(interpreter.scheme) if interpreter.scheme else plain
+        plain = InSequence() if interpreter.max_draws >= InSequence.LEAST_DRAWS else Choices()
+        choices = Under(interpreter.scheme) if interpreter.scheme else plain
         self.program = compile_model(model, inventory, outputs, bool(interpreter.bounds), choices)
         self.width = interpreter.width
         self._max_draws = interpreter.max_draws
-        self._params = freeze(tuple(model.params.values()), self.program.params)
+        self._memory, self._params = self.program.parameters(model)
         keys = [stream_key(interpreter.seed, name) for name in self.program.streams]
         self._keys = np.array(keys, np.uint64)
         largest = np.nextafter(LARGEST, 0)
@@ -41,11 +39,14 @@ class Player:
         """Fill in the outcomes from trial `first`, yielding each trial that left without one."""
         if not hasattr(self._own, "arena"):
             self._own.arena = np.empty(ARENA_WORDS, np.int64)
-        exit_number = np.zeros(1, np.int64)
-        shared = [
-            each.ctypes.data for each in (self._keys, self._limits, self._params, self._own.arena)
-        ]
-        flags = exit_number.ctypes.data, self._stop.ctypes.data
+        status = np.zeros(1, np.int64)
+        shared = (
+            self._keys.ctypes.data,
+            self._limits.ctypes.data,
+            self._params,
+            self._own.arena.ctypes.data,
+        )
+        flags = status.ctypes.data, self._stop.ctypes.data
         start, stride = outcomes.ctypes.data, outcomes.strides[0] // 8
         count, done = outcomes.shape[1], 0
         while done < count:
@@ -59,7 +60,7 @@ class Player:
                 self._max_draws,
             )
             if done < count:
-                yield first + done, self.program.exits[exit_number[0]]
+                yield first + done, self.program.exit(int(status[0]))
                 done += 1
 
     def stop(self) -> None:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from oddsmith.compiler.core.emitter import Exit
+from oddsmith.compiler.core.errors import Exit
 from oddsmith.stats.moments import Floats
 from oddsmith.stats.summary import Reducer, Summary
 

@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from oddsmith.compiler.core.emitter import Cause
+from oddsmith.compiler.core.errors import Cause
 from oddsmith.compiler.player import Player
 from oddsmith.errors import BrokenCluster, ModelError
 from oddsmith.execution.blocks import SHEAF, Batch, Piece, Stretch, block_end, block_size

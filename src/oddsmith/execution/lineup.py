@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from oddsmith.compiler.core.emitter import Cause, Exit
+from oddsmith.compiler.core.errors import Cause, Exit
 from oddsmith.compiler.player import Player
 from oddsmith.model.files import FileWatch
 from oddsmith.model.identity import Lasting

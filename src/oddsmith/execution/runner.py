@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from oddsmith.compiler.core.emitter import Cause, Exit
-from oddsmith.compiler.core.kinds import Unsupported
+from oddsmith.compiler.core.errors import Cause, Exit, TooCostly
+from oddsmith.compiler.obstacles import explanation
 from oddsmith.compiler.player import Player
 from oddsmith.cores import worker_count
 from oddsmith.errors import InterpretedWarning, ModelError
@@ -80,12 +80,12 @@ class Runner:
         self._sample = Stretch(first, np.array(rows).T)
         self._scheduler.block = block_size(len(rows[0]))
         self.lineup.check()
-        objection = self._cross_check() if self._compile else None
-        if objection or not self._compile:
+        objections = self._cross_check() if self._compile else []
+        if objections or not self._compile:
             for trial in reversed(range(first, first + len(rows))):
                 for at in {0, len(rows[0]) - self.lineup.interpreters[-1].width}:
                     self.confirm(trial, at, rows[trial - first][at], compiled=False)
-            self._interpret_from_now(objection)
+            self._interpret_from_now(objections)
         if self._remote:
             self._remote.send(self.lineup, self._sample, self.reducer, self.players is not None)
             self._scheduler.use(self._remote)
@@ -148,7 +148,7 @@ class Runner:
             try:
                 players.append(Player(interpreter, self.lineup.purities[side].inventory))
             except Exception as error:  # whatever stops the compiler, the interpreter can go on
-                is_known = isinstance(error, Unsupported)
+                is_known = isinstance(error, TooCostly)
                 reason = str(error) if is_known else f"upsets the compiler ({error!r:.80})"
                 return Exit(Cause.HAND_OVER, reason, interpreter.model.place, side)
         self.players = Players(players)
@@ -165,29 +165,26 @@ class Runner:
                 exits[trial] = exit
         return stretches, exits
 
-    def _cross_check(self) -> Exit | None:
-        """Compile, and replay the opening. Returns the reason, if compiled code will not do."""
+    def _cross_check(self) -> list[Exit]:
+        """Compile, and replay the opening. Returns the reasons, if compiled code will not do."""
         if objection := self._start_threads():
-            return objection
+            return [objection]
         first, expected, _ = self._sample
         stretches, exits = self._compiled(first, first + self._sample.trials)
         outcomes = np.concatenate([stretch.outcomes for stretch in stretches], axis=1)
         for trial in (first + np.flatnonzero((outcomes != expected).any(axis=0))).tolist():
             if trial not in exits:
                 reason = f"gives another outcome in trial {trial} when compiled"
-                return Exit(Cause.HAND_OVER, reason, self._model.place)
+                return [Exit(Cause.HAND_OVER, reason, self._model.place)]
         is_hopeless = len(exits) > 2 * _MOST_HANDED_OVER * self._sample.trials
-        return exits[min(exits)] if is_hopeless else None
+        return [*filter(None, exits.values())] if is_hopeless else []
 
-    def _interpret_from_now(self, why: Exit | None) -> None:
+    def _interpret_from_now(self, exits: list[Exit]) -> None:
         self._scheduler.use(None, rate=self._sample.trials / self.opening_seconds)
-        self.players = None
-        if why:
-            name = self.lineup.interpreters[why.side].model.name
-            self._note(
-                f"{name} runs interpreted, far more slowly: at {why.place} it {why.reason}.",
-                why.place,
-            )
+        has_compiled, self.players = self.players is not None, None
+        for side, interpreter in enumerate(self.lineup.interpreters):
+            if met := [each for each in exits if each.side == side]:
+                self._note(explanation(interpreter, met, look_further=has_compiled), met[0].place)
 
     def _start_processes(self) -> None:
         if not self._may_use_processes:
@@ -216,14 +213,9 @@ class Runner:
             self._handed_over += 1
             is_too_often = self._handed_over > _MOST_HANDED_OVER * max(self._played, 1000)
             if self.players and is_too_often and not self._remote:
-                self._interpret_from_now(exit)
+                self._interpret_from_now([exit] if exit else [])
         return stretch._replace(gaps=())
 
     def _raise_if_final(self, trial: int, exit: Exit | None) -> None:
         if exit and exit.cause is Cause.ENDLESS:
             raise self.lineup.interpreters[exit.side].endless(trial, exit.place)
-        if exit and exit.cause is Cause.WRAPPED:
-            what = (
-                f"{exit.reason}, which NumPy would wrap around. int(x) gives a number that grows."
-            )
-            raise self.lineup.interpreters[exit.side].fault(trial, what, exit.place)

@@ -6,7 +6,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 
 import numpy as np
 
-from oddsmith.compiler.core.emitter import Cause
+from oddsmith.compiler.core.errors import Cause
 from oddsmith.execution.blocks import Batch, Piece, Stretch, block_end, block_size
 from oddsmith.execution.lineup import Players
 from oddsmith.execution.scheduling import Pace

@@ -1,7 +1,7 @@
 """Keys for what is kept from one run to the next, which must never serve yesterday's data."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Collection, Hashable, Iterable, Iterator
 from typing import Any
 
 from oddsmith.model.bytecode import Reference
@@ -9,15 +9,15 @@ from oddsmith.model.inventory import PARAMS, Inventory
 from oddsmith.model.model import Model
 
 
-def model_key(inventory: Inventory, *, with_params: bool) -> Hashable:
+def model_key(inventory: Inventory, passed_params: Collection[str] = ()) -> Hashable:
     """Equal for two models only if compiled code would find the same code and data in both.
 
     Caches count as they are now, since the compiler takes what the first trials put in them.
     """
     passed = {
         id(reference)
-        for (group, _), (reference, _) in inventory.digests.items()
-        if group == PARAMS and not with_params
+        for (group, name), (reference, _) in inventory.digests.items()
+        if group == PARAMS and name in passed_params
     }
     caches = [value for reference, value in inventory.caches if id(reference) not in passed]
     # A parameter's class is compiled in, even where its own attributes are passed.
@@ -38,7 +38,8 @@ def _key(inventory: Inventory, left_out: set[int]) -> Hashable:
         for it, thing in inventory.foreign
         if _goes_by_identity(type(thing)) and id(it) not in left_out
     ]
-    return tuple(data), tuple(code), tuple(inventory.classes), tuple(markers)
+    aliases = tuple(inventory.aliases)
+    return tuple(data), tuple(code), tuple(inventory.classes), tuple(markers), aliases
 
 
 def _goes_by_identity(kind: Any) -> bool:

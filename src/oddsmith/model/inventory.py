@@ -42,6 +42,10 @@ class Inventory:
         self.foreign: list[tuple[Reference, Any]] = []  # other libraries' objects, and who has them
         self.caches: list[tuple[Reference, Any]] = []  # objects that hold one, likewise
         self.digests: dict[tuple[str, str], tuple[Reference, bytes]] = {}  # by group and name
+        # `is` can tell whether two names lead to one object: the names, and its place under each.
+        self.aliases: list[tuple[str, int, str, int]] = []
+        self.aliased: set[str] = set()  # the parameters among those names
+        self._homes: dict[int, tuple[str, str, int, Any]] = {}  # where each was first seen
         self._readers: dict[int, FunctionType] = {}  # by the id of a reference
 
         for group, name, value in self._roots():
@@ -101,6 +105,7 @@ class Inventory:
                 digest.update(_text(("again", seen[id(value)][0])))
             else:
                 if not isinstance(value, tuple | frozenset):  # sharing these cannot be observed
+                    self._note_alias(group, reference.name, len(seen), value)
                     seen[id(value)] = len(seen), value
                 mark, parts = self._open(value, reference)
                 children = list(parts)
@@ -108,6 +113,19 @@ class Inventory:
                 digest.update(mark)
                 pending += children
         self.digests[group, reference.name] = reference, digest.digest()
+
+    def _note_alias(self, group: str, name: str, position: int, value: Any) -> None:
+        if isinstance(
+            value, FunctionType | type | ModuleType | Enum | CodeType | Discrete | Number
+        ):
+            return
+        here = group, name, position, value
+        first_group, *first, _ = home = self._homes.setdefault(id(value), here)
+        if home is not here and first != [name, position]:
+            self.aliases.append((*first, name, position))  # type: ignore[arg-type]
+            self.aliased |= {
+                it for of, it in ((group, name), (first_group, home[1])) if of == PARAMS
+            }
 
     def _open(self, value: Any, reference: Reference) -> tuple[bytes, Iterable[Any]]:
         """Bytes that stand for `value` itself, and the values inside it."""

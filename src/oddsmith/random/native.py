@@ -70,20 +70,6 @@ def emit_wide_product(builder: Any, a: Any, b: Any) -> tuple[Any, Any]:
     return builder.trunc(builder.lshr(product, wide(64)), WORD), builder.trunc(product, WORD)
 
 
-def emit_attempt(builder: Any, state: Any, n: Any) -> tuple[Any, Any]:
-    """An integer in 0..n-1 for a constant n, and whether `Stream.below` might reject it."""
-    word = emit_word(builder, state)
-    drawn, _ = emit_wide_product(builder, word, n)
-    if not (rejected := 2**64 % n.constant):
-        return drawn, cgutils.false_bit
-    # The low word of word · n is below `rejected`, rounded up to a power of 2. Leaving n's factors
-    # of 2 to the mask saves a shift.
-    twos = (n.constant & -n.constant).bit_length() - 1
-    mask = (2**64 - 2 ** (rejected - 1).bit_length()) >> twos
-    masked = builder.and_(builder.mul(word, WORD(n.constant >> twos)), WORD(mask))
-    return drawn, builder.icmp_unsigned("==", masked, WORD(0))
-
-
 def emit_below(builder: Any, state: Any, n: Any) -> Any:
     """A fair integer in 0..n-1, exactly as `Stream.below` draws it."""
     high, low = emit_wide_product(builder, emit_word(builder, state), n)

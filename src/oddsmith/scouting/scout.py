@@ -26,7 +26,7 @@ def scout(
     effort = min(max(trials, _FEWEST_TRIALS), _MOST_TRIALS)
     if not (program and program.covers_every_path):  # it may read what no key accounts for
         return _scout(interpreter, inventory, effort)
-    key = program, model_key(inventory, with_params=True), effort
+    key = program, model_key(inventory), effort
     _cache[key] = findings = _cache.pop(key, None) or _scout(interpreter, inventory, effort)
     if len(_cache) > _MOST_CACHED:
         _cache.popitem(last=False)

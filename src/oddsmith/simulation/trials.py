@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from oddsmith.compiler.core.kinds import EXACT
+from oddsmith.compiler.values.numbers import EXACT
 from oddsmith.errors import InputError, ModelError, whole_number
 from oddsmith.execution.blocks import Stretch
 from oddsmith.execution.runner import Runner

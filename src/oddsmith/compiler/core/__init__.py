@@ -1,1 +1,4 @@
-"""Kinds of value, and emitting, merging and freezing them."""
+"""What every kind of value builds on: kinds and their inference, and emitting LLVM code.
+
+Start with `kinds`.
+"""

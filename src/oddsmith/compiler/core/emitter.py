@@ -1,243 +1,263 @@
-"""One pass of emitting a model as a single LLVM function."""
+"""What a rule works with while one function is emitted: calls, memory, and ways out.
+
+A function returns whether it failed, a status, and its result. The status says why and where it
+failed, and with which class of exception, if that is one that the model may catch.
+"""
 
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
-from enum import Enum, auto
-from typing import Any, NamedTuple
+from typing import Any
 
-from llvmlite import ir
-
-from oddsmith.compiler.core.classifying import Classifier
-from oddsmith.compiler.core.facts import Facts
-from oddsmith.compiler.core.freezing import scalar_word
-from oddsmith.compiler.core.kinds import (
-    ADDRESS,
+from oddsmith.compiler.core.errors import Cause, DeadEnd, Fault, TooCostly, Unsupported
+from oddsmith.compiler.core.facts import Cell
+from oddsmith.compiler.core.kinds import NOTHING, Kind, Record, Union, Value
+from oddsmith.compiler.core.knowledge import Knowledge, number
+from oddsmith.compiler.core.llvm import (
     BIT,
-    F64,
     I64,
-    NOTHING,
-    Items,
-    Kind,
-    Known,
-    Member,
-    NoItem,
-    Number,
-    Text,
-    Unsupported,
-    Value,
+    LIKELY,
+    POINTER,
+    UNLIKELY,
+    Builder,
+    Operand,
+    Word,
+    literal,
 )
-from oddsmith.model.model import Model
 from oddsmith.model.places import Place
 
-ARENA_WORDS = 2**25  # for one trial's lists; only what is used becomes real memory
+ARENA_WORDS = 2**25  # for all that one trial makes; only what is used becomes real memory
+CONTEXT = Word(POINTER, "%context")
+ERROR_MASK, REASON_SHIFT, PLACE_SHIFT = 0x3F, 8, 32  # the fields of a status
+FIRST_REGION = 8  # LLVM's metadata up to here is fixed
 
 
-class Cause(Enum):
-    """Why compiled code left a trial."""
+class Emitter(Builder):
+    """A subclass supplies the methods that need the modules that use this class."""
 
-    HAND_OVER = auto()  # the interpreter must play it
-    ENDLESS = auto()
-    WRAPPED = auto()  # NumPy would wrap around here, in the interpreter too
-    STOPPED = auto()
-    UNDECIDED = auto()  # a path that is being followed has no value for this draw
-
-
-class Exit(NamedTuple):
-    cause: Cause
-    reason: str
-    place: Place
-    side: int = 0  # which model, where two are compared
-
-
-class DeadEnd(Exception):
-    """No path leads on from here."""
-
-
-@dataclass
-class Knowledge:
-    """What outlasts a pass."""
-
-    model: Model
-    ladders: bool = False  # whether a Discrete brings its ladder
-    facts: Facts = field(default_factory=Facts)
-    constants: dict[int, tuple[Any, Kind]] = field(default_factory=dict)
-    derived: dict[Hashable, Any] = field(default_factory=dict)
-    readings: list[tuple[Any, str]] = field(default_factory=list)  # attributes that are compiled in
-
-    def kind_of(self, constant: Any) -> Kind:
-        if id(constant) not in self.constants:
-            self.constants[id(constant)] = (
-                constant,
-                Classifier(self.model.owns, self.ladders).kind(constant),
-            )
-        return self.constants[id(constant)][1]
-
-    def read(self, owner: Any, name: str) -> Any:
-        """An attribute as it is now. It is noted, as it may come from what no inventory sees."""
-        if (id(owner), name) not in self.derived:
-            self.readings.append((owner, name))
-        return self.once((id(owner), name), lambda: getattr(owner, name))
-
-    def once(self, key: Hashable, derive: Callable[[], Any]) -> Any:
-        """The same object in every pass, so that what is learned about it is kept."""
-        if key not in self.derived:
-            self.derived[key] = derive()
-        return self.derived[key]
-
-
-class Emitter:
-    """Emits instructions. A subclass supplies `call`, which needs the rules that use this class."""
-
-    def __init__(self, knowledge: Knowledge, function: Any, arena: Any, stop: Any) -> None:
-        self.knowledge, self.facts, self.place = knowledge, knowledge.facts, knowledge.model.place
-        self.drawing_place = self.place  # as a scheme knows it: never inside a slot
-        self._setup = ir.IRBuilder(function.append_basic_block("setup"))
-        self._setup.position_before(self._setup.branch(function.append_basic_block("start")))
-        self.builder = ir.IRBuilder(function.blocks[-1])
-        self.exit_number = ir.IRBuilder(self.block("exit")).phi(I64)
-        self.exits: list[Exit] = []
+    def __init__(self, knowledge: Knowledge, spots: dict[Hashable, Any]) -> None:
+        super().__init__(knowledge.declarations)
+        self.knowledge, self.facts = knowledge, knowledge.facts
+        self.place: Place | None = None  # a twin has none, and takes its caller's
+        self.position: Hashable = None  # the statement being emitted, and the case within it
+        self.spots = spots  # what was learned at each, the last time that this was emitted
+        self.obstacles: list[tuple[Place | None, str]] = []
         self.covers_every_path = True  # or else the interpreter runs code that was not emitted
-        self.frozen: dict[int, Any] = {}  # by a constant's id, the global that holds its address
-        self.streams: dict[str, Any] = {}
-        self.choices: Any = None  # emits the draws; see `rules.rng.Choices`
-        self._arena, self.arena_used, self.draws_left = arena, self.local(), self.local()
-        self._stop = stop
-        self.innermost_loop: Hashable = None  # the loop that was entered last
-        self.unrolled = 0  # instructions that unrolling loops will add
-        self.position: Hashable = None  # the statement being emitted, and the calls that led to it
+        self.is_surveying = False  # whether it goes on past obstacles, only to list them
+        self.is_twin = self.is_unchecked = False  # see `functions.Body`
+        self.handler: Callable[[Word], None] | None = None  # takes the status of an exception
+        self.choices: Any = None  # emits the draws; see `draws.Choices`
+        self.site = 0  # what a scheme knows the current line by
         self._uses: Counter[Hashable] = Counter()
+        entry, self.current = self.current, self.block()
+        self.failure = self.current
+        self._status, self._line = self.phi(I64), self.phi(I64)
+        self.may_fail, self.current = False, entry
 
     def call(self, callee: Any, /, *args: Any, **kwargs: Any) -> Value:
         """Call anything. Whatever is not a Value yet is taken as a constant."""
         raise NotImplementedError
 
-    def fold(self, source: Value, start: Any, step: "Step", until: bool | None = None) -> Value:
-        """Reduce an iterable with `step`, stopping early once the total equals `until`."""
+    def convert(self, value: Value, kind: Kind) -> Value:
+        """`value` as a kind that its own was joined into."""
         raise NotImplementedError
 
-    def spot(self, purpose: Hashable) -> int:
-        """A number that names this point of the program in every pass."""
-        key = self.position, purpose
-        self._uses[key] += 1
-        return self.facts.spots.setdefault((key, self._uses[key]), len(self.facts.spots))
+    def enter(self, body: Any, label: int | None, variables: dict[str, Value]) -> Value:
+        """Call a Python function, or resume a generator at a label."""
+        raise NotImplementedError
 
-    def items(self) -> Items:
-        """The kind of the items of a list made here."""
-        return self.facts.items.setdefault(self.spot(Items), Items(NOTHING))
-
-    def block(self, name: str = "") -> Any:
-        return self.builder.append_basic_block(name)
-
-    def leave(self, reason: str, cause: Cause = Cause.HAND_OVER) -> None:
-        """End the current block by leaving the trial."""
-        self.builder.branch(self._exit(reason, cause))
-
-    def guard(self, holds: Any, reason: str, cause: Cause = Cause.HAND_OVER) -> None:
-        """Leave the trial unless the condition holds."""
-        onward = self.block()
-        self.builder.cbranch(holds, onward, self._exit(reason, cause)).set_weights([10**6, 1])
-        self.builder.position_at_end(onward)
-
-    def poll(self) -> None:
-        """Leave the trial if the run has been told to stop."""
-        flag = self.builder.load_atomic(self._stop, "monotonic", 8)
-        self.guard(self.builder.icmp_signed("==", flag, I64(0)), "was stopped", Cause.STOPPED)
-
-    def _exit(self, reason: str, cause: Cause) -> Any:
-        self.exit_number.add_incoming(I64(len(self.exits)), self.builder.block)
-        self.exits.append(Exit(cause, reason, self.place))
-        return self.exit_number.parent
-
-    @contextmanager
-    def path(self) -> Iterator[None]:
-        """Emit one path, which leaves the trial if it meets something unsupported."""
-        try:
-            yield
-        except Unsupported as problem:
-            self.covers_every_path &= isinstance(problem, NoItem)
-            self.leave(str(problem))
-        except DeadEnd:
-            pass
+    def shared(self, value: Value) -> Value:
+        """A value as it can be stored or copied. See `values.iterators`."""
+        raise NotImplementedError
 
     def constant(self, thing: Any) -> Value:
         if isinstance(thing, Value):
             return thing
-        kind = self.knowledge.kind_of(thing)
-        if isinstance(kind, Known):
-            if type(thing) is int:
-                raise Unsupported("works with integers beyond 64 bits")
-            return Value(kind, (), thing)
-        if isinstance(kind, Number | Text | Member):
-            return Value(kind, (kind.layout[0](scalar_word(thing, kind)),), thing)
-        if id(thing) not in self.frozen:
-            name = f"frozen{len(self.frozen)}"
-            self.frozen[id(thing)] = ir.GlobalVariable(self.builder.module, ADDRESS, name)
-        address = self.builder.load(self.frozen[id(thing)])
-        return self.load(kind, address)._replace(constant=thing)
+        return self.knowledge.kind_of(thing).constant(self, thing)
 
-    def local(self, words: int = 1) -> Any:
-        """The address of words on the stack, which LLVM turns into registers."""
-        return self._setup.alloca(I64, size=words)
+    def spot(self, purpose: Hashable) -> Hashable:
+        """A key for this point of the function, which is the same each time that it is emitted."""
+        key = self.position, purpose
+        self._uses[key] += 1
+        return key, self._uses[key]
 
-    def allocate(self, words: Any) -> Any:
-        """The address of words that last until the trial ends."""
-        builder, used = self.builder, self.builder.load(self.arena_used)
-        room = builder.sub(I64(ARENA_WORDS), used)
-        self.guard(builder.icmp_unsigned("<=", words, room), "makes very many lists in one trial")
-        builder.store(builder.add(used, words), self.arena_used)
-        return self.offset(self._arena, used)
+    def cell(self) -> Cell:
+        """The cell of a container that is made here."""
+        if (spot := self.spot(Cell)) not in self.spots:
+            self.spots[spot] = self.knowledge.cell()
+        cell: Cell = self.spots[spot]
+        return cell
 
-    def size(self) -> int:
-        """Instructions so far, with those that unrolling will add."""
-        return self.unrolled + sum(
-            len(block.instructions) for block in self.builder.function.blocks
+    def status(
+        self, reason: str, error: type[BaseException] | None = None, cause: Cause = Cause.HAND_OVER
+    ) -> Word:
+        kind = number(self.knowledge.errors, error) if error else 0
+        if error and issubclass(error, StopIteration):
+            self.knowledge.cell(StopIteration).raise_flag()  # generators must then look out for it
+        if kind >= ERROR_MASK:
+            raise TooCostly(f"raises over {ERROR_MASK} classes of exception")
+        return literal(number(self.knowledge.reasons, (cause, reason)) << REASON_SHIFT | kind)
+
+    def fail(self, status: Word) -> None:
+        """End the current block, in the handler if there is one that may take this status."""
+        if self.handler and (status.integer is None or status.integer & ERROR_MASK):
+            caught, other = self.block(), self.block()
+            self.branch(self.compare("ne", self.op("and", status, ERROR_MASK), 0), caught, other)
+            self.current = caught
+            self.handler(self._placed(status, self._place_bits()))
+            self.current = other
+        self._note_failure(status)
+        self.jump(self.failure)
+
+    def fail_unless(self, holds: Word, status: Word) -> None:
+        onward = self.block()
+        if self.handler:
+            self.branch(holds, onward, failed := self.block(), LIKELY)
+            self.current = failed
+            self.fail(status)
+        else:
+            self._note_failure(status)
+            self.branch(holds, onward, self.failure, LIKELY)
+        self.current = onward
+
+    def guard(
+        self,
+        holds: Word,
+        reason: str,
+        error: type[BaseException] | None = None,
+        cause: Cause = Cause.HAND_OVER,
+    ) -> None:
+        """Unless the condition holds, raise this error, or without one, leave the trial."""
+        if holds.text != "1":
+            self.fail_unless(holds, self.status(reason, error, cause))
+
+    def poll(self) -> None:
+        """Leave the trial if the run has been told to stop."""
+        flag = self.get("stop", POINTER)
+        stop = self.assign(I64, f"load atomic i64, {flag} monotonic, align 8")
+        self.guard(self.compare("eq", stop, 0), "was stopped", cause=Cause.STOPPED)
+
+    def failed_status(self) -> Word:
+        """Go to the block that all failures lead to."""
+        self.current = self.failure
+        return self._placed(self._status.word, self._line.word)
+
+    def _note_failure(self, status: Word) -> None:
+        self.may_fail = True
+        self._status.add(status, self.current)
+        self._line.add(self._place_bits(), self.current)
+
+    def _place_bits(self) -> Word:
+        return literal(
+            number(self.knowledge.places, self.place) << PLACE_SHIFT if self.place else 0
         )
 
-    def offset(self, address: Any, words: Any) -> Any:
-        return self.builder.gep(address, [I64(words) if isinstance(words, int) else words])
+    def _placed(self, status: Word, place: Word) -> Word:
+        """The innermost line of the user's code is the one to report."""
+        lacks_place = self.compare("ult", status, 1 << PLACE_SHIFT)
+        return self.op("or", status, self.select(lacks_place, place, 0))
 
-    def load(self, kind: Kind, address: Any) -> Value:
-        builder, words = self.builder, []
-        for index, word_type in enumerate(kind.layout):
-            slot = self.offset(address, index)
-            word = builder.load(slot)
-            if word_type == ADDRESS:
-                target = builder.gep(builder.bitcast(slot, ir.IntType(8).as_pointer()), [word])
-                words.append(builder.bitcast(target, ADDRESS))
-            else:
-                words.append(
-                    (builder.bitcast if word_type == F64 else builder.trunc)(word, word_type)
-                )
-        return Value(kind, tuple(words))
+    @contextmanager
+    def path(self) -> Iterator[None]:
+        """Emit one path, which may end early."""
+        try:
+            yield
+        except Unsupported as obstacle:
+            self.note(obstacle)
+            self.fail(self.status(str(obstacle)))
+        except Fault as fault:
+            self.fail(self.status(str(fault), fault.error))
+        except DeadEnd:
+            pass
 
-    def store(self, value: Value, address: Any) -> None:
-        builder = self.builder
-        for index, word in enumerate(value.words):
-            slot = self.offset(address, index)
-            if word.type == ADDRESS:
-                word = builder.sub(builder.ptrtoint(word, I64), builder.ptrtoint(slot, I64))
-            builder.store((builder.zext if word.type == BIT else builder.bitcast)(word, I64), slot)
+    def note(self, obstacle: Unsupported) -> None:
+        self.covers_every_path = False
+        self.obstacles.append((self.place, str(obstacle)))
 
-    def native(self, name: str, result: Any, *words: Any) -> Any:
-        """Call an LLVM intrinsic, or a function of the C library just as Python does."""
-        module = self.builder.module
-        if name not in module.globals:
-            declared = ir.Function(module, ir.FunctionType(result, [w.type for w in words]), name)
-            if not name.startswith("llvm."):  # LLVM's rewrites can change the last bit
-                declared.attributes.add("nobuiltin")
-        return self.builder.call(module.globals[name], words)
+    def region(self, name: str) -> str:
+        """Tells LLVM that an access cannot overlap those of other regions."""
+        return f", !tbaa !{FIRST_REGION + 2 * number(self.knowledge.regions, name)}"
+
+    def load_word(self, word_type: str, address: Word, region: str, options: str = "") -> Word:
+        if word_type == BIT:
+            return self.cast("trunc", self.load_word(I64, address, region), BIT)
+        return self.assign(word_type, f"load {word_type}, {address}{self.region(region)}{options}")
+
+    def store_word(self, word: Operand, address: Word, region: str) -> None:
+        word = literal(word)
+        word = self.cast("zext", word, I64) if word.type == BIT else word
+        self.emit(f"store {word}, {address}{self.region(region)}")
+
+    def load(self, kind: Kind, address: Word, region: str) -> Value:
+        if kind is NOTHING:  # so a check before this one has failed
+            raise Fault("reads from where nothing is ever stored")
+        places = enumerate(kind.layout)
+        return Value.held(
+            kind, [self.load_word(each, self.offset(address, at), region) for at, each in places]
+        )
+
+    def store(self, value: Value, address: Word, region: str) -> None:
+        for at, word in enumerate(value.words):
+            self.store_word(word, self.offset(address, at), region)
+
+    def admit(self, cell: Cell, value: Value, as_it_is: bool = False) -> Value:
+        """Widen a cell to hold a value, and give the value as it is stored there."""
+        value = value if as_it_is else self.shared(value)
+        check_size(value.kind)
+        cell.widen(value.kind)
+        return self.convert(value, cell.kind)
+
+    def slot(self, key: Hashable, words: int = 1, is_cleared: bool = False) -> Word:
+        """The address of words in the context. LLVM keeps them in registers where it can."""
+        return self.offset(CONTEXT, self.knowledge.slot(key, words, is_cleared))
+
+    def get(self, key: str, word_type: str = I64) -> Word:
+        return self.load_word(word_type, self.slot(key), "context")
+
+    def put(self, key: str, word: Operand) -> None:
+        self.store_word(word, self.slot(key), "context")
+
+    def allocate(self, words: Operand) -> Word:
+        """The address of words that last until the trial ends. There must be under 2**60."""
+        used = self.get("arena used")
+        after = self.op("add", used, words)
+        reason = "makes over 256 MiB of lists and objects in one trial; play fewer rounds in each"
+        self.guard(self.compare("ule", after, ARENA_WORDS), reason)
+        self.put("arena used", after)
+        return self.offset(self.get("arena", POINTER), used)
+
+    @contextmanager
+    def rarely(self, condition: Word) -> Iterator[None]:
+        """Emit what is done only if the condition holds."""
+        inside, after = self.block(), self.block()
+        self.branch(condition, inside, after, UNLIKELY)
+        self.current = inside
+        with self.path():
+            yield
+            self.jump(after)
+        self.current = after
 
 
-Step = Callable[[Value, Value], Value]
+def check_size(kind: Kind) -> None:
+    """A kind grows without end where a loop nests a tuple or a function in itself."""
+    if not isinstance(kind, Record | Union):
+        return
+    if len(kind.layout) > 1024 or _depth(kind) > 12:
+        raise Unsupported("nests tuples or functions without end", "use a list or an object")
+
+
+def _depth(kind: Kind) -> int:
+    inner = getattr(kind, "parts", None)
+    if inner is None:
+        return max(map(_depth, getattr(kind, "members", ())), default=0)
+    return 1 + max(map(_depth, inner), default=0)
 
 
 class Rule:
-    """A function of compiled code, defined by what it emits."""
+    """A function of compiled code, defined by what it emits. `emit` takes the emitter first."""
 
     def __init__(self, emit: Callable[..., Any]) -> None:
         self.emit = emit
 
-    def __call__(self, *args: Any) -> Any:
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
         raise NotImplementedError("A rule can be called only from compiled code.")

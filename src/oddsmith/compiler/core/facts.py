@@ -1,104 +1,127 @@
-"""Type inference. The model is emitted again and again until no kind has to widen."""
+"""What type inference has learned. Kinds only ever widen, so it comes to a fixed point."""
 
-from collections.abc import Hashable
-from functools import reduce
+from collections.abc import Hashable, Iterable
+from typing import Protocol
 
-from oddsmith.compiler.core.kinds import (
-    FLOAT,
-    INT,
-    NONE,
-    NOTHING,
-    STREAM,
-    TEXT,
-    UNBOUND,
-    FromNumpy,
-    Items,
-    Kind,
-    Maybe,
-    Member,
-    Number,
-    Rank,
-    Record,
-    Seq,
-    Unsupported,
-    frame_of,
-    narrowest,
-    within,
-)
+from oddsmith.compiler.core.kinds import NONE, NOTHING, Kind, Union, members_of
 
-_MOST_WORDS = 512
+
+class Reader(Protocol):
+    is_stale: bool  # whether a kind has widened since it was emitted
 
 
 class Facts:
-    """The kinds learned so far, by the spot in the program where they hold."""
-
     def __init__(self) -> None:
-        self.settled = True
-        self.kinds: dict[Hashable, Kind] = {}
-        self.items: dict[Hashable, Items] = {}
-        self.spots: dict[Hashable, int] = {}
+        self.reader: Reader | None = None  # the function that is being emitted
+        self.cells_made = 0
+        self._tags: dict[Hashable, int] = {}
 
-    def widen(self, items: Items, kind: Kind) -> None:
-        """Let a list hold this kind too."""
-        # An rng lives on the stack, where a list's relative addresses cannot point.
-        if any(part == STREAM or frame_of(part) is not None for part in within(kind)):
-            raise Unsupported("keeps an rng or a local function in a list")
-        widest = self.join(items.kind, kind)
-        if widest != items.kind:
-            items.root.widest, self.settled = widest, False
+    def tag(self, kind: Kind) -> int:
+        return self._tags.setdefault(kind.family, len(self._tags))
+
+    def union(self, members: Iterable[Kind]) -> Kind:
+        """Of kinds that all differ in family."""
+        ordered = sorted(members, key=self.tag)
+        if len(ordered) < 2:
+            return ordered[0] if ordered else NOTHING
+        return Union(tuple(ordered), tuple(map(self.tag, ordered)))
 
     def join(self, a: Kind, b: Kind) -> Kind:
         """The narrowest kind that holds both."""
-        if a == b or b == NOTHING:
+        if a is b or b is NOTHING or a == b:
             return a
-        if a == NOTHING:
+        if a is NOTHING:
             return b
-        if len(b.layout) > _MOST_WORDS:  # as when a loop nests a tuple in itself
-            raise Unsupported("builds a very large tuple")
-        for absent in (UNBOUND, NONE):
-            rest = [_without(kind, absent) for kind in (a, b)]
-            if rest != [a, b]:
-                return Maybe(self.join(*rest), absent)
-        a, b = plain_kind(a), plain_kind(b)
-        if isinstance(a, Number) and isinstance(b, Number):
-            low, high = sorted((a.rank, b.rank))
-            rank = Rank.MIXED if low < high == Rank.FLOAT else high
-            if rank != low == Rank.BOOL and any(n.numpy and n.rank == low for n in (a, b)):
-                raise Unsupported("keeps NumPy's bools and other numbers in the same place")
-            return Number(rank, a.numpy if a.numpy == b.numpy else FromNumpy.MAYBE, narrowest(a, b))
-        if isinstance(a, Seq) and isinstance(b, Seq) and a.form is b.form:
-            self._share(a.items.root, b.items.root)
-            return a
-        if isinstance(a, Record) and isinstance(b, Record):
-            if a.form == b.form and len(a.parts) == len(b.parts):
-                return Record(tuple(map(self.join, a.parts, b.parts)), a.form)
-            if a.form is b.form is tuple:
-                return Seq(Items(reduce(self.join, a.parts + b.parts)), tuple)
-        for many, few in ((a, b), (b, a)):
-            if isinstance(many, Seq) and isinstance(few, Record) and many.form is few.form:
-                self.widen(many.items, reduce(self.join, few.parts, NOTHING))
-                return many
-        if a == b:
-            return a
-        raise Unsupported(f"keeps {a} and {b} in the same place")
-
-    def _share(self, a: Items, b: Items) -> None:
-        if a is not b:
-            self.widen(a, b.widest)
-            self.widen(b, a.widest)
-            b.shared_with = a
+        members = {each.family: each for each in members_of(a)}
+        for each in members_of(b):
+            known = members.setdefault(each.family, each)
+            if known is not each and known != each:
+                members[each.family] = known.joined(each, self)
+        return self.union(members.values())
 
 
-def plain_kind(kind: Kind) -> Kind:
-    """What a member of an enum such as IntEnum also is."""
-    if isinstance(kind, Member):
-        for base, plain in ((int, INT), (float, FLOAT), (str, TEXT)):
-            if issubclass(kind.enum, base):
-                return plain
-    return kind
+class Cell:
+    """A kind that widens as stores turn up, such as that of a list's items.
+
+    Containers that meet in one variable unify their cells, so they are laid out alike.
+    """
+
+    __slots__ = ("_age", "_facts", "_kind", "_parent", "_readers")
+
+    def __init__(self, facts: Facts, kind: Kind = NOTHING) -> None:
+        facts.cells_made += 1
+        self._facts, self._kind, self._age = facts, kind, facts.cells_made
+        self._parent: Cell | None = None
+        self._readers: set[Reader] = set()
+
+    @property
+    def root(self) -> "Cell":
+        root = self
+        while root._parent:
+            root = root._parent
+        if root is not self:
+            self._parent = root
+        return root
+
+    @property
+    def kind(self) -> Kind:
+        """The function that reads this is emitted again if it widens."""
+        root = self.root
+        if self._facts.reader:
+            root._readers.add(self._facts.reader)
+        return root._kind
+
+    @property
+    def is_set(self) -> bool:
+        """For a cell that serves as a flag, which goes up once and stays up."""
+        return self.kind is not NOTHING
+
+    def raise_flag(self) -> None:
+        self.widen(NONE)
+
+    def widen(self, kind: Kind) -> None:
+        before = None
+        while before is not self.root._kind:  # a join can come back to this cell, in a cycle
+            before = self.root._kind
+            widest = self._facts.join(before, kind)
+        if widest != before:
+            self.root._kind = widest
+            self.root.notify()
+
+    def unify(self, other: "Cell") -> None:
+        if (older := self.root) is (newer := other.root):
+            return
+        if older._age > newer._age:
+            older, newer = newer, older
+        newer._parent = older
+        older.widen(newer._kind)
+        if older.root._kind != newer._kind:
+            newer.notify()
+        older.root._readers |= newer._readers
+
+    def notify(self) -> None:
+        for reader in self._readers:
+            reader.is_stale = True
+        self._readers = set()
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Cell) and other.root is self.root
+
+    def __hash__(self) -> int:
+        return 0  # since cells become equal as they are unified
 
 
-def _without(kind: Kind, absent: Kind) -> Kind:
-    if isinstance(kind, Maybe) and kind.absent == absent:
-        return kind.present
-    return NOTHING if kind == absent else kind
+def signature(kind: Kind, seen: dict[int, int]) -> Hashable:
+    """Equal for kinds of the same structure, from whichever compilation."""
+
+    def of(cell: Cell) -> Hashable:
+        if id(cell.root) in seen:
+            return seen[id(cell.root)]
+        seen[id(cell.root)] = len(seen)
+        return signature(cell.kind, seen)
+
+    if isinstance(kind, Union):
+        return tuple(signature(member, seen) for member in kind.members)
+    inner = (signature(part, seen) for part in getattr(kind, "parts", ()))
+    own = kind.family if hasattr(kind, "parts") else kind.shape
+    return own, *inner, *((name, of(cell)) for name, cell in kind.cells.items())

@@ -1,82 +1,101 @@
-"""What is known about a value before it exists. A value is a flat row of machine words."""
+"""A kind is what is known about a value before it exists. A value is a row of machine words.
 
-from collections.abc import Iterator
-from dataclasses import dataclass
-from enum import Enum, IntEnum
-from itertools import accumulate, pairwise
-from typing import Any, NamedTuple
+Here are the interface and the general kinds. The others are in `values`, one to a module.
+"""
 
-import numpy as np
-from llvmlite import ir
+from __future__ import annotations
 
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
+
+from oddsmith.compiler.core.errors import Unsupported
+from oddsmith.compiler.core.llvm import BIT, F64, I64, POINTER, Word, literal, zero
 from oddsmith.model.bytecode import MISSING
 
-BIT, I64, F64 = ir.IntType(1), ir.IntType(64), ir.DoubleType()
-ADDRESS = I64.as_pointer()
-EXACT = 2**53  # floats hold every int up to here
+if TYPE_CHECKING:
+    from oddsmith.compiler.core.emitter import Emitter
+    from oddsmith.compiler.core.facts import Cell, Facts
+    from oddsmith.compiler.core.image import Datum, Image
 
-
-class Unsupported(Exception):
-    """Compiled code cannot do this. The text completes "because it ..."."""
-
-
-class NoItem(Unsupported):
-    """A list is always empty, so a trial either never takes an item here, or fails."""
+_SLOT_TYPES = I64, F64, POINTER
 
 
 @dataclass(frozen=True)
 class Kind:
     @property
-    def layout(self) -> tuple[Any, ...]:
-        return (I64,)
-
-
-class Rank(IntEnum):
-    BOOL = 0
-    INT = 1
-    MIXED = 2  # an int in some trials and a float in others, held as a float
-    FLOAT = 3
-    WORD = 4  # 64 unsigned bits, for the samplers' own code
-
-
-class FromNumpy(IntEnum):
-    """NumPy's scalars differ from Python's in a few corners."""
-
-    NO = 0
-    MAYBE = 1
-    YES = 2
-
-
-@dataclass(frozen=True)
-class Number(Kind):
-    rank: Rank
-    numpy: FromNumpy = FromNumpy.NO
-    limits: tuple[int, int] | None = None  # of a NumPy integer other than int64
+    def python_type(self) -> type:
+        """The class in which its methods are looked up."""
+        return object
 
     @property
-    def layout(self) -> tuple[Any, ...]:
-        return ((BIT, I64, F64, F64, I64)[self.rank],)
+    def layout(self) -> tuple[str, ...]:
+        """The types of its words."""
+        return ()
+
+    @property
+    def family(self) -> Hashable:
+        """Two kinds of one family join into one kind. Those of two families make a `Union`."""
+        return self
+
+    @property
+    def cells(self) -> dict[str, Cell]:
+        """The kinds of what it points to, which widen as inference goes on."""
+        return {}
+
+    @property
+    def shape(self) -> Hashable:
+        """Equal for kinds that differ only in their cells."""
+        return self.family
+
+    def within(self) -> Iterator[Kind]:
+        """Itself and its parts, but not what they point to."""
+        yield self
+
+    def joined(self, other: Any, facts: Facts) -> Kind:
+        """The narrowest kind that holds both, which are of one family."""
+        for name, cell in self.cells.items():
+            cell.unify(other.cells[name])
+        return self
+
+    def convert(self, code: Emitter, value: Value) -> Value:
+        """A value whose kind was joined into this one."""
+        return Value(self, value.words)
+
+    def holds(self, thing: Any) -> bool:
+        """Whether a Python object is of this family."""
+        return type(thing) is self.python_type
+
+    def freeze(self, image: Image, thing: Any) -> Sequence[Datum]:
+        """The words of a Python object. What they point to is added to the image."""
+        return ()
+
+    def constant(self, code: Emitter, thing: Any) -> Value:
+        data = self.freeze(code.knowledge.image, thing)
+        return Value(self, tuple(map(code.knowledge.image.word, data)), thing)
+
+    def by_class(
+        self,
+        code: Emitter,
+        value: Value,
+        key: Callable[[type], Any],
+        then: Callable[[Value, Any], Value],
+    ) -> Value:
+        """Go on with the `key` of the value's class, which may be known only at run time."""
+        return then(value, key(self.python_type))
+
+    def attribute(self, code: Emitter, value: Value, name: str) -> Value | None:
+        """An attribute that is not simply looked up in the class."""
+        return None
+
+    def plain(self, code: Emitter, value: Value) -> Value:
+        """The value as the builtin that its class inherits from, as an IntEnum is an int."""
+        return value
 
     def __str__(self) -> str:
-        return ("a bool", "an int", "a number that may be a float", "a float", "a word")[self.rank]
-
-
-@dataclass(frozen=True)
-class Text(Kind):
-    """A string, held as a 64-bit hash: enough to tell labels apart."""
-
-    def __str__(self) -> str:
-        return "a string"
-
-
-@dataclass(frozen=True)
-class Member(Kind):
-    """A member of an enum, held as its position."""
-
-    enum: type[Enum]
-
-    def __str__(self) -> str:
-        return f"a member of {self.enum.__name__}"
+        name = self.python_type.__name__
+        return f"{'an' if name[0] in 'aeiouAEIOU' else 'a'} {name}"
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,8 +105,11 @@ class Known(Kind):
     thing: Any
 
     @property
-    def layout(self) -> tuple[Any, ...]:
-        return ()
+    def python_type(self) -> type:
+        return type(self.thing)
+
+    def holds(self, thing: Any) -> bool:
+        return thing is self.thing
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Known) and other.thing is self.thing
@@ -96,221 +118,180 @@ class Known(Kind):
         return id(self.thing)
 
     def __str__(self) -> str:
-        name = "None" if self.thing is None else getattr(self.thing, "__name__", None)
-        if type(self.thing) in (list, tuple, dict, set):
-            return f"a {type(self.thing).__name__} of mixed or unsupported types"
-        return (
-            f"`{name}`"
-            if isinstance(name, str)
-            else f"an object of the class {type(self.thing).__name__}"
-        )
+        name = getattr(self.thing, "__name__", None)
+        if self.thing is None or isinstance(name, str):
+            return f"`{name}`" if name else "None"
+        return super().__str__()
 
 
 @dataclass(frozen=True)
-class Maybe(Kind):
-    """A flag, and a value if it is set. Otherwise `absent`: None, or a variable not assigned."""
+class Foreign(Kind):
+    """Data that compiled code can pass around but not look into, such as a Fraction."""
 
-    present: Kind
-    absent: Known
+    cls: type
 
     @property
-    def layout(self) -> tuple[Any, ...]:
-        return BIT, *self.present.layout
+    def python_type(self) -> type:
+        return self.cls
+
+    def holds(self, thing: Any) -> bool:
+        return type(thing) is self.cls and (self.cls is not int or not -(2**63) <= thing < 2**63)
+
+    def obstacle(self) -> Unsupported:
+        if self.cls is int:
+            return Unsupported(
+                "works with integers beyond 64 bits", "use floats, or take a remainder"
+            )
+        return Unsupported(f"works with {self}", "turn it into numbers or lists outside the model")
+
+
+@dataclass(frozen=True)
+class Record(Kind):
+    """A fixed row of parts, which is passed by value. `form` tells apart those of one subclass."""
+
+    parts: tuple[Kind, ...]
+    form: Any = None
+
+    # Whether its first part is what it works on, as a method's is, and so must not be a union.
+    has_subject: ClassVar[bool] = False
+
+    @classmethod
+    def of(cls, *parts: Value, form: Any = None) -> Value:
+        kind = cls(tuple(part.kind for part in parts), form)
+        return Value(kind, tuple(word for part in parts for word in part.words), made_from=parts)
+
+    @cached_property
+    def layout(self) -> tuple[str, ...]:
+        return tuple(word for part in self.parts for word in part.layout)
+
+    @property
+    def family(self) -> Hashable:
+        return type(self), self.form, len(self.parts), self.has_subject and self.parts[0].family
+
+    @cached_property
+    def shape(self) -> Hashable:
+        return self.family, *(part.shape for part in self.parts)
+
+    def within(self) -> Iterator[Kind]:
+        yield self
+        for part in self.parts:
+            yield from part.within()
+
+    def joined(self, other: Any, facts: Facts) -> Kind:
+        return replace(self, parts=tuple(map(facts.join, self.parts, other.parts)))
+
+    def convert(self, code: Emitter, value: Value) -> Value:
+        parts = map(code.convert, value.parts, self.parts)
+        return Value(self, tuple(word for part in parts for word in part.words))
+
+    def freeze(self, image: Image, thing: Any) -> Sequence[Datum]:
+        pairs = zip(self.parts, self.parts_of(thing), strict=True)
+        return [datum for kind, part in pairs for datum in kind.freeze(image, part)]
+
+    def parts_of(self, thing: Any) -> Sequence[Any]:
+        """A Python object taken apart."""
+        raise NotImplementedError
+
+
+@dataclass(frozen=True)
+class Union(Kind):
+    """One of several kinds: the tag of its family, and words that the members share."""
+
+    members: tuple[Kind, ...]
+    tags: tuple[int, ...]
+
+    @cached_property
+    def layout(self) -> tuple[str, ...]:
+        needs = [[I64 if t == BIT else t for t in member.layout] for member in self.members]
+        return I64, *(t for t in _SLOT_TYPES for _ in range(max(n.count(t) for n in needs)))
+
+    @cached_property
+    def shape(self) -> Hashable:
+        return tuple(member.shape for member in self.members)
+
+    def within(self) -> Iterator[Kind]:
+        for member in self.members:
+            yield from member.within()
+
+    def places(self, types: Sequence[str]) -> list[int]:
+        """Where the words of a member, or the shared words of a narrower union, are held."""
+        taken, places = dict.fromkeys(_SLOT_TYPES, 0), []
+        for each in types:
+            slot_type = I64 if each == BIT else each
+            places.append(self.layout.index(slot_type, 1) + taken[slot_type])
+            taken[slot_type] += 1
+        return places
+
+    def freeze(self, image: Image, thing: Any) -> Sequence[Datum]:
+        # A huge int is of the type `int` too, so foreign members are asked first.
+        pairs = sorted(zip(self.members, self.tags, strict=True), key=_is_ordinary)
+        member, tag = next(pair for pair in pairs if pair[0].holds(thing))
+        data: list[Datum] = [tag, *[0] * (len(self.layout) - 1)]
+        for at, datum in zip(self.places(member.layout), member.freeze(image, thing), strict=True):
+            data[at] = datum
+        return data
 
     def __str__(self) -> str:
-        return str(self.present)
+        return " or ".join(map(str, self.members))
+
+
+def _is_ordinary(pair: tuple[Kind, int]) -> bool:
+    return not isinstance(pair[0], Foreign | Known)
 
 
 @dataclass(frozen=True)
-class Pointer(Kind):
-    noun: str
+class Special(Kind):
+    """A kind that no Python value has."""
 
-    @property
-    def layout(self) -> tuple[Any, ...]:
-        return (ADDRESS,)
+    noun: str
 
     def __str__(self) -> str:
         return self.noun
 
 
-class Items:
-    """The kind of a list's items. It widens as stores turn up, and lists that meet share one."""
-
-    def __init__(self, kind: Kind) -> None:
-        self.widest, self.shared_with = kind, self
-
-    @property
-    def root(self) -> "Items":
-        return self if self.shared_with is self else self.shared_with.root
-
-    @property
-    def kind(self) -> Kind:
-        return self.root.widest
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, Items) and other.root is self.root
+NONE = Known(None)
+NOTHING = Special("nothing")  # no value has reached here, so far
+UNBOUND = Special("a variable with no value")
+UNKNOWN = Special("something unknown")  # stands in for an obstacle's result, to find the next one
 
 
-@dataclass(frozen=True)
-class Seq(Kind):
-    """A list, or a tuple of any length: the address of (length, capacity, address of the items)."""
-
-    items: Items
-    form: type
-
-    @property
-    def layout(self) -> tuple[Any, ...]:
-        return (ADDRESS,)
-
-    def __str__(self) -> str:
-        return f"a {self.form.__name__}"
-
-
-@dataclass(frozen=True)
-class Record(Kind):
-    """A fixed row of parts. `form` says what they make: a tuple, a range, a dict and so on."""
-
-    parts: tuple[Kind, ...]
-    form: Any
-
-    @property
-    def layout(self) -> tuple[Any, ...]:
-        return tuple(word for part in self.parts for word in part.layout)
-
-    @property
-    def is_tuple(self) -> bool:
-        return isinstance(self.form, type) and issubclass(self.form, tuple)
-
-    def __str__(self) -> str:
-        return f"a {self.form.__name__}" if isinstance(self.form, type) else str(self.form)
-
-
-@dataclass(frozen=True)
-class Fields:
-    """The form of an object's attributes, or of a dict used as a record.
-
-    A dict has one more part at the end: itself as an ordinary dict, where its values allow that.
-    """
-
-    owner: type
-    names: tuple[str, ...]
-
-    def __str__(self) -> str:
-        return f"a {self.owner.__name__}"
-
-
-@dataclass(frozen=True)
-class Sampler:
-    """The form of a Discrete: its method's table, its labels or None, and perhaps its ladder."""
-
-    method: str
-
-    def __str__(self) -> str:
-        return "a Discrete"
-
-
-@dataclass(frozen=True)
-class Array:
-    """The form of a NumPy array: its address, whether it may be changed, its shape and strides."""
-
-    dtype: np.dtype[Any]
-    ndim: int
-
-    @property
-    def kind(self) -> Record:
-        return Record((Pointer("an array's data"), BOOL, *[INT] * (2 * self.ndim)), self)
-
-    @property
-    def item(self) -> Number:
-        if self.dtype.kind not in "biu" and self.dtype != np.float64:
-            raise Unsupported(f"uses NumPy's {self.dtype}")
-        rank = {"b": Rank.BOOL, "f": Rank.FLOAT}.get(self.dtype.kind, Rank.INT)
-        if rank != Rank.INT or self.dtype == np.int64:
-            return Number(rank, FromNumpy.YES)
-        limits = np.iinfo(self.dtype)
-        return Number(rank, FromNumpy.YES, (limits.min, min(limits.max, 2**63 - 1)))
-
-    def __str__(self) -> str:
-        return "an array"
-
-
-BOOL, INT, MIXED, FLOAT, WORD = map(Number, Rank)
-TEXT, STREAM = Text(), Pointer("an rng")
-NONE, UNBOUND = Known(None), Known(MISSING)
-NOTHING: Kind = Known(object())  # the items of a list that is always empty
-NO_TABLE = Known(object())  # stands in for a dict whose values have no one kind
-
-LENGTH, CAPACITY, DATA = range(3)  # the words at a Seq's address
-FROZEN = -1  # the capacity of a Seq that a model only reads
+def members_of(kind: Kind) -> tuple[Kind, ...]:
+    return kind.members if isinstance(kind, Union) else () if kind == NOTHING else (kind,)
 
 
 class Value(NamedTuple):
     kind: Kind
-    words: tuple[Any, ...] = ()
+    words: tuple[Word, ...] = ()
     constant: Any = MISSING
-    made_from: tuple[Any, ...] = ()  # a record's parts, which may be constants when it is not
+    made_from: tuple[Value, ...] = ()  # a record's parts, which may be constants when it is not
 
     @classmethod
-    def of(cls, kind: Kind, word: Any) -> "Value":
-        return cls(kind, (word,))
+    def of(cls, kind: Kind, word: Word | int | float) -> Value:
+        return cls(kind, (literal(word),))
 
     @classmethod
-    def record(cls, form: Any, *parts: "Value") -> "Value":
-        kind = Record(tuple(part.kind for part in parts), form)
-        return cls(kind, tuple(word for part in parts for word in part.words), made_from=parts)
+    def blank(cls, kind: Kind) -> Value:
+        return cls(kind, tuple(map(zero, kind.layout)))
 
     @classmethod
-    def blank(cls, kind: Kind) -> "Value":
-        return cls(kind, tuple(word_type(None) for word_type in kind.layout))
+    def held(cls, kind: Kind, words: Sequence[Word]) -> Value:
+        return cls(kind, tuple(words), kind.thing if isinstance(kind, Known) else MISSING)
 
     @property
-    def word(self) -> Any:
+    def word(self) -> Word:
         return self.words[0]
 
     @property
     def form(self) -> Any:
-        return self.kind.form if isinstance(self.kind, Seq | Record) else None
+        return getattr(self.kind, "form", None)
 
     @property
-    def parts(self) -> list["Value"]:
-        assert isinstance(self.kind, Record)
+    def parts(self) -> tuple[Value, ...]:
+        if not isinstance(self.kind, Record):
+            raise Unsupported(f"takes {self.kind} apart")
         if self.made_from:
-            return list(self.made_from)
-        edges = pairwise(accumulate((len(part.layout) for part in self.kind.parts), initial=0))
-        return [
-            Value(part, self.words[start:stop], part.thing if isinstance(part, Known) else MISSING)
-            for part, (start, stop) in zip(self.kind.parts, edges, strict=True)
-        ]
-
-
-def rank_of(kind: Kind) -> Rank | None:
-    return kind.rank if isinstance(kind, Number) else None
-
-
-def narrowest(*numbers: Number) -> tuple[int, int] | None:
-    every = [number.limits for number in numbers if number.limits]
-    return (max(low for low, _ in every), min(high for _, high in every)) if every else None
-
-
-def within(kind: Kind) -> Iterator[Kind]:
-    """A kind and all its parts, but not the items of its lists."""
-    yield kind
-    if isinstance(kind, Maybe):
-        yield from within(kind.present)
-    elif isinstance(kind, Record):
-        for part in kind.parts:
-            yield from within(part)
-
-
-def frame_of(kind: Kind) -> int | None:
-    """The call whose variables a local function or a generator reads."""
-    return getattr(getattr(kind, "form", None), "frame", None)
-
-
-def signature(kind: Kind) -> Any:
-    """Equal for kinds of the same structure, whichever lists they came from."""
-    if isinstance(kind, Seq):
-        return kind.form, signature(kind.items.kind)
-    if isinstance(kind, Record):
-        return kind.form, tuple(map(signature, kind.parts))
-    return (Maybe, signature(kind.present)) if isinstance(kind, Maybe) else kind
+            return self.made_from
+        parts, start = [], 0
+        for kind in self.kind.parts:
+            parts.append(Value.held(kind, self.words[start : (start := start + len(kind.layout))]))
+        return tuple(parts)

@@ -1,164 +1,175 @@
-"""Where paths meet: converting values to a shared kind, and joining them with phi nodes."""
+"""Where paths part and meet: the cases of a union, conversions, and phi nodes."""
 
-from collections.abc import Callable, Collection, Hashable, Sequence
-from contextlib import suppress
-from functools import cached_property
+from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
+from functools import partial
 from typing import Any
 
-from llvmlite import ir
-
-from oddsmith.compiler.core.emitter import DeadEnd, Emitter
-from oddsmith.compiler.core.facts import plain_kind
+from oddsmith.compiler.core.emitter import Emitter, Rule, check_size
+from oddsmith.compiler.core.errors import DeadEnd, Fault, Unsupported
 from oddsmith.compiler.core.kinds import (
-    BIT,
-    CAPACITY,
-    DATA,
-    EXACT,
-    F64,
-    I64,
-    LENGTH,
     NOTHING,
     UNBOUND,
+    UNKNOWN,
     Kind,
-    Maybe,
-    Member,
-    Number,
-    Pointer,
     Record,
-    Seq,
-    Unsupported,
+    Union,
     Value,
+    members_of,
 )
+from oddsmith.compiler.core.llvm import I64, Block, Phi, Word, literal, zero
 from oddsmith.model.bytecode import MISSING
 from oddsmith.model.places import Place
 
 Variables = dict[str, Value]
-ITEMS = Pointer("items")
+Arm = Callable[[], Any]
 
 
 def convert(code: Emitter, value: Value, kind: Kind) -> Value:
-    """`value` as a kind that its own kind was joined into."""
-    if value.kind == kind:
+    """`value` as a kind that its own was joined into."""
+    source = value.kind
+    if source is kind or source == kind:
         return value
-    if value.kind == NOTHING:
-        return Value.blank(kind)
-    if isinstance(kind, Maybe):
-        if value.kind == kind.absent:
-            return Value.blank(kind)
-        flag = BIT(1)
-        if isinstance(value.kind, Maybe) and value.kind.absent == kind.absent:
-            flag, value = value.word, Value(value.kind.present, value.words[1:])
-            if value.kind != kind.present:  # what an absent value holds may not be converted
-                inner, blank = value, Value.blank(kind.present)
-                value = choose(
-                    code, flag, lambda: convert(code, inner, kind.present), lambda: blank
-                )
-        return Value(kind, (flag, *convert(code, value, kind.present).words))
-    if isinstance(value.kind, Member):
-        return convert(code, plain(code, value), kind)
-    if isinstance(kind, Number):
-        if kind.layout == (F64,):
-            return Value.of(kind, as_float(code, value))
-        return Value.of(kind, code.builder.zext(value.word, *kind.layout))
-    if isinstance(value.kind, Record) and isinstance(kind, Record):
-        parts = (convert(code, *pair) for pair in zip(value.parts, kind.parts, strict=True))
-        return Value.record(kind.form, *parts)
-    if isinstance(value.kind, Record) and isinstance(kind, Seq):
-        return make_sequence(code, kind, value.parts)
-    return Value(kind, value.words)
+    if not isinstance(kind, Union):
+        return kind.convert(code, value)
+    targets = {member.family: member for member in kind.members}
+    if not isinstance(source, Union):
+        value = convert(code, value, targets[source.family])
+        return _padded(code, kind, literal(code.facts.tag(source)), value.words)
+    if all(not isinstance(each, Record) or each == targets[each.family] for each in source.members):
+        return _padded(code, kind, value.word, value.words[1:])
+    return cases(code, value, lambda each: convert(code, each, kind))
 
 
-def as_int(code: Emitter, value: Value) -> Any:
-    return code.builder.zext(value.word, I64)
+def _padded(code: Emitter, kind: Union, tag: Word, words: Sequence[Word]) -> Value:
+    held = [tag, *map(zero, kind.layout[1:])]
+    for at, word in zip(kind.places([each.type for each in words]), words, strict=True):
+        held[at] = code.cast("zext", word, kind.layout[at])
+    return Value(kind, tuple(held))
 
 
-def as_float(code: Emitter, value: Value, exactly: bool = True) -> Any:
-    """A number as a double. Unless `exactly`, a huge int is rounded as `float` would round it."""
-    builder, word = code.builder, value.word
-    if word.type == F64:
-        return word
-    if exactly and word.type == I64:
-        small = builder.icmp_unsigned("<=", builder.add(word, I64(EXACT)), I64(2 * EXACT))
-        code.guard(small, "mixes floats with an integer beyond 2**53")
-    return builder.sitofp(as_int(code, value), F64)
-
-
-def present(code: Emitter, value: Value) -> Value:
-    """A value that must not be None."""
-    while isinstance(value.kind, Maybe):
-        code.guard(value.word, "uses None, or a variable before it has a value")
-        value = Value(value.kind.present, value.words[1:])
-    return value
-
-
-def plain(code: Emitter, value: Value) -> Value:
-    """An operand: not None, and a member of an enum such as IntEnum as its value."""
-    value = present(code, value)
-    if plain_kind(value.kind) == value.kind:
+def narrowed(code: Emitter, value: Value, members: Iterable[Kind]) -> Value:
+    """A value that is known to be of one of these members of its kind."""
+    kind, source = code.facts.union(members), value.kind
+    if kind is NOTHING:
+        raise Fault("reads from where nothing is ever stored")
+    if not isinstance(source, Union):
         return value
-    return member_attribute(code, value, "_value_")
+    tag = value.words[:1] if isinstance(kind, Union) else ()
+    types = kind.layout[len(tag) :]
+    pairs = zip(source.places(types), types, strict=True)
+    return Value.held(kind, (*tag, *(code.cast("trunc", value.words[at], t) for at, t in pairs)))
 
 
-def member_attribute(code: Emitter, member: Value, name: str) -> Value:
-    assert isinstance(member.kind, Member)
-    enum, knowledge = member.kind.enum, code.knowledge
-    table = knowledge.once((enum, name), lambda: [knowledge.read(each, name) for each in enum])
-    if member.constant is not MISSING:
-        return code.constant(table[list(enum).index(member.constant)])
-    values = code.constant(table)
-    if not isinstance(values.kind, Seq):
-        raise Unsupported(f"reads `.{name}` of {enum.__name__}, whose values differ in type")
-    return code.load(values.kind.items.kind, item_address(code, values, member.word))
+def is_one_of(code: Emitter, value: Value, members: Collection[Kind]) -> Word:
+    if not members or len(members) == len(members_of(value.kind)):
+        return literal(bool(members))
+    first, *others = (code.compare("eq", value.word, code.facts.tag(each)) for each in members)
+    for other in others:
+        first = code.op("or", first, other)
+    return first
 
 
-def item_address(code: Emitter, sequence: Value, index: Any) -> Any:
-    assert isinstance(sequence.kind, Seq)
-    data = code.load(ITEMS, code.offset(sequence.word, DATA)).word
-    return code.offset(data, code.builder.mul(index, I64(len(sequence.kind.items.kind.layout))))
+def without(code: Emitter, value: Value, absent: Kind, reason: str) -> Value:
+    """Leave the trial if the value is of this kind, since Python would raise."""
+    if absent not in members_of(value.kind):
+        return value
+    if value.kind == absent:
+        raise Fault(reason)
+    code.guard(code.compare("ne", value.word, code.facts.tag(absent)), reason)
+    return narrowed(code, value, (each for each in members_of(value.kind) if each != absent))
 
 
-def make_sequence(code: Emitter, kind: Seq, items: Sequence[Value], room: Any = None) -> Value:
-    """A new list or tuple of these items, with room for a given number in all."""
-    for item in items:
-        code.facts.widen(kind.items, item.kind)
-    builder, size = code.builder, len(kind.items.kind.layout)
-    room = I64(len(items)) if room is None else room
-    header = code.allocate(builder.add(I64(DATA + 1), builder.mul(room, I64(size))))
-    for index, word in ((LENGTH, I64(len(items))), (CAPACITY, room), (DATA, I64(8))):
-        builder.store(word, code.offset(header, index))
-    for index, item in enumerate(items):
-        address = code.offset(header, DATA + 1 + index * size)
-        code.store(convert(code, item, kind.items.kind), address)
-    return Value.of(kind, header)
+def cases(code: Emitter, value: Value, then: Callable[[Value], Any]) -> Value:
+    """Go on with a value as each kind that it may be."""
+    kind = value.kind
+    if not isinstance(kind, Union):
+        return value if kind is UNKNOWN else code.constant(then(value))
 
+    def arm(member: Kind) -> Value:
+        return cases(code, narrowed(code, value, [member]), then)
 
-def shared_kind(code: Emitter, values: Sequence[Value]) -> Kind:
-    spot = code.spot(shared_kind)
-    kind = code.facts.kinds.get(spot, NOTHING)
-    for value in values:
-        kind = code.facts.join(kind, value.kind)
-    code.facts.kinds[spot] = kind
-    return kind
-
-
-def select(code: Emitter, condition: Any, chosen: Value, otherwise: Value) -> Value:
-    """One of two values, without a branch."""
-    kind = shared_kind(code, (chosen, otherwise))
-    pairs = zip(
-        convert(code, chosen, kind).words, convert(code, otherwise, kind).words, strict=True
+    blocks = code.switch(value.word, [[tag] for tag in kind.tags])
+    return merged(
+        code, zip(kind.tags, blocks, (partial(arm, m) for m in kind.members), strict=True)
     )
-    return Value(kind, tuple(code.builder.select(condition, a, b) for a, b in pairs))
 
 
-def choose(code: Emitter, condition: Any, *arms: Callable[[], Value]) -> Value:
-    """The value of the first arm if the condition holds, else of the second."""
-    junction, blocks = Junction(code, code.spot(choose)), [code.block(), code.block()]
-    code.builder.cbranch(condition, *blocks)
-    for block, arm in zip(blocks, arms, strict=True):
-        code.builder.position_at_end(block)
+def each_case(code: Emitter, value: Value, then: Callable[[Value], None]) -> None:
+    """Like `cases`, but the paths do not meet again: `then` ends each block."""
+    kind, position = value.kind, code.position
+    if not isinstance(kind, Union):
+        then(value)
+        return
+    blocks = code.switch(value.word, [[tag] for tag in kind.tags])
+    for tag, code.current, member in zip(kind.tags, blocks, kind.members, strict=True):
+        code.position = position, tag
         with code.path():
-            junction.arrive({"": arm()})
+            then(narrowed(code, value, [member]))
+    code.position = position
+
+
+def splitting(count: int = 1) -> Callable[[Callable[..., Any]], Rule]:
+    """Makes a rule whose first arguments are never unions: it is emitted for each case."""
+
+    def split(emit: Callable[..., Any], at: int, code: Emitter, *args: Value, **named: Any) -> Any:
+        if at >= min(count, len(args)):
+            return emit(code, *args, **named)
+        return cases(
+            code,
+            args[at],
+            lambda each: split(emit, at + 1, code, *args[:at], each, *args[at + 1 :], **named),
+        )
+
+    def decorate(emit: Callable[..., Any]) -> Rule:
+        rule = Rule(partial(split, emit, 0))
+        vars(rule.emit)["__wrapped__"] = emit  # for its signature
+        return rule
+
+    return decorate
+
+
+def choose(code: Emitter, condition: Word, yes: Arm, no: Arm, weights: str = "") -> Value:
+    if condition.integer is not None:
+        return code.constant(yes() if condition.integer else no())
+    blocks = code.block(), code.block()
+    code.branch(condition, *blocks, weights)
+    return merged(code, zip((True, False), blocks, (yes, no), strict=True))
+
+
+def merged(code: Emitter, arms: Iterable[tuple[Hashable, Block, Arm]]) -> Value:
+    """The value of whichever arm runs. Each has a key, and the block in which it starts."""
+    position, spot = code.position, code.spot(merged)
+    junction = Junction(code, spot)
+    try:
+        for key, code.current, arm in arms:
+            code.position = spot, key
+            with code.path():
+                junction.arrive({"": surveyed(code, arm)})
+    finally:
+        code.position = position
     return junction.open()[""]
+
+
+def surveyed(code: Emitter, arm: Arm) -> Value:
+    """A value, or while obstacles are being listed, something to go on with."""
+    try:
+        return code.constant(arm())
+    except Unsupported as obstacle:
+        if not code.is_surveying:
+            raise
+        code.note(obstacle)
+        return Value(UNKNOWN)
+
+
+def select(code: Emitter, condition: Word, chosen: Value, otherwise: Value) -> Value:
+    """One of two values, without a branch."""
+    spot = code.spot(select)
+    kind = code.facts.join(
+        code.facts.join(code.spots.get(spot, NOTHING), chosen.kind), otherwise.kind
+    )
+    code.spots[spot] = kind
+    pairs = zip(*(convert(code, each, kind).words for each in (chosen, otherwise)), strict=True)
+    return Value.held(kind, [code.select(condition, a, b) for a, b in pairs])
 
 
 class Junction:
@@ -168,88 +179,112 @@ class Junction:
         self, code: Emitter, spot: Hashable, looping: Collection[str] | None = None
     ) -> None:
         self._code, self._spot, self._looping = code, spot, looping
-        self._arrivals: list[tuple[Any, Variables, Place]] = []
-        self._phis: Variables = {}
-        self._block: Any = None
-        self.back_edge: Any = None
+        self.arrivals: list[tuple[Block, Variables, Place | None]] = []
+        self._phis: dict[str, tuple[Kind, list[Phi]]] = {}
+        self._block: Block | None = None
+        self._latch: tuple[Block, dict[str, tuple[Kind, list[Phi]]]] | None = None
+        self.back_edge = ""  # LLVM's options for the loop
 
     @property
     def is_open(self) -> bool:
         return self._block is not None
 
     def arrive(self, variables: Variables) -> None:
-        """Lead the current block here."""
+        """End the current block here."""
+        code = self._code
         if not self.is_open:
-            self._arrivals.append((self._code.builder.block, variables, self._code.place))
+            self.arrivals.append((code.current, variables, code.place))
             return
+        assert self._looping is not None
         self._learn(variables, self._phis)
-        if all(self._kind(name) == phi.kind for name, phi in self._phis.items()):
-            self._link(variables, *self._latch)
-        else:
-            self._code.facts.settled = False
+        if all(self._kind(name) == kind for name, (kind, _) in self._phis.items()):
+            self._link(variables, *self._open_latch())
+        elif code.facts.reader:
+            code.facts.reader.is_stale = True
 
     def open(self) -> Variables:
         """Go on from here, once every path from above has arrived."""
-        code, builder, arrivals = self._code, self._code.builder, self._arrivals
+        code, arrivals = self._code, self.arrivals
         if not arrivals:
             raise DeadEnd
-        first = arrivals[0][1]
+        code.current, first, _ = arrivals[0]
         if len(arrivals) == 1 and self._looping is None:
-            builder.position_at_end(arrivals[0][0])
             return first
         names = dict.fromkeys(name for _, variables, _ in arrivals for name in variables)
         varying = [
-            name
-            for name in names
-            if any(v.get(name) is not first.get(name) for _, v, _ in arrivals)
+            n for n in names if not all(_same(v.get(n), first.get(n)) for _, v, _ in arrivals)
         ]
         varying += [name for name in sorted(self._looping or ()) if name not in varying]
-        for _, variables, _ in arrivals:
-            with suppress(Unsupported):  # reported below, on that path
-                self._learn(variables, varying)
-        self._block = code.block()
-        builder.position_at_end(self._block)
-        self._phis = self._make_phis(varying)
-        place = code.place
-        for block, variables, code.place in arrivals:
-            builder.position_at_end(block)
+        place, fitting = code.place, []
+        for code.current, variables, code.place in arrivals:
             with code.path():
                 self._learn(variables, varying)
-                self._link(variables, self._block, self._phis)
-        code.place = place
-        builder.position_at_end(self._block)
-        return first | self._phis
+                fitting.append((code.current, variables, code.place))
+        if not fitting:
+            raise DeadEnd
+        self._block = code.current = code.block()
+        self._phis = self._make_phis(varying)
+        for code.current, variables, code.place in fitting:
+            self._link(variables, self._block, self._phis)
+        code.current, code.place = self._block, place
+        return first | _values(self._phis)
 
     def _kind(self, name: str) -> Kind:
-        return self._code.facts.kinds.get((self._spot, name), NOTHING)
+        kind: Kind = self._code.spots.get((self._spot, name), NOTHING)
+        return kind
 
-    def _learn(self, variables: Variables, names: Collection[str]) -> None:
-        facts = self._code.facts
-        kinds = {n: variables[n].kind if n in variables else UNBOUND for n in names}
-        facts.kinds |= {(self._spot, n): facts.join(self._kind(n), kinds[n]) for n in names}
-
-    @cached_property
-    def _latch(self) -> tuple[Any, Variables]:
-        """The one block that leads back to a loop's head. LLVM takes several for several loops."""
-        code, builder = self._code, self._code.builder
-        with builder.goto_block(latch := code.block()):
-            phis = self._make_phis(self._phis)
-            code.native("llvm.sideeffect", ir.VoidType())  # keeps the block from being merged away
-            self._link(phis, self._block, self._phis)
-            self.back_edge = latch.terminator
-        return latch, phis
-
-    def _make_phis(self, names: Collection[str]) -> Variables:
-        kinds, phi = {name: self._kind(name) for name in names}, self._code.builder.phi
-        return {name: Value(kind, tuple(map(phi, kind.layout))) for name, kind in kinds.items()}
-
-    def _link(self, variables: Variables, block: Any, phis: Variables) -> None:
+    def _learn(self, variables: Variables, names: Iterable[str]) -> None:
         code = self._code
-        values = [
-            convert(code, variables.get(name, Value(UNBOUND)), phi.kind)
-            for name, phi in phis.items()
-        ]
-        for phi, value in zip(phis.values(), values, strict=True):
-            for node, word in zip(phi.words, value.words, strict=True):
-                node.add_incoming(word, code.builder.block)
-        code.builder.branch(block)
+        for name in names:
+            kind = variables[name].kind if name in variables else UNBOUND
+            if kind is not (known := self._kind(name)) and kind != known:
+                check_size(kind)
+                code.spots[self._spot, name] = code.facts.join(known, kind)
+
+    def _open_latch(self) -> tuple[Block, dict[str, tuple[Kind, list[Phi]]]]:
+        """The one block that leads back to a loop's head. LLVM takes several for several loops."""
+        if self._latch is None:
+            assert self._block
+            code, before = self._code, self._code.current
+            code.current = latch = code.block()
+            self._latch = latch, self._make_phis(self._phis)
+            if self.back_edge:
+                code.native("llvm.sideeffect", "void")  # keeps the block from being merged away
+            self._link(_values(self._latch[1]), self._block, self._phis, self.back_edge)
+            code.current = before
+        return self._latch
+
+    def _make_phis(self, names: Iterable[str]) -> dict[str, tuple[Kind, list[Phi]]]:
+        kinds = {name: self._kind(name) for name in names}
+        return {name: (kind, [*map(self._code.phi, kind.layout)]) for name, kind in kinds.items()}
+
+    def _link(
+        self,
+        variables: Variables,
+        block: Block,
+        phis: dict[str, tuple[Kind, list[Phi]]],
+        options: str = "",
+    ) -> None:
+        code, handler, self._code.handler = self._code, self._code.handler, None
+        values = [convert(code, variables.get(n, Value(UNBOUND)), k) for n, (k, _) in phis.items()]
+        code.handler = handler
+        for (_, nodes), value in zip(phis.values(), values, strict=True):
+            for node, word in zip(nodes, value.words, strict=True):
+                node.add(word, code.current)
+        code.jump(block, options)
+
+
+def _values(phis: dict[str, tuple[Kind, list[Phi]]]) -> Variables:
+    return {name: Value.held(k, [each.word for each in nodes]) for name, (k, nodes) in phis.items()}
+
+
+def _same(a: Value | None, b: Value | None) -> bool:
+    if a is b or a is None or b is None:
+        return a is b
+    return a.constant is b.constant is not MISSING and a.kind == b.kind and a.words == b.words
+
+
+def tag_of(code: Emitter, value: Value) -> Word:
+    return (
+        value.word if isinstance(value.kind, Union) else Word(I64, str(code.facts.tag(value.kind)))
+    )

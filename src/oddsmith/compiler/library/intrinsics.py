@@ -3,6 +3,11 @@
 These definitions say what they mean, and let a twin be tested without compiling it.
 """
 
+from collections.abc import Callable
+from typing import Any, NoReturn, TypeVar
+
+Twin = TypeVar("Twin", bound=Callable[..., Any])
+
 
 class HandOver(BaseException):
     """Compiled code would leave this trial to the interpreter."""
@@ -12,6 +17,17 @@ def require(condition: object, reason: str) -> None:
     """Hand the trial over unless the condition holds. The reason completes "it ..."."""
     if not condition:
         raise HandOver(reason)
+
+
+def hand_over(reason: str) -> NoReturn:
+    """For where Python raises, but would leave something half done that the twin does not."""
+    raise HandOver(reason)
+
+
+def unchecked(twin: Twin) -> Twin:
+    """Marks a twin whose `+`, `-` and `*` work on positions and sizes, which cannot overflow."""
+    vars(twin)["is_unchecked"] = True
+    return twin
 
 
 def code_at(text: str, position: int) -> int:

@@ -1,314 +1,300 @@
-"""One call of a function, emitted in line, block by block."""
+"""Walks the blocks of one function, and keeps the value of each variable."""
 
-import operator
-from dataclasses import dataclass
-from types import CellType, CodeType, FunctionType
-from typing import Any, NamedTuple
+import builtins
+from typing import TYPE_CHECKING
 
-from numba.core import ir
-
-from oddsmith.compiler.core.emitter import Emitter, Step
-from oddsmith.compiler.core.kinds import (
-    NOTHING,
-    UNBOUND,
-    Maybe,
-    Record,
-    Unsupported,
-    Value,
-    frame_of,
-    within,
-)
-from oddsmith.compiler.core.merging import Junction, Variables
-from oddsmith.compiler.rules import attributes, comparisons, lists, operators, sequences, tables
+from oddsmith.compiler.core.errors import CHANGES_SHARED, DeadEnd, Fault, Unsupported
+from oddsmith.compiler.core.kinds import UNBOUND, UNKNOWN, Value, members_of
+from oddsmith.compiler.core.llvm import BIT, Word
+from oddsmith.compiler.core.members import DOUBLE_STAR, STAR
+from oddsmith.compiler.core.merging import Junction, Variables, cases, surveyed, without
+from oddsmith.compiler.library import advice
+from oddsmith.compiler.reading import ir, primitives
+from oddsmith.compiler.reading.liveness import live_variables
+from oddsmith.compiler.translation import flow
 from oddsmith.compiler.translation.loops import Loop
-from oddsmith.compiler.translation.source import read
-from oddsmith.model.bytecode import MISSING, global_value, outer_value
-from oddsmith.model.places import Place, is_oddsmith
+from oddsmith.compiler.values import exceptions, iterators
+from oddsmith.compiler.values.functions import Body, Box, Closure, Generator, Pause
+from oddsmith.compiler.values.tuples import Tuple
+from oddsmith.model.bytecode import MISSING, outer_value
+from oddsmith.model.places import Place
 
-_TOTAL = "$total"  # the variable in which a generator's frame carries what it has folded
+if TYPE_CHECKING:
+    from oddsmith.compiler.translation.translator import Translator
 
-
-@dataclass(frozen=True)
-class Closure:
-    """The form of a function defined inside a model. It reads the variables of a running frame."""
-
-    function: FunctionType
-    frame: int | None
-
-    def __str__(self) -> str:
-        return "a local function"
-
-
-@dataclass(frozen=True)
-class Generator:
-    """The form of a generator that has not started. Its parts are the arguments."""
-
-    closure: Closure
-
-    @property
-    def frame(self) -> int | None:
-        return self.closure.frame
-
-    def __str__(self) -> str:
-        return "a generator"
-
-
-class Sink(NamedTuple):
-    """What to do with the values that a generator yields."""
-
-    start: Value
-    step: Step
-    until: bool | None
+_NO_VALUE = "reads a name that has no value"
+_CAUGHT = "$caught"  # the variable in which an exception reaches its handler
 
 
 class Frame:
-    def __init__(
-        self, code: Emitter, closure: Closure, running: dict[int, "Frame"], sink: Sink | None
-    ) -> None:
-        self.function, self._code, self._sink = closure.function, code, sink
-        if closure.frame is not None and closure.frame not in running:
-            raise Unsupported("calls a local function after the function that made it has returned")
-        self._enclosing: Frame | None = None if closure.frame is None else running[closure.frame]
-        self._running, bytecode = running, self.function.__code__
-        self._source, self._number = read(bytecode, bytecode.co_filename), code.spot(bytecode)
-        self._is_users = code.knowledge.model.owns(self.function)
-        code.covers_every_path &= not self._source.has_handlers
+    def __init__(self, code: "Translator", body: Body) -> None:
+        self._code, self._body, self._routine = code, body, body.routine
+        self._live = live_variables(body.routine)
         self._variables: Variables = {}
-        self._arguments: list[Value] = []
-        self._returns = Junction(code, self._number)
         self._junctions: dict[int, Junction] = {}
-        self._label = 0
         self._loops: dict[int, Loop] = {}
+        self._is_generator = False
 
-    def run(self, arguments: list[Value]) -> Value:
-        code, self._arguments = self._code, arguments
-        caller = code.position, code.place, code.drawing_place
-        self._running[self._number] = self
-        try:
-            self._variables = {_TOTAL: self._sink.start} if self._sink else {}
-            self._jump(self._source.order[0])
-            for label in self._source.order:
-                if label in self._junctions:
-                    self._label = label
-                    with code.path():
-                        self._block()
-            code.position = self._number, None
-            return self._returns.open()[""]
-        finally:
-            del self._running[self._number]
-            code.position, code.place, code.drawing_place = caller
+    def generator(self, variables: Variables) -> Value:
+        """The generator that a call gives. This is emitted in the caller."""
+        self._variables, label = variables, 0
+        self._make_boxes()
+        *opening, last = self._routine.blocks[0].statements
+        if self._routine.code.co_name == "<genexpr>" and isinstance(last, ir.Jump):
+            # From the head of its loop, it starts just as it resumes: one function, not two.
+            for statement in opening:
+                self._execute(statement)
+            label = last.label
+        return self._paused(label)
 
-    def _block(self) -> None:
-        code = self._code
-        code.position = self._number, self._label
-        self._variables = dict(self._junctions[self._label].open())
-        if self._label in self._source.looping:
-            self._loops[self._label] = Loop(code, may_unroll=self._is_users)
-        for position, statement in enumerate(self._source.blocks[self._label].body):
-            code.position = self._number, self._label, position
-            if self._is_users:
-                code.place = Place(self.function.__code__.co_filename, statement.loc.line)
-                if not is_oddsmith(self.function.__globals__):
-                    code.drawing_place = code.place
-            self._execute(statement)
+    def run(self, label: int | None, variables: Variables) -> Value:
+        """Emit the function, or a generator from this label to whichever yield comes next."""
+        code, self._variables = self._code, variables
+        self._is_generator, self._flow = label is not None, flow.flow(self._routine, label or 0)
+        self._returns = Junction(code, "return")
+        code.is_unchecked, code.is_twin = self._body.is_unchecked, self._body.is_twin
+        if label is None:
+            self._make_boxes()
+        self._jump(label or 0)
+        for each in self._flow.order:
+            if each in self._junctions:
+                with code.path():
+                    self._block(each)
+        code.handler, code.position = None, "return"
+        return self._returns.open()[""]
 
-    def _execute(self, statement: Any) -> None:
-        code = self._code
+    def _make_boxes(self) -> None:
+        for name in sorted(flow.boxed_variables(self._routine)):
+            self._variables[name] = Box.new(self._code, self._variables.get(name, Value(UNBOUND)))
+
+    def _block(self, label: int) -> None:
+        code, block, junction = self._code, self._routine.blocks[label], self._junctions[label]
+        code.position, code.handler = label, None
+        if label in self._flow.looping:
+            self._start_loop(label, junction, block.statements[0])
+        self._variables = dict(junction.open())
+        if (handler := block.handler) is not None:
+            self._leave_opening()
+            code.covers_every_path &= self._body.is_twin
+            code.handler = lambda status: self._catch(handler, status)
+        for position, statement in enumerate(block.statements):
+            code.position = label, position
+            self._locate(statement.line)
+            try:
+                self._execute(statement)
+            except Unsupported as obstacle:
+                if not code.is_surveying or statement is block.statements[-1]:
+                    raise
+                code.note(obstacle)
+                self._variables[ir.writes(statement) or ""] = Value(UNKNOWN)
+
+    def _start_loop(self, label: int, head: Junction, first: ir.Statement) -> None:
+        self._code.current, variables, _ = head.arrivals[0]
+        source, is_twin = None, self._body.is_twin
+        if isinstance(first, ir.Next):
+            source = variables[first.iterator] if len(head.arrivals) == 1 else None
+            is_twin &= source is not None
+        self._loops[label] = Loop(self._code, head, is_twin, source)
+
+    def _locate(self, line: int) -> None:
+        code, body = self._code, self._body
+        if body.has_places and (code.place is None or code.place.line != line):
+            code.place = Place(body.routine.code.co_filename, line)
+        if body.draws_by_own_lines:
+            code.site = code.choices.site(code.place)
+
+    def _execute(self, statement: ir.Statement) -> None:
+        code, variables = self._code, self._variables
         match statement:
-            case ir.Assign(target=target, value=expression):
-                if target.name in self.function.__code__.co_freevars:
-                    raise Unsupported("assigns to a variable of an enclosing function")
-                value = self._evaluate(expression)
-                once = value.form in sequences.USED_UP_ONCE or isinstance(value.form, Generator)
-                if once and self._is_users and not target.name.startswith(("$", "implicit")):
-                    raise Unsupported(f"keeps {value.kind} for later; a list would compile")
-                self._variables[target.name] = value
-            case ir.SetItem(target=target, index=index, value=value):
-                code.call(operator.setitem, *map(self._read, (target, index, value)))
-            case ir.DelItem(target=target, index=index):
-                code.call(operator.delitem, self._read(target), self._read(index))
-            case ir.Jump(target=label):
+            case ir.Copy(_, target, source):
+                self._write(target, self._read(source))
+            case ir.Const(_, target, value):
+                variables[target] = code.constant(value)
+            case ir.Apply(_, target, function, arguments):
+                values = [variables[each] for each in arguments]
+                if function is primitives.iterate:
+                    variables[target] = self._iterate(target, *values)
+                else:
+                    self._keep(target, code.call(function, *values))
+            case ir.Global(_, target, name):
+                variables[target] = self._global(name)
+            case ir.Call():
+                self._keep(statement.target, self._call(statement))
+            case ir.Jump(_, label):
                 self._jump(label)
             case ir.Branch():
                 self._branch(statement)
-            case ir.Return(value=value):
-                result = self._variables[_TOTAL] if self._sink else self._read(value)
-                if self._number in map(frame_of, within(result.kind)):
-                    raise Unsupported("returns a local function or a generator")
+            case ir.Next():
+                self._next(statement)
+            case ir.Return(_, value):
+                self._leave_opening()
+                result = code.constant(None) if self._is_generator else variables[value]
                 self._returns.arrive({"": result})
-            case ir.SetAttr(attr=name):
-                raise Unsupported(f"assigns to the attribute `.{name}`")
-            case ir.Raise() | ir.StaticRaise():
-                raise Unsupported(
-                    self._source.obstacles.get(statement.loc.line, "raises an exception")
-                )
-            case _:
-                raise Unsupported("uses a statement that is not supported")
+            case ir.Yield(_, value, resume):
+                if code.handler and not self._body.is_twin:
+                    raise Unsupported("yields inside `try`", "yield before or after that block")
+                self._returns.arrive({"": Tuple.of(variables[value], self._paused(resume))})
+            case ir.MakeFunction():
+                variables[statement.target] = self._define(statement)
+            case ir.Unbind(_, variable):
+                self._write(variable, Value(UNBOUND))
+            case ir.NewCell(_, variable) if variable in flow.boxed_variables(self._routine):
+                variables[variable] = Box.new(code, Value(UNBOUND))
+            case ir.Caught(_, target):
+                variables[target] = variables.pop(_CAUGHT)
+            case ir.Raise(_, error):
+                cases(code, variables[error], lambda each: exceptions.throw(code, each))
+                raise DeadEnd
+            case ir.Unreadable(_, _, reason):
+                raise advice.for_syntax(reason)
 
-    def _branch(self, statement: Any) -> None:
-        code = self._code
-        condition = comparisons.truth(code, self._read(statement.cond))
-        if condition.constant is not MISSING:
-            self._jump(statement.truebr if condition.constant else statement.falsebr)
-            return
-        blocks = code.block(), code.block()
-        code.builder.cbranch(condition.word, *blocks)
-        for block, label in zip(blocks, (statement.truebr, statement.falsebr), strict=True):
-            code.builder.position_at_end(block)
-            with code.path():
-                self._jump(label)
+    def _held(self, name: str) -> Value:
+        """A variable as a closure captures it, which may be in a box or have no value."""
+        if name in self._variables:
+            return self._variables[name]
+        if self._body.function and name in self._routine.code.co_freevars:
+            thing = outer_value(self._body.function, name)
+            return Value(UNBOUND) if thing is MISSING else self._code.constant(thing)
+        return Value(UNBOUND)
+
+    def _read(self, name: str) -> Value:
+        value = self._held(name)
+        if isinstance(value.kind, Box):
+            value = value.kind.get(self._code, value)
+        return without(self._code, value, UNBOUND, _NO_VALUE)
+
+    def _write(self, name: str, value: Value) -> None:
+        box = self._variables.get(name)
+        if box and isinstance(box.kind, Box):
+            box.kind.set(self._code, box, value)
+        elif name in self._routine.code.co_freevars:
+            raise Unsupported(CHANGES_SHARED)
+        else:
+            self._variables[name] = value
+
+    def _keep(self, target: str, value: Value) -> None:
+        """Take a result. An iterator goes into memory, unless it can only ever have one user."""
+        if not self._body.is_twin and target not in flow.used_up_at_once(self._routine):
+            value = iterators.shared(self._code, value)
+        self._variables[target] = value
+
+    def _iterate(self, target: str, values: Value) -> Value:
+        is_shared = any(isinstance(each, iterators.Shared) for each in members_of(values.kind))
+        if is_shared and not self._body.is_twin and target in flow.delegates(self._routine):
+            # Python would close that iterator when it drops this generator.
+            raise Unsupported("uses `yield from` on a stored iterator", "yield its items in a loop")
+        return self._code.call(primitives.iterate, values)
+
+    def _global(self, name: str) -> Value:
+        for names in (self._body.globals, vars(builtins)):
+            if name in names:
+                return self._code.constant(names[name])
+        raise Fault(_NO_VALUE)
+
+    def _call(self, call: ir.Call) -> Value:
+        code, variables = self._code, self._variables
+        values = [variables[each] for each in call.arguments]
+        named = {name: variables[each] for name, each in call.keywords}
+        if call.double_star:
+            named[DOUBLE_STAR] = variables[call.double_star]
+        if not call.star:
+            return code.call(variables[call.callee], *values, **named)
+
+        def spread(rest: Value) -> Value:
+            if isinstance(rest.kind, Tuple):
+                return code.call(variables[call.callee], *values, *rest.parts, **named)
+            return code.call(variables[call.callee], *values, **named, **{STAR: rest})
+
+        return cases(code, code.call(primitives.joined, (), variables[call.star]), spread)
+
+    def _define(self, definition: ir.MakeFunction) -> Value:
+        variables, inner = self._variables, definition.code
+        positional: tuple[Value, ...] = ()
+        if definition.defaults:
+            positional = self._code.call(
+                primitives.joined, (), variables[definition.defaults]
+            ).parts
+        names = inner.co_varnames[inner.co_argcount - len(positional) : inner.co_argcount]
+        defaults = dict(zip(names, positional, strict=True))
+        defaults |= {name: variables[each] for name, each in definition.keyword_defaults}
+        body = self._body.inner(self._code.knowledge, inner)
+        return Closure.new(body, [*map(self._held, definition.captured)], defaults)
+
+    def _needed(self, label: int) -> Variables:
+        live = self._live[label]
+        return {
+            name: value
+            for name, value in self._variables.items()
+            if name in live or isinstance(value.kind, Box) or name == _CAUGHT
+        }
+
+    def _paused(self, label: int) -> Value:
+        blocks = self._routine.blocks
+        while isinstance(jump := blocks[label].statements[0], ir.Jump) and jump.label != label:
+            label = jump.label
+        variables = dict(sorted(self._needed(label).items()))
+        for name, value in variables.items():
+            inner = (each for each in value.kind.within() if isinstance(each, Generator))
+            if any(each.form.body is self._body for each in inner):  # or its state has no end
+                variables[name] = iterators.shared(self._code, value)
+        return Generator.of(*variables.values(), form=Pause(self._body, label, tuple(variables)))
 
     def _jump(self, label: int) -> None:
-        code, source = self._code, self._source
-        kept = source.live[label] | {_TOTAL}
-        variables = {name: value for name, value in self._variables.items() if name in kept}
+        code, variables = self._code, self._needed(label)
+        if label in self._flow.looping:
+            self._leave_opening()
         if label not in self._junctions:
-            looping = source.looping.get(label)
-            if looping is not None and self._sink:
-                looping = looping | {_TOTAL}
-            self._junctions[label] = Junction(code, (self._number, label), looping)
+            self._junctions[label] = Junction(code, label, self._looping(label, variables))
         if self._junctions[label].is_open:
-            if self._is_users:  # the jump back has a line that differs by version of Python
-                code.place = Place(self.function.__code__.co_filename, source.first_lines[label])
-            self._loops[label].repeat(self._junctions[label], variables)
-        else:
-            self._junctions[label].arrive(variables)
+            place, handler, code.handler = code.place, code.handler, None
+            self._locate(self._routine.blocks[label].statements[0].line)
+            self._loops[label].repeat()
+            code.place, code.handler = place, handler
+        self._junctions[label].arrive(variables)
 
-    def _read(self, variable: Any) -> Value:
-        return _bound(self._code, self._variables.get(variable.name, Value(UNBOUND)))
+    def _looping(self, label: int, variables: Variables) -> frozenset[str] | None:
+        if label not in self._flow.looping:
+            return None
+        written, boxes = self._flow.looping[label], flow.boxed_variables(self._routine)
+        kept = self._live[label] | (boxes & variables.keys())
+        return kept if written is None else written & kept
 
-    def _outer(self, name: str) -> Value:
-        """A variable that an inner function shares with this one or with one further out."""
-        if name not in self.function.__code__.co_freevars:
-            return self._variables.get(name, Value(UNBOUND))
-        if self._enclosing:
-            return self._enclosing._outer(name)
-        return self._code.constant(outer_value(self.function, name))
+    def _branch(self, branch: ir.Branch) -> None:
+        code = self._code
+        condition = surveyed(code, lambda: code.call(bool, self._variables[branch.condition]))
+        if condition.constant is not MISSING:
+            self._jump(branch.if_true if condition.constant else branch.if_false)
+            return
+        self._leave_opening()
+        blocks = code.block(), code.block()
+        code.branch(Word(BIT, "undef") if code.is_surveying else condition.word, *blocks)
+        for code.current, label in zip(blocks, (branch.if_true, branch.if_false), strict=True):
+            self._jump(label)
 
-    def _evaluate(self, expression: Any) -> Value:
-        match expression:
-            case ir.Var(name=name):
-                if name.startswith("$") or name in self.function.__code__.co_cellvars:
-                    return self._variables.get(name, Value(UNBOUND))  # a closure may precede it
-                return self._read(expression)
-            case ir.Arg(index=index):
-                return self._arguments[int(index)]
-            case ir.Const(value=thing) | ir.Global(value=thing):
-                return self._code.constant(thing)
-            case ir.FreeVar(name=name):
-                return self._outer(name)
-            case ir.Yield(value=value):
-                return self._yield(self._read(value))
-        return self._operate(expression)
+    def _next(self, step: ir.Next) -> None:
+        variables = self._variables
 
-    def _yield(self, value: Value) -> Value:
-        assert self._sink
-        code, (_, step, until) = self._code, self._sink
-        total = self._variables[_TOTAL] = step(self._variables[_TOTAL], value)
-        if until is not None:
-            done, onward = code.block(), code.block()
-            code.builder.cbranch(total.word, *((done, onward) if until else (onward, done)))
-            code.builder.position_at_end(done)
-            self._returns.arrive({"": total})
-            code.builder.position_at_end(onward)
-        return code.constant(None)
+        def go(label: int, changes: Variables) -> None:
+            self._variables = variables | changes
+            self._jump(label)
+            self._variables = variables
 
-    def _operate(self, expr: Any) -> Value:
-        code, read = self._code, self._read
-        match expr.op:
-            case "global":
-                return code.constant(global_value(self.function, expr.name))
-            case "binop":
-                return code.call(expr.fn, read(expr.lhs), read(expr.rhs))
-            case "inplace_binop":
-                return operators.in_place(code, expr.immutable_fn, read(expr.lhs), read(expr.rhs))
-            case "unary":
-                return code.call(expr.fn, read(expr.value))
-            case "getitem":
-                return code.call(operator.getitem, read(expr.value), read(expr.index))
-            case "static_getitem":
-                return code.call(operator.getitem, read(expr.value), expr.index)
-            case "getattr":
-                return attributes.attribute(code, read(expr.value), expr.attr)
-            case "call":
-                return self._call(expr)
-            case "cast":
-                return read(expr.value)
-            case "set_aside":  # by a comprehension that reuses the name, which need not be set
-                return self._variables.get(expr.value.name, Value(UNBOUND))
-            case "undef" | "null":
-                return Value(UNBOUND)
-            case "build_tuple":  # the cells of a closure may not be set yet
-                return sequences.make_tuple(code, [self._evaluate(each) for each in expr.items])
-            case "to_tuple":
-                return code.call(tuple, read(expr.value))
-            case "gather":
-                return _gather(code, expr.how, read(expr.into), read(expr.value))
-            case "build_list":
-                return lists.make_list(code, [read(each) for each in expr.items])
-            case "build_set" | "build_map":
-                table = tables.make_table(code, set if expr.op == "build_set" else dict)
-                for entry in expr.items:
-                    code.call(
-                        tables.store, table, *map(read, [entry] if table.form is set else entry)
-                    )
-                return table
-            case "getiter":
-                return sequences.iterate(code, read(expr.value))
-            case "iternext":
-                if self._label in self._loops:  # unless its body never repeats
-                    self._loops[self._label].goes_through(read(expr.value).parts[0])
-                return sequences.advance(code, read(expr.value))
-            case "pair_first" | "pair_second":
-                return read(expr.value).parts[bool(expr.op == "pair_second")]
-            case "exhaust_iter":
-                return sequences.unpack(code, read(expr.value), expr.count)
-            case "make_function":
-                return self._define(expr)
-        raise Unsupported("uses an expression that is not supported")
+        def on_item(item: Value, rest: Value) -> None:
+            item = item if self._body.is_twin else iterators.shared(self._code, item)
+            go(step.body, {step.iterator: rest, step.target: item})
 
-    def _call(self, expr: Any) -> Value:
-        arguments = [self._read(each) for each in expr.args]
-        if expr.vararg:
-            spread = self._read(expr.vararg)
-            if isinstance(spread.constant, tuple | list):
-                arguments += map(self._code.constant, spread.constant)
-            elif isinstance(spread.kind, Record) and spread.kind.is_tuple:
-                arguments += spread.parts
-            else:
-                raise Unsupported(f"passes {spread.kind} of unknown length with *")
-        if expr.varkwarg:
-            raise Unsupported("passes arguments with **")
-        keywords = {name: self._read(each) for name, each in expr.kws}
-        return self._code.call(self._read(expr.func), *arguments, **keywords)
+        self._leave_opening()
+        iterators.advance(self._code, variables[step.iterator], on_item, lambda: go(step.done, {}))
 
-    def _define(self, expr: Any) -> Value:
-        bytecode: CodeType = expr.code
-        if expr.defaults:
-            raise Unsupported("gives a local function default arguments")
-        cells = tuple(CellType() for _ in bytecode.co_freevars)
-        function = self._code.knowledge.once(
-            (self.function, bytecode),
-            lambda: FunctionType(bytecode, self.function.__globals__, closure=cells),
-        )
-        return Value.record(Closure(function, self._number if cells else None))
+    def _catch(self, label: int, status: Word) -> None:
+        code, variables, handler = self._code, self._variables, self._code.handler
+        code.handler = None
+        self._variables = variables | {_CAUGHT: exceptions.caught(code, status)}
+        self._jump(label)
+        self._variables, code.handler = variables, handler
 
-
-def _gather(code: Emitter, how: str, into: Value, value: Value) -> Value:
-    """Add one item, or many, to a comprehension or a display."""
-    if how == "fill":
-        return code.call(into.form, value)
-    if into.form is tuple:
-        more = Value.record(tuple, value) if how == "append" else code.call(tuple, value)
-        return code.call(operator.add, into, more)
-    code.call(attributes.attribute(code, into, "add" if into.form is set else how), value)
-    return into
-
-
-def _bound(code: Emitter, value: Value) -> Value:
-    if value.kind in (UNBOUND, NOTHING):
-        raise Unsupported("reads a name that has no value")
-    if isinstance(value.kind, Maybe) and value.kind.absent == UNBOUND:
-        code.guard(value.word, "reads a name that has no value")
-        return Value(value.kind.present, value.words[1:])
-    return value
+    def _leave_opening(self) -> None:
+        """The straight code with which every trial starts ends here."""
+        if self._code.is_opening:
+            self._code.is_opening = False
+            self._code.choices.before_first_fork(self._code)

@@ -1,56 +1,61 @@
 """What happens each time a loop goes round: looking for Ctrl-C, or being unrolled away."""
 
-from typing import Any
+import math
+from typing import TYPE_CHECKING
 
-from llvmlite import ir
+from oddsmith.compiler.core.kinds import Value, members_of
+from oddsmith.compiler.core.merging import Junction
+from oddsmith.compiler.values.iterators import Iterator
+from oddsmith.compiler.values.ranges import Counting
 
-from oddsmith.compiler.core.emitter import Emitter
-from oddsmith.compiler.core.kinds import I64, Value
-from oddsmith.compiler.core.merging import Junction, Variables
-from oddsmith.compiler.rules.sequences import length
+if TYPE_CHECKING:
+    from oddsmith.compiler.translation.inference import Function
+    from oddsmith.compiler.translation.translator import Translator
 
 _QUICK = 4096  # an innermost loop of at most so many turns need not look for Ctrl-C
-# Instructions that unrolling may add to a model. It turns a walk through a slot's lines into
-# straight code that is 2.3 times as fast, and this much takes about a second to compile.
-_UNROLLING_BUDGET = 10_000
+_FOR_A_RANGE = 600  # instructions that unrolling a loop over numbers may add
 
 
 class Loop:
-    def __init__(self, code: Emitter, may_unroll: bool) -> None:
-        self._code, self._may_unroll = code, may_unroll
-        self._size_before = code.size() if may_unroll else 0
-        self._turns: Any = None
-        self._unrolling: Any = None
-        code.innermost_loop = self
+    def __init__(
+        self, code: "Translator", head: Junction, is_twin: bool, source: Value | None
+    ) -> None:
+        """`source` is the iterator of a `for` loop, as it starts."""
+        self._code, self._is_twin, self._source = code, is_twin, source
+        code.looped += 1
+        self._looped, self._start, self._calls = code.looped, code.size, len(code.calls)
+        self.size, self.calls = 0, list["Function"]()  # of its body
+        self.unrolling = ""  # LLVM's options, which are settled once the whole program is known
+        self._left = None
+        if source and isinstance(source.kind, Iterator):
+            self._left = source.kind.left(code, source)
+        self.turns = None if is_twin or self._left is None else self._left.integer
+        if self.turns is not None and 1 < self.turns <= _QUICK:
+            head.back_edge = code.knowledge.later(lambda: self.unrolling).text
+            code.loops.append(self)
 
-    def goes_through(self, values: Value) -> None:
-        """Note that this is a for loop."""
-        self._turns = length(self._code, values)
+    @property
+    def most_added(self) -> float:
+        """Unrolling pays most where it turns a table's contents into code."""
+        return (
+            _FOR_A_RANGE if self._source and isinstance(self._source.kind, Counting) else math.inf
+        )
 
-    def repeat(self, head: Junction, variables: Variables) -> None:
-        code, builder = self._code, self._code.builder
-        if self._unrolling or self._unroll():
-            head.arrive(variables)
-            if head.back_edge:
-                head.back_edge.set_metadata("llvm.loop", self._unrolling)
+    def is_within(self, other: "Loop") -> bool:
+        return other._start <= self._start < other._start + other.size
+
+    def repeat(self) -> None:
+        """Emit what comes before a jump back."""
+        code, source = self._code, self._source
+        self.size = code.size - self._start
+        self.calls = [callee for callee, _ in code.calls[self._calls :]]
+        is_finite = source and all(
+            getattr(it, "is_finite", False) for it in members_of(source.kind)
+        )
+        if self._is_twin and (source is None or is_finite):  # as in CPython's own loops
             return
-        if self._turns is not None and code.innermost_loop is self:
-            with builder.if_then(builder.icmp_signed(">", self._turns, I64(_QUICK)), likely=False):
-                code.poll()
-        else:
+        if not is_finite or code.looped != self._looped:
             code.poll()
-        head.arrive(variables)
-
-    def _unroll(self) -> bool:
-        code, module = self._code, self._code.builder.module
-        if not self._may_unroll or not isinstance(self._turns, ir.Constant):
-            return False
-        self._may_unroll = False
-        added = (self._turns.constant - 1) * (code.size() - self._size_before)
-        if code.unrolled + added > _UNROLLING_BUDGET:
-            return False
-        code.unrolled += added
-        # LLVM knows a loop by a node that refers to itself.
-        self._unrolling = module.add_metadata([f"loop {len(module.metadata)}"])
-        self._unrolling.operands = self._unrolling, module.add_metadata(["llvm.loop.unroll.full"])
-        return True
+        elif self._left is not None and (self.turns is None or self.turns > _QUICK):
+            with code.rarely(code.compare("ugt", self._left, _QUICK)):
+                code.poll()

@@ -1,155 +1,217 @@
-"""Calls: to a rule, to a function that is inlined, or to a class."""
+"""Emits one function, and decides what each call in it becomes: a rule, or another function."""
 
 import inspect
-from collections.abc import Callable, Iterator
-from enum import EnumMeta
-from functools import _lru_cache_wrapper, partial
-from types import FunctionType, MethodType
+from collections.abc import Callable, Sequence
+from functools import cache, partial
+from types import BuiltinMethodType, FunctionType, MethodType
 from typing import Any
 
-from oddsmith.compiler.core.classifying import Classifier
-from oddsmith.compiler.core.emitter import Emitter, Knowledge, Rule, Step
-from oddsmith.compiler.core.kinds import STREAM, Known, Unsupported, Value, within
-from oddsmith.compiler.core.merging import present
-from oddsmith.compiler.rules import (
-    arrays,
-    attributes,
-    comparisons,
-    lists,
-    mathematics,
-    operators,
-    sequences,
-    tables,
-)
-from oddsmith.compiler.translation.frames import Closure, Frame, Generator, Sink
-from oddsmith.compiler.translation.source import Unreadable
-from oddsmith.model.bytecode import references
-from oddsmith.model.places import is_oddsmith
-from oddsmith.sampling.discrete import Discrete
+from oddsmith.compiler.core import merging
+from oddsmith.compiler.core.emitter import CONTEXT, Emitter, Rule, check_size
+from oddsmith.compiler.core.errors import DeadEnd, Fault, Unsupported
+from oddsmith.compiler.core.kinds import NOTHING, UNKNOWN, Kind, Known, Union, Value
+from oddsmith.compiler.core.llvm import BIT, I64, Word, literal
+from oddsmith.compiler.core.members import DOUBLE_STAR, STAR, Method, unbound_call
+from oddsmith.compiler.library import advice, functional
+from oddsmith.compiler.translation import frames
+from oddsmith.compiler.translation.binding import bound
+from oddsmith.compiler.translation.inference import Function, Inference, result_type
+from oddsmith.compiler.translation.loops import Loop
+from oddsmith.compiler.values import iterators, objects
+from oddsmith.compiler.values.functions import Body, Closure, body_of
+from oddsmith.model.bytecode import MISSING
+from oddsmith.model.places import Place
 
-_FUNCTIONS = {
-    id(original): compiled
-    for module in (arrays, comparisons, lists, mathematics, operators, sequences, tables)
-    for original, compiled in module.FUNCTIONS.items()
-}
-_MOST_COPIES, _LARGE = 16, 15_000  # of a recursive function; instructions
-_MOST_CALLS = 20_000
+_DEEPER = Word(I64, "%deeper")  # how many more levels of calls Python would allow
 
 
 class Translator(Emitter):
-    def __init__(self, knowledge: Knowledge, function: Any, arena: Any, stop: Any) -> None:
-        super().__init__(knowledge, function, arena, stop)
-        self._running: dict[int, Frame] = {}
-        self._calls = 0
+    def __init__(self, inference: Inference, function: Function, choices: Any) -> None:
+        super().__init__(inference.knowledge, function.spots)
+        self._inference, self.function = inference, function
+        self.choices, self.site, self.is_opening = choices, function.site, function.is_opening
+        self.calls: list[tuple[Function, Place | None]] = []
+        self.loops: list[Loop] = []  # those that could be unrolled
+        self.looped = 0  # how many loops it has entered, those of its callees included
+        self.parameters: list[Word] = []
+
+    def translate(self) -> None:
+        function, arguments = self.function, []
+        for given in function.arguments:
+            if given.constant is not MISSING:
+                arguments.append(self.constant(given.constant))
+                continue
+            start = len(self.parameters)
+            words = [Word(each, f"%a{at}") for at, each in enumerate(given.kind.layout, start)]
+            self.parameters += words
+            arguments.append(Value.held(given.kind, words))
+        result = None
+        with self.path():
+            value = function.run(self, arguments)
+            check_size(value.kind)
+            function.returns(value)
+            result = self.convert(value, function.result.kind)
+        self._finish(result)
+
+    def _finish(self, result: Value | None) -> None:
+        """With one `ret`, LLVM sees through the status once the function is inlined."""
+        kind = self.function.result.kind
+        ends = [(self.current, True, literal(0), result.words)] if result else []
+        if self.may_fail:
+            status = self.failed_status()
+            ends.append((self.current, False, status, tuple(Word(t, "undef") for t in kind.layout)))
+        else:
+            self.failure.lines.clear()
+        if not ends:  # it loops without end
+            return
+        self.current = last = self.block()
+        phis = [*map(self.phi, (BIT, I64, *kind.layout))]
+        for self.current, is_done, status, words in ends:
+            for phi, word in zip(phis, (literal(is_done), status, *words), strict=True):
+                phi.add(word, self.current)
+            self.jump(last)
+        self.current, whole = last, Word(result_type(kind), "undef")
+        for at, phi in enumerate(phis):
+            whole = self.assign(whole.type, f"insertvalue {whole}, {phi.word}, {at}")
+        self.emit(f"ret {whole}")
+
+    def convert(self, value: Value, kind: Kind) -> Value:
+        return merging.convert(self, value, kind)
+
+    def shared(self, value: Value) -> Value:
+        return iterators.shared(self, value)
 
     def call(self, callee: Any, /, *args: Any, **kwargs: Any) -> Value:
         values = [self.constant(each) for each in args]
         named = {name: self.constant(each) for name, each in kwargs.items()}
-        if isinstance(callee, Value):
-            callee = present(self, callee)
-            if isinstance(callee.form, attributes.Method):
-                return self.call(callee.form.function, *callee.parts, *values, **named)
-            if isinstance(callee.form, Closure):
-                return self._invoke(callee.form, values, named)
-            if not isinstance(callee.kind, Known):
-                return self.call(attributes.attribute(self, callee, "__call__"), *values, **named)
-            callee = callee.kind.thing
-        elif self.knowledge.model.owns(type(callee)) and not isinstance(callee, Rule | type):
-            return self.call(
-                attributes.attribute(self, self.constant(callee), "__call__"), *values, **named
-            )
-        callee = _FUNCTIONS.get(id(callee), callee)
+        if not isinstance(callee, Value):
+            return self._call_object(callee, values, named)
+        kind = callee.kind
+        if isinstance(kind, Known):
+            return self._call_object(kind.thing, values, named)
+        if isinstance(kind, Method):
+            return self.call(kind.form, *callee.parts, *values, **named)
+        if isinstance(kind, Closure):
+            captured, defaults = kind.split(callee)
+            return self._invoke(kind.form.body, defaults, captured, values, named)
+        if isinstance(kind, Union) or kind is UNKNOWN:
+            return merging.cases(self, callee, lambda each: self.call(each, *values, **named))
+        return self.call(self.call(getattr, callee, "__call__"), *values, **named)
+
+    def _call_object(self, callee: Any, values: list[Value], named: dict[str, Value]) -> Value:
+        original, callee = callee, self.knowledge.language.functions.get(id(callee), callee)
         if isinstance(callee, Rule):
-            _bind(callee.emit, [self, *values], named)
-            return self.constant(callee.emit(self, *values, **named))
+            return self._apply(callee, original, values, named)
+        if isinstance(callee, FunctionType) and (body := body_of(self.knowledge, callee)):
+            if body.is_twin and self._is_unknown(values, named):
+                return Value(UNKNOWN)
+            return self._invoke(body, _defaults(callee), (), values, named)
         if isinstance(callee, MethodType):
             return self.call(callee.__func__, callee.__self__, *values, **named)
-        if isinstance(callee, _lru_cache_wrapper) and STREAM not in within(
-            Value.record(tuple, *values, *named.values()).kind
-        ):
-            return self.call(callee.__wrapped__, *values, **named)
         if isinstance(callee, partial):
             return self.call(callee.func, *callee.args, *values, **callee.keywords | named)
-        if isinstance(callee, FunctionType) and self._may_inline(callee):
-            return self._invoke(Closure(callee, None), values, named)
         if isinstance(callee, type):
-            return self._construct(callee, values, named)
-        raise Unsupported(f"calls {Known(callee)}")
+            return objects.construct(self, callee, values, named)
+        if compiled := self._equivalent(callee):
+            return self.call(compiled, *values, **named)
+        if not isinstance(self.knowledge.kind_of(callee), Known):
+            return self.call(self.constant(callee), *values, **named)
+        raise advice.for_call(callee) if callable(callee) else Fault(f"calls {Known(callee)}")
 
-    def fold(self, source: Value, start: Any, step: Step, until: bool | None = None) -> Value:
-        if not isinstance(source.form, Generator):
-            source = self.call(_each, source)
-        return self._inline(
-            source.form.closure, source.parts, Sink(self.constant(start), step, until)
+    def _equivalent(self, callee: Any) -> Any:
+        """What stands for a method of a builtin class, or for a wrapper from the library."""
+        language, name = self.knowledge.language, getattr(callee, "__name__", "")
+        if owner := getattr(callee, "__objclass__", None):
+            compiled = language.methods.get(owner, {}).get(name)
+            return compiled and partial(unbound_call, compiled, owner)
+        if type(callee) is not BuiltinMethodType:
+            return functional.equivalent(self, callee)
+        if isinstance(callee.__self__, type):
+            return language.functions.get(callee.__qualname__)
+        if type(callee.__self__) in language.methods:
+            return self.call(getattr, self.knowledge.read(callee, "__self__"), name)
+        return None
+
+    def _apply(
+        self, rule: Rule, original: Any, values: list[Value], named: dict[str, Value]
+    ) -> Value:
+        if self._is_unknown(values, named):
+            return Value(UNKNOWN)
+        if not _accepts(rule.emit, len(values), tuple(named)):
+            what = "a builtin" if original is rule else Known(original)
+            if STAR in named or DOUBLE_STAR in named:
+                raise Unsupported(f"calls {what} with * or **", "pass the arguments one by one")
+            raise Unsupported(f"calls {what} with arguments that do not compile")
+        return self.constant(rule.emit(self, *values, **named))
+
+    def _is_unknown(self, values: list[Value], named: dict[str, Value]) -> bool:
+        return self.is_surveying and any(it.kind is UNKNOWN for it in (*values, *named.values()))
+
+    def _invoke(
+        self,
+        body: Body,
+        defaults: dict[str, Any],
+        captured: Sequence[Value],
+        values: list[Value],
+        named: dict[str, Value],
+    ) -> Value:
+        code = body.routine.code
+        variables = dict(
+            zip(code.co_varnames, bound(self, code, defaults, values, named), strict=False)
         )
+        if not body.is_twin:
+            variables = {
+                n: v if n == ".0" else iterators.shared(self, v) for n, v in variables.items()
+            }
+        variables |= zip(code.co_freevars, captured, strict=False)
+        if code.co_flags & inspect.CO_GENERATOR:
+            return frames.Frame(self, body).generator(variables)
+        return self.enter(body, None, variables)
 
-    def _may_inline(self, function: FunctionType) -> bool:
-        """Other libraries' functions stay out, because nothing watches what they read."""
-        return is_oddsmith(function.__globals__) or self.knowledge.model.owns(function)
+    def enter(self, body: Body, label: int | None, variables: dict[str, Value]) -> Value:
+        names, arguments = tuple(variables), [*variables.values()]
+        for each in arguments:
+            check_size(each.kind)
+        site = 0 if body.draws_by_own_lines else self.site
+        # Only the trial passes this on, to the model. See `Choices.before_first_fork`.
+        is_opening = self.is_opening and self.function.creator is None
+        self.is_opening &= not is_opening
 
-    def _invoke(self, closure: Closure, values: list[Value], named: dict[str, Value]) -> Value:
-        bound = _bind(closure.function, values, named)
-        bound.apply_defaults()
-        arguments = []
-        for name, given in bound.arguments.items():
-            role = bound.signature.parameters[name].kind
-            if role is inspect.Parameter.VAR_KEYWORD:
-                raise Unsupported("takes arguments with **")
-            is_many = role is inspect.Parameter.VAR_POSITIONAL
-            arguments.append(Value.record(tuple, *given) if is_many else self.constant(given))
-        if inspect.isgeneratorfunction(closure.function):
-            return Value.record(Generator(closure), *arguments)
-        return self._inline(closure, arguments, None)
+        def run(code: Translator, values: list[Value]) -> Value:
+            return frames.Frame(code, body).run(label, dict(zip(names, values, strict=True)))
 
-    def _inline(self, closure: Closure, arguments: list[Value], sink: Sink | None) -> Value:
-        depth = sum(frame.function is closure.function for frame in self._running.values())
-        self._calls += 1
-        if depth and self.knowledge.model.owns(closure.function):
-            self._check_depth(closure.function, depth)
-        if self._calls > _MOST_CALLS:
-            raise Unsupported("is too large to compile")
-        try:
-            frame = Frame(self, closure, self._running, sink)
-        except Unreadable as problem:
-            self.place = problem.place
-            raise
-        return frame.run(arguments)
+        key = label, names, site, is_opening
+        function = self._inference.function(body, key, arguments, self.function, run)
+        function.site, function.is_opening = site, is_opening
+        self._inference.refresh(function)
+        pairs = zip(arguments, function.arguments, strict=True)
+        words = [w for mine, theirs in pairs if theirs.constant is MISSING for w in mine.words]
+        return self._call_function(function, words)
 
-    def _check_depth(self, function: FunctionType, depth: int) -> None:
-        """Recursion is unrolled, the less deeply the more it branches."""
-        branches = sum(each.value is function for each in references(function)) or 2
-        copies = sum(branches**level for level in range(depth + 1))
-        if copies > _MOST_COPIES or (depth > 1 and self.size() > _LARGE):
-            raise Unsupported("recurses deeply; a loop would compile")
-
-    def _construct(self, cls: type, values: list[Value], named: dict[str, Value]) -> Value:
-        if isinstance(cls, EnumMeta) and len(values) == 1 and not named:
-            members = self.knowledge.once((cls, "values"), lambda: {m.value: m for m in cls})  # type: ignore[var-annotated]
-            return self.call(tables.look_up, members, *values)
-        if issubclass(cls, tuple) and Classifier(self.knowledge.model.owns).is_named_tuple(cls):
-            bound = _bind(cls, values, named)
-            bound.apply_defaults()
-            return Value.record(cls, *map(self.constant, bound.args))
-        if cls is Discrete:
-            raise Unsupported("builds a Discrete in every trial; build it once, outside the model")
-        if issubclass(cls, BaseException):
-            raise Unsupported("raises an exception")
-        if cls.__module__ == "builtins":
-            raise Unsupported(f"calls {Known(cls)}")
-        raise Unsupported(f"makes an object of the class {Known(cls)}")
+    def _call_function(self, function: Function, words: list[Word]) -> Value:
+        kind = function.result.kind
+        self.calls.append((function, self.place))
+        self.looped += bool(function.code and function.code.looped)
+        whole = self.invoke(function.name, result_type(kind), (CONTEXT, _DEEPER, *words))
+        self.fail_unless(self.extract(whole, 0, BIT), self.extract(whole, 1, I64))
+        if kind is NOTHING:
+            self.emit("unreachable")
+            raise DeadEnd
+        if function.constant[0] is not MISSING:
+            return self.constant(function.constant[0])
+        return Value.held(kind, [self.extract(whole, at, t) for at, t in enumerate(kind.layout, 2)])
 
 
-def _each(values: Any) -> Iterator[Any]:
-    for each in values:  # noqa: UP028, as `yield from` does not compile
-        yield each
+def _defaults(function: FunctionType) -> dict[str, Any]:
+    names = function.__code__.co_varnames[: function.__code__.co_argcount]
+    given = zip(reversed(names), reversed(function.__defaults__ or ()), strict=False)
+    return dict(given) | (function.__kwdefaults__ or {})
 
 
-def _bind(
-    function: Callable[..., Any], args: list[Any], kwargs: dict[str, Value]
-) -> inspect.BoundArguments:
+@cache
+def _accepts(emit: Callable[..., Any], count: int, names: tuple[str, ...]) -> bool:
     try:
-        return inspect.signature(function, follow_wrapped=False).bind(*args, **kwargs)
-    except TypeError as error:
-        raise Unsupported(
-            f"calls a function with arguments that do not compile ({error})"
-        ) from None
+        inspect.signature(emit).bind(*[None] * (count + 1), **dict.fromkeys(names))
+    except TypeError:
+        return False
+    return True

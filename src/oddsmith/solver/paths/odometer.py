@@ -64,8 +64,7 @@ def _tally(slots: Any, rows: Integers, used: int, outcome: Integers, level: Inte
 @kernel
 def turn(
     program: tuple[int, tuple[int, ...]],
-    memory: tuple[Integers, Integers, Integers, Integers],
-    is_undecided: NDArray[np.bool_],
+    memory: tuple[Integers, Integers, Integers],
     menus: Weights,
     options: tuple[int, int],
 ) -> tuple[Integers, int, Integers, bool]:
@@ -73,7 +72,7 @@ def turn(
     with any. Gives the tally, the paths played, the levels of the last one, and whether that one
     got stuck. The paths after it are left to do.
     """
-    script, outcome, exit, stop = memory
+    script, outcome, stop = memory
     slots = np.full(2**_SLOT_BITS, -1, np.int16)
     rows, used, paths = np.empty((_MOST_ROWS, len(outcome) + 2), np.int64), 0, 0
     levels, depth, floor = np.ones((DEEPEST + 1, 6), np.int64), 0, script[LENGTH]
@@ -90,7 +89,7 @@ def turn(
             levels[depth, OPTION] += 1
         else:
             size = total = key = script[KEY]
-            first, is_stuck = -1, not is_undecided[exit[0]] or floor + depth == DEEPEST
+            first, is_stuck = -1, key == 0 or floor + depth == DEEPEST
             if key < 0:
                 menu = np.searchsorted(menus.keys, key)
                 if menu < len(menus.keys) and menus.keys[menu] == key:

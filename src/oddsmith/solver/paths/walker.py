@@ -8,10 +8,9 @@ from typing import NamedTuple
 import numpy as np
 from gmpy2 import mpq
 
-from oddsmith.compiler.core.emitter import ARENA_WORDS, Cause
-from oddsmith.compiler.core.freezing import freeze
-from oddsmith.compiler.core.kinds import EXACT
+from oddsmith.compiler.core.emitter import ARENA_WORDS
 from oddsmith.compiler.program import compile_model
+from oddsmith.compiler.values.numbers import EXACT
 from oddsmith.solver.game import Game
 from oddsmith.solver.paths import odometer
 from oddsmith.solver.paths.following import KEY, LENGTH, VALUES, Following
@@ -44,10 +43,9 @@ class Walker:
 
     def __init__(self, game: Game) -> None:
         model, self._width = game.model, len(game.outputs.names)
-        self._program = compile_model(model, game.purity.inventory, game.outputs, True, Following)
-        self._params = freeze(tuple(model.params.values()), self._program.params)
+        self._program = compile_model(model, game.purity.inventory, game.outputs, True, Following())
+        self._memory, self._params = self._program.parameters(model)
         self._limits = np.array([(1.0 - EXACT, EXACT - 1.0)] * self._width)  # a double holds these
-        self._is_undecided = np.array([e.cause is Cause.UNDECIDED for e in self._program.exits])
         self._stop, self._own = np.zeros(1, np.int64), threading.local()
         self._menus: dict[int, tuple[Menu, int, list[int]]] = {}
         self._weights = self._packed()
@@ -58,12 +56,12 @@ class Walker:
         script = np.zeros(VALUES + odometer.DEEPEST, np.int64)
         script[LENGTH], script[VALUES:][: len(branch.path)] = len(branch.path), branch.path
         outcome, exit = np.empty(self._width, np.int64), np.zeros(1, np.int64)
-        blocks = script, self._limits, self._params, self._own.arena, outcome, exit, self._stop
-        arguments = (*(each.ctypes.data for each in blocks), 1, 0, 1, odometer.LARGEST)
+        blocks = script, self._limits, self._own.arena, outcome, exit, self._stop
+        addresses = [each.ctypes.data for each in blocks]
+        arguments = (*addresses[:2], self._params, *addresses[2:], 1, 0, 1, odometer.LARGEST)
         rows, paths, levels, is_stuck = odometer.turn(
             (self._program.address, arguments),
-            (script, outcome, exit, self._stop),
-            self._is_undecided,
+            (script, outcome, self._stop),
             self._weights,
             (branch.options.start, branch.options.stop),
         )
@@ -81,7 +79,7 @@ class Walker:
             for part in filter(None, (range(middle, end), range(option + 1, middle))):
                 left.append(here._replace(options=part) if part[1:] else here.then(menu, part[0]))
             here = here.then(menu, option)
-        is_unknown = is_stuck and self._is_undecided[exit[0]] and script[KEY] < 0
+        is_unknown = is_stuck and script[KEY] < 0
         unknown = int(script[KEY]) if is_unknown else None
         return Walk(chances, paths, left, here if is_stuck else None, unknown)
 

@@ -1,0 +1,98 @@
+"""The constants and parameters that a model reads, laid out in memory."""
+
+import struct
+from collections import deque
+from collections.abc import Callable, Hashable, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from oddsmith.compiler.core.llvm import POINTER, Word, literal, structure
+
+_LARGE = 2048  # words of a chunk that LLVM is not shown
+_MOST_SHOWN = 20_000  # words in all. LLVM folds the tables that it sees into the code
+
+
+class Chunk:
+    """Adjacent words of constant data."""
+
+    def __init__(self, number: int) -> None:
+        self.name = f"@data{number}"
+        self.data: Data = ()
+        self.address: int | None = None
+
+
+Datum = int | float | Chunk
+Data = Sequence[Datum] | NDArray[Any]
+
+
+class Image:
+    """Chunks are named at once and filled in at the end, when the kinds in them are final."""
+
+    def __init__(self, texts: dict[str, NDArray[np.int64]] | None = None) -> None:
+        self.texts = dict(texts or {})  # the long strings, each of which must exist only once
+        self._chunks: list[Chunk] = []
+        self._known: dict[Hashable, tuple[Chunk, Any]] = {}  # holds each object, to keep its id
+        self._unfilled: deque[tuple[Chunk, Callable[[], Data]]] = deque()
+        self._memory: list[NDArray[np.int64]] = []
+
+    def chunk(self, fill: Callable[[], Data]) -> Chunk:
+        self._chunks.append(chunk := Chunk(len(self._chunks)))
+        self._unfilled.append((chunk, fill))
+        return chunk
+
+    def shared(self, thing: Any, layout: Hashable, fill: Callable[[], Data]) -> Chunk:
+        """The one chunk of an object that may be reached in several ways."""
+        if (key := (id(thing), layout)) not in self._known:
+            self._known[key] = self.chunk(fill), thing
+        return self._known[key][0]
+
+    def word(self, datum: Datum) -> Word:
+        return Word(POINTER, datum.name) if isinstance(datum, Chunk) else literal(datum)
+
+    def fill(self) -> None:
+        while self._unfilled:
+            chunk, fill = self._unfilled.popleft()
+            chunk.data = fill()
+
+    def place(self, chunks: Sequence[Chunk] | None = None) -> None:
+        """Give addresses to these chunks, or to all. They may only point to each other."""
+        self.fill()
+        chunks = self._chunks if chunks is None else chunks
+        memory, start = np.zeros(sum(len(chunk.data) for chunk in chunks) + 1, np.int64), 0
+        self._memory.append(memory)
+        base, starts = memory.ctypes.data, []
+        for chunk in chunks:
+            starts.append(start)
+            chunk.address, start = base + 8 * start, start + len(chunk.data)
+        for chunk, start in zip(chunks, starts, strict=True):
+            memory[start : start + len(chunk.data)] = _bits(chunk.data)
+
+    def definitions(self) -> tuple[list[str], dict[str, str]]:
+        """LLVM's globals for the small chunks, and what to write for the names of the others."""
+        self.fill()
+        large = [c for c in self._chunks if len(c.data) > _LARGE and isinstance(c.data, np.ndarray)]
+        shown = sum(len(c.data) for c in self._chunks) - sum(len(c.data) for c in large)
+        self.place(large if shown <= _MOST_SHOWN else None)
+        placed = {c.name: f"inttoptr (i64 {c.address} to ptr)" for c in self._chunks if c.address}
+        return [self._definition(each) for each in self._chunks if not each.address], placed
+
+    def _definition(self, chunk: Chunk) -> str:
+        data = chunk.data.tolist() if isinstance(chunk.data, np.ndarray) else chunk.data
+        words = [self.word(int(each) if isinstance(each, bool) else each) for each in data or [0]]
+        types, values = structure(each.type for each in words), structure(map(str, words))
+        return f"{chunk.name} = internal constant {types} {values}, align 8"
+
+
+def _bits(data: Data) -> Any:
+    if isinstance(data, np.ndarray):
+        return data.view(np.int64)
+    return [
+        each.address
+        if isinstance(each, Chunk)
+        else struct.unpack("q", struct.pack("d", each))[0]
+        if isinstance(each, float)
+        else each
+        for each in data
+    ]

@@ -1,0 +1,137 @@
+"""What the functions of one compilation share."""
+
+import time
+from collections import deque
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from oddsmith.compiler.core.errors import Cause, TooCostly
+from oddsmith.compiler.core.facts import Cell, Facts
+from oddsmith.compiler.core.image import Image
+from oddsmith.compiler.core.kinds import Foreign, Kind, Known
+from oddsmith.compiler.core.llvm import I64, Word
+from oddsmith.model.model import Model
+from oddsmith.model.places import Place
+
+BUDGET = 60.0  # seconds, after which the interpreter takes over
+
+Classifier = Callable[["Knowledge", Any], Kind | None]
+
+
+class Language(NamedTuple):
+    """All that compiles. A function or a method is given as a `Rule` or as a twin."""
+
+    functions: Mapping[int | str, Any]  # by the id of the original, or a class method by its name
+    methods: Mapping[type, Mapping[str, Any]]
+    classifiers: Sequence[Classifier]
+
+
+class Knowledge:
+    def __init__(self, model: Model, language: Language, needs_ladders: bool = False) -> None:
+        self.model, self.language, self.needs_ladders = model, language, needs_ladders
+        self.facts, self.image = Facts(), Image()
+        self.deadline = time.monotonic() + BUDGET
+        self.readings: list[tuple[Any, str]] = []  # attributes that are compiled in
+        self.declarations: dict[str, str] = {}
+        # Each of these is numbered from 1, in the order of its keys.
+        self.reasons: dict[tuple[Cause, str], int] = {}
+        self.places: dict[Place, int] = {}
+        self.errors: dict[type[BaseException], int] = {}
+        self.regions: dict[str, int] = {}
+        self.streams: dict[str, int] = {}
+        self.context_words = 0
+        self.cleared_slots: list[int] = []  # words of the context that each trial starts at 0
+        self.deferred: list[Callable[[], object]] = []
+        self._kinds: dict[int, tuple[Any, Kind]] = {}  # holds each constant, to keep its id
+        self._unclassified: deque[Callable[[], None]] = deque()
+        self._is_classifying = False
+        self._derived: dict[Hashable, Any] = {}
+
+    def check_time(self) -> None:
+        if time.monotonic() > self.deadline:
+            raise over_budget()
+
+    def once(self, key: Hashable, derive: Callable[[], Any]) -> Any:
+        """The same object each time, so that what is learned about it is kept."""
+        if key not in self._derived:
+            self._derived[key] = derive()
+        return self._derived[key]
+
+    def read(self, owner: Any, name: str) -> Any:
+        """An attribute as it is now. It is noted, as it may come from what no inventory sees."""
+        if (id(owner), name) not in self._derived:
+            self.readings.append((owner, name))
+        return self.once((id(owner), name), lambda: getattr(owner, name))
+
+    def cell(self, key: Hashable = None) -> Cell:
+        """A new cell, or the one that the whole program knows by this key."""
+        if key is None:
+            return Cell(self.facts)
+        cell: Cell = self.once((Cell, key), self.cell)
+        return cell
+
+    def slot(self, key: Hashable, words: int = 1, is_cleared: bool = False) -> int:
+        """The position of some words in the context, which every function gets the address of."""
+
+        def reserve() -> int:
+            self.context_words += words
+            self.cleared_slots += [self.context_words - words] * is_cleared
+            return self.context_words - words
+
+        position: int = self.once(("slot", key), reserve)
+        return position
+
+    def later(self, work_out: Callable[[], object], key: Hashable = None) -> Word:
+        """A literal that is known only once inference has ended, such as the size of an object."""
+        if key is not None:
+            word: Word = self.once(("later", key), lambda: self.later(work_out))
+            return word
+        self.deferred.append(work_out)
+        return Word(I64, f"@later{len(self.deferred) - 1}")
+
+    def kind_of(self, thing: Any) -> Kind:
+        """The kind of a constant or a parameter, with all that it holds."""
+        if known := self._kinds.get(id(thing)):
+            return known[1]
+        was_classifying, self._is_classifying = self._is_classifying, True
+        try:
+            kinds = (classify(self, thing) for classify in self.language.classifiers)
+            kind = next(filter(None, kinds), None) or _opaque(thing)
+            self._kinds[id(thing)] = thing, kind
+            while self._unclassified and not was_classifying:
+                self.check_time()
+                self._unclassified.popleft()()
+        finally:
+            self._is_classifying = was_classifying
+        return kind
+
+    def admit(self, cell: Cell, things: Any) -> Cell:
+        """Widen a cell to hold these objects. That is queued, as data may be deep or cyclic."""
+
+        def widen() -> None:
+            distinct = {type(each) if _is_scalar(each) else id(each): each for each in things}
+            for each in distinct.values():
+                cell.widen(self.kind_of(each))
+
+        self.classify_later(widen)
+        return cell
+
+    def classify_later(self, step: Callable[[], None]) -> None:
+        self._unclassified.append(step)
+
+
+def over_budget() -> TooCostly:
+    return TooCostly(f"takes over {BUDGET:g} seconds to compile; split its longest functions")
+
+
+def number(numbering: dict[Any, int], key: Hashable) -> int:
+    return numbering.setdefault(key, len(numbering) + 1)
+
+
+def _is_scalar(thing: Any) -> bool:
+    return type(thing) in (float, str, bool) or (type(thing) is int and -(2**63) <= thing < 2**63)
+
+
+def _opaque(thing: Any) -> Kind:
+    goes_by_identity = type(thing).__eq__ is object.__eq__
+    return Known(thing) if goes_by_identity or callable(thing) else Foreign(type(thing))

@@ -1,0 +1,233 @@
+"""The four primitive choices that every draw comes down to, as machine code."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+from typing import Any, ClassVar
+
+from llvmlite import ir
+
+from oddsmith.compiler.core.emitter import CONTEXT, Emitter, Rule
+from oddsmith.compiler.core.kinds import Value
+from oddsmith.compiler.core.llvm import I64, POINTER, Operand, Word
+from oddsmith.compiler.values.numbers import BOOL, FLOAT, INT, WORD, as_float, index
+from oddsmith.compiler.values.streams import DRAWS_LEFT, Stream, seen_as, state_of
+from oddsmith.model.places import Place
+from oddsmith.model.scheme import NOWHERE, Scheme
+from oddsmith.random import native
+from oddsmith.random.streams import GOLDEN, MAIN
+from oddsmith.sampling import methods
+
+# Up to this range, under one draw in 2**44 is rejected. The interpreter can have those trials,
+# which leaves straight code that drops the words of state that a short trial never reads.
+_SELDOM_REJECTS = 2**20
+_GOLDEN = GOLDEN - 2**64
+
+
+@cache
+def generator() -> str:
+    """The generator's steps as LLVM functions, from their one definition in `random.native`."""
+    module, word = ir.Module(), native.WORD
+    steps: dict[str, tuple[Callable[..., Any], list[Any]]] = {
+        "word": (native.emit_word, [word.as_pointer()]),
+        "below": (native.emit_below, [word.as_pointer(), word]),
+        "mix": (native.emit_mix, [word]),
+        "high": (lambda *given: native.emit_wide_product(*given)[0], [word, word]),
+    }
+    for name, (emit, types) in steps.items():
+        function = ir.Function(module, ir.FunctionType(word, types), name)
+        function.linkage = "internal"
+        function.attributes.add("alwaysinline")
+        builder = ir.IRBuilder(function.append_basic_block())
+        builder.ret(emit(builder, *function.args))
+    # Its only metadata say that a branch is unlikely.
+    return "\n".join(map(str, module.functions)).replace("!prof !0", "!prof !1")
+
+
+def _states(code: Emitter) -> list[Word]:
+    states = [state_of(code, Value(Stream(name))) for name in code.knowledge.streams]
+    return [code.offset(state, at) for state in states for at in range(4)]
+
+
+def _key(code: Emitter, at: int) -> Word:
+    """Each stream has four key words, in the order of `Knowledge.streams`."""
+    return code.load_word(I64, code.offset(code.get("keys", POINTER), at), "keys")
+
+
+@dataclass(frozen=True)
+class Choices:
+    """As the generator makes them."""
+
+    needs_ladders: ClassVar[bool] = False
+
+    def prepare(self, code: Emitter, first: Word) -> None:
+        """What comes once, before the trials that follow on from `first`."""
+
+    def start(self, code: Emitter, trial: Word) -> None:
+        """What comes before each trial. It is emitted last, when all the streams are known."""
+        offset = code.op("mul", trial, _GOLDEN)
+        for at, word in enumerate(_states(code)):
+            code.emit(
+                f"store {code.invoke('mix', I64, [code.op('add', _key(code, at), offset)])}, {word}"
+            )
+
+    def begin(self, code: Emitter, trial: Word) -> None:
+        """What comes after `start`, and may call functions."""
+
+    def before_first_fork(self, code: Emitter) -> None:
+        """What comes once in each trial, where its straight opening ends."""
+
+    def look_ahead(self, code: Emitter) -> None:
+        """The body of the function `look_ahead`, which `before_first_fork` may call."""
+
+    def extras(self, code: Emitter) -> list[Value]:
+        """Floats to store after a trial's outputs."""
+        return []
+
+    def site(self, place: Place) -> int:
+        return 0
+
+    def below(self, code: Emitter, stream: Value, n: Word) -> Word:
+        state, size = state_of(code, stream), n.integer or 0
+        if not 0 < size <= _SELDOM_REJECTS:
+            return code.invoke("below", I64, [state, n])
+        word = code.invoke("word", I64, [state])
+        if rejected := 2**64 % size:
+            # The low word of word · n is below `rejected`, rounded up to a power of 2. Leaving n's
+            # factors of 2 to the mask saves a shift.
+            twos = (size & -size).bit_length() - 1
+            mask = (2**64 - 2 ** (rejected - 1).bit_length()) >> twos
+            masked = code.op("and", code.op("mul", word, size >> twos), mask - (mask >> 63 << 64))
+            code.guard(code.compare("ne", masked, 0), "has to draw again to be fair")
+        return code.invoke("high", I64, [word, n])
+
+    def chance(self, code: Emitter, stream: Value, p: Word) -> Word:
+        threshold = code.native("llvm.fptoui.sat.i64.f64", I64, code.op("fmul", p, 2.0**64))
+        hit = code.compare("ult", code.invoke("word", I64, [state_of(code, stream)]), threshold)
+        return code.op("or", hit, code.compare("oeq", p, 1.0))
+
+    def draw(self, code: Emitter, stream: Value, table: Value) -> Word:
+        pick = methods.METHODS[table.form].pick
+        return index(code, code.call(pick, table.parts[0], seen_as(stream, _Raw)))
+
+    def bits(self, code: Emitter, stream: Value) -> Word:
+        return code.op("lshr", code.invoke("word", I64, [state_of(code, stream)]), 11)
+
+
+@dataclass(frozen=True)
+class InSequence(Choices):
+    """For trials that are played one after another: each works out the state of the next.
+
+    The work goes just before a trial's first fork. The processor does it while it waits to see
+    which way that goes, and has the result at hand after a misprediction.
+    """
+
+    LEAST_DRAWS: ClassVar[int] = 1024  # that a trial is allowed, so its first need no counting
+
+    def prepare(self, code: Emitter, first: Word) -> None:
+        offset = code.op("mul", first, _GOLDEN)
+        for at in range(4 * len(code.knowledge.streams)):
+            code.put(f"sum {at}", total := code.op("add", _key(code, at), offset))
+            code.put(f"ahead {at}", code.invoke("mix", I64, [total]))
+
+    def start(self, code: Emitter, trial: Word) -> None:
+        code.assume(code.compare("sge", code.get(DRAWS_LEFT), self.LEAST_DRAWS))
+        for at, word in enumerate(_states(code)):
+            code.emit(f"store {code.get(f'ahead {at}')}, {word}")
+
+    def before_first_fork(self, code: Emitter) -> None:
+        code.invoke("look_ahead", "void", [CONTEXT])
+
+    def look_ahead(self, code: Emitter) -> None:
+        for at, word in enumerate(_states(code)):
+            code.emit(f"store {_pinned(code, code.assign(I64, f'load i64, {word}'))}, {word}")
+            code.put(f"sum {at}", total := code.op("add", code.get(f"sum {at}"), _GOLDEN))
+            code.put(f"ahead {at}", _pinned(code, code.invoke("mix", I64, [total])))
+
+
+def _pinned(code: Emitter, word: Operand) -> Word:
+    """An empty instruction, which LLVM may drop if the word is not used, but may not put off."""
+    return code.assign(
+        I64, f'call i64 asm "", "=r,0"({word}) convergent nounwind memory(none) willreturn'
+    )
+
+
+@dataclass(frozen=True)
+class Under(Choices):
+    """The compiled twin of `model.scheme`: draws that go through a scheme's own methods."""
+
+    scheme: Scheme
+
+    needs_ladders: ClassVar[bool] = True
+
+    def start(self, code: Emitter, trial: Word) -> None:
+        super().start(code, code.op("udiv", trial, self.scheme.sharing))
+
+    def begin(self, code: Emitter, trial: Word) -> None:
+        state = code.admit(code.knowledge.cell(Under), code.call(list, self.scheme.initial))
+        code.put("scheme", state.word)
+        code.call(self.scheme.start, state, Value(Stream(MAIN, _Source)), Value.of(INT, trial))
+
+    def extras(self, code: Emitter) -> list[Value]:
+        code.call(self.scheme.finish, state := self._state(code))
+        rows = (code.call(list.__getitem__, state, row) for row in range(self.scheme.extras))
+        return [Value.of(FLOAT, code.op("fadd", as_float(code, each), 0.0)) for each in rows]
+
+    def site(self, place: Place) -> int:
+        return self.scheme.site(place)
+
+    def below(self, code: Emitter, stream: Value, n: Word) -> Word:
+        return index(code, self._through(code, "below", stream, Value.of(INT, n)))
+
+    def chance(self, code: Emitter, stream: Value, p: Word) -> Word:
+        return code.call(bool, self._through(code, "chance", stream, Value.of(FLOAT, p))).word
+
+    def draw(self, code: Emitter, stream: Value, table: Value) -> Word:
+        return index(code, self._through(code, "pick", stream, table))
+
+    def bits(self, code: Emitter, stream: Value) -> Word:
+        return index(code, self._through(code, "bits", stream))
+
+    def _state(self, code: Emitter) -> Value:
+        return code.load(code.knowledge.cell(Under).kind, code.slot("scheme"), "context")
+
+    def _through(self, code: Emitter, name: str, stream: Value, *arguments: Value) -> Value:
+        assert isinstance(stream.kind, Stream)
+        source = seen_as(stream, _Source)
+        if code.site == NOWHERE or self.scheme.stream not in (None, stream.kind.name):
+            return code.call(METHODS[_Source][name], source, *arguments)
+        ladder = arguments[0].parts[2:] if name == "pick" else ()
+        return code.call(
+            getattr(self.scheme, name), self._state(code), source, code.site, *arguments, *ladder
+        )
+
+
+class _Source:
+    """A stream as a scheme sees it: the four plain choices, unchecked."""
+
+
+class _Raw:
+    """A stream as a sampler sees it, whose draws are not counted."""
+
+
+_PLAIN = Choices()
+METHODS: dict[type, dict[str, Any]] = {
+    _Source: {
+        "below": Rule(lambda code, it, n: Value.of(INT, _PLAIN.below(code, it, index(code, n)))),
+        "bits": Rule(lambda code, it: Value.of(INT, _PLAIN.bits(code, it))),
+        "chance": Rule(
+            lambda code, it, p: Value.of(BOOL, _PLAIN.chance(code, it, as_float(code, p)))
+        ),
+        "pick": Rule(lambda code, it, table: Value.of(INT, _PLAIN.draw(code, it, table))),
+    },
+    _Raw: {
+        "below": Rule(
+            lambda code, it, n: Value.of(
+                WORD, code.invoke("below", I64, [state_of(code, it), index(code, n)])
+            )
+        ),
+        "word": Rule(
+            lambda code, it: Value.of(WORD, code.invoke("word", I64, [state_of(code, it)]))
+        ),
+    },
+}

@@ -1,0 +1,61 @@
+"""Collects all that compiles, from the `FUNCTIONS`, `METHODS` and `classify` of each module."""
+
+from collections import defaultdict
+from typing import Any
+
+from oddsmith.compiler import draws
+from oddsmith.compiler.core.knowledge import Language
+from oddsmith.compiler.library import (
+    arithmetic,
+    attributes,
+    averages,
+    bisection,
+    copying,
+    functional,
+    heaps,
+    iteration,
+    mathematics,
+    operators,
+    printing,
+    reductions,
+    sorting,
+)
+from oddsmith.compiler.values import (
+    arrays,
+    deques,
+    dicts,
+    enums,
+    exceptions,
+    hashing,
+    iterators,
+    lists,
+    memory,
+    numbers,
+    objects,
+    ranges,
+    sets,
+    streams,
+    texts,
+    tuples,
+)
+
+_MODULES: tuple[Any, ...] = (
+    *(numbers, texts, tuples, lists, dicts, sets, deques, ranges, enums, arrays, streams, objects),
+    *(draws, exceptions, hashing, iterators, memory),
+    *(arithmetic, attributes, averages, bisection, copying, functional, heaps, iteration),
+    *(mathematics, operators, printing, reductions, sorting),
+)
+
+
+def _collected() -> Language:
+    functions, methods = dict[Any, Any](), defaultdict[type, dict[str, Any]](dict)
+    for module in _MODULES:
+        for original, compiled in getattr(module, "FUNCTIONS", {}).items():
+            functions[original if isinstance(original, str) else id(original)] = compiled
+        for cls, table in getattr(module, "METHODS", {}).items():
+            methods[cls] |= table
+    classifiers = [module.classify for module in _MODULES if hasattr(module, "classify")]
+    return Language(functions, dict(methods), classifiers)
+
+
+LANGUAGE = _collected()

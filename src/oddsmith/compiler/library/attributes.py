@@ -1,0 +1,258 @@
+"""What follows a dot, and the builtins that ask about classes."""
+
+import operator
+import types
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial, reduce
+from types import ModuleType, NoneType
+from typing import Any, ClassVar
+
+from oddsmith.compiler.core.emitter import Emitter, Rule
+from oddsmith.compiler.core.errors import CHANGES_SHARED, Fault, Unsupported
+from oddsmith.compiler.core.kinds import NONE, Foreign, Known, Record, Value, members_of
+from oddsmith.compiler.core.members import Method, bind, find, special
+from oddsmith.compiler.core.merging import cases, choose, is_one_of, splitting
+from oddsmith.compiler.reading import primitives
+from oddsmith.compiler.values import exceptions, tuples
+from oddsmith.compiler.values.enums import Member
+from oddsmith.compiler.values.memory import Struct
+from oddsmith.compiler.values.numbers import BOOL
+from oddsmith.compiler.values.objects import Instance
+from oddsmith.compiler.values.tuples import Tuple
+from oddsmith.model.bytecode import MISSING
+
+
+@dataclass(frozen=True)
+class Super(Record):
+    """An object or a class. The form is the class after which members are looked for."""
+
+    has_subject: ClassVar[bool] = True
+    python_type: ClassVar[type] = super
+
+    def attribute(self, code: Emitter, value: Value, name: str) -> Value | None:
+        (owner,) = value.parts
+        if isinstance(owner.constant, type):
+            return code.constant(
+                code.knowledge.once(
+                    (owner.constant, self.form, name),
+                    lambda: getattr(super(self.form, owner.constant), name),
+                )
+            )
+
+        def bound(each: Value, member: Any) -> Value:
+            if member is MISSING:
+                raise Fault(f"reads `.{name}` of super(), which has none", AttributeError)
+            return bind(code, each, member)
+
+        def member(cls: type) -> Any:
+            if not issubclass(cls, self.form):
+                raise Unsupported("calls super() with an object of another class")
+            return find(code, cls, name, self.form)
+
+        return owner.kind.by_class(code, owner, member, bound)
+
+
+def _attribute(code: Emitter, name: str, owner: Value) -> Value:
+    kind, knowledge = owner.kind, code.knowledge
+    if name == "__class__":
+        return code.call(type, owner)
+    if isinstance(kind, Known) and isinstance(kind.thing, ModuleType | type | types.FunctionType):
+        if hasattr(kind.thing, name):
+            return code.constant(knowledge.read(kind.thing, name))
+    elif found := kind.attribute(code, owner, name):
+        return found
+    elif isinstance(kind, Tuple) and kind.form and name in tuples.NAMED_METHODS:
+        return Method.of(owner, form=tuples.NAMED_METHODS[name])
+    elif (member := find(code, kind.python_type, name)) is not MISSING:
+        return bind(code, owner, member)
+    elif isinstance(kind, Foreign):
+        raise kind.obstacle()
+    elif kind.python_type.__dictoffset__ and not isinstance(kind, Tuple | Member | Struct):
+        raise Unsupported(f"uses `.{name}` of {kind}")
+    raise Fault(f"reads `.{name}` of {kind}, which has none", AttributeError)
+
+
+def _by_name(code: Emitter, owner: Value, name: Value, then: Callable[[str], Any]) -> Value:
+    """Go on with an attribute's name as a constant, by trying each that the object may have."""
+    if type(name.constant) is str:
+        return code.constant(then(name.constant))
+    kinds = [each for each in members_of(owner.kind) if isinstance(each, Instance | Tuple)]
+    fields = [name for kind in kinds for name in kind.cells if not name.startswith("$")]
+    owned = (
+        base
+        for it in kinds
+        for cls in getattr(it, "classes", [it.python_type])
+        for base in cls.__mro__
+    )
+    members = [name for base in filter(code.knowledge.model.owns, owned) for name in vars(base)]
+
+    def search(names: Sequence[str]) -> Value:
+        if not names:
+            raise Fault("works out the name of an attribute that it has not set; use a dict")
+        is_named = code.call(operator.eq, name, names[0]).word
+        return choose(code, is_named, partial(then, names[0]), partial(search, names[1:]))
+
+    code.covers_every_path = False
+    return search([*dict.fromkeys([*fields, *(it for it in members if not it.startswith("__"))])])
+
+
+def _get(code: Emitter, owner: Value, name: Value, /, *default: Value) -> Value:
+    if default:
+        return code.call(_get_or, owner, name, *default)
+    return _by_name(
+        code, owner, name, lambda each: cases(code, owner, partial(_attribute, code, each))
+    )
+
+
+def _get_or(owner: Any, name: str, default: Any) -> Any:
+    try:
+        return getattr(owner, name)
+    except AttributeError:
+        return default
+
+
+def _has(owner: Any, name: str, /) -> bool:
+    try:
+        getattr(owner, name)
+    except AttributeError:
+        return False
+    return True
+
+
+@splitting()
+def _set(code: Emitter, owner: Value, name: Value, value: Value, /) -> None:
+    kind = owner.kind
+    if code.is_twin and isinstance(kind, Struct) and name.constant in kind.FIELDS:
+        if buffer := kind.buffer(name.constant):
+            code.facts.join(buffer, value.kind)
+        kind.set(code, owner, name.constant, value.word)
+    elif isinstance(kind, Known) and kind != NONE:
+        raise Unsupported(CHANGES_SHARED, "keep what changes in an object that the trial makes")
+    elif kind == NONE:
+        raise Fault("sets an attribute of None")
+    else:
+        _by_name(code, owner, name, lambda each: special(code, owner, "__setattr__", each, value))
+
+
+def _delete(code: Emitter, owner: Value, name: Value, /) -> None:
+    _by_name(code, owner, name, lambda each: special(code, owner, "__delattr__", each))
+
+
+@splitting()
+def _type(code: Emitter, value: Value, /) -> Value:
+    cls = value.kind.python_type
+    if not isinstance(value.kind, Instance) and (
+        cls.__module__.startswith("oddsmith.compiler") or issubclass(cls, Iterator)
+    ):
+        raise Unsupported(f"asks for the type of {value.kind}")
+    return value.kind.by_class(code, value, lambda cls: cls, lambda _, cls: code.constant(cls))
+
+
+def _classes(code: Emitter, value: Value) -> tuple[Any, ...]:
+    if (parts := tuples.parts_of(code, value)) is not None:
+        return tuple(cls for part in parts for cls in _classes(code, part))
+    if value.constant is MISSING:
+        raise Unsupported("works out the classes for `isinstance`", "name them")
+    return (value.constant,)
+
+
+@splitting()
+def _is_instance_of(code: Emitter, wanted: Value, value: Value) -> Any:
+    classes = _classes(code, wanted)
+
+    def fits(cls: type) -> bool:
+        try:
+            return issubclass(cls, classes)
+        except TypeError:
+            raise Unsupported("calls `isinstance` with what is not a plain class") from None
+
+    def test(each: Value) -> Any:
+        if isinstance(each.kind, exceptions.Caught):
+            return Value.of(BOOL, exceptions.is_among(code, each.word, classes))
+        return each.kind.by_class(code, each, fits, lambda _, answer: code.constant(answer))
+
+    members = members_of(value.kind)
+    if any(isinstance(each, Instance | exceptions.Caught) for each in members):
+        return cases(code, value, test)
+    word = is_one_of(code, value, [each for each in members if fits(each.python_type)])
+    return Value.of(BOOL, word) if word.integer is None else bool(word.integer)
+
+
+@splitting(2)
+def _is_subclass(code: Emitter, cls: Value, classes: Value, /) -> bool:
+    if not isinstance(cls.constant, type):
+        raise Fault(f"calls `issubclass` on {cls.kind}")
+    return issubclass(cls.constant, _classes(code, classes))
+
+
+def _either(code: Emitter, first: Value, second: Value, /) -> Value:
+    """`int | None`, which serves only `isinstance`."""
+    classes = (NoneType if it.kind == NONE else it.constant for it in (first, second))
+    if second.constant is MISSING or isinstance(second.constant, int | float | str):
+        raise Unsupported("works out a union of types")
+    key = tuple(classes)
+    return code.constant(code.knowledge.once((_either, key), lambda: reduce(operator.or_, key)))
+
+
+@splitting(2)
+def _match_class(code: Emitter, subject: Value, cls: Value, positional: Value, names: Value) -> Any:
+    wanted = primitives.pattern_attributes(cls.constant, positional.constant, names.constant)
+
+    def collect(found: tuple[Value, ...]) -> Any:
+        if len(found) == len(wanted):
+            return Tuple.of(*found)
+        if (name := wanted[len(found)]) is None:
+            return collect((*found, subject))
+        has_it = code.call(hasattr, subject, name).word
+        return choose(
+            code, has_it, lambda: collect((*found, code.call(getattr, subject, name))), lambda: None
+        )
+
+    return choose(
+        code, code.call(isinstance, subject, cls).word, partial(collect, ()), lambda: None
+    )
+
+
+def _match_keys(code: Emitter, subject: Value, keys: Value) -> Any:
+    wanted = tuples.parts_of(code, keys) or ()
+
+    def check(at: int) -> Any:
+        if at == len(wanted):
+            return Tuple.of(*(code.call(operator.getitem, subject, key) for key in wanted))
+        is_there = code.call(operator.contains, subject, wanted[at]).word
+        return choose(code, is_there, partial(check, at + 1), lambda: None)
+
+    return check(0)
+
+
+def _import(code: Emitter, *arguments: Value) -> Any:
+    try:
+        return primitives.imported(*(each.constant for each in arguments))
+    except ImportError:
+        raise Unsupported("imports a module that is not there") from None
+
+
+METHODS: dict[type, dict[str, Any]] = {type: {"__or__": Rule(_either)}}
+FUNCTIONS: dict[Any, Any] = {
+    callable: splitting()(
+        lambda code, it, /: it.kind.by_class(
+            code,
+            it,
+            lambda cls: find(code, cls, "__call__") is not MISSING,
+            lambda _, answer: code.constant(answer),
+        )
+    ),
+    delattr: Rule(_delete),
+    getattr: Rule(_get),
+    hasattr: _has,
+    isinstance: Rule(lambda code, value, classes, /: code.call(_is_instance_of, classes, value)),
+    issubclass: _is_subclass,
+    primitives.imported: Rule(_import),
+    primitives.is_sequence: lambda it: isinstance(it, Sequence) and not isinstance(it, str),
+    primitives.match_class: _match_class,
+    primitives.match_keys: Rule(_match_keys),
+    setattr: _set,
+    super: splitting(2)(lambda code, cls, owner, /: Super.of(owner, form=cls.constant)),
+    type: _type,
+}

@@ -1,0 +1,153 @@
+"""Functions that `functools` and `operator` make: partials, caches and getters."""
+
+import functools
+import operator
+from functools import partial
+from typing import Any
+
+from oddsmith.compiler.core.emitter import Emitter, Rule
+from oddsmith.compiler.core.errors import Unsupported
+from oddsmith.compiler.core.kinds import Value
+from oddsmith.compiler.core.llvm import I64, POINTER
+from oddsmith.compiler.core.members import Method
+from oddsmith.compiler.library.copying import frozen
+from oddsmith.compiler.values.tuples import Tuple
+from oddsmith.model.bytecode import MISSING
+
+_GETTERS = (operator.attrgetter, operator.itemgetter, operator.methodcaller)
+
+
+def equivalent(code: Emitter, callee: Any) -> Any:
+    """What compiled code calls in place of one of these objects, or None for any other."""
+    if isinstance(callee, functools._lru_cache_wrapper):
+        return partial(_cached, callee)
+    if type(callee) not in _GETTERS:
+        return None
+    cls, arguments = callee.__reduce__()
+    return partial(_GETTING[cls], arguments) if cls in _GETTING else None
+
+
+def _one_or_all(values: list[Value]) -> Value:
+    return values[0] if len(values) == 1 else Tuple.of(*values)
+
+
+def _parts(code: Emitter, values: Value) -> list[Value]:
+    return [*values.parts] if values.constant is MISSING else [*map(code.constant, values.constant)]
+
+
+@Rule
+def _get_items(code: Emitter, keys: Value, source: Value, /) -> Value:
+    return _one_or_all([code.call(operator.getitem, source, key) for key in _parts(code, keys)])
+
+
+@Rule
+def _get_attributes(code: Emitter, paths: Value, source: Value, /) -> Value:
+    follow = partial(functools.reduce, partial(code.call, getattr))
+    return _one_or_all([follow(path.split("."), source) for path in paths.constant])
+
+
+@Rule
+def _call_method(code: Emitter, arguments: Value, source: Value, /) -> Value:
+    name, *others = _parts(code, arguments)
+    return code.call(code.call(getattr, source, name), *others)
+
+
+_GETTING = dict(zip(_GETTERS, (_get_attributes, _get_items, _call_method), strict=True))
+
+
+def _getter(cls: Any, code: Emitter, first: Value, /, *others: Value) -> Any:
+    things = tuple(each.constant for each in (first, *others))
+    if all(type(each) in (int, str) for each in things):
+        return code.knowledge.once((cls, things), lambda: cls(*things))
+    if cls is operator.attrgetter:
+        raise Unsupported("works out the name for an attrgetter", "use a lambda")
+    return Method.of(Tuple.of(first, *others), form=_GETTING[cls])
+
+
+def _partial(code: Emitter, function: Value, /, *values: Value, **named: Value) -> Value:
+    count, names = len(values), tuple(named)
+
+    def call(code: Emitter, function: Value, /, *given: Value, **more: Value) -> Value:
+        kept = dict(zip(names, given[count:], strict=False))
+        return code.call(function, *given[:count], *given[count + len(names) :], **kept | more)
+
+    if not all(map(str.isidentifier, names)):
+        raise Unsupported("calls `partial` with * or **", "use a lambda")
+    rule = code.knowledge.once((_partial, count, names), lambda: Rule(call))
+    return Method.of(function, *values, *named.values(), form=rule)
+
+
+def _compared(function: Any) -> Any:
+    """`cmp_to_key`."""
+    return lambda item: _Compared(function, item)
+
+
+class _Compared:
+    compiles = True
+
+    def __init__(self, function: Any, item: Any) -> None:
+        self.function, self.item = function, item
+
+    def __lt__(self, other: "_Compared") -> Any:
+        return self.function(self.item, other.item) < 0
+
+    def __gt__(self, other: "_Compared") -> Any:
+        return self.function(self.item, other.item) > 0
+
+
+class _Answer:
+    """What a cache gives for constants, as an attribute, so that it is looked at again."""
+
+    def __init__(self, call: Any) -> None:
+        self._call = call
+
+    @property
+    def value(self) -> Any:
+        return self._call()
+
+
+@Rule
+def _cached(code: Emitter, cache: Value, /, *values: Value, **named: Value) -> Any:
+    """Compiled code keeps its answers for one trial, and takes those for constants from Python."""
+    knowledge, function = code.knowledge, cache.constant
+    things = [each.constant for each in values]
+    if not named and all(type(it) in (bool, int, str) for it in things):
+        key = _Answer, function, *map(repr, things)
+        try:
+            return knowledge.read(
+                knowledge.once(key, lambda: _Answer(partial(function, *things))), "value"
+            )
+        except Exception:  # which the code below then raises in its turn
+            knowledge.readings.pop()
+    if not all(map(str.isidentifier, named)):
+        raise Unsupported("calls a cached function with * or **", "pass the arguments one by one")
+    work = code.call(functools.partial, function.__wrapped__, *values, **named)
+    return code.call(
+        _remembered,
+        _answers(code, (function, len(values), *named)),
+        Tuple.of(*values, *named.values()),
+        work,
+    )
+
+
+def _answers(code: Emitter, key: Any) -> Value:
+    """A dict that lasts for the trial."""
+    slot, cell = code.slot((_answers, key), is_cleared=True), code.knowledge.cell((_answers, key))
+    with code.rarely(code.compare("eq", code.load_word(I64, slot, "context"), 0)):
+        code.store_word(code.admit(cell, code.call(dict)).word, slot, "context")
+    return Value.of(cell.kind, code.load_word(POINTER, slot, "context"))
+
+
+def _remembered(answers: dict[Any, Any], key: Any, work: Any) -> Any:
+    if key not in answers:
+        answer = work()
+        frozen(answer)
+        answers[key] = answer
+    return answers[key]
+
+
+FUNCTIONS: dict[Any, Any] = {
+    **{cls: Rule(partial(_getter, cls)) for cls in _GETTERS},
+    functools.cmp_to_key: _compared,
+    functools.partial: Rule(_partial),
+}

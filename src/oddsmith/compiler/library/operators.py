@@ -1,0 +1,273 @@
+"""The operators and the builtins that only ask a value's class, by Python's own protocol."""
+
+import operator
+from collections.abc import Callable
+from functools import partial
+from types import NoneType
+from typing import Any
+
+from oddsmith.compiler.core.emitter import Emitter, Rule
+from oddsmith.compiler.core.errors import Fault, Unsupported
+from oddsmith.compiler.core.kinds import NONE, Known, Union, Value, members_of
+from oddsmith.compiler.core.llvm import POINTER
+from oddsmith.compiler.core.members import COMPARISONS, OPERATORS, find, special
+from oddsmith.compiler.core.merging import cases, is_one_of, tag_of
+from oddsmith.compiler.library import intrinsics
+from oddsmith.compiler.values import lists, numbers
+from oddsmith.compiler.values.enums import Member
+from oddsmith.compiler.values.numbers import BOOL, FLOAT, INT, Number, Operator, is_pythons
+from oddsmith.compiler.values.objects import Instance
+
+_NOT_IMPLEMENTED = Known(NotImplemented)
+_FOLDED = (bool, int, float, str)
+
+
+def _folded(op: Operator, *operands: Value) -> Any:
+    """The result, if the operands are constants and Python gives one quickly. Else None."""
+    things = [each.constant for each in operands]
+    if not all(type(each) in _FOLDED for each in things):
+        return None
+    is_text = any(type(each) is str for each in things)
+    if (is_text and op is operator.mul) or (
+        op in (operator.pow, operator.lshift) and not is_text and abs(things[1]) > 1024
+    ):
+        return None
+    try:
+        result = op(*things)
+    except (ArithmeticError, TypeError, ValueError):
+        return None
+    return result if type(result) in _FOLDED else None
+
+
+def _or_else(code: Emitter, result: Value, otherwise: Callable[[], Any]) -> Value:
+    if _NOT_IMPLEMENTED not in members_of(result.kind):
+        return result
+    return cases(code, result, lambda each: otherwise() if each.kind == _NOT_IMPLEMENTED else each)
+
+
+def _try(code: Emitter, value: Value, name: str, other: Value) -> Value:
+    return special(code, value, name, other, otherwise=lambda _: NotImplemented)
+
+
+def _in_turn(
+    code: Emitter, a: Value, b: Value, name: str, reflected: str, last: Callable[[], Any]
+) -> Value:
+    """Ask the left operand, and then the right. A subclass on the right is asked first."""
+    is_comparison = not reflected.startswith("__r") or reflected == "__rshift__"
+
+    def ask(x: Value, y: Value, left: type, right: type) -> Value:
+        turns = [(x, name, y), (y, reflected, x)]
+        if left is right and not is_comparison:
+            return _or_else(code, _try(code, *turns[0]), last)
+        overrides = is_comparison or find(code, left, reflected) != find(code, right, reflected)
+        if left is not right and issubclass(right, left) and overrides:
+            turns.reverse()
+        return _or_else(
+            code, _try(code, *turns[0]), lambda: _or_else(code, _try(code, *turns[1]), last)
+        )
+
+    classes = {*getattr(a.kind, "classes", ()), *getattr(b.kind, "classes", ())}
+    is_inherited = all(find(code, cls, name) == find(code, object, name) for cls in classes)
+    if is_inherited or not (isinstance(a.kind, Instance) and isinstance(b.kind, Instance)):
+        return ask(a, b, a.kind.python_type, b.kind.python_type)
+
+    def with_left(x: Value, left: type) -> Value:
+        def relation(right: type) -> type:  # other classes all behave as unrelated ones do
+            return right if issubclass(right, left) else object
+
+        return b.kind.by_class(code, b, relation, lambda y, right: ask(x, y, left, right))
+
+    def role(cls: type) -> type:
+        has_heirs = any(it is not cls and issubclass(it, cls) for it in b.kind.classes)  # type: ignore[attr-defined]
+        return cls if has_heirs or not is_comparison else NoneType
+
+    return a.kind.by_class(code, a, role, with_left)
+
+
+def _binary(op: Operator, is_in_place: bool, code: Emitter, a: Value, b: Value, /) -> Any:
+    if (result := _folded(op, a, b)) is not None:
+        return result
+    name = OPERATORS[op]
+    if is_pythons(a.kind) and is_pythons(b.kind):
+        if name not in ("and", "or", "xor"):
+            a, b = numbers.without_bools(code, a), numbers.without_bools(code, b)
+        if FLOAT in (a.kind, b.kind):
+            a, b = (Value.of(FLOAT, numbers.as_float(code, each)) for each in (a, b))
+
+    def refuse() -> Value:
+        raise Fault(f"uses `{name}` on {a.kind} and {b.kind}")
+
+    def operate(x: Value, y: Value) -> Value:
+        if isinstance(x.kind, Number) and isinstance(y.kind, Number):
+            return numbers.arithmetic(code, op, x, y)
+        ordinary = partial(_in_turn, code, x, y, f"__{name}__", f"__r{name}__", refuse)
+        return (
+            _or_else(code, _try(code, x, f"__i{name}__", y), ordinary)
+            if is_in_place
+            else ordinary()
+        )
+
+    return cases(code, a, lambda x: cases(code, b, partial(operate, x)))
+
+
+def _compare(op: Operator, code: Emitter, a: Value, b: Value, /) -> Any:
+    if (result := _folded(op, a, b)) is not None:
+        return result
+    if is_pythons(a.kind) and is_pythons(b.kind):
+        return numbers.compare(code, op, a, b)
+
+    def last(x: Value, y: Value) -> Any:
+        if op not in (operator.eq, operator.ne):
+            raise Fault(f"puts {x.kind} and {y.kind} in order")
+        return code.call(operator.is_ if op is operator.eq else operator.is_not, x, y)
+
+    def compare(x: Value, y: Value) -> Value:
+        names = (f"__{each.__name__}__" for each in (op, COMPARISONS[op]))
+        return _in_turn(code, x, y, *names, last=partial(last, x, y))  # type: ignore[misc]
+
+    return cases(code, a, lambda x: cases(code, b, partial(compare, x)))
+
+
+def _identical(code: Emitter, a: Value, b: Value, /) -> Any:
+    """`is`, for the values whose identity the language fixes."""
+    for one, other in ((a, b), (b, a)):
+        if isinstance(one.kind, Known):
+            word = is_one_of(code, other, [it for it in members_of(other.kind) if it == one.kind])
+            return Value.of(BOOL, word) if word.integer is None else bool(word.integer)
+    if all(isinstance(it, Known) for each in (a, b) for it in members_of(each.kind)):
+        return Value.of(BOOL, code.compare("eq", tag_of(code, a), tag_of(code, b)))
+    if isinstance(a.kind, Union) or isinstance(b.kind, Union):
+        return cases(code, a, lambda x: cases(code, b, partial(_identical, code, x)))
+    if a.kind.family != b.kind.family:
+        return False
+    has_address = a.kind.layout == (POINTER,) and not issubclass(a.kind.python_type, tuple)
+    if a.kind is BOOL or isinstance(a.kind, Member) or (has_address and not a.made_from):
+        return Value.of(BOOL, code.compare("eq", a.word, b.word))
+    if a.kind is INT:  # CPython has one object for each small int, and no promise for the rest
+        is_small = code.compare("ule", code.op("add", a.word, 5), 261)
+        code.guard(
+            code.op("or", is_small, code.compare("ne", a.word, b.word)),
+            "compares large ints with `is`; use ==",
+        )
+        return Value.of(BOOL, code.compare("eq", a.word, b.word))
+    raise Unsupported(f"compares {a.kind} with `is`", "use ==")
+
+
+def negate(code: Emitter, value: Value, /) -> Any:
+    truth = code.call(bool, value)
+    if isinstance(truth.constant, bool):
+        return not truth.constant
+    return Value.of(BOOL, code.negate(truth.word))
+
+
+def _truth(code: Emitter, value: Any = False, /) -> Any:
+    value = code.constant(value)
+    if type(value.constant) in _FOLDED or value.kind == NONE:
+        return bool(value.constant)
+    if value.kind is BOOL:
+        return value
+
+    def by_length(each: Value) -> Any:
+        size = special(code, each, "__len__", otherwise=lambda _: 1)
+        return code.call(operator.ne, _size(code, size, each), 0)
+
+    return _expect(code, special(code, value, "__bool__", otherwise=by_length), BOOL)
+
+
+def _expect(code: Emitter, value: Value, kind: Any) -> Value:
+    def check(each: Value) -> Value:
+        if each.kind != kind:
+            raise Unsupported(f"returns {each.kind} from a method that must give {kind}")
+        return each
+
+    return cases(code, value, check)
+
+
+def _size(code: Emitter, size: Value, owner: Value) -> Value:
+    if not any(isinstance(each, Instance) for each in members_of(owner.kind)):
+        return size
+    word = numbers.index(code, size)
+    code.guard(code.compare("sge", word, 0), "has a negative length")
+    return Value.of(INT, word)
+
+
+def _contains(code: Emitter, values: Value, wanted: Value, /) -> Value:
+    search = lambda each: code.call(lists.search, each, wanted)  # noqa: E731
+    return code.call(bool, special(code, values, "__contains__", wanted, otherwise=search))
+
+
+def _unary(op: Operator, code: Emitter, value: Value, /) -> Any:
+    result = _folded(op, value)
+    return special(code, value, f"__{op.__name__}__") if result is None else result
+
+
+def _get_item(code: Emitter, container: Value, key: Value, /) -> Any:
+    if (
+        type(container.constant) is str
+        and type(key.constant) is int
+        and abs(key.constant) < len(container.constant)
+    ):
+        return container.constant[key.constant]
+    if isinstance(container.constant, type) and hasattr(container.constant, "__class_getitem__"):
+        raise Unsupported(f"uses {container.kind}[...] as a value", "leave out the brackets")
+    return special(code, container, "__getitem__", key)
+
+
+def _change(name: str, code: Emitter, container: Value, /, *arguments: Value) -> None:
+    special(code, container, name, *arguments)
+
+
+def _unequal(code: Emitter, value: Value, other: Value, /) -> Value:
+    equal = special(code, value, "__eq__", other)
+    return cases(
+        code, equal, lambda each: each if each.kind == _NOT_IMPLEMENTED else negate(code, each)
+    )
+
+
+def _require(code: Emitter, condition: Value, reason: Value) -> None:
+    holds = code.call(bool, condition)
+    if holds.constant is False:
+        raise Unsupported(reason.constant)
+    code.guard(holds.word, reason.constant)
+
+
+def _hand_over(code: Emitter, reason: Value) -> None:
+    raise Fault(reason.constant)
+
+
+_UNORDERED = {
+    f"__{op.__name__}__": Rule(lambda code, a, b, /: NotImplemented) for op in COMPARISONS
+}
+_BY_IDENTITY = _UNORDERED | {"__ne__": Rule(_unequal)}  # `==` then falls back on `is`
+METHODS: dict[type, dict[str, Any]] = {
+    object: _BY_IDENTITY,
+    NoneType: _BY_IDENTITY | {"__bool__": Rule(lambda code, none, /: False)},
+}
+FUNCTIONS: dict[Any, Any] = {
+    **{op: Rule(partial(_binary, op, False)) for op in OPERATORS},
+    **{
+        getattr(operator, f"i{name}"): Rule(partial(_binary, op, True))
+        for op, name in OPERATORS.items()
+    },
+    **{op: Rule(partial(_compare, op)) for op in COMPARISONS},
+    **{
+        op: Rule(partial(_unary, op))
+        for op in (operator.neg, operator.pos, operator.invert, operator.abs)
+    },
+    abs: Rule(partial(_unary, operator.abs)),
+    bool: Rule(_truth),
+    intrinsics.hand_over: Rule(_hand_over),
+    intrinsics.require: Rule(_require),
+    len: Rule(lambda code, it, /: _size(code, special(code, it, "__len__"), it)),
+    operator.contains: Rule(_contains),
+    operator.delitem: Rule(partial(_change, "__delitem__")),
+    operator.getitem: Rule(_get_item),
+    operator.index: Rule(
+        lambda code, x, /: x if x.kind is INT else Value.of(INT, numbers.index(code, x))
+    ),
+    operator.is_: Rule(_identical),
+    operator.is_not: Rule(lambda code, a, b, /: negate(code, code.call(operator.is_, a, b))),
+    operator.not_: Rule(negate),
+    operator.setitem: Rule(partial(_change, "__setitem__")),
+    operator.truth: Rule(_truth),
+}

@@ -1,0 +1,69 @@
+"""Turns the text of an LLVM module into an object file.
+
+It can run as a script, from standard input to standard output, and so imports nothing of ours.
+"""
+
+import re
+import sys
+from typing import Any
+
+from llvmlite import binding
+
+_INLINING_THRESHOLD = 225
+
+
+def target_machine() -> Any:
+    binding.initialize_native_target()
+    binding.initialize_native_asmprinter()
+    binding.initialize_native_asmparser()
+    target = binding.Target.from_triple(binding.get_process_triple())
+    try:
+        features = binding.get_host_cpu_features().flatten()
+    except RuntimeError:  # LLVM cannot tell on every system
+        features = ""
+    relocation = "static" if target.name.startswith("x86") else "default"
+    return target.create_target_machine(
+        binding.get_host_cpu_name(),
+        features,
+        opt=2,
+        reloc=relocation,
+        codemodel="jitdefault",
+        jit=True,
+    )
+
+
+def object_code(text: str) -> bytes:
+    machine = target_machine()
+    header = f'target triple = "{machine.triple}"\ntarget datalayout = "{machine.target_data}"\n'
+    module = binding.parse_assembly(header + text, binding.create_context())
+    module.verify()
+    if "!llvm.loop" in text:
+        module = _unrolled(module, machine)
+    builder = _pass_builder(machine)
+    builder.getModulePassManager().run(module, builder)
+    return bytes(machine.emit_object(module))
+
+
+def _pass_builder(machine: Any) -> Any:
+    options = binding.create_pipeline_tuning_options(speed_level=2)
+    options.loop_unrolling = options.loop_vectorization = options.slp_vectorization = False
+    options.inlining_threshold = _INLINING_THRESHOLD
+    return binding.create_pass_builder(machine, options)
+
+
+def _unrolled(module: Any, machine: Any) -> Any:
+    """Requests to unroll that LLVM has not met by the end would make it print warnings."""
+    inliner = binding.create_new_module_pass_manager()
+    inliner.add_always_inliner_pass()
+    inliner.run(module, _pass_builder(machine))
+    for function in module.functions:
+        if not function.is_declaration and "!llvm.loop" in str(function):
+            builder = _pass_builder(machine)
+            builder.getFunctionPassManager().run(function, builder)
+    return binding.parse_assembly(
+        re.sub(r", !llvm\.loop !\d+", "", str(module)), binding.create_context()
+    )
+
+
+if __name__ == "__main__":
+    sys.stdout.buffer.write(object_code(sys.stdin.read()))

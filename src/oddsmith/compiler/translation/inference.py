@@ -1,0 +1,162 @@
+"""Type inference: emits each function again until none of the kinds that it read has widened."""
+
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from typing import Any
+
+from oddsmith.compiler.core.errors import TooCostly
+from oddsmith.compiler.core.kinds import Kind, Known, Value
+from oddsmith.compiler.core.knowledge import Knowledge
+from oddsmith.compiler.core.llvm import BIT, I64, structure
+from oddsmith.compiler.translation import flow
+from oddsmith.compiler.values.functions import Body
+from oddsmith.model.bytecode import MISSING
+
+_DEEPEST = 12  # functions that are emitted within each other; Python's own stack is finite
+_MOST_ALIKE = 6  # copies of a user's function whose arguments differ only in their cells
+_FOR_CONSTANTS = 500  # statements that the copies of a function for constant arguments may add
+_MOST_FUNCTIONS = 50_000
+_NAMING = {"stream", "getattr", "setattr", "hasattr"}  # these need their strings as constants
+
+Run = Callable[[Any, list[Value]], Value]  # emits a function's body, from its arguments
+
+
+class Function:
+    """A function for one set of argument kinds. Arguments that are constants are not passed."""
+
+    def __init__(
+        self, name: str, run: Run, arguments: Sequence[Value], knowledge: Knowledge
+    ) -> None:
+        self.name, self.run, self.arguments = name, run, arguments
+        self.result = knowledge.cell()
+        self.constant: list[Any] = []  # its result, if that is always the same; else MISSING
+        self.spots: dict[Hashable, Any] = {}
+        self.is_stale, self.is_running = True, False
+        self.site, self.is_opening = 0, False
+        self.creator: Function | None = None
+        self.code: Any = None  # the translator that emitted it last
+
+    @property
+    def calls(self) -> list["Function"]:
+        return [callee for callee, _ in self.code.calls] if self.code else []
+
+    def returns(self, value: Value) -> None:
+        self.result.widen(value.kind)
+        if self.constant and self.constant[0] is not value.constant:
+            if self.constant[0] is not MISSING:
+                self.result.root.notify()
+            self.constant = [MISSING]
+        else:
+            self.constant = [value.constant]
+
+
+def result_type(kind: Kind) -> str:
+    return structure((BIT, I64, *kind.layout))
+
+
+class Inference:
+    def __init__(self, knowledge: Knowledge, emit: Callable[["Inference", Function], None]) -> None:
+        self.knowledge, self._emit = knowledge, emit
+        self._count = self._depth = 0
+        self._known: dict[Hashable, list[Function]] = {}  # by all but the cells of the arguments
+        self._constants: dict[Body, set[Hashable]] = {}
+
+    def new(self, run: Run, arguments: Sequence[Value]) -> Function:
+        self._count += 1
+        if self._count > _MOST_FUNCTIONS:
+            raise TooCostly("is too large to compile")
+        return Function(f"f{self._count}", run, arguments, self.knowledge)
+
+    def function(
+        self, body: Body, key: Hashable, arguments: Sequence[Value], caller: Function, run: Run
+    ) -> Function:
+        """The copy of a function for these arguments. `key` has all else that its code rests on."""
+        constants = self._worth_keeping(body, arguments)
+        kinds = [each.kind for each in arguments]
+        shapes = tuple(kind.shape for kind in kinds)
+        alike = self._known.setdefault((body, key, shapes, tuple(map(_identity, constants))), [])
+        for function in alike:
+            if kinds == [each.kind for each in function.arguments]:
+                return function
+        if not body.is_twin and (shared := _to_share(alike, kinds, caller)):
+            for mine, theirs in zip(kinds, shared.arguments, strict=True):
+                self.knowledge.facts.join(mine, theirs.kind)  # which unifies their cells
+            return shared
+        function = self.new(run, [*map(Value, kinds, [()] * len(kinds), constants)])
+        function.creator = caller
+        alike.append(function)
+        return function
+
+    def _worth_keeping(self, body: Body, arguments: Sequence[Value]) -> list[Any]:
+        """Constant tables let LLVM fold their contents into the code, at the price of a copy."""
+        takes_names = not _NAMING.isdisjoint(body.routine.code.co_names)
+
+        def kept(value: Value) -> Any:
+            thing = value.constant
+            if isinstance(thing, bool | str):
+                is_useful = takes_names if isinstance(thing, str) else body.is_twin
+            else:
+                is_useful = not (body.is_twin or isinstance(thing, int | float | range))
+            return thing if is_useful and not isinstance(value.kind, Known) else MISSING
+
+        constants = [*map(kept, arguments)]
+        if body.is_twin or all(each is MISSING for each in constants):
+            return constants
+        seen, key = self._constants.setdefault(body, set()), tuple(map(_identity, constants))
+        if key in seen or (len(seen) + 1) * flow.size(body.routine) <= _FOR_CONSTANTS:
+            seen.add(key)
+            return constants
+        return [each if isinstance(each, str) else MISSING for each in constants]
+
+    def refresh(self, function: Function) -> None:
+        """Emit a function if it is stale, so that its caller can go on with its result."""
+        facts = self.knowledge.facts
+        while function.is_stale and not function.is_running and self._depth < _DEEPEST:
+            self.knowledge.check_time()
+            reader, facts.reader = facts.reader, function
+            function.is_stale, function.is_running = False, True
+            self._depth += 1
+            try:
+                self._emit(self, function)
+            finally:
+                self._depth -= 1
+                facts.reader, function.is_running = reader, False
+
+    def solve(self, root: Function) -> list[Function]:
+        """The functions that the root needs, with callees before their callers."""
+        while stale := [each for each in _callees_first(root) if each.is_stale]:
+            for function in stale:
+                self.refresh(function)
+        return [*_callees_first(root)]
+
+
+def _identity(thing: Any) -> Hashable:
+    return thing if isinstance(thing, str) else id(thing)
+
+
+def _to_share(alike: list[Function], kinds: list[Kind], caller: Function | None) -> Function | None:
+    """A copy to use although its lists come from elsewhere, so that copies stay few."""
+    while caller:
+        if caller in alike:  # recursion would otherwise make a new copy at each level
+            return caller
+        caller = caller.creator
+    if len(alike) < _MOST_ALIKE:
+        return None
+    contents = _contents(kinds)
+    matches = (it for it in alike if _contents([each.kind for each in it.arguments]) == contents)
+    return next(matches, alike[-1] if len(alike) >= 4 * _MOST_ALIKE else None)
+
+
+def _contents(kinds: list[Kind]) -> list[Hashable]:
+    parts = (part for kind in kinds for part in kind.within())
+    return [cell.kind.shape for part in parts for cell in part.cells.values()]
+
+
+def _callees_first(root: Function) -> Iterator[Function]:
+    seen, stack = {root}, [(root, iter(root.calls))]
+    while stack:
+        callee = next((each for each in stack[-1][1] if each not in seen), None)
+        if callee:
+            seen.add(callee)
+            stack.append((callee, iter(callee.calls)))
+        else:
+            yield stack.pop()[0]

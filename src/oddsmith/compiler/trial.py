@@ -1,0 +1,150 @@
+"""The code around a model: one trial with its outcomes stored, and the loop over trials."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from types import FunctionType, MethodType
+
+from oddsmith.compiler.core.emitter import CONTEXT, Emitter
+from oddsmith.compiler.core.errors import Fault, Unsupported
+from oddsmith.compiler.core.kinds import NONE, Kind, Value
+from oddsmith.compiler.core.knowledge import Knowledge
+from oddsmith.compiler.core.llvm import BIT, F64, I64, LIKELY, POINTER, Word, literal
+from oddsmith.compiler.core.merging import cases
+from oddsmith.compiler.draws import Choices
+from oddsmith.compiler.reading import primitives
+from oddsmith.compiler.translation.inference import Function, Inference, result_type
+from oddsmith.compiler.translation.translator import Translator
+from oddsmith.compiler.values import numbers
+from oddsmith.compiler.values.streams import DRAWS_LEFT, Stream
+from oddsmith.compiler.values.tuples import Tuple
+from oddsmith.model.outputs import Outputs
+from oddsmith.random.streams import MAIN
+
+PLAY = "play"
+POINTERS = ("keys", "limits", "params", "arena", "outcomes", "exit", "stop")
+COUNTS = ("stride", "first", "count", "max_draws")
+# The words at `params`, before the parameters themselves.
+TEXTS, DEPTH, PARAMETERS = range(3)
+
+
+@dataclass
+class Trial:
+    """Without `outputs`, it only shows how trials end."""
+
+    params: Tuple  # the kinds of those that are passed, and not compiled in
+    passed: Collection[str]
+    outputs: Outputs | None
+    bounded: bool
+    results: set[Kind] = field(default_factory=set)  # of its outputs
+
+    def functions(
+        self, knowledge: Knowledge, choices: Choices, is_surveying: bool = False
+    ) -> list[Function]:
+        """All that a trial calls, with callees before their callers and the trial itself last."""
+
+        def emit(inference: Inference, function: Function) -> None:
+            code = Translator(inference, function, choices)
+            code.is_surveying = is_surveying
+            code.translate()
+            function.code = code
+
+        inference = Inference(knowledge, emit)
+        return inference.solve(inference.new(self._emit, [Value(numbers.INT)] * 2))
+
+    def _emit(self, code: Translator, arguments: list[Value]) -> Value:
+        model, (number, row) = code.knowledge.model, (each.word for each in arguments)
+        code.place = model.place
+        code.site = code.choices.site(model.place)
+        address = code.offset(code.get("params", POINTER), PARAMETERS)
+        passed = dict(
+            zip(self.passed, code.load(self.params, address, "params").parts, strict=True)
+        )
+        code.choices.begin(code, number)
+        function = getattr(model.function, "__func__", model.function)
+        code.is_opening = isinstance(model.function, FunctionType | MethodType) and model.owns(
+            function
+        )
+        if not code.is_opening:
+            code.choices.before_first_fork(code)
+        result = code.call(model.function, Value(Stream(MAIN)), **model.params | passed)
+        if code.is_opening:
+            raise Unsupported("is not a plain function")
+        if self.outputs:
+            cases(code, result, lambda each: self._store(code, each, row))
+        return code.constant(None)
+
+    def _store(self, code: Emitter, result: Value, row: Word) -> None:
+        assert self.outputs
+        cls, names, parts = result.kind.python_type, self.outputs.names, (result,)
+        if self.outputs.is_tuple:
+            if not issubclass(cls, tuple) or getattr(cls, "_fields", names) != names:
+                raise (Fault if result.kind == NONE else Unsupported)(f"returns {result.kind}")
+            parts = code.call(primitives.unpack, result, len(names)).parts  # type: ignore[assignment]
+        words = [self._outcome(code, part, at) for at, part in enumerate(parts)]
+        outcomes, stride = code.get("outcomes", POINTER), code.get("stride")
+        for at, word in enumerate(words + [each.word for each in code.choices.extras(code)]):
+            position = code.op("add", row, code.op("mul", stride, at))
+            code.store_word(word, code.offset(outcomes, position), "outcomes")
+
+    def _outcome(self, code: Emitter, output: Value, at: int) -> Word:
+        """An output as a double, if it lies between its limits."""
+        output = cases(code, output, lambda each: numbers.number(code, each)[0])
+        self.results.update(output.kind.within())
+        word = numbers.as_float(code, output)
+        if not self.bounded and F64 not in output.kind.layout:  # the default limits hold every int
+            return word
+        for end, predicate in enumerate(("oge", "ole"), 2 * at):
+            limit = code.load_word(F64, code.offset(code.get("limits", POINTER), end), "limits")
+            code.guard(code.compare(predicate, word, limit), "returns a number out of bounds")
+        return code.op("fadd", word, 0.0)  # -0.0 becomes 0.0
+
+
+def loop(knowledge: Knowledge, choices: Choices, trial: Function) -> list[str]:
+    """The function `PLAY`, which writes outcomes until a trial leaves, and returns how many."""
+    code, ahead = Emitter(knowledge, {}), Emitter(knowledge, {})
+    given = {
+        name: Word(POINTER if name in POINTERS else I64, f"%{name}") for name in POINTERS + COUNTS
+    }
+    code.emit(f"{CONTEXT.text} = alloca i64, {knowledge.later(lambda: knowledge.context_words)}")
+    for name in (*POINTERS, "stride"):
+        code.put(name, given[name])
+    code.put("texts", code.load_word(POINTER, code.offset(given["params"], TEXTS), "params"))
+    depth = code.load_word(I64, code.offset(given["params"], DEPTH), "params")
+    choices.prepare(code, given["first"])
+    before, head, played, left, finished = code.current, *(code.block() for _ in range(4))
+    code.jump(head)
+
+    code.current = head
+    row = code.phi(I64)
+    row.add(literal(0), before)
+    number = code.op("add", given["first"], row.word)
+    code.put("arena used", 0)
+    code.put(DRAWS_LEFT, given["max_draws"])
+    for slot in knowledge.cleared_slots:
+        code.store_word(0, code.offset(CONTEXT, slot), "context")
+    choices.start(code, number)
+    result = code.invoke(
+        trial.name, result_type(trial.result.kind), (CONTEXT, depth, number, row.word)
+    )
+    code.branch(code.extract(result, 0, BIT), played, left, LIKELY)
+
+    code.current = played
+    row.add(following := code.op("add", row.word, 1), played)
+    code.branch(code.compare("ne", following, given["count"]), head, finished, LIKELY)
+    code.current = finished
+    code.emit(f"ret {following}")
+    code.current = left
+    code.store_word(code.extract(result, 1, I64), given["exit"], "outcomes")
+    code.emit(f"ret {row.word}")
+
+    choices.look_ahead(ahead)
+    ahead.emit("ret void")
+    for each in (code, ahead):
+        each.failure.lines.clear()
+    parameters = (
+        f"{it.type} {'noalias ' * (name in POINTERS[:-1])}{it.text}" for name, it in given.items()
+    )
+    return [
+        f"define i64 @{PLAY}({', '.join(parameters)}) nounwind {{\n{code.text()}\n}}",
+        f"define internal void @look_ahead({CONTEXT}) alwaysinline {{\n{ahead.text()}\n}}",
+    ]

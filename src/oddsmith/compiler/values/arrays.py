@@ -1,0 +1,451 @@
+"""NumPy's arrays, as models use them: tables to look things up in, and small scratch space."""
+
+import math
+import operator
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+
+from oddsmith.compiler.core.emitter import Emitter, Rule
+from oddsmith.compiler.core.errors import CHANGES_SHARED, Fault, Unsupported
+from oddsmith.compiler.core.image import Datum, Image
+from oddsmith.compiler.core.kinds import NOTHING, Kind, Record, Value
+from oddsmith.compiler.core.knowledge import Knowledge
+from oddsmith.compiler.core.llvm import Word
+from oddsmith.compiler.core.members import COMPARISONS, OPERATORS, plain
+from oddsmith.compiler.core.merging import cases, splitting
+from oddsmith.compiler.library.intrinsics import require
+from oddsmith.compiler.values import lists, ranges, tuples
+from oddsmith.compiler.values.memory import Buffer
+from oddsmith.compiler.values.numbers import (
+    BOOL,
+    INT,
+    NUMPY_TYPES,
+    Number,
+    Operator,
+    Rank,
+    as_float,
+    index,
+    keep_within,
+    number,
+    number_kind,
+    numpy_result,
+    to_int,
+)
+from oddsmith.compiler.values.ranges import Range, Slice
+from oddsmith.compiler.values.sequences import Seq, in_range
+from oddsmith.compiler.values.tuples import Tuple
+
+_DATA = Buffer(None, "array")
+
+
+class Form(NamedTuple):
+    item: Number
+    ndim: int
+
+
+@dataclass(frozen=True)
+class Array(Record):
+    """Its address, whether it may be changed, its shape and its strides, in words."""
+
+    python_type: ClassVar[type] = np.ndarray
+
+    @classmethod
+    def having(cls, item: Number, ndim: int) -> "Array":
+        return cls((_DATA, BOOL, *[INT] * (2 * ndim)), Form(item, ndim))
+
+    def holds(self, thing: Any) -> bool:
+        return type(thing) is np.ndarray and _kind_for(thing) == self
+
+    def freeze(self, image: Image, thing: Any) -> Sequence[Datum]:
+        dtype = float if self.form.item.rank == Rank.FLOAT else np.int64
+        data = image.shared(thing, None, lambda: thing.astype(dtype, order="C").ravel())
+        strides = (math.prod(thing.shape[axis + 1 :]) for axis in range(thing.ndim))
+        return data, False, *thing.shape, *strides
+
+    def attribute(self, code: Emitter, value: Value, name: str) -> Value | None:
+        shape = Tuple.of(*_shape(value))
+        if name == "T":
+            data, is_writable, *rest = value.words
+            sizes, strides = rest[: self.form.ndim], rest[self.form.ndim :]
+            return Value(self, (data, is_writable, *sizes[::-1], *strides[::-1]))
+        if name in ("ndim", "size"):
+            return code.call(len if name == "ndim" else math.prod, shape)
+        return shape if name == "shape" else None
+
+    def __str__(self) -> str:
+        return "an array"
+
+
+def _kind_for(array: Any) -> Kind | None:
+    if array.dtype.type not in NUMPY_TYPES or not array.ndim:
+        return None
+    if array.dtype == np.uint64 and array.size and array.max() >= 2**63:
+        return None
+    return Array.having(number_kind(array.dtype.type), array.ndim)
+
+
+class Labels:
+    """An array of strings, which can only be picked from."""
+
+
+def classify(knowledge: Knowledge, thing: Any) -> Kind | None:
+    if type(thing) is np.ndarray and thing.dtype.kind == "U" and thing.ndim == 1:
+        return _Strings(knowledge.admit(knowledge.cell(), [""]), Labels)
+    return _kind_for(thing) if type(thing) is np.ndarray else None
+
+
+@dataclass(frozen=True)
+class _Strings(Seq):
+    def holds(self, thing: Any) -> bool:
+        return type(thing) is np.ndarray and thing.dtype.kind == "U" and thing.ndim == 1
+
+    def __str__(self) -> str:
+        return "an array of strings"
+
+
+def _shape(array: Value) -> Sequence[Value]:
+    return array.parts[2 : 2 + array.form.ndim]
+
+
+def _keys(key: Value) -> Sequence[Value]:
+    return key.parts if isinstance(key.kind, Tuple) else [key]
+
+
+def _position(code: Emitter, array: Value, axis: int, key: Value) -> Word:
+    if not isinstance(array.kind, Array) or axis >= array.form.ndim:
+        raise Fault("gives an array too many indices")
+
+    def whole(each: Value) -> Value:
+        if not isinstance(kind := plain(code, each).kind, Number) or kind.rank == Rank.BOOL:
+            raise Unsupported(f"indexes an array with {each.kind}", "pick its elements in a loop")
+        return Value.of(INT, index(code, each))
+
+    return in_range(code, cases(code, key, whole).word, _shape(array)[axis].word)
+
+
+def _row(code: Emitter, array: Value, axis: int, position: Word) -> Value:
+    """An array without one of its axes: a view, or a number."""
+    (item, ndim), (data, is_writable, *rest) = array.form, array.words
+    shape, strides = rest[:ndim], rest[ndim:]
+    data = code.offset(data, code.op("mul nsw", position, strides.pop(axis)))
+    del shape[axis]
+    if not shape:
+        return code.load(item, data, _DATA.region)
+    return Value(Array.having(item, len(shape)), (data, is_writable, *shape, *strides))
+
+
+@splitting(2)
+def _take(code: Emitter, array: Value, key: Value, /) -> Value:
+    """An element, or a view."""
+    axis = 0
+    for each in _keys(key):
+        if type(each.kind) is Slice and isinstance(array.kind, Array) and axis < array.form.ndim:
+            start, _, step, size = ranges.positions(code, each, _shape(array)[axis]).words
+            words, stride = list(array.words), 2 + array.form.ndim + axis
+            words[0] = code.offset(words[0], code.op("mul", start, words[stride]))
+            words[2 + axis], words[stride] = size, code.op("mul", step, words[stride])
+            array, axis = Value(array.kind, tuple(words)), axis + 1
+        else:
+            array = _row(code, array, axis, _position(code, array, axis, each))
+    return array
+
+
+@splitting(3)
+def _assign(code: Emitter, array: Value, key: Value, value: Value, /) -> None:
+    keys = _keys(key)
+    if len(keys) < array.form.ndim or any(type(each.kind) is Slice for each in keys):
+        is_many = not isinstance(plain(code, value).kind, Number)
+        value = code.call(_array, value) if is_many else value  # a copy, as they may overlap
+        code.call(_spread if is_many else _fill, code.call(_take, array, key), value)
+        return
+    row = code.call(_take, array, Tuple.of(*keys[:-1]))
+    position, (data, is_writable, _, stride) = _position(code, row, 0, keys[-1]), row.words
+    code.guard(is_writable, CHANGES_SHARED)
+    address = code.offset(data, code.op("mul nsw", position, stride))
+    code.store(_cast(row.form.item, code, value), address, _DATA.region)
+
+
+def _cast(item: Number, code: Emitter, value: Value, /) -> Value:
+    value, _ = number(code, value)
+    if item.rank == Rank.BOOL:
+        return Value(item, code.call(bool, value).words)
+    if item.rank == Rank.FLOAT:
+        return Value.of(item, as_float(code, value))
+    return Value.of(item, keep_within(code, item, to_int(code, value).word))
+
+
+def _fill(array: Any, value: Any, /) -> None:
+    for position in range(len(array)):
+        array[position] = value
+
+
+def _spread(array: Any, values: Any) -> None:
+    require(array.ndim == values.ndim and len(array) == len(values), "broadcasts an array")
+    for position, value in enumerate(values):
+        array[position] = value
+
+
+def _item_of(dtype: Any) -> Number:
+    thing = dtype.constant if isinstance(dtype, Value) else dtype
+    if not isinstance(thing, type | str | np.dtype):
+        raise Unsupported("makes an array whose dtype is not a constant", "name the dtype")
+    return number_kind(np.dtype(thing).type)
+
+
+def _unfilled(code: Emitter, shape: Value, item: Number) -> Value:
+    given = tuples.parts_of(code, shape) or [shape]
+    sizes, size, strides = [index(code, each) for each in given], code.constant(1), list[Word]()
+    for each in reversed(sizes):
+        code.guard(code.compare("sge", each, 0), "gives an array a negative size")
+        strides.insert(0, size.word)
+        size = code.call(operator.mul, size, Value.of(INT, each))
+    code.guard(code.compare("ult", size.word, 2**32), "makes a huge array")
+    words = code.allocate(size.word), code.constant(True).word, *sizes, *strides
+    return Value(Array.having(item, len(sizes)), words)
+
+
+def _full(code: Emitter, shape: Value, fill_value: Any, dtype: Any = None) -> Value:
+    value = code.constant(fill_value)
+    array = _unfilled(code, shape, _natural(value.kind) if dtype is None else _item_of(dtype))
+    code.call(_fill, array, value)
+    return array
+
+
+def _filled(value: int, code: Emitter, shape: Value, dtype: Any = float) -> Value:
+    return _full(code, shape, value, dtype)
+
+
+def _natural(kind: Kind) -> Number:
+    """The type that NumPy picks. Where that would rest on a trial's values, there is none."""
+    if not isinstance(kind, Number):
+        raise Unsupported(f"makes an array of {kind}", "give it a dtype")
+    return _item_of(kind.python_type)
+
+
+def _items_kind(code: Emitter, source: Value) -> Kind:
+    if isinstance(source.kind, Tuple):
+        return tuples.as_sequence(code, source).kind.cells["items"].kind
+    if not isinstance(source.kind, Seq | Range):
+        raise Unsupported(f"makes an array from {source.kind}", "make it from a list")
+    return INT if isinstance(source.kind, Range) else source.kind.items.kind
+
+
+@splitting()
+def _array(code: Emitter, source: Value, /, dtype: Any = None) -> Value:
+    shape, inner = list[Value](), source
+    while not isinstance(inner.kind, Array):
+        shape.append(size := code.call(len, inner))
+        code.guard(code.call(bool, size).word, "makes an array of nothing")
+        if (kind := _items_kind(code, inner)) is NOTHING:
+            raise Fault("makes an array of nothing")
+        if not isinstance(kind, Array | Seq | Tuple | Range):
+            break
+        inner = code.call(operator.getitem, inner, 0)
+    else:
+        shape, kind = [*shape, *_shape(inner)], inner.form.item
+    array = _unfilled(code, Tuple.of(*shape), _natural(kind) if dtype is None else _item_of(dtype))
+    code.call(_copy_into, array, source)
+    return array
+
+
+def _copy_into(array: Any, source: Any) -> None:
+    require(len(array) == len(source), "makes an array from rows of different lengths")
+    for position, each in enumerate(source):
+        if array.ndim == 1:
+            array[position] = each
+        else:
+            _copy_into(array[position], each)
+
+
+def _rows(array: Any, /) -> Iterator[Any]:
+    return (array[position] for position in range(len(array)))
+
+
+def _elements(array: Any) -> Iterator[Any]:
+    if array.ndim == 1:
+        return _rows(array)
+    return (each for row in array for each in _elements(row))
+
+
+def _as_array(code: Emitter, source: Value, /) -> Value:
+    return source if isinstance(source.kind, Array) else code.call(_array, source)
+
+
+_asarray = splitting()(_as_array)
+
+
+@splitting()
+def _sum(code: Emitter, source: Value, /) -> Value:
+    item, ndim = (array := _as_array(code, source)).form
+    if item.rank != Rank.FLOAT:
+        total = code.call(_whole_sum, array).word
+        return Value.of(number_kind(type(np.ones(1, item.python_type).sum())), total)
+    if ndim > 1:
+        raise Unsupported("sums floats over several axes", "sum each row")
+    return Value.of(item, as_float(code, code.call(_pairwise_sum, array)))
+
+
+def _whole_sum(array: Any) -> int:
+    return sum(int(each) for each in _elements(array))
+
+
+def _pairwise_sum(array: Any) -> float:
+    """NumPy adds up to 128 floats in eight lanes, and splits more in two."""
+    if len(array) > 128:
+        half = len(array) // 2 - len(array) // 2 % 8
+        return _pairwise_sum(array[:half]) + _pairwise_sum(array[half:])
+    total, whole = 0.0, len(array) - len(array) % 8
+    if whole:
+        lanes = [float(each) for each in array[:8]]
+        for position in range(8, whole):
+            lanes[position % 8] += float(array[position])
+        a, b, c, d, e, f, g, h = lanes
+        total = ((a + b) + (c + d)) + ((e + f) + (g + h))
+    for position in range(whole, len(array)):
+        total += float(array[position])
+    return total
+
+
+def _mean(source: Any, /) -> Any:
+    array = _asarray(source)
+    require(array.size and array.size <= 8192, "takes the mean of nothing, or of a long array")
+    return np.array(array, dtype=float).sum() / array.size
+
+
+def _count_nonzero(source: Any, /) -> Any:
+    return np.int64(sum(1 for each in _elements(_asarray(source)) if each))
+
+
+def _numbers(source: Any) -> Iterator[Any]:
+    for each in _elements(_asarray(source)):
+        require(each == each, "compares NaN in an array")
+        yield each
+
+
+def _where_is(pick: Callable[..., Any], source: Any, /) -> Any:
+    return np.int64(pick(enumerate(_numbers(source)), key=lambda pair: pair[1])[0])
+
+
+def _sort(array: Any, /) -> None:
+    require(array.ndim == 1, "sorts an array of several axes")
+    for position, each in enumerate(sorted(array)):
+        array[position] = each
+
+
+def _sorted(source: Any, /) -> Any:
+    array = np.array(source)
+    array.sort()
+    return array
+
+
+def _to_list(array: Any, /) -> Any:
+    return [each.item() if array.ndim == 1 else each.tolist() for each in array]
+
+
+def _elementwise(
+    op: Operator, is_reflected: bool, code: Emitter, array: Value, other: Value, /
+) -> Value:
+    """An operator on whole arrays, or on an array and a number."""
+    other = plain(code, other)
+    if isinstance(other.kind, Seq | Tuple):
+        other = code.call(_array, other)
+    ndims = {each.form.ndim for each in (array, other) if isinstance(each.kind, Array)}
+    if not isinstance(other.kind, Array | Number) or op is operator.pow or len(ndims) > 1:
+        raise Unsupported(f"uses {op.__name__} on an array and {other.kind}", "write a loop")
+    a, b = (other, array) if is_reflected else (array, other)
+    items = (each.form.item if isinstance(each.kind, Array) else each.kind for each in (a, b))
+    result = _unfilled(code, Tuple.of(*_shape(array)), numpy_result(op, *items))
+    code.call(_apply, op, result, a, b)
+    return result
+
+
+def _at(operand: Any, position: int, size: int) -> Any:
+    if not isinstance(operand, np.ndarray):
+        return operand
+    require(len(operand) == size, "broadcasts an array")
+    return operand[position]
+
+
+def _apply(op: Operator, result: Any, a: Any, b: Any) -> None:
+    size = len(result)
+    for position in range(size):
+        result[position] = op(_at(a, position, size), _at(b, position, size))
+
+
+def _in_place(op: Operator, code: Emitter, array: Value, other: Value, /) -> Value:
+    result = _elementwise(op, False, code, array, other)
+    if result.form != array.form:
+        raise Unsupported("changes the type of an array in place", "make it with that dtype")
+    code.call(_spread, array, result)
+    return array
+
+
+@splitting()
+def _square_root(code: Emitter, value: Value, /) -> Value:
+    if not isinstance(value.kind, Number) or numpy_result(np.sqrt, value.kind).rank != Rank.FLOAT:
+        raise Unsupported(f"takes the square root of {value.kind}", "use math.sqrt in a loop")
+    return code.call(np.float64, code.call(math.sqrt, value))
+
+
+def _arange(code: Emitter, *ends: Value) -> Value:
+    if any(each.kind is not INT for each in ends):
+        raise Unsupported("calls `arange` with what may not be an int", "use a list comprehension")
+    return code.call(_array, code.call(range, *ends))
+
+
+_REDUCING: dict[str, Any] = {
+    "all": lambda array, /: np.count_nonzero(array) == _asarray(array).size,
+    "any": lambda array, /: np.count_nonzero(array) > 0,
+    "argmax": lambda array, /: _where_is(max, array),
+    "argmin": lambda array, /: _where_is(min, array),
+    "copy": _array,
+    "max": lambda array, /: max(_numbers(array)),
+    "mean": _mean,
+    "min": lambda array, /: min(_numbers(array)),
+    "sum": _sum,
+}
+METHODS: dict[type, dict[str, Any]] = {
+    np.ndarray: {
+        **_REDUCING,
+        **{f"__{op.__name__}__": Rule(partial(_elementwise, op, False)) for op in COMPARISONS},
+        **{f"__{name}__": Rule(partial(_elementwise, op, False)) for op, name in OPERATORS.items()},
+        **{f"__r{name}__": Rule(partial(_elementwise, op, True)) for op, name in OPERATORS.items()},
+        **{f"__i{name}__": Rule(partial(_in_place, op)) for op, name in OPERATORS.items()},
+        "__contains__": lambda array, value, /: bool((array == value).any()),
+        "__getitem__": _take,
+        "__iter__": _rows,
+        "__len__": Rule(lambda code, array, /: array.parts[2]),
+        "__setitem__": _assign,
+        "fill": _fill,
+        "sort": _sort,
+        "tolist": _to_list,
+    },
+    Labels: {
+        "__getitem__": Rule(
+            lambda code, it, key, /: code.call(lists.get_item, it, code.call(operator.index, key))
+        ),
+        **{name: lists.METHODS[tuple][name] for name in ("__contains__", "__iter__", "__len__")},
+        **{f"__{op.__name__}__": None for op in COMPARISONS},
+    },
+}
+FUNCTIONS: dict[Any, Any] = {
+    **{getattr(np, name): compiled for name, compiled in _REDUCING.items()},
+    **{
+        cls: splitting()(partial(_cast, number_kind(cls)))
+        for cls in (np.bool_, np.int64, np.float64)
+    },
+    np.arange: Rule(_arange),
+    np.array: _array,
+    np.asarray: _asarray,
+    np.count_nonzero: _count_nonzero,
+    np.empty: Rule(lambda code, shape, dtype=float: _unfilled(code, shape, _item_of(dtype))),
+    np.full: Rule(_full),
+    np.ones: Rule(partial(_filled, 1)),
+    np.sort: _sorted,
+    np.sqrt: _square_root,
+    np.zeros: Rule(partial(_filled, 0)),
+}

@@ -1,0 +1,110 @@
+"""Members of enums, each held as its position. What is asked of one is looked up in a table."""
+
+import operator
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass
+from enum import Enum, EnumMeta, Flag
+from functools import partial
+from types import FunctionType
+from typing import Any, ClassVar
+
+from oddsmith.compiler.core.emitter import Emitter, Rule
+from oddsmith.compiler.core.errors import Fault, Unsupported
+from oddsmith.compiler.core.image import Datum, Image
+from oddsmith.compiler.core.kinds import Kind, Value
+from oddsmith.compiler.core.knowledge import Knowledge
+from oddsmith.compiler.core.llvm import I64
+from oddsmith.compiler.core.members import bind, find
+from oddsmith.compiler.core.merging import choose
+from oddsmith.compiler.values import sequences
+from oddsmith.model.bytecode import MISSING
+
+
+@dataclass(frozen=True)
+class Member(Kind):
+    enum: type[Enum]
+
+    layout: ClassVar[tuple[str, ...]] = (I64,)
+
+    @property
+    def python_type(self) -> type:
+        return self.enum
+
+    def freeze(self, image: Image, thing: Any) -> Sequence[Datum]:
+        return (self.enum._member_names_.index(thing._name_),)
+
+    def attribute(self, code: Emitter, value: Value, name: str) -> Value | None:
+        member = find(code, self.enum, name)
+        if isinstance(member, FunctionType | property) and type(member) is not _ENUM_PROPERTY:
+            return bind(code, value, member)
+        if name in ("name", "value") or all(name in vars(each) for each in self.enum):
+            return tabulated(code, value, name, lambda each: code.knowledge.read(each, name))
+        if any(name in vars(each) for each in self.enum) or name in self.enum.__members__:
+            raise Unsupported(f"reads `.{name}` of {self}", "give every member that attribute")
+        return None
+
+    def plain(self, code: Emitter, value: Value) -> Value:
+        for base in (each for each in (int, float, str) if issubclass(self.enum, each)):
+            return tabulated(code, value, base, getattr(base, f"__{base.__name__}__"))
+        return value
+
+
+_ENUM_PROPERTY = type(vars(Enum)["name"])
+
+
+def classify(knowledge: Knowledge, thing: Any) -> Kind | None:
+    if not isinstance(thing, Enum) or isinstance(thing, Flag | tuple):
+        return None
+    return Member(type(thing))
+
+
+def tabulated(code: Emitter, member: Value, key: Hashable, ask: Callable[[Any], Any]) -> Value:
+    """The answer for a member, from those that Python gives for them all."""
+    enum: Any = member.kind.python_type
+    table = code.knowledge.once((tabulated, enum, key), lambda: [*map(ask, enum)])
+    if member.constant is not MISSING:
+        return code.constant(table[member.word.integer or 0])
+    return sequences.item(code, code.constant(table), member.word)
+
+
+def by_value(code: Emitter, enum: Any, value: Value) -> Value:
+    """`Suit("h")`."""
+    if value.kind == Member(enum):
+        return value
+    members = code.knowledge.once((by_value, enum), lambda: {each._value_: each for each in enum})
+
+    def missing() -> Value:
+        if enum._missing_.__func__ is not Enum._missing_.__func__:  # type: ignore[attr-defined]
+            raise Unsupported(f"needs `_missing_` of {enum.__name__}")
+        raise Fault(f"looks for what is not in {enum.__name__}", ValueError)
+
+    is_there = code.call(operator.contains, members, value).word
+    return choose(code, is_there, partial(code.call, operator.getitem, members, value), missing)
+
+
+def _members(code: Emitter, enum: Value) -> Value:
+    return code.constant(code.knowledge.once((_members, enum.constant), lambda: [*enum.constant]))
+
+
+def _by_name(code: Emitter, enum: Value, name: Value, /) -> Value:
+    names = code.knowledge.once((_by_name, enum.constant), lambda: {**enum.constant.__members__})
+    return code.call(operator.getitem, names, name)
+
+
+def _contains(code: Emitter, enum: Value, wanted: Value, /) -> bool:
+    if not isinstance(wanted.kind, Member) or wanted.kind.enum is not enum.constant:
+        raise Unsupported("looks for a value in an enum", "look in a list of its values")
+    return True
+
+
+METHODS: dict[type, dict[str, Any]] = {
+    Enum: {"__hash__": Rule(lambda code, it, /: tabulated(code, it, hash, Enum.__hash__))},
+    EnumMeta: {
+        "__bool__": Rule(lambda code, enum, /: True),
+        "__contains__": Rule(_contains),
+        "__getitem__": Rule(_by_name),
+        "__iter__": Rule(lambda code, it, /: code.call(list.__iter__, _members(code, it))),
+        "__len__": Rule(lambda code, enum, /: len(enum.constant)),
+        "__reversed__": Rule(lambda code, it, /: code.call(reversed, _members(code, it))),
+    },
+}

@@ -1,0 +1,153 @@
+"""Functions that a model defines while it runs, the variables that they share, and generators."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from types import CodeType, FunctionType, GeneratorType
+from typing import Any, ClassVar, NamedTuple
+
+from oddsmith.compiler.core.emitter import ERROR_MASK, Emitter
+from oddsmith.compiler.core.facts import Cell
+from oddsmith.compiler.core.kinds import Kind, Record, Value
+from oddsmith.compiler.core.knowledge import Knowledge
+from oddsmith.compiler.core.llvm import POINTER, Word
+from oddsmith.compiler.core.merging import each_case
+from oddsmith.compiler.reading import ir
+from oddsmith.compiler.reading.reader import read
+from oddsmith.compiler.values import exceptions
+from oddsmith.compiler.values.iterators import Iterator, OnDone, OnItem
+from oddsmith.compiler.values.memory import stride
+from oddsmith.compiler.values.tuples import Tuple
+from oddsmith.model.places import is_oddsmith
+
+# Of other libraries' functions only these compile, since nothing watches what the rest read.
+_MIXINS = ("collections.abc", "_collections_abc")
+_ORDERINGS = ("_gt_from_", "_ge_from_", "_lt_from_", "_le_from_")
+
+
+@dataclass(frozen=True, eq=False)
+class Body:
+    """A function's code, and where its names lead."""
+
+    routine: ir.Routine
+    globals: dict[str, Any]
+    function: FunctionType | None  # if it was made before the trial, so its closure is constant
+    is_twin: bool  # one of oddsmith's own, which may use raw memory, and uses an iterator once
+    is_unchecked: bool  # a twin whose sums and differences cannot overflow
+    has_places: bool  # whether its lines are reported
+
+    @property
+    def draws_by_own_lines(self) -> bool:
+        """A scheme knows a draw by the user's line, never by one inside a slot."""
+        return self.has_places and not is_oddsmith(self.globals)
+
+    def inner(self, knowledge: Knowledge, code: CodeType) -> "Body":
+        flags = self.is_twin, self.is_unchecked, self.has_places
+        body: Body = knowledge.once(
+            (Body, id(code), id(self.globals)), lambda: Body(read(code), self.globals, None, *flags)
+        )
+        return body
+
+
+def body_of(knowledge: Knowledge, function: FunctionType) -> Body | None:
+    """None for a function that does not compile."""
+
+    def derive() -> Body | None:
+        code, home, model = function.__code__, function.__globals__.get("__name__"), knowledge.model
+        is_users = model.owns(function)
+        is_twin = not is_users and is_oddsmith(function.__globals__)
+        is_mixin = home in _MIXINS or (home == "functools" and code.co_name.startswith(_ORDERINGS))
+        if not (is_users or is_twin or is_mixin):
+            return None
+        is_generated = code.co_filename == "<string>" != model.place.file  # as by `dataclass`
+        is_unchecked = is_twin and hasattr(function, "is_unchecked")
+        has_places = is_users and not is_generated
+        return Body(read(code), function.__globals__, function, is_twin, is_unchecked, has_places)
+
+    body: Body | None = knowledge.once((Body, function), derive)
+    return body
+
+
+class Definition(NamedTuple):
+    body: Body
+    defaults: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Closure(Record):
+    """The variables that a function captured, and then the values of its defaults."""
+
+    @classmethod
+    def new(cls, body: Body, captured: Sequence[Value], defaults: dict[str, Value]) -> Value:
+        return cls.of(*captured, *defaults.values(), form=Definition(body, tuple(defaults)))
+
+    @property
+    def python_type(self) -> type:
+        return FunctionType
+
+    def split(self, closure: Value) -> tuple[Sequence[Value], dict[str, Value]]:
+        parts, count = closure.parts, len(self.parts) - len(self.form.defaults)
+        return parts[:count], dict(zip(self.form.defaults, parts[count:], strict=True))
+
+
+@dataclass(frozen=True)
+class Box(Kind):
+    """The address of a variable that changes while a closure can see it."""
+
+    content: Cell
+
+    layout: ClassVar[tuple[str, ...]] = (POINTER,)
+    family: ClassVar[str] = "box"
+
+    @classmethod
+    def new(cls, code: Emitter, value: Value) -> Value:
+        kind = cls(code.cell())
+        box = Value.of(kind, code.allocate(stride(code, kind.content)))
+        kind.set(code, box, value)
+        return box
+
+    @property
+    def cells(self) -> dict[str, Cell]:
+        return {"content": self.content}
+
+    def get(self, code: Emitter, box: Value) -> Value:
+        return code.load(self.content.kind, box.word, "variable")
+
+    def set(self, code: Emitter, box: Value, value: Value) -> None:
+        code.store(code.admit(self.content, value), box.word, "variable")
+
+
+class Pause(NamedTuple):
+    body: Body
+    label: int
+    names: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Generator(Iterator):
+    """The live variables of a paused generator. A step calls a function that starts at its label,
+    and returns the item with the next such state, or None at the end.
+    """
+
+    @property
+    def python_type(self) -> type:
+        return GeneratorType
+
+    def step(self, code: Emitter, value: Value, on_item: OnItem, on_done: OnDone) -> None:
+        body, label, names = self.form
+        handler = code.handler
+
+        def escaping(status: Word) -> None:
+            # Python turns a StopIteration that escapes a generator into another error.
+            is_stop = exceptions.is_among(code, status, StopIteration)
+            code.handler = handler
+            code.fail(code.select(is_stop, code.op("and", status, ~ERROR_MASK), status))
+            code.handler = escaping
+
+        code.handler = escaping if code.knowledge.cell(StopIteration).is_set else handler
+        try:
+            result = code.enter(body, label, dict(zip(names, value.parts, strict=True)))
+        finally:
+            code.handler = handler
+        each_case(
+            code, result, lambda it: on_item(*it.parts) if isinstance(it.kind, Tuple) else on_done()
+        )

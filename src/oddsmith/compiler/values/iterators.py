@@ -1,0 +1,374 @@
+"""Iterators. Each is a row of words that a step replaces, so a loop keeps it in registers.
+
+That is right only while one place can reach it. Wherever a program could reach it twice, it is
+moved into memory first, as a `Shared` iterator.
+"""
+
+import collections.abc
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import partial
+from types import GeneratorType
+from typing import Any, ClassVar
+
+from oddsmith.compiler.core.emitter import Emitter, Rule
+from oddsmith.compiler.core.errors import Fault, Unsupported
+from oddsmith.compiler.core.facts import Cell
+from oddsmith.compiler.core.kinds import NONE, UNKNOWN, Kind, Record, Union, Value, members_of
+from oddsmith.compiler.core.llvm import I64, POINTER, Word
+from oddsmith.compiler.core.members import special
+from oddsmith.compiler.core.merging import Junction, cases, each_case, splitting
+from oddsmith.compiler.library.intrinsics import require
+from oddsmith.compiler.reading import primitives
+from oddsmith.compiler.values.memory import stride
+from oddsmith.compiler.values.numbers import INT, index
+from oddsmith.compiler.values.tuples import Tuple
+
+# Each ends the current block. `OnItem` takes the item, and the iterator as it is afterwards.
+OnItem, OnDone = Callable[[Value, Value], None], Callable[[], None]
+
+_READY, _RUNNING, _FINISHED = range(3)
+
+
+class _AnyIterator(collections.abc.Iterator[Any]):
+    """Stands for the many classes of Python's own iterators."""
+
+
+@dataclass(frozen=True)
+class Iterator(Record):
+    is_finite: ClassVar[bool] = False
+
+    @property
+    def python_type(self) -> type:
+        return _AnyIterator
+
+    def step(self, code: Emitter, value: Value, on_item: OnItem, on_done: OnDone) -> None:
+        raise NotImplementedError
+
+    def left(self, code: Emitter, value: Value) -> Word | None:
+        """How many items are to come, if that is fixed."""
+        return None
+
+    def __str__(self) -> str:
+        return "an iterator"
+
+
+def fork(code: Emitter, has_item: Word, on_item: OnDone, on_done: OnDone) -> None:
+    blocks = code.block(), code.block()
+    code.branch(has_item, *blocks)
+    for code.current, arm in zip(blocks, (on_item, on_done), strict=True):
+        with code.path():
+            arm()
+
+
+def advance(code: Emitter, iterator: Value, on_item: OnItem, on_done: OnDone) -> None:
+    def step(each: Value) -> None:
+        if each.kind is UNKNOWN:
+            fork(code, Word("i1", "undef"), lambda: on_item(each, each), on_done)
+        else:
+            assert isinstance(each.kind, Iterator | Shared)
+            each.kind.step(code, each, on_item, on_done)
+
+    each_case(code, iterator, step)
+
+
+@Rule
+def stepped(code: Emitter, iterator: Value) -> Value:
+    """The next item with the rest of the iterator, or None."""
+    junction = Junction(code, code.spot(stepped))
+    advance(
+        code,
+        iterator,
+        lambda item, rest: junction.arrive({"": Tuple.of(item, rest)}),
+        lambda: junction.arrive({"": code.constant(None)}),
+    )
+    return junction.open()[""]
+
+
+@dataclass(frozen=True)
+class Shared(Kind):
+    """The address of a word that says whether it is ready, and then of an iterator."""
+
+    state: Cell
+
+    layout: ClassVar[tuple[str, ...]] = (POINTER,)
+    family: ClassVar[str] = "iterator"
+
+    @property
+    def python_type(self) -> type:
+        return _AnyIterator
+
+    @property
+    def cells(self) -> dict[str, Cell]:
+        return {"state": self.state}
+
+    def step(self, code: Emitter, value: Value, on_item: OnItem, on_done: OnDone) -> None:
+        result = code.call(_pull, value)
+        each_case(
+            code, result, lambda it: on_item(it.parts[0], value) if it.kind != NONE else on_done()
+        )
+
+    def hold(self, code: Emitter, value: Value, iterator: Value) -> None:
+        code.store(
+            code.admit(self.state, iterator, as_it_is=True), code.offset(value.word, 1), "iterator"
+        )
+        code.store_word(_READY, value.word, "iterator")
+
+    def __str__(self) -> str:
+        return "an iterator"
+
+
+def _pull(iterator: Any) -> Any:
+    """A function of its own, since a generator that calls itself has itself within its state."""
+    return _step_in_memory(iterator)
+
+
+@Rule
+def _step_in_memory(code: Emitter, value: Value) -> Value:
+    kind, junction = value.kind, Junction(code, code.spot(_step_in_memory))
+    assert isinstance(kind, Shared)
+    progress = code.load_word(I64, value.word, "iterator")
+    code.guard(
+        code.compare("ne", progress, _RUNNING), "resumes an iterator that runs or has failed"
+    )
+
+    def on_item(item: Value, rest: Value) -> None:
+        kind.hold(code, value, rest)
+        junction.arrive({"": Tuple.of(item)})
+
+    def on_done() -> None:
+        code.store_word(_FINISHED, value.word, "iterator")
+        junction.arrive({"": code.constant(None)})
+
+    def resume() -> None:
+        code.store_word(_RUNNING, value.word, "iterator")
+        state = code.load(kind.state.kind, code.offset(value.word, 1), "iterator")
+        advance(code, state, on_item, on_done)
+
+    fork(code, code.compare("eq", progress, _READY), resume, on_done)
+    return junction.open()[""]
+
+
+def shared(code: Emitter, value: Value) -> Value:
+    """A value with each iterator in it moved into memory."""
+    kind = value.kind
+    if not _has_iterator(kind):
+        return value
+    if isinstance(kind, Union):
+        return cases(code, value, partial(shared, code))
+    if isinstance(kind, Tuple):
+        return Tuple.of(*(shared(code, part) for part in value.parts), form=kind.form)
+    holder = Shared(code.cell())
+    result = Value.of(holder, code.allocate(code.op("add", stride(code, holder.state), 1)))
+    holder.hold(code, result, value)
+    return result
+
+
+def _has_iterator(kind: Kind) -> bool:
+    if isinstance(kind, Union | Tuple):
+        return any(map(_has_iterator, kind.members if isinstance(kind, Union) else kind.parts))
+    return isinstance(kind, Iterator)
+
+
+@dataclass(frozen=True)
+class Zip(Iterator):
+    """Its form says whether it is strict."""
+
+    @property
+    def is_finite(self) -> bool:  # type: ignore[override]
+        return any(getattr(part, "is_finite", False) for part in self.parts)
+
+    def left(self, code: Emitter, value: Value) -> Word | None:
+        sizes = [it.kind.left(code, it) for it in value.parts if isinstance(it.kind, Iterator)]
+        known = [size for size in sizes if size and size.integer is not None]
+        if known and len(known) == len(self.parts):
+            return min(known, key=lambda size: size.integer or 0)
+        return next(filter(None, sizes), None) if not known else None
+
+    def step(self, code: Emitter, value: Value, on_item: OnItem, on_done: OnDone) -> None:
+        sources, uneven = value.parts, "zips sequences of different lengths"
+
+        def take(items: tuple[Value, ...], rests: tuple[Value, ...]) -> None:
+            if len(items) == len(sources):
+                on_item(Tuple.of(*items), Zip.of(*rests, form=self.form))
+                return
+            end = partial(refuse if items else finish, 1) if self.form else on_done
+            advance(code, sources[len(items)], lambda a, b: take((*items, a), (*rests, b)), end)
+
+        def finish(at: int) -> None:
+            if at == len(sources):
+                on_done()
+            else:
+                advance(code, sources[at], refuse, partial(finish, at + 1))
+
+        def refuse(*_: Any) -> None:
+            code.fail(code.status(uneven, ValueError))
+
+        take((), ()) if sources else on_done()
+
+
+@dataclass(frozen=True)
+class Enumerate(Iterator):
+    @property
+    def is_finite(self) -> bool:  # type: ignore[override]
+        return bool(getattr(self.parts[1], "is_finite", False))
+
+    def left(self, code: Emitter, value: Value) -> Word | None:
+        source = value.parts[1]
+        return source.kind.left(code, source) if isinstance(source.kind, Iterator) else None
+
+    def step(self, code: Emitter, value: Value, on_item: OnItem, on_done: OnDone) -> None:
+        count, source = value.parts
+
+        def numbered(item: Value, rest: Value) -> None:
+            following = Value.of(INT, code.op("add nsw", count.word, 1))
+            on_item(Tuple.of(count, item), Enumerate.of(following, rest))
+
+        advance(code, source, numbered, on_done)
+
+
+def is_iterator(kind: Kind) -> bool:
+    return all(isinstance(each, Iterator | Shared) for each in members_of(kind))
+
+
+def _iterator_of(code: Emitter, values: Value) -> Value:
+    return special(code, values, "__iter__", otherwise=partial(_without_iter, code))
+
+
+def _without_iter(code: Emitter, values: Value) -> Value:
+    if not hasattr(values.kind.python_type, "__getitem__"):
+        raise Fault(f"goes through {values.kind}")
+    return code.call(_by_index, values)
+
+
+def _by_index(values: Any) -> collections.abc.Iterator[Any]:
+    position = 0
+    while True:
+        try:
+            item = values[position]
+        except (IndexError, StopIteration):
+            return
+        yield item
+        position += 1
+
+
+def _by_next(iterator: Any) -> collections.abc.Iterator[Any]:
+    while True:
+        try:
+            item = iterator.__next__()
+        except StopIteration:
+            return
+        yield item
+
+
+def _iterate(code: Emitter, values: Value, /) -> Value:
+    def wrapped(each: Value) -> Value:
+        return each if is_iterator(each.kind) else code.call(_by_next, each)
+
+    if is_iterator(values.kind):
+        return values
+    return cases(code, _iterator_of(code, values), wrapped)
+
+
+@splitting()
+def _next(code: Emitter, iterator: Value, /, *default: Value) -> Value:
+    if not is_iterator(iterator.kind):
+        return (
+            code.call(_next_or, iterator, *default)
+            if default
+            else special(code, iterator, "__next__")
+        )
+
+    def item_of(result: Value) -> Value:
+        if result.kind != NONE:
+            return result.parts[0]
+        if not default:
+            raise Fault("takes an item from an iterator that has ended", StopIteration)
+        return default[0]
+
+    return cases(code, code.call(stepped, iterator), item_of)
+
+
+def _next_or(iterator: Any, default: Any) -> Any:
+    try:
+        return iterator.__next__()
+    except StopIteration:
+        return default
+
+
+def _zip(code: Emitter, *sources: Value, strict: Any = False, **others: Value) -> Value:
+    is_strict = code.call(bool, strict)
+    if others.keys() == {"*"}:
+        return code.call(
+            _transposed, code.call(primitives.joined, Tuple.of(*sources), others["*"]), is_strict
+        )
+    if others or not isinstance(is_strict.constant, bool):
+        raise Unsupported("calls `zip` with a `strict` that varies", "write True or False there")
+    return Zip.of(*(_iterate(code, each) for each in sources), form=is_strict.constant)
+
+
+def _transposed(rows: Iterable[Any], is_strict: bool) -> collections.abc.Iterator[Any]:
+    return _columns([iter(row) for row in rows], is_strict)
+
+
+def _columns(sources: list[Any], is_strict: bool) -> collections.abc.Iterator[Any]:
+    while sources:
+        column = []
+        for source in sources:
+            for item in source:
+                column.append(item)
+                break
+            else:
+                if is_strict:
+                    require(
+                        not column and not any(True for it in sources for _ in it), "zips unevenly"
+                    )
+                return
+        yield tuple(column)
+
+
+def _enumerate(code: Emitter, iterable: Value, start: Any = 0) -> Value:
+    count = index(code, code.constant(start))
+    code.guard(code.compare("slt", count, 2**62), "works with integers beyond 64 bits")
+    return Enumerate.of(Value.of(INT, count), _iterate(code, iterable))
+
+
+def _reversed(code: Emitter, values: Value, /) -> Value:
+    def by_length(each: Value) -> Value:
+        return code.call(_backwards, each, code.call(len, each))
+
+    return special(code, values, "__reversed__", otherwise=by_length)
+
+
+def _backwards(values: Any, size: int) -> collections.abc.Iterator[Any]:
+    for position in range(size - 1, -1, -1):
+        require(position < len(values), "shortens what it goes through")
+        yield values[position]
+
+
+@splitting()
+def unpack_iterable(code: Emitter, values: Value, count: Value) -> Value:
+    iterator, items = _iterate(code, values), []
+
+    def expect(is_there: bool, result: Value) -> Value:
+        if (result.kind != NONE) != is_there:
+            raise Fault("unpacks the wrong number of values", ValueError)
+        return result
+
+    for _ in range(count.constant):
+        item, iterator = cases(code, code.call(stepped, iterator), partial(expect, True)).parts
+        items.append(item)
+    cases(code, code.call(stepped, iterator), partial(expect, False))
+    return Tuple.of(*items)
+
+
+_PROTOCOL = {"__iter__": Rule(lambda code, iterator: iterator), "__next__": _next}
+METHODS: dict[type, dict[str, Any]] = {_AnyIterator: _PROTOCOL, GeneratorType: _PROTOCOL}
+FUNCTIONS: dict[Any, Any] = {
+    enumerate: Rule(_enumerate),
+    iter: Rule(lambda code, values, /: shared(code, _iterator_of(code, values))),
+    next: _next,
+    primitives.iterate: Rule(_iterate),
+    reversed: Rule(_reversed),
+    zip: Rule(_zip),
+}

@@ -1,0 +1,391 @@
+"""Instances of the user's classes.
+
+A class and its subclasses share one layout, with a field for each attribute that any of them is
+ever given. The header has the class's number, whether all trials share the object, and a byte for
+each field that says whether it is set.
+"""
+
+import functools
+import inspect
+import struct
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass
+from enum import EnumMeta
+from functools import partial
+from types import MemberDescriptorType, SimpleNamespace
+from typing import Any, ClassVar
+
+from oddsmith.compiler.core.emitter import Emitter, Rule
+from oddsmith.compiler.core.errors import CHANGES_SHARED, Fault, Unsupported
+from oddsmith.compiler.core.facts import Cell, Facts
+from oddsmith.compiler.core.image import Data, Datum, Image
+from oddsmith.compiler.core.kinds import NOTHING, Kind, Value
+from oddsmith.compiler.core.knowledge import Knowledge, number
+from oddsmith.compiler.core.llvm import I64, LIKELY, POINTER, Word
+from oddsmith.compiler.core.members import Builtin, bind, find
+from oddsmith.compiler.core.merging import choose, merged
+from oddsmith.compiler.library import advice
+from oddsmith.compiler.values import enums, exceptions, tuples
+from oddsmith.compiler.values.numbers import INT
+from oddsmith.model.bytecode import MISSING
+from oddsmith.model.inventory import attribute_names
+
+_CLASS, _BYTE = "i16", "i8"
+_FROZEN, _FIRST_FLAG = 2, 3  # bytes of the header
+_BASE, _HASH = "$base", "$hash"  # fields: the list or dict that it extends, and a constant's hash
+_CONTAINERS = (list, dict)
+_HOOKS = ("__getattribute__", "__del__", "__new__", "__missing__")
+
+
+class Layout:
+    def __init__(self, knowledge: Knowledge) -> None:
+        self._knowledge = knowledge
+        self._cells: dict[str, Cell] = {}
+        self._positions: dict[str, int] = {}  # of the fields that anything is stored in
+        self._numbers: dict[type, int] = {}
+        self._growth = knowledge.cell()
+        self.size = knowledge.later(lambda: self._start(len(self._positions)))
+        self.header_bytes = knowledge.later(lambda: 8 * self._start(0))
+
+    def cell(self, name: str) -> Cell:
+        if name not in self._cells:
+            self._cells[name] = self._knowledge.cell()
+        return self._cells[name]
+
+    def fields(self) -> dict[str, Cell]:
+        """The function that asks is emitted again if there come to be more."""
+        self._growth.is_set  # noqa: B018
+        return {name: self._cells[name] for name in self._positions}
+
+    def add(self, name: str) -> Cell:
+        if name not in self._positions:
+            self._positions[name] = len(self._positions)
+            self._growth.notify()
+        return self.cell(name)
+
+    def number(self, cls: type) -> int:
+        return number(self._numbers, cls)
+
+    def flag(self, code: Emitter, instance: Value, name: str) -> Word:
+        return code.offset(instance.word, _FIRST_FLAG + self._positions[name], _BYTE)
+
+    def address(self, code: Emitter, instance: Value, name: str) -> Word:
+        start = self._knowledge.later(lambda: self._start(self._positions[name]), (id(self), name))
+        return code.offset(instance.word, start)
+
+    def _start(self, position: int) -> int:
+        before = [*self._positions][:position]
+        header = -(-(_FIRST_FLAG + len(self._positions)) // 8)
+        return header + sum(len(self._cells[name].kind.layout) for name in before)
+
+    def freeze(self, image: Image, thing: Any) -> Data:
+        held = _attributes(thing) | {_HASH: object.__hash__(thing)}
+        flags = bytes(name in held for name in self._positions)
+        header = struct.pack("hb", self.number(type(thing)), 1) + flags
+        data: list[Datum] = [*memoryview(header.ljust(8 * self._start(0), b"\0")).cast("q")]
+        for name, cell in self.fields().items():
+            kind = cell.kind
+            data += kind.freeze(image, held[name]) if name in held else [0] * len(kind.layout)
+        return data
+
+
+@dataclass(frozen=True)
+class Instance(Kind):
+    fields: Layout
+    classes: frozenset[type]
+    root: type
+
+    layout: ClassVar[tuple[str, ...]] = (POINTER,)
+
+    @property
+    def python_type(self) -> type:
+        """The most that its classes have in common."""
+        first = min(self.classes, key=self.fields.number)
+        return next(it for it in first.__mro__ if all(issubclass(cls, it) for cls in self.classes))
+
+    @property
+    def family(self) -> Hashable:
+        return self.root
+
+    @property
+    def shape(self) -> Hashable:
+        return self.classes
+
+    @property
+    def cells(self) -> dict[str, Cell]:
+        return self.fields.fields()
+
+    def joined(self, other: Any, facts: Facts) -> Kind:
+        return Instance(self.fields, self.classes | other.classes, self.root)
+
+    def holds(self, thing: Any) -> bool:
+        return type(thing) in self.classes
+
+    def freeze(self, image: Image, thing: Any) -> Sequence[Datum]:
+        return (image.shared(thing, None, partial(self.fields.freeze, image, thing)),)
+
+    def by_class(
+        self,
+        code: Emitter,
+        value: Value,
+        key: Callable[[type], Any],
+        then: Callable[[Value, Any], Value],
+    ) -> Value:
+        groups: list[tuple[Any, list[type]]] = []
+        for cls in sorted(self.classes, key=self.fields.number):
+            found = key(cls)
+            alike = (classes for each, classes in groups if _is_same_member(each, found))
+            if (group := next(alike, None)) is None:
+                groups.append((found, group := []))
+            group.append(cls)
+        if len(groups) == 1:
+            return then(value, groups[0][0])
+        numbers = [[*map(self.fields.number, classes)] for _, classes in groups]
+        blocks = code.switch(code.load_word(_CLASS, value.word, "class"), numbers)
+        arms = (
+            partial(
+                then,
+                Value(Instance(self.fields, frozenset(classes), self.root), value.words),
+                found,
+            )
+            for found, classes in groups
+        )
+        return merged(code, zip((each[0] for each in numbers), blocks, arms, strict=True))
+
+    def attribute(self, code: Emitter, value: Value, name: str) -> Value | None:
+        def resolve(instance: Value, member: Any) -> Value:
+            if hasattr(type(member), "__set__") and not isinstance(member, MemberDescriptorType):
+                return bind(code, instance, member)
+            return self.get(
+                code, instance, name, partial(_from_class, code, instance, name, member)
+            )
+
+        return self.by_class(code, value, lambda cls: find(code, cls, name), resolve)
+
+    def plain(self, code: Emitter, value: Value) -> Value:
+        if not issubclass(self.root, _CONTAINERS):
+            return value
+        return code.load(
+            self.fields.cell(_BASE).kind, self.fields.address(code, value, _BASE), _BASE
+        )
+
+    def get(self, code: Emitter, value: Value, name: str, otherwise: Callable[[], Any]) -> Value:
+        """An attribute of the object itself."""
+        if value.constant is not MISSING and not name.startswith("$"):
+            held = _attributes(value.constant, with_base=False)
+            return code.constant(held[name] if name in held else otherwise())
+        if (kind := self.fields.cell(name).kind) is NOTHING:
+            return code.constant(otherwise())
+
+        def load() -> Value:
+            return code.load(kind, self.fields.address(code, value, name), name)
+
+        return choose(code, self.has(code, value, name), load, otherwise, LIKELY)
+
+    def has(self, code: Emitter, value: Value, name: str) -> Word:
+        flag = code.load_word(_BYTE, self.fields.flag(code, value, name), f"has {name}")
+        return code.compare("ne", flag, 0)
+
+    def set(self, code: Emitter, value: Value, name: str, content: Value) -> None:
+        content = code.admit(self.fields.add(name), content)
+        code.store(content, self.fields.address(code, value, name), name)
+        self._mark(code, value, name, 1)
+
+    def _mark(self, code: Emitter, value: Value, name: str, is_set: int) -> None:
+        code.store_word(
+            Word(_BYTE, str(is_set)), self.fields.flag(code, value, name), f"has {name}"
+        )
+
+
+def _is_same_member(a: Any, b: Any) -> bool:
+    return a is b or (isinstance(a, Builtin) and isinstance(b, Builtin) and a == b)
+
+
+def kind_of(instance: Value) -> Instance:
+    assert isinstance(instance.kind, Instance)
+    return instance.kind
+
+
+def _from_class(code: Emitter, instance: Value, name: str, member: Any) -> Value:
+    if isinstance(member, functools.cached_property):
+        return _cached(code, instance, name, member)
+    if member is not MISSING and not isinstance(member, MemberDescriptorType):
+        return bind(code, instance, member)
+
+    def fall_back(each: Value, hook: Any) -> Value:
+        if hook is MISSING:
+            raise Fault(f"reads `.{name}` of {each.kind}, which has none", AttributeError)
+        return code.call(bind(code, each, hook), name)
+
+    return instance.kind.by_class(
+        code, instance, lambda cls: find(code, cls, "__getattr__"), fall_back
+    )
+
+
+def _cached(code: Emitter, instance: Value, name: str, member: Any) -> Value:
+    content = code.shared(code.call(member.func, instance))
+    if any(each.cells for each in content.kind.within()):  # a shared object would keep it for good
+        check_changeable(code, instance)
+    with code.rarely(code.negate(is_frozen(code, instance))):
+        kind_of(instance).set(code, instance, name, content)
+    return content
+
+
+def is_frozen(code: Emitter, instance: Value) -> Word:
+    flag = code.load_word(_BYTE, code.offset(instance.word, _FROZEN, _BYTE), "frozen")
+    return code.compare("ne", flag, 0)
+
+
+def set_frozen(code: Emitter, instance: Value, is_shared: bool) -> None:
+    code.store_word(
+        Word(_BYTE, str(int(is_shared))), code.offset(instance.word, _FROZEN, _BYTE), "frozen"
+    )
+
+
+def check_changeable(code: Emitter, instance: Value) -> None:
+    code.guard(code.negate(is_frozen(code, instance)), CHANGES_SHARED)
+
+
+def _objection(knowledge: Knowledge, cls: type) -> str | None:
+    """Why objects of a class do not compile. It completes "the class ..."."""
+    own = [base for base in cls.__mro__ if knowledge.model.owns(base)]
+    for name in (hook for hook in _HOOKS if any(hook in vars(base) for base in own)):
+        return f"defines `{name}`"
+    if type(cls).__call__ is not type.__call__:
+        return "has a metaclass that makes its objects"
+    for base in (each for each in cls.__mro__[:-1] if each not in own):
+        is_plain = base.__module__ in ("abc", "typing", "collections.abc", "_collections_abc")
+        if not (is_plain or base in (*_CONTAINERS, SimpleNamespace) or base in exceptions.METHODS):
+            return f"extends `{base.__name__}`"
+        if base in _CONTAINERS:  # Python's own code would pass over these methods in places
+            replaced = {name for each in own for name in vars(each) if name in vars(base)}
+            for name in replaced - {"__init__", "__repr__", "__doc__"}:
+                if name.startswith("__"):
+                    return f"replaces `{name}` of `{base.__name__}`"
+    return None
+
+
+def _kind_for(knowledge: Knowledge, cls: type) -> Instance:
+    def derive() -> Instance:
+        container = next((each for each in _CONTAINERS if issubclass(cls, each)), object)
+        own = [it for it in cls.__mro__ if knowledge.model.owns(it) and issubclass(it, container)]
+        root = own[-1] if own else cls
+        return Instance(
+            knowledge.once((Layout, root), lambda: Layout(knowledge)), frozenset([cls]), root
+        )
+
+    kind: Instance = knowledge.once((Instance, cls), derive)
+    return kind
+
+
+def _attributes(thing: Any, with_base: bool = True) -> dict[str, Any]:
+    held = dict(getattr(thing, "__dict__", ()))
+    for name in attribute_names(thing)[len(held) :]:  # its slots
+        if not name.startswith("__") and hasattr(thing, name):
+            held[name] = getattr(thing, name)
+    container = next((each for each in _CONTAINERS if with_base and isinstance(thing, each)), None)
+    return held | {_BASE: container(thing)} if container else held
+
+
+def classify(knowledge: Knowledge, thing: Any) -> Kind | None:
+    cls = type(thing)
+    if not knowledge.once((classify, cls), lambda: _is_compiled(knowledge, cls)):
+        return None
+    kind = _kind_for(knowledge, cls)
+    for name, each in _attributes(thing).items():
+        knowledge.admit(kind.fields.add(name), [each])
+    return kind
+
+
+def _is_compiled(knowledge: Knowledge, cls: type) -> bool:
+    return (cls is SimpleNamespace or knowledge.model.owns(cls)) and not _objection(knowledge, cls)
+
+
+def construct(code: Emitter, cls: type, values: list[Value], named: dict[str, Value]) -> Value:
+    """A call of any class that has no rule of its own."""
+    knowledge = code.knowledge
+    if isinstance(cls, EnumMeta) and len(values) == 1 and not named:
+        return enums.by_value(code, cls, *values)
+    if issubclass(cls, tuple) and tuples.is_named_tuple(cls):
+        return tuples.construct(code, cls, values, named)
+    if cls is not SimpleNamespace and not knowledge.model.owns(cls):
+        if issubclass(cls, BaseException):
+            return Value(exceptions.Error(cls))
+        raise advice.for_call(cls)
+    if objection := _objection(knowledge, cls):
+        raise Unsupported(f"makes a {cls.__name__}, whose class {objection}", "use a plain class")
+    if inspect.isabstract(cls):
+        raise Fault(f"makes a {cls.__name__}, whose class is abstract")
+    kind = _kind_for(knowledge, cls)
+    instance = Value.of(kind, code.allocate(kind.fields.size))
+    code.clear_bytes(instance.word, kind.fields.header_bytes)
+    code.store_word(Word(_CLASS, str(kind.fields.number(cls))), instance.word, "class")
+    for container in (each for each in _CONTAINERS if issubclass(cls, each)):
+        kind.set(code, instance, _BASE, code.call(container))
+    result = code.call(bind(code, instance, find(code, cls, "__init__")), *values, **named)
+    if result.constant is not None and not code.is_surveying:
+        raise Fault("returns something from `__init__`")
+    return instance
+
+
+def _set_attribute(code: Emitter, owner: Value, name: Value, content: Value, /) -> Value:
+    def store(instance: Value, member: Any) -> Value:
+        if isinstance(member, property):
+            if member.fset is None:
+                raise Fault(f"sets the property `.{name.constant}`", AttributeError)
+            code.call(member.fset, instance, content)
+        elif hasattr(type(member), "__set__") and not isinstance(member, MemberDescriptorType):
+            code.call(type(member).__set__, member, instance, content)
+        elif member is False:
+            raise Fault(f"sets `.{name.constant}`, which is not among the slots")
+        else:
+            check_changeable(code, instance)
+            kind_of(instance).set(code, instance, name.constant, content)
+        return code.constant(None)
+
+    def target(cls: type) -> Any:
+        member = find(code, cls, name.constant)
+        if isinstance(member, Builtin) and name.constant.startswith("__"):
+            raise Unsupported(f"sets `.{name.constant}`")
+        return member if hasattr(type(member), "__set__") else bool(cls.__dictoffset__)
+
+    if not isinstance(owner.kind, Instance):
+        raise Unsupported(f"sets an attribute of {owner.kind}", "keep what changes in an object")
+    return owner.kind.by_class(code, owner, target, store)
+
+
+def _delete_attribute(code: Emitter, owner: Value, name: Value, /) -> None:
+    kind = owner.kind
+    if not isinstance(kind, Instance) or any(hasattr(cls, name.constant) for cls in kind.classes):
+        raise Unsupported(f"deletes `.{name.constant}` of {kind}", "set it to None")
+    check_changeable(code, owner)
+    kind.get(code, owner, name.constant, partial(_from_class, code, owner, name.constant, MISSING))
+    kind._mark(code, owner, name.constant, 0)
+
+
+def _hash(code: Emitter, instance: Value, /) -> Value:
+    if not isinstance(kind := instance.kind, Instance):
+        raise Unsupported(f"uses {kind} as a key")
+    kind.fields.add(_HASH).widen(INT)
+    address = Value.of(INT, code.op("lshr", code.cast("ptrtoint", instance.word, I64), 3))
+    return choose(
+        code,
+        is_frozen(code, instance),
+        lambda: kind.get(code, instance, _HASH, lambda: address),
+        lambda: address,
+    )
+
+
+def _fill_namespace(code: Emitter, instance: Value, /, **named: Value) -> None:
+    for name, content in named.items():
+        if not name.isidentifier():
+            raise Unsupported("makes a SimpleNamespace with **", "name its attributes one by one")
+        kind_of(instance).set(code, instance, name, content)
+
+
+_SETTING = {"__setattr__": Rule(_set_attribute), "__delattr__": Rule(_delete_attribute)}
+METHODS: dict[type, dict[str, Any]] = {
+    object: _SETTING | {"__hash__": Rule(_hash), "__init__": Rule(lambda code, instance, /: None)},
+    SimpleNamespace: _SETTING | {"__init__": Rule(_fill_namespace)},
+    BaseException: _SETTING,
+}

@@ -1,0 +1,208 @@
+"""The compiled twin of `model.rng`, and the tables that it draws from.
+
+An rng needs no words: its stream's name is part of its kind, and its state is in the context.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+from oddsmith.compiler.core.emitter import Emitter, Rule
+from oddsmith.compiler.core.errors import Cause, Fault, Unsupported
+from oddsmith.compiler.core.kinds import NONE, Kind, Record, Value
+from oddsmith.compiler.core.knowledge import Knowledge, number
+from oddsmith.compiler.core.llvm import Word
+from oddsmith.compiler.core.members import plain
+from oddsmith.compiler.core.merging import cases, splitting
+from oddsmith.compiler.library.intrinsics import require, unchecked
+from oddsmith.compiler.values import sequences
+from oddsmith.compiler.values.numbers import BOOL, INT, WORD, as_float, index
+from oddsmith.compiler.values.sequences import Seq
+from oddsmith.model.rng import Rng
+from oddsmith.random import variates
+from oddsmith.random.streams import MAIN
+from oddsmith.sampling.discrete import Discrete
+
+DRAWS_LEFT = "draws left"  # a slot of the context
+
+
+@dataclass(frozen=True)
+class Stream(Kind):
+    name: str
+    role: type = Rng  # or the class that a scheme or a sampler sees it as
+
+    @property
+    def python_type(self) -> type:
+        return self.role
+
+    def __str__(self) -> str:
+        return "an rng"
+
+
+def state_of(code: Emitter, stream: Value) -> Word:
+    """The address of a stream's four words. Each one that is used is seeded as a trial starts."""
+    assert isinstance(stream.kind, Stream)
+    number(code.knowledge.streams, stream.kind.name)
+    return code.slot((Stream, stream.kind.name), 4)
+
+
+def seen_as(stream: Value, role: type) -> Value:
+    assert isinstance(stream.kind, Stream)
+    return Value(Stream(stream.kind.name, role))
+
+
+@dataclass(frozen=True)
+class Sampler(Record):
+    """A Discrete: its table, its labels or None, and perhaps its ladder. The form is its method."""
+
+    python_type: ClassVar[type] = Discrete
+
+    def holds(self, thing: Any) -> bool:
+        return type(thing) is Discrete and thing.method == self.form
+
+    def parts_of(self, thing: Any) -> Sequence[Any]:
+        return thing.table, thing.labels, *([thing.ladder] if self.parts[2:] else ())
+
+
+def classify(knowledge: Knowledge, thing: Any) -> Kind | None:
+    if type(thing) is not Discrete:
+        return None
+    (words := knowledge.cell(Sampler)).widen(WORD)
+    labels = Seq(knowledge.admit(knowledge.cell(), thing.labels), tuple) if thing.labels else NONE
+    ladder = [knowledge.kind_of(thing.ladder)] if knowledge.needs_ladders else []
+    return Sampler((Seq(words, tuple), labels, *ladder), thing.method)
+
+
+def _spend(code: Emitter) -> None:
+    left = code.get(DRAWS_LEFT)
+    code.guard(code.compare("sgt", left, 0), "never stops drawing", cause=Cause.ENDLESS)
+    code.put(DRAWS_LEFT, code.op("sub nsw", left, 1))
+
+
+def _fair(
+    code: Emitter, rng: Value, size: Word, error: type[Exception] | None = ValueError
+) -> Word:
+    if (size.integer or 0) <= 0:
+        code.guard(code.compare("sgt", size, 0), "draws from an empty range", error)
+    _spend(code)
+    drawn: Word = code.choices.below(code, rng, size)
+    code.assume(code.compare("ult", drawn, size))  # spares later checks
+    return drawn
+
+
+def _below(code: Emitter, rng: Value, /, n: Value) -> Value:
+    return Value.of(INT, _fair(code, rng, index(code, n), None))
+
+
+def _die(code: Emitter, rng: Value, /, sides: Value) -> Value:
+    return Value.of(INT, code.op("add nsw", _fair(code, rng, index(code, sides), None), 1))
+
+
+def _chance(code: Emitter, rng: Value, /, p: Value) -> Value:
+    word = as_float(code, p)
+    is_chance = code.op("and", code.compare("oge", word, 0.0), code.compare("ole", word, 1.0))
+    code.guard(is_chance, "uses a chance outside 0 to 1")
+    _spend(code)
+    return Value.of(BOOL, code.choices.chance(code, rng, word))
+
+
+@splitting(2)
+def _draw(code: Emitter, rng: Value, /, table: Value) -> Value:
+    if not isinstance(table.kind, Sampler):
+        raise (Unsupported if table.kind.python_type is not type(None) else Fault)(
+            f"draws from {table.kind}"
+        )
+    _spend(code)
+    position = code.choices.draw(code, rng, table)
+
+    def label(labels: Value) -> Value:
+        return (
+            Value.of(INT, position)
+            if labels.kind == NONE
+            else sequences.item(code, labels, position)
+        )
+
+    return cases(code, table.parts[1], label)
+
+
+def _choice(code: Emitter, rng: Value, /, sequence: Value) -> Value:
+    def pick(items: Value) -> Value:
+        if hasattr(items.kind.python_type, "keys") or items.form in (set, frozenset):
+            raise Fault(f"picks an item from {items.kind}")
+        position = _fair(code, rng, code.call(len, items).word)
+        return code.call(_item, items, Value.of(INT, position))
+
+    return cases(code, sequence, pick)
+
+
+@Rule
+def _item(code: Emitter, items: Value, position: Value) -> Value:
+    if isinstance(items.kind, Seq):
+        return sequences.item(code, items, position.word)
+    return code.call(code.call(getattr, items, "__getitem__"), position)
+
+
+def _shuffle(code: Emitter, rng: Value, /, items: Value) -> None:
+    def shuffle(each: Value) -> None:
+        each = plain(code, each)
+        if isinstance(each.kind, Seq) and each.form is not tuple:
+            sequences.check_changeable(code, each)
+            code.call(_swap_down, rng, sequences.buffer_of(code, each), code.call(len, each))
+        elif getattr(each.form, "ndim", None) == 1:
+            code.call(_swap_down, rng, each, code.call(len, each))
+        else:
+            raise Unsupported(f"shuffles {each.kind}", "shuffle a list")
+
+    cases(code, items, shuffle)
+
+
+@unchecked
+def _swap_down(rng: Any, items: Any, size: int) -> None:
+    while size > 1:
+        other, size = rng.below(size), size - 1
+        items[size], items[other] = items[other], items[size]
+
+
+@Rule
+def _bits(code: Emitter, rng: Value) -> Value:
+    _spend(code)
+    return Value.of(INT, code.choices.bits(code, rng))
+
+
+def _uniform(rng: Any, /, low: float = 0.0, high: float = 1.0) -> float:
+    low, high = float(low), float(high)
+    require(low <= high, "draws from an empty range")
+    return low + (high - low) * variates.uniform(_bits(rng))
+
+
+def _normal(rng: Any, /, mean: float = 0.0, sd: float = 1.0) -> float:
+    require(0 <= sd < math.inf, "uses an sd that is negative or infinite")
+    return float(mean) + float(sd) * variates.normal(_bits(rng))
+
+
+def _exponential(rng: Any, /, mean: float = 1.0) -> float:
+    require(0 <= mean < math.inf, "uses a mean that is negative or infinite")
+    return float(mean) * variates.exponential(_bits(rng))
+
+
+def _stream(code: Emitter, rng: Value, /, name: Value) -> Value:
+    if type(name.constant) is not str or name.constant == MAIN:
+        raise Unsupported("works out the name of a stream", "write the name as a constant")
+    return Value(Stream(name.constant))
+
+
+METHODS: dict[type, dict[str, Any]] = {
+    Rng: {
+        "below": Rule(_below),
+        "chance": Rule(_chance),
+        "choice": Rule(_choice),
+        "die": Rule(_die),
+        "draw": _draw,
+        "exponential": _exponential,
+        "normal": _normal,
+        "shuffle": Rule(_shuffle),
+        "stream": Rule(_stream),
+        "uniform": _uniform,
+    }
+}

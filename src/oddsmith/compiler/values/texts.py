@@ -1,0 +1,408 @@
+"""Strings. Each is one word, and equal strings have equal words, so they compare like ints.
+
+A string of up to seven characters below 256 is held in the word itself: twice its length plus one
+in the lowest byte, and then the characters. Any other is the address of its only copy.
+
+A string that a trial builds is worked out only if something reads it. So a log costs next to
+nothing, and may show things that compiled code could not format.
+"""
+
+import operator
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial, reduce
+from typing import Any, ClassVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from oddsmith.compiler.core.emitter import Emitter, Rule
+from oddsmith.compiler.core.errors import Fault, Unsupported
+from oddsmith.compiler.core.facts import Cell, Facts
+from oddsmith.compiler.core.image import Datum, Image
+from oddsmith.compiler.core.kinds import Kind, Value, members_of
+from oddsmith.compiler.core.knowledge import Knowledge
+from oddsmith.compiler.core.llvm import I64, LIKELY, POINTER, Word
+from oddsmith.compiler.core.members import comparisons, plain
+from oddsmith.compiler.core.merging import cases, choose, splitting
+from oddsmith.compiler.library import intrinsics, text_methods
+from oddsmith.compiler.library.intrinsics import code_at, require, text_of, unchecked
+from oddsmith.compiler.reading import primitives
+from oddsmith.compiler.values.memory import Buffer, address_of, at_address, fresh
+from oddsmith.compiler.values.numbers import BOOL, INT, index, word
+
+_SHORT, _EMPTY = 7, 1
+# The words of a long string. Those that a trial makes form a tree, by the bits of their digests.
+_DIGEST, _LENGTH, _CHILDREN, _CHARACTERS = 0, 1, 2, 4
+_MIXER = 0x2545F4914F6CDD1D
+_WORDS = Buffer(None, "text")
+
+
+@dataclass(frozen=True)
+class Text(Kind):
+    is_read: Cell | None = None  # a flag. Without one, the string is there in any case
+
+    layout: ClassVar[tuple[str, ...]] = (I64,)
+    python_type: ClassVar[type] = str
+    family: ClassVar[type] = str
+
+    @property
+    def shape(self) -> Any:
+        return str, self.is_read is None
+
+    def joined(self, other: Any, facts: Facts) -> Kind:
+        if self.is_read and other.is_read:
+            self.is_read.unify(other.is_read)
+        return self if self.is_read else other  # type: ignore[no-any-return]
+
+    def holds(self, thing: Any) -> bool:
+        return type(thing) in (str, np.str_)
+
+    def freeze(self, image: Image, thing: Any) -> Sequence[Datum]:
+        return (text_word(image, str(thing)),)
+
+    def __str__(self) -> str:
+        return "a string"
+
+
+TEXT = Text()
+
+
+def classify(knowledge: Knowledge, thing: Any) -> Kind | None:
+    return TEXT if TEXT.holds(thing) else None
+
+
+def text_word(image: Image, text: str) -> int:
+    if len(text) <= _SHORT and max(text, default="") < "\u0100":
+        return int.from_bytes(bytes([2 * len(text) + 1, *map(ord, text)]), "little", signed=True)
+    if text not in image.texts:
+        codes, digest = [*map(ord, text)], 0
+        for each in codes:
+            digest = (digest + each + 1) * _MIXER % 2**64
+        image.texts[text] = np.array([digest >> 8, len(text), 0, 0, *codes], np.int64)
+    return int(image.texts[text].ctypes.data)
+
+
+def known_texts(image: Image) -> NDArray[np.int64]:
+    """A mask, and then a hash table of the long strings that exist before any trial."""
+    mask = 2 ** (1 + len(image.texts).bit_length()) - 1
+    slots = [0] * (mask + 1)
+    for text in image.texts.values():
+        slot = int(text[_DIGEST]) >> 16
+        while slots[slot & mask]:
+            slot += 1
+        slots[slot & mask] = text.ctypes.data
+    return np.array([mask, *slots], np.int64)
+
+
+def read(code: Emitter, value: Value) -> Word:
+    """The word of a string. All that looks at one must ask this way, or it is never built."""
+
+    def demand(each: Value) -> Value:
+        each = plain(code, each)
+        if not isinstance(each.kind, Text):
+            if issubclass(each.kind.python_type, str):
+                raise Unsupported(f"uses {each.kind} as a string", "use a plain str")
+            raise Fault(f"uses {each.kind} as a string")
+        if each.kind.is_read:
+            each.kind.is_read.raise_flag()
+        return Value.of(INT, each.word)
+
+    return cases(code, value, demand).word
+
+
+def made(code: Emitter, build: Callable[[], Value]) -> Value:
+    """A new string. `build` runs only if it is read, so it must neither fail nor have effects."""
+    position, code.position = code.position, code.spot(made)
+    try:
+        is_read = code.cell()
+        return Value.of(Text(is_read), read(code, build()) if is_read.is_set else _EMPTY)
+    finally:
+        code.position = position
+
+
+def unreadable(code: Emitter, what: str) -> Value:
+    """The text of something that compiled code cannot write out. It will do for a log."""
+
+    def refuse() -> Value:
+        raise Unsupported(f"reads the text of {what}", "work with its parts instead")
+
+    return made(code, refuse)
+
+
+def is_text(code: Emitter, value: Value) -> bool:
+    return isinstance(plain(code, value).kind, Text)
+
+
+@Rule
+def bits_of(code: Emitter, text: Value) -> Value:
+    return code.call(word, Value.of(INT, read(code, text)))
+
+
+@Rule
+def _from_bits(code: Emitter, bits: Value) -> Value:
+    return Value.of(TEXT, bits.word)
+
+
+def _by_size(code: Emitter, bits: Word, short: Callable[[], Word], at: Callable[[], Any]) -> Value:
+    """An int from a short string's word, or from this position in a long one."""
+
+    def long() -> Value:
+        return _WORDS.get(code, Value.of(_WORDS, code.cast("inttoptr", bits, POINTER)), at())
+
+    is_short = code.cast("trunc", bits, "i1")
+    return choose(code, is_short, lambda: Value.of(INT, short()), long)
+
+
+def _length(code: Emitter, text: Value, /) -> Any:
+    if isinstance(text.constant, str):
+        return len(text.constant)
+    bits = read(code, text)
+    return _by_size(
+        code, bits, lambda: code.op("and", code.op("lshr", bits, 1), 7), lambda: _LENGTH
+    )
+
+
+def _code_at(code: Emitter, text: Value, position: Value) -> Value:
+    bits, at = read(code, text), index(code, position)
+
+    def short() -> Word:
+        return code.op("and", code.op("lshr", bits, code.op("add", code.op("shl", at, 3), 8)), 255)
+
+    return _by_size(code, bits, short, lambda: code.op("add", at, _CHARACTERS))
+
+
+@unchecked
+def _character(point: int) -> Any:
+    return _from_bits(point << 8 | 3) if point < 256 else _interned([point])
+
+
+@unchecked
+def _text_of(codes: list[int]) -> Any:
+    if len(codes) <= _SHORT:
+        bits, widest = word(2 * len(codes) + 1), 0
+        for position, point in enumerate(codes):
+            bits |= word(point) << 8 * position + 8
+            widest |= point
+        if widest < 256:
+            return _from_bits(bits)
+    return _interned(codes)
+
+
+@Rule
+def _tables(code: Emitter) -> Value:
+    """The hash table of `known_texts`, and the word that holds the root of this trial's tree."""
+    known = Value.of(_WORDS, code.get("texts", POINTER))
+    root = code.load_word(I64, code.slot("new texts", is_cleared=True), "context")
+    return code.call(primitives.build_tuple, known, Value.of(INT, root))
+
+
+@Rule
+def _set_root(code: Emitter, address: Value) -> None:
+    code.store_word(address.word, code.slot("new texts", is_cleared=True), "context")
+
+
+@unchecked
+def _interned(codes: list[int]) -> Any:
+    """The one copy of a long string."""
+    mixed = word(0)
+    for point in codes:
+        mixed = (mixed + point + 1) * _MIXER
+    digest, (known, address) = int(mixed >> 8), _tables()
+    slot = digest >> 16
+    while found := known[1 + (slot & known[0])]:
+        if at_address(found, known)[_DIGEST] == digest:
+            return _confirmed(at_address(found, known), codes)
+        slot += 1
+    parent, side, path = known, -1, digest
+    while address:
+        parent, side, path = (
+            at_address(address, known),
+            _CHILDREN + (path >> 55 & 1),
+            path << 1 & 2**56 - 1,
+        )
+        if parent[_DIGEST] == digest:
+            return _confirmed(parent, codes)
+        address = parent[side]
+    text = fresh(known, _CHARACTERS + len(codes))
+    text[_DIGEST], text[_LENGTH], text[_CHILDREN], text[_CHILDREN + 1] = digest, len(codes), 0, 0
+    for position, point in enumerate(codes):
+        text[_CHARACTERS + position] = point
+    if side < 0:
+        _set_root(address_of(text))
+    else:
+        parent[side] = address_of(text)
+    return _from_bits(address_of(text))
+
+
+@unchecked
+def _confirmed(text: Any, codes: list[int]) -> Any:
+    reason = "makes two strings with the same digest"
+    require(text[_LENGTH] == len(codes), reason)
+    for position, point in enumerate(codes):
+        require(text[_CHARACTERS + position] == point, reason)
+    return _from_bits(address_of(text))
+
+
+@unchecked
+def _joined(first: str, second: str) -> Any:
+    a, b = bits_of(first), bits_of(second)
+    if a & b & 1 and (a & 14) + (b & 14) <= 2 * _SHORT:
+        return _from_bits(a + (b & 14) | (b >> 8 << 8) << ((a & 14) << 2))
+    return text_of(text_methods.codes_of(first) + text_methods.codes_of(second))
+
+
+def concatenated(code: Emitter, *pieces: Value) -> Value:
+    if all(type(each.constant) is str for each in pieces):
+        return code.constant("".join(each.constant for each in pieces))
+    return made(code, lambda: reduce(partial(code.call, _joined), pieces))
+
+
+def _add(code: Emitter, text: Value, other: Value, /) -> Any:
+    return concatenated(code, text, other) if is_text(code, other) else NotImplemented
+
+
+@unchecked
+def _item(text: str, position: int) -> Any:
+    size = len(text)
+    if position < 0:
+        position += size
+    if not 0 <= position < size:
+        raise IndexError
+    return _character(code_at(text, position))
+
+
+@unchecked
+def _sliced(text: str, part: slice) -> Any:
+    positions, bits = range(len(text))[part], bits_of(text)
+    if bits & 1 and positions.step == 1:
+        size = len(positions)
+        kept = (bits >> 8 >> 8 * positions.start) & (word(1) << 8 * size) - 1
+        return _from_bits(kept << 8 | 2 * size + 1)
+    return text_of([code_at(text, position) for position in positions])
+
+
+@splitting(2)
+def _get_item(code: Emitter, text: Value, key: Value, /) -> Value:
+    text = _as_read(code, text)
+    if key.kind.python_type is slice:
+        return code.call(_sliced, text, key)
+    return code.call(_item, text, Value.of(INT, index(code, key)))
+
+
+def _as_read(code: Emitter, text: Value) -> Value:
+    """Twins are then compiled once, wherever their strings come from."""
+    return text if text.kind is TEXT else Value.of(TEXT, read(code, text))
+
+
+def _characters(text: str, /) -> Iterator[str]:
+    return (_character(code_at(text, position)) for position in range(len(text)))
+
+
+def _compare(op: Callable[..., Any], code: Emitter, text: Value, other: Value, /) -> Any:
+    if not is_text(code, other):
+        return NotImplemented
+    if op in (operator.eq, operator.ne):
+        return Value.of(BOOL, code.compare(op.__name__, read(code, text), read(code, other)))
+    return code.call(
+        op, code.call(text_methods.order, _as_read(code, text), _as_read(code, other)), 0
+    )
+
+
+def _method(name: str, code: Emitter, text: Value, /, *args: Value, **named: Value) -> Any:
+    def general() -> Value:
+        given = (_as_read(code, it) if isinstance(it.kind, Text) else it for it in (text, *args))
+        return code.call(text_methods.METHODS[name], *given, **named)
+
+    if not named and all(type(each.constant) in (str, int) for each in (text, *args)):
+        return _worked_out(
+            code, getattr(text.constant, name), [each.constant for each in args], general
+        )
+    if not args and not named and name in ("upper", "lower", "title", "capitalize", "strip"):
+        return made(code, general)
+    is_search = name in ("index", "find", "__contains__") and len(args) == 1 and not named
+    if is_search and type(text.constant) is str and isinstance(args[0].kind, Text):
+        return _search(code, name, text.constant, read(code, args[0]), general)
+    return general()
+
+
+def _worked_out(code: Emitter, method: Any, args: list[Any], otherwise: Callable[[], Value]) -> Any:
+    if any(type(each) is int and each > 10_000 for each in args):
+        return otherwise()
+    try:
+        result = method(*args)
+    except (TypeError, ValueError):
+        return otherwise()
+    if type(result) in (list, tuple):
+        return code.call(getattr(primitives, f"build_{type(result).__name__}"), *result)
+    return result
+
+
+def _search(
+    code: Emitter, name: str, text: str, wanted: Word, otherwise: Callable[[], Value]
+) -> Value:
+    """One character in a constant, as in `RANKS.index(rank)`, is looked up in a table."""
+    image = code.knowledge.image
+    table = code.knowledge.once(
+        (_search, text), lambda: image.chunk(lambda: [text.find(chr(n)) for n in range(256)])
+    )
+
+    def looked_up() -> Value:
+        position = _WORDS.get(code, Value.of(_WORDS, image.word(table)), code.op("lshr", wanted, 8))
+        is_there = code.compare("sge", position.word, 0)
+        if name == "index":
+            code.guard(is_there, "looks for what is not in a string", ValueError)
+        return Value.of(BOOL, is_there) if name == "__contains__" else position
+
+    is_character = code.compare("eq", code.op("and", wanted, 255), 3)
+    return choose(code, is_character, looked_up, otherwise, LIKELY)
+
+
+def _join(code: Emitter, separator: Value, values: Value, /) -> Value:
+    pieces = code.call(list, values)
+    if all(isinstance(each, Text) for each in members_of(pieces.kind.cells["items"].kind)):
+        return made(code, lambda: code.call(text_methods.join, separator, pieces))
+    return code.call(text_methods.join, separator, pieces)
+
+
+def _repeat(code: Emitter, text: Value, times: Value, /) -> Any:
+    if not hasattr(times.kind.python_type, "__index__"):
+        return NotImplemented
+    count = times if type(times.constant) is int else Value.of(INT, index(code, times))
+    return made(code, lambda: code.constant(_method("__mul__", code, text, count)))
+
+
+def _ord(text: str, /) -> int:
+    require(len(text) == 1, "calls `ord` on other than one character")
+    return code_at(text, 0)
+
+
+def _chr(point: int, /) -> Any:
+    if not 0 <= point <= 0x10FFFF:
+        raise ValueError
+    return _character(operator.index(point))
+
+
+METHODS: dict[type, dict[str, Any]] = {
+    str: {
+        **{name: Rule(partial(_method, name)) for name in text_methods.METHODS},
+        **comparisons(_compare),
+        "__add__": Rule(_add),
+        "__bool__": Rule(
+            lambda code, it: Value.of(BOOL, code.compare("ne", read(code, it), _EMPTY))
+        ),
+        "__getitem__": _get_item,
+        "__iter__": Rule(lambda code, text: code.call(_characters, _as_read(code, text))),
+        "__len__": Rule(_length),
+        "__mul__": Rule(_repeat),
+        "__rmul__": Rule(_repeat),
+        "join": Rule(_join),
+    }
+}
+FUNCTIONS: dict[Any, Any] = {
+    chr: _chr,
+    intrinsics.code_at: Rule(_code_at),
+    intrinsics.text_of: _text_of,
+    ord: _ord,
+    primitives.build_text: Rule(concatenated),
+}
