@@ -135,7 +135,8 @@ class Foreign(Kind):
         return self.cls
 
     def holds(self, thing: Any) -> bool:
-        return type(thing) is self.cls and (self.cls is not int or not -(2**63) <= thing < 2**63)
+        fits = isinstance(thing, int) and -(2**63) <= thing < 2**63
+        return type(thing) is self.cls and not (self.cls is int and fits)
 
     def obstacle(self) -> Unsupported:
         if self.cls is int:
@@ -166,7 +167,8 @@ class Record(Kind):
 
     @property
     def family(self) -> Hashable:
-        return type(self), self.form, len(self.parts), self.has_subject and self.parts[0].family
+        cls: type = type(self)
+        return cls, self.form, len(self.parts), self.has_subject and self.parts[0].family
 
     @cached_property
     def shape(self) -> Hashable:

@@ -45,13 +45,13 @@ class Knowledge:
         self._kinds: dict[int, tuple[Any, Kind]] = {}  # holds each constant, to keep its id
         self._unclassified: deque[Callable[[], None]] = deque()
         self._is_classifying = False
-        self._derived: dict[Hashable, Any] = {}
+        self._derived: dict[object, Any] = {}
 
     def check_time(self) -> None:
         if time.monotonic() > self.deadline:
             raise over_budget()
 
-    def once(self, key: Hashable, derive: Callable[[], Any]) -> Any:
+    def once(self, key: object, derive: Callable[[], Any]) -> Any:
         """The same object each time, so that what is learned about it is kept."""
         if key not in self._derived:
             self._derived[key] = derive()
@@ -124,7 +124,7 @@ def over_budget() -> TooCostly:
     return TooCostly(f"takes over {BUDGET:g} seconds to compile; split its longest functions")
 
 
-def number(numbering: dict[Any, int], key: Hashable) -> int:
+def number(numbering: dict[Any, int], key: object) -> int:
     return numbering.setdefault(key, len(numbering) + 1)
 
 

@@ -2,6 +2,7 @@
 
 import copy
 import dataclasses
+import inspect
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -252,13 +253,7 @@ def _replace(code: Emitter, original: Value, /, **changes: Value) -> Value:
         if not dataclasses.is_dataclass(cls) or not all(map(str.isidentifier, changes)):
             raise Unsupported(f"calls `replace` on {instance.kind}, or with **")
         fields = dataclasses.fields(cls)
-        if len(fields) != len(
-            [
-                it
-                for it in cls.__dataclass_fields__.values()
-                if it._field_type is not dataclasses._FIELD_CLASSVAR
-            ]
-        ):  # type: ignore[attr-defined]
+        if inspect.signature(instance.kind.python_type).parameters.keys() != {each.name for each in fields if each.init}:
             raise Unsupported("calls `replace` on a dataclass with an InitVar", "call the class")
         kept = (each.name for each in fields if each.init and each.name not in changes)
         return code.call(

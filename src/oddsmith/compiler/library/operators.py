@@ -122,8 +122,8 @@ def _compare(op: Operator, code: Emitter, a: Value, b: Value, /) -> Any:
         return code.call(operator.is_ if op is operator.eq else operator.is_not, x, y)
 
     def compare(x: Value, y: Value) -> Value:
-        names = (f"__{each.__name__}__" for each in (op, COMPARISONS[op]))
-        return _in_turn(code, x, y, *names, last=partial(last, x, y))  # type: ignore[misc]
+        name, reflected = (f"__{each.__name__}__" for each in (op, COMPARISONS[op]))
+        return _in_turn(code, x, y, name, reflected, partial(last, x, y))
 
     return cases(code, a, lambda x: cases(code, b, partial(compare, x)))
 

@@ -37,7 +37,7 @@ def _write(name: str, function: Any, code: Emitter, value: Value, /, *spec: Valu
     def write(each: Value) -> Value:
         kind, thing = each.kind, each.constant
         if type(thing) in (bool, int, float, str, NoneType):
-            return _in_python(function, thing, *fixed)  # type: ignore[no-any-return]
+            return _in_python(function, thing, *fixed)
         if isinstance(kind, enums.Member) and not _has_own_text(code, kind.enum):
             return enums.tabulated(
                 code, each, (function, *fixed), lambda it: _in_python(function, it, *fixed)
@@ -45,7 +45,7 @@ def _write(name: str, function: Any, code: Emitter, value: Value, /, *spec: Valu
         if isinstance(kind, Number | Text) and fixed:
             _in_python(function, kind.python_type(1), *fixed)
         if isinstance(kind, Known) and isinstance(thing, type):
-            return function(thing, *fixed)  # type: ignore[no-any-return]
+            return function(thing, *fixed)
         return kind.by_class(code, each, lambda cls: find(code, cls, name), by_method)
 
     def by_method(each: Value, member: Any) -> Value:

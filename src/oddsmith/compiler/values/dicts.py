@@ -60,11 +60,11 @@ class Labels(Kind):
 
 @dataclass(frozen=True)
 class Dict(Struct):
+    form: type
     keys: Cell
     values: Cell
     labels: Cell
     factory: Cell  # of a defaultdict
-    form: type
 
     FIELDS: ClassVar = (
         *("_length", "_filled", "_room", "_mask", "_changes"),
@@ -116,10 +116,11 @@ def _factories(thing: Any) -> list[Any]:
 def classify(knowledge: Knowledge, thing: Any) -> Kind | None:
     if type(thing) not in _FORMS:
         return None
-    contents = [*thing], [*thing.values()], [], _factories(thing)
-    kind = Dict(*(knowledge.admit(knowledge.cell(), each) for each in contents), form=type(thing))  # type: ignore[misc]
+    contents: tuple[list[Any], ...] = [*thing], [*thing.values()], [], _factories(thing)
+    kind = Dict(type(thing), *(knowledge.admit(knowledge.cell(), each) for each in contents))
 
     def label() -> None:
+        pairs: set[tuple[str | None, Hashable]]
         if len(members := members_of(kind.values.kind)) == 1 or len(thing) > _MOST_LABELS:
             pairs = {(None, each.family) for each in members}
         else:
@@ -144,8 +145,8 @@ def _header(code: Emitter, like: Value) -> Value:
     return Value.of(like.kind, code.allocate(len(Dict.FIELDS)))
 
 
-def _empty(code: Emitter, form: type, cells: Sequence[Cell] = ()) -> Value:
-    kind = Dict(*(cells or [code.cell() for _ in range(4)]), form=form)  # type: ignore[misc]
+def _empty(code: Emitter, form: type) -> Value:
+    kind = Dict(form, *(code.cell() for _ in range(4)))
     entries = _FIRST_SLOTS // 2
     sizes = [len(Dict.FIELDS), entries, entries]
     sizes += [code.op("mul", stride(code, each), entries) for each in (kind.keys, kind.values)]  # type: ignore[misc]

@@ -25,7 +25,8 @@ from oddsmith.compiler.values.numbers import INT, index
 from oddsmith.compiler.values.tuples import Tuple
 
 # Each ends the current block. `OnItem` takes the item, and the iterator as it is afterwards.
-OnItem, OnDone = Callable[[Value, Value], None], Callable[[], None]
+OnItem = Callable[[Value, Value], None]
+OnDone = Callable[[], None]
 
 _READY, _RUNNING, _FINISHED = range(3)
 

@@ -59,7 +59,6 @@ _BITWISE = {operator.and_: "and", operator.or_: "or", operator.xor: "xor"}
 _UNSIGNED = _WHOLE | _BITWISE | {operator.rshift: "lshr", operator.lshift: "shl"}
 
 
-@cache
 def number_kind(cls: type) -> Number:
     if cls in _PYTHONS:
         return _PYTHONS[cls]
@@ -178,7 +177,7 @@ def arithmetic(code: Emitter, op: Operator, a: Value, b: Value) -> Value:
 
 def keep_within(code: Emitter, kind: Number, word: Word) -> Word:
     """Leave the trial unless an integer fits its NumPy type. The interpreter then objects."""
-    if kind.numpy and (limits := np.iinfo(kind.numpy)).min != -(2**63):  # type: ignore[type-var]
+    if kind.numpy and (limits := np.iinfo(kind.numpy)).min != -(2**63):
         span = min(limits.max, 2**63 - 1) - limits.min
         fits = code.compare("ule", code.op("sub", word, limits.min), span)
         code.guard(fits, "outgrows one of NumPy's small integers; int(x) gives one that grows")

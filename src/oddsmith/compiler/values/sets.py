@@ -18,6 +18,7 @@ from oddsmith.compiler.core.facts import Cell
 from oddsmith.compiler.core.image import Data, Datum, Image
 from oddsmith.compiler.core.kinds import Kind, Value, members_of
 from oddsmith.compiler.core.knowledge import Knowledge
+from oddsmith.compiler.core.llvm import Operand
 from oddsmith.compiler.core.members import Method, comparisons, plain
 from oddsmith.compiler.core.merging import splitting
 from oddsmith.compiler.library.intrinsics import require, unchecked
@@ -30,6 +31,8 @@ from oddsmith.compiler.values.numbers import INT, trailing_zeros, word
 from oddsmith.compiler.values.sequences import FROZEN
 
 _FIRST_SLOTS, _NEIGHBOURS, _DELETED = 8, 9, -1
+_SETS: Any = set, frozenset
+_SET_VIEWS: Any = type({}.keys()), type({}.items())
 _ORDER = "the order of sets is seen"  # a flag for the whole program
 
 
@@ -123,7 +126,8 @@ def _empty(code: Emitter, form: type, cell: Cell | None = None) -> Value:
     size = code.op("add", code.op("mul", stride(code, kind.items), _FIRST_SLOTS), starts[2])
     items = Value.of(kind, code.allocate(size))
     buffers = [code.offset(items.word, each) for each in starts]
-    for name, each in zip(Set.FIELDS, (0, 0, _FIRST_SLOTS - 1, 0, 0, *buffers), strict=True):
+    header: list[Operand] = [0, 0, _FIRST_SLOTS - 1, 0, 0, *buffers]
+    for name, each in zip(Set.FIELDS, header, strict=True):
         kind.set(code, items, name, each)
     code.store_word(0, buffers[0], "_taken")
     return items
@@ -412,7 +416,7 @@ def _intersection(items: Any, other: Any) -> Any:
     if other is items:
         return _copy(items)
     result = _empty_like(items)
-    if isinstance(other, (set, frozenset)):
+    if isinstance(other, _SETS):
         if len(other) > len(items):
             return _keep(result, items, other, True)
         return _keep(result, other, items, True)
@@ -428,7 +432,7 @@ def _subtract(items: Any, other: Any) -> None:
     if other is items:
         _clear(items)
         return
-    if isinstance(other, (set, frozenset)):
+    if isinstance(other, _SETS):
         for slot in _slots(other):
             _vacate(items, _find(items, other._items[slot], other._hashes[slot]))
     else:
@@ -439,7 +443,7 @@ def _subtract(items: Any, other: Any) -> None:
 
 
 def _difference(items: Any, other: Any) -> Any:
-    if isinstance(other, (set, frozenset)) and len(items) >> 2 <= len(other):
+    if isinstance(other, _SETS) and len(items) >> 2 <= len(other):
         return _keep(_empty_like(items), items, other, False)
     if type(other) is dict and len(items) >> 2 <= len(other):
         result = _empty_like(items)
@@ -457,7 +461,7 @@ def _toggle(items: Any, other: Any) -> None:
         for key in other:
             if not _vacate(items, _find(items, key, _hash(key))):
                 _add(items, key)
-    elif isinstance(other, (set, frozenset)):
+    elif isinstance(other, _SETS):
         for slot in _slots(other):
             if not _vacate(items, _find(items, other._items[slot], other._hashes[slot])):
                 _insert(items, other._items[slot], other._hashes[slot])
@@ -473,19 +477,19 @@ def _symmetric_difference(items: Any, other: Any, /) -> Any:
 
 
 def _is_subset(items: Any, other: Any, /) -> bool:
-    if not isinstance(other, (set, frozenset)):
+    if not isinstance(other, _SETS):
         return len(_intersection(items, other)) == len(items)
     return len(items) <= len(other) and all(_has(other, items, slot) for slot in _slots(items))
 
 
 def _is_superset(items: Any, other: Any, /) -> bool:
-    if isinstance(other, (set, frozenset)):
+    if isinstance(other, _SETS):
         return _is_subset(other, items)
     return all(key in items for key in other)
 
 
 def _is_disjoint(items: Any, other: Any, /) -> bool:
-    if isinstance(other, (set, frozenset)):
+    if isinstance(other, _SETS):
         return not any(_has(other, items, slot) for slot in _slots(items))
     return not any(key in items for key in other)
 
@@ -592,7 +596,6 @@ def _display(code: Emitter, *keys: Value) -> Value:
     return items
 
 
-_SET_VIEWS = type({}.keys()), type({}.items())
 _ALGEBRA = {
     "or": (_union, _absorb),
     "and": (_intersection, _narrow),

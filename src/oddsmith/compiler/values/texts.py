@@ -53,7 +53,7 @@ class Text(Kind):
     def joined(self, other: Any, facts: Facts) -> Kind:
         if self.is_read and other.is_read:
             self.is_read.unify(other.is_read)
-        return self if self.is_read else other  # type: ignore[no-any-return]
+        return self if self.is_read else other
 
     def holds(self, thing: Any) -> bool:
         return type(thing) in (str, np.str_)

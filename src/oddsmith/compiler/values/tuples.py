@@ -9,7 +9,7 @@ from typing import Any
 from oddsmith.compiler.core.emitter import Emitter, Rule
 from oddsmith.compiler.core.errors import Fault, Unsupported
 from oddsmith.compiler.core.facts import Cell, Facts
-from oddsmith.compiler.core.kinds import NOTHING, Kind, Record, Value, members_of
+from oddsmith.compiler.core.kinds import Kind, Record, Value, members_of
 from oddsmith.compiler.core.knowledge import Knowledge
 from oddsmith.compiler.core.llvm import Word, literal
 from oddsmith.compiler.core.merging import choose, select
@@ -56,7 +56,7 @@ class Tuple(Record):
 def is_named_tuple(cls: type) -> bool:
     """Whether its instances are made from their fields, and hold nothing else."""
     maker = next(base for base in cls.__mro__ if "__new__" in vars(base))
-    return issubclass(cls, tuple) and "_fields" in vars(maker) and cls.__init__ is object.__init__  # type: ignore[misc]
+    return issubclass(cls, tuple) and "_fields" in vars(maker) and cls.__init__ is object.__init__
 
 
 def classify(knowledge: Knowledge, thing: Any) -> Kind | None:
@@ -90,12 +90,8 @@ def as_sequence(code: Emitter, value: Value) -> Value:
         return value
     if (thing := value.constant) is MISSING:
         return Seq(code.cell(), tuple).of(code, value.parts)
-    knowledge = code.knowledge
-    kind = knowledge.once(
-        (as_sequence, id(thing)),
-        lambda: Seq(Cell(code.facts, reduce(code.facts.join, value.kind.parts, NOTHING)), tuple),  # type: ignore[attr-defined]
-    )
-    return Kind.constant(kind, code, tuple(thing) if value.form else thing)
+    kind = code.knowledge.once((as_sequence, id(thing)), lambda: Seq(code.knowledge.cell(), tuple))
+    return Kind.constant(kind.joined(value.kind, code.facts), code, thing)
 
 
 def item(code: Emitter, value: Value, position: Word) -> Value:
