@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 
 from llvmlite import ir
 
-from oddsmith.compiler.core.emitter import CONTEXT, Emitter, Rule
+from oddsmith.compiler.core.emitter import CONTEXT, SPARE_BIT, Emitter, Rule
 from oddsmith.compiler.core.kinds import Value
 from oddsmith.compiler.core.llvm import I64, POINTER, Operand, Word
 from oddsmith.compiler.values.numbers import BOOL, FLOAT, INT, WORD, as_float, index
@@ -98,7 +98,10 @@ class Choices:
             twos = (size & -size).bit_length() - 1
             mask = (2**64 - 2 ** (rejected - 1).bit_length()) >> twos
             masked = code.op("and", code.op("mul", word, size >> twos), mask - (mask >> 63 << 64))
-            code.guard(code.compare("ne", masked, 0), "has to draw again to be fair")
+            # With one status, LLVM would merge the tests of two dice, which is 5 % slower.
+            status = code.status("has to draw again to be fair")
+            status = code.op("or", status, code.draws % 2 * SPARE_BIT)
+            code.fail_unless(code.compare("ne", masked, 0), status)
         return code.invoke("high", I64, [word, n])
 
     def chance(self, code: Emitter, stream: Value, p: Word) -> Word:

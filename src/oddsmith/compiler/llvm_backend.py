@@ -9,8 +9,6 @@ from typing import Any
 
 from llvmlite import binding
 
-_INLINING_THRESHOLD = 225
-
 
 def target_machine() -> Any:
     binding.initialize_native_target()
@@ -25,7 +23,7 @@ def target_machine() -> Any:
     return target.create_target_machine(
         binding.get_host_cpu_name(),
         features,
-        opt=2,
+        opt=3,
         reloc=relocation,
         codemodel="jitdefault",
         jit=True,
@@ -45,9 +43,8 @@ def object_code(text: str) -> bytes:
 
 
 def _pass_builder(machine: Any) -> Any:
-    options = binding.create_pipeline_tuning_options(speed_level=2)
-    options.loop_unrolling = options.loop_vectorization = options.slp_vectorization = False
-    options.inlining_threshold = _INLINING_THRESHOLD
+    options = binding.create_pipeline_tuning_options(speed_level=3)
+    options.loop_vectorization = options.slp_vectorization = False
     return binding.create_pass_builder(machine, options)
 
 

@@ -29,6 +29,7 @@ from oddsmith.model.places import Place
 ARENA_WORDS = 2**25  # for all that one trial makes; only what is used becomes real memory
 CONTEXT = Word(POINTER, "%context")
 ERROR_MASK, REASON_SHIFT, PLACE_SHIFT = 0x3F, 8, 32  # the fields of a status
+SPARE_BIT = 0x80  # of a status, which means nothing
 FIRST_REGION = 8  # LLVM's metadata up to here is fixed
 
 
@@ -47,6 +48,8 @@ class Emitter(Builder):
         self.is_twin = self.is_unchecked = False  # see `functions.Body`
         self.handler: Callable[[Word], None] | None = None  # takes the status of an exception
         self.choices: Any = None  # emits the draws; see `draws.Choices`
+        self.allocations = 0  # so far, those of its callees included
+        self.draws = 0  # so far
         self.site = 0  # what a scheme knows the current line by
         self._uses: Counter[Hashable] = Counter()
         entry, self.current = self.current, self.block()
@@ -219,6 +222,7 @@ class Emitter(Builder):
 
     def allocate(self, words: Operand) -> Word:
         """The address of words that last until the trial ends. There must be under 2**60."""
+        self.allocations += 1
         used = self.get("arena used")
         after = self.op("add", used, words)
         reason = "makes over 256 MiB of lists and objects in one trial; play fewer rounds in each"

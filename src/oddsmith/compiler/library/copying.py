@@ -253,7 +253,9 @@ def _replace(code: Emitter, original: Value, /, **changes: Value) -> Value:
         if not dataclasses.is_dataclass(cls) or not all(map(str.isidentifier, changes)):
             raise Unsupported(f"calls `replace` on {instance.kind}, or with **")
         fields = dataclasses.fields(cls)
-        if inspect.signature(instance.kind.python_type).parameters.keys() != {each.name for each in fields if each.init}:
+        if inspect.signature(instance.kind.python_type).parameters.keys() != {
+            each.name for each in fields if each.init
+        }:
             raise Unsupported("calls `replace` on a dataclass with an InitVar", "call the class")
         kept = (each.name for each in fields if each.init and each.name not in changes)
         return code.call(

@@ -24,6 +24,11 @@ def hand_over(reason: str) -> NoReturn:
     raise HandOver(reason)
 
 
+def likely(condition: object) -> bool:
+    """Says that a condition nearly always holds, which keeps the other branch out of the way."""
+    return bool(condition)
+
+
 def unchecked(twin: Twin) -> Twin:
     """Marks a twin whose `+`, `-` and `*` work on positions and sizes, which cannot overflow."""
     vars(twin)["is_unchecked"] = True

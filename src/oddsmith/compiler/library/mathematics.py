@@ -12,7 +12,8 @@ from oddsmith.compiler.core.llvm import F64
 from oddsmith.compiler.core.members import plain, special
 from oddsmith.compiler.core.merging import splitting
 from oddsmith.compiler.library import intrinsics, text_methods
-from oddsmith.compiler.library.intrinsics import product_error, require
+from oddsmith.compiler.library.intrinsics import likely, product_error, require, unchecked
+from oddsmith.compiler.library.text_methods import ZERO
 from oddsmith.compiler.values import texts
 from oddsmith.compiler.values.numbers import (
     FLOAT,
@@ -55,12 +56,27 @@ def _parsed(code: Emitter, cls: type, twin: Any, text: Value, *base: Value) -> A
     return code.call(twin, Value.of(texts.TEXT, texts.read(code, text)), *base)
 
 
+@unchecked
+def _whole_number(text: str) -> int:
+    """One or two digits, as a card's rank or a die's sides have, are read without a branch."""
+    bits = int(texts.bits_of(text))
+    is_one = bits & 255 == 3
+    pair = bits >> 8 << 8 * is_one | ZERO * is_one
+    tens, units = (pair & 255) - ZERO, (pair >> 8) - ZERO
+    if likely(
+        (is_one | (bits & 255 == 5)) & (tens >= 0) & (tens <= 9) & (units >= 0) & (units <= 9)
+    ):
+        return 10 * tens + units
+    return text_methods.parse_int(text)
+
+
 @splitting()
 def _int(code: Emitter, value: Value | None = None, /, base: Value | None = None) -> Any:
     if value is None:
         return 0
     if base or texts.is_text(code, value):
-        return _parsed(code, int, text_methods.parse_int, value, *filter(None, [base]))
+        twin = text_methods.parse_int if base else _whole_number
+        return _parsed(code, int, twin, value, *filter(None, [base]))
     if type(value.constant) in (int, bool):
         return int(value.constant)
     return Value.of(INT, index(code, special(code, value, "__int__", otherwise=lambda each: each)))

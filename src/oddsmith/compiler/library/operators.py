@@ -9,7 +9,7 @@ from typing import Any
 from oddsmith.compiler.core.emitter import Emitter, Rule
 from oddsmith.compiler.core.errors import Fault, Unsupported
 from oddsmith.compiler.core.kinds import NONE, Known, Union, Value, members_of
-from oddsmith.compiler.core.llvm import POINTER
+from oddsmith.compiler.core.llvm import BIT, POINTER
 from oddsmith.compiler.core.members import COMPARISONS, OPERATORS, find, special
 from oddsmith.compiler.core.merging import cases, is_one_of, tag_of
 from oddsmith.compiler.library import intrinsics
@@ -231,6 +231,10 @@ def _require(code: Emitter, condition: Value, reason: Value) -> None:
     code.guard(holds.word, reason.constant)
 
 
+def _likely(code: Emitter, condition: Value) -> Value:
+    return Value.of(BOOL, code.native("llvm.expect.i1", BIT, code.call(bool, condition).word, True))
+
+
 def _hand_over(code: Emitter, reason: Value) -> None:
     raise Fault(reason.constant)
 
@@ -257,6 +261,7 @@ FUNCTIONS: dict[Any, Any] = {
     abs: Rule(partial(_unary, operator.abs)),
     bool: Rule(_truth),
     intrinsics.hand_over: Rule(_hand_over),
+    intrinsics.likely: Rule(_likely),
     intrinsics.require: Rule(_require),
     len: Rule(lambda code, it, /: _size(code, special(code, it, "__len__"), it)),
     operator.contains: Rule(_contains),

@@ -11,7 +11,7 @@ from oddsmith.compiler.core.emitter import Emitter, Rule
 from oddsmith.compiler.core.errors import CHANGES_SHARED
 from oddsmith.compiler.core.kinds import Kind, Value, members_of
 from oddsmith.compiler.core.members import Builtin, find
-from oddsmith.compiler.library.intrinsics import hand_over, require, unchecked
+from oddsmith.compiler.library.intrinsics import hand_over, likely, require, unchecked
 from oddsmith.compiler.library.reductions import in_any_order
 from oddsmith.compiler.values import lists
 from oddsmith.compiler.values.memory import fresh, move
@@ -113,7 +113,7 @@ def _sort_new(items: Any, key: Any, reverse: bool) -> None:
 
 @unchecked
 def _merge_sort(data: Any, size: int, before: Before) -> None:
-    if size <= _RUN:
+    if likely(size <= _RUN):
         for end in range(1, size):
             moving, at = data[end], end
             while at and before(moving, data[at - 1]):

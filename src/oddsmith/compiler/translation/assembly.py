@@ -13,7 +13,7 @@ _NAME = re.compile(r"@(?:later|data|f)\d+\b")
 # Instructions that unrolling may add to a model. It turns a walk through a slot's lines into
 # straight code that is 2.3 times as fast.
 _UNROLLING_BUDGET = 8_000
-_TINY = 30  # instructions of a function that is always inlined
+_TINY = 60  # instructions of a function that is always inlined
 _FIXED_METADATA = """
 !0 = !{!"branch_weights", i32 1000000, i32 1}
 !1 = !{!"branch_weights", i32 1, i32 1000000}

@@ -22,8 +22,9 @@ class Loop:
     ) -> None:
         """`source` is the iterator of a `for` loop, as it starts."""
         self._code, self._is_twin, self._source = code, is_twin, source
-        code.looped += 1
+        code.looped += source is not None or not is_twin
         self._looped, self._start, self._calls = code.looped, code.size, len(code.calls)
+        self._allocations, self._allocates = code.allocations, False
         self.size, self.calls = 0, list["Function"]()  # of its body
         self.unrolling = ""  # LLVM's options, which are settled once the whole program is known
         self._left = None
@@ -36,7 +37,9 @@ class Loop:
 
     @property
     def most_added(self) -> float:
-        """Unrolling pays most where it turns a table's contents into code."""
+        """Unrolling pays most where it turns a table's contents into code, and makes nothing."""
+        if self._allocates:
+            return 0
         return (
             _FOR_A_RANGE if self._source and isinstance(self._source.kind, Counting) else math.inf
         )
@@ -47,15 +50,15 @@ class Loop:
     def repeat(self) -> None:
         """Emit what comes before a jump back."""
         code, source = self._code, self._source
-        self.size = code.size - self._start
+        self.size, self._allocates = code.size - self._start, code.allocations > self._allocations
         self.calls = [callee for callee, _ in code.calls[self._calls :]]
         is_finite = source and all(
             getattr(it, "is_finite", False) for it in members_of(source.kind)
         )
-        if self._is_twin and (source is None or is_finite):  # as in CPython's own loops
+        if self._is_twin and source is None:  # such as a probe of a hash table
             return
         if not is_finite or code.looped != self._looped:
             code.poll()
-        elif self._left is not None and (self.turns is None or self.turns > _QUICK):
+        elif self._left and not code.is_unchecked and (self._left.integer or math.inf) > _QUICK:
             with code.rarely(code.compare("ugt", self._left, _QUICK)):
                 code.poll()

@@ -191,7 +191,9 @@ class Translator(Emitter):
     def _call_function(self, function: Function, words: list[Word]) -> Value:
         kind = function.result.kind
         self.calls.append((function, self.place))
-        self.looped += bool(function.code and function.code.looped)
+        if function.code:
+            self.looped += bool(function.code.looped)
+            self.allocations += bool(function.code.allocations)
         whole = self.invoke(function.name, result_type(kind), (CONTEXT, _DEEPER, *words))
         self.fail_unless(self.extract(whole, 0, BIT), self.extract(whole, 1, I64))
         if kind is NOTHING:

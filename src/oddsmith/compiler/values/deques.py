@@ -10,7 +10,7 @@ from oddsmith.compiler.core.errors import CHANGES_SHARED, Fault
 from oddsmith.compiler.core.kinds import Kind, Value
 from oddsmith.compiler.core.knowledge import Knowledge
 from oddsmith.compiler.core.members import comparisons, plain
-from oddsmith.compiler.library.intrinsics import require, unchecked
+from oddsmith.compiler.library.intrinsics import likely, require, unchecked
 from oddsmith.compiler.values import lists
 from oddsmith.compiler.values.memory import fresh, move
 from oddsmith.compiler.values.sequences import FROZEN, Seq
@@ -55,7 +55,7 @@ def _recentre(items: Any) -> None:
 @unchecked
 def _append(items: Any, value: Any, /) -> None:
     _note_change(items)
-    if len(items) == items._capacity:
+    if not likely(len(items) < items._capacity):
         _recentre(items)
     items._items[len(items)] = value
     items._length += 1
@@ -66,7 +66,7 @@ def _append(items: Any, value: Any, /) -> None:
 @unchecked
 def _append_left(items: Any, value: Any, /) -> None:
     _note_change(items)
-    if items._front == 0:
+    if not likely(items._front):
         _recentre(items)
     items._items += -1
     items._items[0] = value

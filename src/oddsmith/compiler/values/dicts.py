@@ -23,7 +23,7 @@ from oddsmith.compiler.core.knowledge import Knowledge
 from oddsmith.compiler.core.members import DOUBLE_STAR, plain
 from oddsmith.compiler.core.merging import choose, narrowed, splitting
 from oddsmith.compiler.library import counters
-from oddsmith.compiler.library.intrinsics import require, unchecked
+from oddsmith.compiler.library.intrinsics import likely, require, unchecked
 from oddsmith.compiler.reading import primitives
 from oddsmith.compiler.values.hashing import GOLDEN, key_hash, mirrored, same
 from oddsmith.compiler.values.iterators import Iterator, OnDone, OnItem, fork
@@ -187,7 +187,7 @@ def _entry(table: Any, key: Any) -> int:
     table._slots[~found], table._hashes[position], table._keys[position] = position + 1, code, key
     table._length, table._filled, table._room = len(table) + 1, position + 1, table._room - 1
     table._changes += 1
-    return ~position if table._room else ~(_rebuild(table, table) - 1)
+    return ~position if likely(table._room) else ~(_rebuild(table, table) - 1)
 
 
 @unchecked

@@ -14,7 +14,7 @@ from oddsmith.compiler.core.merging import each_case
 from oddsmith.compiler.reading import ir
 from oddsmith.compiler.reading.reader import read
 from oddsmith.compiler.values import exceptions
-from oddsmith.compiler.values.iterators import Iterator, OnDone, OnItem
+from oddsmith.compiler.values.iterators import Iterator, OnDone, OnItem, is_iterator
 from oddsmith.compiler.values.memory import stride
 from oddsmith.compiler.values.tuples import Tuple
 from oddsmith.model.places import is_oddsmith
@@ -131,6 +131,14 @@ class Generator(Iterator):
     @property
     def python_type(self) -> type:
         return GeneratorType
+
+    @property
+    def is_finite(self) -> bool:  # type: ignore[override]
+        """For a generator expression with one `for`, over what is in memory."""
+        routine, sources = self.form.body.routine, [it for it in self.parts if is_iterator(it)]
+        loops = sum(isinstance(block.statements[-1], ir.Next) for block in routine.blocks)
+        is_simple = routine.code.co_name == "<genexpr>" and loops == 1
+        return is_simple and all(isinstance(it, Iterator) and it.has_subject for it in sources)
 
     def step(self, code: Emitter, value: Value, on_item: OnItem, on_done: OnDone) -> None:
         body, label, names = self.form

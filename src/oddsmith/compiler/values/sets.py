@@ -21,7 +21,7 @@ from oddsmith.compiler.core.knowledge import Knowledge
 from oddsmith.compiler.core.llvm import Operand
 from oddsmith.compiler.core.members import Method, comparisons, plain
 from oddsmith.compiler.core.merging import splitting
-from oddsmith.compiler.library.intrinsics import require, unchecked
+from oddsmith.compiler.library.intrinsics import likely, require, unchecked
 from oddsmith.compiler.reading import primitives
 from oddsmith.compiler.values.dicts import View
 from oddsmith.compiler.values.hashing import Hashed, key_hash, same
@@ -201,7 +201,7 @@ def _insert(items: Any, key: Any, code: int) -> None:
         items._filled + is_new,
         items._changes + 1,
     )
-    if is_new and 5 * items._filled >= 3 * items._mask:
+    if not likely(5 * items._filled < 3 * items._mask or not is_new):
         _resize(items, len(items) * (2 if len(items) > 50_000 else 4))
 
 

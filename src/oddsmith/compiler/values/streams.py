@@ -75,6 +75,7 @@ def classify(knowledge: Knowledge, thing: Any) -> Kind | None:
 
 
 def _spend(code: Emitter) -> None:
+    code.draws += 1
     left = code.get(DRAWS_LEFT)
     code.guard(code.compare("sgt", left, 0), "never stops drawing", cause=Cause.ENDLESS)
     code.put(DRAWS_LEFT, code.op("sub nsw", left, 1))

@@ -26,7 +26,7 @@ from oddsmith.compiler.core.llvm import I64, LIKELY, POINTER, Word
 from oddsmith.compiler.core.members import comparisons, plain
 from oddsmith.compiler.core.merging import cases, choose, splitting
 from oddsmith.compiler.library import intrinsics, text_methods
-from oddsmith.compiler.library.intrinsics import code_at, require, text_of, unchecked
+from oddsmith.compiler.library.intrinsics import code_at, likely, require, text_of, unchecked
 from oddsmith.compiler.reading import primitives
 from oddsmith.compiler.values.memory import Buffer, address_of, at_address, fresh
 from oddsmith.compiler.values.numbers import BOOL, INT, index, word
@@ -174,7 +174,7 @@ def _code_at(code: Emitter, text: Value, position: Value) -> Value:
 
 @unchecked
 def _character(point: int) -> Any:
-    return _from_bits(point << 8 | 3) if point < 256 else _interned([point])
+    return _from_bits(point << 8 | 3) if likely(point < 256) else _interned([point])
 
 
 @unchecked
@@ -247,8 +247,12 @@ def _confirmed(text: Any, codes: list[int]) -> Any:
 @unchecked
 def _joined(first: str, second: str) -> Any:
     a, b = bits_of(first), bits_of(second)
-    if a & b & 1 and (a & 14) + (b & 14) <= 2 * _SHORT:
+    if likely(a & b & 1 and (a & 14) + (b & 14) <= 2 * _SHORT):
         return _from_bits(a + (b & 14) | (b >> 8 << 8) << ((a & 14) << 2))
+    return _joined_long(first, second)
+
+
+def _joined_long(first: str, second: str) -> str:
     return text_of(text_methods.codes_of(first) + text_methods.codes_of(second))
 
 
@@ -275,7 +279,7 @@ def _item(text: str, position: int) -> Any:
 @unchecked
 def _sliced(text: str, part: slice) -> Any:
     positions, bits = range(len(text))[part], bits_of(text)
-    if bits & 1 and positions.step == 1:
+    if likely(bits & 1 and positions.step == 1):
         size = len(positions)
         kept = (bits >> 8 >> 8 * positions.start) & (word(1) << 8 * size) - 1
         return _from_bits(kept << 8 | 2 * size + 1)
