@@ -1,5 +1,6 @@
 """The four primitive choices that every draw comes down to, as machine code."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
@@ -7,9 +8,9 @@ from typing import Any, ClassVar
 
 from llvmlite import ir
 
-from oddsmith.compiler.core.emitter import CONTEXT, SPARE_BIT, Emitter, Rule
+from oddsmith.compiler.core.emitter import CONTEXT, SPARE_BIT, Emitter, Rule, region_node
 from oddsmith.compiler.core.kinds import Value
-from oddsmith.compiler.core.llvm import I64, POINTER, Operand, Word
+from oddsmith.compiler.core.llvm import I64, POINTER, UNLIKELY, Operand, Word
 from oddsmith.compiler.values.numbers import BOOL, FLOAT, INT, WORD, as_float, index
 from oddsmith.compiler.values.streams import DRAWS_LEFT, Stream, seen_as, state_of
 from oddsmith.model.places import Place
@@ -40,8 +41,9 @@ def generator() -> str:
         function.attributes.add("alwaysinline")
         builder = ir.IRBuilder(function.append_basic_block())
         builder.ret(emit(builder, *function.args))
-    # Its only metadata say that a branch is unlikely.
-    return "\n".join(map(str, module.functions)).replace("!prof !0", "!prof !1")
+    # Its only metadata say that a branch is unlikely, and it touches no memory but the context.
+    text = "\n".join(map(str, module.functions)).replace(", !prof !0", UNLIKELY)
+    return re.sub(r"(?m)(= load |^ *store ).*$", rf"\g<0>, !tbaa !{region_node(1)}", text)
 
 
 def _states(code: Emitter) -> list[Word]:
@@ -59,6 +61,7 @@ class Choices:
     """As the generator makes them."""
 
     needs_ladders: ClassVar[bool] = False
+    are_plain: ClassVar[bool] = True  # whether they rest on nothing but their stream's state
 
     def prepare(self, code: Emitter, first: Word) -> None:
         """What comes once, before the trials that follow on from `first`."""
@@ -67,8 +70,8 @@ class Choices:
         """What comes before each trial. It is emitted last, when all the streams are known."""
         offset = code.op("mul", trial, _GOLDEN)
         for at, word in enumerate(_states(code)):
-            code.emit(
-                f"store {code.invoke('mix', I64, [code.op('add', _key(code, at), offset)])}, {word}"
+            code.store_word(
+                code.invoke("mix", I64, [code.op("add", _key(code, at), offset)]), word, "context"
             )
 
     def begin(self, code: Emitter, trial: Word) -> None:
@@ -136,14 +139,14 @@ class InSequence(Choices):
     def start(self, code: Emitter, trial: Word) -> None:
         code.assume(code.compare("sge", code.get(DRAWS_LEFT), self.LEAST_DRAWS))
         for at, word in enumerate(_states(code)):
-            code.emit(f"store {code.get(f'ahead {at}')}, {word}")
+            code.store_word(code.get(f"ahead {at}"), word, "context")
 
     def before_first_fork(self, code: Emitter) -> None:
         code.invoke("look_ahead", "void", [CONTEXT])
 
     def look_ahead(self, code: Emitter) -> None:
         for at, word in enumerate(_states(code)):
-            code.emit(f"store {_pinned(code, code.assign(I64, f'load i64, {word}'))}, {word}")
+            code.store_word(_pinned(code, code.load_word(I64, word, "context")), word, "context")
             code.put(f"sum {at}", total := code.op("add", code.get(f"sum {at}"), _GOLDEN))
             code.put(f"ahead {at}", _pinned(code, code.invoke("mix", I64, [total])))
 
@@ -162,6 +165,7 @@ class Under(Choices):
     scheme: Scheme
 
     needs_ladders: ClassVar[bool] = True
+    are_plain: ClassVar[bool] = False
 
     def start(self, code: Emitter, trial: Word) -> None:
         super().start(code, code.op("udiv", trial, self.scheme.sharing))

@@ -4,6 +4,7 @@ from collections import defaultdict
 from typing import Any
 
 from oddsmith.compiler import draws
+from oddsmith.compiler.core.emitter import Rule
 from oddsmith.compiler.core.knowledge import Language
 from oddsmith.compiler.library import (
     arithmetic,
@@ -54,6 +55,9 @@ def _collected() -> Language:
             functions[original if isinstance(original, str) else id(original)] = compiled
         for cls, table in getattr(module, "METHODS", {}).items():
             methods[cls] |= table
+            for name, compiled in table.items():
+                if isinstance(compiled, Rule):
+                    compiled.name = compiled.name or name
     classifiers = [module.classify for module in _MODULES if hasattr(module, "classify")]
     return Language(functions, dict(methods), classifiers)
 

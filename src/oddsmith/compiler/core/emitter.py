@@ -30,7 +30,6 @@ ARENA_WORDS = 2**25  # for all that one trial makes; only what is used becomes r
 CONTEXT = Word(POINTER, "%context")
 ERROR_MASK, REASON_SHIFT, PLACE_SHIFT = 0x3F, 8, 32  # the fields of a status
 SPARE_BIT = 0x80  # of a status, which means nothing
-FIRST_REGION = 8  # LLVM's metadata up to here is fixed
 
 
 class Emitter(Builder):
@@ -179,7 +178,7 @@ class Emitter(Builder):
 
     def region(self, name: str) -> str:
         """Tells LLVM that an access cannot overlap those of other regions."""
-        return f", !tbaa !{FIRST_REGION + 2 * number(self.knowledge.regions, name)}"
+        return f", !tbaa !{region_node(number(self.knowledge.regions, name))}"
 
     def load_word(self, word_type: str, address: Word, region: str, options: str = "") -> Word:
         if word_type == BIT:
@@ -242,6 +241,11 @@ class Emitter(Builder):
         self.current = after
 
 
+def region_node(region: int) -> int:
+    """The number of its node of metadata. Those before the first have fixed meanings."""
+    return 8 + 2 * region
+
+
 def check_size(kind: Kind) -> None:
     """A kind grows without end where a loop nests a tuple or a function in itself."""
     if not isinstance(kind, Record | Union):
@@ -261,7 +265,7 @@ class Rule:
     """A function of compiled code, defined by what it emits. `emit` takes the emitter first."""
 
     def __init__(self, emit: Callable[..., Any]) -> None:
-        self.emit = emit
+        self.emit, self.name = emit, ""  # that of the original, for messages
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         raise NotImplementedError("A rule can be called only from compiled code.")

@@ -66,10 +66,14 @@ class Cell:
     @property
     def kind(self) -> Kind:
         """The function that reads this is emitted again if it widens."""
+        return self.watch()._kind
+
+    def watch(self) -> "Cell":
+        """Have the current function emitted again at the next `notify`. Gives the root."""
         root = self.root
         if self._facts.reader:
             root._readers.add(self._facts.reader)
-        return root._kind
+        return root
 
     @property
     def is_set(self) -> bool:

@@ -265,7 +265,7 @@ class Value(NamedTuple):
     kind: Kind
     words: tuple[Word, ...] = ()
     constant: Any = MISSING
-    made_from: tuple[Value, ...] = ()  # a record's parts, which may be constants when it is not
+    made_from: tuple[Value, ...] = ()  # its parts, which may be constants when it is not
 
     @classmethod
     def of(cls, kind: Kind, word: Word | int | float) -> Value:

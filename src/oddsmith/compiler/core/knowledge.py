@@ -2,7 +2,7 @@
 
 import time
 from collections import deque
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from oddsmith.compiler.core.errors import Cause, TooCostly
@@ -14,6 +14,7 @@ from oddsmith.model.model import Model
 from oddsmith.model.places import Place
 
 BUDGET = 60.0  # seconds, after which the interpreter takes over
+_MOST_LABELS = 64
 
 Classifier = Callable[["Knowledge", Any], Kind | None]
 
@@ -37,7 +38,7 @@ class Knowledge:
         self.reasons: dict[tuple[Cause, str], int] = {}
         self.places: dict[Place, int] = {}
         self.errors: dict[type[BaseException], int] = {}
-        self.regions: dict[str, int] = {}
+        self.regions = {"context": 1}
         self.streams: dict[str, int] = {}
         self.context_words = 0
         self.cleared_slots: list[int] = []  # words of the context that each trial starts at 0
@@ -45,6 +46,7 @@ class Knowledge:
         self._kinds: dict[int, tuple[Any, Kind]] = {}  # holds each constant, to keep its id
         self._unclassified: deque[Callable[[], None]] = deque()
         self._is_classifying = False
+        self._labels: set[str] = set()
         self._derived: dict[object, Any] = {}
 
     def check_time(self) -> None:
@@ -109,12 +111,26 @@ class Knowledge:
         """Widen a cell to hold these objects. That is queued, as data may be deep or cyclic."""
 
         def widen() -> None:
+            self.note_labels(things)
             distinct = {type(each) if _is_scalar(each) else id(each): each for each in things}
             for each in distinct.values():
                 cell.widen(self.kind_of(each))
 
         self.classify_later(widen)
         return cell
+
+    def note_labels(self, things: Collection[Any]) -> None:
+        """Strings in a short table may well be the names that a model gives to `setattr`."""
+        if len(things) <= _MOST_LABELS:
+            names = {each for each in things if type(each) is str and each.isidentifier()}
+            if not names <= self._labels:
+                self._labels |= names
+                self.cell("labels").notify()
+
+    @property
+    def labels(self) -> set[str]:
+        self.cell("labels").watch()
+        return self._labels if len(self._labels) <= 2 * _MOST_LABELS else set()
 
     def classify_later(self, step: Callable[[], None]) -> None:
         self._unclassified.append(step)

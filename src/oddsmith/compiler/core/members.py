@@ -27,6 +27,7 @@ COMPARISONS: dict[Callable[..., Any], Callable[..., Any]] = {  # each with its m
     operator.gt: operator.lt,
     operator.ge: operator.le,
 }
+_SIMPLE = (type(None), bool, int, float, str, tuple, list, dict, set, frozenset)
 _PLAIN_PYTHON = ("collections.abc", "_collections_abc")  # whose mixins compile as they are
 
 
@@ -127,7 +128,9 @@ def special(
         if member is not MISSING and member is not None:
             return code.call(bind(code, owner, member), *arguments)
         if otherwise is None or member is None:
-            raise Fault(f"uses {owner.kind}, which has no `{name}`")
+            # With any other class, Python may have a second way that is not followed here.
+            error = TypeError if owner.kind.python_type in _SIMPLE else None
+            raise Fault(f"uses {owner.kind}, which has no `{name}`", error)
         return code.constant(otherwise(owner))
 
     return cases(

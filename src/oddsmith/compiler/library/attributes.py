@@ -12,7 +12,7 @@ from oddsmith.compiler.core.emitter import Emitter, Rule
 from oddsmith.compiler.core.errors import CHANGES_SHARED, Fault, Unsupported
 from oddsmith.compiler.core.kinds import NONE, Foreign, Known, Record, Value, members_of
 from oddsmith.compiler.core.members import Method, bind, find, special
-from oddsmith.compiler.core.merging import cases, choose, is_one_of, splitting
+from oddsmith.compiler.core.merging import cases, choose, is_one_of, merged, splitting
 from oddsmith.compiler.reading import primitives
 from oddsmith.compiler.values import exceptions, tuples
 from oddsmith.compiler.values.enums import Member
@@ -55,6 +55,8 @@ class Super(Record):
 
 def _attribute(code: Emitter, name: str, owner: Value) -> Value:
     kind, knowledge = owner.kind, code.knowledge
+    if name == "__dict__":
+        raise Unsupported("uses `__dict__`", "name the attributes, or keep them in a dict")
     if name == "__class__":
         return code.call(type, owner)
     if isinstance(kind, Known) and isinstance(kind.thing, ModuleType | type | types.FunctionType):
@@ -73,35 +75,45 @@ def _attribute(code: Emitter, name: str, owner: Value) -> Value:
     raise Fault(f"reads `.{name}` of {kind}, which has none", AttributeError)
 
 
-def _by_name(code: Emitter, owner: Value, name: Value, then: Callable[[str], Any]) -> Value:
+def _by_name(
+    code: Emitter, owner: Value, name: Value, then: Callable[[str], Any], is_reading: bool = False
+) -> Value:
     """Go on with an attribute's name as a constant, by trying each that the object may have."""
     if type(name.constant) is str:
         return code.constant(then(name.constant))
-    kinds = [each for each in members_of(owner.kind) if isinstance(each, Instance | Tuple)]
-    fields = [name for kind in kinds for name in kind.cells if not name.startswith("$")]
-    owned = (
-        base
-        for it in kinds
-        for cls in getattr(it, "classes", [it.python_type])
-        for base in cls.__mro__
-    )
-    members = [name for base in filter(code.knowledge.model.owns, owned) for name in vars(base)]
+    classes = getattr(owner.kind, "classes", [owner.kind.python_type])
+    members = {each for cls in classes for each in dir(cls)}
+    fields = owner.kind.cells if isinstance(owner.kind, Instance) and is_reading else ()
+    if isinstance(owner.constant, type | ModuleType):
+        members = set(dir(owner.constant))
+    if isinstance(owner.kind, Instance) and not is_reading:
+        methods = {it for it in members for cls in classes if callable(getattr(cls, it, None))}
+        members = {*members, *owner.kind.fields.mentioned(), *code.knowledge.labels} - methods
+    names = sorted(it for it in {*fields, *members} if not it.startswith(("__", "$", "_abc_")))
+    unknown = "works out the name of an attribute that no line sets; keep such values in a dict"
 
-    def search(names: Sequence[str]) -> Value:
-        if not names:
-            raise Fault("works out the name of an attribute that it has not set; use a dict")
-        is_named = code.call(operator.eq, name, names[0]).word
-        return choose(code, is_named, partial(then, names[0]), partial(search, names[1:]))
+    def missing() -> Value:
+        code.guard(code.call(operator.not_, code.call(str.startswith, name, "_")).word, unknown)
+        is_sure = is_reading and isinstance(owner.kind, Instance) and "__getattr__" not in members
+        code.covers_every_path &= is_sure
+        raise Fault(unknown, AttributeError if is_sure else None)
 
-    code.covers_every_path = False
-    return search([*dict.fromkeys([*fields, *(it for it in members if not it.startswith("__"))])])
+    arms = []
+    for each in names:
+        yes, no = code.block(), code.block()
+        code.branch(code.call(operator.eq, name, each).word, yes, no)
+        arms.append((each, yes, partial(then, each)))
+        code.current = no
+    return merged(code, [*arms, ("", code.current, missing)])
 
 
 def _get(code: Emitter, owner: Value, name: Value, /, *default: Value) -> Value:
     if default:
         return code.call(_get_or, owner, name, *default)
-    return _by_name(
-        code, owner, name, lambda each: cases(code, owner, partial(_attribute, code, each))
+    return cases(
+        code,
+        owner,
+        lambda it: _by_name(code, it, name, lambda each: _attribute(code, each, it), True),
     )
 
 
@@ -135,6 +147,7 @@ def _set(code: Emitter, owner: Value, name: Value, value: Value, /) -> None:
         _by_name(code, owner, name, lambda each: special(code, owner, "__setattr__", each, value))
 
 
+@splitting()
 def _delete(code: Emitter, owner: Value, name: Value, /) -> None:
     _by_name(code, owner, name, lambda each: special(code, owner, "__delattr__", each))
 
@@ -243,7 +256,7 @@ FUNCTIONS: dict[Any, Any] = {
             lambda _, answer: code.constant(answer),
         )
     ),
-    delattr: Rule(_delete),
+    delattr: _delete,
     getattr: Rule(_get),
     hasattr: _has,
     isinstance: Rule(lambda code, value, classes, /: code.call(_is_instance_of, classes, value)),

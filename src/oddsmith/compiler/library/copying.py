@@ -12,10 +12,11 @@ import numpy as np
 from oddsmith.compiler.core.emitter import Emitter, Rule
 from oddsmith.compiler.core.errors import Fault, Unsupported
 from oddsmith.compiler.core.kinds import Foreign, Kind, Known, Value, members_of
+from oddsmith.compiler.core.knowledge import number
 from oddsmith.compiler.core.members import Builtin, Method, bind, find
 from oddsmith.compiler.core.merging import splitting
 from oddsmith.compiler.library.intrinsics import unchecked
-from oddsmith.compiler.values import objects
+from oddsmith.compiler.values import objects, streams
 from oddsmith.compiler.values.dicts import Dict
 from oddsmith.compiler.values.enums import Member
 from oddsmith.compiler.values.functions import Closure
@@ -25,7 +26,7 @@ from oddsmith.compiler.values.objects import Instance
 from oddsmith.compiler.values.ranges import Range
 from oddsmith.compiler.values.sequences import FROZEN, Seq
 from oddsmith.compiler.values.sets import Set
-from oddsmith.compiler.values.streams import Sampler
+from oddsmith.compiler.values.streams import Sampler, Stream
 from oddsmith.compiler.values.texts import Text
 from oddsmith.compiler.values.tuples import Tuple
 from oddsmith.model.bytecode import MISSING
@@ -67,7 +68,7 @@ def _twin_of(code: Emitter, instance: Value) -> Value:
 @splitting()
 def _shallow(code: Emitter, x: Value) -> Value:
     kind = x.kind
-    if _is_atom(kind) or issubclass(kind.python_type, tuple):
+    if _is_atom(kind) or isinstance(kind, Stream) or issubclass(kind.python_type, tuple):
         return x
     if isinstance(kind, Seq | Dict | Set) or kind.python_type is np.ndarray:
         return code.call(code.call(getattr, x, "copy"))
@@ -118,6 +119,13 @@ def _deep(code: Emitter, value: Value, copies: Value) -> Value:
         )
     if kind.python_type is np.ndarray:  # its views would part from it in Python too
         return code.call(_shallow, value)
+    if isinstance(kind, Stream):
+        key = (
+            code.call(address_of, value)
+            if kind.is_copy
+            else -number(code.knowledge.streams, kind.name)
+        )
+        return code.call(_deep_rng, value, key, copies)
     if not isinstance(kind, Seq | Dict | Set | Instance):
         what = f"makes a deep copy of {kind}"
         raise (
@@ -126,6 +134,14 @@ def _deep(code: Emitter, value: Value, copies: Value) -> Value:
             else Unsupported(what, "keep that outside what you copy")
         )
     return code.call(_deep_once, value._replace(constant=MISSING), copies)
+
+
+_copy_of_rng = Rule(streams.copied)
+
+
+def _deep_rng(rng: Any, key: int, copies: dict[int, int]) -> Any:
+    result = _copy_of_rng(rng)
+    return at_address(copies.setdefault(key, address_of(result)), result)
 
 
 def _deep_once(original: Any, copies: dict[int, int]) -> Any:

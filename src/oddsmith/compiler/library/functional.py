@@ -3,13 +3,13 @@
 import functools
 import operator
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from oddsmith.compiler.core.emitter import Emitter, Rule
 from oddsmith.compiler.core.errors import Unsupported
 from oddsmith.compiler.core.kinds import Value
 from oddsmith.compiler.core.llvm import I64, POINTER
-from oddsmith.compiler.core.members import Method
+from oddsmith.compiler.core.members import Method, comparisons
 from oddsmith.compiler.library.copying import frozen
 from oddsmith.compiler.values.tuples import Tuple
 from oddsmith.model.bytecode import MISSING
@@ -77,22 +77,19 @@ def _partial(code: Emitter, function: Value, /, *values: Value, **named: Value) 
     return Method.of(function, *values, *named.values(), form=rule)
 
 
-def _compared(function: Any) -> Any:
-    """`cmp_to_key`."""
-    return lambda item: _Compared(function, item)
+class _Compared(NamedTuple):
+    """A key that `cmp_to_key` makes."""
+
+    compare: Any
+    item: Any
 
 
-class _Compared:
-    compiles = True
+def _to_key(mycmp: Any) -> Any:
+    return lambda obj: _Compared(mycmp, obj)
 
-    def __init__(self, function: Any, item: Any) -> None:
-        self.function, self.item = function, item
 
-    def __lt__(self, other: "_Compared") -> Any:
-        return self.function(self.item, other.item) < 0
-
-    def __gt__(self, other: "_Compared") -> Any:
-        return self.function(self.item, other.item) > 0
+def _by_comparing(op: Any, code: Emitter, key: Value, other: Value, /) -> Value:
+    return code.call(op, code.call(*key.parts, code.call(getattr, other, "item")), 0)
 
 
 class _Answer:
@@ -146,8 +143,9 @@ def _remembered(answers: dict[Any, Any], key: Any, work: Any) -> Any:
     return answers[key]
 
 
+METHODS: dict[type, dict[str, Any]] = {_Compared: comparisons(_by_comparing)}
 FUNCTIONS: dict[Any, Any] = {
     **{cls: Rule(partial(_getter, cls)) for cls in _GETTERS},
-    functools.cmp_to_key: _compared,
+    functools.cmp_to_key: _to_key,
     functools.partial: Rule(_partial),
 }

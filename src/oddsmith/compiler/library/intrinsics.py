@@ -29,6 +29,12 @@ def likely(condition: object) -> bool:
     return bool(condition)
 
 
+def rare(twin: Twin) -> Twin:
+    """Marks a twin whose calls are few or long, so that it is not worth inlining."""
+    vars(twin)["is_rare"] = True
+    return twin
+
+
 def unchecked(twin: Twin) -> Twin:
     """Marks a twin whose `+`, `-` and `*` work on positions and sizes, which cannot overflow."""
     vars(twin)["is_unchecked"] = True

@@ -12,7 +12,7 @@ from oddsmith.compiler.core.llvm import F64
 from oddsmith.compiler.core.members import plain, special
 from oddsmith.compiler.core.merging import splitting
 from oddsmith.compiler.library import intrinsics, text_methods
-from oddsmith.compiler.library.intrinsics import likely, product_error, require, unchecked
+from oddsmith.compiler.library.intrinsics import likely, product_error, rare, require, unchecked
 from oddsmith.compiler.library.text_methods import ZERO
 from oddsmith.compiler.values import texts
 from oddsmith.compiler.values.numbers import (
@@ -67,6 +67,11 @@ def _whole_number(text: str) -> int:
         (is_one | (bits & 255 == 5)) & (tens >= 0) & (tens <= 9) & (units >= 0) & (units <= 9)
     ):
         return 10 * tens + units
+    return _any_whole_number(text)
+
+
+@rare
+def _any_whole_number(text: str) -> int:
     return text_methods.parse_int(text)
 
 

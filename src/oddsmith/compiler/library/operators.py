@@ -2,21 +2,24 @@
 
 import operator
 from collections.abc import Callable
+from enum import EnumMeta
 from functools import partial
-from types import NoneType
+from types import MethodType, NoneType
 from typing import Any
 
 from oddsmith.compiler.core.emitter import Emitter, Rule
 from oddsmith.compiler.core.errors import Fault, Unsupported
 from oddsmith.compiler.core.kinds import NONE, Known, Union, Value, members_of
 from oddsmith.compiler.core.llvm import BIT, POINTER
-from oddsmith.compiler.core.members import COMPARISONS, OPERATORS, find, special
+from oddsmith.compiler.core.members import COMPARISONS, OPERATORS, Method, find, special
 from oddsmith.compiler.core.merging import cases, is_one_of, tag_of
 from oddsmith.compiler.library import intrinsics
 from oddsmith.compiler.values import lists, numbers
 from oddsmith.compiler.values.enums import Member
 from oddsmith.compiler.values.numbers import BOOL, FLOAT, INT, Number, Operator, is_pythons
 from oddsmith.compiler.values.objects import Instance
+from oddsmith.compiler.values.streams import Stream
+from oddsmith.random.streams import MAIN
 
 _NOT_IMPLEMENTED = Known(NotImplemented)
 _FOLDED = (bool, int, float, str)
@@ -95,7 +98,7 @@ def _binary(op: Operator, is_in_place: bool, code: Emitter, a: Value, b: Value, 
             a, b = (Value.of(FLOAT, numbers.as_float(code, each)) for each in (a, b))
 
     def refuse() -> Value:
-        raise Fault(f"uses `{name}` on {a.kind} and {b.kind}")
+        raise Fault(f"uses `{name}` on {a.kind} and {b.kind}", TypeError)
 
     def operate(x: Value, y: Value) -> Value:
         if isinstance(x.kind, Number) and isinstance(y.kind, Number):
@@ -118,7 +121,7 @@ def _compare(op: Operator, code: Emitter, a: Value, b: Value, /) -> Any:
 
     def last(x: Value, y: Value) -> Any:
         if op not in (operator.eq, operator.ne):
-            raise Fault(f"puts {x.kind} and {y.kind} in order")
+            raise Fault(f"puts {x.kind} and {y.kind} in order", TypeError)
         return code.call(operator.is_ if op is operator.eq else operator.is_not, x, y)
 
     def compare(x: Value, y: Value) -> Value:
@@ -141,6 +144,10 @@ def _identical(code: Emitter, a: Value, b: Value, /) -> Any:
     if a.kind.family != b.kind.family:
         return False
     has_address = a.kind.layout == (POINTER,) and not issubclass(a.kind.python_type, tuple)
+    if isinstance(a.kind, Stream) and a.kind.name != MAIN:  # each call of `stream` makes another
+        raise Unsupported("compares named streams", "compare a name that you keep beside each")
+    if isinstance(a.kind, Stream) and not a.words:
+        return True
     if a.kind is BOOL or isinstance(a.kind, Member) or (has_address and not a.made_from):
         return Value.of(BOOL, code.compare("eq", a.word, b.word))
     if a.kind is INT:  # CPython has one object for each small int, and no promise for the rest
@@ -208,8 +215,9 @@ def _get_item(code: Emitter, container: Value, key: Value, /) -> Any:
         and abs(key.constant) < len(container.constant)
     ):
         return container.constant[key.constant]
-    if isinstance(container.constant, type) and hasattr(container.constant, "__class_getitem__"):
-        raise Unsupported(f"uses {container.kind}[...] as a value", "leave out the brackets")
+    is_class = isinstance(container.constant, type) and not isinstance(container.constant, EnumMeta)
+    if is_class and hasattr(container.constant, "__class_getitem__"):
+        return container  # `Stack[int]` makes a Stack
     return special(code, container, "__getitem__", key)
 
 
@@ -222,6 +230,14 @@ def _unequal(code: Emitter, value: Value, other: Value, /) -> Value:
     return cases(
         code, equal, lambda each: each if each.kind == _NOT_IMPLEMENTED else negate(code, each)
     )
+
+
+def _same_method(code: Emitter, method: Value, other: Value, /) -> Any:
+    if other.kind.python_type is not MethodType:
+        return NotImplemented
+    if not (isinstance(method.kind, Method) and isinstance(other.kind, Method)):
+        raise Unsupported("compares methods", "compare their names")
+    return method.form is other.form and code.call(operator.is_, *method.parts, *other.parts)
 
 
 def _require(code: Emitter, condition: Value, reason: Value) -> None:
@@ -245,6 +261,7 @@ _UNORDERED = {
 _BY_IDENTITY = _UNORDERED | {"__ne__": Rule(_unequal)}  # `==` then falls back on `is`
 METHODS: dict[type, dict[str, Any]] = {
     object: _BY_IDENTITY,
+    MethodType: _UNORDERED | {"__eq__": Rule(_same_method), "__ne__": Rule(_unequal)},
     NoneType: _BY_IDENTITY | {"__bool__": Rule(lambda code, none, /: False)},
 }
 FUNCTIONS: dict[Any, Any] = {

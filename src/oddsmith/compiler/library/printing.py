@@ -7,7 +7,6 @@ import re
 import string
 from collections import Counter, OrderedDict, defaultdict, deque
 from collections.abc import Iterable
-from enum import Enum
 from functools import partial
 from types import NoneType
 from typing import Any
@@ -32,13 +31,14 @@ def _write(name: str, function: Any, code: Emitter, value: Value, /, *spec: Valu
     """Call `__str__`, `__repr__` or `__format__`."""
     fixed = [each.constant for each in spec]
     if not all(type(each) is str for each in fixed):
-        raise Unsupported("works out a format", "write the width and the precision as numbers")
+        _write(name, function, code, value, code.constant(_sample_format(code, *spec)))
+        return unreadable(code, "a format whose width varies")
 
     def write(each: Value) -> Value:
         kind, thing = each.kind, each.constant
         if type(thing) in (bool, int, float, str, NoneType):
             return _in_python(function, thing, *fixed)
-        if isinstance(kind, enums.Member) and not _has_own_text(code, kind.enum):
+        if isinstance(kind, enums.Member):
             return enums.tabulated(
                 code, each, (function, *fixed), lambda it: _in_python(function, it, *fixed)
             )
@@ -57,18 +57,21 @@ def _write(name: str, function: Any, code: Emitter, value: Value, /, *spec: Valu
     return cases(code, value, write)
 
 
+def _sample_format(code: Emitter, spec: Value) -> str:
+    """For a format such as `<{width}`: one that is valid whenever this one is."""
+    if type(spec.constant) is str:
+        return spec.constant
+    if spec.kind is INT:
+        code.guard(code.compare("ult", spec.word, 10**6), "gives a format a negative width")
+        return "1"
+    if not spec.made_from:
+        raise Unsupported("works out a format", "write it as a constant")
+    return "".join(_sample_format(code, each) for each in spec.made_from)
+
+
 def _is_generated(method: Any) -> bool:
     """A dataclass wraps its `__repr__` in a guard against cycles, which are handed over here."""
     return getattr(method, "__globals__", {}).get("__name__") in ("dataclasses", "reprlib")
-
-
-def _has_own_text(code: Emitter, enum: type[Enum]) -> bool:
-    members = (find(code, enum, name) for name in ("__str__", "__repr__", "__format__"))
-    return any(
-        not isinstance(each, Builtin) and code.knowledge.model.owns(each)
-        for each in members
-        if hasattr(each, "__code__")
-    )
 
 
 def _in_python(function: Any, *things: Any) -> Any:
@@ -99,9 +102,8 @@ def _number(code: Emitter, value: Value, spec: Any = "", /) -> Value:
             code,
             lambda: code.call(formatting.format_int, Value.of(INT, as_int(code, value)), parsed),
         )
-    return made(
-        code, lambda: code.call(formatting.int_text, Value((BOOL, INT)[kind.rank], value.words))
-    )
+    whole = Value((BOOL, INT)[kind.rank], value.words)
+    return made(code, lambda: code.call(formatting.int_text, whole))._replace(made_from=(whole,))
 
 
 def _format_text(code: Emitter, text: Value, spec: Value, /) -> Value:
@@ -286,6 +288,8 @@ METHODS: dict[type, dict[str, Any]] = {
     logging.Logger: {name: Rule(partial(_log, level)) for name, level in _LEVELS.items()},
 }
 FUNCTIONS: dict[Any, Any] = {
+    bin: lambda number, /: f"{operator.index(number):#b}",
+    hex: lambda number, /: f"{operator.index(number):#x}",
     format: Rule(
         lambda code, it, spec="", /: _write("__format__", format, code, it, code.constant(spec))
     ),

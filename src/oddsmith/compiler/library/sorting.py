@@ -11,7 +11,7 @@ from oddsmith.compiler.core.emitter import Emitter, Rule
 from oddsmith.compiler.core.errors import CHANGES_SHARED
 from oddsmith.compiler.core.kinds import Kind, Value, members_of
 from oddsmith.compiler.core.members import Builtin, find
-from oddsmith.compiler.library.intrinsics import hand_over, likely, require, unchecked
+from oddsmith.compiler.library.intrinsics import hand_over, likely, rare, require, unchecked
 from oddsmith.compiler.library.reductions import in_any_order
 from oddsmith.compiler.values import lists
 from oddsmith.compiler.values.memory import fresh, move
@@ -39,7 +39,8 @@ def _has_own_order(code: Emitter, keys: Value) -> bool:
     classes = (cls for it in kinds for cls in getattr(it, "classes", [it.python_type]))
     members = (find(code, cls, name) for cls in classes for name in ("__lt__", "__gt__"))
     is_partial = any(isinstance(it, Set) or hasattr(it.python_type, "keys") for it in kinds)
-    return is_partial or not all(isinstance(each, Builtin) for each in members)
+    owners = (each.owner.__module__ if isinstance(each, Builtin) else None for each in members)
+    return is_partial or not all(each in ("builtins", "numpy") for each in owners)
 
 
 @Rule
@@ -74,7 +75,7 @@ def _sort(items: Any, /, *, key: Any = None, reverse: bool = False) -> None:
 
 @unchecked
 def _sort_plain(items: Any, reverse: bool) -> None:
-    if _are_ints(items) and len(items) <= _RUN:
+    if _are_ints(items) and likely(len(items) <= _RUN):
         data = items._items
         for end in range(1, len(items)):  # without a branch to mispredict
             moving = data[end]
@@ -111,24 +112,32 @@ def _sort_new(items: Any, key: Any, reverse: bool) -> None:
         items._items[position] = pair[1]
 
 
-@unchecked
 def _merge_sort(data: Any, size: int, before: Before) -> None:
     if likely(size <= _RUN):
-        for end in range(1, size):
-            moving, at = data[end], end
-            while at and before(moving, data[at - 1]):
-                data[at] = data[at - 1]
-                at -= 1
-            data[at] = moving
+        _insertion_sort(data, size, before)
     else:
         _merge_halves(data, size, before)
 
 
 @unchecked
+def _insertion_sort(data: Any, size: int, before: Before) -> None:
+    for end in range(1, size):
+        moving, at = data[end], end
+        while at and before(moving, data[at - 1]):
+            data[at] = data[at - 1]
+            at -= 1
+        data[at] = moving
+
+
+@rare
+@unchecked
 def _merge_halves(data: Any, size: int, before: Before) -> None:
+    if size <= _RUN:
+        _insertion_sort(data, size, before)
+        return
     half = size >> 1
-    _merge_sort(data, half, before)
-    _merge_sort(data + half, size - half, before)
+    _merge_halves(data, half, before)
+    _merge_halves(data + half, size - half, before)
     first, left, right = fresh(data, half), 0, half
     move(first, data, half)
     while left < half:

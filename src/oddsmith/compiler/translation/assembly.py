@@ -3,17 +3,13 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from oddsmith.compiler.core.emitter import FIRST_REGION, REASON_SHIFT
+from oddsmith.compiler.core.emitter import REASON_SHIFT, region_node
 from oddsmith.compiler.core.errors import Cause
 from oddsmith.compiler.core.knowledge import Knowledge, number
+from oddsmith.compiler.translation import inlining
 from oddsmith.compiler.translation.inference import Function, result_type
-from oddsmith.compiler.translation.loops import Loop
 
 _NAME = re.compile(r"@(?:later|data|f)\d+\b")
-# Instructions that unrolling may add to a model. It turns a walk through a slot's lines into
-# straight code that is 2.3 times as fast.
-_UNROLLING_BUDGET = 8_000
-_TINY = 60  # instructions of a function that is always inlined
 _FIXED_METADATA = """
 !0 = !{!"branch_weights", i32 1000000, i32 1}
 !1 = !{!"branch_weights", i32 1, i32 1000000}
@@ -31,14 +27,14 @@ class Module:
         self._metadata: list[str] = []
         self._recursive = _recursive(functions)
         self._inlined = {functions[-1]} | {each for each in functions if each.is_opening}
-        self._sizes: dict[Function, int] = {}  # with all that it calls
         self.size = 0  # instructions in all, once the text is made
-        self._plan_unrolling()
+        for loop, added in inlining.loops_to_unroll(functions).items():
+            loop.unrolling, self.size = f", !llvm.loop !{self._loop_node()}", self.size + added // 2
+            self._inline_all(loop.calls)  # so that the loop's constants reach them
 
     def text(self, others: Sequence[str]) -> str:
         """`others` are more definitions, which may name the functions."""
         knowledge = self._knowledge
-        definitions = {each: self._definition(each) for each in self._functions}
         data, names = knowledge.image.definitions()
 
         def resolved(match: re.Match[str]) -> str:
@@ -46,28 +42,31 @@ class Module:
                 names[name] = str(knowledge.deferred[int(name[6:])]())
             return names.get(name, name)
 
-        distinct: dict[str, str] = {}
-        for function, definition in definitions.items():
-            text, name = _NAME.sub(resolved, definition), f"@{function.name}"
-            if function in self._recursive:
-                distinct[f"{text}; {name}"] = name
-            else:  # copies for lists from different places are mostly the same code
-                names[name] = distinct.setdefault(text, name)
+        # Copies of a function for lists from different places are mostly the same code.
+        distinct, kept = dict[str, Function](), dict[Function, Function]()
+        for function in self._functions:
+            text = _NAME.sub(resolved, self._definition(function))
+            text += f"; {function.name}" * (function in self._recursive)
+            kept[function] = distinct.setdefault(text, function)
+            names[f"@{function.name}"] = f"@{kept[function].name}"
+        calls = {each: [kept[callee] for callee in each.calls] for each in distinct.values()}
+        chosen = inlining.attributes(calls, {kept[it] for it in self._inlined}, self._recursive)
         self.size += sum(text.count("\n") for text in distinct)
-        parts = [text.replace("@self", name, 1) for text, name in distinct.items()]
+        parts = [
+            text.replace("@self", f"@{it.name}", 1).replace("nounwind", f"nounwind {chosen[it]}", 1)
+            for text, it in distinct.items()
+        ]
         parts += [_NAME.sub(resolved, each) for each in (*others, *data)]
         return "\n".join([*parts, *knowledge.declarations.values(), *self._all_metadata()])
 
     def _definition(self, function: Function) -> str:
         code, returned = function.code, result_type(function.result.kind)
-        size = self._knowledge.later(lambda: 8 * self._knowledge.context_words, "context").text
+        size = 8 * self._knowledge.context_words
         context = f"ptr noalias writable align 8 dereferenceable({size}) %context"
         parameters = ", ".join([context, "i64 %depth", *map(str, code.parameters)])
-        is_inlined = function in self._inlined or self._sizes[function] <= _TINY
-        options = " alwaysinline" * (is_inlined and function not in self._recursive)
         opening = self._depth_check(returned) if function in self._recursive else "br label %b0"
         return (
-            f"define internal {returned} @self({parameters}) nounwind{options} {{\n"
+            f"define internal {returned} @self({parameters}) nounwind {{\n"
             f"%deeper = sub i64 %depth, 1\n{opening}\n{code.text()}\n}}"
         )
 
@@ -91,26 +90,6 @@ leave:
 %left = insertvalue {returned} zeroinitializer, i64 %status, 1
 ret {returned} %left"""
 
-    def _plan_unrolling(self) -> None:
-        """Callees of a loop that is unrolled are inlined, so that its constants reach them."""
-        budget = _UNROLLING_BUDGET
-
-        def size_of(calls: Sequence[Function]) -> int:
-            return sum(self._sizes.get(each, _UNROLLING_BUDGET) for each in calls)
-
-        for function in self._functions:
-            unrolled: list[tuple[Loop, int]] = []
-            for loop in reversed(function.code.loops):  # inner ones first
-                inner = sum(added for each, added in unrolled if each.is_within(loop))
-                added = (loop.turns - 1) * (loop.size + inner + size_of(loop.calls))
-                if loop.size and added <= min(budget, loop.most_added):
-                    budget, self.size = budget - added, self.size + added // 2
-                    unrolled.append((loop, added))
-                    loop.unrolling = f", !llvm.loop !{self._loop_node()}"
-                    self._inline_all(loop.calls)
-            own = function.code.size + sum(added for _, added in unrolled)
-            self._sizes[function] = own + size_of(function.calls)
-
     def _inline_all(self, functions: Sequence[Function]) -> None:
         for function in set(functions) - self._inlined:
             self._inlined.add(function)
@@ -126,7 +105,7 @@ ret {returned} %left"""
         yield _FIXED_METADATA
         yield from self._metadata
         for region in self._knowledge.regions.values():
-            tag = FIRST_REGION + 2 * region
+            tag = region_node(region)
             yield f"!{tag} = !{{!{tag + 1}, !{tag + 1}, i64 0}}"
             yield f'!{tag + 1} = !{{!"region {region}", !2, i64 0}}'
 

@@ -31,7 +31,7 @@ class Function:
         self.constant: list[Any] = []  # its result, if that is always the same; else MISSING
         self.spots: dict[Hashable, Any] = {}
         self.is_stale, self.is_running = True, False
-        self.site, self.is_opening = 0, False
+        self.site, self.is_opening, self.is_rare = 0, False, False
         self.creator: Function | None = None
         self.code: Any = None  # the translator that emitted it last
 

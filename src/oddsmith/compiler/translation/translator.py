@@ -138,10 +138,13 @@ class Translator(Emitter):
         if self._is_unknown(values, named):
             return Value(UNKNOWN)
         if not _accepts(rule.emit, len(values), tuple(named)):
-            what = "a builtin" if original is rule else Known(original)
+            what = f"`{rule.name}`" if original is rule else Known(original)
             if STAR in named or DOUBLE_STAR in named:
                 raise Unsupported(f"calls {what} with * or **", "pass the arguments one by one")
-            raise Unsupported(f"calls {what} with arguments that do not compile")
+            raise Unsupported(
+                f"calls {what} with arguments that do not compile",
+                "do without its options, or write a loop",
+            )
         return self.constant(rule.emit(self, *values, **named))
 
     def _is_unknown(self, values: list[Value], named: dict[str, Value]) -> bool:
@@ -183,6 +186,7 @@ class Translator(Emitter):
         key = label, names, site, is_opening
         function = self._inference.function(body, key, arguments, self.function, run)
         function.site, function.is_opening = site, is_opening
+        function.is_rare = body.is_twin and hasattr(body.function, "is_rare")
         self._inference.refresh(function)
         pairs = zip(arguments, function.arguments, strict=True)
         words = [w for mine, theirs in pairs if theirs.constant is MISSING for w in mine.words]
@@ -192,7 +196,7 @@ class Translator(Emitter):
         kind = function.result.kind
         self.calls.append((function, self.place))
         if function.code:
-            self.looped += bool(function.code.looped)
+            self.looped += bool(function.code.looped) and not function.is_rare
             self.allocations += bool(function.code.allocations)
         whole = self.invoke(function.name, result_type(kind), (CONTEXT, _DEEPER, *words))
         self.fail_unless(self.extract(whole, 0, BIT), self.extract(whole, 1, I64))

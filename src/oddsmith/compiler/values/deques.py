@@ -10,7 +10,7 @@ from oddsmith.compiler.core.errors import CHANGES_SHARED, Fault
 from oddsmith.compiler.core.kinds import Kind, Value
 from oddsmith.compiler.core.knowledge import Knowledge
 from oddsmith.compiler.core.members import comparisons, plain
-from oddsmith.compiler.library.intrinsics import likely, require, unchecked
+from oddsmith.compiler.library.intrinsics import likely, rare, require, unchecked
 from oddsmith.compiler.values import lists
 from oddsmith.compiler.values.memory import fresh, move
 from oddsmith.compiler.values.sequences import FROZEN, Seq
@@ -43,6 +43,7 @@ def _note_change(items: Any) -> None:
     items._changes += 1
 
 
+@rare
 @unchecked
 def _recentre(items: Any) -> None:
     size = len(items)

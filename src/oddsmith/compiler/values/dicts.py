@@ -23,7 +23,7 @@ from oddsmith.compiler.core.knowledge import Knowledge
 from oddsmith.compiler.core.members import DOUBLE_STAR, plain
 from oddsmith.compiler.core.merging import choose, narrowed, splitting
 from oddsmith.compiler.library import counters
-from oddsmith.compiler.library.intrinsics import likely, require, unchecked
+from oddsmith.compiler.library.intrinsics import likely, rare, require, unchecked
 from oddsmith.compiler.reading import primitives
 from oddsmith.compiler.values.hashing import GOLDEN, key_hash, mirrored, same
 from oddsmith.compiler.values.iterators import Iterator, OnDone, OnItem, fork
@@ -190,6 +190,7 @@ def _entry(table: Any, key: Any) -> int:
     return ~position if likely(table._room) else ~(_rebuild(table, table) - 1)
 
 
+@rare
 @unchecked
 def _rebuild(table: Any, source: Any) -> int:
     """Give a dict the entries of this one, without gaps and with room for more. Gives how many."""
@@ -233,6 +234,7 @@ def _value_at(code: Emitter, table: Value, position: Value, key: Value) -> Value
 def _put(code: Emitter, table: Value, position: Value, value: Value, key: Any = None) -> None:
     kind, label = _kind(table), _label(code.constant(key).constant)
     stored = code.shared(value)
+    code.knowledge.note_labels([label])
     kind.labels.widen(Labels(frozenset((label, it.family) for it in members_of(stored.kind))))
     code.call(operator.setitem, kind.get(code, table, "_values"), position, stored)
 

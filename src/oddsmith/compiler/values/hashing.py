@@ -16,13 +16,13 @@ import numpy as np
 from oddsmith.compiler.core.emitter import Emitter, Rule
 from oddsmith.compiler.core.errors import Fault, Unsupported
 from oddsmith.compiler.core.image import Image
-from oddsmith.compiler.core.kinds import Known, Value
+from oddsmith.compiler.core.kinds import Foreign, Known, Value
 from oddsmith.compiler.core.llvm import F64, LIKELY, POINTER
 from oddsmith.compiler.core.members import Builtin, bind, find, plain
 from oddsmith.compiler.core.merging import choose, splitting
 from oddsmith.compiler.library.intrinsics import code_at, require, unchecked
 from oddsmith.compiler.values import texts
-from oddsmith.compiler.values.numbers import FLOAT, INT, Number, Rank, as_int, floor, word
+from oddsmith.compiler.values.numbers import FLOAT, INT, Number, Rank, as_int, floor, index, word
 from oddsmith.compiler.values.tuples import Tuple
 
 _PRIME = 2**61 - 1
@@ -54,10 +54,13 @@ def key_hash(code: Emitter, key: Value, is_exact: Value) -> Value:
 
     def by_method(each: Value, member: Any) -> Value:
         if member is None:
-            raise Fault(f"uses {each.kind} as a key")
+            raise Fault(f"uses {each.kind} as a key", TypeError)
         if not isinstance(member, Builtin):
-            return code.call(key_hash, code.call(bind(code, each, member)), True)
-        if member.owner in (str, tuple, frozenset):
+            given = index(code, code.call(bind(code, each, member)))
+            return Value.of(INT, code.select(code.compare("eq", given, -1), -2, given))
+        if member.owner in (int, float) and not isinstance(each.kind, Foreign):
+            return code.call(key_hash, plain(code, each), is_exact)
+        if member.owner in (str, tuple, frozenset) and not isinstance(each.kind, Foreign):
             return _structural(code, plain(code, each), is_exact)
         return code.call(bind(code, each, member))
 

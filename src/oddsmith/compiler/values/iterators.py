@@ -238,7 +238,7 @@ def _iterator_of(code: Emitter, values: Value) -> Value:
 
 def _without_iter(code: Emitter, values: Value) -> Value:
     if not hasattr(values.kind.python_type, "__getitem__"):
-        raise Fault(f"goes through {values.kind}")
+        raise Fault(f"goes through {values.kind}", TypeError)
     return code.call(_by_index, values)
 
 
@@ -260,6 +260,17 @@ def _by_next(iterator: Any) -> collections.abc.Iterator[Any]:
         except StopIteration:
             return
         yield item
+
+
+def _until(function: Callable[[], Any], sentinel: Any) -> collections.abc.Iterator[Any]:
+    while (item := function(),) != (sentinel,):
+        yield item
+
+
+def _iter(code: Emitter, source: Value, sentinel: Value | None = None, /) -> Value:
+    return shared(
+        code, code.call(_until, source, sentinel) if sentinel else _iterator_of(code, source)
+    )
 
 
 def _iterate(code: Emitter, values: Value, /) -> Value:
@@ -367,7 +378,7 @@ _PROTOCOL = {"__iter__": Rule(lambda code, iterator: iterator), "__next__": _nex
 METHODS: dict[type, dict[str, Any]] = {_AnyIterator: _PROTOCOL, GeneratorType: _PROTOCOL}
 FUNCTIONS: dict[Any, Any] = {
     enumerate: Rule(_enumerate),
-    iter: Rule(lambda code, values, /: shared(code, _iterator_of(code, values))),
+    iter: Rule(_iter),
     next: _next,
     primitives.iterate: Rule(_iterate),
     reversed: Rule(_reversed),

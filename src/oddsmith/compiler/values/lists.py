@@ -13,7 +13,7 @@ from oddsmith.compiler.core.knowledge import Knowledge
 from oddsmith.compiler.core.llvm import Word
 from oddsmith.compiler.core.members import comparisons, plain
 from oddsmith.compiler.core.merging import choose, splitting
-from oddsmith.compiler.library.intrinsics import require, unchecked
+from oddsmith.compiler.library.intrinsics import rare, require, unchecked
 from oddsmith.compiler.reading import primitives
 from oddsmith.compiler.values import ranges, sequences, tuples
 from oddsmith.compiler.values.hashing import same
@@ -85,6 +85,7 @@ def _reversed(code: Emitter, items: Value, /) -> Value:
 
 
 def new_list(code: Emitter, *items: Value) -> Value:
+    code.knowledge.note_labels([each.constant for each in items])
     return Seq(code.cell(), list).of(code, items, len(items) + 2 if items else _FIRST_ROOM)
 
 
@@ -109,6 +110,7 @@ def reserve(code: Emitter, items: Value, size: Value) -> None:
         code.call(_grow, Value(Seq(words, list), items.words), size, width)
 
 
+@rare
 @unchecked
 def _grow(items: Any, size: int, width: int) -> None:
     require(items._capacity != FROZEN, CHANGES_SHARED)

@@ -43,18 +43,24 @@ class Layout:
         self._cells: dict[str, Cell] = {}
         self._positions: dict[str, int] = {}  # of the fields that anything is stored in
         self._numbers: dict[type, int] = {}
-        self._growth = knowledge.cell()
+        self._growth, self._mentions = knowledge.cell(), knowledge.cell()
         self.size = knowledge.later(lambda: self._start(len(self._positions)))
         self.header_bytes = knowledge.later(lambda: 8 * self._start(0))
 
     def cell(self, name: str) -> Cell:
         if name not in self._cells:
             self._cells[name] = self._knowledge.cell()
+            self._mentions.notify()
         return self._cells[name]
+
+    def mentioned(self) -> list[str]:
+        """The names that the model reads or sets."""
+        self._mentions.watch()
+        return [*self._cells]
 
     def fields(self) -> dict[str, Cell]:
         """The function that asks is emitted again if there come to be more."""
-        self._growth.is_set  # noqa: B018
+        self._growth.watch()
         return {name: self._cells[name] for name in self._positions}
 
     def add(self, name: str) -> Cell:

@@ -21,7 +21,7 @@ from oddsmith.compiler.core.knowledge import Knowledge
 from oddsmith.compiler.core.llvm import Operand
 from oddsmith.compiler.core.members import Method, comparisons, plain
 from oddsmith.compiler.core.merging import splitting
-from oddsmith.compiler.library.intrinsics import likely, require, unchecked
+from oddsmith.compiler.library.intrinsics import likely, rare, require, unchecked
 from oddsmith.compiler.reading import primitives
 from oddsmith.compiler.values.dicts import View
 from oddsmith.compiler.values.hashing import Hashed, key_hash, same
@@ -205,6 +205,7 @@ def _insert(items: Any, key: Any, code: int) -> None:
         _resize(items, len(items) * (2 if len(items) > 50_000 else 4))
 
 
+@rare
 @unchecked
 def _resize(items: Any, least: int) -> None:
     slots = _FIRST_SLOTS

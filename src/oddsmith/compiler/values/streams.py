@@ -5,14 +5,14 @@ An rng needs no words: its stream's name is part of its kind, and its state is i
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
 from oddsmith.compiler.core.emitter import Emitter, Rule
 from oddsmith.compiler.core.errors import Cause, Fault, Unsupported
 from oddsmith.compiler.core.kinds import NONE, Kind, Record, Value
 from oddsmith.compiler.core.knowledge import Knowledge, number
-from oddsmith.compiler.core.llvm import Word
+from oddsmith.compiler.core.llvm import I64, POINTER, Word
 from oddsmith.compiler.core.members import plain
 from oddsmith.compiler.core.merging import cases, splitting
 from oddsmith.compiler.library.intrinsics import require, unchecked
@@ -25,12 +25,18 @@ from oddsmith.random.streams import MAIN
 from oddsmith.sampling.discrete import Discrete
 
 DRAWS_LEFT = "draws left"  # a slot of the context
+_STATE = 4  # words
 
 
 @dataclass(frozen=True)
 class Stream(Kind):
     name: str
     role: type = Rng  # or the class that a scheme or a sampler sees it as
+    is_copy: bool = False  # then its word is the address of its state, and of its draws left
+
+    @property
+    def layout(self) -> tuple[str, ...]:
+        return (POINTER,) * self.is_copy
 
     @property
     def python_type(self) -> type:
@@ -44,12 +50,12 @@ def state_of(code: Emitter, stream: Value) -> Word:
     """The address of a stream's four words. Each one that is used is seeded as a trial starts."""
     assert isinstance(stream.kind, Stream)
     number(code.knowledge.streams, stream.kind.name)
-    return code.slot((Stream, stream.kind.name), 4)
+    return stream.word if stream.words else code.slot((Stream, stream.kind.name), _STATE)
 
 
 def seen_as(stream: Value, role: type) -> Value:
     assert isinstance(stream.kind, Stream)
-    return Value(Stream(stream.kind.name, role))
+    return Value(replace(stream.kind, role=role), stream.words)
 
 
 @dataclass(frozen=True)
@@ -74,37 +80,53 @@ def classify(knowledge: Knowledge, thing: Any) -> Kind | None:
     return Sampler((Seq(words, tuple), labels, *ladder), thing.method)
 
 
-def _spend(code: Emitter) -> None:
+def _draws_left(code: Emitter, rng: Value) -> Word:
+    return code.offset(rng.word, _STATE) if rng.words else code.slot(DRAWS_LEFT)
+
+
+def _spend(code: Emitter, rng: Value) -> None:
     code.draws += 1
-    left = code.get(DRAWS_LEFT)
+    left = code.load_word(I64, address := _draws_left(code, rng), "context")
     code.guard(code.compare("sgt", left, 0), "never stops drawing", cause=Cause.ENDLESS)
-    code.put(DRAWS_LEFT, code.op("sub nsw", left, 1))
+    code.store_word(code.op("sub nsw", left, 1), address, "context")
 
 
-def _fair(
-    code: Emitter, rng: Value, size: Word, error: type[Exception] | None = ValueError
-) -> Word:
+def copied(code: Emitter, rng: Value) -> Value:
+    """What `deepcopy` makes of an rng: one that goes on to give the same draws."""
+    assert isinstance(rng.kind, Stream)
+    if not code.choices.are_plain:
+        raise Unsupported("makes a deep copy of an rng", "keep it outside what you copy")
+    copy = Value.of(Stream(rng.kind.name, is_copy=True), code.allocate(_STATE + 1))
+    sources = [code.offset(state_of(code, rng), at) for at in range(_STATE)]
+    for at, source in enumerate([*sources, _draws_left(code, rng)]):
+        code.store_word(
+            code.load_word(I64, source, "context"), code.offset(copy.word, at), "context"
+        )
+    return copy
+
+
+def _fair(code: Emitter, rng: Value, size: Word) -> Word:
     if (size.integer or 0) <= 0:
-        code.guard(code.compare("sgt", size, 0), "draws from an empty range", error)
-    _spend(code)
+        code.guard(code.compare("sgt", size, 0), "draws from an empty range", ValueError)
+    _spend(code, rng)
     drawn: Word = code.choices.below(code, rng, size)
     code.assume(code.compare("ult", drawn, size))  # spares later checks
     return drawn
 
 
 def _below(code: Emitter, rng: Value, /, n: Value) -> Value:
-    return Value.of(INT, _fair(code, rng, index(code, n), None))
+    return Value.of(INT, _fair(code, rng, index(code, n)))
 
 
 def _die(code: Emitter, rng: Value, /, sides: Value) -> Value:
-    return Value.of(INT, code.op("add nsw", _fair(code, rng, index(code, sides), None), 1))
+    return Value.of(INT, code.op("add nsw", _fair(code, rng, index(code, sides)), 1))
 
 
 def _chance(code: Emitter, rng: Value, /, p: Value) -> Value:
     word = as_float(code, p)
     is_chance = code.op("and", code.compare("oge", word, 0.0), code.compare("ole", word, 1.0))
     code.guard(is_chance, "uses a chance outside 0 to 1")
-    _spend(code)
+    _spend(code, rng)
     return Value.of(BOOL, code.choices.chance(code, rng, word))
 
 
@@ -114,7 +136,7 @@ def _draw(code: Emitter, rng: Value, /, table: Value) -> Value:
         raise (Unsupported if table.kind.python_type is not type(None) else Fault)(
             f"draws from {table.kind}"
         )
-    _spend(code)
+    _spend(code, rng)
     position = code.choices.draw(code, rng, table)
 
     def label(labels: Value) -> Value:
@@ -167,7 +189,7 @@ def _swap_down(rng: Any, items: Any, size: int) -> None:
 
 @Rule
 def _bits(code: Emitter, rng: Value) -> Value:
-    _spend(code)
+    _spend(code, rng)
     return Value.of(INT, code.choices.bits(code, rng))
 
 
@@ -188,6 +210,8 @@ def _exponential(rng: Any, /, mean: float = 1.0) -> float:
 
 
 def _stream(code: Emitter, rng: Value, /, name: Value) -> Value:
+    if rng.words:
+        raise Unsupported("opens a stream of a copied rng", "keep the rng outside what you copy")
     if type(name.constant) is not str or name.constant == MAIN:
         raise Unsupported("works out the name of a stream", "write the name as a constant")
     return Value(Stream(name.constant))

@@ -26,7 +26,7 @@ from oddsmith.compiler.core.llvm import I64, LIKELY, POINTER, Word
 from oddsmith.compiler.core.members import comparisons, plain
 from oddsmith.compiler.core.merging import cases, choose, splitting
 from oddsmith.compiler.library import intrinsics, text_methods
-from oddsmith.compiler.library.intrinsics import code_at, likely, require, text_of, unchecked
+from oddsmith.compiler.library.intrinsics import code_at, likely, rare, require, text_of, unchecked
 from oddsmith.compiler.reading import primitives
 from oddsmith.compiler.values.memory import Buffer, address_of, at_address, fresh
 from oddsmith.compiler.values.numbers import BOOL, INT, index, word
@@ -202,6 +202,7 @@ def _set_root(code: Emitter, address: Value) -> None:
     code.store_word(address.word, code.slot("new texts", is_cleared=True), "context")
 
 
+@rare
 @unchecked
 def _interned(codes: list[int]) -> Any:
     """The one copy of a long string."""
@@ -252,6 +253,7 @@ def _joined(first: str, second: str) -> Any:
     return _joined_long(first, second)
 
 
+@rare
 def _joined_long(first: str, second: str) -> str:
     return text_of(text_methods.codes_of(first) + text_methods.codes_of(second))
 
@@ -259,7 +261,8 @@ def _joined_long(first: str, second: str) -> str:
 def concatenated(code: Emitter, *pieces: Value) -> Value:
     if all(type(each.constant) is str for each in pieces):
         return code.constant("".join(each.constant for each in pieces))
-    return made(code, lambda: reduce(partial(code.call, _joined), pieces))
+    text = made(code, lambda: reduce(partial(code.call, _joined), pieces))
+    return text._replace(made_from=pieces)
 
 
 def _add(code: Emitter, text: Value, other: Value, /) -> Any:

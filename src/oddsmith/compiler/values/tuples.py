@@ -69,6 +69,7 @@ def classify(knowledge: Knowledge, thing: Any) -> Kind | None:
             return Tuple(tuple(map(knowledge.kind_of, thing)), type(thing))
         return None
     if len(thing) <= MOST_PARTS:
+        knowledge.note_labels(thing)
         parts = tuple(map(knowledge.kind_of, thing))
         if len(parts) <= _FEW or len({part.family for part in parts}) > 1:
             return Tuple(parts)

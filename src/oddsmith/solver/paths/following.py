@@ -6,6 +6,7 @@ trial that leaves for any other reason has the key 0.
 """
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 from oddsmith.compiler.core.emitter import Emitter
 from oddsmith.compiler.core.errors import Fault, Unsupported
@@ -20,6 +21,8 @@ _COIN, _TABLE = -(2**63), -(2**62)
 
 @dataclass(frozen=True)
 class Following(Choices):
+    are_plain: ClassVar[bool] = False
+
     def start(self, code: Emitter, trial: Word) -> None:
         code.put("values used", 0)
         code.store_word(0, code.offset(code.get("keys", POINTER), KEY), "keys")

@@ -1,0 +1,104 @@
+"""What cannot compile is told in one warning, and compiling can be cut short."""
+
+import re
+import signal
+import subprocess
+import sys
+import time
+from fractions import Fraction
+
+import pytest
+
+import oddsmith as od
+from benchmarks.programs.card_effects import with_cards
+from oddsmith.compiler.core import knowledge
+
+
+class Table:
+    def __init__(self):
+        self.bets = []
+
+    def settle(self, rng):
+        share = Fraction(rng.die(6), 7)  # obstacle
+        self.bets.append(share)
+        return share + 1 > 1
+
+
+def parse(text):
+    return int(re.match(r"\d+", text)[0])  # obstacle
+
+
+def troubled(rng):
+    total = Table().settle(rng)
+    for text in ("2d6", "1d4"):
+        total += parse(text)
+    if rng.chance(1e-9):
+        print("a rare event")  # obstacle
+    ranked = sorted([1, 2], key=lambda n: id(n))  # obstacle
+    return total + len(ranked)
+
+
+def warning_for(model, **options):
+    with pytest.warns(od.InterpretedWarning) as caught:
+        run = od.simulate(model, trials=200, seed=1, workers=1, bounds=(0, 1000), **options)
+    assert not run.compiled
+    assert [str(each.message) for each in caught] == list(run.notes)
+    (text,) = run.notes
+    return text
+
+
+def test_one_warning_lists_every_obstacle_with_its_line_and_a_way_round():
+    with open(__file__) as source:
+        marked = [at for at, line in enumerate(source, 1) if line.endswith("# obstacle\n")]
+    _, *lines = warning_for(troubled).splitlines()
+    found = [re.fullmatch(r"  at \S+:(\d+) it (.+?`)\. ([A-Z].+)\.", line) for line in lines]
+    assert [int(each[1]) for each in found] == marked
+    assert [each[2] for each in found] == [
+        *("calls `fractions.Fraction`", "calls `re.match`", "calls `print`", "calls `id`")
+    ]
+
+
+def test_a_print_that_is_replaced_as_advised_compiles():
+    names = {"__name__": "notebook"}
+    exec("def model(rng):\n    print('rolled', roll := rng.die(6), end='')\n    return roll", names)
+    advice = re.search(r"`(def print.*?)`", warning_for(names["model"]))[1]
+    exec(advice, names)
+    assert od.simulate(names["model"], trials=200).compiled
+
+
+@pytest.mark.parametrize("budget", [0, 0.3])
+def test_compiling_gives_way_to_the_interpreter(monkeypatch, budget):
+    """With the larger budget, it is usually LLVM that is cut short."""
+    model = with_cards(60 + int(10 * budget))
+    monkeypatch.setattr(knowledge, "BUDGET", budget)
+    assert f"takes over {budget} seconds to compile" in warning_for(model)
+
+
+INTERRUPTED = """
+import subprocess, oddsmith as od
+from benchmarks.programs.card_effects import with_cards
+
+class Announced(subprocess.Popen):
+    def communicate(self, *args, **options):
+        print(self.pid, flush=True)
+        return super().communicate(*args, **options)
+
+subprocess.Popen = Announced
+try:
+    od.simulate(with_cards(400), trials=1000, workers=1)
+finally:
+    print("ended", flush=True)
+"""
+
+
+def test_ctrl_c_ends_llvm_too(request):
+    command = [sys.executable, "-c", INTERRUPTED]
+    options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    with subprocess.Popen(command, cwd=request.config.rootpath, **options) as process:
+        backend = process.stdout.readline().strip()
+        time.sleep(0.5)
+        process.send_signal(signal.SIGINT)
+        assert process.stdout.readline() == "ended\n"
+        assert process.stderr.read().splitlines()[-1] == "KeyboardInterrupt"
+    state = subprocess.run(["ps", "-o", "stat=", "-p", backend], capture_output=True, text=True)
+    assert state.stdout.strip()[:1] in ("", "Z")
