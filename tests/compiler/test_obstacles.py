@@ -99,6 +99,6 @@ def test_ctrl_c_ends_llvm_too(request):
         time.sleep(0.5)
         process.send_signal(signal.SIGINT)
         assert process.stdout.readline() == "ended\n"
-        assert process.stderr.read().splitlines()[-1] == "KeyboardInterrupt"
+        assert "Interrupted after" in process.stderr.read()
     state = subprocess.run(["ps", "-o", "stat=", "-p", backend], capture_output=True, text=True)
     assert state.stdout.strip()[:1] in ("", "Z")

@@ -1,14 +1,17 @@
 """Turns a model into machine code that gives the interpreter's outcomes.
 
-Numba reads the bytecode and generates the machine code. The operations in between are our own,
-because Numba's wrap integers and skip bounds checks. Whenever a trial does something that they
-cannot do exactly as Python would, the code hands that trial over to the interpreter.
+Whenever a trial does something that compiled code cannot do exactly as Python would, the code
+hands that trial over to the interpreter. docs/compiler.md is the guide; start with `program`.
 
-    core         kinds of value, and emitting, merging and freezing them
-    rules        what each operator, builtin and method means
-    translation  walks a function's blocks, and inlines what it calls
-    machine_code optimises LLVM code and loads it
-    player       a program with one run's seed and parameters
-    program      the loop over trials, as machine code that can be called
-    seeding      each trial's state, worked out during the trial before
+    reading       bytecode into a small IR
+    core          kinds of value, their inference, and writing LLVM code
+    values        one module for each kind of value
+    library       operators, builtins and the standard library
+    language      collects what those two define
+    translation   walks each function, once for each set of argument kinds
+    draws, trial  the generator's choices, and the loop over trials
+    machine_code  has `llvm_backend` optimise the result, and loads it
+    program       a compiled model, and the cache of them
+    player        a program with one run's seed and parameters
+    obstacles     tells the user what keeps a model from compiling
 """

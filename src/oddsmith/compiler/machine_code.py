@@ -47,6 +47,6 @@ def _in_another_process(text: str, deadline: float) -> bytes | None:
         raise over_budget() from None
     except OSError:
         return None
-    if finished.returncode:
-        raise RuntimeError(finished.stderr.decode(errors="replace").strip())
-    return finished.stdout
+    if finished.returncode not in (0, 1):  # 1 is an exception, which is safe to meet again here
+        raise RuntimeError(f"LLVM ended with status {finished.returncode}")
+    return None if finished.returncode else finished.stdout

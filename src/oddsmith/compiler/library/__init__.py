@@ -1,4 +1,5 @@
-"""Builtins and the standard library, as twins: plain Python that does what CPython does in C.
+"""Operators, builtins and the standard library, for values of any kind.
 
-A twin is compiled like a helper of the model. Each module lists its own in `FUNCTIONS`.
+Most are twins: plain Python that does what CPython does in C, and is compiled like a helper of the
+model. Start with `operators`; `intrinsics` has what twins can use beyond Python.
 """
