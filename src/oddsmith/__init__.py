@@ -9,6 +9,7 @@ from oddsmith.errors import (
     InterpretedWarning,
     ModelError,
     OddsmithError,
+    PrintWarning,
     Refuted,
     Unsolvable,
 )
@@ -44,6 +45,7 @@ __all__ = [
     "Interrupted",
     "ModelError",
     "OddsmithError",
+    "PrintWarning",
     "Refuted",
     "Replay",
     "Rng",

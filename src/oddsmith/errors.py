@@ -42,6 +42,10 @@ class InterpretedWarning(UserWarning):
     """A model runs in the Python interpreter, with the same outcomes but far more slowly."""
 
 
+class PrintWarning(UserWarning):
+    """A model prints, which its compiled trials skip."""
+
+
 def whole_number(name: str, value: object, least: int, most: int | None = None) -> int:
     """`value` as an int within limits. Whole floats count, because people write 1e9."""
     if isinstance(value, bool) or not (

@@ -1,5 +1,6 @@
 """What cannot compile is told in one warning, and compiling can be cut short."""
 
+import io
 import re
 import signal
 import subprocess
@@ -33,7 +34,7 @@ def troubled(rng):
     for text in ("2d6", "1d4"):
         total += parse(text)
     if rng.chance(1e-9):
-        print("a rare event")  # obstacle
+        time.sleep(1)  # obstacle
     ranked = sorted([1, 2], key=lambda n: id(n))  # obstacle
     return total + len(ranked)
 
@@ -54,16 +55,45 @@ def test_one_warning_lists_every_obstacle_with_its_line_and_a_way_round():
     found = [re.fullmatch(r"  at \S+:(\d+) it (.+?`)\. ([A-Z].+)\.", line) for line in lines]
     assert [int(each[1]) for each in found] == marked
     assert [each[2] for each in found] == [
-        *("calls `fractions.Fraction`", "calls `re.match`", "calls `print`", "calls `id`")
+        *("calls `fractions.Fraction`", "calls `re.match`", "calls `time.sleep`", "calls `id`")
     ]
 
 
-def test_a_print_that_is_replaced_as_advised_compiles():
-    names = {"__name__": "notebook"}
-    exec("def model(rng):\n    print('rolled', roll := rng.die(6), end='')\n    return roll", names)
-    advice = re.search(r"`(def print.*?)`", warning_for(names["model"]))[1]
-    exec(advice, names)
-    assert od.simulate(names["model"], trials=200).compiled
+class Noisy:
+    def __init__(self, rng):
+        self.rng = rng
+
+    def __str__(self):
+        return f"{self.rng.uniform()} {self.rng.die(6):>3}"
+
+
+def chatty(rng, verbose=True):
+    if verbose:
+        print("rolled", Noisy(rng), {1, 2}, end="")
+        print(*[Noisy(rng)] * rng.die(2), sep=", ", file=sys.stdout)
+    return rng.die(1000)
+
+
+def test_compiled_trials_skip_their_prints_and_say_so(capsys):
+    with pytest.warns(od.PrintWarning, match="chatty prints, which compiled trials skip") as caught:
+        compiled = od.play(chatty, trials=3000, seed=1, workers=1)
+    assert len(caught) == 1
+    assert capsys.readouterr().out.count("rolled") <= 256
+    assert (compiled == od.play(chatty, trials=3000, seed=1, workers=1, compile=False)).all()
+    assert capsys.readouterr().out.count("rolled") >= 3000
+    od.replay(chatty, seed=1, trial=2999)
+    assert "rolled" in capsys.readouterr().out
+
+
+def test_a_print_that_never_runs_gets_no_note():
+    run = od.simulate(chatty, params={"verbose": False}, trials=3000)
+    assert (run.compiled, run.notes) == (True, ())
+
+
+def test_a_print_to_a_file_is_never_skipped():
+    log = io.StringIO()
+    assert "prints to a file" in warning_for(lambda rng: print("x", file=log) or 0)
+    assert log.getvalue().count("x") >= 200
 
 
 @pytest.mark.parametrize("budget", [0, 0.3])

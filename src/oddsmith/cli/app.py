@@ -89,7 +89,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def _show_warning(message: Warning | str, category: type[Warning], *where: Any, **_: Any) -> None:
-    is_ours = issubclass(category, oddsmith.InterpretedWarning)
+    is_ours = issubclass(category, oddsmith.InterpretedWarning | oddsmith.PrintWarning)
     complain(
         str(message) if is_ours else warnings.formatwarning(message, category, *where[:2]).rstrip()
     )

@@ -17,8 +17,9 @@ from oddsmith.compiler.library import (
     iteration,
     mathematics,
     operators,
-    printing,
+    output,
     reductions,
+    representing,
     sorting,
 )
 from oddsmith.compiler.values import (
@@ -44,7 +45,7 @@ _MODULES: tuple[Any, ...] = (
     *(numbers, texts, tuples, lists, dicts, sets, deques, ranges, enums, arrays, streams, objects),
     *(draws, exceptions, hashing, iterators, memory),
     *(arithmetic, attributes, averages, bisection, copying, functional, heaps, iteration),
-    *(mathematics, operators, printing, reductions, sorting),
+    *(mathematics, operators, output, representing, reductions, sorting),
 )
 
 

@@ -8,6 +8,7 @@ import numpy as np
 from oddsmith.compiler.core.emitter import ARENA_WORDS
 from oddsmith.compiler.core.errors import Exit
 from oddsmith.compiler.draws import Choices, InSequence, Under
+from oddsmith.compiler.library.output import FLAGS, HAS_PRINTED, STOP
 from oddsmith.compiler.program import compile_model
 from oddsmith.model.interpreter import Interpreter
 from oddsmith.model.inventory import Inventory
@@ -24,7 +25,7 @@ class Player:
         plain = InSequence() if interpreter.max_draws >= InSequence.LEAST_DRAWS else Choices()
         choices = Under(interpreter.scheme) if interpreter.scheme else plain
         self.program = compile_model(model, inventory, outputs, bool(interpreter.bounds), choices)
-        self.width = interpreter.width
+        self.model, self.width = model, interpreter.width
         self._max_draws = interpreter.max_draws
         self._memory, self._params = self.program.parameters(model)
         keys = [stream_key(interpreter.seed, name) for name in self.program.streams]
@@ -32,7 +33,7 @@ class Player:
         largest = np.nextafter(LARGEST, 0)
         limits = [interpreter.bounds.get(row, (-largest, largest)) for row in range(self.width)]
         self._limits = np.clip(np.array(limits, float), -largest, largest)
-        self._stop = np.zeros(1, np.int64)
+        self._flags = np.zeros(len(FLAGS), np.int64)
         self._own = threading.local()
 
     def play(self, first: int, outcomes: Floats) -> Iterator[tuple[int, Exit]]:
@@ -46,7 +47,7 @@ class Player:
             self._params,
             self._own.arena.ctypes.data,
         )
-        flags = status.ctypes.data, self._stop.ctypes.data
+        flags = status.ctypes.data, self._flags.ctypes.data
         start, stride = outcomes.ctypes.data, outcomes.strides[0] // 8
         count, done = outcomes.shape[1], 0
         while done < count:
@@ -63,6 +64,10 @@ class Player:
                 yield first + done, self.program.exit(int(status[0]))
                 done += 1
 
+    @property
+    def has_skipped_printing(self) -> bool:
+        return bool(self._flags[HAS_PRINTED])
+
     def stop(self) -> None:
         """Make every trial that is in a loop leave it, from now on."""
-        self._stop[0] = 1
+        self._flags[STOP] = 1

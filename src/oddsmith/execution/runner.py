@@ -12,7 +12,7 @@ from oddsmith.compiler.core.errors import Cause, Exit, TooCostly
 from oddsmith.compiler.obstacles import explanation
 from oddsmith.compiler.player import Player
 from oddsmith.cores import worker_count
-from oddsmith.errors import InterpretedWarning, ModelError
+from oddsmith.errors import InterpretedWarning, ModelError, PrintWarning
 from oddsmith.execution.blocks import Piece, Stretch, block_size
 from oddsmith.execution.lineup import Lineup, Players
 from oddsmith.execution.processes import Processes
@@ -95,6 +95,7 @@ class Runner:
         try:
             for piece in self._scheduler.pieces(first, stop, summarise):
                 self._played += piece.trials
+                self._note_skipped_printing()
                 yield self._without_gaps(piece) if isinstance(piece, Stretch) else piece
         except BrokenExecutor as error:
             name = self._model.name
@@ -201,9 +202,18 @@ class Runner:
         self._scheduler.use(None)
         self._note(f"{model.name} runs on one core: it {reason}.", model.place)
 
-    def _note(self, text: str, place: Place) -> None:
+    def _note_skipped_printing(self) -> None:
+        for player in self.players.each if self.players else ():
+            text = (
+                f"{player.model.name} prints, which compiled trials skip. Replay a trial to see "
+                "its lines, or use compile=False or --no-compile to see them all."
+            )
+            if player.has_skipped_printing and text not in self.notes:
+                self._note(text, player.model.place, PrintWarning)
+
+    def _note(self, text: str, place: Place, category: type[Warning] = InterpretedWarning) -> None:
         self.notes.append(text)
-        warnings.warn_explicit(text, InterpretedWarning, place.file, place.line)
+        warnings.warn_explicit(text, category, place.file, place.line)
 
     def _without_gaps(self, stretch: Stretch) -> Stretch:
         for trial, exit in stretch.gaps:

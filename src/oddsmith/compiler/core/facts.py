@@ -27,15 +27,16 @@ class Facts:
         return Union(tuple(ordered), tuple(map(self.tag, ordered)))
 
     def join(self, a: Kind, b: Kind) -> Kind:
-        """The narrowest kind that holds both."""
+        """The narrowest kind that holds both: that of a place, and that of what goes there."""
         if a is b or b is NOTHING or a == b:
             return a
         if a is NOTHING:
-            return b
+            return b.adopted(self)
         members = {each.family: each for each in members_of(a)}
         for each in members_of(b):
-            known = members.setdefault(each.family, each)
-            if known is not each and known != each:
+            if (known := members.get(each.family)) is None:
+                members[each.family] = each.adopted(self)
+            elif known is not each and known != each:
                 members[each.family] = known.joined(each, self)
         return self.union(members.values())
 

@@ -59,6 +59,10 @@ class Kind:
             cell.unify(other.cells[name])
         return self
 
+    def adopted(self, facts: Facts) -> Kind:
+        """As the kind of a variable or a container that had nothing of this family before."""
+        return self
+
     def convert(self, code: Emitter, value: Value) -> Value:
         """A value whose kind was joined into this one."""
         return Value(self, value.words)
@@ -182,6 +186,10 @@ class Record(Kind):
     def joined(self, other: Any, facts: Facts) -> Kind:
         return replace(self, parts=tuple(map(facts.join, self.parts, other.parts)))
 
+    def adopted(self, facts: Facts) -> Kind:
+        parts = tuple(part.adopted(facts) for part in self.parts)
+        return self if parts == self.parts else replace(self, parts=parts)
+
     def convert(self, code: Emitter, value: Value) -> Value:
         parts = map(code.convert, value.parts, self.parts)
         return Value(self, tuple(word for part in parts for word in part.words))
@@ -214,6 +222,9 @@ class Union(Kind):
     def within(self) -> Iterator[Kind]:
         for member in self.members:
             yield from member.within()
+
+    def adopted(self, facts: Facts) -> Kind:
+        return Union(tuple(member.adopted(facts) for member in self.members), self.tags)
 
     def places(self, types: Sequence[str]) -> list[int]:
         """Where the words of a member, or the shared words of a narrower union, are held."""

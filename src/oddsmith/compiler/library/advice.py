@@ -6,7 +6,6 @@ from oddsmith.compiler.core.errors import Unsupported
 
 _OUTSIDE = "call it once, outside the model, or write what it does in plain Python"
 _BY_NAME = {
-    "print": "remove it, or put `def print(*_, **__): pass` at the top of the file",
     "input": "let a function make the player's choice",
     "open": "read the file once, outside the model",
     "id": "compare the objects with `is`, or give each a number",

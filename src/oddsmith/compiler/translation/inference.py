@@ -79,7 +79,7 @@ class Inference:
                 return function
         if not body.is_twin and (shared := _to_share(alike, kinds, caller)):
             for mine, theirs in zip(kinds, shared.arguments, strict=True):
-                self.knowledge.facts.join(mine, theirs.kind)  # which unifies their cells
+                self.knowledge.facts.join(theirs.kind, mine)  # which unifies their cells
             return shared
         function = self.new(run, [*map(Value, kinds, [()] * len(kinds), constants)])
         function.creator = caller

@@ -146,7 +146,13 @@ def _step_in_memory(code: Emitter, value: Value) -> Value:
         state = code.load(kind.state.kind, code.offset(value.word, 1), "iterator")
         advance(code, state, on_item, on_done)
 
-    fork(code, code.compare("eq", progress, _READY), resume, on_done)
+    def finished() -> None:
+        zips = (each for each in kind.state.kind.within() if isinstance(each, Zip))
+        if any(not getattr(part, "is_finite", False) for each in zips for part in each.parts[:-1]):
+            raise Fault("goes on with a `zip` or a `map` that has ended, which takes more items")
+        on_done()
+
+    fork(code, code.compare("eq", progress, _READY), resume, finished)
     return junction.open()[""]
 
 

@@ -38,9 +38,30 @@ _MIXER = 0x2545F4914F6CDD1D
 _WORDS = Buffer(None, "text")
 
 
+class Demand:
+    """Whether the strings in one place are read. If so, all that flow into it are too."""
+
+    def __init__(self, facts: Facts) -> None:
+        self.flag, self._sources = Cell(facts), set[Demand]()
+        self._is_made = False
+
+    def add_source(self, source: "Demand") -> None:
+        self._sources.add(source)
+        if self._is_made:
+            source.make()
+
+    def make(self) -> None:
+        pending = [self]
+        while pending:
+            if not (each := pending.pop())._is_made:
+                each._is_made = True
+                each.flag.raise_flag()
+                pending += each._sources
+
+
 @dataclass(frozen=True)
 class Text(Kind):
-    is_read: Cell | None = None  # a flag. Without one, the string is there in any case
+    demand: Demand | None = None  # without one, the string is there in any case
 
     layout: ClassVar[tuple[str, ...]] = (I64,)
     python_type: ClassVar[type] = str
@@ -48,12 +69,17 @@ class Text(Kind):
 
     @property
     def shape(self) -> Any:
-        return str, self.is_read is None
+        return str, self.demand is None
 
     def joined(self, other: Any, facts: Facts) -> Kind:
-        if self.is_read and other.is_read:
-            self.is_read.unify(other.is_read)
-        return self if self.is_read else other
+        if not self.demand:
+            return other.adopted(facts)
+        if other.demand:
+            self.demand.add_source(other.demand)
+        return self
+
+    def adopted(self, facts: Facts) -> Kind:
+        return Text(Demand(facts)).joined(self, facts) if self.demand else self
 
     def holds(self, thing: Any) -> bool:
         return type(thing) in (str, np.str_)
@@ -74,7 +100,8 @@ def classify(knowledge: Knowledge, thing: Any) -> Kind | None:
 
 def text_word(image: Image, text: str) -> int:
     if len(text) <= _SHORT and max(text, default="") < "\u0100":
-        return int.from_bytes(bytes([2 * len(text) + 1, *map(ord, text)]), "little", signed=True)
+        held = bytes([2 * len(text) + 1, *map(ord, text)]).ljust(8, b"\0")
+        return int.from_bytes(held, "little", signed=True)
     if text not in image.texts:
         codes, digest = [*map(ord, text)], 0
         for each in codes:
@@ -104,8 +131,8 @@ def read(code: Emitter, value: Value) -> Word:
             if issubclass(each.kind.python_type, str):
                 raise Unsupported(f"uses {each.kind} as a string", "use a plain str")
             raise Fault(f"uses {each.kind} as a string")
-        if each.kind.is_read:
-            each.kind.is_read.raise_flag()
+        if each.kind.demand:
+            each.kind.demand.make()
         return Value.of(INT, each.word)
 
     return cases(code, value, demand).word
@@ -115,8 +142,8 @@ def made(code: Emitter, build: Callable[[], Value]) -> Value:
     """A new string. `build` runs only if it is read, so it must neither fail nor have effects."""
     position, code.position = code.position, code.spot(made)
     try:
-        is_read = code.cell()
-        return Value.of(Text(is_read), read(code, build()) if is_read.is_set else _EMPTY)
+        demand = code.spots.setdefault(code.position, Demand(code.facts))
+        return Value.of(Text(demand), read(code, build()) if demand.flag.is_set else _EMPTY)
     finally:
         code.position = position
 

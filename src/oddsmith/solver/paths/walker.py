@@ -9,6 +9,7 @@ import numpy as np
 from gmpy2 import mpq
 
 from oddsmith.compiler.core.emitter import ARENA_WORDS
+from oddsmith.compiler.library.output import FLAGS, STOP
 from oddsmith.compiler.program import compile_model
 from oddsmith.compiler.values.numbers import EXACT
 from oddsmith.solver.game import Game
@@ -46,7 +47,7 @@ class Walker:
         self._program = compile_model(model, game.purity.inventory, game.outputs, True, Following())
         self._memory, self._params = self._program.parameters(model)
         self._limits = np.array([(1.0 - EXACT, EXACT - 1.0)] * self._width)  # a double holds these
-        self._stop, self._own = np.zeros(1, np.int64), threading.local()
+        self._stop, self._own = np.zeros(len(FLAGS), np.int64), threading.local()
         self._menus: dict[int, tuple[Menu, int, list[int]]] = {}
         self._weights = self._packed()
 
@@ -93,7 +94,7 @@ class Walker:
         return key in self._menus
 
     def stop(self) -> None:
-        self._stop[0] = 1
+        self._stop[STOP] = 1
 
     def _packed(self) -> odometer.Weights:
         keys = sorted(self._menus)

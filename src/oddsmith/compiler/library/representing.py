@@ -1,7 +1,6 @@
 """`str`, `repr`, `format`, f-strings and templates. See `values.texts` on text that is not read."""
 
 import _string  # type: ignore[import-not-found]
-import logging
 import operator
 import re
 import string
@@ -242,23 +241,6 @@ def _as_number(cls: type, value: Any) -> Any:
     return cls(value)
 
 
-class _Threshold:
-    """Whether a logger passes on a level now, as an attribute, so that it is looked at again."""
-
-    def __init__(self, logger: logging.Logger, level: int) -> None:
-        self._logger, self._level = logger, level
-
-    @property
-    def is_passed(self) -> bool:
-        return self._logger.isEnabledFor(self._level)
-
-
-def _log(level: int, code: Emitter, logger: Any, /, *_: Value, **__: Value) -> None:
-    if code.knowledge.read(_Threshold(code.constant(logger).constant, level), "is_passed"):
-        raise Unsupported("writes to a log", "raise the logger's level while you simulate")
-
-
-_LEVELS = {name: getattr(logging, name.upper()) for name in ("debug", "info", "warning", "error")}
 _NUMBERS = {"__format__": Rule(_number), "__repr__": Rule(_number), "__str__": Rule(_number)}
 _UNREADABLE = Rule(lambda code, thing, /: unreadable(code, str(thing.kind)))
 METHODS: dict[type, dict[str, Any]] = {
@@ -285,7 +267,6 @@ METHODS: dict[type, dict[str, Any]] = {
     dict: {"__repr__": _dict_text},
     list: {"__repr__": lambda items, /: f"[{_listed(items)}]"},
     tuple: {"__repr__": Rule(_tuple_text)},
-    logging.Logger: {name: Rule(partial(_log, level)) for name, level in _LEVELS.items()},
 }
 FUNCTIONS: dict[Any, Any] = {
     bin: lambda number, /: f"{operator.index(number):#b}",
@@ -295,10 +276,4 @@ FUNCTIONS: dict[Any, Any] = {
     ),
     repr: Rule(_repr),
     str: Rule(lambda code, object="": _write("__str__", str, code, code.constant(object))),
-    **{
-        getattr(logging, name): Rule(
-            partial(lambda level, code, /, *_, **__: _log(level, code, logging.root), level)
-        )
-        for name, level in _LEVELS.items()
-    },
 }

@@ -1,0 +1,73 @@
+"""`print`, which compiled trials skip, and logs whose level is off."""
+
+import logging
+import sys
+from collections.abc import Iterable
+from functools import partial
+from typing import Any
+
+from oddsmith.compiler.core.emitter import Emitter, Rule
+from oddsmith.compiler.core.errors import Unsupported
+from oddsmith.compiler.core.kinds import NONE, Value, members_of
+from oddsmith.compiler.core.llvm import I64, POINTER
+from oddsmith.compiler.core.members import STAR
+from oddsmith.compiler.values.texts import Text
+
+STOP, HAS_PRINTED = FLAGS = range(2)  # the words that a run shares with its compiled code
+
+_LEVELS = {name: getattr(logging, name.upper()) for name in ("debug", "info", "warning", "error")}
+
+
+def _print(
+    code: Emitter, /, *values: Value, file: Any = None, flush: Any = False, **named: Value
+) -> None:
+    """The values are still turned into text, since a `__str__` may draw or raise."""
+    if not any(code.constant(file).constant is each for each in (None, sys.stdout, sys.stderr)):
+        raise Unsupported("prints to a file", "return what you want to keep, or use `replay`")
+    rest = named.pop(STAR, None)
+    kinds = (kind for each in named.values() for kind in members_of(each.kind))
+    if named.keys() - {"sep", "end"} or not all(it == NONE or isinstance(it, Text) for it in kinds):
+        raise Unsupported("calls `print` with unusual options", "give it only `sep` and `end`")
+    for each in values:
+        code.call(str, each)
+    if rest:
+        code.call(_write_each, rest)
+    flag = code.offset(code.get("stop", POINTER), HAS_PRINTED)
+    with code.rarely(code.compare("eq", code.load_word(I64, flag, "flags"), 0)):
+        code.store_word(1, flag, "flags")
+
+
+def _write_each(values: Iterable[Any]) -> None:
+    for each in values:
+        str(each)
+
+
+class _Threshold:
+    """Whether a logger passes on a level now, as an attribute, so that it is looked at again."""
+
+    def __init__(self, logger: logging.Logger, level: int) -> None:
+        self._logger, self._level = logger, level
+
+    @property
+    def is_passed(self) -> bool:
+        return self._logger.isEnabledFor(self._level)
+
+
+def _log(level: int, code: Emitter, logger: Any, /, *_: Value, **__: Value) -> None:
+    thing = code.constant(logger).constant
+    threshold = code.knowledge.once((_Threshold, thing, level), lambda: _Threshold(thing, level))
+    if code.knowledge.read(threshold, "is_passed"):
+        raise Unsupported("writes to a log", "raise the logger's level while you simulate")
+
+
+def _log_to_root(level: int, code: Emitter, /, *_: Value, **__: Value) -> None:
+    _log(level, code, logging.root)
+
+
+METHODS: dict[type, dict[str, Any]] = {
+    logging.Logger: {name: Rule(partial(_log, level)) for name, level in _LEVELS.items()}
+}
+FUNCTIONS: dict[Any, Any] = {
+    print: Rule(_print),
+    **{getattr(logging, name): Rule(partial(_log_to_root, at)) for name, at in _LEVELS.items()},
+}
