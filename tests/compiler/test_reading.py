@@ -13,8 +13,9 @@ from plain_ir import interpreted
 
 from oddsmith.compiler.reading import ir, primitives
 from oddsmith.compiler.reading.instructions import UNKNOWN
-from oddsmith.compiler.reading.liveness import live_variables, loops
+from oddsmith.compiler.reading.liveness import live_variables
 from oddsmith.compiler.reading.reader import read
+from oddsmith.compiler.translation.flow import flow
 
 PRELUDE = """
 from dataclasses import dataclass
@@ -278,9 +279,17 @@ def all_code(code):
             yield from all_code(constant)
 
 
+def leads_to(blocks, start, goal):
+    reached = [start]
+    for label in reached:
+        following = {*ir.successors(blocks[label]), blocks[label].handler} - {None, *reached}
+        reached += following
+    return goal in reached
+
+
 def check_promises(code):
     routine = read(code)
-    blocks, heads = routine.blocks, loops(routine)
+    blocks = routine.blocks
     handlers = {block.handler for block in blocks} - {None}
     endings = ir.Jump | ir.Branch | ir.Next | ir.Yield | ir.Return | ir.Raise
     reached, made = {0}, {}
@@ -293,7 +302,7 @@ def check_promises(code):
         reached |= {*ir.successors(block), block.handler}
         for after in ir.successors(block):
             assert after not in {0, *handlers}
-            assert after > label or label in heads[after]
+            assert after > label or leads_to(blocks, after, label)
         for each in block.statements:
             assert each.line > 0
             made[ir.writes(each)] = each
@@ -378,7 +387,7 @@ def test_starred_tuples_and_arguments_are_never_lists():
 def test_annotations_and_fast_paths_leave_nothing():
     function = defined("def g(x: list[Card]) -> int: pass\nreturn any(x for x in log)")
     assert [each.name for each in statements(function) if isinstance(each, ir.Global)] == ["any"]
-    assert not loops(read(function.__code__))
+    assert not flow(read(function.__code__), 0).looping
     assert operator.getitem not in [getattr(each, "function", 0) for each in statements(function)]
 
 
@@ -388,7 +397,7 @@ def test_a_generator_expression_resumes_at_its_loop():
         b.statements[-1].resume for b in routine.blocks if hasattr(b.statements[-1], "resume")
     )
     assert isinstance(routine.blocks[resume].statements[0], ir.Next)
-    assert loops(routine) == {resume: {1, 2, 3}}
+    assert list(flow(routine, resume).looping) == [resume]
 
 
 def test_equal_code_from_two_files_is_read_apart():

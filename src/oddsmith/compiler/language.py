@@ -8,6 +8,7 @@ from oddsmith.compiler.core.emitter import Rule
 from oddsmith.compiler.core.knowledge import Language
 from oddsmith.compiler.library import (
     arithmetic,
+    array_functions,
     attributes,
     averages,
     bisection,
@@ -20,11 +21,15 @@ from oddsmith.compiler.library import (
     output,
     reductions,
     representing,
+    set_algebra,
     sorting,
+    text_operations,
+    zipping,
 )
 from oddsmith.compiler.values import (
     arrays,
     deques,
+    dict_views,
     dicts,
     enums,
     exceptions,
@@ -43,7 +48,8 @@ from oddsmith.compiler.values import (
 
 _MODULES: tuple[Any, ...] = (
     *(numbers, texts, tuples, lists, dicts, sets, deques, ranges, enums, arrays, streams, objects),
-    *(draws, exceptions, hashing, iterators, memory),
+    *(array_functions, set_algebra, text_operations, zipping),
+    *(dict_views, draws, exceptions, hashing, iterators, memory),
     *(arithmetic, attributes, averages, bisection, copying, functional, heaps, iteration),
     *(mathematics, operators, output, representing, reductions, sorting),
 )

@@ -1,4 +1,4 @@
-"""Which variables each block still needs, and which blocks make up each loop."""
+"""Which variables each block still needs."""
 
 from functools import lru_cache
 
@@ -37,26 +37,3 @@ def _reads_and_writes(block: ir.Block) -> tuple[frozenset[str], set[str]]:
         if target := ir.writes(statement):
             written.add(target)
     return frozenset(read), written
-
-
-@lru_cache(maxsize=4096)
-def loops(routine: ir.Routine) -> dict[int, frozenset[int]]:
-    """For the head of each loop, the blocks on the ways back to it, with the head itself.
-
-    A `for` whose body always leaves it is not a loop in this sense.
-    """
-    before: list[list[int]] = [[] for _ in routine.blocks]
-    for label, block in enumerate(routine.blocks):
-        for after in (*ir.successors(block), block.handler):
-            if after is not None:
-                before[after].append(label)
-    found = {}
-    for head, sources in enumerate(before):
-        if pending := [label for label in sources if label >= head]:
-            body = {head}
-            while pending:
-                if (label := pending.pop()) > head and label not in body:
-                    body.add(label)
-                    pending += before[label]
-            found[head] = frozenset(body)
-    return found

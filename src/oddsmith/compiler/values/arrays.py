@@ -2,7 +2,7 @@
 
 import math
 import operator
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, ClassVar, NamedTuple
@@ -159,7 +159,7 @@ def _assign(code: Emitter, array: Value, key: Value, value: Value, /) -> None:
     keys = _keys(key)
     if len(keys) < array.form.ndim or any(type(each.kind) is Slice for each in keys):
         is_many = not isinstance(plain(code, value).kind, Number)
-        value = code.call(_array, value) if is_many else value  # a copy, as they may overlap
+        value = code.call(new_array, value) if is_many else value  # a copy, as they may overlap
         code.call(_spread if is_many else _fill, code.call(_take, array, key), value)
         return
     row = code.call(_take, array, Tuple.of(*keys[:-1]))
@@ -235,7 +235,7 @@ def _items_kind(code: Emitter, source: Value) -> Kind:
 
 
 @splitting()
-def _array(code: Emitter, source: Value, /, dtype: Any = None) -> Value:
+def new_array(code: Emitter, source: Value, /, dtype: Any = None) -> Value:
     shape, inner = list[Value](), source
     while not isinstance(inner.kind, Array):
         shape.append(size := code.call(len, inner))
@@ -261,89 +261,8 @@ def _copy_into(array: Any, source: Any) -> None:
             _copy_into(array[position], each)
 
 
-def _rows(array: Any, /) -> Iterator[Any]:
+def rows_of(array: Any, /) -> Iterator[Any]:
     return (array[position] for position in range(len(array)))
-
-
-def _elements(array: Any) -> Iterator[Any]:
-    if array.ndim == 1:
-        return _rows(array)
-    return (each for row in array for each in _elements(row))
-
-
-def _as_array(code: Emitter, source: Value, /) -> Value:
-    return source if isinstance(source.kind, Array) else code.call(_array, source)
-
-
-_asarray = splitting()(_as_array)
-
-
-@splitting()
-def _sum(code: Emitter, source: Value, /) -> Value:
-    item, ndim = (array := _as_array(code, source)).form
-    if item.rank != Rank.FLOAT:
-        total = code.call(_whole_sum, array).word
-        return Value.of(number_kind(type(np.ones(1, item.python_type).sum())), total)
-    if ndim > 1:
-        raise Unsupported("sums floats over several axes", "sum each row")
-    return Value.of(item, as_float(code, code.call(_pairwise_sum, array)))
-
-
-def _whole_sum(array: Any) -> int:
-    return sum(int(each) for each in _elements(array))
-
-
-def _pairwise_sum(array: Any) -> float:
-    """NumPy adds up to 128 floats in eight lanes, and splits more in two."""
-    if len(array) > 128:
-        half = len(array) // 2 - len(array) // 2 % 8
-        return _pairwise_sum(array[:half]) + _pairwise_sum(array[half:])
-    total, whole = 0.0, len(array) - len(array) % 8
-    if whole:
-        lanes = [float(each) for each in array[:8]]
-        for position in range(8, whole):
-            lanes[position % 8] += float(array[position])
-        a, b, c, d, e, f, g, h = lanes
-        total = ((a + b) + (c + d)) + ((e + f) + (g + h))
-    for position in range(whole, len(array)):
-        total += float(array[position])
-    return total
-
-
-def _mean(source: Any, /) -> Any:
-    array = _asarray(source)
-    require(array.size and array.size <= 8192, "takes the mean of nothing, or of a long array")
-    return np.array(array, dtype=float).sum() / array.size
-
-
-def _count_nonzero(source: Any, /) -> Any:
-    return np.int64(sum(1 for each in _elements(_asarray(source)) if each))
-
-
-def _numbers(source: Any) -> Iterator[Any]:
-    for each in _elements(_asarray(source)):
-        require(each == each, "compares NaN in an array")
-        yield each
-
-
-def _where_is(pick: Callable[..., Any], source: Any, /) -> Any:
-    return np.int64(pick(enumerate(_numbers(source)), key=lambda pair: pair[1])[0])
-
-
-def _sort(array: Any, /) -> None:
-    require(array.ndim == 1, "sorts an array of several axes")
-    for position, each in enumerate(sorted(array)):
-        array[position] = each
-
-
-def _sorted(source: Any, /) -> Any:
-    array = np.array(source)
-    array.sort()
-    return array
-
-
-def _to_list(array: Any, /) -> Any:
-    return [each.item() if array.ndim == 1 else each.tolist() for each in array]
 
 
 def _elementwise(
@@ -352,7 +271,7 @@ def _elementwise(
     """An operator on whole arrays, or on an array and a number."""
     other = plain(code, other)
     if isinstance(other.kind, Seq | Tuple):
-        other = code.call(_array, other)
+        other = code.call(new_array, other)
     ndims = {each.form.ndim for each in (array, other) if isinstance(each.kind, Array)}
     if not isinstance(other.kind, Array | Number) or op is operator.pow or len(ndims) > 1:
         raise Unsupported(f"uses {op.__name__} on an array and {other.kind}", "write a loop")
@@ -384,45 +303,18 @@ def _in_place(op: Operator, code: Emitter, array: Value, other: Value, /) -> Val
     return array
 
 
-@splitting()
-def _square_root(code: Emitter, value: Value, /) -> Value:
-    if not isinstance(value.kind, Number) or numpy_result(np.sqrt, value.kind).rank != Rank.FLOAT:
-        raise Unsupported(f"takes the square root of {value.kind}", "use math.sqrt in a loop")
-    return code.call(np.float64, code.call(math.sqrt, value))
-
-
-def _arange(code: Emitter, *ends: Value) -> Value:
-    if any(each.kind is not INT for each in ends):
-        raise Unsupported("calls `arange` with what may not be an int", "use a list comprehension")
-    return code.call(_array, code.call(range, *ends))
-
-
-_REDUCING: dict[str, Any] = {
-    "all": lambda array, /: np.count_nonzero(array) == _asarray(array).size,
-    "any": lambda array, /: np.count_nonzero(array) > 0,
-    "argmax": lambda array, /: _where_is(max, array),
-    "argmin": lambda array, /: _where_is(min, array),
-    "copy": _array,
-    "max": lambda array, /: max(_numbers(array)),
-    "mean": _mean,
-    "min": lambda array, /: min(_numbers(array)),
-    "sum": _sum,
-}
 METHODS: dict[type, dict[str, Any]] = {
     np.ndarray: {
-        **_REDUCING,
         **{f"__{op.__name__}__": Rule(partial(_elementwise, op, False)) for op in COMPARISONS},
         **{f"__{name}__": Rule(partial(_elementwise, op, False)) for op, name in OPERATORS.items()},
         **{f"__r{name}__": Rule(partial(_elementwise, op, True)) for op, name in OPERATORS.items()},
         **{f"__i{name}__": Rule(partial(_in_place, op)) for op, name in OPERATORS.items()},
         "__contains__": lambda array, value, /: bool((array == value).any()),
         "__getitem__": _take,
-        "__iter__": _rows,
+        "__iter__": rows_of,
         "__len__": Rule(lambda code, array, /: array.parts[2]),
         "__setitem__": _assign,
         "fill": _fill,
-        "sort": _sort,
-        "tolist": _to_list,
     },
     Labels: {
         "__getitem__": Rule(
@@ -433,19 +325,13 @@ METHODS: dict[type, dict[str, Any]] = {
     },
 }
 FUNCTIONS: dict[Any, Any] = {
-    **{getattr(np, name): compiled for name, compiled in _REDUCING.items()},
     **{
         cls: splitting()(partial(_cast, number_kind(cls)))
         for cls in (np.bool_, np.int64, np.float64)
     },
-    np.arange: Rule(_arange),
-    np.array: _array,
-    np.asarray: _asarray,
-    np.count_nonzero: _count_nonzero,
+    np.array: new_array,
     np.empty: Rule(lambda code, shape, dtype=float: _unfilled(code, shape, _item_of(dtype))),
     np.full: Rule(_full),
     np.ones: Rule(partial(_filled, 1)),
-    np.sort: _sorted,
-    np.sqrt: _square_root,
     np.zeros: Rule(partial(_filled, 0)),
 }

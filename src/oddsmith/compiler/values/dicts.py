@@ -18,7 +18,7 @@ from oddsmith.compiler.core.emitter import Emitter, Rule
 from oddsmith.compiler.core.errors import CHANGES_SHARED, Fault
 from oddsmith.compiler.core.facts import Cell, Facts
 from oddsmith.compiler.core.image import Data, Datum, Image
-from oddsmith.compiler.core.kinds import Kind, Record, Value, members_of
+from oddsmith.compiler.core.kinds import Kind, Value, members_of
 from oddsmith.compiler.core.knowledge import Knowledge
 from oddsmith.compiler.core.members import DOUBLE_STAR, plain
 from oddsmith.compiler.core.merging import choose, narrowed, splitting
@@ -26,11 +26,9 @@ from oddsmith.compiler.library import counters
 from oddsmith.compiler.library.intrinsics import likely, rare, require, unchecked
 from oddsmith.compiler.reading import primitives
 from oddsmith.compiler.values.hashing import GOLDEN, key_hash, mirrored, same
-from oddsmith.compiler.values.iterators import Iterator, OnDone, OnItem, fork
-from oddsmith.compiler.values.memory import Buffer, Slots, Struct, clear, field, fresh, move, stride
+from oddsmith.compiler.values.memory import Buffer, Slots, Struct, clear, fresh, move, stride
 from oddsmith.compiler.values.numbers import INT, word
 from oddsmith.compiler.values.sequences import FROZEN, frozen_items
-from oddsmith.compiler.values.tuples import Tuple
 from oddsmith.model.bytecode import MISSING
 
 _FORMS = (dict, Counter, defaultdict, OrderedDict, MappingProxyType)
@@ -135,7 +133,7 @@ def _label(key: Any) -> str | None:
     return key if type(key) is str else None
 
 
-def _kind(table: Value) -> Dict:
+def kind_of(table: Value) -> Dict:
     assert isinstance(table.kind, Dict)
     return table.kind
 
@@ -220,7 +218,7 @@ def _rebuild(table: Any, source: Any) -> int:
 
 
 def _value_at(code: Emitter, table: Value, position: Value, key: Value) -> Value:
-    kind = _kind(table)
+    kind = kind_of(table)
     value = code.call(operator.getitem, kind.get(code, table, "_values"), position)
     if (label := _label(key.constant)) is None or not isinstance(
         labels := kind.labels.kind, Labels
@@ -232,7 +230,7 @@ def _value_at(code: Emitter, table: Value, position: Value, key: Value) -> Value
 
 @Rule
 def _put(code: Emitter, table: Value, position: Value, value: Value, key: Any = None) -> None:
-    kind, label = _kind(table), _label(code.constant(key).constant)
+    kind, label = kind_of(table), _label(code.constant(key).constant)
     stored = code.shared(value)
     code.knowledge.note_labels([label])
     kind.labels.widen(Labels(frozenset((label, it.family) for it in members_of(stored.kind))))
@@ -303,7 +301,7 @@ def _pop(code: Emitter, table: Value, key: Value, /, *default: Value) -> Value:
 
 
 @unchecked
-def _next_entry(table: Any, position: int, step: int) -> int:
+def next_entry(table: Any, position: int, step: int) -> int:
     while 0 <= position < table._filled and table._hashes[position] == _DELETED:
         position += step
     return position
@@ -313,7 +311,7 @@ def _next_entry(table: Any, position: int, step: int) -> int:
 def _pop_item(table: Any, /, last: bool = True) -> tuple[Any, Any]:
     if not table:
         raise KeyError
-    position = _next_entry(table, table._filled - 1, -1) if last else _next_entry(table, 0, 1)
+    position = next_entry(table, table._filled - 1, -1) if last else next_entry(table, 0, 1)
     _delete_at(table, position)
     if last:
         table._filled = position
@@ -355,7 +353,7 @@ def _is_dict(code: Emitter, value: Value) -> bool:
 def _update(code: Emitter, table: Value, source: Value | None = None, /, **named: Value) -> None:
     for each in (source, named.pop(DOUBLE_STAR, None)):
         if each and _is_dict(code, each):
-            _kind(table).labels.widen(_kind(each := plain(code, each)).labels.kind)
+            kind_of(table).labels.widen(kind_of(each := plain(code, each)).labels.kind)
             code.call(_update_from_dict, table, each)
         elif each:
             is_mapping = hasattr(each.kind.python_type, "keys")
@@ -398,10 +396,10 @@ def _new_defaultdict(
     code: Emitter, factory: Any = None, /, *source: Value, **named: Value
 ) -> Value:
     table = _new(defaultdict, code, *source, **named)
-    holder = Buffer(_kind(table).factory, "_factory")
+    holder = Buffer(kind_of(table).factory, "_factory")
     buffer = Value.of(holder, code.allocate(holder.words(code, 1)))
     holder.set(code, buffer, 0, code.constant(factory))
-    _kind(table).set(code, table, "_factory", buffer.word)
+    kind_of(table).set(code, table, "_factory", buffer.word)
     return table
 
 
@@ -434,14 +432,14 @@ def _equality(op: Callable[..., Any], code: Emitter, table: Value, other: Value,
 
 
 def _equal(table: Any, other: Any) -> bool:
-    return len(table) == len(other) and all(_has_item(other, it) for it in table.items())
+    return len(table) == len(other) and all(has_item(other, it) for it in table.items())
 
 
 def _equal_in_order(table: Any, other: Any) -> bool:
     return _equal(table, other) and list(table) == list(other)
 
 
-def _has_item(table: Any, item: Any) -> bool:
+def has_item(table: Any, item: Any) -> bool:
     if not isinstance(item, tuple) or len(item) != 2:
         return False
     position = _position(table, item[0])
@@ -460,69 +458,11 @@ def _merge_in_place(table: Any, other: Any, /) -> Any:
     return table
 
 
-_VIEWS = {name: type(getattr({}, name)()) for name in ("keys", "values", "items")}
-
-
-@dataclass(frozen=True)
-class View(Record):
-    """Its form is "keys", "values" or "items"."""
-
-    has_subject: ClassVar[bool] = True
-
-    @property
-    def python_type(self) -> type:
-        return _VIEWS[self.form]
-
-    def attribute(self, code: Emitter, value: Value, name: str) -> Value | None:
-        return value.parts[0] if code.is_twin and name == "_table" else None
-
-
-@dataclass(frozen=True)
-class Entries(Iterator):
-    """A dict, the next position, and its count of changes. The form has its view and step."""
-
-    has_subject: ClassVar[bool] = True
-    is_finite: ClassVar[bool] = True
-
-    def step(self, code: Emitter, value: Value, on_item: OnItem, on_done: OnDone) -> None:
-        (table, start, changes), (which, step) = value.parts, self.form
-        is_unchanged = code.compare("eq", field(code, table, "_changes"), changes.word)
-        code.guard(
-            is_unchanged, "changes the keys of a dict in a loop over it; loop over a list of them"
-        )
-        position = code.call(_next_entry, table, start, step)
-
-        def part(name: str) -> Value:
-            return code.call(operator.getitem, _kind(table).get(code, table, f"_{name}"), position)
-
-        def take() -> None:
-            following = Value.of(INT, code.op("add nsw", position.word, step))
-            item = Tuple.of(part("keys"), part("values")) if which == "items" else part(which)
-            on_item(item, Entries.of(table, following, changes, form=self.form))
-
-        fork(code, code.compare("ult", position.word, field(code, table, "_filled")), take, on_done)
-
-
-def _iterate(step: int, code: Emitter, source: Value, /) -> Value:
-    table, which = (
-        (source.parts[0], source.form) if isinstance(source.kind, View) else (source, "keys")
-    )
-    start = 0 if step > 0 else code.op("sub", field(code, table, "_filled"), 1)
-    changes = _kind(table).get(code, table, "_changes")
-    return Entries.of(table, Value.of(INT, start), changes, form=(which, step))
-
-
-_ITERATING = {"__iter__": Rule(partial(_iterate, 1)), "__reversed__": Rule(partial(_iterate, -1))}
 _READING: dict[str, Any] = {
-    **_ITERATING,
-    **{
-        name: Rule(partial(lambda name, code, it, /: View.of(it, form=name), name))
-        for name in _VIEWS
-    },
     "__contains__": lambda table, key, /: _position(table, key) >= 0,
     "__eq__": Rule(partial(_equality, operator.eq)),
     "__getitem__": Rule(_get_item),
-    "__len__": Rule(lambda code, table, /: _kind(table).get(code, table, "_length")),
+    "__len__": Rule(lambda code, table, /: kind_of(table).get(code, table, "_length")),
     "__ne__": Rule(partial(_equality, operator.ne)),
     "get": Rule(lambda code, it, key, default=None, /: _look_up(code, it, key, lambda: default)),
 }
@@ -540,16 +480,12 @@ _CHANGING: dict[str, Any] = {
     "setdefault": _set_default,
     "update": _update,
 }
-_OF_VIEWS = _ITERATING | {"__len__": lambda view: len(view._table)}
 METHODS: dict[type, dict[str, Any]] = {
     dict: _CHANGING,
     Counter: counters.METHODS | {name: _CHANGING[name] for name in ("__eq__", "__ne__", "copy")},
     defaultdict: _CHANGING | {"default_factory": property(lambda table: table._factory[0])},
     OrderedDict: _CHANGING | {"move_to_end": _move_to_end, "popitem": _pop_item},
     MappingProxyType: _READING,
-    _VIEWS["keys"]: _OF_VIEWS | {"__contains__": lambda view, key: key in view._table},
-    _VIEWS["values"]: _OF_VIEWS,
-    _VIEWS["items"]: _OF_VIEWS | {"__contains__": lambda view, item: _has_item(view._table, item)},
 }
 FUNCTIONS: dict[Any, Any] = {
     **{form: splitting()(partial(_new, form)) for form in (dict, Counter, OrderedDict)},

@@ -5,23 +5,21 @@ moved into memory first, as a `Shared` iterator.
 """
 
 import collections.abc
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from types import GeneratorType
 from typing import Any, ClassVar
 
 from oddsmith.compiler.core.emitter import Emitter, Rule
-from oddsmith.compiler.core.errors import Fault, Unsupported
+from oddsmith.compiler.core.errors import Fault
 from oddsmith.compiler.core.facts import Cell
 from oddsmith.compiler.core.kinds import NONE, UNKNOWN, Kind, Record, Union, Value, members_of
 from oddsmith.compiler.core.llvm import I64, POINTER, Word
 from oddsmith.compiler.core.members import special
 from oddsmith.compiler.core.merging import Junction, cases, each_case, splitting
-from oddsmith.compiler.library.intrinsics import require
 from oddsmith.compiler.reading import primitives
 from oddsmith.compiler.values.memory import stride
-from oddsmith.compiler.values.numbers import INT, index
 from oddsmith.compiler.values.tuples import Tuple
 
 # Each ends the current block. `OnItem` takes the item, and the iterator as it is afterwards.
@@ -42,6 +40,11 @@ class Iterator(Record):
     @property
     def python_type(self) -> type:
         return _AnyIterator
+
+    @property
+    def takes_after_end(self) -> bool:
+        """Whether a step after its last would still use up an item that others could see."""
+        return False
 
     def step(self, code: Emitter, value: Value, on_item: OnItem, on_done: OnDone) -> None:
         raise NotImplementedError
@@ -147,8 +150,7 @@ def _step_in_memory(code: Emitter, value: Value) -> Value:
         advance(code, state, on_item, on_done)
 
     def finished() -> None:
-        zips = (each for each in kind.state.kind.within() if isinstance(each, Zip))
-        if any(not getattr(part, "is_finite", False) for each in zips for part in each.parts[:-1]):
+        if any(isinstance(it, Iterator) and it.takes_after_end for it in kind.state.kind.within()):
             raise Fault("goes on with a `zip` or a `map` that has ended, which takes more items")
         on_done()
 
@@ -175,63 +177,6 @@ def _has_iterator(kind: Kind) -> bool:
     if isinstance(kind, Union | Tuple):
         return any(map(_has_iterator, kind.members if isinstance(kind, Union) else kind.parts))
     return isinstance(kind, Iterator)
-
-
-@dataclass(frozen=True)
-class Zip(Iterator):
-    """Its form says whether it is strict."""
-
-    @property
-    def is_finite(self) -> bool:  # type: ignore[override]
-        return any(getattr(part, "is_finite", False) for part in self.parts)
-
-    def left(self, code: Emitter, value: Value) -> Word | None:
-        sizes = [it.kind.left(code, it) for it in value.parts if isinstance(it.kind, Iterator)]
-        known = [size for size in sizes if size and size.integer is not None]
-        if known and len(known) == len(self.parts):
-            return min(known, key=lambda size: size.integer or 0)
-        return next(filter(None, sizes), None) if not known else None
-
-    def step(self, code: Emitter, value: Value, on_item: OnItem, on_done: OnDone) -> None:
-        sources, uneven = value.parts, "zips sequences of different lengths"
-
-        def take(items: tuple[Value, ...], rests: tuple[Value, ...]) -> None:
-            if len(items) == len(sources):
-                on_item(Tuple.of(*items), Zip.of(*rests, form=self.form))
-                return
-            end = partial(refuse if items else finish, 1) if self.form else on_done
-            advance(code, sources[len(items)], lambda a, b: take((*items, a), (*rests, b)), end)
-
-        def finish(at: int) -> None:
-            if at == len(sources):
-                on_done()
-            else:
-                advance(code, sources[at], refuse, partial(finish, at + 1))
-
-        def refuse(*_: Any) -> None:
-            code.fail(code.status(uneven, ValueError))
-
-        take((), ()) if sources else on_done()
-
-
-@dataclass(frozen=True)
-class Enumerate(Iterator):
-    @property
-    def is_finite(self) -> bool:  # type: ignore[override]
-        return bool(getattr(self.parts[1], "is_finite", False))
-
-    def left(self, code: Emitter, value: Value) -> Word | None:
-        source = value.parts[1]
-        return source.kind.left(code, source) if isinstance(source.kind, Iterator) else None
-
-    def step(self, code: Emitter, value: Value, on_item: OnItem, on_done: OnDone) -> None:
-        count, source = value.parts
-
-        def numbered(item: Value, rest: Value) -> None:
-            following = Value.of(INT, code.op("add nsw", count.word, 1))
-            on_item(Tuple.of(count, item), Enumerate.of(following, rest))
-
-        advance(code, source, numbered, on_done)
 
 
 def is_iterator(kind: Kind) -> bool:
@@ -279,7 +224,7 @@ def _iter(code: Emitter, source: Value, sentinel: Value | None = None, /) -> Val
     )
 
 
-def _iterate(code: Emitter, values: Value, /) -> Value:
+def iterate(code: Emitter, values: Value, /) -> Value:
     def wrapped(each: Value) -> Value:
         return each if is_iterator(each.kind) else code.call(_by_next, each)
 
@@ -314,59 +259,9 @@ def _next_or(iterator: Any, default: Any) -> Any:
         return default
 
 
-def _zip(code: Emitter, *sources: Value, strict: Any = False, **others: Value) -> Value:
-    is_strict = code.call(bool, strict)
-    if others.keys() == {"*"}:
-        return code.call(
-            _transposed, code.call(primitives.joined, Tuple.of(*sources), others["*"]), is_strict
-        )
-    if others or not isinstance(is_strict.constant, bool):
-        raise Unsupported("calls `zip` with a `strict` that varies", "write True or False there")
-    return Zip.of(*(_iterate(code, each) for each in sources), form=is_strict.constant)
-
-
-def _transposed(rows: Iterable[Any], is_strict: bool) -> collections.abc.Iterator[Any]:
-    return _columns([iter(row) for row in rows], is_strict)
-
-
-def _columns(sources: list[Any], is_strict: bool) -> collections.abc.Iterator[Any]:
-    while sources:
-        column = []
-        for source in sources:
-            for item in source:
-                column.append(item)
-                break
-            else:
-                if is_strict:
-                    require(
-                        not column and not any(True for it in sources for _ in it), "zips unevenly"
-                    )
-                return
-        yield tuple(column)
-
-
-def _enumerate(code: Emitter, iterable: Value, start: Any = 0) -> Value:
-    count = index(code, code.constant(start))
-    code.guard(code.compare("slt", count, 2**62), "works with integers beyond 64 bits")
-    return Enumerate.of(Value.of(INT, count), _iterate(code, iterable))
-
-
-def _reversed(code: Emitter, values: Value, /) -> Value:
-    def by_length(each: Value) -> Value:
-        return code.call(_backwards, each, code.call(len, each))
-
-    return special(code, values, "__reversed__", otherwise=by_length)
-
-
-def _backwards(values: Any, size: int) -> collections.abc.Iterator[Any]:
-    for position in range(size - 1, -1, -1):
-        require(position < len(values), "shortens what it goes through")
-        yield values[position]
-
-
 @splitting()
 def unpack_iterable(code: Emitter, values: Value, count: Value) -> Value:
-    iterator, items = _iterate(code, values), []
+    iterator, items = iterate(code, values), []
 
     def expect(is_there: bool, result: Value) -> Value:
         if (result.kind != NONE) != is_there:
@@ -383,10 +278,7 @@ def unpack_iterable(code: Emitter, values: Value, count: Value) -> Value:
 _PROTOCOL = {"__iter__": Rule(lambda code, iterator: iterator), "__next__": _next}
 METHODS: dict[type, dict[str, Any]] = {_AnyIterator: _PROTOCOL, GeneratorType: _PROTOCOL}
 FUNCTIONS: dict[Any, Any] = {
-    enumerate: Rule(_enumerate),
     iter: Rule(_iter),
     next: _next,
-    primitives.iterate: Rule(_iterate),
-    reversed: Rule(_reversed),
-    zip: Rule(_zip),
+    primitives.iterate: Rule(iterate),
 }

@@ -7,8 +7,7 @@ A string that a trial builds is worked out only if something reads it. So a log 
 nothing, and may show things that compiled code could not format.
 """
 
-import operator
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial, reduce
 from typing import Any, ClassVar
@@ -20,22 +19,22 @@ from oddsmith.compiler.core.emitter import Emitter, Rule
 from oddsmith.compiler.core.errors import Fault, Unsupported
 from oddsmith.compiler.core.facts import Cell, Facts
 from oddsmith.compiler.core.image import Datum, Image
-from oddsmith.compiler.core.kinds import Kind, Value, members_of
+from oddsmith.compiler.core.kinds import Kind, Value
 from oddsmith.compiler.core.knowledge import Knowledge
-from oddsmith.compiler.core.llvm import I64, LIKELY, POINTER, Word
-from oddsmith.compiler.core.members import comparisons, plain
-from oddsmith.compiler.core.merging import cases, choose, splitting
+from oddsmith.compiler.core.llvm import I64, POINTER, Word
+from oddsmith.compiler.core.members import plain
+from oddsmith.compiler.core.merging import cases, choose
 from oddsmith.compiler.library import intrinsics, text_methods
-from oddsmith.compiler.library.intrinsics import code_at, likely, rare, require, text_of, unchecked
+from oddsmith.compiler.library.intrinsics import likely, rare, require, text_of, unchecked
 from oddsmith.compiler.reading import primitives
 from oddsmith.compiler.values.memory import Buffer, address_of, at_address, fresh
-from oddsmith.compiler.values.numbers import BOOL, INT, index, word
+from oddsmith.compiler.values.numbers import INT, index, word
 
-_SHORT, _EMPTY = 7, 1
+_SHORT, EMPTY = 7, 1
 # The words of a long string. Those that a trial makes form a tree, by the bits of their digests.
 _DIGEST, _LENGTH, _CHILDREN, _CHARACTERS = 0, 1, 2, 4
 _MIXER = 0x2545F4914F6CDD1D
-_WORDS = Buffer(None, "text")
+WORDS = Buffer(None, "text")
 
 
 class Demand:
@@ -143,7 +142,7 @@ def made(code: Emitter, build: Callable[[], Value]) -> Value:
     position, code.position = code.position, code.spot(made)
     try:
         demand = code.spots.setdefault(code.position, Demand(code.facts))
-        return Value.of(Text(demand), read(code, build()) if demand.flag.is_set else _EMPTY)
+        return Value.of(Text(demand), read(code, build()) if demand.flag.is_set else EMPTY)
     finally:
         code.position = position
 
@@ -167,7 +166,7 @@ def bits_of(code: Emitter, text: Value) -> Value:
 
 
 @Rule
-def _from_bits(code: Emitter, bits: Value) -> Value:
+def from_bits(code: Emitter, bits: Value) -> Value:
     return Value.of(TEXT, bits.word)
 
 
@@ -175,13 +174,13 @@ def _by_size(code: Emitter, bits: Word, short: Callable[[], Word], at: Callable[
     """An int from a short string's word, or from this position in a long one."""
 
     def long() -> Value:
-        return _WORDS.get(code, Value.of(_WORDS, code.cast("inttoptr", bits, POINTER)), at())
+        return WORDS.get(code, Value.of(WORDS, code.cast("inttoptr", bits, POINTER)), at())
 
     is_short = code.cast("trunc", bits, "i1")
     return choose(code, is_short, lambda: Value.of(INT, short()), long)
 
 
-def _length(code: Emitter, text: Value, /) -> Any:
+def length_of(code: Emitter, text: Value, /) -> Any:
     if isinstance(text.constant, str):
         return len(text.constant)
     bits = read(code, text)
@@ -200,8 +199,8 @@ def _code_at(code: Emitter, text: Value, position: Value) -> Value:
 
 
 @unchecked
-def _character(point: int) -> Any:
-    return _from_bits(point << 8 | 3) if likely(point < 256) else _interned([point])
+def character(point: int) -> Any:
+    return from_bits(point << 8 | 3) if likely(point < 256) else _interned([point])
 
 
 @unchecked
@@ -212,14 +211,14 @@ def _text_of(codes: list[int]) -> Any:
             bits |= word(point) << 8 * position + 8
             widest |= point
         if widest < 256:
-            return _from_bits(bits)
+            return from_bits(bits)
     return _interned(codes)
 
 
 @Rule
 def _tables(code: Emitter) -> Value:
     """The hash table of `known_texts`, and the word that holds the root of this trial's tree."""
-    known = Value.of(_WORDS, code.get("texts", POINTER))
+    known = Value.of(WORDS, code.get("texts", POINTER))
     root = code.load_word(I64, code.slot("new texts", is_cleared=True), "context")
     return code.call(primitives.build_tuple, known, Value.of(INT, root))
 
@@ -260,7 +259,7 @@ def _interned(codes: list[int]) -> Any:
         _set_root(address_of(text))
     else:
         parent[side] = address_of(text)
-    return _from_bits(address_of(text))
+    return from_bits(address_of(text))
 
 
 @unchecked
@@ -269,14 +268,14 @@ def _confirmed(text: Any, codes: list[int]) -> Any:
     require(text[_LENGTH] == len(codes), reason)
     for position, point in enumerate(codes):
         require(text[_CHARACTERS + position] == point, reason)
-    return _from_bits(address_of(text))
+    return from_bits(address_of(text))
 
 
 @unchecked
 def _joined(first: str, second: str) -> Any:
     a, b = bits_of(first), bits_of(second)
     if likely(a & b & 1 and (a & 14) + (b & 14) <= 2 * _SHORT):
-        return _from_bits(a + (b & 14) | (b >> 8 << 8) << ((a & 14) << 2))
+        return from_bits(a + (b & 14) | (b >> 8 << 8) << ((a & 14) << 2))
     return _joined_long(first, second)
 
 
@@ -292,151 +291,8 @@ def concatenated(code: Emitter, *pieces: Value) -> Value:
     return text._replace(made_from=pieces)
 
 
-def _add(code: Emitter, text: Value, other: Value, /) -> Any:
-    return concatenated(code, text, other) if is_text(code, other) else NotImplemented
-
-
-@unchecked
-def _item(text: str, position: int) -> Any:
-    size = len(text)
-    if position < 0:
-        position += size
-    if not 0 <= position < size:
-        raise IndexError
-    return _character(code_at(text, position))
-
-
-@unchecked
-def _sliced(text: str, part: slice) -> Any:
-    positions, bits = range(len(text))[part], bits_of(text)
-    if likely(bits & 1 and positions.step == 1):
-        size = len(positions)
-        kept = (bits >> 8 >> 8 * positions.start) & (word(1) << 8 * size) - 1
-        return _from_bits(kept << 8 | 2 * size + 1)
-    return text_of([code_at(text, position) for position in positions])
-
-
-@splitting(2)
-def _get_item(code: Emitter, text: Value, key: Value, /) -> Value:
-    text = _as_read(code, text)
-    if key.kind.python_type is slice:
-        return code.call(_sliced, text, key)
-    return code.call(_item, text, Value.of(INT, index(code, key)))
-
-
-def _as_read(code: Emitter, text: Value) -> Value:
-    """Twins are then compiled once, wherever their strings come from."""
-    return text if text.kind is TEXT else Value.of(TEXT, read(code, text))
-
-
-def _characters(text: str, /) -> Iterator[str]:
-    return (_character(code_at(text, position)) for position in range(len(text)))
-
-
-def _compare(op: Callable[..., Any], code: Emitter, text: Value, other: Value, /) -> Any:
-    if not is_text(code, other):
-        return NotImplemented
-    if op in (operator.eq, operator.ne):
-        return Value.of(BOOL, code.compare(op.__name__, read(code, text), read(code, other)))
-    return code.call(
-        op, code.call(text_methods.order, _as_read(code, text), _as_read(code, other)), 0
-    )
-
-
-def _method(name: str, code: Emitter, text: Value, /, *args: Value, **named: Value) -> Any:
-    def general() -> Value:
-        given = (_as_read(code, it) if isinstance(it.kind, Text) else it for it in (text, *args))
-        return code.call(text_methods.METHODS[name], *given, **named)
-
-    if not named and all(type(each.constant) in (str, int) for each in (text, *args)):
-        return _worked_out(
-            code, getattr(text.constant, name), [each.constant for each in args], general
-        )
-    if not args and not named and name in ("upper", "lower", "title", "capitalize", "strip"):
-        return made(code, general)
-    is_search = name in ("index", "find", "__contains__") and len(args) == 1 and not named
-    if is_search and type(text.constant) is str and isinstance(args[0].kind, Text):
-        return _search(code, name, text.constant, read(code, args[0]), general)
-    return general()
-
-
-def _worked_out(code: Emitter, method: Any, args: list[Any], otherwise: Callable[[], Value]) -> Any:
-    if any(type(each) is int and each > 10_000 for each in args):
-        return otherwise()
-    try:
-        result = method(*args)
-    except (TypeError, ValueError):
-        return otherwise()
-    if type(result) in (list, tuple):
-        return code.call(getattr(primitives, f"build_{type(result).__name__}"), *result)
-    return result
-
-
-def _search(
-    code: Emitter, name: str, text: str, wanted: Word, otherwise: Callable[[], Value]
-) -> Value:
-    """One character in a constant, as in `RANKS.index(rank)`, is looked up in a table."""
-    image = code.knowledge.image
-    table = code.knowledge.once(
-        (_search, text), lambda: image.chunk(lambda: [text.find(chr(n)) for n in range(256)])
-    )
-
-    def looked_up() -> Value:
-        position = _WORDS.get(code, Value.of(_WORDS, image.word(table)), code.op("lshr", wanted, 8))
-        is_there = code.compare("sge", position.word, 0)
-        if name == "index":
-            code.guard(is_there, "looks for what is not in a string", ValueError)
-        return Value.of(BOOL, is_there) if name == "__contains__" else position
-
-    is_character = code.compare("eq", code.op("and", wanted, 255), 3)
-    return choose(code, is_character, looked_up, otherwise, LIKELY)
-
-
-def _join(code: Emitter, separator: Value, values: Value, /) -> Value:
-    pieces = code.call(list, values)
-    if all(isinstance(each, Text) for each in members_of(pieces.kind.cells["items"].kind)):
-        return made(code, lambda: code.call(text_methods.join, separator, pieces))
-    return code.call(text_methods.join, separator, pieces)
-
-
-def _repeat(code: Emitter, text: Value, times: Value, /) -> Any:
-    if not hasattr(times.kind.python_type, "__index__"):
-        return NotImplemented
-    count = times if type(times.constant) is int else Value.of(INT, index(code, times))
-    return made(code, lambda: code.constant(_method("__mul__", code, text, count)))
-
-
-def _ord(text: str, /) -> int:
-    require(len(text) == 1, "calls `ord` on other than one character")
-    return code_at(text, 0)
-
-
-def _chr(point: int, /) -> Any:
-    if not 0 <= point <= 0x10FFFF:
-        raise ValueError
-    return _character(operator.index(point))
-
-
-METHODS: dict[type, dict[str, Any]] = {
-    str: {
-        **{name: Rule(partial(_method, name)) for name in text_methods.METHODS},
-        **comparisons(_compare),
-        "__add__": Rule(_add),
-        "__bool__": Rule(
-            lambda code, it: Value.of(BOOL, code.compare("ne", read(code, it), _EMPTY))
-        ),
-        "__getitem__": _get_item,
-        "__iter__": Rule(lambda code, text: code.call(_characters, _as_read(code, text))),
-        "__len__": Rule(_length),
-        "__mul__": Rule(_repeat),
-        "__rmul__": Rule(_repeat),
-        "join": Rule(_join),
-    }
-}
 FUNCTIONS: dict[Any, Any] = {
-    chr: _chr,
     intrinsics.code_at: Rule(_code_at),
     intrinsics.text_of: _text_of,
-    ord: _ord,
     primitives.build_text: Rule(concatenated),
 }
