@@ -315,9 +315,7 @@ def check_promises(code):
             if not isinstance(each, ir.Copy | ir.Unbind | ir.NewCell | ir.MakeFunction):
                 assert all(name[0] == "$" for name in (*ir.reads(each), ir.writes(each) or "$"))
     assert not any(name[0] == "$" for name in live_variables(routine)[0])
-    for head, body in heads.items():  # a loop is entered only at its head
-        outside = (block for label, block in enumerate(blocks) if label not in body)
-        assert all(body & {*ir.successors(block), block.handler} <= {head} for block in outside)
+    assert None not in flow(routine, 0).looping.values()  # a loop is entered only at its head
 
 
 @pytest.mark.parametrize("body", PROGRAMS, ids=range(len(PROGRAMS)))

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from oddsmith.compiler.core.emitter import Emitter
     from oddsmith.compiler.core.facts import Cell, Facts
     from oddsmith.compiler.core.image import Datum, Image
+    from oddsmith.compiler.core.knowledge import Knowledge
 
 _SLOT_TYPES = I64, F64, POINTER
 
@@ -66,6 +67,10 @@ class Kind:
     def convert(self, code: Emitter, value: Value) -> Value:
         """A value whose kind was joined into this one."""
         return Value(self, value.words)
+
+    def take_in(self, knowledge: Knowledge, things: Sequence[Any]) -> bool:
+        """Widen its cells to hold more constants of its class, if that is all that they need."""
+        return False
 
     def holds(self, thing: Any) -> bool:
         """Whether a Python object is of this family."""

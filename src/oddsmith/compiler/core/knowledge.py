@@ -3,6 +3,7 @@
 import time
 from collections import deque
 from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
+from types import NoneType
 from typing import Any, NamedTuple
 
 from oddsmith.compiler.core.errors import Cause, TooCostly
@@ -14,6 +15,7 @@ from oddsmith.model.model import Model
 from oddsmith.model.places import Place
 
 BUDGET = 60.0  # seconds, after which the interpreter takes over
+FEW_PARTS = 3  # of a constant tuple that keeps them apart even if they are alike
 _MOST_LABELS = 64
 
 Classifier = Callable[["Knowledge", Any], Kind | None]
@@ -112,12 +114,26 @@ class Knowledge:
 
         def widen() -> None:
             self.note_labels(things)
-            distinct = {type(each) if _is_scalar(each) else id(each): each for each in things}
-            for each in distinct.values():
-                cell.widen(self.kind_of(each))
+            groups: dict[Hashable, list[Any]] = {}
+            for each in things:
+                groups.setdefault(_likeness(each), []).append(each)
+            for first, *others in groups.values():
+                cell.widen(kind := self.kind_of(first))
+                if not _is_flat(first):
+                    self._admit_beside(cell, kind, others)
 
         self.classify_later(widen)
         return cell
+
+    def _admit_beside(self, cell: Cell, kind: Kind, others: list[Any]) -> None:
+        """The rows of a large table take the kind of the first, which saves making one for each."""
+        new = {id(each): each for each in others if id(each) not in self._kinds}
+        if new and kind.take_in(self, [*new.values()]):
+            self._kinds |= {key: (each, kind) for key, each in new.items()}
+            others = [each for each in others if id(each) not in new]
+        for each in {id(each): each for each in others}.values():
+            self.check_time()
+            cell.widen(self.kind_of(each))
 
     def note_labels(self, things: Collection[Any]) -> None:
         """Strings in a short table may well be the names that a model gives to `setattr`."""
@@ -144,8 +160,20 @@ def number(numbering: dict[Any, int], key: object) -> int:
     return numbering.setdefault(key, len(numbering) + 1)
 
 
-def _is_scalar(thing: Any) -> bool:
-    return type(thing) in (float, str, bool) or (type(thing) is int and -(2**63) <= thing < 2**63)
+def _is_flat(thing: Any) -> bool:
+    """Whether its kind follows from its `_likeness`."""
+    if type(thing) is tuple:
+        return len(thing) <= FEW_PARTS and all(map(_is_flat, thing))
+    return type(thing) in (float, str, bool, NoneType) or (
+        type(thing) is int and -(2**63) <= thing < 2**63
+    )
+
+
+def _likeness(thing: Any) -> Hashable:
+    is_flat = _is_flat(thing)
+    return (
+        tuple(map(_likeness, thing)) if is_flat and type(thing) is tuple else (type(thing), is_flat)
+    )
 
 
 def _opaque(thing: Any) -> Kind:

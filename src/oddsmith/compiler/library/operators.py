@@ -241,6 +241,7 @@ def _same_method(code: Emitter, method: Value, other: Value, /) -> Any:
 
 
 def _require(code: Emitter, condition: Value, reason: Value) -> None:
+    assert isinstance(reason.constant, str)
     holds = code.call(bool, condition)
     if holds.constant is False:
         raise Unsupported(reason.constant)

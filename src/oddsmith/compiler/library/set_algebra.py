@@ -30,6 +30,10 @@ from oddsmith.compiler.values.sets import (
 _SETS: Any = set, frozenset
 _SET_VIEWS: Any = type({}.keys()), type({}.items())
 
+# Exactly that class: CPython has shortcuts for these, which change the order.
+_is_dict = splitting()(lambda code, value: value.form is dict)
+_is_set = splitting()(lambda code, value: value.form is set)
+
 
 def _has(items: Any, other: Any, slot: int) -> bool:
     """Whether it holds the item in this slot of another set."""
@@ -76,7 +80,7 @@ def _subtract(items: Any, other: Any) -> None:
 def _difference(items: Any, other: Any) -> Any:
     if isinstance(other, _SETS) and len(items) >> 2 <= len(other):
         return _keep(empty_like(items), items, other, False)
-    if type(other) is dict and len(items) >> 2 <= len(other):
+    if _is_dict(other) and len(items) >> 2 <= len(other):
         result = empty_like(items)
         add_each(result, (key for key in items._unordered() if key not in other))
         return result
@@ -88,7 +92,7 @@ def _difference(items: Any, other: Any) -> Any:
 def _toggle(items: Any, other: Any) -> None:
     if other is items:
         make_empty(items)
-    elif type(other) is dict:
+    elif _is_dict(other):
         for key in other:
             if not vacate(items, find_slot(items, key, hash_of(key))):
                 add_item(items, key)
@@ -199,7 +203,7 @@ def _of_view(twin: Any, is_reflected: bool, code: Emitter, view: Value, other: V
 
 
 def _view_intersection(view: Any, other: Any) -> Any:
-    if type(other) is set and len(view) <= len(other):
+    if _is_set(other) and len(view) <= len(other):
         return _intersection(other, view)
     result: set[Any] = set()
     if isinstance(other, _SET_VIEWS) and len(other) > len(view):

@@ -16,6 +16,7 @@ from oddsmith.compiler.values.memory import fresh, move
 from oddsmith.compiler.values.sequences import FROZEN, Seq
 
 _ROOM = 16
+_CHANGED = "changes a deque in a loop over it; loop over a list of its items"
 
 
 def classify(knowledge: Knowledge, thing: Any) -> Kind | None:
@@ -154,11 +155,10 @@ def _reverse(items: Any, /) -> None:
 
 
 def _walk(items: Any, positions: range, changes: int) -> Iterator[Any]:
-    reason = "changes a deque in a loop over it"
     for position in positions:
-        require(items._changes == changes, reason)
+        require(items._changes == changes, _CHANGED)
         yield items._items[position]
-    require(items._changes == changes, reason)
+    require(items._changes == changes, _CHANGED)
 
 
 def _copy(items: Any, /) -> Any:

@@ -17,12 +17,14 @@ from oddsmith.compiler.core.emitter import Emitter, Rule
 from oddsmith.compiler.core.errors import Fault, Unsupported
 from oddsmith.compiler.core.image import Image
 from oddsmith.compiler.core.kinds import Foreign, Known, Value
-from oddsmith.compiler.core.llvm import F64, LIKELY, POINTER
+from oddsmith.compiler.core.llvm import F64, LIKELY
 from oddsmith.compiler.core.members import Builtin, bind, find, plain
 from oddsmith.compiler.core.merging import choose, splitting
 from oddsmith.compiler.library.intrinsics import code_at, require, unchecked
 from oddsmith.compiler.values import texts
+from oddsmith.compiler.values.memory import Struct
 from oddsmith.compiler.values.numbers import FLOAT, INT, Number, Rank, as_int, floor, index, word
+from oddsmith.compiler.values.objects import Instance
 from oddsmith.compiler.values.tuples import Tuple
 
 _PRIME = 2**61 - 1
@@ -43,7 +45,8 @@ def same(code: Emitter, a: Value, b: Value) -> Value:
     def equal() -> Value:
         return code.call(bool, code.call(operator.eq, a, b))
 
-    if a.kind.layout == (POINTER,) and a.kind.family == b.kind.family and type(a.kind) is not Tuple:
+    have_addresses = all(isinstance(it.kind, Struct | Instance) for it in (a, b))
+    if have_addresses and a.kind.family == b.kind.family:
         return choose(code, code.compare("eq", a.word, b.word), lambda: True, equal)
     return equal()
 

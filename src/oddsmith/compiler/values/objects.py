@@ -8,6 +8,7 @@ each field that says whether it is set.
 import functools
 import inspect
 import struct
+from collections import defaultdict
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from enum import EnumMeta
@@ -123,6 +124,14 @@ class Instance(Kind):
 
     def joined(self, other: Any, facts: Facts) -> Kind:
         return Instance(self.fields, self.classes | other.classes, self.root)
+
+    def take_in(self, knowledge: Knowledge, things: Sequence[Any]) -> bool:
+        columns = defaultdict(list)
+        for name, each in (pair for thing in things for pair in _attributes(thing).items()):
+            columns[name].append(each)
+        for name, column in columns.items():
+            knowledge.admit(self.fields.add(name), column)
+        return True
 
     def holds(self, thing: Any) -> bool:
         return type(thing) in self.classes
@@ -297,9 +306,7 @@ def classify(knowledge: Knowledge, thing: Any) -> Kind | None:
     cls = type(thing)
     if not knowledge.once((classify, cls), lambda: _is_compiled(knowledge, cls)):
         return None
-    kind = _kind_for(knowledge, cls)
-    for name, each in _attributes(thing).items():
-        knowledge.admit(kind.fields.add(name), [each])
+    (kind := _kind_for(knowledge, cls)).take_in(knowledge, [thing])
     return kind
 
 

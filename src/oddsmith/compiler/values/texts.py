@@ -34,6 +34,7 @@ _SHORT, EMPTY = 7, 1
 # The words of a long string. Those that a trial makes form a tree, by the bits of their digests.
 _DIGEST, _LENGTH, _CHILDREN, _CHARACTERS = 0, 1, 2, 4
 _MIXER = 0x2545F4914F6CDD1D
+_COLLISION = "makes two strings with the same digest"
 WORDS = Buffer(None, "text")
 
 
@@ -264,10 +265,9 @@ def _interned(codes: list[int]) -> Any:
 
 @unchecked
 def _confirmed(text: Any, codes: list[int]) -> Any:
-    reason = "makes two strings with the same digest"
-    require(text[_LENGTH] == len(codes), reason)
+    require(text[_LENGTH] == len(codes), _COLLISION)
     for position, point in enumerate(codes):
-        require(text[_CHARACTERS + position] == point, reason)
+        require(text[_CHARACTERS + position] == point, _COLLISION)
     return from_bits(address_of(text))
 
 

@@ -10,7 +10,7 @@ from oddsmith.compiler.core.emitter import Emitter, Rule
 from oddsmith.compiler.core.errors import Fault, Unsupported
 from oddsmith.compiler.core.facts import Cell, Facts
 from oddsmith.compiler.core.kinds import Kind, Record, Value, members_of
-from oddsmith.compiler.core.knowledge import Knowledge
+from oddsmith.compiler.core.knowledge import FEW_PARTS, Knowledge
 from oddsmith.compiler.core.llvm import Word, literal
 from oddsmith.compiler.core.merging import choose, select
 from oddsmith.compiler.reading import primitives
@@ -20,7 +20,7 @@ from oddsmith.compiler.values.sequences import Seq
 from oddsmith.compiler.values.texts import Text
 from oddsmith.model.bytecode import MISSING
 
-_FEW, MOST_PARTS = 3, 24  # of a constant tuple whose parts are alike, and of any
+MOST_PARTS = 24  # of a constant tuple that keeps them apart
 
 
 @dataclass(frozen=True)
@@ -71,7 +71,7 @@ def classify(knowledge: Knowledge, thing: Any) -> Kind | None:
     if len(thing) <= MOST_PARTS:
         knowledge.note_labels(thing)
         parts = tuple(map(knowledge.kind_of, thing))
-        if len(parts) <= _FEW or len({part.family for part in parts}) > 1:
+        if len(parts) <= FEW_PARTS or len({part.family for part in parts}) > 1:
             return Tuple(parts)
     return Seq(knowledge.admit(knowledge.cell(), thing), tuple)
 
