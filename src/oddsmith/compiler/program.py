@@ -20,7 +20,7 @@ from oddsmith.compiler.values.numbers import Number, Rank
 from oddsmith.compiler.values.texts import known_texts
 from oddsmith.compiler.values.tuples import Tuple
 from oddsmith.model.bytecode import MISSING
-from oddsmith.model.fingerprint import model_key, values_key
+from oddsmith.model.fingerprint import model_key, sharing, values_key
 from oddsmith.model.inventory import Inventory
 from oddsmith.model.model import Model
 from oddsmith.model.outputs import Outputs
@@ -100,12 +100,21 @@ def compile_model(
 ) -> Program:
     """The program for a model as it is now. Without `outputs`, it only shows how trials end."""
     knowledge, seen = Knowledge(model, LANGUAGE, choices.needs_ladders), dict[int, int]()
+    shared = sharing(inventory)
     kinds = {name: knowledge.kind_of(value) for name, value in model.params.items()}
     passed = tuple(
-        name for name, it in kinds.items() if _is_data(it, set()) and name not in inventory.aliased
+        name for name, it in kinds.items() if _is_data(it, set()) and name not in shared.params
     )
     signatures = tuple(signature(kinds[name], seen) for name in passed)
-    key = model_key(inventory, passed), tuple(kinds), passed, signatures, outputs, bounded, choices
+    key = (
+        model_key(inventory, passed),
+        shared.pairs,
+        (*kinds, *passed),
+        signatures,
+        outputs,
+        bounded,
+        choices,
+    )
     program = _cache.pop(key, None)
     if not (program and program.is_current(model)):
         program = Program(model, passed, outputs, bounded, choices)

@@ -6,11 +6,19 @@ import io
 import pickle
 import sys
 from collections import defaultdict, deque
-from collections.abc import Iterable, Iterator, Mapping, Set
+from collections.abc import Collection, Iterable, Iterator, Mapping, Set
 from enum import Enum
 from fractions import Fraction
 from numbers import Number
-from types import CodeType, FunctionType, MethodType, ModuleType, SimpleNamespace
+from types import (
+    BuiltinMethodType,
+    CodeType,
+    FunctionType,
+    MemberDescriptorType,
+    MethodType,
+    ModuleType,
+    SimpleNamespace,
+)
 from typing import Any
 
 import numpy as np
@@ -42,10 +50,10 @@ class Inventory:
         self.foreign: list[tuple[Reference, Any]] = []  # other libraries' objects, and who has them
         self.caches: list[tuple[Reference, Any]] = []  # objects that hold one, likewise
         self.digests: dict[tuple[str, str], tuple[Reference, bytes]] = {}  # by group and name
-        # `is` can tell whether two names lead to one object: the names, and its place under each.
-        self.aliases: list[tuple[str, int, str, int]] = []
-        self.aliased: set[str] = set()  # the parameters among those names
-        self._homes: dict[int, tuple[str, str, int, Any]] = {}  # where each was first seen
+        # For `fingerprint`: each object as (group, name, value), and what compiled code may hold
+        # although no trial is watched for changing it.
+        self.objects: list[tuple[str, str, Any]] = []
+        self.unwatched: list[Any] = []
         self._readers: dict[int, FunctionType] = {}  # by the id of a reference
 
         for group, name, value in self._roots():
@@ -105,7 +113,7 @@ class Inventory:
                 digest.update(_text(("again", seen[id(value)][0])))
             else:
                 if not isinstance(value, tuple | frozenset):  # sharing these cannot be observed
-                    self._note_alias(group, reference.name, len(seen), value)
+                    self.objects.append((group, reference.name, value))
                     seen[id(value)] = len(seen), value
                 mark, parts = self._open(value, reference)
                 children = list(parts)
@@ -114,21 +122,10 @@ class Inventory:
                 pending += children
         self.digests[group, reference.name] = reference, digest.digest()
 
-    def _note_alias(self, group: str, name: str, position: int, value: Any) -> None:
-        if isinstance(
-            value, FunctionType | type | ModuleType | Enum | CodeType | Discrete | Number
-        ):
-            return
-        here = group, name, position, value
-        first_group, *first, _ = home = self._homes.setdefault(id(value), here)
-        if home is not here and first != [name, position]:
-            self.aliases.append((*first, name, position))  # type: ignore[arg-type]
-            self.aliased |= {
-                it for of, it in ((group, name), (first_group, home[1])) if of == PARAMS
-            }
-
     def _open(self, value: Any, reference: Reference) -> tuple[bytes, Iterable[Any]]:
         """Bytes that stand for `value` itself, and the values inside it."""
+        if type(value) not in _CONTAINERS:
+            self.unwatched += self._unwatched_in(value)
         if isinstance(value, FunctionType | type | ModuleType) and self.model.owns(value):
             parts = self._open_own(value)
             # Two closures of one factory look alike, so it matters which of them this is.
@@ -169,6 +166,22 @@ class Inventory:
         self.foreign.append((reference, value))
         named = isinstance(value, ModuleType | type) or callable(value)
         return _text((_package(value), getattr(value, "__name__", ""))) if named else b"", ()
+
+    def _unwatched_in(self, value: Any) -> Iterable[Any]:
+        if isinstance(value, property):
+            return value.fset, value.fdel
+        if isinstance(value, functools.cached_property):
+            return (value.func,)
+        if isinstance(value, deque):
+            return (value.maxlen,)
+        if isinstance(value, BuiltinMethodType):
+            return [value.__self__] * isinstance(value.__self__, Collection)
+        if isinstance(value, type) and self.model.owns(value):
+            wrappers = staticmethod, classmethod, functools._lru_cache_wrapper, tuple
+            special = (each for name, each in vars(value).items() if name.startswith("__"))
+            return [each for each in special if isinstance(each, wrappers)]
+        has_slots = getattr(type(value), "__slots__", None) and self.model.owns(type(value))
+        return slot_values(value).values() if has_slots else ()
 
     def _note_home(self, value: FunctionType | type | ModuleType) -> None:
         home = value.__name__ if isinstance(value, ModuleType) else value.__module__
@@ -236,6 +249,15 @@ def _members(owner: Any, public: bool) -> dict[str, Any]:
         or not name.startswith(hidden)
         or (public and not name.endswith("_"))
     }
+
+
+def slot_values(instance: object) -> dict[str, Any]:
+    """Those that are set, by the names that code knows them by."""
+    bases = (base for base in type(instance).__mro__ if "__slots__" in vars(base))
+    slots = (
+        n for base in bases for n, it in vars(base).items() if type(it) is MemberDescriptorType
+    )
+    return {name: getattr(instance, name) for name in slots if hasattr(instance, name)}
 
 
 def is_lazy(instance: object, name: str) -> bool:

@@ -9,7 +9,7 @@ from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from oddsmith.compiler.core.errors import Cause, DeadEnd, Fault, TooCostly, Unsupported
+from oddsmith.compiler.core.errors import Cause, DeadEnd, Fault, TooCostly, Unreachable, Unsupported
 from oddsmith.compiler.core.facts import Cell
 from oddsmith.compiler.core.kinds import NOTHING, Kind, Record, Union, Value
 from oddsmith.compiler.core.knowledge import Knowledge, number
@@ -168,6 +168,7 @@ class Emitter(Builder):
             self.note(obstacle)
             self.fail(self.status(str(obstacle)))
         except Fault as fault:
+            self.covers_every_path &= bool(fault.error) or isinstance(fault, Unreachable)
             self.fail(self.status(str(fault), fault.error))
         except DeadEnd:
             pass
@@ -191,8 +192,8 @@ class Emitter(Builder):
         self.emit(f"store {word}, {address}{self.region(region)}")
 
     def load(self, kind: Kind, address: Word, region: str) -> Value:
-        if kind is NOTHING:  # so a check before this one has failed
-            raise Fault("reads from where nothing is ever stored")
+        if kind is NOTHING:
+            raise Unreachable
         places = enumerate(kind.layout)
         return Value.held(
             kind, [self.load_word(each, self.offset(address, at), region) for at, each in places]

@@ -23,6 +23,13 @@ class Fault(Exception):
         self.error = error
 
 
+class Unreachable(Fault):
+    """No value is ever stored where this reads, so a check before it has failed."""
+
+    def __init__(self) -> None:
+        super().__init__("reads from where nothing is ever stored")
+
+
 class DeadEnd(Exception):
     """The current block is complete, and no path leads on from it."""
 

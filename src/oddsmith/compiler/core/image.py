@@ -42,8 +42,11 @@ class Image:
         self._unfilled.append((chunk, fill))
         return chunk
 
-    def shared(self, thing: Any, layout: Hashable, fill: Callable[[], Data]) -> Chunk:
-        """The one chunk of an object that may be reached in several ways."""
+    def shared(self, thing: Any, fill: Callable[[], Data], layout: Hashable = None) -> Chunk:
+        """The one chunk of an object that may be reached in several ways.
+
+        Only a tuple, whose identity is never asked, may have several: one for each `layout`.
+        """
         if (key := (id(thing), layout)) not in self._known:
             self._known[key] = self.chunk(fill), thing
         return self._known[key][0]

@@ -181,7 +181,7 @@ class Record(Kind):
 
     @cached_property
     def shape(self) -> Hashable:
-        return self.family, *(part.shape for part in self.parts)
+        return Record, self.family, *(part.shape for part in self.parts)
 
     def within(self) -> Iterator[Kind]:
         yield self
@@ -222,7 +222,7 @@ class Union(Kind):
 
     @cached_property
     def shape(self) -> Hashable:
-        return tuple(member.shape for member in self.members)
+        return Union, *(member.shape for member in self.members)
 
     def within(self) -> Iterator[Kind]:
         for member in self.members:

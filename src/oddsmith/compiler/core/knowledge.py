@@ -114,7 +114,7 @@ class Knowledge:
 
         def widen() -> None:
             self.note_labels(things)
-            groups: dict[Hashable, list[Any]] = {}
+            groups: dict[object, list[Any]] = {}
             for each in things:
                 groups.setdefault(_likeness(each), []).append(each)
             for first, *others in groups.values():
@@ -169,7 +169,7 @@ def _is_flat(thing: Any) -> bool:
     )
 
 
-def _likeness(thing: Any) -> Hashable:
+def _likeness(thing: Any) -> object:
     is_flat = _is_flat(thing)
     return (
         tuple(map(_likeness, thing)) if is_flat and type(thing) is tuple else (type(thing), is_flat)
@@ -177,5 +177,5 @@ def _likeness(thing: Any) -> Hashable:
 
 
 def _opaque(thing: Any) -> Kind:
-    goes_by_identity = type(thing).__eq__ is object.__eq__
+    goes_by_identity = thing is None or type(thing).__eq__ is object.__eq__
     return Known(thing) if goes_by_identity or callable(thing) else Foreign(type(thing))

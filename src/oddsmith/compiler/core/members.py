@@ -4,7 +4,7 @@ import operator
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from types import FunctionType, MethodType
+from types import BuiltinMethodType, FunctionType, MethodType
 from typing import Any, ClassVar, NamedTuple
 
 from oddsmith.compiler.core.emitter import Emitter, Rule
@@ -40,6 +40,11 @@ class Method(Record):
     @property
     def python_type(self) -> type:
         return MethodType
+
+
+@dataclass(frozen=True)
+class BuiltinMethod(Method):
+    python_type: ClassVar[type] = BuiltinMethodType
 
 
 class Builtin(NamedTuple):
@@ -79,7 +84,7 @@ def bind(code: Emitter, owner: Value, member: Any) -> Value:
             owner = owner.kind.plain(code, owner)
         if isinstance(member.compiled, property):
             return code.call(member.compiled.fget, owner)
-        return Method.of(owner, form=member.compiled)
+        return BuiltinMethod.of(owner, form=member.compiled)
     if isinstance(member, property):
         return code.call(member.fget, owner)
     if isinstance(member, staticmethod):
@@ -138,6 +143,13 @@ def special(
         value,
         lambda each: each.kind.by_class(code, each, lambda c: find(code, c, name), invoke),
     )
+
+
+def has_member(value: Value, name: str) -> bool:
+    classes = getattr(value.kind, "classes", [value.kind.python_type])
+    if len(answers := {hasattr(cls, name) for cls in classes}) > 1:
+        raise Unsupported(f"mixes classes with and without `{name}`", "define it for them all")
+    return answers.pop()
 
 
 def plain(code: Emitter, value: Value) -> Value:

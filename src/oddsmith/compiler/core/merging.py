@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any
 
 from oddsmith.compiler.core.emitter import Emitter, Rule, check_size
-from oddsmith.compiler.core.errors import DeadEnd, Fault, Unsupported
+from oddsmith.compiler.core.errors import DeadEnd, Fault, Unreachable, Unsupported
 from oddsmith.compiler.core.kinds import (
     NOTHING,
     UNBOUND,
@@ -35,9 +35,11 @@ def convert(code: Emitter, value: Value, kind: Kind) -> Value:
     if not isinstance(source, Union):
         value = convert(code, value, targets[source.family])
         return _padded(code, kind, literal(code.facts.tag(source)), value.words)
-    if all(not isinstance(each, Record) or each == targets[each.family] for each in source.members):
+    if all(
+        not isinstance(it, Record) or it.shape == targets[it.family].shape for it in source.members
+    ):
         return _padded(code, kind, value.word, value.words[1:])
-    return cases(code, value, lambda each: convert(code, each, kind))
+    return cases(code, value, lambda each: convert(code, each, kind), kind)
 
 
 def _padded(code: Emitter, kind: Union, tag: Word, words: Sequence[Word]) -> Value:
@@ -51,7 +53,7 @@ def narrowed(code: Emitter, value: Value, members: Iterable[Kind]) -> Value:
     """A value that is known to be of one of these members of its kind."""
     kind, source = code.facts.union(members), value.kind
     if kind is NOTHING:
-        raise Fault("reads from where nothing is ever stored")
+        raise Unreachable
     if not isinstance(source, Union):
         return value
     tag = value.words[:1] if isinstance(kind, Union) else ()
@@ -79,8 +81,10 @@ def without(code: Emitter, value: Value, absent: Kind, reason: str) -> Value:
     return narrowed(code, value, (each for each in members_of(value.kind) if each != absent))
 
 
-def cases(code: Emitter, value: Value, then: Callable[[Value], Any]) -> Value:
-    """Go on with a value as each kind that it may be."""
+def cases(
+    code: Emitter, value: Value, then: Callable[[Value], Any], result: Kind | None = None
+) -> Value:
+    """Go on with a value as each kind that it may be. `result` is for where that is settled."""
     kind = value.kind
     if not isinstance(kind, Union):
         return value if kind is UNKNOWN else code.constant(then(value))
@@ -89,9 +93,8 @@ def cases(code: Emitter, value: Value, then: Callable[[Value], Any]) -> Value:
         return cases(code, narrowed(code, value, [member]), then)
 
     blocks = code.switch(value.word, [[tag] for tag in kind.tags])
-    return merged(
-        code, zip(kind.tags, blocks, (partial(arm, m) for m in kind.members), strict=True)
-    )
+    arms = (partial(arm, member) for member in kind.members)
+    return merged(code, zip(kind.tags, blocks, arms, strict=True), result)
 
 
 def each_case(code: Emitter, value: Value, then: Callable[[Value], None]) -> None:
@@ -102,6 +105,7 @@ def each_case(code: Emitter, value: Value, then: Callable[[Value], None]) -> Non
         return
     blocks = code.switch(value.word, [[tag] for tag in kind.tags])
     for tag, code.current, member in zip(kind.tags, blocks, kind.members, strict=True):
+        code.knowledge.check_time()
         code.position = position, tag
         with code.path():
             then(narrowed(code, value, [member]))
@@ -136,12 +140,17 @@ def choose(code: Emitter, condition: Word, yes: Arm, no: Arm, weights: str = "")
     return merged(code, zip((True, False), blocks, (yes, no), strict=True))
 
 
-def merged(code: Emitter, arms: Iterable[tuple[Hashable, Block, Arm]]) -> Value:
+def merged(
+    code: Emitter, arms: Iterable[tuple[Hashable, Block, Arm]], result: Kind | None = None
+) -> Value:
     """The value of whichever arm runs. Each has a key, and the block in which it starts."""
     position, spot = code.position, code.spot(merged)
     junction = Junction(code, spot)
+    if result:
+        code.spots[spot, ""] = result
     try:
         for key, code.current, arm in arms:
+            code.knowledge.check_time()
             code.position = spot, key
             with code.path():
                 junction.arrive({"": surveyed(code, arm)})

@@ -8,6 +8,8 @@ from functools import partial, reduce
 from types import ModuleType, NoneType
 from typing import Any, ClassVar
 
+import numpy as np
+
 from oddsmith.compiler.core.emitter import Emitter, Rule
 from oddsmith.compiler.core.errors import CHANGES_SHARED, Fault, Unsupported
 from oddsmith.compiler.core.kinds import NONE, Foreign, Known, Record, Value, members_of
@@ -16,6 +18,7 @@ from oddsmith.compiler.core.merging import cases, choose, is_one_of, merged, spl
 from oddsmith.compiler.reading import primitives
 from oddsmith.compiler.values import exceptions, tuples
 from oddsmith.compiler.values.enums import Member
+from oddsmith.compiler.values.iterators import is_iterator
 from oddsmith.compiler.values.memory import Struct
 from oddsmith.compiler.values.numbers import BOOL
 from oddsmith.compiler.values.objects import Instance
@@ -53,6 +56,14 @@ class Super(Record):
         return owner.kind.by_class(code, owner, member, bound)
 
 
+def _is_own(owner: Value, name: str) -> bool:
+    """Whether an object that is not laid out has an attribute itself, and not from its class."""
+    is_hooked = isinstance(owner.kind.python_type.__getattribute__, types.FunctionType)
+    if owner.constant is MISSING or is_hooked:
+        raise Foreign(owner.kind.python_type).obstacle()
+    return name in getattr(owner.constant, "__dict__", ())
+
+
 def _attribute(code: Emitter, name: str, owner: Value) -> Value:
     kind, knowledge = owner.kind, code.knowledge
     if name == "__dict__":
@@ -62,12 +73,21 @@ def _attribute(code: Emitter, name: str, owner: Value) -> Value:
     if isinstance(kind, Known) and isinstance(kind.thing, ModuleType | type | types.FunctionType):
         if hasattr(kind.thing, name):
             return code.constant(knowledge.read(kind.thing, name))
+    elif isinstance(kind, Known | Foreign) and kind != NONE and _is_own(owner, name):
+        return code.constant(knowledge.read(owner.constant, name))
+    elif isinstance(kind, Method):
+        raise Unsupported(f"uses `.{name}` of {kind}", "keep that beside it")
     elif found := kind.attribute(code, owner, name):
         return found
     elif isinstance(kind, Tuple) and kind.form and name in tuples.NAMED_METHODS:
         return Method.of(owner, form=tuples.NAMED_METHODS[name])
     elif (member := find(code, kind.python_type, name)) is not MISSING:
-        return bind(code, owner, member)
+        if (
+            code.is_twin
+            or kind.python_type.__module__ != "builtins"
+            or hasattr(kind.python_type, name)
+        ):
+            return bind(code, owner, member)
     elif isinstance(kind, Foreign):
         raise kind.obstacle()
     elif kind.python_type.__dictoffset__ and not isinstance(kind, Tuple | Member | Struct):
@@ -155,6 +175,8 @@ def _delete(code: Emitter, owner: Value, name: Value, /) -> None:
 @splitting()
 def _type(code: Emitter, value: Value, /) -> Value:
     cls = value.kind.python_type
+    if cls is str and code.knowledge.cell(np.str_).is_set:
+        raise Unsupported("asks for the type of a string that may be NumPy's", "use isinstance")
     if not isinstance(value.kind, Instance) and (
         cls.__module__.startswith("oddsmith.compiler") or issubclass(cls, Iterator)
     ):
@@ -170,9 +192,18 @@ def _classes(code: Emitter, value: Value) -> tuple[Any, ...]:
     return (value.constant,)
 
 
+def _has_own_test(cls: Any) -> bool:
+    test = type(cls).__instancecheck__ if isinstance(cls, type) else None
+    is_pythons = getattr(test, "__module__", "abc") in ("abc", "typing")
+    return not is_pythons or getattr(cls, "_is_protocol", False)
+
+
 @splitting()
 def _is_instance_of(code: Emitter, wanted: Value, value: Value) -> Any:
     classes = _classes(code, wanted)
+
+    if any(map(_has_own_test, classes)):
+        raise Unsupported("calls `isinstance` with a protocol", "use `hasattr`, or a base class")
 
     def fits(cls: type) -> bool:
         try:
@@ -186,6 +217,10 @@ def _is_instance_of(code: Emitter, wanted: Value, value: Value) -> Any:
         return each.kind.by_class(code, each, fits, lambda _, answer: code.constant(answer))
 
     members = members_of(value.kind)
+    if any(map(is_iterator, members)) and any(
+        it is not Iterator and isinstance(it, type) and issubclass(it, Iterator) for it in classes
+    ):
+        raise Unsupported("asks what class an iterator is of", "ask whether it is an Iterator")
     if any(isinstance(each, Instance | exceptions.Caught) for each in members):
         return cases(code, value, test)
     word = is_one_of(code, value, [each for each in members if fits(each.python_type)])
@@ -210,9 +245,13 @@ def _either(code: Emitter, first: Value, second: Value, /) -> Value:
 
 @splitting(2)
 def _match_class(code: Emitter, subject: Value, cls: Value, positional: Value, names: Value) -> Any:
-    wanted = primitives.pattern_attributes(cls.constant, positional.constant, names.constant)
-
     def collect(found: tuple[Value, ...]) -> Any:
+        try:
+            wanted = primitives.pattern_attributes(
+                cls.constant, positional.constant, names.constant
+            )
+        except TypeError:
+            raise Fault("matches more parts than a class has") from None
         if len(found) == len(wanted):
             return Tuple.of(*found)
         if (name := wanted[len(found)]) is None:

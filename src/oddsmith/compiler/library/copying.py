@@ -5,6 +5,7 @@ import dataclasses
 import inspect
 from collections.abc import Callable
 from functools import partial
+from types import BuiltinFunctionType, FunctionType, NoneType
 from typing import Any
 
 import numpy as np
@@ -13,11 +14,11 @@ from oddsmith.compiler.core.emitter import Emitter, Rule
 from oddsmith.compiler.core.errors import Fault, Unsupported
 from oddsmith.compiler.core.kinds import Foreign, Kind, Known, Value, members_of
 from oddsmith.compiler.core.knowledge import number
-from oddsmith.compiler.core.members import Builtin, Method, bind, find
+from oddsmith.compiler.core.members import Builtin, BuiltinMethod, Method, bind, find
 from oddsmith.compiler.core.merging import splitting
-from oddsmith.compiler.library.intrinsics import unchecked
+from oddsmith.compiler.library.intrinsics import require, unchecked
 from oddsmith.compiler.values import objects, streams
-from oddsmith.compiler.values.dicts import Dict
+from oddsmith.compiler.values.dicts import Dict, Labels
 from oddsmith.compiler.values.enums import Member
 from oddsmith.compiler.values.functions import Closure
 from oddsmith.compiler.values.memory import address_of, at_address
@@ -37,16 +38,17 @@ _PICKLING = ("__deepcopy__", "__reduce_ex__", "__reduce__", "__getstate__", "__s
 def _is_atom(kind: Kind) -> bool:
     """Whether a copy of it, however deep, cannot be told from the original."""
     if isinstance(kind, Known):
-        return kind.thing is None or callable(kind.thing)
+        return isinstance(kind.thing, NoneType | type | FunctionType | BuiltinFunctionType)
     if isinstance(kind, Tuple):
         return all(map(_is_atom, kind.parts))
     members = members_of(kind)
     if members != (kind,):
         return all(map(_is_atom, members))
-    return isinstance(kind, Number | Text | Member | Range | Closure | Sampler)
+    return isinstance(kind, Number | Text | Member | Range | Closure | Sampler | BuiltinMethod)
 
 
 def _check_plain(code: Emitter, kind: Instance, hooks: tuple[str, ...]) -> None:
+    hooks += ("append", "extend") * issubclass(kind.root, list)  # by which Python fills a copy
     for cls, name in ((cls, name) for cls in kind.classes for name in hooks):
         member = find(code, cls, name)
         is_generated = getattr(member, "__module__", None) == "dataclasses"
@@ -117,7 +119,8 @@ def _deep(code: Emitter, value: Value, copies: Value) -> Value:
         return type(kind).of(
             *(code.call(_deep, part, copies) for part in value.parts), form=kind.form
         )
-    if kind.python_type is np.ndarray:  # its views would part from it in Python too
+    if kind.python_type is np.ndarray:
+        code.call(_note_array, code.call(address_of, value), copies)
         return code.call(_shallow, value)
     if isinstance(kind, Stream):
         key = (
@@ -134,6 +137,11 @@ def _deep(code: Emitter, value: Value, copies: Value) -> Value:
             else Unsupported(what, "keep that outside what you copy")
         )
     return code.call(_deep_once, value._replace(constant=MISSING), copies)
+
+
+def _note_array(address: int, copies: dict[int, int]) -> None:
+    require(address not in copies, "makes a deep copy of one array twice; copy it by itself")
+    copies[address] = 0
 
 
 _copy_of_rng = Rule(streams.copied)
@@ -158,6 +166,8 @@ def _shell(code: Emitter, original: Value, copies: Value) -> Value:
     if isinstance(kind := original.kind, Instance):
         _check_plain(code, kind, _PICKLING)
         return _twin_of(code, original)
+    if isinstance(kind, Dict) and not _is_atom(kind.factory.kind):
+        raise Unsupported("makes a deep copy of a defaultdict's method", "give it a lambda")
     if isinstance(kind, Set):
         result = code.call(_rebuilt, original, copies, kind.form)
     else:
@@ -182,6 +192,11 @@ def _deepen(code: Emitter, result: Value, copies: Value) -> None:
         code.call(_deepen_items, result, copies)
     elif isinstance(result.kind, Dict):
         code.call(_deepen_entries, result, copies)
+        kinds = members_of(result.kind.values.kind)  # a copied rng is of a family of its own
+        copied = frozenset(
+            (None, each.family) for each in kinds if isinstance(each, Stream | Method)
+        )
+        result.kind.labels.widen(Labels(copied))
 
 
 @unchecked
@@ -212,7 +227,7 @@ def _deep_copy(code: Emitter, x: Value) -> Value:
 def frozen(code: Emitter, value: Value) -> None:
     """Mark all that a value holds as shared, so that a trial which changes it is handed over."""
     kind = value.kind
-    if isinstance(kind, Tuple):
+    if isinstance(kind, Tuple | Closure | Method):
         for part in value.parts:
             code.call(frozen, part)
     elif isinstance(kind, Instance) and any(cls.__eq__ is object.__eq__ for cls in kind.classes):

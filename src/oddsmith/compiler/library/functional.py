@@ -1,9 +1,11 @@
 """Functions that `functools` and `operator` make: partials, caches and getters."""
 
 import functools
+import inspect
 import operator
+from dataclasses import dataclass
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 from oddsmith.compiler.core.emitter import Emitter, Rule
 from oddsmith.compiler.core.errors import Unsupported
@@ -11,10 +13,18 @@ from oddsmith.compiler.core.kinds import Value
 from oddsmith.compiler.core.llvm import I64, POINTER
 from oddsmith.compiler.core.members import Method, comparisons
 from oddsmith.compiler.library.copying import frozen
+from oddsmith.compiler.values.objects import Instance
 from oddsmith.compiler.values.tuples import Tuple
 from oddsmith.model.bytecode import MISSING
 
 _GETTERS = (operator.attrgetter, operator.itemgetter, operator.methodcaller)
+
+
+@dataclass(frozen=True)
+class Partial(Method):
+    """A function and its first arguments. The form is the rule that calls it."""
+
+    python_type: ClassVar[type] = partial
 
 
 def equivalent(code: Emitter, callee: Any) -> Any:
@@ -74,7 +84,7 @@ def _partial(code: Emitter, function: Value, /, *values: Value, **named: Value) 
     if not all(map(str.isidentifier, names)):
         raise Unsupported("calls `partial` with * or **", "use a lambda")
     rule = code.knowledge.once((_partial, count, names), lambda: Rule(call))
-    return Method.of(function, *values, *named.values(), form=rule)
+    return Partial.of(function, *values, *named.values(), form=rule)
 
 
 class _Compared(NamedTuple):
@@ -93,38 +103,35 @@ def _by_comparing(op: Any, code: Emitter, key: Value, other: Value, /) -> Value:
 
 
 class _Answer:
-    """What a cache gives for constants, as an attribute, so that it is looked at again."""
+    """What a cache without arguments holds, as an attribute, so that it is looked at again."""
 
-    def __init__(self, call: Any) -> None:
-        self._call = call
+    def __init__(self, cache: Any) -> None:
+        self._cache = cache
 
     @property
     def value(self) -> Any:
-        return self._call()
+        return self._cache() if self._cache.cache_info().currsize else None
 
 
 @Rule
 def _cached(code: Emitter, cache: Value, /, *values: Value, **named: Value) -> Any:
-    """Compiled code keeps its answers for one trial, and takes those for constants from Python."""
-    knowledge, function = code.knowledge, cache.constant
-    things = [each.constant for each in values]
-    if not named and all(type(it) in (bool, int, str) for it in things):
-        key = _Answer, function, *map(repr, things)
-        try:
-            return knowledge.read(
-                knowledge.once(key, lambda: _Answer(partial(function, *things))), "value"
-            )
-        except Exception:  # which the code below then raises in its turn
-            knowledge.readings.pop()
+    """Compiled code keeps its own answers, for one trial."""
+    knowledge, function, given = code.knowledge, cache.constant, (*values, *named.values())
+    usage = function.cache_info()
+    if not given and usage.currsize == 1 and not inspect.signature(function).parameters:
+        return knowledge.read(
+            knowledge.once((_Answer, function), lambda: _Answer(function)), "value"
+        )
     if not all(map(str.isidentifier, named)):
         raise Unsupported("calls a cached function with * or **", "pass the arguments one by one")
+    answers = _answers(code, (function, len(values), *named))
+    key = Tuple.of(*given, *(code.call(type, each) for each in given))
+    if usage.maxsize is not None and any(isinstance(it, Instance) for it in key.kind.within()):
+        # What Python has forgotten, it works out again, from objects that may have changed.
+        fits = code.call(operator.lt, code.call(len, answers), usage.maxsize)
+        code.guard(fits.word, "fills a cache of objects; give it maxsize=None")
     work = code.call(functools.partial, function.__wrapped__, *values, **named)
-    return code.call(
-        _remembered,
-        _answers(code, (function, len(values), *named)),
-        Tuple.of(*values, *named.values()),
-        work,
-    )
+    return code.call(_remembered, answers, key, work)
 
 
 def _answers(code: Emitter, key: Any) -> Value:

@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 from oddsmith.compiler.core.emitter import Emitter, Rule
-from oddsmith.compiler.core.errors import Fault
+from oddsmith.compiler.core.errors import Fault, Unsupported
 from oddsmith.compiler.core.kinds import NONE, Value
 from oddsmith.compiler.core.llvm import F64
 from oddsmith.compiler.core.members import plain, special
@@ -172,9 +172,10 @@ def _power(base: Any, exp: Any, mod: Any = None) -> Any:
     return result
 
 
+@splitting(2)
 def _divmod(code: Emitter, a: Value, b: Value, /) -> Value:
-    if hasattr(a.kind, "classes"):
-        return special(code, a, "__divmod__", b)
+    if not all(isinstance(plain(code, each).kind, Number) for each in (a, b)):
+        raise Unsupported(f"calls `divmod` on {a.kind} and {b.kind}", "use // and %")
     return code.call(_quotient_and_rest, a, b)
 
 
@@ -197,7 +198,7 @@ FUNCTIONS: dict[Any, Any] = {
     math.log: _log,
     math.sqrt: Rule(partial(_library, "llvm.sqrt.f64", 1)),
     math.trunc: _rounding("__trunc__", "trunc"),
-    divmod: Rule(_divmod),
+    divmod: _divmod,
     float: Rule(_float),
     int: _int,
     intrinsics.product_error: Rule(_product_error),

@@ -4,21 +4,35 @@ import operator
 from collections.abc import Callable
 from enum import EnumMeta
 from functools import partial
-from types import MethodType, NoneType
+from types import FunctionType, MethodType, NoneType
 from typing import Any
 
 from oddsmith.compiler.core.emitter import Emitter, Rule
 from oddsmith.compiler.core.errors import Fault, Unsupported
-from oddsmith.compiler.core.kinds import NONE, Known, Union, Value, members_of
-from oddsmith.compiler.core.llvm import BIT, POINTER
-from oddsmith.compiler.core.members import COMPARISONS, OPERATORS, Method, find, special
+from oddsmith.compiler.core.kinds import NONE, Foreign, Known, Union, Value, members_of
+from oddsmith.compiler.core.llvm import BIT
+from oddsmith.compiler.core.members import (
+    COMPARISONS,
+    OPERATORS,
+    Builtin,
+    Method,
+    find,
+    has_member,
+    plain,
+    special,
+)
 from oddsmith.compiler.core.merging import cases, is_one_of, tag_of
 from oddsmith.compiler.library import intrinsics
 from oddsmith.compiler.values import lists, numbers
+from oddsmith.compiler.values.arrays import Array
 from oddsmith.compiler.values.enums import Member
+from oddsmith.compiler.values.exceptions import Caught
+from oddsmith.compiler.values.iterators import Shared
+from oddsmith.compiler.values.memory import Struct
 from oddsmith.compiler.values.numbers import BOOL, FLOAT, INT, Number, Operator, is_pythons
 from oddsmith.compiler.values.objects import Instance
 from oddsmith.compiler.values.streams import Stream
+from oddsmith.model.bytecode import MISSING
 from oddsmith.random.streams import MAIN
 
 _NOT_IMPLEMENTED = Known(NotImplemented)
@@ -60,7 +74,7 @@ def _in_turn(
 
     def ask(x: Value, y: Value, left: type, right: type) -> Value:
         turns = [(x, name, y), (y, reflected, x)]
-        if left is right and not is_comparison:
+        if left is right and not is_comparison and not isinstance(y.kind, Foreign):
             return _or_else(code, _try(code, *turns[0]), last)
         overrides = is_comparison or find(code, left, reflected) != find(code, right, reflected)
         if left is not right and issubclass(right, left) and overrides:
@@ -70,7 +84,10 @@ def _in_turn(
         )
 
     classes = {*getattr(a.kind, "classes", ()), *getattr(b.kind, "classes", ())}
-    is_inherited = all(find(code, cls, name) == find(code, object, name) for cls in classes)
+    members = (
+        (find(code, cls, it), find(code, object, it)) for cls in classes for it in (name, reflected)
+    )
+    is_inherited = all(own == inherited for own, inherited in members)
     if is_inherited or not (isinstance(a.kind, Instance) and isinstance(b.kind, Instance)):
         return ask(a, b, a.kind.python_type, b.kind.python_type)
 
@@ -104,11 +121,16 @@ def _binary(op: Operator, is_in_place: bool, code: Emitter, a: Value, b: Value, 
         if isinstance(x.kind, Number) and isinstance(y.kind, Number):
             return numbers.arithmetic(code, op, x, y)
         ordinary = partial(_in_turn, code, x, y, f"__{name}__", f"__r{name}__", refuse)
-        return (
-            _or_else(code, _try(code, x, f"__i{name}__", y), ordinary)
-            if is_in_place
-            else ordinary()
+        # For a list, Python asks an array or an object on the right before it works in place.
+        is_asked = isinstance(y.kind, Instance | Array | Foreign) and issubclass(
+            x.kind.python_type, list
         )
+        if not is_in_place or (is_asked and has_member(y, f"__r{name}__") and plain(code, y) is y):
+            return ordinary()
+        result = _or_else(code, _try(code, x, f"__i{name}__", y), ordinary)
+        # A subclass of list or dict has changed its contents, and stays what it was.
+        is_inherited = isinstance(find(code, x.kind.python_type, f"__i{name}__"), Builtin)
+        return x if isinstance(x.kind, Instance) and is_inherited else result
 
     return cases(code, a, lambda x: cases(code, b, partial(operate, x)))
 
@@ -141,14 +163,16 @@ def _identical(code: Emitter, a: Value, b: Value, /) -> Any:
         return Value.of(BOOL, code.compare("eq", tag_of(code, a), tag_of(code, b)))
     if isinstance(a.kind, Union) or isinstance(b.kind, Union):
         return cases(code, a, lambda x: cases(code, b, partial(_identical, code, x)))
+    if any(isinstance(each.kind, Caught | Method) for each in (a, b)):
+        raise Unsupported(f"compares {a.kind} with `is`", "use isinstance, or ==")
     if a.kind.family != b.kind.family:
         return False
-    has_address = a.kind.layout == (POINTER,) and not issubclass(a.kind.python_type, tuple)
+    has_address = isinstance(a.kind, Struct | Instance | Shared | Stream) and a.form is not tuple
     if isinstance(a.kind, Stream) and a.kind.name != MAIN:  # each call of `stream` makes another
         raise Unsupported("compares named streams", "compare a name that you keep beside each")
     if isinstance(a.kind, Stream) and not a.words:
         return True
-    if a.kind is BOOL or isinstance(a.kind, Member) or (has_address and not a.made_from):
+    if a.kind is BOOL or isinstance(a.kind, Member) or (has_address and a.words):
         return Value.of(BOOL, code.compare("eq", a.word, b.word))
     if a.kind is INT:  # CPython has one object for each small int, and no promise for the rest
         is_small = code.compare("ule", code.op("add", a.word, 5), 261)
@@ -216,7 +240,9 @@ def _get_item(code: Emitter, container: Value, key: Value, /) -> Any:
     ):
         return container.constant[key.constant]
     is_class = isinstance(container.constant, type) and not isinstance(container.constant, EnumMeta)
-    if is_class and hasattr(container.constant, "__class_getitem__"):
+    if is_class and (member := find(code, container.constant, "__class_getitem__")) is not MISSING:
+        if not isinstance(member, Builtin):
+            return code.call(code.call(getattr, container, "__class_getitem__"), key)
         return container  # `Stack[int]` makes a Stack
     return special(code, container, "__getitem__", key)
 
@@ -237,6 +263,8 @@ def _same_method(code: Emitter, method: Value, other: Value, /) -> Any:
         return NotImplemented
     if not (isinstance(method.kind, Method) and isinstance(other.kind, Method)):
         raise Unsupported("compares methods", "compare their names")
+    if not isinstance(method.form, FunctionType):
+        raise Unsupported("compares getters", "compare what they give")
     return method.form is other.form and code.call(operator.is_, *method.parts, *other.parts)
 
 

@@ -10,9 +10,11 @@ from functools import partial
 from types import NoneType
 from typing import Any
 
+import numpy as np
+
 from oddsmith.compiler.core.emitter import Emitter, Rule
 from oddsmith.compiler.core.errors import Fault, Unsupported
-from oddsmith.compiler.core.kinds import Known, Value
+from oddsmith.compiler.core.kinds import Known, Value, members_of
 from oddsmith.compiler.core.members import Builtin, bind, find
 from oddsmith.compiler.core.merging import cases, splitting
 from oddsmith.compiler.library import formatting
@@ -30,6 +32,8 @@ def _write(name: str, function: Any, code: Emitter, value: Value, /, *spec: Valu
     """Call `__str__`, `__repr__` or `__format__`."""
     fixed = [each.constant for each in spec]
     if not all(type(each) is str for each in fixed):
+        if not all(isinstance(it, Number | Text | enums.Member) for it in members_of(value.kind)):
+            raise Unsupported(f"works out a format for {value.kind}", "call str() on it first")
         _write(name, function, code, value, code.constant(_sample_format(code, *spec)))
         return unreadable(code, "a format whose width varies")
 
@@ -135,6 +139,30 @@ def _dict_text(table: dict[Any, Any], /) -> str:
     return f"{{{text}}}"
 
 
+def _skimmed(container: Any, /) -> str:
+    """For a container whose text is never written out. Its items' `__repr__` may still raise."""
+    is_set = isinstance(container, (set, frozenset))
+    for each in (
+        _members(container)
+        if is_set
+        else container.items()
+        if isinstance(container, dict)
+        else container
+    ):
+        repr(each)
+    return _UNREADABLE(container)
+
+
+def _members(items: Any) -> Any:
+    return items._unordered()
+
+
+def _text_repr(code: Emitter, text: Value, /) -> Value:
+    if code.knowledge.cell(np.str_).is_set:  # which compiled code takes for a plain string
+        return unreadable(code, "a string that may be NumPy's")
+    return made(code, partial(code.call, formatting.text_repr, text))
+
+
 def _tuple_text(code: Emitter, items: Value, /) -> Value:
     if not isinstance(items.kind, Tuple):
         return code.call(_sequence_text, items)
@@ -177,7 +205,7 @@ def _fill_in(code: Emitter, text: Value, /, *values: Value, **named: Value) -> V
     """`str.format`."""
     if not all(map(str.isidentifier, named)):
         raise Unsupported("calls `format` with * or **", "use an f-string")
-    pieces, count = list[Any](), 0
+    pieces, count, is_numbered = list[Any](), 0, False
     for literal, name, spec, conversion in _in_python(
         lambda it: [*string.Formatter().parse(it)], _template(text)
     ):
@@ -185,6 +213,7 @@ def _fill_in(code: Emitter, text: Value, /, *values: Value, **named: Value) -> V
         if name is None:
             continue
         first, path = _string.formatter_field_name_split(name)
+        is_numbered |= type(first) is int
         first, count = (count, count + 1) if first == "" else (first, count)
         value = (
             named.get(first)
@@ -193,7 +222,12 @@ def _fill_in(code: Emitter, text: Value, /, *values: Value, **named: Value) -> V
             if first < len(values)
             else None
         )
-        if value is None or "{" in spec or conversion not in (None, *_CONVERSIONS):
+        if (
+            value is None
+            or (count and is_numbered)
+            or "{" in spec
+            or conversion not in (None, *_CONVERSIONS)
+        ):
             raise Unsupported("uses a template that does not compile", "use an f-string")
         for is_attribute, key in path:
             value = code.call(getattr if is_attribute else operator.getitem, value, key)
@@ -252,15 +286,13 @@ METHODS: dict[type, dict[str, Any]] = {
     **dict.fromkeys((bool, int, float), _NUMBERS),
     **{cls: _NUMBERS | {"__repr__": _UNREADABLE} for cls in NUMPY_TYPES},
     **{
-        cls: {"__repr__": _UNREADABLE}
+        cls: {"__repr__": _skimmed}
         for cls in (set, frozenset, deque, Counter, defaultdict, OrderedDict)
     },
     str: {
         "__format__": Rule(_format_text),
         "__mod__": _interpolate,
-        "__repr__": Rule(
-            lambda code, it, /: made(code, partial(code.call, formatting.text_repr, it))
-        ),
+        "__repr__": Rule(_text_repr),
         "__str__": Rule(lambda code, text, /: text),
         "format": Rule(_fill_in),
     },

@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any
 
 from oddsmith.compiler.core.emitter import Emitter, Rule
+from oddsmith.compiler.core.errors import Unsupported
 from oddsmith.compiler.core.kinds import Value
 from oddsmith.compiler.core.members import comparisons
 from oddsmith.compiler.core.merging import splitting
@@ -195,6 +196,8 @@ def _operator(twin: Any, is_in_place: bool, code: Emitter, items: Value, other: 
 
 
 def _of_view(twin: Any, is_reflected: bool, code: Emitter, view: Value, other: Value, /) -> Value:
+    if twin is _toggle and view.form == other.form == "items":  # CPython has a way of its own
+        raise Unsupported("uses ^ on the items of two dicts", "make a set of each first")
     first, second = (other, view) if is_reflected else (view, other)
     is_keys = isinstance(first.kind, View) and first.form == "keys" and first.parts[0].form is dict
     result = code.call(set, first.parts[0] if is_keys else first)

@@ -4,7 +4,7 @@ Where the user's own `<` decides, the comparisons are made just as CPython makes
 """
 
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Set
 from typing import Any
 
 from oddsmith.compiler.core.emitter import Emitter, Rule
@@ -17,11 +17,11 @@ from oddsmith.compiler.values import lists
 from oddsmith.compiler.values.memory import fresh, move
 from oddsmith.compiler.values.numbers import INT, Number, Rank
 from oddsmith.compiler.values.sequences import FROZEN, Seq
-from oddsmith.compiler.values.sets import Set
 
 _RUN = 16  # items that are sorted by insertion
 _ONE_RUN = 64  # below this, CPython sorts by insertion alone
 _EXTENDS_RUNS = sys.version_info >= (3, 13)
+_FAILS = "raises an exception while it sorts a list"
 
 Before = Callable[[Any, Any], Any]
 
@@ -38,7 +38,9 @@ def _has_own_order(code: Emitter, keys: Value) -> bool:
     kinds = [*_kinds_in(keys.kind, set())]
     classes = (cls for it in kinds for cls in getattr(it, "classes", [it.python_type]))
     members = (find(code, cls, name) for cls in classes for name in ("__lt__", "__gt__"))
-    is_partial = any(isinstance(it, Set) or hasattr(it.python_type, "keys") for it in kinds)
+    is_partial = any(
+        not isinstance(it, Seq) and issubclass(it.python_type, list | dict | Set) for it in kinds
+    )
     owners = (each.owner.__module__ if isinstance(each, Builtin) else None for each in members)
     return is_partial or not all(each in ("builtins", "numpy") for each in owners)
 
@@ -59,7 +61,10 @@ def _are_ints(code: Emitter, items: Value) -> bool:
 def _sort(items: Any, /, *, key: Any = None, reverse: bool = False) -> None:
     require(items._capacity != FROZEN, CHANGES_SHARED)
     if key is None and not _has_own_order(items):
-        _sort_plain(items, reverse)
+        try:
+            _sort_plain(items, reverse)
+        except TypeError:
+            hand_over(_FAILS)
         return
     # While the user's code runs, CPython shows the list as empty, and objects if it changes.
     hidden = lists.unfilled(items, 0)
@@ -68,7 +73,7 @@ def _sort(items: Any, /, *, key: Any = None, reverse: bool = False) -> None:
     try:
         _sort_new(hidden, key, reverse)
     except BaseException:
-        hand_over("raises an exception while it sorts a list")
+        hand_over(_FAILS)
     require(items._capacity == 0 and not items, "changes a list while it sorts it")
     items._items, items._length, items._capacity = hidden._items, len(hidden), capacity
 

@@ -8,7 +8,7 @@ from typing import Any
 from oddsmith.compiler.core.emitter import Emitter, Rule
 from oddsmith.compiler.core.kinds import Value, members_of
 from oddsmith.compiler.core.llvm import LIKELY, Word
-from oddsmith.compiler.core.members import comparisons
+from oddsmith.compiler.core.members import comparisons, has_member
 from oddsmith.compiler.core.merging import choose, splitting
 from oddsmith.compiler.library import text_methods
 from oddsmith.compiler.library.intrinsics import code_at, likely, require, text_of, unchecked
@@ -138,7 +138,7 @@ def _join(code: Emitter, separator: Value, values: Value, /) -> Value:
 
 
 def _repeat(code: Emitter, text: Value, times: Value, /) -> Any:
-    if not hasattr(times.kind.python_type, "__index__"):
+    if not has_member(times, "__index__"):
         return NotImplemented
     count = times if type(times.constant) is int else Value.of(INT, index(code, times))
     return made(code, lambda: code.constant(_method("__mul__", code, text, count)))
@@ -150,9 +150,9 @@ def _ord(text: str, /) -> int:
 
 
 def _chr(point: int, /) -> Any:
-    if not 0 <= point <= 0x10FFFF:
-        raise ValueError
-    return character(operator.index(point))
+    point = operator.index(point)
+    require(0 <= point <= 0x10FFFF, "calls `chr` on what is no character's number")
+    return character(point)
 
 
 METHODS: dict[type, dict[str, Any]] = {

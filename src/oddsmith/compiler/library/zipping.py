@@ -8,14 +8,24 @@ from typing import Any
 
 from oddsmith.compiler.core.emitter import Emitter, Rule
 from oddsmith.compiler.core.errors import Unsupported
-from oddsmith.compiler.core.kinds import Value
+from oddsmith.compiler.core.kinds import NONE, Union, Value
 from oddsmith.compiler.core.llvm import Word
 from oddsmith.compiler.core.members import special
+from oddsmith.compiler.core.merging import each_case
 from oddsmith.compiler.library.intrinsics import require
 from oddsmith.compiler.reading import primitives
-from oddsmith.compiler.values.iterators import Iterator, OnDone, OnItem, advance, iterate
+from oddsmith.compiler.values.iterators import Iterator, OnDone, OnItem, advance, iterate, stepped
 from oddsmith.compiler.values.numbers import INT, index
 from oddsmith.compiler.values.tuples import Tuple
+
+
+def _advance_once(code: Emitter, iterator: Value, on_item: OnItem, on_done: OnDone) -> None:
+    """What follows is emitted once, however many kinds the iterator may be."""
+    if not isinstance(iterator.kind, Union):
+        advance(code, iterator, on_item, on_done)
+        return
+    result = code.call(stepped, iterator)
+    each_case(code, result, lambda it: on_done() if it.kind == NONE else on_item(*it.parts))
 
 
 @dataclass(frozen=True)
@@ -45,7 +55,9 @@ class Zip(Iterator):
                 on_item(Tuple.of(*items), Zip.of(*rests, form=self.form))
                 return
             end = partial(refuse if items else finish, 1) if self.form else on_done
-            advance(code, sources[len(items)], lambda a, b: take((*items, a), (*rests, b)), end)
+            _advance_once(
+                code, sources[len(items)], lambda a, b: take((*items, a), (*rests, b)), end
+            )
 
         def finish(at: int) -> None:
             if at == len(sources):

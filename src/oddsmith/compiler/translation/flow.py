@@ -139,6 +139,14 @@ def used_up_at_once(routine: ir.Routine) -> frozenset[str]:
 
 
 @lru_cache(maxsize=4096)
+def from_callbacks(routine: ir.Routine) -> frozenset[str]:
+    """The results of calling a function that a variable holds."""
+    held = {each.target for each in _statements(routine) if isinstance(each, ir.Copy)}
+    calls = (each for each in _statements(routine) if isinstance(each, ir.Call))
+    return frozenset(each.target for each in calls if each.callee in held)
+
+
+@lru_cache(maxsize=4096)
 def delegates(routine: ir.Routine) -> frozenset[str]:
     """The iterators of `yield from`."""
     return frozenset(

@@ -174,7 +174,11 @@ class Frame:
 
     def _keep(self, target: str, value: Value) -> None:
         """Take a result. An iterator goes into memory, unless it can only ever have one user."""
-        if not self._body.is_twin and target not in flow.used_up_at_once(self._routine):
+        if self._body.is_twin:  # which knows what its own calls give, but not what a callback does
+            is_safe = target not in flow.from_callbacks(self._routine)
+        else:
+            is_safe = target in flow.used_up_at_once(self._routine)
+        if not is_safe:
             value = iterators.shared(self._code, value)
         self._variables[target] = value
 
@@ -280,7 +284,6 @@ class Frame:
             self._variables = variables
 
         def on_item(item: Value, rest: Value) -> None:
-            item = item if self._body.is_twin else iterators.shared(self._code, item)
             go(step.body, {step.iterator: rest, step.target: item})
 
         self._leave_opening()

@@ -15,7 +15,8 @@ _DEEPEST = 12  # functions that are emitted within each other; Python's own stac
 _MOST_ALIKE = 6  # copies of a user's function whose arguments differ only in their cells
 _FOR_CONSTANTS = 500  # statements that the copies of a function for constant arguments may add
 _MOST_FUNCTIONS = 50_000
-_NAMING = {"stream", "getattr", "setattr", "hasattr"}  # these need their strings as constants
+# These need their strings as constants.
+_NAMING = {"stream", "getattr", "setattr", "hasattr", "__setattr__", "__delattr__"}
 
 Run = Callable[[Any, list[Value]], Value]  # emits a function's body, from its arguments
 

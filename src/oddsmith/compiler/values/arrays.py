@@ -62,7 +62,7 @@ class Array(Record):
 
     def freeze(self, image: Image, thing: Any) -> Sequence[Datum]:
         dtype = float if self.form.item.rank == Rank.FLOAT else np.int64
-        data = image.shared(thing, None, lambda: thing.astype(dtype, order="C").ravel())
+        data = image.shared(thing, lambda: thing.astype(dtype, order="C").ravel())
         strides = (math.prod(thing.shape[axis + 1 :]) for axis in range(thing.ndim))
         return data, False, *thing.shape, *strides
 
@@ -94,7 +94,7 @@ class Labels:
 
 def classify(knowledge: Knowledge, thing: Any) -> Kind | None:
     if type(thing) is np.ndarray and thing.dtype.kind == "U" and thing.ndim == 1:
-        return _Strings(knowledge.admit(knowledge.cell(), [""]), Labels)
+        return _Strings(knowledge.admit(knowledge.cell(), [np.str_()]), Labels)
     return _kind_for(thing) if type(thing) is np.ndarray else None
 
 

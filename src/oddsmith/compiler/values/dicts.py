@@ -20,10 +20,10 @@ from oddsmith.compiler.core.facts import Cell, Facts
 from oddsmith.compiler.core.image import Data, Datum, Image
 from oddsmith.compiler.core.kinds import Kind, Value, members_of
 from oddsmith.compiler.core.knowledge import Knowledge
-from oddsmith.compiler.core.members import DOUBLE_STAR, plain
+from oddsmith.compiler.core.members import DOUBLE_STAR, has_member, plain
 from oddsmith.compiler.core.merging import choose, narrowed, splitting
 from oddsmith.compiler.library import counters
-from oddsmith.compiler.library.intrinsics import likely, rare, require, unchecked
+from oddsmith.compiler.library.intrinsics import hand_over, likely, rare, require, unchecked
 from oddsmith.compiler.reading import primitives
 from oddsmith.compiler.values.hashing import GOLDEN, key_hash, mirrored, same
 from oddsmith.compiler.values.memory import Buffer, Slots, Struct, clear, fresh, move, stride
@@ -104,7 +104,7 @@ class Dict(Struct):
                 frozen_items(image, self.factory, _factories(thing)),
             )
 
-        return (image.shared(thing, (self.form, id(self.keys.root), id(self.values.root)), header),)
+        return (image.shared(thing, header),)
 
 
 def _factories(thing: Any) -> list[Any]:
@@ -273,7 +273,10 @@ def _set_item(code: Emitter, table: Value, key: Value, value: Value, /) -> None:
 def _tally(table: Any, key: Any, amount: Any) -> None:
     position = _entry(table, key)
     if position < 0:
-        _put(table, ~position, 0 + amount)
+        try:
+            _put(table, ~position, 0 + amount)
+        except Exception:
+            hand_over("counts with what is not a number")
     else:
         _put(table, position, table._values[position] + amount)
 
@@ -356,7 +359,7 @@ def _update(code: Emitter, table: Value, source: Value | None = None, /, **named
             kind_of(table).labels.widen(kind_of(each := plain(code, each)).labels.kind)
             code.call(_update_from_dict, table, each)
         elif each:
-            is_mapping = hasattr(each.kind.python_type, "keys")
+            is_mapping = has_member(each, "keys")
             code.call(_update_from_mapping if is_mapping else _update_from_pairs, table, each)
     for name, value in named.items():
         _set_item(code, table, code.constant(name), value)

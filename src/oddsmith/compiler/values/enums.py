@@ -16,7 +16,7 @@ from oddsmith.compiler.core.knowledge import Knowledge
 from oddsmith.compiler.core.llvm import I64
 from oddsmith.compiler.core.members import bind, find
 from oddsmith.compiler.core.merging import choose
-from oddsmith.compiler.values import sequences
+from oddsmith.compiler.values import exceptions, sequences
 from oddsmith.model.bytecode import MISSING
 
 
@@ -61,7 +61,10 @@ def classify(knowledge: Knowledge, thing: Any) -> Kind | None:
 def tabulated(code: Emitter, member: Value, key: Hashable, ask: Callable[[Any], Any]) -> Value:
     """The answer for a member, from those that Python gives for them all."""
     enum: Any = member.kind.python_type
-    table = code.knowledge.once((tabulated, enum, key), lambda: [*map(ask, enum)])
+    try:
+        table = code.knowledge.once((tabulated, enum, key), lambda: [*map(ask, enum)])
+    except Exception as error:
+        raise Unsupported(f"writes out {member.kind}, which fails for some ({error!r})") from None
     if member.constant is not MISSING:
         return code.constant(table[member.word.integer or 0])
     return sequences.item(code, code.constant(table), member.word)
@@ -71,6 +74,8 @@ def by_value(code: Emitter, enum: Any, value: Value) -> Value:
     """`Suit("h")`."""
     if value.kind == Member(enum):
         return value
+    if not all(isinstance(each._value_, Hashable) for each in enum):
+        raise Unsupported(f"looks up {enum.__name__} by a list or a dict", "look it up by name")
     members = code.knowledge.once((by_value, enum), lambda: {each._value_: each for each in enum})
 
     def missing() -> Value:
@@ -78,7 +83,8 @@ def by_value(code: Emitter, enum: Any, value: Value) -> Value:
             raise Unsupported(f"needs `_missing_` of {enum.__name__}")
         raise Fault(f"looks for what is not in {enum.__name__}", ValueError)
 
-    is_there = code.call(operator.contains, members, value).word
+    with exceptions.handing_over(code, TypeError, True):  # as for a list, which has no hash
+        is_there = code.call(operator.contains, members, value).word
     return choose(code, is_there, partial(code.call, operator.getitem, members, value), missing)
 
 

@@ -1,5 +1,7 @@
 """Exceptions: making, raising and catching them. The class travels in a function's status."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -72,6 +74,23 @@ def is_among(code: Emitter, status: Word, classes: type | tuple[type, ...]) -> W
         (is_among, classes),
     )
     return code.cast("trunc", code.op("lshr", mask, code.op("and", status, ERROR_MASK)), BIT)
+
+
+@contextmanager
+def handing_over(code: Emitter, error: type[BaseException], is_needed: bool) -> Iterator[None]:
+    """Within this, an exception of one class leaves the trial, where no `try` can catch it."""
+    handler = code.handler
+
+    def pass_on(status: Word) -> None:
+        code.handler, stripped = handler, code.op("and", status, ~ERROR_MASK)
+        code.fail(code.select(is_among(code, status, error), stripped, status))
+        code.handler = pass_on
+
+    code.handler = pass_on if is_needed else handler
+    try:
+        yield
+    finally:
+        code.handler = handler
 
 
 def throw(code: Emitter, error: Value) -> Any:

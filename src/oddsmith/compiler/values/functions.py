@@ -5,16 +5,16 @@ from dataclasses import dataclass
 from types import CodeType, FunctionType, GeneratorType
 from typing import Any, ClassVar, NamedTuple
 
-from oddsmith.compiler.core.emitter import ERROR_MASK, Emitter
+from oddsmith.compiler.core.emitter import Emitter
 from oddsmith.compiler.core.facts import Cell
 from oddsmith.compiler.core.kinds import Kind, Record, Value
 from oddsmith.compiler.core.knowledge import Knowledge
-from oddsmith.compiler.core.llvm import POINTER, Word
+from oddsmith.compiler.core.llvm import POINTER
 from oddsmith.compiler.core.merging import each_case
 from oddsmith.compiler.reading import ir
 from oddsmith.compiler.reading.reader import read
 from oddsmith.compiler.values import exceptions
-from oddsmith.compiler.values.iterators import Iterator, OnDone, OnItem, is_iterator
+from oddsmith.compiler.values.iterators import Iterator, OnDone, OnItem, by_next, is_iterator
 from oddsmith.compiler.values.memory import stride
 from oddsmith.compiler.values.tuples import Tuple
 from oddsmith.model.places import is_oddsmith
@@ -140,22 +140,17 @@ class Generator(Iterator):
         is_simple = routine.code.co_name == "<genexpr>" and loops == 1
         return is_simple and all(isinstance(it, Iterator) and it.has_subject for it in sources)
 
+    @property
+    def takes_after_end(self) -> bool:
+        return self.form.body.function is by_next
+
     def step(self, code: Emitter, value: Value, on_item: OnItem, on_done: OnDone) -> None:
         body, label, names = self.form
-        handler = code.handler
-
-        def escaping(status: Word) -> None:
-            # Python turns a StopIteration that escapes a generator into another error.
-            is_stop = exceptions.is_among(code, status, StopIteration)
-            code.handler = handler
-            code.fail(code.select(is_stop, code.op("and", status, ~ERROR_MASK), status))
-            code.handler = escaping
-
-        code.handler = escaping if code.knowledge.cell(StopIteration).is_set else handler
-        try:
+        # Python turns a StopIteration that escapes a generator into another error.
+        with exceptions.handing_over(
+            code, StopIteration, code.knowledge.cell(StopIteration).is_set
+        ):
             result = code.enter(body, label, dict(zip(names, value.parts, strict=True)))
-        finally:
-            code.handler = handler
         each_case(
             code, result, lambda it: on_item(*it.parts) if isinstance(it.kind, Tuple) else on_done()
         )

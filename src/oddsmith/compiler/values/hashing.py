@@ -8,6 +8,7 @@ import ctypes
 import math
 import operator
 import sys
+from collections.abc import Hashable
 from functools import cache
 from typing import Any
 
@@ -67,8 +68,8 @@ def key_hash(code: Emitter, key: Value, is_exact: Value) -> Value:
             return _structural(code, plain(code, each), is_exact)
         return code.call(bind(code, each, member))
 
-    if isinstance(key.kind, Known):
-        return code.constant(hash(key.kind.thing))
+    if isinstance(key.kind, Known) and isinstance(key.kind.thing, Hashable):
+        return code.constant(hash(key.constant))
     if isinstance(key.kind, Number):
         return _number_hash(code, key)
     return key.kind.by_class(code, key, lambda cls: find(code, cls, "__hash__"), by_method)

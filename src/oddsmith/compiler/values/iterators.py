@@ -16,7 +16,7 @@ from oddsmith.compiler.core.errors import Fault
 from oddsmith.compiler.core.facts import Cell
 from oddsmith.compiler.core.kinds import NONE, UNKNOWN, Kind, Record, Union, Value, members_of
 from oddsmith.compiler.core.llvm import I64, POINTER, Word
-from oddsmith.compiler.core.members import special
+from oddsmith.compiler.core.members import has_member, special
 from oddsmith.compiler.core.merging import Junction, cases, each_case, splitting
 from oddsmith.compiler.reading import primitives
 from oddsmith.compiler.values.memory import stride
@@ -71,7 +71,7 @@ def advance(code: Emitter, iterator: Value, on_item: OnItem, on_done: OnDone) ->
             fork(code, Word("i1", "undef"), lambda: on_item(each, each), on_done)
         else:
             assert isinstance(each.kind, Iterator | Shared)
-            each.kind.step(code, each, on_item, on_done)
+            each.kind.step(code, each, lambda it, rest: on_item(shared(code, it), rest), on_done)
 
     each_case(code, iterator, step)
 
@@ -151,7 +151,9 @@ def _step_in_memory(code: Emitter, value: Value) -> Value:
 
     def finished() -> None:
         if any(isinstance(it, Iterator) and it.takes_after_end for it in kind.state.kind.within()):
-            raise Fault("goes on with a `zip` or a `map` that has ended, which takes more items")
+            raise Fault(
+                "goes on with an iterator that has ended, which would ask its source for more"
+            )
         on_done()
 
     fork(code, code.compare("eq", progress, _READY), resume, finished)
@@ -188,7 +190,7 @@ def _iterator_of(code: Emitter, values: Value) -> Value:
 
 
 def _without_iter(code: Emitter, values: Value) -> Value:
-    if not hasattr(values.kind.python_type, "__getitem__"):
+    if not has_member(values, "__getitem__"):
         raise Fault(f"goes through {values.kind}", TypeError)
     return code.call(_by_index, values)
 
@@ -204,7 +206,7 @@ def _by_index(values: Any) -> collections.abc.Iterator[Any]:
         position += 1
 
 
-def _by_next(iterator: Any) -> collections.abc.Iterator[Any]:
+def by_next(iterator: Any) -> collections.abc.Iterator[Any]:
     while True:
         try:
             item = iterator.__next__()
@@ -226,7 +228,7 @@ def _iter(code: Emitter, source: Value, sentinel: Value | None = None, /) -> Val
 
 def iterate(code: Emitter, values: Value, /) -> Value:
     def wrapped(each: Value) -> Value:
-        return each if is_iterator(each.kind) else code.call(_by_next, each)
+        return each if is_iterator(each.kind) else code.call(by_next, each)
 
     if is_iterator(values.kind):
         return values

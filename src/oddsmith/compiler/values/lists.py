@@ -11,7 +11,7 @@ from oddsmith.compiler.core.errors import CHANGES_SHARED, Fault
 from oddsmith.compiler.core.kinds import NONE, Kind, Value
 from oddsmith.compiler.core.knowledge import Knowledge
 from oddsmith.compiler.core.llvm import Word
-from oddsmith.compiler.core.members import comparisons, plain
+from oddsmith.compiler.core.members import comparisons, has_member, plain
 from oddsmith.compiler.core.merging import choose, splitting
 from oddsmith.compiler.library.intrinsics import rare, require, unchecked
 from oddsmith.compiler.reading import primitives
@@ -219,7 +219,7 @@ def _concatenated(first: Any, second: Any) -> Any:
 
 
 def _multiply(code: Emitter, items: Value, times: Value, /) -> Any:
-    if not hasattr(times.kind.python_type, "__index__"):
+    if not has_member(times, "__index__"):
         return NotImplemented
     count = code.call(max, Value.of(INT, index(code, times)), 0)
     items = as_sequence(code, items)
@@ -357,8 +357,8 @@ def _remove(items: list[Any], value: Any, /) -> None:
     items.pop(items.index(value))
 
 
-def find(items: Any, value: Any, start: Any = None, stop: Any = None, /) -> int:
-    for position in range(len(items))[start:stop]:
+def find(items: Any, value: Any, start: int = 0, stop: int = _LONGEST, /) -> int:
+    for position in range(len(items))[operator.index(start) : operator.index(stop)]:
         if same(items[position], value):
             return position
     raise ValueError

@@ -212,6 +212,7 @@ def _whole(code: Emitter, op: Operator, x: Word, y: Word, by_zero: type[Exceptio
     if not is_positive:
         code.guard(code.compare("sge", y, 0), "raises an int to a negative power; make it a float")
     if op is operator.pow:
+        code.covers_every_path &= is_positive  # or Python may go on with a float
         return code.call(_power, Value.of(INT, x), Value.of(INT, y)).word
     bits = code.native("llvm.smin.i64", I64, y, 63)
     if op is operator.rshift:

@@ -29,7 +29,7 @@ from oddsmith.compiler.library import advice
 from oddsmith.compiler.values import enums, exceptions, tuples
 from oddsmith.compiler.values.numbers import INT
 from oddsmith.model.bytecode import MISSING
-from oddsmith.model.inventory import attribute_names
+from oddsmith.model.inventory import slot_values
 
 _CLASS, _BYTE = "i16", "i8"
 _FROZEN, _FIRST_FLAG = 2, 3  # bytes of the header
@@ -137,7 +137,7 @@ class Instance(Kind):
         return type(thing) in self.classes
 
     def freeze(self, image: Image, thing: Any) -> Sequence[Datum]:
-        return (image.shared(thing, None, partial(self.fields.freeze, image, thing)),)
+        return (image.shared(thing, partial(self.fields.freeze, image, thing)),)
 
     def by_class(
         self,
@@ -170,7 +170,10 @@ class Instance(Kind):
     def attribute(self, code: Emitter, value: Value, name: str) -> Value | None:
         def resolve(instance: Value, member: Any) -> Value:
             if hasattr(type(member), "__set__") and not isinstance(member, MemberDescriptorType):
-                return bind(code, instance, member)
+                # Python would go on to `__getattr__` if a property raised AttributeError.
+                has_hook = any(hasattr(cls, "__getattr__") for cls in self.classes)
+                with exceptions.handing_over(code, AttributeError, has_hook):
+                    return bind(code, instance, member)
             return self.get(
                 code, instance, name, partial(_from_class, code, instance, name, member)
             )
@@ -295,9 +298,7 @@ def _kind_for(knowledge: Knowledge, cls: type) -> Instance:
 
 def _attributes(thing: Any, with_base: bool = True) -> dict[str, Any]:
     held = dict(getattr(thing, "__dict__", ()))
-    for name in attribute_names(thing)[len(held) :]:  # its slots
-        if not name.startswith("__") and hasattr(thing, name):
-            held[name] = getattr(thing, name)
+    held |= slot_values(thing)
     container = next((each for each in _CONTAINERS if with_base and isinstance(thing, each)), None)
     return held | {_BASE: container(thing)} if container else held
 
@@ -341,6 +342,11 @@ def construct(code: Emitter, cls: type, values: list[Value], named: dict[str, Va
     return instance
 
 
+def _check_name(name: Value) -> None:
+    if type(name.constant) is not str:
+        raise Unsupported("works out the name for `__setattr__` or `__delattr__`", "use setattr")
+
+
 def _set_attribute(code: Emitter, owner: Value, name: Value, content: Value, /) -> Value:
     def store(instance: Value, member: Any) -> Value:
         if isinstance(member, property):
@@ -362,12 +368,14 @@ def _set_attribute(code: Emitter, owner: Value, name: Value, content: Value, /) 
             raise Unsupported(f"sets `.{name.constant}`")
         return member if hasattr(type(member), "__set__") else bool(cls.__dictoffset__)
 
+    _check_name(name)
     if not isinstance(owner.kind, Instance):
         raise Unsupported(f"sets an attribute of {owner.kind}", "keep what changes in an object")
     return owner.kind.by_class(code, owner, target, store)
 
 
 def _delete_attribute(code: Emitter, owner: Value, name: Value, /) -> None:
+    _check_name(name)
     kind = owner.kind
     if not isinstance(kind, Instance) or any(hasattr(cls, name.constant) for cls in kind.classes):
         raise Unsupported(f"deletes `.{name.constant}` of {kind}", "set it to None")

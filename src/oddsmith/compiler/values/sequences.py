@@ -67,7 +67,7 @@ class Seq(Struct):
             rest = (0, -1 if maxlen is None else maxlen, 0) if self.form is deque else ()
             return len(thing), FROZEN, frozen_items(image, self.items, thing), *rest
 
-        return (image.shared(thing, (self.form, id(self.items.root)), header),)
+        return (image.shared(thing, header, id(self.items.root) if self.form is tuple else None),)
 
     def new(self, code: Emitter, length: Operand, room: Operand | None = None) -> Value:
         """With its items yet to be set."""

@@ -88,7 +88,7 @@ class Set(Struct):
                 image.chunk(lambda: items),
             )
 
-        return (image.shared(thing, (self.form, id(self.items.root)), header),)
+        return (image.shared(thing, header),)
 
 
 def _slots_of(items: Any) -> list[tuple[Any, ...]]:

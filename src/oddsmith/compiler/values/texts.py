@@ -95,6 +95,8 @@ TEXT = Text()
 
 
 def classify(knowledge: Knowledge, thing: Any) -> Kind | None:
+    if type(thing) is np.str_:
+        knowledge.cell(np.str_).raise_flag()
     return TEXT if TEXT.holds(thing) else None
 
 

@@ -7,7 +7,7 @@ from functools import partial, reduce
 from typing import Any
 
 from oddsmith.compiler.core.emitter import Emitter, Rule
-from oddsmith.compiler.core.errors import Fault, Unsupported
+from oddsmith.compiler.core.errors import Fault, Unreachable, Unsupported
 from oddsmith.compiler.core.facts import Cell, Facts
 from oddsmith.compiler.core.kinds import Kind, Record, Value, members_of
 from oddsmith.compiler.core.knowledge import FEW_PARTS, Knowledge
@@ -56,7 +56,8 @@ class Tuple(Record):
 def is_named_tuple(cls: type) -> bool:
     """Whether its instances are made from their fields, and hold nothing else."""
     maker = next(base for base in cls.__mro__ if "__new__" in vars(base))
-    return issubclass(cls, tuple) and "_fields" in vars(maker) and cls.__init__ is object.__init__
+    is_plain = all(getattr(cls, it) is getattr(tuple, it) for it in ("__init__", "__iter__"))
+    return issubclass(cls, tuple) and "_fields" in vars(maker) and is_plain
 
 
 def classify(knowledge: Knowledge, thing: Any) -> Kind | None:
@@ -104,7 +105,7 @@ def item(code: Emitter, value: Value, position: Word) -> Value:
     if position.integer is not None and position.integer < len(value.parts):
         return value.parts[position.integer]
     if not value.parts:
-        raise Fault("takes an item from an empty tuple")
+        raise Unreachable
     chosen = value.parts[0]
     for number, part in enumerate(value.parts[1:], 1):
         chosen = select(code, code.compare("eq", position, number), part, chosen)
