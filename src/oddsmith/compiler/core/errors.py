@@ -16,7 +16,10 @@ class Unsupported(Exception):
 
 
 class Fault(Exception):
-    """Python raises here. Given the class, the model can catch it; else it is handed over."""
+    """Python raises here. If that is sure, give the class, and the model can catch it.
+
+    Without one the trial is handed over, and nothing is assumed of how it goes on.
+    """
 
     def __init__(self, reason: str, error: type[BaseException] | None = None) -> None:
         super().__init__(reason)

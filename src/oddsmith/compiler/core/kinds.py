@@ -27,7 +27,7 @@ _SLOT_TYPES = I64, F64, POINTER
 class Kind:
     @property
     def python_type(self) -> type:
-        """The class in which its methods are looked up."""
+        """The class in which its methods are looked up. `by_class` is exact where this is not."""
         return object
 
     @property
@@ -47,7 +47,7 @@ class Kind:
 
     @property
     def shape(self) -> Hashable:
-        """Equal for kinds that differ only in their cells."""
+        """Equal for kinds that differ only in their cells, and so only if their layouts are."""
         return self.family
 
     def within(self) -> Iterator[Kind]:

@@ -82,11 +82,7 @@ def _attribute(code: Emitter, name: str, owner: Value) -> Value:
     elif isinstance(kind, Tuple) and kind.form and name in tuples.NAMED_METHODS:
         return Method.of(owner, form=tuples.NAMED_METHODS[name])
     elif (member := find(code, kind.python_type, name)) is not MISSING:
-        if (
-            code.is_twin
-            or kind.python_type.__module__ != "builtins"
-            or hasattr(kind.python_type, name)
-        ):
+        if kind.python_type.__module__ != "builtins" or hasattr(kind.python_type, name):
             return bind(code, owner, member)
     elif isinstance(kind, Foreign):
         raise kind.obstacle()

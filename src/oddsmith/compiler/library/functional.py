@@ -5,7 +5,7 @@ import inspect
 import operator
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple, get_origin
 
 from oddsmith.compiler.core.emitter import Emitter, Rule
 from oddsmith.compiler.core.errors import Unsupported
@@ -32,7 +32,7 @@ def equivalent(code: Emitter, callee: Any) -> Any:
     if isinstance(callee, functools._lru_cache_wrapper):
         return partial(_cached, callee)
     if type(callee) not in _GETTERS:
-        return None
+        return get_origin(callee)  # of an alias such as `Stack[int]`
     cls, arguments = callee.__reduce__()
     return partial(_GETTING[cls], arguments) if cls in _GETTING else None
 

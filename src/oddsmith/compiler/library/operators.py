@@ -4,7 +4,7 @@ import operator
 from collections.abc import Callable
 from enum import EnumMeta
 from functools import partial
-from types import FunctionType, MethodType, NoneType
+from types import FunctionType, GenericAlias, MethodType, NoneType
 from typing import Any
 
 from oddsmith.compiler.core.emitter import Emitter, Rule
@@ -243,7 +243,8 @@ def _get_item(code: Emitter, container: Value, key: Value, /) -> Any:
     if is_class and (member := find(code, container.constant, "__class_getitem__")) is not MISSING:
         if not isinstance(member, Builtin):
             return code.call(code.call(getattr, container, "__class_getitem__"), key)
-        return container  # `Stack[int]` makes a Stack
+        alias = partial(GenericAlias, container.constant, ())  # as `Stack[int]`, to be called
+        return code.knowledge.once((_get_item, container.constant), alias)
     return special(code, container, "__getitem__", key)
 
 

@@ -4,6 +4,7 @@ import collections.abc
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import partial
+from types import GeneratorType
 from typing import Any
 
 from oddsmith.compiler.core.emitter import Emitter, Rule
@@ -14,7 +15,15 @@ from oddsmith.compiler.core.members import special
 from oddsmith.compiler.core.merging import each_case
 from oddsmith.compiler.library.intrinsics import require
 from oddsmith.compiler.reading import primitives
-from oddsmith.compiler.values.iterators import Iterator, OnDone, OnItem, advance, iterate, stepped
+from oddsmith.compiler.values.iterators import (
+    Iterator,
+    OnDone,
+    OnItem,
+    Shared,
+    advance,
+    iterate,
+    stepped,
+)
 from oddsmith.compiler.values.numbers import INT, index
 from oddsmith.compiler.values.tuples import Tuple
 
@@ -33,12 +42,13 @@ class Zip(Iterator):
     """Its form says whether it is strict."""
 
     @property
-    def is_finite(self) -> bool:  # type: ignore[override]
-        return any(getattr(part, "is_finite", False) for part in self.parts)
+    def is_short(self) -> bool:  # type: ignore[override]
+        return any(getattr(part, "is_short", False) for part in self.parts)
 
     @property
     def takes_after_end(self) -> bool:
-        return not all(getattr(part, "is_finite", False) for part in self.parts[:-1])
+        sources = (each for part in self.parts[:-1] for each in part.within())
+        return any(isinstance(it, Shared) or it.python_type is GeneratorType for it in sources)
 
     def left(self, code: Emitter, value: Value) -> Word | None:
         sizes = [it.kind.left(code, it) for it in value.parts if isinstance(it.kind, Iterator)]
@@ -74,8 +84,8 @@ class Zip(Iterator):
 @dataclass(frozen=True)
 class Enumerate(Iterator):
     @property
-    def is_finite(self) -> bool:  # type: ignore[override]
-        return bool(getattr(self.parts[1], "is_finite", False))
+    def is_short(self) -> bool:  # type: ignore[override]
+        return bool(getattr(self.parts[1], "is_short", False))
 
     def left(self, code: Emitter, value: Value) -> Word | None:
         source = value.parts[1]

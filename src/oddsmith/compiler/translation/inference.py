@@ -29,7 +29,8 @@ class Function:
     ) -> None:
         self.name, self.run, self.arguments = name, run, arguments
         self.result = knowledge.cell()
-        self.constant: list[Any] = []  # its result, if that is always the same; else MISSING
+        self.constant: Any = MISSING  # its result, if that is always the same
+        self._has_returned = False
         self.spots: dict[Hashable, Any] = {}
         self.is_stale, self.is_running = True, False
         self.site, self.is_opening, self.is_rare = 0, False, False
@@ -41,13 +42,12 @@ class Function:
         return [callee for callee, _ in self.code.calls] if self.code else []
 
     def returns(self, value: Value) -> None:
+        if not self._has_returned:
+            self.constant, self._has_returned = value.constant, True
+        elif self.constant is not value.constant and self.constant is not MISSING:
+            self.constant = MISSING
+            self.result.root.notify()
         self.result.widen(value.kind)
-        if self.constant and self.constant[0] is not value.constant:
-            if self.constant[0] is not MISSING:
-                self.result.root.notify()
-            self.constant = [MISSING]
-        else:
-            self.constant = [value.constant]
 
 
 def result_type(kind: Kind) -> str:

@@ -48,17 +48,18 @@ class Loop:
         return other._start <= self._start < other._start + other.size
 
     def repeat(self) -> None:
-        """Emit what comes before a jump back."""
+        """Look for Ctrl-C before a jump back, unless the loop is innermost and sure to end soon."""
         code, source = self._code, self._source
         self.size, self._allocates = code.size - self._start, code.allocations > self._allocations
         self.calls = [callee for callee, _ in code.calls[self._calls :]]
-        is_finite = source and all(
-            getattr(it, "is_finite", False) for it in members_of(source.kind)
-        )
         if self._is_twin and source is None:  # such as a probe of a hash table
             return
-        if not is_finite or code.looped != self._looped:
+        members = members_of(source.kind) if source else [None]
+        is_short = all(getattr(each, "is_short", False) for each in members)
+        if code.looped != self._looped or not (is_short or self._left):
             code.poll()
-        elif self._left and not code.is_unchecked and (self._left.integer or math.inf) > _QUICK:
+            return
+        is_quick = self._left is None or (self._left.integer or math.inf) <= _QUICK
+        if self._left and not (is_short or is_quick or code.is_unchecked):
             with code.rarely(code.compare("ugt", self._left, _QUICK)):
                 code.poll()

@@ -203,8 +203,8 @@ class Translator(Emitter):
         if kind is NOTHING:
             self.emit("unreachable")
             raise DeadEnd
-        if function.constant[0] is not MISSING:
-            return self.constant(function.constant[0])
+        if function.constant is not MISSING:
+            return self.constant(function.constant)
         return Value.held(kind, [self.extract(whole, at, t) for at, t in enumerate(kind.layout, 2)])
 
 

@@ -37,7 +37,7 @@ class Entries(Iterator):
     """A dict, the next position, and its count of changes. The form has its view and step."""
 
     has_subject: ClassVar[bool] = True
-    is_finite: ClassVar[bool] = True
+    is_short: ClassVar[bool] = True
 
     def step(self, code: Emitter, value: Value, on_item: OnItem, on_done: OnDone) -> None:
         (table, start, changes), (which, step) = value.parts, self.form

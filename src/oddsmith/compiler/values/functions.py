@@ -133,7 +133,7 @@ class Generator(Iterator):
         return GeneratorType
 
     @property
-    def is_finite(self) -> bool:  # type: ignore[override]
+    def is_short(self) -> bool:  # type: ignore[override]
         """For a generator expression with one `for`, over what is in memory."""
         routine, sources = self.form.body.routine, [it for it in self.parts if is_iterator(it)]
         loops = sum(isinstance(block.statements[-1], ir.Next) for block in routine.blocks)

@@ -35,7 +35,7 @@ class _AnyIterator(collections.abc.Iterator[Any]):
 
 @dataclass(frozen=True)
 class Iterator(Record):
-    is_finite: ClassVar[bool] = False
+    is_short: ClassVar[bool] = False  # whether it has no more items than fit in memory
 
     @property
     def python_type(self) -> type:

@@ -38,7 +38,7 @@ class Indexing(Iterator):
     """A list or a tuple, the next position, and its length. The form says if that is fixed."""
 
     has_subject: ClassVar[bool] = True
-    is_finite: ClassVar[bool] = True
+    is_short: ClassVar[bool] = True
 
     def left(self, code: Emitter, value: Value) -> Word | None:
         return value.parts[2].word if self.form else None
@@ -60,7 +60,7 @@ class Indexing(Iterator):
 @dataclass(frozen=True)
 class Reversing(Iterator):
     has_subject: ClassVar[bool] = True
-    is_finite: ClassVar[bool] = True
+    is_short: ClassVar[bool] = True
 
     def step(self, code: Emitter, value: Value, on_item: OnItem, on_done: OnDone) -> None:
         items, position = value.parts

@@ -54,8 +54,6 @@ def classify(knowledge: Knowledge, thing: Any) -> Kind | None:
 class Counting(Iterator):
     """The next number, the step, and how many are left."""
 
-    is_finite: ClassVar[bool] = True
-
     def left(self, code: Emitter, value: Value) -> Word | None:
         return value.words[2]
 

@@ -242,7 +242,7 @@ class Members(Iterator):
     """A set, the next slot, and its count of changes. The form says whether it gives slots."""
 
     has_subject: ClassVar[bool] = True
-    is_finite: ClassVar[bool] = True
+    is_short: ClassVar[bool] = True
 
     def step(self, code: Emitter, value: Value, on_item: OnItem, on_done: OnDone) -> None:
         items, start, changes = value.parts
