@@ -1,6 +1,7 @@
 """What follows a dot, and the builtins that ask about classes."""
 
 import operator
+import sys
 import types
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -155,6 +156,10 @@ def _set(code: Emitter, owner: Value, name: Value, value: Value, /) -> None:
         if buffer := kind.buffer(name.constant):
             code.facts.join(buffer, value.kind)
         kind.set(code, owner, name.constant, value.word)
+    elif owner.constant is sys:
+        raise Unsupported(
+            f"sets `sys.{name.constant}`", "leave it, since compiled trials print nothing"
+        )
     elif isinstance(kind, Known) and kind != NONE:
         raise Unsupported(CHANGES_SHARED, "keep what changes in an object that the trial makes")
     elif kind == NONE:

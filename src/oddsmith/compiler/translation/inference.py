@@ -1,5 +1,6 @@
 """Type inference: emits each function again until none of the kinds that it read has widened."""
 
+import sys
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from typing import Any
 
@@ -11,7 +12,7 @@ from oddsmith.compiler.translation import flow
 from oddsmith.compiler.values.functions import Body
 from oddsmith.model.bytecode import MISSING
 
-_DEEPEST = 12  # functions that are emitted within each other; Python's own stack is finite
+_ROOM = 500  # frames of Python's own stack, without which a callee waits its turn to be emitted
 _MOST_ALIKE = 6  # copies of a user's function whose arguments differ only in their cells
 _FOR_CONSTANTS = 500  # statements that the copies of a function for constant arguments may add
 _MOST_FUNCTIONS = 50_000
@@ -57,7 +58,7 @@ def result_type(kind: Kind) -> str:
 class Inference:
     def __init__(self, knowledge: Knowledge, emit: Callable[["Inference", Function], None]) -> None:
         self.knowledge, self._emit = knowledge, emit
-        self._count = self._depth = 0
+        self._count = 0
         self._known: dict[Hashable, list[Function]] = {}  # by all but the cells of the arguments
         self._constants: dict[Body, set[Hashable]] = {}
 
@@ -111,15 +112,13 @@ class Inference:
     def refresh(self, function: Function) -> None:
         """Emit a function if it is stale, so that its caller can go on with its result."""
         facts = self.knowledge.facts
-        while function.is_stale and not function.is_running and self._depth < _DEEPEST:
+        while function.is_stale and not function.is_running and (not facts.reader or _has_room()):
             self.knowledge.check_time()
             reader, facts.reader = facts.reader, function
             function.is_stale, function.is_running = False, True
-            self._depth += 1
             try:
                 self._emit(self, function)
             finally:
-                self._depth -= 1
                 facts.reader, function.is_running = reader, False
 
     def solve(self, root: Function) -> list[Function]:
@@ -128,6 +127,14 @@ class Inference:
             for function in stale:
                 self.refresh(function)
         return [*_callees_first(root)]
+
+
+def _has_room() -> bool:
+    try:
+        sys._getframe(sys.getrecursionlimit() - _ROOM)
+    except ValueError:  # the stack is not that deep
+        return True
+    return False
 
 
 def _identity(thing: Any) -> Hashable:
