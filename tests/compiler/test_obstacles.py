@@ -1,6 +1,7 @@
 """What cannot compile is told in one warning, and compiling can be cut short."""
 
 import io
+import os
 import re
 import signal
 import subprocess
@@ -88,6 +89,23 @@ def test_compiled_trials_skip_their_prints_and_say_so(capsys):
 def test_a_print_that_never_runs_gets_no_note():
     run = od.simulate(chatty, params={"verbose": False}, trials=3000)
     assert (run.compiled, run.notes) == (True, ())
+
+
+def hushed(rng, reads=False):
+    shown = sys.stdout
+    sys.stdout = sink = io.StringIO() if reads or rng.chance(0.5) else open(os.devnull, "w")  # noqa: SIM115
+    try:
+        print(roll := rng.die(6))
+        return len(sink.getvalue()) if reads else roll
+    finally:
+        sink.close()
+        sys.stdout = shown
+
+
+@pytest.mark.filterwarnings("ignore::oddsmith.PrintWarning")
+def test_a_model_may_silence_itself_but_not_read_what_it_printed():
+    assert od.simulate(hushed, trials=3000).compiled
+    assert "uses `.getvalue` of a file" in warning_for(hushed, params={"reads": True})
 
 
 def test_a_print_to_a_file_is_never_skipped():

@@ -204,3 +204,21 @@ def test_a_first_import_inside_a_model_is_no_change_of_state(tmp_path, monkeypat
         return rules_imported_late.PAY * rng.below(1) + 1
 
     assert od.simulate(game, trials=10, compile=False).mean == 1
+
+
+@pytest.mark.parametrize("draws", [False, True])
+def test_an_import_of_random_counts_only_where_code_uses_it(tmp_path, monkeypatch, draws):
+    name, factor = f"effects_{draws}", "random.randint(1, 2)" if draws else "2"
+    (tmp_path / f"{name}.py").write_text(f"import random\ndef double(x): return {factor} * x\n")
+    monkeypatch.syspath_prepend(tmp_path)
+    effects = __import__(name)
+
+    def model(rng):
+        return getattr(effects, rng.choice(["double"]))(1)
+
+    if draws:
+        with pytest.raises(od.ModelError, match="draws from"):
+            od.simulate(model, trials=1000)
+    else:
+        run = od.simulate(model, trials=1000)
+        assert (run.mean, run.compiled) == (2, True)

@@ -26,6 +26,7 @@ from oddsmith.stats.summary import Reducer
 _OPENING_TRIALS, _OPENING_SECONDS = 256, 0.05
 QUICK_DRAWS = 200_000  # a trial of more takes too long to interpret only as a check
 _SLOW_TRIAL = 1.0  # and so does one of more seconds
+_REPORT = "this is a fault in oddsmith, so please report it"
 _MOST_HANDED_OVER = 1 / 8  # past this share, processes beat compiled code and one interpreter
 
 
@@ -150,7 +151,9 @@ class Runner:
                 players.append(Player(interpreter, self.lineup.purities[side].inventory))
             except Exception as error:  # whatever stops the compiler, the interpreter can go on
                 is_known = isinstance(error, TooCostly)
-                reason = str(error) if is_known else f"upsets the compiler ({error!r:.80})"
+                reason = (
+                    str(error) if is_known else f"upsets the compiler ({error!r:.80}); {_REPORT}"
+                )
                 return Exit(Cause.HAND_OVER, reason, interpreter.model.place, side)
         self.players = Players(players)
         self._scheduler.use(Threads(self.players, self.reducer, self._workers), rate=1000)
@@ -175,7 +178,7 @@ class Runner:
         outcomes = np.concatenate([stretch.outcomes for stretch in stretches], axis=1)
         for trial in (first + np.flatnonzero((outcomes != expected).any(axis=0))).tolist():
             if trial not in exits:
-                reason = f"gives another outcome in trial {trial} when compiled"
+                reason = f"gives another outcome in trial {trial} when compiled; {_REPORT}"
                 return [Exit(Cause.HAND_OVER, reason, self._model.place)]
         is_hopeless = len(exits) > 2 * _MOST_HANDED_OVER * self._sample.trials
         return [*filter(None, exits.values())] if is_hopeless else []

@@ -10,6 +10,7 @@ from typing import Any, NoReturn
 import numpy as np
 
 from oddsmith.errors import ModelError
+from oddsmith.model.bytecode import Reference
 from oddsmith.model.interpreter import Interpreter
 from oddsmith.model.inventory import Inventory
 from oddsmith.model.model import Model
@@ -43,7 +44,7 @@ class Purity:
         self._model = model
         self.inventory: Inventory = NumpyUse(model)
         for reference, thing in self.inventory.foreign:
-            if not self.inventory.may_run(reference):
+            if not self.inventory.may_run(reference) or self._is_left_over(reference, thing):
                 continue
             # A generator that the model seeds from its own draws is as good as rng.
             if _is_random(thing) or (_makes_generator(thing) and not reference.takes_local):
@@ -54,6 +55,13 @@ class Purity:
             if reference.assigned and self.inventory.may_run(reference):
                 _refuse_state(model, f"assigns to `{reference.name}`", reference.place)
         self._generators = _global_generators()
+
+    def _is_left_over(self, reference: Reference, thing: Any) -> bool:
+        """Whether a module that serves as a value has this under names that no code uses."""
+        if not isinstance(reference.value, ModuleType) or reference.value is thing:
+            return False
+        names = {name for name, each in vars(reference.value).items() if each is thing}
+        return bool(names) and names.isdisjoint(self.inventory.names)
 
     def check(self) -> None:
         """Raise if the trials played since this was made have changed anything they read."""

@@ -156,10 +156,8 @@ def _set(code: Emitter, owner: Value, name: Value, value: Value, /) -> None:
         if buffer := kind.buffer(name.constant):
             code.facts.join(buffer, value.kind)
         kind.set(code, owner, name.constant, value.word)
-    elif owner.constant is sys:
-        raise Unsupported(
-            f"sets `sys.{name.constant}`", "leave it, since compiled trials print nothing"
-        )
+    elif owner.constant is sys and name.constant in ("stdout", "stderr"):
+        pass  # as a game does to silence itself, where compiled trials print nothing anyway
     elif isinstance(kind, Known) and kind != NONE:
         raise Unsupported(CHANGES_SHARED, "keep what changes in an object that the trial makes")
     elif kind == NONE:

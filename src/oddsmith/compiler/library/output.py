@@ -1,16 +1,20 @@
 """`print`, which compiled trials skip, and logs whose level is off."""
 
+import io
 import logging
+import os
 import sys
 from collections.abc import Iterable
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 from oddsmith.compiler.core.emitter import Emitter, Rule
 from oddsmith.compiler.core.errors import Unsupported
-from oddsmith.compiler.core.kinds import NONE, Value, members_of
+from oddsmith.compiler.core.kinds import NONE, Kind, Value, members_of
 from oddsmith.compiler.core.llvm import I64, POINTER
 from oddsmith.compiler.core.members import STAR
+from oddsmith.compiler.library import advice
 from oddsmith.compiler.values.texts import Text
 
 STOP, HAS_PRINTED = FLAGS = range(2)  # the words that a run shares with its compiled code
@@ -42,6 +46,32 @@ def _write_each(values: Iterable[Any]) -> None:
         str(each)
 
 
+@dataclass(frozen=True)
+class Sink(Kind):
+    """A file that is opened only to swallow prints. It can be closed, but not read."""
+
+    @property
+    def python_type(self) -> type:
+        return _Unread
+
+    def __str__(self) -> str:
+        return "a file"
+
+
+class _Unread(io.TextIOBase):
+    pass
+
+
+def _open(code: Emitter, file: Value, mode: Any = "r", *_: Value, **__: Value) -> Value:
+    if (
+        type(file.constant) is not str
+        or file.constant != os.devnull
+        or code.constant(mode).constant != "w"
+    ):
+        raise advice.for_call(open)
+    return Value(Sink())
+
+
 class _Threshold:
     """Whether a logger passes on a level now, as an attribute, so that it is looked at again."""
 
@@ -65,9 +95,12 @@ def _log_to_root(level: int, code: Emitter, /, *_: Value, **__: Value) -> None:
 
 
 METHODS: dict[type, dict[str, Any]] = {
-    logging.Logger: {name: Rule(partial(_log, level)) for name, level in _LEVELS.items()}
+    _Unread: {"close": Rule(lambda code, file, /: None)},
+    logging.Logger: {name: Rule(partial(_log, level)) for name, level in _LEVELS.items()},
 }
 FUNCTIONS: dict[Any, Any] = {
+    io.StringIO: Rule(lambda code: Value(Sink())),
+    open: Rule(_open),
     print: Rule(_print),
     **{getattr(logging, name): Rule(partial(_log_to_root, at)) for name, at in _LEVELS.items()},
 }
