@@ -9,7 +9,7 @@ import pytest
 from random_programs.writer import THEMES, Writer
 from twins import compare_twins
 
-PROGRAMS = int(os.environ.get("ODDSMITH_PROGRAMS", "3"))
+PROGRAMS = int(os.environ.get("ODDSMITH_PROGRAMS", "4"))
 TRIALS = 100
 
 pytestmark = pytest.mark.filterwarnings("ignore::SyntaxWarning")

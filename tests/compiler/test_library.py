@@ -147,6 +147,52 @@ def test_set_methods_and_comparisons():
         return digest(tests), digest(results), digest([left, right]), digest(seen)
 
 
+def test_set_algebra_on_generators_and_views():
+    @assert_compiles
+    def model(rng):
+        table, odd = {rng.die(50): 1 for _ in range(12)}, {1, 2}
+        odd.symmetric_difference_update(rng.below(20) for _ in range(6))
+        keys = [table.keys() | odd, table.keys() - odd, odd - table.keys(), table.keys() ^ odd]
+        return digest(odd), digest(keys), digest(table.items() & {(3, 1), (11, 1)})
+
+
+def test_the_items_in_only_one_of_two_dicts_have_pythons_order():
+    def model(rng):
+        table = {rng.die(50): 1 for _ in range(12)}
+        return digest(table.items() ^ {3: 1}.items()) if rng.chance(0.5) else 0
+
+    assert len(compare_twins(model)) < 200
+
+
+def test_a_deque_that_changes_in_a_loop_is_handed_over_with_a_reason():
+    def model(rng):
+        queue = deque([1, 2, 3])
+        for item in queue:
+            if rng.chance(0.2):
+                queue.append(item)
+        return len(queue)
+
+    (reason,) = {each.reason for each in compare_twins(model).values()}
+    assert "deque" in reason
+
+
+def test_a_slice_of_a_list_that_stays_empty():
+    assert_compiles(lambda rng: len(list(map(str, range(0)))[:9]) + rng.die(2))
+
+
+def test_a_sort_that_fails_leaves_the_list_as_python_does():
+    def model(rng):
+        row = [*roll(rng, 3), rng.choice((0, "joker"))]
+        with_joker = False
+        try:
+            row.sort()
+        except TypeError:
+            with_joker = True
+        return with_joker, digest(row)
+
+    assert len(compare_twins(model)) < 200
+
+
 def test_heaps():
     @assert_compiles
     def model(rng):

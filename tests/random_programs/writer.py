@@ -4,7 +4,7 @@ In a grammar, `== name` opens a rule. Its choices follow, on separate lines or p
 line that starts with `|` continues the choice above. In a choice, `$name` is filled in from that
 rule, and `$$name` from one choice of it that holds for the whole program.
 
-A program is written from `common` and one or more themes, whose rules of the same name are pooled.
+A program is written from `common` and one theme, whose rules of the same name are pooled.
 It runs every choice of `setup`, then some statements, and returns a digest of each `state`.
 An `oddity` is a statement that compiled code may well hand over, so it gets a rare branch.
 """
@@ -25,10 +25,10 @@ CAUGHT = "ArithmeticError, AttributeError, LookupError, StopIteration, TypeError
 
 
 @cache
-def rules_of(*themes):
+def rules_of(theme):
     rules = defaultdict(list)
-    for theme in ("common", *themes):
-        for line in (GRAMMARS / f"{theme}.txt").read_text(encoding="utf-8").splitlines():
+    for name in ("common", theme):
+        for line in (GRAMMARS / f"{name}.txt").read_text(encoding="utf-8").splitlines():
             if line.startswith("== "):
                 choices = rules[line[3:]]
             elif line.startswith("| "):
@@ -39,8 +39,8 @@ def rules_of(*themes):
 
 
 class Writer:
-    def __init__(self, seed, *themes):
-        self.random, self.rules = random.Random(f"{seed} {themes}"), rules_of(*themes)
+    def __init__(self, seed, theme):
+        self.random, self.rules = random.Random(f"{seed} {theme}"), rules_of(theme)
         self.settled = {}
         self.nesting = 0
 
