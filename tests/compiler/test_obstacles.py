@@ -7,6 +7,7 @@ import signal
 import subprocess
 import sys
 import time
+from decimal import Decimal
 from fractions import Fraction
 
 import pytest
@@ -26,12 +27,24 @@ class Table:
         return share + 1 > 1
 
 
+class Bank:
+    def __init__(self):
+        self.money = Decimal(10)  # obstacle
+        self.coins = [Decimal(1)]  # obstacle
+
+    def count(self):
+        self.money -= 1
+        for coin in self.coins:
+            self.money += len(bytes(int(coin)))  # obstacle
+        return 0 if self.money else len(input())  # obstacle
+
+
 def parse(text):
     return int(re.match(r"\d+", text)[0])  # obstacle
 
 
 def troubled(rng):
-    total = Table().settle(rng)
+    total = Table().settle(rng) + Bank().count()
     for text in ("2d6", "1d4"):
         total += parse(text)
     if rng.chance(1e-9):
@@ -55,9 +68,8 @@ def test_one_warning_lists_every_obstacle_with_its_line_and_a_way_round():
     _, *lines = warning_for(troubled).splitlines()
     found = [re.fullmatch(r"  at \S+:(\d+) it (.+?`)\. ([A-Z].+)\.", line) for line in lines]
     assert [int(each[1]) for each in found] == marked
-    assert [each[2] for each in found] == [
-        *("calls `fractions.Fraction`", "calls `re.match`", "calls `time.sleep`", "calls `id`")
-    ]
+    called = "fractions.Fraction decimal.Decimal decimal.Decimal bytes input re.match time.sleep id"
+    assert [each[2] for each in found] == [f"calls `{name}`" for name in called.split()]
 
 
 class Noisy:

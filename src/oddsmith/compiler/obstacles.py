@@ -14,7 +14,7 @@ from oddsmith.compiler.values.tuples import Tuple
 from oddsmith.model.interpreter import Interpreter
 from oddsmith.model.places import Place
 
-_OTHERWISE = "write that step with numbers, strings, lists, dicts and plain classes"
+_OTHERWISE = "write that step in another way, with plain numbers, strings, lists and classes"
 
 
 def explanation(interpreter: Interpreter, met: Iterable[Exit], look_further: bool) -> str:

@@ -63,6 +63,9 @@ class Program:
         self._engine, self.address = machine_code.load(
             text, module.size, trial.PLAY, knowledge.deadline
         )
+        knowledge.deferred.clear()  # a cached program has no more use for what was emitted
+        for function in functions:
+            function.code = None
         types = [ctypes.c_void_p] * len(trial.POINTERS) + [ctypes.c_int64] * len(trial.COUNTS)
         self.play = ctypes.CFUNCTYPE(ctypes.c_int64, *types)(self.address)  # releases the GIL
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from oddsmith.model.places import Place
 
-CHANGES_SHARED = "changes data that all trials share"
+CHANGES_SHARED = "changes data that all trials share; make or copy it inside the model"
 
 
 class Unsupported(Exception):

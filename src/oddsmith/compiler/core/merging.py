@@ -153,13 +153,13 @@ def merged(
             code.knowledge.check_time()
             code.position = spot, key
             with code.path():
-                junction.arrive({"": surveyed(code, arm)})
+                junction.arrive({"": _surveyed(code, arm)})
     finally:
         code.position = position
     return junction.open()[""]
 
 
-def surveyed(code: Emitter, arm: Arm) -> Value:
+def _surveyed(code: Emitter, arm: Arm) -> Value:
     """A value, or while obstacles are being listed, something to go on with."""
     try:
         return code.constant(arm())

@@ -26,7 +26,7 @@ _BY_PACKAGE = {
     "time": "time the whole run instead",
 }
 _BY_SYNTAX = {
-    "uses `with`": "use `try` and `finally`, or move it outside the model",
+    "uses `with`": "move it outside the model, or use `try` and `finally`",
     "defines a class": "define it once, outside the model",
     "assigns to a global": "pass the value as an argument, or keep it in an object",
     "passes more arguments after `**`": "put `**` last",

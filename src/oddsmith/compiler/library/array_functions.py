@@ -88,7 +88,7 @@ def _where_is(pick: Callable[..., Any], source: Any, /) -> Any:
 
 
 def _sort(array: Any, /) -> None:
-    require(array.ndim == 1, "sorts an array of several axes")
+    require(array.ndim == 1, "sorts an array of several axes; sort each row")
     for position, each in enumerate(sorted(array)):
         array[position] = each
 

@@ -159,7 +159,7 @@ def _set(code: Emitter, owner: Value, name: Value, value: Value, /) -> None:
     elif owner.constant is sys and name.constant in ("stdout", "stderr"):
         pass  # as a game does to silence itself, where compiled trials print nothing anyway
     elif isinstance(kind, Known) and kind != NONE:
-        raise Unsupported(CHANGES_SHARED, "keep what changes in an object that the trial makes")
+        raise Unsupported(CHANGES_SHARED)
     elif kind == NONE:
         raise Fault("sets an attribute of None")
     else:

@@ -57,7 +57,7 @@ def _mean_of_floats(values: list[float]) -> float:
 
 
 def fmean(data: Iterable[float], weights: Iterable[float] | None = None) -> float:
-    require(weights is None, "calls fmean with weights")
+    require(weights is None, "calls fmean with weights; write the two sums")
     values = _listed(data)
     return fsum(values) / len(values)
 

@@ -72,7 +72,10 @@ def delete(counter: Counts, key: Any) -> None:
 
 
 def _require_counter(other: Counts) -> None:
-    require(isinstance(other, Counter), "combines a Counter with something else")
+    require(
+        isinstance(other, Counter),
+        "combines a Counter with something else; make a Counter of that too",
+    )
 
 
 def _put_positive(counter: Counts, key: Any, count: int) -> None:

@@ -21,7 +21,7 @@ from oddsmith.compiler.library.text_methods import (
 )
 
 _PERCENT, _BACKSLASH, _QUOTE, _DOUBLE_QUOTE = map(ord, "%\\'\"")
-_UNSUPPORTED = "uses a format that is rare or invalid"
+_UNSUPPORTED = "uses a format that is rare or invalid; use d, f, %, s or x"
 
 _SPEC = re.compile(
     r"(?:(?P<fill>.)?(?P<align>[<>=^]))?(?P<sign>[-+ ])?(?P<alternate>#)?(?P<zero>0)?"
@@ -153,7 +153,7 @@ def format_int(n: int, spec: Spec) -> str:
 
 def _rounded(x: float, places: int) -> tuple[int, int]:
     """The whole part and the decimals, rounded half to even from the exact value of `x`."""
-    require(x < 9e18, "formats a huge float")
+    require(x < 9e18, "formats a huge float; use int() on it")
     whole = int(x)
     fraction, scale = x - whole, POWERS_OF_TEN[places]
     decimals = int(fraction * scale)
@@ -167,14 +167,20 @@ def _rounded(x: float, places: int) -> tuple[int, int]:
 
 def _shortest(x: float) -> tuple[int, int, int]:
     """The whole part, the decimals and the number of places in `repr(x)`."""
-    require(x == 0 or 1e-4 <= x < 1e16, "writes a float that needs an exponent")
+    require(
+        x == 0 or 1e-4 <= x < 1e16,
+        "writes a float that needs an exponent; give it a format such as .2f",
+    )
     if x == int(x):
         return int(x), 0, 1
     places = 1
     while True:
         # Up to 15 digits, at most one decimal reads back as `x`, and it is the nearest.
         scale = POWERS_OF_TEN[places]
-        require(x * scale < 1e15, "writes a float of more than 15 digits")
+        require(
+            x * scale < 1e15,
+            "writes a float of more than 15 digits; round it, or give it a format such as .2f",
+        )
         digits = int(x * scale + 0.5)
         if digits / scale == x:
             whole, decimals = divmod(digits, int(scale))

@@ -46,7 +46,7 @@ def _sink(heap: list[Any], top: int, is_max_heap: bool) -> None:
 
 def _arrange(heap: list[Any], is_max_heap: bool) -> None:
     # Beyond this size CPython compares in another order.
-    require(_size(heap) <= 2500, "makes a heap of more than 2,500 items")
+    require(_size(heap) <= 2500, "makes a heap of more than 2,500 items; push them one by one")
     for top in range(len(heap) // 2 - 1, -1, -1):
         _sink(heap, top, is_max_heap)
 

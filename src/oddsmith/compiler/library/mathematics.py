@@ -144,7 +144,9 @@ def _nearest(code: Emitter, value: Value) -> Value:
 
 
 def _round_float(x: float, digits: int, is_pythons: bool) -> Any:
-    require(0 <= digits <= 22, "rounds a float to digits outside 0 to 22")
+    require(
+        0 <= digits <= 22, "rounds a float to digits outside 0 to 22; divide, round and multiply"
+    )
     scale = text_methods.POWERS_OF_TEN[digits]
     scaled = x * scale
     require(abs(scaled) < 2.0**52, "rounds a huge float")
@@ -165,7 +167,7 @@ def _power(base: Any, exp: Any, mod: Any = None) -> Any:
     if mod is None:
         return base**exp
     base, exp, mod = operator.index(base), operator.index(exp), operator.index(mod)
-    require(exp >= 0 and mod != 0, "takes a modular inverse")
+    require(exp >= 0 and mod != 0, "takes a modular inverse; look it up in a table")
     result = 1 % mod
     while exp:
         result, base, exp = result * base % mod if exp & 1 else result, base * base % mod, exp >> 1

@@ -91,7 +91,7 @@ def _sort_plain(items: Any, reverse: bool) -> None:
         return
     if _has_floats(items):
         for each in items:
-            require(each == each, "sorts NaN")
+            require(each == each, "sorts NaN; leave those items out")
     _merge_sort(items._items, len(items), lambda a, b: b < a if reverse else a < b)
 
 
@@ -111,7 +111,7 @@ def _sort_new(items: Any, key: Any, reverse: bool) -> None:
     else:
         if _has_floats(keys):
             for each in keys:
-                require(each == each, "sorts NaN")
+                require(each == each, "sorts NaN; leave those items out")
         _merge_sort(rated._items, len(rated), lambda a, b: b[0] < a[0] if reverse else a[0] < b[0])
     for position, pair in enumerate(rated):
         items._items[position] = pair[1]

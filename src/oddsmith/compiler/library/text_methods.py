@@ -83,7 +83,10 @@ def _wide_category(code: int) -> int:
     for first, last, found in _RANGES:
         if first <= code <= last:
             return found
-    require(is_space(code), "needs the Unicode properties of a rare character")
+    require(
+        is_space(code),
+        "needs the Unicode properties of a rare character; look it up in a dict of your own",
+    )
     return _OTHER
 
 
@@ -495,7 +498,7 @@ def _unsigned(text: str) -> tuple[int, str]:
 
 
 def _parse_any_int(text: str, base: int) -> int:
-    require(base != 0, "parses an int in base 0")
+    require(base != 0, "parses an int in base 0; give the base")
     if not 2 <= base <= 36:
         raise ValueError
     sign, body = _unsigned(text)

@@ -64,10 +64,12 @@ class Module:
         size = 8 * self._knowledge.context_words
         context = f"ptr noalias writable align 8 dereferenceable({size}) %context"
         parameters = ", ".join([context, "i64 %depth", *map(str, code.parameters)])
+        # Code that is not optimised keeps every value on the stack, and so counts as many calls.
+        levels = code.size // 200 if code.size > inlining.MOST_OPTIMISED else 1
         opening = self._depth_check(returned) if function in self._recursive else "br label %b0"
         return (
             f"define internal {returned} @self({parameters}) nounwind {{\n"
-            f"%deeper = sub i64 %depth, 1\n{opening}\n{code.text()}\n}}"
+            f"%deeper = sub i64 %depth, {levels}\n{opening}\n{code.text()}\n}}"
         )
 
     def _depth_check(self, returned: str) -> str:

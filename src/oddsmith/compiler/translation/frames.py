@@ -1,13 +1,14 @@
 """Walks the blocks of one function, and keeps the value of each variable."""
 
 import builtins
+from functools import partial
 from typing import TYPE_CHECKING
 
-from oddsmith.compiler.core.errors import CHANGES_SHARED, DeadEnd, Fault, Unsupported
+from oddsmith.compiler.core.errors import CHANGES_SHARED, DeadEnd, Fault, TooCostly, Unsupported
 from oddsmith.compiler.core.kinds import UNBOUND, UNKNOWN, Value, members_of
 from oddsmith.compiler.core.llvm import BIT, Word
 from oddsmith.compiler.core.members import DOUBLE_STAR, STAR
-from oddsmith.compiler.core.merging import Junction, Variables, cases, surveyed, without
+from oddsmith.compiler.core.merging import Junction, Variables, cases, without
 from oddsmith.compiler.library import advice
 from oddsmith.compiler.reading import ir, primitives
 from oddsmith.compiler.reading.liveness import live_variables
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
     from oddsmith.compiler.translation.translator import Translator
 
 _NO_VALUE = "reads a name that has no value"
+_TRUTH = "$truth"
 _CAUGHT = "$caught"  # the variable in which an exception reaches its handler
 
 
@@ -80,13 +82,21 @@ class Frame:
         for position, statement in enumerate(block.statements):
             code.position = label, position
             self._locate(statement.line)
-            try:
+            if code.is_surveying and statement is not block.statements[-1]:
+                self._survey(statement)
+            else:
                 self._execute(statement)
-            except Unsupported as obstacle:
-                if not code.is_surveying or statement is block.statements[-1]:
-                    raise
-                code.note(obstacle)
-                self._variables[ir.writes(statement) or ""] = Value(UNKNOWN)
+
+    def _survey(self, statement: ir.Statement) -> None:
+        """Go on whatever happens, since it may only follow from an obstacle further up."""
+        try:
+            self._execute(statement)
+        except TooCostly:
+            raise
+        except Exception as problem:
+            if isinstance(problem, Unsupported):
+                self._code.note(problem)
+            self._variables[ir.writes(statement) or ""] = Value(UNKNOWN)
 
     def _start_loop(self, label: int, head: Junction, first: ir.Statement) -> None:
         self._code.current, variables, _ = head.arrivals[0]
@@ -265,7 +275,9 @@ class Frame:
 
     def _branch(self, branch: ir.Branch) -> None:
         code = self._code
-        condition = surveyed(code, lambda: code.call(bool, self._variables[branch.condition]))
+        test = ir.Apply(branch.line, _TRUTH, bool, (branch.condition,))
+        (self._survey if code.is_surveying else self._execute)(test)
+        condition = self._variables[_TRUTH]
         if condition.constant is not MISSING:
             self._jump(branch.if_true if condition.constant else branch.if_false)
             return
@@ -287,7 +299,13 @@ class Frame:
             go(step.body, {step.iterator: rest, step.target: item})
 
         self._leave_opening()
-        iterators.advance(self._code, variables[step.iterator], on_item, lambda: go(step.done, {}))
+        with self._code.path():
+            iterators.advance(
+                self._code, variables[step.iterator], on_item, partial(go, step.done, {})
+            )
+        if self._code.is_surveying and step.body not in self._junctions:
+            on_item(Value(UNKNOWN), variables[step.iterator])  # an obstacle may have left it empty
+            go(step.done, {})
 
     def _catch(self, label: int, status: Word) -> None:
         code, variables, handler = self._code, self._variables, self._code.handler

@@ -15,7 +15,7 @@ _UNROLLING_BUDGET = 8_000  # it makes a walk through a slot's lines 2.3 times as
 _TINY = 60  # a function that is always inlined
 _MOST_COPIED = 5_000  # that inlining one function in all its callers may add
 _LARGEST = 6_000  # a function, with what is inlined in it
-_MOST_OPTIMISED = 12_000  # one of some 600 lines. LLVM's time grows as the square of this
+MOST_OPTIMISED = 12_000  # one of some 600 lines. LLVM's time grows as the square of this
 
 ALWAYS, NEVER, UNOPTIMISED = "alwaysinline", "noinline", "noinline optnone"
 
@@ -59,7 +59,7 @@ def attributes(
                 break
             chosen[callee] = NEVER
         sizes[function] = size = size_of(function)
-        if function.code.size > _MOST_OPTIMISED:
+        if function.code.size > MOST_OPTIMISED:
             chosen[function] = UNOPTIMISED
         elif function.is_rare or function in recursive:
             chosen[function] = NEVER

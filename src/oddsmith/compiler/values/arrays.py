@@ -184,7 +184,9 @@ def _fill(array: Any, value: Any, /) -> None:
 
 
 def _spread(array: Any, values: Any) -> None:
-    require(array.ndim == values.ndim and len(array) == len(values), "broadcasts an array")
+    require(
+        array.ndim == values.ndim and len(array) == len(values), "broadcasts an array; write a loop"
+    )
     for position, value in enumerate(values):
         array[position] = value
 
@@ -239,9 +241,11 @@ def new_array(code: Emitter, source: Value, /, dtype: Any = None) -> Value:
     shape, inner = list[Value](), source
     while not isinstance(inner.kind, Array):
         shape.append(size := code.call(len, inner))
-        code.guard(code.call(bool, size).word, "makes an array of nothing")
+        code.guard(
+            code.call(bool, size).word, "makes an array of nothing; test for an empty list first"
+        )
         if (kind := _items_kind(code, inner)) is NOTHING:
-            raise Fault("makes an array of nothing")
+            raise Fault("makes an array of nothing; test for an empty list first")
         if not isinstance(kind, Array | Seq | Tuple | Range):
             break
         inner = code.call(operator.getitem, inner, 0)
@@ -285,7 +289,7 @@ def _elementwise(
 def _at(operand: Any, position: int, size: int) -> Any:
     if not isinstance(operand, np.ndarray):
         return operand
-    require(len(operand) == size, "broadcasts an array")
+    require(len(operand) == size, "broadcasts an array; write a loop")
     return operand[position]
 
 

@@ -344,7 +344,7 @@ def _move_to_end(table: Any, key: Any, last: bool = True) -> None:
     position = _position(table, key)
     if position < 0:
         raise KeyError
-    require(last, "moves a key to the front of an OrderedDict")
+    require(last, "moves a key to the front of an OrderedDict; use a deque")
     table[table._keys[position]] = table.pop(key)
 
 
@@ -450,7 +450,9 @@ def has_item(table: Any, item: Any) -> bool:
 
 
 def _merged(table: Any, other: Any, /) -> Any:
-    require(type(other) is dict or type(other) is type(table), "merges dicts of two classes")
+    require(
+        type(other) is dict or type(other) is type(table), "merges dicts of two classes; use update"
+    )
     copy = table.copy()
     copy.update(other)
     return copy

@@ -41,7 +41,7 @@ def same(code: Emitter, a: Value, b: Value) -> Value:
         return code.constant(True)
     if isinstance(a.kind, Number) and a.kind.layout == b.kind.layout == (F64,):
         is_either = code.op("or", *(code.compare("ord", each.word, 0.0) for each in (a, b)))
-        code.guard(is_either, "compares NaN with NaN in a container")
+        code.guard(is_either, "compares NaN with NaN in a container; use None for what is missing")
 
     def equal() -> Value:
         return code.call(bool, code.call(operator.eq, a, b))

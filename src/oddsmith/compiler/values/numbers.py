@@ -140,7 +140,9 @@ def as_float(code: Emitter, value: Value, exactly: bool = False) -> Word:
         return code.constant(float(known)).word
     if exactly and value.word.type == I64:
         is_small = code.compare("ule", code.op("add", value.word, EXACT), 2 * EXACT)
-        code.guard(is_small, "mixes floats with an integer beyond 2**53")
+        code.guard(
+            is_small, "mixes floats with an integer beyond 2**53; call float() on the integer"
+        )
     return code.cast("sitofp", as_int(code, value), F64)
 
 
@@ -252,7 +254,10 @@ def _floating(
 
 def finite(code: Emitter, word: Word) -> Word:
     """The result of a C function, which Python would turn into an error unless it is finite."""
-    code.guard(is_within(code, word, math.inf), "works out an infinite or undefined number")
+    code.guard(
+        is_within(code, word, math.inf),
+        "works out an infinite or undefined number; check the argument first",
+    )
     return word
 
 
