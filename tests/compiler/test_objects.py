@@ -308,3 +308,21 @@ def test_lists_and_variables_that_mix_types():
             last = card or last
         keys = dict.fromkeys([rng.choice((1, 1.0, True)), 1, "1", None])
         return digest(place), digest(last), digest(cards), cards.index(None), digest(keys)
+
+
+class Army:
+    reserve = 5
+
+    def __init__(self, **units):
+        self.foot = 3
+        self.__dict__.update(units)
+
+
+def test_attributes_are_reached_by_name_through_the_dict():
+    @assert_compiles
+    def model(rng):
+        army = Army(horse=rng.die(4), guns=2)
+        army.__dict__[rng.choice(["foot", "horse"])] -= 1
+        vars(army)["guns"] *= rng.die(3)
+        own = army.__dict__.get(rng.choice(["reserve", "guns"]), -1)
+        return army.foot, army.horse, army.guns, own, isinstance(army.__dict__, dict)

@@ -13,10 +13,12 @@ from oddsmith.compiler.library import (
     averages,
     bisection,
     copying,
+    elementwise,
     functional,
     heaps,
     iteration,
     mathematics,
+    namespaces,
     operators,
     output,
     reductions,
@@ -48,10 +50,10 @@ from oddsmith.compiler.values import (
 
 _MODULES: tuple[Any, ...] = (
     *(numbers, texts, tuples, lists, dicts, sets, deques, ranges, enums, arrays, streams, objects),
-    *(array_functions, set_algebra, text_operations, zipping),
+    *(array_functions, elementwise, set_algebra, text_operations, zipping),
     *(dict_views, draws, exceptions, hashing, iterators, memory),
     *(arithmetic, attributes, averages, bisection, copying, functional, heaps, iteration),
-    *(mathematics, operators, output, representing, reductions, sorting),
+    *(mathematics, namespaces, operators, output, representing, reductions, sorting),
 )
 
 

@@ -11,16 +11,14 @@ _BY_NAME = {
     "id": "compare the objects with `is`, or give each a number",
     "eval": "write the expression as a function",
     "exec": "write the code as a function",
-    "vars": "name the attributes, or keep them in a dict",
     "sleep": "remove it",
     "Discrete": "build it once, outside the model",
-    "namedtuple": "define the class once, outside the model",
 }
 _BY_PACKAGE = {
     "decimal": "use whole numbers of the smallest unit, or floats",
     "fractions": "use floats, or whole numbers over one denominator",
     "json": "read the data once, outside the model",
-    "numpy": "write it as a loop, or with `math`",
+    "numpy": "write it with lists and loops, and `math`",
     "pandas": "turn the data into lists or dicts outside the model",
     "re": "use `split`, `in` or slices, or parse the text outside the model",
     "time": "time the whole run instead",

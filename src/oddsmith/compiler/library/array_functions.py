@@ -1,7 +1,8 @@
-"""NumPy's sums, extremes and sorts, with its own order of adding floats."""
+"""NumPy's functions of a whole array: sums in its own order, extremes, sorts and joins."""
 
 import math
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,8 @@ from oddsmith.compiler.core.errors import Unsupported
 from oddsmith.compiler.core.kinds import Value
 from oddsmith.compiler.core.merging import splitting
 from oddsmith.compiler.library.intrinsics import require
-from oddsmith.compiler.values.arrays import Array, new_array, rows_of
+from oddsmith.compiler.values import tuples
+from oddsmith.compiler.values.arrays import Array, item_of, new_array, rows_of, unfilled
 from oddsmith.compiler.values.numbers import (
     INT,
     Number,
@@ -116,29 +118,78 @@ def _arange(code: Emitter, *ends: Value) -> Value:
     return code.call(new_array, code.call(range, *ends))
 
 
+def _line_of(takes_numbers: bool, code: Emitter, value: Value) -> Value:
+    is_number = takes_numbers and isinstance(value.kind, Number)
+    array = code.call(_asarray, tuples.Tuple.of(value) if is_number else value)
+    if not isinstance(array.kind, Array) or array.form.ndim > 1:
+        raise Unsupported("joins arrays of several axes or types", "join lists")
+    return array
+
+
+def _concatenate(takes_numbers: bool, code: Emitter, sources: Value, /) -> Value:
+    if not (parts := tuples.parts_of(code, sources)):
+        raise Unsupported("joins a list of arrays", "give them as a tuple")
+    lines = [_line_of(takes_numbers, code, each) for each in parts]
+    item = item_of(np.result_type(*(each.form.item.python_type for each in lines)))
+    joined = unfilled(code, code.call(sum, tuples.Tuple.of(*(it.parts[2] for it in lines))), item)
+    start = code.constant(0)
+    for each in lines:
+        start = code.call(_place, joined, start, each)
+    return joined
+
+
+def _place(array: Any, start: int, values: Any) -> int:
+    array[start : start + len(values)] = values
+    return start + len(values)
+
+
+def _nonzero(source: Any, /) -> tuple[Any]:
+    array = _asarray(source)
+    require(array.ndim == 1, "asks for positions in a table; write a loop")
+    positions = np.empty(np.count_nonzero(array), np.int64)
+    for number, position in enumerate(at for at, each in enumerate(array) if each):
+        positions[number] = position
+    return (positions,)
+
+
+def _running_sums(source: Any, /) -> Any:
+    array = _asarray(source)
+    require(array.ndim == 1, "takes running sums of a table; do it for each row")
+    sums = np.array(array, type(array[:0].sum()))
+    for position in range(1, len(sums)):
+        sums[position] += sums[position - 1]
+    return sums
+
+
 _REDUCING: dict[str, Any] = {
     "all": lambda array, /: np.count_nonzero(array) == _asarray(array).size,
     "any": lambda array, /: np.count_nonzero(array) > 0,
     "argmax": lambda array, /: _where_is(max, array),
     "argmin": lambda array, /: _where_is(min, array),
     "copy": new_array,
+    "cumsum": _running_sums,
     "max": lambda array, /: max(_numbers(array)),
     "mean": _mean,
     "min": lambda array, /: min(_numbers(array)),
+    "nonzero": _nonzero,
     "sum": _sum,
 }
 METHODS: dict[type, dict[str, Any]] = {
     np.ndarray: {
         **_REDUCING,
+        "astype": lambda array, dtype, /: np.array(array, dtype),
         "sort": _sort,
         "tolist": _to_list,
     }
 }
 FUNCTIONS: dict[Any, Any] = {
     **{getattr(np, name): compiled for name, compiled in _REDUCING.items()},
+    np.append: lambda array, values, /: np.hstack((array, values)),
     np.arange: Rule(_arange),
     np.asarray: _asarray,
+    np.concatenate: Rule(partial(_concatenate, False)),
     np.count_nonzero: _count_nonzero,
+    np.hstack: Rule(partial(_concatenate, True)),
     np.sort: _sorted,
     np.sqrt: _square_root,
 }

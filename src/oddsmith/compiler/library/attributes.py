@@ -68,7 +68,7 @@ def _is_own(owner: Value, name: str) -> bool:
 def _attribute(code: Emitter, name: str, owner: Value) -> Value:
     kind, knowledge = owner.kind, code.knowledge
     if name == "__dict__":
-        raise Unsupported("uses `__dict__`", "name the attributes, or keep them in a dict")
+        return code.call(vars, owner)
     if name == "__class__":
         return code.call(type, owner)
     if isinstance(kind, Known) and isinstance(kind.thing, ModuleType | type | types.FunctionType):
@@ -92,7 +92,7 @@ def _attribute(code: Emitter, name: str, owner: Value) -> Value:
     raise Fault(f"reads `.{name}` of {kind}, which has none", AttributeError)
 
 
-def _by_name(
+def by_name(
     code: Emitter, owner: Value, name: Value, then: Callable[[str], Any], is_reading: bool = False
 ) -> Value:
     """Go on with an attribute's name as a constant, by trying each that the object may have."""
@@ -130,7 +130,7 @@ def _get(code: Emitter, owner: Value, name: Value, /, *default: Value) -> Value:
     return cases(
         code,
         owner,
-        lambda it: _by_name(code, it, name, lambda each: _attribute(code, each, it), True),
+        lambda it: by_name(code, it, name, lambda each: _attribute(code, each, it), True),
     )
 
 
@@ -163,17 +163,17 @@ def _set(code: Emitter, owner: Value, name: Value, value: Value, /) -> None:
     elif kind == NONE:
         raise Fault("sets an attribute of None")
     else:
-        _by_name(code, owner, name, lambda each: special(code, owner, "__setattr__", each, value))
+        by_name(code, owner, name, lambda each: special(code, owner, "__setattr__", each, value))
 
 
 @splitting()
 def _delete(code: Emitter, owner: Value, name: Value, /) -> None:
-    _by_name(code, owner, name, lambda each: special(code, owner, "__delattr__", each))
+    by_name(code, owner, name, lambda each: special(code, owner, "__delattr__", each))
 
 
 @splitting()
 def _type(code: Emitter, value: Value, /) -> Value:
-    cls = value.kind.python_type
+    tuples.check_is_one_class(code, cls := value.kind.python_type)
     if cls is str and code.knowledge.cell(np.str_).is_set:
         raise Unsupported("asks for the type of a string that may be NumPy's", "use isinstance")
     if not isinstance(value.kind, Instance) and (
@@ -188,6 +188,7 @@ def _classes(code: Emitter, value: Value) -> tuple[Any, ...]:
         return tuple(cls for part in parts for cls in _classes(code, part))
     if value.constant is MISSING:
         raise Unsupported("works out the classes for `isinstance`", "name them")
+    tuples.check_is_one_class(code, value.constant)
     return (value.constant,)
 
 

@@ -2,6 +2,7 @@
 
 import io
 import logging
+import operator
 import os
 import sys
 from collections.abc import Iterable
@@ -15,6 +16,7 @@ from oddsmith.compiler.core.kinds import NONE, Kind, Value, members_of
 from oddsmith.compiler.core.llvm import I64, POINTER
 from oddsmith.compiler.core.members import STAR
 from oddsmith.compiler.library import advice
+from oddsmith.compiler.library.intrinsics import require
 from oddsmith.compiler.values.texts import Text
 
 STOP, HAS_PRINTED = FLAGS = range(2)  # the words that a run shares with its compiled code
@@ -85,6 +87,7 @@ class _Threshold:
 
 def _log(level: int, code: Emitter, logger: Any, /, *_: Value, **__: Value) -> None:
     thing = code.constant(logger).constant
+    code.knowledge.cell((_log, level)).raise_flag()
     threshold = code.knowledge.once((_Threshold, thing, level), lambda: _Threshold(thing, level))
     if code.knowledge.read(threshold, "is_passed"):
         raise Unsupported("writes to a log", "raise the logger's level while you simulate")
@@ -94,12 +97,36 @@ def _log_to_root(level: int, code: Emitter, /, *_: Value, **__: Value) -> None:
     _log(level, code, logging.root)
 
 
+def _logger(code: Emitter, name: Any = None) -> logging.Logger:
+    if not isinstance(thing := code.constant(name).constant, str | None):
+        raise Unsupported("works out a logger's name", "get the logger once, outside the model")
+    return logging.getLogger(thing)
+
+
+def _set_level(code: Emitter, logger: Value, /, level: Value) -> None:
+    """Compiled trials write no logs, so any level will do that leaves the model's all off."""
+    number = logging.getLevelName(level.constant) if type(level.constant) is str else level
+    for used in (it for it in _LEVELS.values() if code.knowledge.cell((_log, it)).is_set):
+        is_off = code.call(operator.gt, number, used)
+        code.call(require, is_off, "turns a log on; raise its level while you simulate")
+
+
+def _configure(code: Emitter, /, level: Value | None = None, **options: Value) -> None:
+    if options.keys() - {"datefmt", "format", "stream", "style"}:
+        raise Unsupported("sets up a log's handlers", "do that once, outside the model")
+    if level:
+        _set_level(code, code.constant(logging.root), level)
+
+
 METHODS: dict[type, dict[str, Any]] = {
     _Unread: {"close": Rule(lambda code, file, /: None)},
-    logging.Logger: {name: Rule(partial(_log, level)) for name, level in _LEVELS.items()},
+    logging.Logger: {name: Rule(partial(_log, level)) for name, level in _LEVELS.items()}
+    | {"setLevel": Rule(_set_level)},
 }
 FUNCTIONS: dict[Any, Any] = {
     io.StringIO: Rule(lambda code: Value(Sink())),
+    logging.basicConfig: Rule(_configure),
+    logging.getLogger: Rule(_logger),
     open: Rule(_open),
     print: Rule(_print),
     **{getattr(logging, name): Rule(partial(_log_to_root, at)) for name, at in _LEVELS.items()},

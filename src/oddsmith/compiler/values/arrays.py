@@ -12,10 +12,10 @@ import numpy as np
 from oddsmith.compiler.core.emitter import Emitter, Rule
 from oddsmith.compiler.core.errors import CHANGES_SHARED, Fault, Unsupported
 from oddsmith.compiler.core.image import Datum, Image
-from oddsmith.compiler.core.kinds import NOTHING, Kind, Record, Value
+from oddsmith.compiler.core.kinds import NOTHING, Kind, Record, Value, members_of
 from oddsmith.compiler.core.knowledge import Knowledge
 from oddsmith.compiler.core.llvm import Word
-from oddsmith.compiler.core.members import COMPARISONS, OPERATORS, plain
+from oddsmith.compiler.core.members import COMPARISONS, plain
 from oddsmith.compiler.core.merging import cases, splitting
 from oddsmith.compiler.library.intrinsics import require
 from oddsmith.compiler.values import lists, ranges, tuples
@@ -25,14 +25,12 @@ from oddsmith.compiler.values.numbers import (
     INT,
     NUMPY_TYPES,
     Number,
-    Operator,
     Rank,
     as_float,
     index,
     keep_within,
     number,
     number_kind,
-    numpy_result,
     to_int,
 )
 from oddsmith.compiler.values.ranges import Range, Slice
@@ -67,7 +65,7 @@ class Array(Record):
         return data, False, *thing.shape, *strides
 
     def attribute(self, code: Emitter, value: Value, name: str) -> Value | None:
-        shape = Tuple.of(*_shape(value))
+        shape = Tuple.of(*shape_of(value))
         if name == "T":
             data, is_writable, *rest = value.words
             sizes, strides = rest[: self.form.ndim], rest[self.form.ndim :]
@@ -107,7 +105,7 @@ class _Strings(Seq):
         return "an array of strings"
 
 
-def _shape(array: Value) -> Sequence[Value]:
+def shape_of(array: Value) -> Sequence[Value]:
     return array.parts[2 : 2 + array.form.ndim]
 
 
@@ -124,7 +122,7 @@ def _position(code: Emitter, array: Value, axis: int, key: Value) -> Word:
             raise Unsupported(f"indexes an array with {each.kind}", "pick its elements in a loop")
         return Value.of(INT, index(code, each))
 
-    return in_range(code, cases(code, key, whole).word, _shape(array)[axis].word)
+    return in_range(code, cases(code, key, whole).word, shape_of(array)[axis].word)
 
 
 def _row(code: Emitter, array: Value, axis: int, position: Word) -> Value:
@@ -140,11 +138,13 @@ def _row(code: Emitter, array: Value, axis: int, position: Word) -> Value:
 
 @splitting(2)
 def _take(code: Emitter, array: Value, key: Value, /) -> Value:
-    """An element, or a view."""
+    """An element, a view, or a copy of the rows that a mask or a list picks."""
+    if _picks_many(key):
+        return code.call(_gather, array, code.call(new_array, key))
     axis = 0
     for each in _keys(key):
         if type(each.kind) is Slice and isinstance(array.kind, Array) and axis < array.form.ndim:
-            start, _, step, size = ranges.positions(code, each, _shape(array)[axis]).words
+            start, _, step, size = ranges.positions(code, each, shape_of(array)[axis]).words
             words, stride = list(array.words), 2 + array.form.ndim + axis
             words[0] = code.offset(words[0], code.op("mul", start, words[stride]))
             words[2 + axis], words[stride] = size, code.op("mul", step, words[stride])
@@ -156,6 +156,9 @@ def _take(code: Emitter, array: Value, key: Value, /) -> Value:
 
 @splitting(3)
 def _assign(code: Emitter, array: Value, key: Value, value: Value, /) -> None:
+    if _picks_many(key):
+        code.call(_scatter, array, code.call(new_array, key), value)
+        return
     keys = _keys(key)
     if len(keys) < array.form.ndim or any(type(each.kind) is Slice for each in keys):
         is_many = not isinstance(plain(code, value).kind, Number)
@@ -166,10 +169,54 @@ def _assign(code: Emitter, array: Value, key: Value, value: Value, /) -> None:
     position, (data, is_writable, _, stride) = _position(code, row, 0, keys[-1]), row.words
     code.guard(is_writable, CHANGES_SHARED)
     address = code.offset(data, code.op("mul nsw", position, stride))
-    code.store(_cast(row.form.item, code, value), address, _DATA.region)
+    code.store(cast(row.form.item, code, value), address, _DATA.region)
 
 
-def _cast(item: Number, code: Emitter, value: Value, /) -> Value:
+def _picks_many(key: Value) -> bool:
+    return isinstance(key.kind, Array) or key.kind.python_type is list
+
+
+@Rule
+def _picked(code: Emitter, array: Value, key: Value, /) -> Value:
+    """The positions of those rows."""
+    item, ndim = key.form
+    if ndim > 1 or item.rank == Rank.FLOAT:
+        raise Unsupported("indexes an array with a table, or floats", "pick its elements in a loop")
+    return code.call(_masked if item.rank == Rank.BOOL else _listed, code.call(len, array), key)
+
+
+def _masked(size: int, mask: Any) -> list[int]:
+    require(len(mask) == size, "indexes an array with a mask of another length")
+    return [position for position in range(size) if mask[position]]
+
+
+def _listed(size: int, positions: Any) -> list[int]:
+    return [range(size)[each] for each in positions]
+
+
+@Rule
+def with_rows(code: Emitter, array: Value, count: Value, /) -> Value:
+    """An unfilled array like this one, but for the number of its rows."""
+    return unfilled(code, Tuple.of(count, *shape_of(array)[1:]), array.form.item)
+
+
+def _gather(array: Any, key: Any) -> Any:
+    positions = _picked(array, key)
+    rows = with_rows(array, len(positions))
+    for row, position in enumerate(positions):
+        rows[row] = array[position]
+    return rows
+
+
+def _scatter(array: Any, key: Any, values: Any) -> None:
+    positions = _picked(array, key)
+    rows = with_rows(array, len(positions))
+    rows[:] = values
+    for row, position in enumerate(positions):
+        array[position] = rows[row]
+
+
+def cast(item: Number, code: Emitter, value: Value, /) -> Value:
     value, _ = number(code, value)
     if item.rank == Rank.BOOL:
         return Value(item, code.call(bool, value).words)
@@ -191,14 +238,14 @@ def _spread(array: Any, values: Any) -> None:
         array[position] = value
 
 
-def _item_of(dtype: Any) -> Number:
+def item_of(dtype: Any) -> Number:
     thing = dtype.constant if isinstance(dtype, Value) else dtype
     if not isinstance(thing, type | str | np.dtype):
         raise Unsupported("makes an array whose dtype is not a constant", "name the dtype")
     return number_kind(np.dtype(thing).type)
 
 
-def _unfilled(code: Emitter, shape: Value, item: Number) -> Value:
+def unfilled(code: Emitter, shape: Value, item: Number) -> Value:
     given = tuples.parts_of(code, shape) or [shape]
     sizes, size, strides = [index(code, each) for each in given], code.constant(1), list[Word]()
     for each in reversed(sizes):
@@ -212,7 +259,7 @@ def _unfilled(code: Emitter, shape: Value, item: Number) -> Value:
 
 def _full(code: Emitter, shape: Value, fill_value: Any, dtype: Any = None) -> Value:
     value = code.constant(fill_value)
-    array = _unfilled(code, shape, _natural(value.kind) if dtype is None else _item_of(dtype))
+    array = unfilled(code, shape, _natural(value.kind) if dtype is None else item_of(dtype))
     code.call(_fill, array, value)
     return array
 
@@ -223,9 +270,12 @@ def _filled(value: int, code: Emitter, shape: Value, dtype: Any = float) -> Valu
 
 def _natural(kind: Kind) -> Number:
     """The type that NumPy picks. Where that would rest on a trial's values, there is none."""
-    if not isinstance(kind, Number):
+    members = members_of(kind)
+    if not all(isinstance(each, Number) for each in members):
+        raise Unsupported(f"makes an array of {kind}", "use a list")
+    if len(items := {item_of(each.python_type) for each in members}) > 1:
         raise Unsupported(f"makes an array of {kind}", "give it a dtype")
-    return _item_of(kind.python_type)
+    return items.pop()
 
 
 def _items_kind(code: Emitter, source: Value) -> Kind:
@@ -250,8 +300,8 @@ def new_array(code: Emitter, source: Value, /, dtype: Any = None) -> Value:
             break
         inner = code.call(operator.getitem, inner, 0)
     else:
-        shape, kind = [*shape, *_shape(inner)], inner.form.item
-    array = _unfilled(code, Tuple.of(*shape), _natural(kind) if dtype is None else _item_of(dtype))
+        shape, kind = [*shape, *shape_of(inner)], inner.form.item
+    array = unfilled(code, Tuple.of(*shape), _natural(kind) if dtype is None else item_of(dtype))
     code.call(_copy_into, array, source)
     return array
 
@@ -269,50 +319,8 @@ def rows_of(array: Any, /) -> Iterator[Any]:
     return (array[position] for position in range(len(array)))
 
 
-def _elementwise(
-    op: Operator, is_reflected: bool, code: Emitter, array: Value, other: Value, /
-) -> Value:
-    """An operator on whole arrays, or on an array and a number."""
-    other = plain(code, other)
-    if isinstance(other.kind, Seq | Tuple):
-        other = code.call(new_array, other)
-    ndims = {each.form.ndim for each in (array, other) if isinstance(each.kind, Array)}
-    if not isinstance(other.kind, Array | Number) or op is operator.pow or len(ndims) > 1:
-        raise Unsupported(f"uses {op.__name__} on an array and {other.kind}", "write a loop")
-    a, b = (other, array) if is_reflected else (array, other)
-    items = (each.form.item if isinstance(each.kind, Array) else each.kind for each in (a, b))
-    result = _unfilled(code, Tuple.of(*_shape(array)), numpy_result(op, *items))
-    code.call(_apply, op, result, a, b)
-    return result
-
-
-def _at(operand: Any, position: int, size: int) -> Any:
-    if not isinstance(operand, np.ndarray):
-        return operand
-    require(len(operand) == size, "broadcasts an array; write a loop")
-    return operand[position]
-
-
-def _apply(op: Operator, result: Any, a: Any, b: Any) -> None:
-    size = len(result)
-    for position in range(size):
-        result[position] = op(_at(a, position, size), _at(b, position, size))
-
-
-def _in_place(op: Operator, code: Emitter, array: Value, other: Value, /) -> Value:
-    result = _elementwise(op, False, code, array, other)
-    if result.form != array.form:
-        raise Unsupported("changes the type of an array in place", "make it with that dtype")
-    code.call(_spread, array, result)
-    return array
-
-
 METHODS: dict[type, dict[str, Any]] = {
     np.ndarray: {
-        **{f"__{op.__name__}__": Rule(partial(_elementwise, op, False)) for op in COMPARISONS},
-        **{f"__{name}__": Rule(partial(_elementwise, op, False)) for op, name in OPERATORS.items()},
-        **{f"__r{name}__": Rule(partial(_elementwise, op, True)) for op, name in OPERATORS.items()},
-        **{f"__i{name}__": Rule(partial(_in_place, op)) for op, name in OPERATORS.items()},
         "__contains__": lambda array, value, /: bool((array == value).any()),
         "__getitem__": _take,
         "__iter__": rows_of,
@@ -330,11 +338,11 @@ METHODS: dict[type, dict[str, Any]] = {
 }
 FUNCTIONS: dict[Any, Any] = {
     **{
-        cls: splitting()(partial(_cast, number_kind(cls)))
+        cls: splitting()(partial(cast, number_kind(cls)))
         for cls in (np.bool_, np.int64, np.float64)
     },
     np.array: new_array,
-    np.empty: Rule(lambda code, shape, dtype=float: _unfilled(code, shape, _item_of(dtype))),
+    np.empty: Rule(lambda code, shape, dtype=float: unfilled(code, shape, item_of(dtype))),
     np.full: Rule(_full),
     np.ones: Rule(partial(_filled, 1)),
     np.zeros: Rule(partial(_filled, 0)),

@@ -344,8 +344,10 @@ def _move_to_end(table: Any, key: Any, last: bool = True) -> None:
     position = _position(table, key)
     if position < 0:
         raise KeyError
-    require(last, "moves a key to the front of an OrderedDict; use a deque")
     table[table._keys[position]] = table.pop(key)
+    if not last:
+        for other in list(table)[:-1]:
+            table[other] = table.pop(other)
 
 
 def _is_dict(code: Emitter, value: Value) -> bool:

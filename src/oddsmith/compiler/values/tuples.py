@@ -1,6 +1,7 @@
 """Tuples whose length is fixed, and named ones. Each part keeps its own kind, in registers."""
 
 import operator
+from collections import namedtuple
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from functools import partial, reduce
@@ -161,6 +162,33 @@ def construct(code: Emitter, cls: Any, values: Sequence[Value], named: dict[str,
     return Tuple.of(*(code.constant(parts[name]) for name in cls._fields), form=cls)
 
 
+def _define(code: Emitter, typename: Value, field_names: Value) -> type:
+    """Python makes a new class each time, where this makes one. So no line may ask for it."""
+    key = typename.constant, field_names.constant
+    if any(each is MISSING for each in key):
+        raise Unsupported("works out a named tuple's fields", "define it once, outside the model")
+
+    def derive() -> type:
+        try:
+            cls = namedtuple(*key)  # type: ignore[misc]
+        except (TypeError, ValueError):
+            raise Fault("gives a named tuple a name that it cannot have") from None
+        code.knowledge.cell((namedtuple, cls)).raise_flag()
+        return cls
+
+    cls: type = code.knowledge.once((namedtuple, repr(key)), derive)
+    return cls
+
+
+def check_is_one_class(code: Emitter, cls: Any) -> None:
+    if (
+        isinstance(cls, type)
+        and issubclass(cls, tuple)
+        and code.knowledge.cell((namedtuple, cls)).is_set
+    ):
+        raise Unsupported("asks for a class that it defines", "define it once, outside the model")
+
+
 def _fields(record: Value) -> dict[str, Value]:
     return dict(zip(record.form._fields, record.parts, strict=True))
 
@@ -177,4 +205,7 @@ NAMED_METHODS: dict[str, Any] = {
         lambda code, it, /, **changes: construct(code, it.form, (), _fields(it) | changes)
     ),
 }
-FUNCTIONS: dict[Any, Any] = {primitives.build_tuple: Rule(lambda code, *parts: Tuple.of(*parts))}
+FUNCTIONS: dict[Any, Any] = {
+    namedtuple: Rule(_define),
+    primitives.build_tuple: Rule(lambda code, *parts: Tuple.of(*parts)),
+}

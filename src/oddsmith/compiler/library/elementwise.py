@@ -1,0 +1,150 @@
+"""NumPy's operators, and its functions that work on each element in turn."""
+
+import math
+import operator
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from oddsmith.compiler.core.emitter import Emitter, Rule
+from oddsmith.compiler.core.errors import Unsupported
+from oddsmith.compiler.core.kinds import Value
+from oddsmith.compiler.core.members import COMPARISONS, OPERATORS, plain
+from oddsmith.compiler.core.merging import cases, splitting
+from oddsmith.compiler.library.intrinsics import require
+from oddsmith.compiler.values.arrays import Array, cast, new_array, shape_of, unfilled
+from oddsmith.compiler.values.numbers import INT, Number, Operator, Rank, numpy_result
+from oddsmith.compiler.values.sequences import Seq
+from oddsmith.compiler.values.tuples import Tuple
+
+
+def _operand(code: Emitter, value: Value) -> Value:
+    value = plain(code, value)
+    if isinstance(value.kind, Seq | Tuple):
+        return code.call(new_array, value)
+    if not isinstance(value.kind, Array | Number):
+        raise Unsupported(f"gives {value.kind} to NumPy", "write a loop")
+    return value
+
+
+def _ndim(value: Value) -> int:
+    return value.form.ndim if isinstance(value.kind, Array) else 0
+
+
+def _mapped(op: Operator, original: Operator, code: Emitter, /, *values: Value) -> Value:
+    """`op` gives each element, and NumPy's `original` says what type it has."""
+    operands = [_operand(code, each) for each in values]
+    item = numpy_result(original, *(it.form.item if _ndim(it) else it.kind for it in operands))
+    if item.rank == Rank.INT:  # NumPy refuses an int that does not fit, even if it goes unused
+        for each in (it for it in operands if it.kind is INT):
+            cast(item, code, each)
+    if not _ndim(widest := max(operands, key=_ndim)):
+        return cases(code, code.call(op, *operands), partial(cast, item, code))
+    result = unfilled(code, Tuple.of(*shape_of(widest)), item)
+    code.call(_apply, op, result, Tuple.of(*operands))
+    return result
+
+
+def _row_of(operand: Any, position: int, size: int) -> Any:
+    require(len(operand) == size, "broadcasts an array; write a loop")
+    return operand[position]
+
+
+@Rule
+def _rows_of(code: Emitter, operands: Value, result: Value, position: Value) -> Value:
+    """An operand with fewer axes than the result serves each row whole."""
+    size = code.call(len, result)
+    return Tuple.of(
+        *(
+            code.call(_row_of, each, position, size) if _ndim(each) == _ndim(result) else each
+            for each in operands.parts
+        )
+    )
+
+
+def _apply(op: Operator, result: Any, operands: tuple[Any, ...]) -> None:
+    for position in range(len(result)):
+        if result.ndim == 1:
+            result[position] = op(*_rows_of(operands, result, position))
+        else:
+            _apply(op, result[position], _rows_of(operands, result, position))
+
+
+def _operate(op: Operator, code: Emitter, /, *operands: Value) -> Value:
+    if op is operator.pow:
+        raise Unsupported("uses pow on an array", "multiply, or write a loop")
+    return _mapped(op, op, code, *operands)
+
+
+def _reflected(op: Operator, code: Emitter, array: Value, other: Value, /) -> Value:
+    return _operate(op, code, other, array)
+
+
+def _in_place(op: Operator, code: Emitter, array: Value, other: Value, /) -> Value:
+    result = _operate(op, code, array, other)
+    if result.form != array.form:
+        raise Unsupported("changes the type of an array in place", "make it with that dtype")
+    code.call(operator.setitem, array, slice(None), result)
+    return array
+
+
+def _check_order(a: Any, b: Any) -> None:
+    """Which of two zeros NumPy takes depends on the machine."""
+    is_alike = a == b and math.copysign(1, a) == math.copysign(1, b)
+    require(a < b or a > b or is_alike, "compares NaN, or zeros of both signs, in an array")
+
+
+def _larger(a: Any, b: Any) -> Any:
+    _check_order(a, b)
+    return a if a > b else b
+
+
+def _smaller(a: Any, b: Any) -> Any:
+    _check_order(a, b)
+    return a if a < b else b
+
+
+def _either(condition: Any, a: Any, b: Any) -> Any:
+    return a if condition else b
+
+
+@splitting(3)
+def _where(code: Emitter, condition: Value, /, *choices: Value) -> Value:
+    if not choices:
+        return code.call(np.nonzero, condition)
+    result = _mapped(_either, lambda *ones: np.where(*ones)[()], code, condition, *choices)
+    if not _ndim(result):
+        raise Unsupported("calls `where` on numbers alone", "write `a if condition else b`")
+    return result
+
+
+_UNARY = (operator.abs, operator.invert, operator.neg)
+_BY_ELEMENT: dict[Any, Operator] = {
+    np.absolute: abs,
+    np.logical_and: lambda a, b: bool(a and b),
+    np.logical_not: operator.not_,
+    np.logical_or: lambda a, b: bool(a or b),
+    np.maximum: _larger,
+    np.minimum: _smaller,
+}
+
+
+def _function(ufunc: np.ufunc, code: Emitter, /, *operands: Value) -> Value:
+    if len(operands) != ufunc.nin:
+        raise Unsupported(f"gives `{ufunc.__name__}` an array to write to", "assign its result")
+    return _mapped(_BY_ELEMENT[ufunc], ufunc, code, *operands)
+
+
+METHODS: dict[type, dict[str, Any]] = {
+    np.ndarray: {
+        **{f"__{op.__name__}__": Rule(partial(_operate, op)) for op in (*COMPARISONS, *_UNARY)},
+        **{f"__{name}__": Rule(partial(_operate, op)) for op, name in OPERATORS.items()},
+        **{f"__r{name}__": Rule(partial(_reflected, op)) for op, name in OPERATORS.items()},
+        **{f"__i{name}__": Rule(partial(_in_place, op)) for op, name in OPERATORS.items()},
+    }
+}
+FUNCTIONS: dict[Any, Any] = {
+    **{ufunc: splitting(2)(partial(_function, ufunc)) for ufunc in _BY_ELEMENT},
+    np.where: _where,
+}

@@ -1,0 +1,88 @@
+"""NumPy's arrays in compiled trials, against NumPy itself."""
+
+import numpy as np
+import pytest
+from random_programs.pieces import digest
+from twins import assert_compiles, compare_twins
+
+RATES = np.array([0.1, 0.5, 0.9, 0.25])
+TABLE = np.arange(12).reshape(4, 3)
+
+
+def rolled(rng, count=4):
+    return np.array([rng.die(6) - 3 for _ in range(count)])
+
+
+def test_unary_operators_and_functions_of_each_element():
+    @assert_compiles
+    def model(rng):
+        a, b = rolled(rng), rolled(rng)
+        whole = [-a, ~a, abs(a), np.abs(b), np.maximum(a, b), np.minimum(a, 1)]
+        masks = [~(a > 0), np.logical_and(a, b), np.logical_or(a > 1, b), np.logical_not(a)]
+        return (
+            digest([each.tolist() for each in whole]),
+            digest([each.tolist() for each in masks]),
+            np.maximum(a, RATES).sum() + np.maximum(rng.die(3), 2.5),
+        )
+
+
+def test_where_chooses_elements_or_finds_positions():
+    @assert_compiles
+    def model(rng):
+        a = rolled(rng)
+        (found,) = np.where(a > 0)
+        mixed = np.where(a < 0, RATES, a)
+        return digest(found.tolist()), digest(np.where(a, 0, a + 1).tolist()), mixed.sum()
+
+
+def test_masks_and_positions_pick_copies_and_assign():
+    @assert_compiles
+    def model(rng):
+        a, b = rolled(rng), rolled(rng)
+        kept = a[a > 0]
+        kept += 1
+        a[b < 0] = 7
+        a[[0, 0, -1]] += b[:3]
+        b[b] = a
+        rows = TABLE[b > 0] + a[:3]
+        return digest([kept.tolist(), a.tolist(), b.tolist()]), rows.sum(), RATES[[1, 3]].sum()
+
+
+def test_a_position_out_of_range_changes_nothing():
+    @assert_compiles
+    def model(rng):
+        a = rolled(rng)
+        try:
+            a[[0, rng.die(6)]] = 9
+        except IndexError:
+            a[1] = 20
+        return digest(a.tolist())
+
+
+def test_arrays_are_joined_converted_and_summed_as_they_run():
+    @assert_compiles
+    def model(rng):
+        a = rolled(rng)
+        pile = np.append(np.hstack((rng.die(6), a, [1, 2])), 5)
+        floats = np.concatenate((a[a > 0], RATES))
+        mixed = np.array([0 if rng.chance(0.5) else each + 1 for each in a])
+        whole = [pile, mixed, (a > 0).cumsum(), (floats * 3).astype(int)]
+        return digest([each.tolist() for each in whole]), np.cumsum(floats)[-1]
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda a: -a,
+        lambda a: np.abs(a),
+        lambda a: np.where(a < 0, 300, a),
+        lambda a: np.maximum(a, -300),
+        lambda a: a[np.array([True, False, True])],
+        lambda a: (a.astype(int) * 2).astype(np.int8),
+    ],
+)
+def test_what_does_not_fit_is_left_to_the_interpreter(change):
+    def model(rng):
+        return int(change(np.full(2, -128, np.int8))[0]) if rng.chance(0.1) else 0
+
+    assert 10 < len(compare_twins(model)) < 60  # 30 are due, and false alarms are under 1e-4
