@@ -1,5 +1,7 @@
 """NumPy's arrays in compiled trials, against NumPy itself."""
 
+import math
+
 import numpy as np
 import pytest
 from random_programs.pieces import digest
@@ -86,3 +88,65 @@ def test_what_does_not_fit_is_left_to_the_interpreter(change):
         return int(change(np.full(2, -128, np.int8))[0]) if rng.chance(0.1) else 0
 
     assert 10 < len(compare_twins(model)) < 60  # 30 are due, and false alarms are under 1e-4
+
+
+def board(rng):
+    return np.array([[rng.below(3) for _ in range(4)] for _ in range(3)])
+
+
+def listed(*arrays):
+    return digest([each.flatten().tolist() for each in arrays])
+
+
+def test_tables_are_reduced_along_an_axis_and_searched():
+    @assert_compiles
+    def model(rng):
+        grid = board(rng)
+        lines = grid.sum(axis=0), np.max(grid, 1), np.all(grid > 0, axis=-1), grid.argmin(axis=0)
+        rows, columns = np.where(grid == 1)
+        found = listed(rows, columns, np.argwhere(grid == 2), grid[grid > 0])
+        grid[grid == 1] = 7
+        return listed(*lines), found, listed(grid), (grid / 7).mean(axis=1).sum()
+
+
+def test_rearranged_arrays_are_views_just_where_numpys_are():
+    @assert_compiles
+    def model(rng):
+        grid = board(rng)
+        views = grid.reshape(2, -1), grid.ravel(), np.diag(grid), np.fliplr(grid), np.flipud(grid)
+        copy = grid.flatten()
+        grid[rng.below(3), rng.below(4)] = 9
+        views[0][1, rng.below(6)] = 8
+        return listed(*views), listed(copy, grid), np.trace(grid)
+
+
+def test_a_table_that_numpy_may_hold_by_columns_is_not_reshaped():
+    def model(rng):
+        turned = board(rng).T + 1
+        if rng.chance(0.5):
+            turned.reshape(-1)[0] = 9  # NumPy writes to a copy
+        return turned[0, 0]
+
+    assert compare_twins(model)
+
+
+def test_rows_are_counted_cut_and_turned():
+    @assert_compiles
+    def model(rng):
+        a = rolled(rng)
+        faces, counts = np.unique(a, return_counts=True)
+        counted = listed(faces, counts, np.unique(board(rng)), np.bincount(a + 2, minlength=4))
+        cut = np.delete(a, rng.below(4)), np.delete(a, [0, -1]), np.diff(a), np.flip(a), a**3
+        turned = np.roll(a, rng.die(9) - 5), np.repeat(a, 2), np.tile(a, rng.below(3))
+        others = np.isin(a, [1, 2]), np.zeros_like(a), np.ones_like(a > 0), np.clip(a, -1, 2)
+        numbers = np.dot(a, a + 1), np.prod(a), np.searchsorted(RATES.cumsum(), rng.uniform())
+        is_same = np.array_equal(a[:1], rolled(rng, rng.die(2)))
+        return counted, listed(*cut), listed(*turned), listed(*others), *numbers, is_same
+
+
+def test_rounding_goes_to_even_and_keeps_the_sign_of_zero():
+    @assert_compiles
+    def model(rng):
+        x = (rng.die(13) - 7) / 4
+        rounded = np.round(x), np.floor(x), np.ceil(x), np.sign(x)
+        return *rounded, math.copysign(1, rounded[2])

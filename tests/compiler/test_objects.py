@@ -2,6 +2,7 @@
 
 import copy
 from abc import ABC, abstractmethod
+from collections import namedtuple
 from dataclasses import dataclass, field, replace
 from enum import Enum, IntEnum, auto
 from functools import cached_property
@@ -326,3 +327,25 @@ def test_attributes_are_reached_by_name_through_the_dict():
         vars(army)["guns"] *= rng.die(3)
         own = army.__dict__.get(rng.choice(["reserve", "guns"]), -1)
         return army.foot, army.horse, army.guns, own, isinstance(army.__dict__, dict)
+
+
+class Tile:
+    def __new__(cls, pips):
+        if not pips:
+            return None
+        tile = super().__new__(Double if pips == 2 else cls)
+        tile.pips = pips
+        return tile
+
+
+class Double(Tile):
+    def __init__(self, pips):
+        self.pips += pips
+
+
+def test_a_class_may_make_its_own_objects_and_a_model_its_own_named_tuples():
+    @assert_compiles
+    def model(rng):
+        tile = Tile(rng.below(4))
+        play = namedtuple("Play", "pips is_double")(tile.pips if tile else 0, type(tile) is Double)
+        return play.pips, play.is_double

@@ -1,6 +1,7 @@
 """What cannot compile is told in one warning, and compiling can be cut short."""
 
 import io
+import logging
 import os
 import re
 import signal
@@ -48,7 +49,7 @@ def troubled(rng):
     for text in ("2d6", "1d4"):
         total += parse(text)
     if rng.chance(1e-9):
-        time.sleep(1)  # obstacle
+        total += time.time()  # obstacle
     ranked = sorted([1, 2], key=lambda n: id(n))  # obstacle
     return total + len(ranked)
 
@@ -118,6 +119,20 @@ def hushed(rng, reads=False):
 def test_a_model_may_silence_itself_but_not_read_what_it_printed():
     assert od.simulate(hushed, trials=3000).compiled
     assert "uses `.getvalue` of a file" in warning_for(hushed, params={"reads": True})
+
+
+def logged(rng, level):
+    log = logging.getLogger("table")
+    log.setLevel(level)
+    log.debug("rolled %d", roll := rng.die(6))
+    time.sleep(0)
+    return roll
+
+
+def test_a_model_may_set_its_log_to_any_level_that_leaves_it_off(request):
+    request.addfinalizer(lambda: logging.getLogger("table").setLevel(logging.NOTSET))
+    assert od.simulate(logged, trials=1000, seed=1, params={"level": logging.INFO}).compiled
+    assert "a log" in warning_for(logged, params={"level": logging.DEBUG})
 
 
 def test_a_print_to_a_file_is_never_skipped():

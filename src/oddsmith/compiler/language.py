@@ -21,6 +21,7 @@ from oddsmith.compiler.library import (
     namespaces,
     operators,
     output,
+    rearranging,
     reductions,
     representing,
     set_algebra,
@@ -50,7 +51,7 @@ from oddsmith.compiler.values import (
 
 _MODULES: tuple[Any, ...] = (
     *(numbers, texts, tuples, lists, dicts, sets, deques, ranges, enums, arrays, streams, objects),
-    *(array_functions, elementwise, set_algebra, text_operations, zipping),
+    *(array_functions, elementwise, rearranging, set_algebra, text_operations, zipping),
     *(dict_views, draws, exceptions, hashing, iterators, memory),
     *(arithmetic, attributes, averages, bisection, copying, functional, heaps, iteration),
     *(mathematics, namespaces, operators, output, representing, reductions, sorting),

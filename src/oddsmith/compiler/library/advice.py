@@ -11,7 +11,6 @@ _BY_NAME = {
     "id": "compare the objects with `is`, or give each a number",
     "eval": "write the expression as a function",
     "exec": "write the code as a function",
-    "sleep": "remove it",
     "Discrete": "build it once, outside the model",
 }
 _BY_PACKAGE = {

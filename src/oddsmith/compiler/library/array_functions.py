@@ -1,6 +1,7 @@
-"""NumPy's functions of a whole array: sums in its own order, extremes, sorts and joins."""
+"""NumPy's functions of a whole array: sums in its own order, extremes, sorts and searches."""
 
 import math
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
@@ -12,8 +13,7 @@ from oddsmith.compiler.core.errors import Unsupported
 from oddsmith.compiler.core.kinds import Value
 from oddsmith.compiler.core.merging import splitting
 from oddsmith.compiler.library.intrinsics import require
-from oddsmith.compiler.values import tuples
-from oddsmith.compiler.values.arrays import Array, item_of, new_array, rows_of, unfilled
+from oddsmith.compiler.values.arrays import Array, item_type, like, new_array, rows_of
 from oddsmith.compiler.values.numbers import (
     INT,
     Number,
@@ -118,38 +118,98 @@ def _arange(code: Emitter, *ends: Value) -> Value:
     return code.call(new_array, code.call(range, *ends))
 
 
-def _line_of(takes_numbers: bool, code: Emitter, value: Value) -> Value:
-    is_number = takes_numbers and isinstance(value.kind, Number)
-    array = code.call(_asarray, tuples.Tuple.of(value) if is_number else value)
-    if not isinstance(array.kind, Array) or array.form.ndim > 1:
-        raise Unsupported("joins arrays of several axes or types", "join lists")
+def _nonzero(source: Any, /) -> tuple[Any, ...]:
+    array = np.asarray(source)
+    found = [position for position, each in enumerate(_elements(array)) if each]
+    positions = like(np.empty(0, np.int64), found)
+    if array.ndim == 1:
+        return (positions,)
+    require(array.ndim == 2, "asks for positions along over two axes; write a loop")
+    return positions // array.shape[1], positions % array.shape[1]
+
+
+def _argwhere(source: Any, /) -> Any:
+    axes = _nonzero(source)
+    places = np.empty((len(axes[0]), len(axes)), np.int64)
+    for axis, positions in enumerate(axes):
+        places[:, axis] = positions
+    return places
+
+
+def _whole_numbers(source: Any) -> Any:
+    array = np.asarray(source)
+    is_whole = issubclass(item_type(array), np.integer)
+    require(is_whole and array.ndim == 1, "needs a row of integers for this call of NumPy")
     return array
 
 
-def _concatenate(takes_numbers: bool, code: Emitter, sources: Value, /) -> Value:
-    if not (parts := tuples.parts_of(code, sources)):
-        raise Unsupported("joins a list of arrays", "give them as a tuple")
-    lines = [_line_of(takes_numbers, code, each) for each in parts]
-    item = item_of(np.result_type(*(each.form.item.python_type for each in lines)))
-    joined = unfilled(code, code.call(sum, tuples.Tuple.of(*(it.parts[2] for it in lines))), item)
-    start = code.constant(0)
-    for each in lines:
-        start = code.call(_place, joined, start, each)
-    return joined
+def _bincount(source: Any, /, *, minlength: int = 0) -> Any:
+    values = _whole_numbers(source)
+    require(values.min() >= 0 and minlength >= 0, "counts negative numbers")
+    counts = np.zeros(max(int(values.max()) + 1, minlength), np.int64)
+    for each in values:
+        counts[each] += 1
+    return counts
 
 
-def _place(array: Any, start: int, values: Any) -> int:
-    array[start : start + len(values)] = values
-    return start + len(values)
+def _distinct(source: Any) -> Any:
+    values = _whole_numbers(np.asarray(source).flatten())
+    return like(values, sorted(set(values.tolist())))
 
 
-def _nonzero(source: Any, /) -> tuple[Any]:
-    array = _asarray(source)
-    require(array.ndim == 1, "asks for positions in a table; write a loop")
-    positions = np.empty(np.count_nonzero(array), np.int64)
-    for number, position in enumerate(at for at, each in enumerate(array) if each):
-        positions[number] = position
-    return (positions,)
+def _with_counts(source: Any) -> tuple[Any, Any]:
+    array, values = np.asarray(source), _distinct(source)
+    return values, like(np.empty(0, np.int64), [(array == each).sum() for each in values])
+
+
+def _unique(code: Emitter, source: Value, /, *, return_counts: Any = False) -> Value:
+    if not isinstance(is_counted := code.constant(return_counts).constant, bool):
+        raise Unsupported("works out whether `unique` counts", "write True or False")
+    return code.call(_with_counts if is_counted else _distinct, source)
+
+
+def _isin(source: Any, wanted: Any, /) -> Any:
+    array = np.array(source)
+    require(array.ndim == 1, "calls `isin` on a table; do it for each row")
+    return like(np.empty(0, np.bool_), [(np.asarray(wanted) == each).any() for each in array])
+
+
+def _dot(a: Any, b: Any, /) -> Any:
+    a, b = _whole_numbers(a), _whole_numbers(b)
+    return np.array([(a * b).sum()], item_type(a * b))[0]
+
+
+def _product(source: Any, /) -> Any:
+    values = _whole_numbers(source)
+    return np.array([math.prod(values.tolist())], type(values[:0].sum()))[0]
+
+
+def _is_equal(a: Any, b: Any, /) -> bool:
+    a, b = np.asarray(a), np.asarray(b)
+    return a.shape == b.shape and bool((a == b).all())
+
+
+def _search(source: Any, value: Any, /, side: str = "left") -> Any:
+    values = list(_numbers(source))
+    require(not isinstance(value, np.ndarray), "searches for many values; write a loop")
+    require(value == value and side in ("left", "right"), "searches for NaN, or from no side")
+    return np.int64((bisect_left if side == "left" else bisect_right)(values, value))
+
+
+def _along(reduce: Callable[[Any], Any], source: Any, axis: Any) -> Any:
+    array = np.asarray(source)
+    require(array.ndim == 2 and -2 <= axis < 2, "reduces along an axis of what is not a table")
+    rows = array if axis % 2 else array.T
+    # From eight floats up, the order of adding depends on how NumPy has laid the table out.
+    is_ordered = item_type(array) is not np.float64 or rows.shape[1] < 8
+    require(is_ordered, "reduces floats along an axis; do it for each row")
+    return np.array([reduce(row) for row in rows])
+
+
+def _reduce(reduce: Any, code: Emitter, source: Value, /, axis: Value | None = None) -> Value:
+    if axis is None or axis.constant is None:
+        return code.call(reduce, source)
+    return code.call(_along, reduce, source, axis)
 
 
 def _running_sums(source: Any, /) -> Any:
@@ -166,30 +226,40 @@ _REDUCING: dict[str, Any] = {
     "any": lambda array, /: np.count_nonzero(array) > 0,
     "argmax": lambda array, /: _where_is(max, array),
     "argmin": lambda array, /: _where_is(min, array),
-    "copy": new_array,
-    "cumsum": _running_sums,
     "max": lambda array, /: max(_numbers(array)),
     "mean": _mean,
     "min": lambda array, /: min(_numbers(array)),
-    "nonzero": _nonzero,
+    "prod": _product,
     "sum": _sum,
+}
+_SHARED: dict[str, Any] = {  # each is a function and a method
+    **{name: Rule(partial(_reduce, reduce)) for name, reduce in _REDUCING.items()},
+    "copy": new_array,
+    "cumsum": _running_sums,
+    "dot": _dot,
+    "nonzero": _nonzero,
+    "searchsorted": _search,
 }
 METHODS: dict[type, dict[str, Any]] = {
     np.ndarray: {
-        **_REDUCING,
+        **_SHARED,
         "astype": lambda array, dtype, /: np.array(array, dtype),
         "sort": _sort,
         "tolist": _to_list,
     }
 }
 FUNCTIONS: dict[Any, Any] = {
-    **{getattr(np, name): compiled for name, compiled in _REDUCING.items()},
-    np.append: lambda array, values, /: np.hstack((array, values)),
+    **{getattr(np, name): compiled for name, compiled in _SHARED.items()},
+    np.amax: _SHARED["max"],
+    np.amin: _SHARED["min"],
+    np.argwhere: _argwhere,
+    np.array_equal: _is_equal,
+    np.bincount: _bincount,
+    np.isin: _isin,
+    np.unique: Rule(_unique),
     np.arange: Rule(_arange),
     np.asarray: _asarray,
-    np.concatenate: Rule(partial(_concatenate, False)),
-    np.count_nonzero: _count_nonzero,
-    np.hstack: Rule(partial(_concatenate, True)),
+    np.count_nonzero: Rule(partial(_reduce, _count_nonzero)),
     np.sort: _sorted,
     np.sqrt: _square_root,
 }

@@ -32,7 +32,14 @@ from oddsmith.compiler.values.texts import Text
 from oddsmith.compiler.values.tuples import Tuple
 from oddsmith.model.bytecode import MISSING
 
-_PICKLING = ("__deepcopy__", "__reduce_ex__", "__reduce__", "__getstate__", "__setstate__")
+_PICKLING = (
+    "__deepcopy__",
+    "__reduce_ex__",
+    "__reduce__",
+    "__getstate__",
+    "__setstate__",
+    "__new__",
+)
 
 
 def _is_atom(kind: Kind) -> bool:
@@ -52,7 +59,8 @@ def _check_plain(code: Emitter, kind: Instance, hooks: tuple[str, ...]) -> None:
     for cls, name in ((cls, name) for cls in kind.classes for name in hooks):
         member = find(code, cls, name)
         is_generated = getattr(member, "__module__", None) == "dataclasses"
-        if member is not MISSING and not isinstance(member, Builtin) and not is_generated:
+        is_pythons = isinstance(member, Builtin | BuiltinFunctionType)
+        if member is not MISSING and not is_pythons and not is_generated:
             raise Unsupported(
                 f"copies a {cls.__name__}, which defines `{name}`",
                 "copy it with a method of your own",

@@ -32,10 +32,14 @@ def _ndim(value: Value) -> int:
     return value.form.ndim if isinstance(value.kind, Array) else 0
 
 
+def _item(value: Value) -> Any:
+    return value.form.item if _ndim(value) else value.kind
+
+
 def _mapped(op: Operator, original: Operator, code: Emitter, /, *values: Value) -> Value:
     """`op` gives each element, and NumPy's `original` says what type it has."""
     operands = [_operand(code, each) for each in values]
-    item = numpy_result(original, *(it.form.item if _ndim(it) else it.kind for it in operands))
+    item = numpy_result(original, *map(_item, operands))
     if item.rank == Rank.INT:  # NumPy refuses an int that does not fit, even if it goes unused
         for each in (it for it in operands if it.kind is INT):
             cast(item, code, each)
@@ -72,8 +76,8 @@ def _apply(op: Operator, result: Any, operands: tuple[Any, ...]) -> None:
 
 
 def _operate(op: Operator, code: Emitter, /, *operands: Value) -> Value:
-    if op is operator.pow:
-        raise Unsupported("uses pow on an array", "multiply, or write a loop")
+    if op is operator.pow and any(_item(_operand(code, it)).rank != Rank.INT for it in operands):
+        raise Unsupported("takes powers of floats in an array", "multiply, or write a loop")
     return _mapped(op, op, code, *operands)
 
 
@@ -105,34 +109,49 @@ def _smaller(a: Any, b: Any) -> Any:
     return a if a < b else b
 
 
+def _rounded(to_whole: Operator, x: Any) -> Any:
+    """NumPy keeps the sign of a zero."""
+    return math.copysign(to_whole(x), x) if isinstance(x, float) and math.isfinite(x) else x
+
+
+def _sign(x: Any) -> int:
+    require(x == x, "takes the sign of NaN")
+    return 1 if x > 0 else -1 if x < 0 else 0
+
+
 def _either(condition: Any, a: Any, b: Any) -> Any:
     return a if condition else b
 
 
 @splitting(3)
 def _where(code: Emitter, condition: Value, /, *choices: Value) -> Value:
-    if not choices:
-        return code.call(np.nonzero, condition)
+    if len(choices) != 2:
+        return code.call(np.nonzero, condition, *choices)
     result = _mapped(_either, lambda *ones: np.where(*ones)[()], code, condition, *choices)
     if not _ndim(result):
         raise Unsupported("calls `where` on numbers alone", "write `a if condition else b`")
     return result
 
 
-_UNARY = (operator.abs, operator.invert, operator.neg)
+_UNARY: tuple[Operator, ...] = (operator.abs, operator.invert, operator.neg)
 _BY_ELEMENT: dict[Any, Operator] = {
     np.absolute: abs,
+    np.ceil: lambda x: _rounded(math.ceil, x),
+    np.floor: lambda x: _rounded(math.floor, x),
+    np.isnan: lambda x: x != x,
     np.logical_and: lambda a, b: bool(a and b),
     np.logical_not: operator.not_,
     np.logical_or: lambda a, b: bool(a or b),
     np.maximum: _larger,
     np.minimum: _smaller,
+    np.round: lambda x: _rounded(round, x),
+    np.sign: _sign,
 }
 
 
-def _function(ufunc: np.ufunc, code: Emitter, /, *operands: Value) -> Value:
-    if len(operands) != ufunc.nin:
-        raise Unsupported(f"gives `{ufunc.__name__}` an array to write to", "assign its result")
+def _function(ufunc: Any, code: Emitter, /, *operands: Value) -> Value:
+    if len(operands) != getattr(ufunc, "nin", 1):
+        raise Unsupported(f"calls `{ufunc.__name__}` with options", "do without them")
     return _mapped(_BY_ELEMENT[ufunc], ufunc, code, *operands)
 
 
@@ -146,5 +165,6 @@ METHODS: dict[type, dict[str, Any]] = {
 }
 FUNCTIONS: dict[Any, Any] = {
     **{ufunc: splitting(2)(partial(_function, ufunc)) for ufunc in _BY_ELEMENT},
+    np.clip: lambda x, low, high, /: np.minimum(np.maximum(np.asarray([x])[0], low), high),
     np.where: _where,
 }

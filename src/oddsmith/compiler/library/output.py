@@ -1,10 +1,12 @@
-"""`print`, which compiled trials skip, and logs whose level is off."""
+"""`print` and `sleep`, which compiled trials skip, and logs whose level is off."""
 
 import io
 import logging
 import operator
 import os
+import pprint
 import sys
+import time
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import partial
@@ -21,7 +23,10 @@ from oddsmith.compiler.values.texts import Text
 
 STOP, HAS_PRINTED = FLAGS = range(2)  # the words that a run shares with its compiled code
 
-_LEVELS = {name: getattr(logging, name.upper()) for name in ("debug", "info", "warning", "error")}
+_LEVELS = {
+    name: getattr(logging, name.upper())
+    for name in ("debug", "info", "warning", "error", "critical")
+}
 
 
 def _print(
@@ -128,6 +133,8 @@ FUNCTIONS: dict[Any, Any] = {
     logging.basicConfig: Rule(_configure),
     logging.getLogger: Rule(_logger),
     open: Rule(_open),
+    pprint.pprint: lambda thing, /: print(repr(thing)),
     print: Rule(_print),
+    time.sleep: lambda seconds, /: require(0 <= seconds < 1e9, "sleeps for an impossible time"),
     **{getattr(logging, name): Rule(partial(_log_to_root, at)) for name, at in _LEVELS.items()},
 }

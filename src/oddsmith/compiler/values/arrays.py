@@ -38,6 +38,7 @@ from oddsmith.compiler.values.sequences import Seq, in_range
 from oddsmith.compiler.values.tuples import Tuple
 
 _DATA = Buffer(None, "array")
+BY_COLUMNS = "by columns"  # a flag: NumPy may lay a table out by columns, where this never does
 
 
 class Form(NamedTuple):
@@ -67,6 +68,8 @@ class Array(Record):
     def attribute(self, code: Emitter, value: Value, name: str) -> Value | None:
         shape = Tuple.of(*shape_of(value))
         if name == "T":
+            if not code.is_twin:
+                code.knowledge.cell(BY_COLUMNS).raise_flag()
             data, is_writable, *rest = value.words
             sizes, strides = rest[: self.form.ndim], rest[self.form.ndim :]
             return Value(self, (data, is_writable, *sizes[::-1], *strides[::-1]))
@@ -93,6 +96,8 @@ class Labels:
 def classify(knowledge: Knowledge, thing: Any) -> Kind | None:
     if type(thing) is np.ndarray and thing.dtype.kind == "U" and thing.ndim == 1:
         return _Strings(knowledge.admit(knowledge.cell(), [np.str_()]), Labels)
+    if type(thing) is np.ndarray and thing.ndim > 1 and not thing.flags.c_contiguous:
+        knowledge.cell(BY_COLUMNS).raise_flag()
     return _kind_for(thing) if type(thing) is np.ndarray else None
 
 
@@ -179,9 +184,8 @@ def _picks_many(key: Value) -> bool:
 @Rule
 def _picked(code: Emitter, array: Value, key: Value, /) -> Value:
     """The positions of those rows."""
-    item, ndim = key.form
-    if ndim > 1 or item.rank == Rank.FLOAT:
-        raise Unsupported("indexes an array with a table, or floats", "pick its elements in a loop")
+    if (item := key.form.item).rank == Rank.FLOAT:
+        raise Fault("indexes an array with floats")
     return code.call(_masked if item.rank == Rank.BOOL else _listed, code.call(len, array), key)
 
 
@@ -195,22 +199,43 @@ def _listed(size: int, positions: Any) -> list[int]:
 
 
 @Rule
-def with_rows(code: Emitter, array: Value, count: Value, /) -> Value:
+def _with_rows(code: Emitter, array: Value, count: Value, /) -> Value:
     """An unfilled array like this one, but for the number of its rows."""
     return unfilled(code, Tuple.of(count, *shape_of(array)[1:]), array.form.item)
 
 
+def like(array: Any, rows: list[Any]) -> Any:
+    """An array of the same type as this one, with other rows."""
+    result = _with_rows(array, len(rows))
+    for position, each in enumerate(rows):
+        result[position] = each
+    return result
+
+
 def _gather(array: Any, key: Any) -> Any:
-    positions = _picked(array, key)
-    rows = with_rows(array, len(positions))
-    for row, position in enumerate(positions):
-        rows[row] = array[position]
-    return rows
+    if key.ndim > 1:
+        return _flat(array, key)[key.flatten()]
+    return like(array, [array[position] for position in _picked(array, key)])
+
+
+def _flat(array: Any, mask: Any) -> Any:
+    is_mask = item_type(mask) is np.bool_
+    require(is_mask and mask.shape == array.shape, "indexes an array with a table; write a loop")
+    return array.reshape(-1)
+
+
+@Rule
+def item_type(code: Emitter, array: Value, /) -> type:
+    cls: type = array.form.item.python_type
+    return cls
 
 
 def _scatter(array: Any, key: Any, values: Any) -> None:
+    if key.ndim > 1:
+        _flat(array, key)[key.flatten()] = values
+        return
     positions = _picked(array, key)
-    rows = with_rows(array, len(positions))
+    rows = _with_rows(array, len(positions))
     rows[:] = values
     for row, position in enumerate(positions):
         array[position] = rows[row]
@@ -315,18 +340,25 @@ def _copy_into(array: Any, source: Any) -> None:
             _copy_into(array[position], each)
 
 
+def _only_element(array: Any, /) -> Any:
+    require(array.size == 1, "uses an array as one value")
+    return array.flatten()[0]
+
+
 def rows_of(array: Any, /) -> Iterator[Any]:
     return (array[position] for position in range(len(array)))
 
 
 METHODS: dict[type, dict[str, Any]] = {
     np.ndarray: {
+        "__bool__": lambda array, /: bool(_only_element(array)),
         "__contains__": lambda array, value, /: bool((array == value).any()),
         "__getitem__": _take,
         "__iter__": rows_of,
         "__len__": Rule(lambda code, array, /: array.parts[2]),
         "__setitem__": _assign,
         "fill": _fill,
+        "item": lambda array, /: _only_element(array).item(),
     },
     Labels: {
         "__getitem__": Rule(
@@ -344,6 +376,9 @@ FUNCTIONS: dict[Any, Any] = {
     np.array: new_array,
     np.empty: Rule(lambda code, shape, dtype=float: unfilled(code, shape, item_of(dtype))),
     np.full: Rule(_full),
+    np.ones_like: lambda array, /: np.ones(np.shape(array), item_type(np.asarray(array))),
+    np.zeros_like: lambda array, /: np.zeros(np.shape(array), item_type(np.asarray(array))),
+    np.shape: lambda array, /: np.asarray(array).shape,
     np.ones: Rule(partial(_filled, 1)),
     np.zeros: Rule(partial(_filled, 0)),
 }

@@ -13,7 +13,7 @@ from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from enum import EnumMeta
 from functools import partial
-from types import MemberDescriptorType, SimpleNamespace
+from types import FunctionType, MemberDescriptorType, SimpleNamespace
 from typing import Any, ClassVar
 
 from oddsmith.compiler.core.emitter import Emitter, Rule
@@ -24,7 +24,7 @@ from oddsmith.compiler.core.kinds import NOTHING, Kind, Value
 from oddsmith.compiler.core.knowledge import Knowledge, number
 from oddsmith.compiler.core.llvm import I64, LIKELY, POINTER, Word
 from oddsmith.compiler.core.members import Builtin, bind, find
-from oddsmith.compiler.core.merging import choose, merged
+from oddsmith.compiler.core.merging import cases, choose, merged, splitting
 from oddsmith.compiler.library import advice
 from oddsmith.compiler.values import enums, exceptions, tuples
 from oddsmith.compiler.values.numbers import INT
@@ -35,7 +35,7 @@ _CLASS, _BYTE = "i16", "i8"
 _FROZEN, _FIRST_FLAG = 2, 3  # bytes of the header
 _BASE, _HASH = "$base", "$hash"  # fields: the list or dict that it extends, and a constant's hash
 _CONTAINERS = (list, dict)
-_HOOKS = ("__getattribute__", "__del__", "__new__", "__missing__")
+_HOOKS = ("__getattribute__", "__del__", "__missing__")
 
 
 class Layout:
@@ -328,17 +328,38 @@ def construct(code: Emitter, cls: type, values: list[Value], named: dict[str, Va
         raise advice.for_call(cls)
     if objection := _objection(knowledge, cls):
         raise Unsupported(f"makes a {cls.__name__}, whose class {objection}", "use a plain class")
+    is_own_maker = isinstance(cls.__new__, FunctionType)
+    instance = code.call(cls.__new__, cls, *values, **named) if is_own_maker else _blank(code, cls)
+
+    def initialise(each: Value, method: Any) -> Value:
+        is_objects = isinstance(method, Builtin) and method.owner is object
+        if method is not None and not (is_own_maker and is_objects):
+            result = code.call(bind(code, each, method), *values, **named)
+            if result.constant is not None and not code.is_surveying:
+                raise Fault("returns something from `__init__`")
+        return each
+
+    def method_of(made: type) -> Any:
+        return find(code, made, "__init__") if issubclass(made, cls) else None
+
+    return cases(code, instance, lambda it: it.kind.by_class(code, it, method_of, initialise))
+
+
+def _new(code: Emitter, cls: Value, /) -> Value:
+    if not isinstance(cls.constant, type) or not _is_compiled(code.knowledge, cls.constant):
+        raise Unsupported(f"calls `__new__` for {cls.kind}", "use a plain class")
+    return _blank(code, cls.constant)
+
+
+def _blank(code: Emitter, cls: type) -> Value:
     if inspect.isabstract(cls):
         raise Fault(f"makes a {cls.__name__}, whose class is abstract")
-    kind = _kind_for(knowledge, cls)
+    kind = _kind_for(code.knowledge, cls)
     instance = Value.of(kind, code.allocate(kind.fields.size))
     code.clear_bytes(instance.word, kind.fields.header_bytes)
     code.store_word(Word(_CLASS, str(kind.fields.number(cls))), instance.word, "class")
     for container in (each for each in _CONTAINERS if issubclass(cls, each)):
         kind.set(code, instance, _BASE, code.call(container))
-    result = code.call(bind(code, instance, find(code, cls, "__init__")), *values, **named)
-    if result.constant is not None and not code.is_surveying:
-        raise Fault("returns something from `__init__`")
     return instance
 
 
@@ -410,3 +431,4 @@ METHODS: dict[type, dict[str, Any]] = {
     SimpleNamespace: _SETTING | {"__init__": Rule(_fill_namespace)},
     BaseException: _SETTING,
 }
+FUNCTIONS: dict[Any, Any] = {object.__new__: splitting()(_new)}

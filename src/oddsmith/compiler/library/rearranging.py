@@ -1,0 +1,149 @@
+"""NumPy's functions that join, cut and turn arrays. Where NumPy gives a view, so do these."""
+
+import math
+import operator
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from oddsmith.compiler.core.emitter import Emitter, Rule
+from oddsmith.compiler.core.errors import Unsupported
+from oddsmith.compiler.core.kinds import Value
+from oddsmith.compiler.core.merging import splitting
+from oddsmith.compiler.library.intrinsics import require
+from oddsmith.compiler.values import tuples
+from oddsmith.compiler.values.arrays import (
+    BY_COLUMNS,
+    Array,
+    item_of,
+    item_type,
+    like,
+    shape_of,
+    unfilled,
+)
+from oddsmith.compiler.values.numbers import Number
+from oddsmith.compiler.values.tuples import Tuple
+
+
+def _line_of(takes_numbers: bool, code: Emitter, value: Value) -> Value:
+    is_number = takes_numbers and isinstance(value.kind, Number)
+    array = code.call(np.asarray, Tuple.of(value) if is_number else value)
+    if not isinstance(array.kind, Array) or array.form.ndim > 1:
+        raise Unsupported("joins arrays of several axes or types", "join lists")
+    return array
+
+
+def _concatenate(takes_numbers: bool, code: Emitter, sources: Value, /) -> Value:
+    if not (parts := tuples.parts_of(code, sources)):
+        raise Unsupported("joins a list of arrays", "give them as a tuple")
+    lines = [_line_of(takes_numbers, code, each) for each in parts]
+    item = item_of(np.result_type(*(each.form.item.python_type for each in lines)))
+    joined = unfilled(code, code.call(sum, Tuple.of(*(it.parts[2] for it in lines))), item)
+    start = code.constant(0)
+    for each in lines:
+        start = code.call(_place, joined, start, each)
+    return joined
+
+
+def _place(array: Any, start: int, values: Any) -> int:
+    array[start : start + len(values)] = values
+    return start + len(values)
+
+
+def _is_packed(shape: Any, strides: Any) -> bool:
+    return all(stride == math.prod(shape[axis + 1 :]) for axis, stride in enumerate(strides))
+
+
+def _resolved(size: int, shape: Any, total: int) -> int:
+    """One size may be -1, for what the others leave."""
+    known = math.prod([each for each in shape if each != -1])
+    require(known > 0 and size >= -1 and shape.count(-1) < 2, "gives an array an unclear shape")
+    return total // known if size == -1 else size
+
+
+@splitting(2)
+def _reshape(code: Emitter, source: Value, /, *sizes: Value) -> Value:
+    array = code.call(np.asarray, source)
+    if array.form.ndim > 1 and not code.is_twin and code.knowledge.cell(BY_COLUMNS).is_set:
+        raise Unsupported("reshapes a table that may be transposed", "flatten it first")
+    given = (len(sizes) == 1 and tuples.parts_of(code, sizes[0])) or sizes
+    wanted = Tuple.of(*(code.call(operator.index, each) for each in given))
+    old, total = shape_of(array), code.call(getattr, array, "size")
+    shape = [code.call(_resolved, each, wanted, total) for each in wanted.parts]
+    steps = [Tuple.of(code.constant(1), *shape[axis + 1 :]) for axis in range(len(shape))]
+    fits = code.call(operator.eq, code.call(math.prod, Tuple.of(*shape)), total)
+    code.guard(fits.word, "gives an array a shape of another size")
+    is_packed = code.call(_is_packed, Tuple.of(*old), Tuple.of(*array.parts[2 + len(old) :]))
+    code.guard(is_packed.word, "reshapes a view of an array; flatten it first")
+    words = (each.word for each in (*shape, *(code.call(math.prod, it) for it in steps)))
+    return Value(Array.having(array.form.item, len(shape)), (*array.words[:2], *words))
+
+
+def _flatten(array: Any, /) -> Any:
+    return np.array(array).reshape(-1) if array.size else np.empty(0, item_type(array))
+
+
+@splitting()
+def _diagonal(code: Emitter, source: Value, /) -> Value:
+    if (array := code.call(np.asarray, source)).form.ndim != 2:
+        raise Unsupported("takes the diagonal of what is not a table", "write a loop")
+    data, _, _, _, down, across = array.words
+    size, is_writable = code.call(min, *shape_of(array)).word, code.constant(False).word
+    words = data, is_writable, size, code.op("add", down, across)
+    return Value(Array.having(array.form.item, 1), words)
+
+
+def _row(source: Any) -> Any:
+    array = np.asarray(source)
+    require(array.ndim == 1, "rearranges a table; do it for each row")
+    return array
+
+
+def _delete(source: Any, unwanted: Any, /) -> Any:
+    require(not isinstance(unwanted, (bool, np.bool_, tuple)), "deletes by a bool, or a tuple")
+    is_kept = np.ones(len(array := _row(source)), np.bool_)
+    is_kept[unwanted] = False
+    return array[is_kept]
+
+
+def _roll(source: Any, shift: int, /) -> Any:
+    array = _row(source)
+    return like(
+        array, [array[(at - int(operator.index(shift))) % len(array)] for at in range(len(array))]
+    )
+
+
+def _repeat(source: Any, count: int, /) -> Any:
+    require(count >= 0, "repeats a negative number of times")
+    return like(array := _row(source), [each for each in array for _ in range(count)])
+
+
+def _tile(source: Any, count: int, /) -> Any:
+    require(count >= 0, "repeats a negative number of times")
+    return like(array := _row(source), [each for _ in range(count) for each in array])
+
+
+_SHARED: dict[str, Any] = {  # each is a function and a method
+    "diagonal": _diagonal,
+    "ravel": Rule(lambda code, array, /: code.call(_reshape, array, -1)),
+    "repeat": _repeat,
+    "reshape": _reshape,
+    "trace": lambda array, /: np.diagonal(array).sum(),
+    "transpose": Rule(lambda code, it, /: code.call(getattr, code.call(np.asarray, it), "T")),
+}
+METHODS: dict[type, dict[str, Any]] = {np.ndarray: _SHARED | {"flatten": _flatten}}
+FUNCTIONS: dict[Any, Any] = {
+    **{getattr(np, name): compiled for name, compiled in _SHARED.items()},
+    np.append: lambda array, values, /: np.hstack((array, values)),
+    np.concatenate: Rule(partial(_concatenate, False)),
+    np.delete: _delete,
+    np.diag: _diagonal,
+    np.diff: lambda array, /: _row(array)[1:] - _row(array)[:-1],
+    np.flip: lambda array, /: _row(array)[::-1],
+    np.fliplr: lambda array, /: np.asarray(array)[:, ::-1],
+    np.flipud: lambda array, /: np.asarray(array)[::-1],
+    np.hstack: Rule(partial(_concatenate, True)),
+    np.roll: _roll,
+    np.tile: _tile,
+}
