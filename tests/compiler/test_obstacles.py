@@ -69,7 +69,7 @@ def test_one_warning_lists_every_obstacle_with_its_line_and_a_way_round():
     _, *lines = warning_for(troubled).splitlines()
     found = [re.fullmatch(r"  at \S+:(\d+) it (.+?`)\. ([A-Z].+)\.", line) for line in lines]
     assert [int(each[1]) for each in found] == marked
-    called = "fractions.Fraction decimal.Decimal decimal.Decimal bytes input re.match time.sleep id"
+    called = "fractions.Fraction decimal.Decimal decimal.Decimal bytes input re.match time.time id"
     assert [each[2] for each in found] == [f"calls `{name}`" for name in called.split()]
 
 
