@@ -79,6 +79,7 @@ def test_arrays_are_joined_converted_and_summed_as_they_run():
         lambda a: np.abs(a),
         lambda a: np.where(a < 0, 300, a),
         lambda a: np.maximum(a, -300),
+        lambda a: a[:0].fill(300) or a,
         lambda a: a[np.array([True, False, True])],
         lambda a: (a.astype(int) * 2).astype(np.int8),
     ],

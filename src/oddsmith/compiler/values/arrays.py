@@ -181,7 +181,7 @@ def _picks_many(key: Value) -> bool:
     return isinstance(key.kind, Array) or key.kind.python_type is list
 
 
-@Rule
+@splitting(2)
 def _picked(code: Emitter, array: Value, key: Value, /) -> Value:
     """The positions of those rows."""
     if (item := key.form.item).rank == Rank.FLOAT:
@@ -198,7 +198,7 @@ def _listed(size: int, positions: Any) -> list[int]:
     return [range(size)[each] for each in positions]
 
 
-@Rule
+@splitting()
 def _with_rows(code: Emitter, array: Value, count: Value, /) -> Value:
     """An unfilled array like this one, but for the number of its rows."""
     return unfilled(code, Tuple.of(count, *shape_of(array)[1:]), array.form.item)
@@ -224,7 +224,7 @@ def _flat(array: Any, mask: Any) -> Any:
     return array.reshape(-1)
 
 
-@Rule
+@splitting()
 def item_type(code: Emitter, array: Value, /) -> type:
     cls: type = array.form.item.python_type
     return cls
@@ -250,9 +250,17 @@ def cast(item: Number, code: Emitter, value: Value, /) -> Value:
     return Value.of(item, keep_within(code, item, to_int(code, value).word))
 
 
+@splitting(2)
+def _as_item(code: Emitter, array: Value, value: Value, /) -> Value:
+    return (
+        value if isinstance(value.kind, Array | Seq | Tuple) else cast(array.form.item, code, value)
+    )
+
+
 def _fill(array: Any, value: Any, /) -> None:
+    item = _as_item(array, value)  # which may fail even if the array is empty
     for position in range(len(array)):
-        array[position] = value
+        array[position] = item
 
 
 def _spread(array: Any, values: Any) -> None:
