@@ -150,7 +150,8 @@ def as_float(code: Emitter, value: Value, exactly: bool = False) -> Word:
 def numpy_result(op: Operator, *kinds: Number) -> Number:
     """NumPy's rules of promotion, as it applies them to ones."""
     try:
-        return number_kind(type(op(*(kind.python_type(1) for kind in kinds))))
+        with np.errstate(over="ignore"):  # as in negating an unsigned one
+            return number_kind(type(op(*(kind.python_type(1) for kind in kinds))))
     except TypeError:
         raise Fault(f"uses {op.__name__} on {kinds[0]}") from None
 
