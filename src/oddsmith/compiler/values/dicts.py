@@ -26,7 +26,15 @@ from oddsmith.compiler.library import counters
 from oddsmith.compiler.library.intrinsics import hand_over, likely, rare, require, unchecked
 from oddsmith.compiler.reading import primitives
 from oddsmith.compiler.values.hashing import GOLDEN, key_hash, mirrored, same
-from oddsmith.compiler.values.memory import Buffer, Slots, Struct, clear, fresh, move, stride
+from oddsmith.compiler.values.memory import (
+    Buffer,
+    Container,
+    Slots,
+    clear,
+    fresh,
+    move,
+    stride,
+)
 from oddsmith.compiler.values.numbers import INT, word
 from oddsmith.compiler.values.sequences import FROZEN, frozen_items
 from oddsmith.model.bytecode import MISSING
@@ -57,7 +65,7 @@ class Labels(Kind):
 
 
 @dataclass(frozen=True)
-class Dict(Struct):
+class Dict(Container):
     form: type
     keys: Cell
     values: Cell
@@ -68,14 +76,6 @@ class Dict(Struct):
         *("_length", "_filled", "_room", "_mask", "_changes"),
         *("_slots", "_hashes", "_keys", "_values", "_factory"),
     )
-
-    @property
-    def python_type(self) -> type:
-        return self.form
-
-    @property
-    def family(self) -> Hashable:
-        return self.form
 
     @property
     def cells(self) -> dict[str, Cell]:

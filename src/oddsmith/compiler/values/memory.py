@@ -1,5 +1,6 @@
 """Raw memory, from which twins build containers. Nothing here is checked."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -96,6 +97,20 @@ class Struct(Kind):
 
     def _region(self, name: str) -> str:
         return type(self).__name__ + name
+
+
+class Container(Struct):
+    """A struct that stands for one of Python's classes, which is its form."""
+
+    form: type
+
+    @property
+    def python_type(self) -> type:
+        return self.form
+
+    @property
+    def family(self) -> Hashable:
+        return self.form
 
 
 def field(code: Emitter, value: Value, name: str) -> Word:

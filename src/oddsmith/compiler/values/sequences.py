@@ -1,7 +1,7 @@
 """The layout that lists, deques and tuples of any length share, and reading them."""
 
 from collections import deque
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -15,27 +15,19 @@ from oddsmith.compiler.core.kinds import Kind, Record, Value
 from oddsmith.compiler.core.knowledge import Knowledge
 from oddsmith.compiler.core.llvm import I64, UNLIKELY, Operand, Word, literal
 from oddsmith.compiler.core.merging import choose
-from oddsmith.compiler.values.memory import Buffer, Struct, field
+from oddsmith.compiler.values.memory import Buffer, Container, field
 from oddsmith.compiler.values.numbers import INT, Number, Rank
 
 FROZEN = -1  # the capacity of a list that all trials share
 
 
 @dataclass(frozen=True)
-class Seq(Struct):
+class Seq(Container):
     items: Cell
     form: type
 
     # Only a deque has the last three. `_front` is the room before its first item.
     FIELDS: ClassVar = ("_length", "_capacity", "_items", "_front", "_maxlen", "_changes")
-
-    @property
-    def python_type(self) -> type:
-        return self.form
-
-    @property
-    def family(self) -> Hashable:
-        return self.form
 
     @property
     def cells(self) -> dict[str, Cell]:

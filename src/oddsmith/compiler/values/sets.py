@@ -5,7 +5,7 @@ A bit for each slot says whether it was ever taken. An item that is removed leav
 
 import ctypes
 import operator
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, ClassVar
@@ -25,7 +25,15 @@ from oddsmith.compiler.library.intrinsics import likely, rare, require, unchecke
 from oddsmith.compiler.reading import primitives
 from oddsmith.compiler.values.hashing import Hashed, key_hash, same
 from oddsmith.compiler.values.iterators import Iterator, OnDone, OnItem, fork
-from oddsmith.compiler.values.memory import Buffer, Struct, clear, field, fresh, move, stride
+from oddsmith.compiler.values.memory import (
+    Buffer,
+    Container,
+    clear,
+    field,
+    fresh,
+    move,
+    stride,
+)
 from oddsmith.compiler.values.numbers import INT, trailing_zeros, word
 from oddsmith.compiler.values.sequences import FROZEN
 
@@ -34,7 +42,7 @@ _ORDER = "the order of sets is seen"  # a flag for the whole program
 
 
 @dataclass(frozen=True)
-class Set(Struct):
+class Set(Container):
     items: Cell
     form: type
     is_ordered: Cell
@@ -43,14 +51,6 @@ class Set(Struct):
         *("_length", "_filled", "_mask", "_finger", "_changes"),
         *("_taken", "_hashes", "_items"),
     )
-
-    @property
-    def python_type(self) -> type:
-        return self.form
-
-    @property
-    def family(self) -> Hashable:
-        return self.form
 
     @property
     def cells(self) -> dict[str, Cell]:
