@@ -2,6 +2,7 @@
 
 import math
 from bisect import bisect_left, bisect_right
+from collections import Counter
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
@@ -119,7 +120,7 @@ def _arange(code: Emitter, *ends: Value) -> Value:
 
 
 def _nonzero(source: Any, /) -> tuple[Any, ...]:
-    array = np.asarray(source)
+    array = _asarray(source)
     found = [position for position, each in enumerate(_elements(array)) if each]
     positions = like(np.empty(0, np.int64), found)
     if array.ndim == 1:
@@ -137,7 +138,7 @@ def _argwhere(source: Any, /) -> Any:
 
 
 def _whole_numbers(source: Any) -> Any:
-    array = np.asarray(source)
+    array = _asarray(source)
     is_whole = issubclass(item_type(array), np.integer)
     require(is_whole and array.ndim == 1, "needs a row of integers for this call of NumPy")
     return array
@@ -153,13 +154,13 @@ def _bincount(source: Any, /, *, minlength: int = 0) -> Any:
 
 
 def _distinct(source: Any) -> Any:
-    values = _whole_numbers(np.asarray(source).flatten())
+    values = _whole_numbers(_asarray(source).flatten())
     return like(values, sorted(set(values.tolist())))
 
 
 def _with_counts(source: Any) -> tuple[Any, Any]:
-    array, values = np.asarray(source), _distinct(source)
-    return values, like(np.empty(0, np.int64), [(array == each).sum() for each in values])
+    counts, values = Counter(_asarray(source).flatten().tolist()), _distinct(source)
+    return values, like(np.empty(0, np.int64), [counts[each] for each in values.tolist()])
 
 
 def _unique(code: Emitter, source: Value, /, *, return_counts: Any = False) -> Value:
@@ -169,14 +170,14 @@ def _unique(code: Emitter, source: Value, /, *, return_counts: Any = False) -> V
 
 
 def _isin(source: Any, wanted: Any, /) -> Any:
-    array = np.array(source)
+    array, choices = _asarray(source), _asarray(wanted)
     require(array.ndim == 1, "calls `isin` on a table; do it for each row")
-    return like(np.empty(0, np.bool_), [(np.asarray(wanted) == each).any() for each in array])
+    return like(np.empty(0, np.bool_), [each in choices for each in array])
 
 
 def _dot(a: Any, b: Any, /) -> Any:
-    a, b = _whole_numbers(a), _whole_numbers(b)
-    return np.array([(a * b).sum()], item_type(a * b))[0]
+    products = _whole_numbers(a) * _whole_numbers(b)
+    return np.array([products.sum()], item_type(products))[0]
 
 
 def _product(source: Any, /) -> Any:
@@ -185,7 +186,7 @@ def _product(source: Any, /) -> Any:
 
 
 def _is_equal(a: Any, b: Any, /) -> bool:
-    a, b = np.asarray(a), np.asarray(b)
+    a, b = _asarray(a), _asarray(b)
     return a.shape == b.shape and bool((a == b).all())
 
 
@@ -197,7 +198,7 @@ def _search(source: Any, value: Any, /, side: str = "left") -> Any:
 
 
 def _along(reduce: Callable[[Any], Any], source: Any, axis: Any) -> Any:
-    array = np.asarray(source)
+    array = _asarray(source)
     require(array.ndim == 2 and -2 <= axis < 2, "reduces along an axis of what is not a table")
     rows = array if axis % 2 else array.T
     # From eight floats up, the order of adding depends on how NumPy has laid the table out.

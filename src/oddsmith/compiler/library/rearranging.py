@@ -108,10 +108,13 @@ def _delete(source: Any, unwanted: Any, /) -> Any:
 
 
 def _roll(source: Any, shift: int, /) -> Any:
+    array, steps = _row(source), operator.index(shift)
+    return like(array, [array[(at - steps) % len(array)] for at in range(len(array))])
+
+
+def _differences(source: Any, /) -> Any:
     array = _row(source)
-    return like(
-        array, [array[(at - int(operator.index(shift))) % len(array)] for at in range(len(array))]
-    )
+    return array[1:] - array[:-1]
 
 
 def _repeat(source: Any, count: int, /) -> Any:
@@ -139,7 +142,7 @@ FUNCTIONS: dict[Any, Any] = {
     np.concatenate: Rule(partial(_concatenate, False)),
     np.delete: _delete,
     np.diag: _diagonal,
-    np.diff: lambda array, /: _row(array)[1:] - _row(array)[:-1],
+    np.diff: _differences,
     np.flip: lambda array, /: _row(array)[::-1],
     np.fliplr: lambda array, /: np.asarray(array)[:, ::-1],
     np.flipud: lambda array, /: np.asarray(array)[::-1],
