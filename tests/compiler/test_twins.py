@@ -22,6 +22,7 @@ from oddsmith.compiler.library import (
     formatting,
     heaps,
     iteration,
+    parsing,
     text_methods,
 )
 from oddsmith.compiler.library.intrinsics import HandOver
@@ -425,16 +426,16 @@ def numerals(s, *extras):
 def test_parsing_ints():
     s = Scene(5)
     texts = numerals(s, "_", "_", "0x", "0B", "0o", "f", "Z", "`", "{", "é", ":")
-    agree(int, text_methods.parse_int, ([each] for each in texts))
-    agree(int, text_methods.parse_int, ((each, s.one(2, 8, 16, 16, 36, 1, 37)) for each in texts))
+    agree(int, parsing.parse_int, ([each] for each in texts))
+    agree(int, parsing.parse_int, ((each, s.one(2, 8, 16, 16, 36, 1, 37)) for each in texts))
 
 
 def test_parsing_floats():
     s = Scene(6)
     texts = numerals(s, ".", ".", "e", "E-", "inf", "NaN", "Infinity", "e1_")
-    agree(float, text_methods.parse_float, ([each] for each in texts), handed_over=0.05)
+    agree(float, parsing.parse_float, ([each] for each in texts), handed_over=0.05)
     texts = [f"{s.uniform(-1e3, 1e3):.{s.randint(0, 12)}{s.choice('fe')}}" for _ in range(CASES)]
-    agree(float, text_methods.parse_float, ([each] for each in texts))
+    agree(float, parsing.parse_float, ([each] for each in texts))
 
 
 def decimal(s):

@@ -11,7 +11,7 @@ from oddsmith.compiler.core.kinds import NONE, Value
 from oddsmith.compiler.core.llvm import F64
 from oddsmith.compiler.core.members import plain, special
 from oddsmith.compiler.core.merging import splitting
-from oddsmith.compiler.library import intrinsics, text_methods
+from oddsmith.compiler.library import intrinsics, parsing, text_methods
 from oddsmith.compiler.library.intrinsics import likely, product_error, rare, require, unchecked
 from oddsmith.compiler.library.text_methods import ZERO
 from oddsmith.compiler.values import texts
@@ -72,7 +72,7 @@ def _whole_number(text: str) -> int:
 
 @rare
 def _any_whole_number(text: str) -> int:
-    return text_methods.parse_int(text)
+    return parsing.parse_int(text)
 
 
 @splitting()
@@ -80,7 +80,7 @@ def _int(code: Emitter, value: Value | None = None, /, base: Value | None = None
     if value is None:
         return 0
     if base or texts.is_text(code, value):
-        twin = text_methods.parse_int if base else _whole_number
+        twin = parsing.parse_int if base else _whole_number
         return _parsed(code, int, twin, value, *filter(None, [base]))
     if type(value.constant) in (int, bool):
         return int(value.constant)
@@ -96,7 +96,7 @@ def _float(code: Emitter, value: Value | None = None, /) -> Any:
 @splitting()
 def _to_float(code: Emitter, value: Value) -> Any:
     if texts.is_text(code, value):
-        return _parsed(code, float, text_methods.parse_float, value)
+        return _parsed(code, float, parsing.parse_float, value)
     return Value.of(FLOAT, as_float(code, special(code, value, "__float__")))
 
 

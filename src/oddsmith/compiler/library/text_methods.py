@@ -1,9 +1,8 @@
-"""The methods of `str`, and parsing numbers.
+"""The methods of `str`.
 
 Making a string is costly, so these work on code points and make each result once.
 """
 
-import math
 from collections.abc import Callable
 from operator import index
 from typing import Any
@@ -13,53 +12,53 @@ from oddsmith.compiler.library.intrinsics import code_at, require, text_of
 Bound = int | None
 
 PLUS, MINUS, POINT, ZERO = map(ord, "+-.0")
-_LINE_FEED, _RETURN, _UNDERSCORE, _SMALL_A, _SMALL_E = map(ord, "\n\r_ae")
+_LINE_FEED, _RETURN = map(ord, "\n\r")
 POWERS_OF_TEN = tuple(float(10**power) for power in range(23))  # all that a float holds exactly
 
 # Categories of characters. They are bits, so that one test covers several.
-_OTHER, _DIGIT, _UPPER, _LOWER, _CASELESS = 1, 2, 4, 8, 16
-_CASED = _UPPER | _LOWER
+OTHER, DIGIT, UPPER, LOWER, CASELESS = 1, 2, 4, 8, 16
+_CASED = UPPER | LOWER
 _CASE_OFFSET = 32
 
 # The first and last code point, and the category. All are printable, none is a digit, and the two
 # cases of a letter are `_CASE_OFFSET` apart.
 _RANGES = (
-    (0x2500, 0x2775, _OTHER),  # shapes, suits, dice and chess pieces
-    (0x4E00, 0x9FFF, _CASELESS),  # CJK ideographs
-    (0x3041, 0x3096, _CASELESS),  # hiragana
-    (0x30A1, 0x30FA, _CASELESS),  # katakana
-    (0x30FB, 0x30FB, _OTHER),
-    (0x30FC, 0x30FF, _CASELESS),
-    (0x3001, 0x3004, _OTHER),  # CJK punctuation
-    (0x3008, 0x3020, _OTHER),
-    (0xAC00, 0xD7A3, _CASELESS),  # Hangul
-    (0xA1, 0xA9, _OTHER),  # Latin-1
-    (0xAE, 0xB1, _OTHER),
-    (0xB6, 0xB8, _OTHER),
-    (0xC0, 0xD6, _UPPER),
-    (0xD7, 0xD7, _OTHER),
-    (0xD8, 0xDE, _UPPER),
-    (0xE0, 0xF6, _LOWER),
-    (0xF7, 0xF7, _OTHER),
-    (0xF8, 0xFE, _LOWER),
-    (0x410, 0x42F, _UPPER),  # Cyrillic
-    (0x430, 0x44F, _LOWER),
-    (0x2010, 0x2027, _OTHER),  # punctuation
-    (0x2030, 0x205E, _OTHER),
-    (0x20A0, 0x20C0, _OTHER),  # currencies
-    (0x2190, 0x2426, _OTHER),  # arrows and mathematics
-    (0x2794, 0x2B73, _OTHER),
-    (0xFE00, 0xFE0F, _OTHER),  # variation selectors, which follow many emoji
-    (0x1F000, 0x1F02B, _OTHER),  # mahjong tiles
-    (0x1F030, 0x1F093, _OTHER),  # dominoes
-    (0x1F0A0, 0x1F0AE, _OTHER),  # playing cards
-    (0x1F0B1, 0x1F0BF, _OTHER),
-    (0x1F0C1, 0x1F0CF, _OTHER),
-    (0x1F0D1, 0x1F0F5, _OTHER),
-    (0x1F300, 0x1F6D7, _OTHER),  # emoji
-    (0x1F7E0, 0x1F7EB, _OTHER),
-    (0x1F900, 0x1FA53, _OTHER),
-    (0x1FA90, 0x1FAAC, _OTHER),
+    (0x2500, 0x2775, OTHER),  # shapes, suits, dice and chess pieces
+    (0x4E00, 0x9FFF, CASELESS),  # CJK ideographs
+    (0x3041, 0x3096, CASELESS),  # hiragana
+    (0x30A1, 0x30FA, CASELESS),  # katakana
+    (0x30FB, 0x30FB, OTHER),
+    (0x30FC, 0x30FF, CASELESS),
+    (0x3001, 0x3004, OTHER),  # CJK punctuation
+    (0x3008, 0x3020, OTHER),
+    (0xAC00, 0xD7A3, CASELESS),  # Hangul
+    (0xA1, 0xA9, OTHER),  # Latin-1
+    (0xAE, 0xB1, OTHER),
+    (0xB6, 0xB8, OTHER),
+    (0xC0, 0xD6, UPPER),
+    (0xD7, 0xD7, OTHER),
+    (0xD8, 0xDE, UPPER),
+    (0xE0, 0xF6, LOWER),
+    (0xF7, 0xF7, OTHER),
+    (0xF8, 0xFE, LOWER),
+    (0x410, 0x42F, UPPER),  # Cyrillic
+    (0x430, 0x44F, LOWER),
+    (0x2010, 0x2027, OTHER),  # punctuation
+    (0x2030, 0x205E, OTHER),
+    (0x20A0, 0x20C0, OTHER),  # currencies
+    (0x2190, 0x2426, OTHER),  # arrows and mathematics
+    (0x2794, 0x2B73, OTHER),
+    (0xFE00, 0xFE0F, OTHER),  # variation selectors, which follow many emoji
+    (0x1F000, 0x1F02B, OTHER),  # mahjong tiles
+    (0x1F030, 0x1F093, OTHER),  # dominoes
+    (0x1F0A0, 0x1F0AE, OTHER),  # playing cards
+    (0x1F0B1, 0x1F0BF, OTHER),
+    (0x1F0C1, 0x1F0CF, OTHER),
+    (0x1F0D1, 0x1F0F5, OTHER),
+    (0x1F300, 0x1F6D7, OTHER),  # emoji
+    (0x1F7E0, 0x1F7EB, OTHER),
+    (0x1F900, 0x1FA53, OTHER),
+    (0x1FA90, 0x1FAAC, OTHER),
 )
 _WIDE_SPACES = (0x85, 0xA0, 0x1680, 0x2028, 0x2029, 0x202F, 0x205F, 0x3000)
 
@@ -75,8 +74,8 @@ def category(code: int) -> int:
     if code >= 128:
         return _wide_category(code)
     if 97 <= code <= 122:
-        return _LOWER
-    return _UPPER if 65 <= code <= 90 else _DIGIT if 48 <= code <= 57 else _OTHER
+        return LOWER
+    return UPPER if 65 <= code <= 90 else DIGIT if 48 <= code <= 57 else OTHER
 
 
 def _wide_category(code: int) -> int:
@@ -87,7 +86,7 @@ def _wide_category(code: int) -> int:
         is_space(code),
         "needs the Unicode properties of a rare character; look it up in a dict of your own",
     )
-    return _OTHER
+    return OTHER
 
 
 def _length(text: str) -> int:
@@ -403,17 +402,17 @@ def _recased(text: str, at_start: int, in_word: int, after_word: int) -> str:
     for position in range(len(codes)):
         found = category(codes[position])
         if found & swapped:
-            codes[position] += _CASE_OFFSET if found == _UPPER else -_CASE_OFFSET
+            codes[position] += _CASE_OFFSET if found == UPPER else -_CASE_OFFSET
         swapped = in_word if found & _CASED else after_word
     return text_of(codes)
 
 
 def upper(text: str, /) -> str:
-    return _recased(text, _LOWER, _LOWER, _LOWER)
+    return _recased(text, LOWER, LOWER, LOWER)
 
 
 def lower(text: str, /) -> str:
-    return _recased(text, _UPPER, _UPPER, _UPPER)
+    return _recased(text, UPPER, UPPER, UPPER)
 
 
 def swapcase(text: str, /) -> str:
@@ -421,11 +420,11 @@ def swapcase(text: str, /) -> str:
 
 
 def capitalize(text: str, /) -> str:
-    return _recased(text, _LOWER, _UPPER, _UPPER)
+    return _recased(text, LOWER, UPPER, UPPER)
 
 
 def title(text: str, /) -> str:
-    return _recased(text, _LOWER, _UPPER, _LOWER)
+    return _recased(text, LOWER, UPPER, LOWER)
 
 
 def _categories(text: str) -> int:
@@ -436,29 +435,29 @@ def _categories(text: str) -> int:
 
 
 def isdigit(text: str, /) -> bool:
-    return _categories(text) == _DIGIT
+    return _categories(text) == DIGIT
 
 
 def isnumeric(text: str, /) -> bool:
     found = _categories(text)
-    require(not found & _CASELESS, "asks whether CJK text is numeric")
-    return found == _DIGIT
+    require(not found & CASELESS, "asks whether CJK text is numeric")
+    return found == DIGIT
 
 
 def isalpha(text: str, /) -> bool:
-    return len(text) > 0 and not _categories(text) & (_OTHER | _DIGIT)
+    return len(text) > 0 and not _categories(text) & (OTHER | DIGIT)
 
 
 def isalnum(text: str, /) -> bool:
-    return len(text) > 0 and not _categories(text) & _OTHER
+    return len(text) > 0 and not _categories(text) & OTHER
 
 
 def isupper(text: str, /) -> bool:
-    return _categories(text) & _CASED == _UPPER
+    return _categories(text) & _CASED == UPPER
 
 
 def islower(text: str, /) -> bool:
-    return _categories(text) & _CASED == _LOWER
+    return _categories(text) & _CASED == LOWER
 
 
 def isspace(text: str, /) -> bool:
@@ -466,85 +465,6 @@ def isspace(text: str, /) -> bool:
         if not is_space(code_at(text, position)):
             return False
     return len(text) > 0
-
-
-# Parsing numbers
-
-
-def parse_int(text: str, base: int = 10) -> int:
-    """`int(text, base)`."""
-    if index(base) == 10 and 0 < len(text) <= 18:
-        value = 0
-        for position in range(len(text)):
-            digit = code_at(text, position) - ZERO
-            if not 0 <= digit <= 9:
-                break
-            value = 10 * value + digit
-        else:
-            return value
-    return _parse_any_int(text, index(base))
-
-
-def _unsigned(text: str) -> tuple[int, str]:
-    """A number's sign, and the rest of it in lower case with no space around."""
-    require(len(text) <= 640, "parses a very long number")  # the lowest limit Python can be given
-    for position in range(len(text)):
-        if 28 <= code_at(text, position) <= 31:  # white space to `strip`, but not to `int`
-            raise ValueError
-    body = lower(strip(text))
-    if len(body) and code_at(body, 0) in (PLUS, MINUS):
-        return -1 if code_at(body, 0) == MINUS else 1, body[1:]
-    return 1, body
-
-
-def _parse_any_int(text: str, base: int) -> int:
-    require(base != 0, "parses an int in base 0; give the base")
-    if not 2 <= base <= 36:
-        raise ValueError
-    sign, body = _unsigned(text)
-    prefix = "0x" if base == 16 else "0o" if base == 8 else "0b" if base == 2 else ""
-    start = len(prefix) if startswith(body, prefix) else 0
-    value = 0
-    needs_digit = start == 0  # an underscore may follow only a digit or the prefix
-    for position in range(start, len(body)):
-        code = code_at(body, position)
-        if code != _UNDERSCORE or needs_digit:
-            digit = code - ZERO if category(code) == _DIGIT else code - _SMALL_A + 10
-            if not (0 <= digit < base and category(code) & (_DIGIT | _LOWER)):
-                raise ValueError
-            value = base * value + digit
-        needs_digit = code == _UNDERSCORE
-    if needs_digit or start == len(body):
-        raise ValueError
-    return sign * value
-
-
-def parse_float(text: str) -> float:
-    """`float(text)`, where it is one operation on two exact floats (Clinger's fast path)."""
-    sign, body = _unsigned(text)
-    if body in ("inf", "infinity", "nan"):
-        return math.copysign(math.nan if body == "nan" else math.inf, sign)
-    significand = digits = exponent = 0
-    after_point = False
-    for position in range(len(body)):
-        code = code_at(body, position)
-        require(code != _UNDERSCORE, "parses a float with an underscore")
-        if 0 <= code - ZERO <= 9:
-            significand = 10 * significand + code - ZERO
-            digits += 1
-            exponent -= 1 if after_point else 0
-        elif code == POINT and not after_point:
-            after_point = True
-        elif code == _SMALL_E and not isspace(body[position + 1 : position + 2]):
-            exponent += parse_int(body[position + 1 :])
-            break
-        else:
-            raise ValueError
-    if digits == 0:
-        raise ValueError
-    require(significand <= 2**53 and abs(exponent) <= 22, "parses a float with too many digits")
-    scale = POWERS_OF_TEN[abs(exponent)]
-    return sign * (significand * scale if exponent >= 0 else significand / scale)
 
 
 METHODS: dict[str, Callable[..., Any]] = {
