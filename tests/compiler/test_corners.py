@@ -886,3 +886,25 @@ def test_a_program_is_not_reused_after_a_change_to_what_a_static_special_method_
     assert_compiles(model, 20)
     K = 2
     assert_compiles(model, 20)
+
+
+@pytest.mark.parametrize("typed", [False, True])
+@pytest.mark.parametrize("maxsize", [None, 50])
+@pytest.mark.parametrize(
+    "call", [lambda f, n: f(n), lambda f, n: f(n, 2), lambda f, n: f(n, times=2)]
+)
+def test_a_cache_that_was_filled_before_its_data_changed_keeps_its_answers(call, maxsize, typed):
+    BONUS = 3
+
+    @functools.lru_cache(maxsize, typed)
+    def pay(n, times=1):
+        return (n * times + BONUS, "coins")
+
+    def model(rng):
+        return call(pay, rng.die(6))[0]
+
+    assert_compiles(model, 100)
+    BONUS = 5
+    assert "cache holds answers" in compare_twins(model, 100)[0].reason
+    pay.cache_clear()
+    assert_compiles(model, 100)

@@ -3,9 +3,10 @@
 import copy  # noqa: F401
 import heapq  # noqa: F401
 import itertools  # noqa: F401
+import logging
 import math
 import operator  # noqa: F401
-from collections import Counter, OrderedDict, defaultdict, deque
+from collections import Counter, OrderedDict, defaultdict, deque, namedtuple
 from dataclasses import dataclass, field, replace  # noqa: F401
 from enum import Enum
 from functools import cmp_to_key, partial, reduce, total_ordering  # noqa: F401
@@ -371,3 +372,31 @@ class Rank:
 
     def digest(self):
         return mix(80, self.level)
+
+
+class Token:
+    """Its `__new__` hands back a token that it is given, which `__init__` then runs on again."""
+
+    def __new__(cls, worth, like=None):
+        if like is not None:
+            return like
+        token = super().__new__(cls)
+        token.minted = worth
+        return token
+
+    def __init__(self, worth, like=None):
+        self.worth = worth
+
+    def digest(self):
+        return digest((self.minted, self.worth))
+
+
+def trick(first, second):
+    Trick = namedtuple("Trick", "led won")
+    return Trick(first, won=second)
+
+
+def quiet_logger():
+    logger = logging.getLogger("random programs")
+    logger.setLevel(logging.WARNING)
+    return logger

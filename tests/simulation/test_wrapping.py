@@ -13,9 +13,11 @@ from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 from types import SimpleNamespace
 
+import numba
 import numpy as np
 import pytest
 import scipy.stats
+from numpy import asarray
 
 import oddsmith as od
 from examples.craps import craps
@@ -365,3 +367,37 @@ def test_other_models_are_left_alone():
         "assert 'oddsmith.model.wrapping' not in sys.modules"
     )
     subprocess.run([sys.executable, "-c", program], check=True)
+
+
+NARROWINGS = [
+    lambda rng: int(np.array(PAYS[: rng.die(4)], np.int8)[-1]),
+    lambda rng: int(np.array([PAYS[: rng.die(4)]], dtype="int8")[0, -1]),
+    lambda rng: int(np.ascontiguousarray(PAYS[: rng.die(4)], np.uint8)[-1]),
+    lambda rng: int(asarray(PAYS[: rng.die(4)], dtype=np.int8)[-1]),
+]
+
+
+@pytest.mark.parametrize("model", NARROWINGS)
+@pytest.mark.parametrize(
+    "verb", [od.exact, od.simulate, lambda model: od.simulate(model, compile=False)]
+)
+def test_a_constructor_may_not_narrow_an_array_past_its_values(model, verb):
+    originals = np.array, asarray
+    with pytest.raises(od.ModelError, match=r"500 does not fit in u?int8"):
+        verb(model)
+    assert np.array is originals[0]
+    assert asarray is originals[1]
+
+
+def test_a_constructor_may_narrow_an_array_whose_values_fit():
+    def model(rng):
+        return int(np.array(PAYS[:3], np.int8)[rng.below(3)] + np.array(LEVELS, np.int8)[0])
+
+    assert set(od.exact(model).probabilities) == {6, 21, 101}
+    assert set(od.simulate(model, trials=1000, seed=1).histogram) == {6, 21, 101}
+
+
+def test_numba_can_compile_a_constructor_during_a_trial():
+    total = numba.njit(lambda n: np.array([n, 1]).sum() + asarray([n]).sum())
+    with strictly(Model.of(NARROWINGS[-1], {})):
+        assert total(3) == 7

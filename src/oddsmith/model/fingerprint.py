@@ -1,5 +1,6 @@
 """Keys for what is kept from one run to the next, which must never serve yesterday's data."""
 
+import functools
 from collections import defaultdict
 from collections.abc import Collection, Hashable, Iterable, Iterator
 from enum import Enum
@@ -82,6 +83,8 @@ def _key(inventory: Inventory, left_out: set[int]) -> Hashable:
         for it, thing in inventory.foreign
         if _goes_by_identity(type(thing)) and id(it) not in left_out
     ]
+    # Two caches of one function may hold different answers.
+    markers += [it for _, _, it in inventory.objects if type(it) is functools._lru_cache_wrapper]
     return tuple(data), tuple(code), tuple(inventory.classes), tuple(markers)
 
 

@@ -25,6 +25,7 @@ import numpy as np
 
 from oddsmith.model.bytecode import Reference, nested_code, references
 from oddsmith.model.model import Model
+from oddsmith.model.patching import StandIn
 from oddsmith.sampling.discrete import Discrete
 
 PARAMS = "params"  # the group of the digests of a model's parameters
@@ -107,6 +108,7 @@ class Inventory:
         pending = [reference.value]
         while pending:
             value = pending.pop()
+            value = value.original if type(value) is StandIn else value
             if type(value) in _ATOMS:
                 digest.update(_text(value))
             elif id(value) in seen:

@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Iterable
-from types import ModuleType
+from types import BuiltinFunctionType, ModuleType
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -11,12 +11,14 @@ import numpy as np
 from oddsmith.model.bytecode import Reference
 from oddsmith.model.inventory import Inventory
 from oddsmith.model.model import Model
+from oddsmith.model.patching import StandIn
 from oddsmith.sampling.discrete import Discrete
 
 _WITHOUT_NUMPY = {"oddsmith", *sys.stdlib_module_names}  # any other library may return an array
 _GIVING_ARRAYS = {"sample", "counts", "chances"}  # attributes of oddsmith's own tables
 
 _verdicts = WeakKeyDictionary[Model, bool]()
+_imports = WeakKeyDictionary[Model, list[tuple[dict[str, Any], str]]]()
 
 
 class NumpyUse(Inventory):
@@ -27,6 +29,12 @@ class NumpyUse(Inventory):
         super().__init__(model)
         packages = {_package(thing) for _, thing in self.foreign}
         has_tables = self._has_tables or "oddsmith" in packages
+        _imports[model] = [
+            (function.__globals__, name)
+            for function in (self.functions if "numpy" in packages else ())
+            for name in self.names & function.__globals__.keys()
+            if isinstance(function.__globals__[name], BuiltinFunctionType | StandIn)
+        ]
         _verdicts[model] = bool(
             self._has_arrays
             or packages - _WITHOUT_NUMPY
@@ -43,6 +51,11 @@ def may_use_numpy(model: Model) -> bool:
     if model not in _verdicts:
         NumpyUse(model)
     return _verdicts[model]
+
+
+def imported_builtins(model: Model) -> list[tuple[dict[str, Any], str]]:
+    """The globals by which a model that uses NumPy calls functions written in C."""
+    return _imports[model] if may_use_numpy(model) else []
 
 
 def _package(thing: Any) -> str:

@@ -111,6 +111,13 @@ def in_astype(_: Call, array: Any, /, dtype: Any, *args: Any, **options: Any) ->
     return _outside(array, np.dtype(dtype))
 
 
+def in_constructor(_: Call, /, *args: Any, **options: Any) -> Misfit | None:
+    """A function such as `array`, which takes values and then a dtype."""
+    dtype = args[1] if len(args) > 1 else options.get("dtype")
+    values = args[0] if args else options.get("object", options.get("a"))
+    return None if dtype is None else _outside(values, np.dtype(dtype))
+
+
 def in_assignment(_: Call, target: Any, key: Any, values: Any, /) -> Misfit | None:
     misfit = _outside(values, (target.base if isinstance(target, np.flatiter) else target).dtype)
     return misfit if misfit and np.size(target[key]) else None
@@ -159,9 +166,10 @@ def _is_equal(result: Any, expected: Any) -> bool:
 
 
 def _outside(values: Any, dtype: Any) -> Misfit | None:
-    if dtype.kind not in "iu" or not isinstance(values, _ARRAY_LIKE):
+    if dtype.kind in "iu" and isinstance(values, list | tuple):
+        return next(filter(None, (_outside(each, dtype) for each in values)), None)
+    if dtype.kind not in "iu" or not isinstance(values, _NUMPY):
         return None  # NumPy itself checks Python's numbers
-    values = np.asarray(values)
     if values.dtype != dtype and values.dtype.kind in "iuf" and values.size:
         limits = np.iinfo(dtype)
         for extreme in values.min().item(), values.max().item():

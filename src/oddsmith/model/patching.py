@@ -1,8 +1,9 @@
-"""Replaces methods of NumPy's types for a while, which Python allows only for its own classes."""
+"""Replaces NumPy's functions, and the methods of its types, for a while."""
 
 import ctypes
 import threading
-from collections.abc import Iterator, Mapping
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
@@ -11,6 +12,51 @@ _WORD = ctypes.sizeof(ctypes.c_void_p)
 # The offsets of tp_as_sequence and tp_flags in a PyTypeObject, and of sq_ass_item in the former.
 _SEQUENCE, _FLAGS = (object.__basicsize__ + field * _WORD for field in (11, 19))
 _SET_ITEM = 5 * _WORD
+
+
+class StandIn:
+    """Is called in place of a built-in function, and equals it, so that compilers still know it."""
+
+    def __init__(self, original: Any, call: Callable[..., Any]) -> None:
+        self.original, self._call = original, call
+
+    def __call__(self, *args: Any, **options: Any) -> Any:
+        return self._call(*args, **options)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self.original, name)
+
+    def __eq__(self, other: object) -> bool:
+        return other is self or other is self.original
+
+    def __hash__(self) -> int:
+        return hash(self.original)
+
+
+class Rebinding:
+    """Binds names to stand-ins, while any thread is inside `applied` for them."""
+
+    def __init__(self) -> None:
+        self._lock, self._users = threading.Lock(), Counter[tuple[int, str]]()
+
+    @contextmanager
+    def applied(self, names: Iterable[tuple[dict[str, Any], str, StandIn]]) -> Iterator[None]:
+        bound = []
+        try:
+            with self._lock:
+                for namespace, name, stand_in in names:
+                    if stand_in == namespace.get(name):
+                        bound.append((namespace, name, stand_in))
+                        self._users[id(namespace), name] += 1
+                        namespace[name] = stand_in
+            yield
+        finally:
+            with self._lock:
+                for namespace, name, stand_in in bound:
+                    self._users[id(namespace), name] -= 1
+                    if not self._users[id(namespace), name]:
+                        del self._users[id(namespace), name]
+                        namespace[name] = stand_in.original
 
 
 class Patches:

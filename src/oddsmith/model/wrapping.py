@@ -1,8 +1,8 @@
 """Makes it an error for NumPy's integers to wrap around in a model's code.
 
 NumPy reports only the + - * of its scalars. Its other integer arithmetic goes through a few
-methods, above all the call of a ufunc. While a trial plays, those are replaced by versions that
-check first. For other threads and other libraries, they only pass the call on.
+methods and constructors. While a trial plays, those are replaced by versions that check first. For
+other threads and other libraries, they only pass the call on.
 """
 
 import functools
@@ -18,8 +18,9 @@ import numpy as np
 
 from oddsmith.model import overflow
 from oddsmith.model.model import Model
+from oddsmith.model.numpy_use import imported_builtins
 from oddsmith.model.overflow import Call
-from oddsmith.model.patching import Patches
+from oddsmith.model.patching import Patches, Rebinding, StandIn
 from oddsmith.model.places import in_library
 
 # The package of the model that this thread is playing, which is the user's even when installed.
@@ -28,6 +29,7 @@ _playing = ContextVar[str | None]("playing", default=None)
 # Code that does arithmetic on its caller's behalf, and the parts of it that wrap on purpose.
 _AGENTS = {"numpy", *sys.stdlib_module_names}
 _DELIBERATE = ("numpy.random", "numpy.lib._histograms")
+_OURS = (__name__, StandIn.__module__)
 _SOLVER = "oddsmith.solver.states."  # which makes a model's calls for it
 
 # The functions that reach neither a ufunc nor a method of an array.
@@ -38,13 +40,16 @@ _FUNCTIONS: dict[Any, Call] = {
     ),
     **dict.fromkeys((np.copyto, np.putmask, np.place), overflow.in_update),
 }
+_CONSTRUCTORS = ("array", "asarray", "asanyarray", "ascontiguousarray", "asfortranarray")
 
 
 @contextmanager
 def no_wrapping(model: Model) -> Iterator[None]:
     token = _playing.set(str(model.entry and model.entry.__module__).partition(".")[0])
+    names = [(vars(np), name) for name in _CONSTRUCTORS] + imported_builtins(model)
+    stand_ins = [(home, name, it) for home, name in names if (it := _STAND_INS.get(home[name]))]
     try:
-        with _PATCHES.applied():
+        with _PATCHES.applied(), _REBINDING.applied(stand_ins):
             yield
     finally:
         _playing.reset(token)
@@ -78,7 +83,7 @@ def _in_listed_function(
     return check(partial(call, function), *args, **options) if check else None
 
 
-def _checked(kind: type, name: str, check: Call) -> Call:
+def _checked(kind: Any, name: str, check: Call) -> Call:
     # `object.__init__` refuses arguments once it is overridden, and has nothing to do.
     original: Call = (lambda *_, **__: None) if name == "__init__" else getattr(kind, name)
 
@@ -109,7 +114,7 @@ def _is_for_the_model(frame: FrameType | None, package: str) -> bool:
         home = module.partition(".")[0]
         if module.startswith(_SOLVER) or home == package != "oddsmith":
             return True
-        if module.startswith(_DELIBERATE) or not (home in _AGENTS or module == __name__):
+        if module.startswith(_DELIBERATE) or not (home in _AGENTS or module in _OURS):
             break
         frame = frame.f_back
     return False
@@ -125,3 +130,8 @@ def _error(misfit: overflow.Misfit) -> FloatingPointError:
 
 
 _PATCHES = Patches({(kind, name): _checked(kind, name, check) for kind, name, check in _checks()})
+_STAND_INS = {
+    vars(np)[name]: StandIn(vars(np)[name], _checked(np, name, overflow.in_constructor))
+    for name in _CONSTRUCTORS
+}
+_REBINDING = Rebinding()

@@ -1,0 +1,115 @@
+"""Calls of functions under `functools.cache` and `lru_cache`."""
+
+import functools
+import gc
+import inspect
+import operator
+from typing import Any
+
+from oddsmith.compiler.core.emitter import Emitter, Rule
+from oddsmith.compiler.core.errors import Unsupported
+from oddsmith.compiler.core.kinds import Value
+from oddsmith.compiler.core.llvm import I64, POINTER
+from oddsmith.compiler.library.copying import frozen
+from oddsmith.compiler.values.objects import Instance
+from oddsmith.compiler.values.tuples import Tuple
+from oddsmith.model.fingerprint import values_key
+from oddsmith.model.model import Model
+
+
+class _Answer:
+    """What a cache without arguments holds, as an attribute, so that it is looked at again."""
+
+    def __init__(self, cache: Any) -> None:
+        self._cache = cache
+
+    @property
+    def value(self) -> Any:
+        return self._cache() if self._cache.cache_info().currsize else None
+
+
+class _Freshness:
+    """Whether a cache holds what its function would give now, which is what compiled code gives."""
+
+    def __init__(self, cache: Any, model: Model) -> None:
+        self._cache, self._model = cache, model
+
+    @property
+    def value(self) -> bool:
+        cache, model = self._cache, self._model
+        calls = [_call_of(key, cache.cache_parameters()["typed"]) for key in _keys(cache)]
+        try:
+            kept = [cache(*values, **named) for values, named in calls]
+            fresh = [cache.__wrapped__(*values, **named) for values, named in calls]
+        except Exception:
+            return False
+        return all(map(functools.partial(_is_alike, model), kept, fresh))
+
+
+def _is_alike(model: Model, old: Any, new: Any) -> bool:
+    if type(old) is type(new) and type(old) in (bool, int, float, str) and old == new:
+        return True
+    return values_key(model, [old]) == values_key(model, [new])
+
+
+def _keys(cache: Any) -> list[Any]:
+    """Python offers no way to list them, but the garbage collector has to see their dict."""
+    dicts = [each for each in gc.get_referents(cache) if type(each) is dict]
+    return [*[each for each in dicts if each is not vars(cache)][-1]]
+
+
+def _call_of(key: Any, is_typed: bool) -> tuple[tuple[Any, ...], dict[str, Any]]:
+    """A key is a lone argument, or else: arguments, a marker, names and values, and all types."""
+    if type(key) is not tuple:
+        return (key,), {}
+    marker = next((at for at, each in enumerate(key) if type(each) is object), None)
+    if marker is None:
+        return key[: len(key) // (1 + is_typed)], {}
+    named = (len(key) - 1 - marker * (1 + is_typed)) // (2 + is_typed)
+    pairs = key[marker + 1 :][: 2 * named]
+    return key[:marker], dict(zip(pairs[::2], pairs[1::2], strict=True))
+
+
+@Rule
+def cached_call(code: Emitter, cache: Value, /, *values: Value, **named: Value) -> Any:
+    """Compiled code keeps its own answers, for one trial."""
+    knowledge, function, given = code.knowledge, cache.constant, (*values, *named.values())
+    usage = function.cache_info()
+    if not given and usage.currsize == 1 and not inspect.signature(function).parameters:
+        return knowledge.read(
+            knowledge.once((_Answer, function), lambda: _Answer(function)), "value"
+        )
+    freshness = knowledge.once(
+        (_Freshness, function), lambda: _Freshness(function, knowledge.model)
+    )
+    if not knowledge.read(freshness, "value"):
+        raise Unsupported(
+            f"calls `{function.__name__}`, whose cache holds answers that it would no longer give",
+            f"call {function.__name__}.cache_clear() after changing what it reads",
+        )
+    if not all(map(str.isidentifier, named)):
+        raise Unsupported("calls a cached function with * or **", "pass the arguments one by one")
+    answers = _answers(code, (function, len(values), *named))
+    key = Tuple.of(*given, *(code.call(type, each) for each in given))
+    if usage.maxsize is not None and any(isinstance(it, Instance) for it in key.kind.within()):
+        # What Python has forgotten, it works out again, from objects that may have changed.
+        fits = code.call(operator.lt, code.call(len, answers), usage.maxsize)
+        code.guard(fits.word, "fills a cache of objects; give it maxsize=None")
+    work = code.call(functools.partial, function.__wrapped__, *values, **named)
+    return code.call(_remembered, answers, key, work)
+
+
+def _answers(code: Emitter, key: Any) -> Value:
+    """A dict that lasts for the trial."""
+    slot, cell = code.slot((_answers, key), is_cleared=True), code.knowledge.cell((_answers, key))
+    with code.rarely(code.compare("eq", code.load_word(I64, slot, "context"), 0)):
+        code.store_word(code.admit(cell, code.call(dict)).word, slot, "context")
+    return Value.of(cell.kind, code.load_word(POINTER, slot, "context"))
+
+
+def _remembered(answers: dict[Any, Any], key: Any, work: Any) -> Any:
+    if key not in answers:
+        answer = work()
+        frozen(answer)
+        answers[key] = answer
+    return answers[key]
