@@ -151,3 +151,48 @@ def test_rounding_goes_to_even_and_keeps_the_sign_of_zero():
         x = (rng.die(13) - 7) / 4
         rounded = np.round(x), np.floor(x), np.ceil(x), np.sign(x)
         return *rounded, math.copysign(1, rounded[2])
+
+
+def compare_catching(play):
+    """Compare a function of a roll, in a model that goes on after whatever it raises."""
+
+    def model(rng):
+        try:
+            return play(rng.die(3))
+        except ValueError:
+            return -1
+        except Exception:
+            return -2
+
+    compare_twins(model, trials=20)
+
+
+def filled_with_none(n):
+    array = np.zeros(n)
+    array[:] = None
+    return len(array)
+
+
+@pytest.mark.parametrize(
+    "play",
+    [
+        lambda n: np.zeros([n, 3]).size,
+        lambda n: np.sum(n),
+        lambda n: TABLE.reshape([3, 4]).size,
+        lambda n: TABLE.sum(axis=(0, 1)),
+        lambda n: np.repeat([1, 2], [n, 1]).size,
+        lambda n: np.arange(0, 5, n - 1).size,
+        lambda n: np.bincount(np.zeros(0, int), minlength=n).size,
+        filled_with_none,
+        lambda n: TABLE.copy("C").size,
+        lambda n: np.zeros(n > 1).size,
+        lambda n: np.arange(1).reshape().size,
+        lambda n: np.reshape(TABLE, 2, 6).size,
+        lambda n: TABLE.sum(axis=True)[0],
+        lambda n: np.searchsorted(TABLE, n),
+        lambda n: np.bincount([1], minlength=1.5).size,
+        lambda n: np.zeros((2, 2)).fill([1, n]) is None,
+    ],
+)
+def test_a_model_catches_only_what_numpy_raises(play):
+    compare_catching(play)

@@ -1,6 +1,7 @@
 """NumPy's functions of a whole array: sums in its own order, extremes, sorts and searches."""
 
 import math
+import operator
 from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -14,7 +15,15 @@ from oddsmith.compiler.core.errors import Unsupported
 from oddsmith.compiler.core.kinds import Value
 from oddsmith.compiler.core.merging import splitting
 from oddsmith.compiler.library.intrinsics import require
-from oddsmith.compiler.values.arrays import Array, item_type, like, new_array, rows_of
+from oddsmith.compiler.values.arrays import (
+    Array,
+    all_uncaught,
+    item_type,
+    like,
+    new_array,
+    rows_of,
+    size_from,
+)
 from oddsmith.compiler.values.numbers import (
     INT,
     Number,
@@ -147,7 +156,7 @@ def _whole_numbers(source: Any) -> Any:
 def _bincount(source: Any, /, *, minlength: int = 0) -> Any:
     values = _whole_numbers(source)
     require(values.min() >= 0 and minlength >= 0, "counts negative numbers")
-    counts = np.zeros(max(int(values.max()) + 1, minlength), np.int64)
+    counts = np.zeros(max(int(values.max()) + 1, operator.index(minlength)), np.int64)
     for each in values:
         counts[each] += 1
     return counts
@@ -191,7 +200,8 @@ def _is_equal(a: Any, b: Any, /) -> bool:
 
 
 def _search(source: Any, value: Any, /, side: str = "left") -> Any:
-    values = list(_numbers(source))
+    values = list(_numbers(array := _asarray(source)))
+    require(array.ndim == 1, "searches a table; do it for each row")
     require(not isinstance(value, np.ndarray), "searches for many values; write a loop")
     require(value == value and side in ("left", "right"), "searches for NaN, or from no side")
     return np.int64((bisect_left if side == "left" else bisect_right)(values, value))
@@ -210,7 +220,7 @@ def _along(reduce: Callable[[Any], Any], source: Any, axis: Any) -> Any:
 def _reduce(reduce: Any, code: Emitter, source: Value, /, axis: Value | None = None) -> Value:
     if axis is None or axis.constant is None:
         return code.call(reduce, source)
-    return code.call(_along, reduce, source, axis)
+    return code.call(_along, reduce, source, size_from(code, axis))
 
 
 def _running_sums(source: Any, /) -> Any:
@@ -242,25 +252,29 @@ _SHARED: dict[str, Any] = {  # each is a function and a method
     "searchsorted": _search,
 }
 METHODS: dict[type, dict[str, Any]] = {
-    np.ndarray: {
-        **_SHARED,
-        "astype": lambda array, dtype, /: np.array(array, dtype),
-        "sort": _sort,
-        "tolist": _to_list,
+    np.ndarray: all_uncaught(
+        {
+            **_SHARED,
+            "astype": lambda array, dtype, /: np.array(array, dtype),
+            "sort": _sort,
+            "tolist": _to_list,
+        }
+    )
+}
+FUNCTIONS: dict[Any, Any] = all_uncaught(
+    {
+        **{getattr(np, name): compiled for name, compiled in _SHARED.items()},
+        np.amax: _SHARED["max"],
+        np.amin: _SHARED["min"],
+        np.argwhere: _argwhere,
+        np.array_equal: _is_equal,
+        np.bincount: _bincount,
+        np.isin: _isin,
+        np.unique: Rule(_unique),
+        np.arange: Rule(_arange),
+        np.asarray: _asarray,
+        np.count_nonzero: Rule(partial(_reduce, _count_nonzero)),
+        np.sort: _sorted,
+        np.sqrt: _square_root,
     }
-}
-FUNCTIONS: dict[Any, Any] = {
-    **{getattr(np, name): compiled for name, compiled in _SHARED.items()},
-    np.amax: _SHARED["max"],
-    np.amin: _SHARED["min"],
-    np.argwhere: _argwhere,
-    np.array_equal: _is_equal,
-    np.bincount: _bincount,
-    np.isin: _isin,
-    np.unique: Rule(_unique),
-    np.arange: Rule(_arange),
-    np.asarray: _asarray,
-    np.count_nonzero: Rule(partial(_reduce, _count_nonzero)),
-    np.sort: _sorted,
-    np.sqrt: _square_root,
-}
+)

@@ -13,7 +13,7 @@ from oddsmith.compiler.core.kinds import Value
 from oddsmith.compiler.core.members import COMPARISONS, OPERATORS, plain
 from oddsmith.compiler.core.merging import cases, splitting
 from oddsmith.compiler.library.intrinsics import require
-from oddsmith.compiler.values.arrays import Array, cast, new_array, shape_of, unfilled
+from oddsmith.compiler.values.arrays import Array, cast, new_array, shape_of, uncaught, unfilled
 from oddsmith.compiler.values.numbers import INT, Number, Operator, Rank, numpy_result
 from oddsmith.compiler.values.sequences import Seq
 from oddsmith.compiler.values.tuples import Tuple
@@ -165,6 +165,8 @@ METHODS: dict[type, dict[str, Any]] = {
 }
 FUNCTIONS: dict[Any, Any] = {
     **{ufunc: splitting(2)(partial(_function, ufunc)) for ufunc in _BY_ELEMENT},
-    np.clip: lambda x, low, high, /: np.minimum(np.maximum(np.asarray([x])[0], low), high),
+    np.clip: uncaught(
+        lambda x, low, high, /: np.minimum(np.maximum(np.asarray([x])[0], low), high)
+    ),
     np.where: _where,
 }

@@ -16,10 +16,12 @@ from oddsmith.compiler.values import tuples
 from oddsmith.compiler.values.arrays import (
     BY_COLUMNS,
     Array,
+    all_uncaught,
     item_of,
     item_type,
     like,
     shape_of,
+    size_from,
     unfilled,
 )
 from oddsmith.compiler.values.numbers import Number
@@ -63,12 +65,12 @@ def _resolved(size: int, shape: Any, total: int) -> int:
 
 
 @splitting(2)
-def _reshape(code: Emitter, source: Value, /, *sizes: Value) -> Value:
+def _reshape(code: Emitter, source: Value, first: Value, /, *rest: Value) -> Value:
     array = code.call(np.asarray, source)
     if array.form.ndim > 1 and not code.is_twin and code.knowledge.cell(BY_COLUMNS).is_set:
         raise Unsupported("reshapes a table that may be transposed", "flatten it first")
-    given = (len(sizes) == 1 and tuples.parts_of(code, sizes[0])) or sizes
-    wanted = Tuple.of(*(code.call(operator.index, each) for each in given))
+    given = (not rest and tuples.parts_of(code, first)) or (first, *rest)
+    wanted = Tuple.of(*(size_from(code, each) for each in given))
     old, total = shape_of(array), code.call(getattr, array, "size")
     shape = [code.call(_resolved, each, wanted, total) for each in wanted.parts]
     steps = [Tuple.of(code.constant(1), *shape[axis + 1 :]) for axis in range(len(shape))]
@@ -135,18 +137,21 @@ _SHARED: dict[str, Any] = {  # each is a function and a method
     "trace": lambda array, /: np.diagonal(array).sum(),
     "transpose": Rule(lambda code, it, /: code.call(getattr, code.call(np.asarray, it), "T")),
 }
-METHODS: dict[type, dict[str, Any]] = {np.ndarray: _SHARED | {"flatten": _flatten}}
-FUNCTIONS: dict[Any, Any] = {
-    **{getattr(np, name): compiled for name, compiled in _SHARED.items()},
-    np.append: lambda array, values, /: np.hstack((array, values)),
-    np.concatenate: Rule(partial(_concatenate, False)),
-    np.delete: _delete,
-    np.diag: _diagonal,
-    np.diff: _differences,
-    np.flip: lambda array, /: _row(array)[::-1],
-    np.fliplr: lambda array, /: np.asarray(array)[:, ::-1],
-    np.flipud: lambda array, /: np.asarray(array)[::-1],
-    np.hstack: Rule(partial(_concatenate, True)),
-    np.roll: _roll,
-    np.tile: _tile,
-}
+METHODS: dict[type, dict[str, Any]] = {np.ndarray: all_uncaught(_SHARED) | {"flatten": _flatten}}
+FUNCTIONS: dict[Any, Any] = all_uncaught(
+    {
+        **{getattr(np, name): compiled for name, compiled in _SHARED.items()},
+        np.append: lambda array, values, /: np.hstack((array, values)),
+        np.concatenate: Rule(partial(_concatenate, False)),
+        np.delete: _delete,
+        np.diag: _diagonal,
+        np.diff: _differences,
+        np.flip: lambda array, /: _row(array)[::-1],
+        np.fliplr: lambda array, /: np.asarray(array)[:, ::-1],
+        np.flipud: lambda array, /: np.asarray(array)[::-1],
+        np.hstack: Rule(partial(_concatenate, True)),
+        np.reshape: Rule(lambda code, array, shape, /: code.call(_reshape, array, shape)),
+        np.roll: _roll,
+        np.tile: _tile,
+    }
+)

@@ -4,7 +4,7 @@ import math
 import operator
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import partial, wraps
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -18,7 +18,7 @@ from oddsmith.compiler.core.llvm import Word
 from oddsmith.compiler.core.members import COMPARISONS, plain
 from oddsmith.compiler.core.merging import cases, splitting
 from oddsmith.compiler.library.intrinsics import require
-from oddsmith.compiler.values import lists, ranges, tuples
+from oddsmith.compiler.values import exceptions, lists, ranges, tuples
 from oddsmith.compiler.values.memory import Buffer
 from oddsmith.compiler.values.numbers import (
     BOOL,
@@ -108,6 +108,26 @@ class _Strings(Seq):
 
     def __str__(self) -> str:
         return "an array of strings"
+
+
+def uncaught(compiled: Any) -> Rule:
+    """A rule or a twin whose exceptions leave the trial, since NumPy may raise another, or none."""
+
+    def emit(code: Emitter, /, *values: Value, **named: Value) -> Any:
+        try:
+            with exceptions.handing_over(code, Exception, True):
+                if isinstance(compiled, Rule):
+                    return compiled.emit(code, *values, **named)
+                return code.call(compiled, *values, **named)
+        except Fault as fault:
+            fault.error = None
+            raise
+
+    return Rule(wraps(compiled.emit)(emit) if isinstance(compiled, Rule) else emit)
+
+
+def all_uncaught(table: dict[Any, Any]) -> dict[Any, Any]:
+    return {key: uncaught(compiled) for key, compiled in table.items()}
 
 
 def shape_of(array: Value) -> Sequence[Value]:
@@ -275,12 +295,27 @@ def item_of(dtype: Any) -> Number:
     thing = dtype.constant if isinstance(dtype, Value) else dtype
     if not isinstance(thing, type | str | np.dtype):
         raise Unsupported("makes an array whose dtype is not a constant", "name the dtype")
-    return number_kind(np.dtype(thing).type)
+    try:
+        return number_kind(np.dtype(thing).type)
+    except (TypeError, ValueError, SyntaxError):
+        raise Unsupported(f"gives NumPy the option {thing!r}", "do without it") from None
+
+
+def size_from(code: Emitter, value: Value) -> Value:
+    """An int that is a size or an axis, for which NumPy takes no bool."""
+
+    def whole(each: Value) -> Value:
+        if each.kind is BOOL:
+            raise Fault("gives NumPy a bool for a size or an axis")
+        return Value.of(INT, index(code, each))
+
+    return cases(code, value, whole)
 
 
 def unfilled(code: Emitter, shape: Value, item: Number) -> Value:
     given = tuples.parts_of(code, shape) or [shape]
-    sizes, size, strides = [index(code, each) for each in given], code.constant(1), list[Word]()
+    sizes = [size_from(code, each).word for each in given]
+    size, strides = code.constant(1), list[Word]()
     for each in reversed(sizes):
         code.guard(code.compare("sge", each, 0), "gives an array a negative size")
         strides.insert(0, size.word)
@@ -319,6 +354,7 @@ def _items_kind(code: Emitter, source: Value) -> Kind:
     return INT if isinstance(source.kind, Range) else source.kind.items.kind
 
 
+@uncaught
 @splitting()
 def new_array(code: Emitter, source: Value, /, dtype: Any = None) -> Value:
     shape, inner = list[Value](), source
@@ -365,7 +401,11 @@ METHODS: dict[type, dict[str, Any]] = {
         "__iter__": rows_of,
         "__len__": Rule(lambda code, array, /: array.parts[2]),
         "__setitem__": _assign,
-        "fill": _fill,
+        "fill": Rule(
+            lambda code, array, value, /: code.call(
+                _fill, array, cases(code, value, partial(cast, array.form.item, code))
+            )
+        ),
         "item": lambda array, /: _only_element(array).item(),
     },
     Labels: {
@@ -377,16 +417,17 @@ METHODS: dict[type, dict[str, Any]] = {
     },
 }
 FUNCTIONS: dict[Any, Any] = {
-    **{
-        cls: splitting()(partial(cast, number_kind(cls)))
-        for cls in (np.bool_, np.int64, np.float64)
-    },
-    np.array: new_array,
-    np.empty: Rule(lambda code, shape, dtype=float: unfilled(code, shape, item_of(dtype))),
-    np.full: Rule(_full),
-    np.ones_like: lambda array, /: np.ones(np.shape(array), item_type(np.asarray(array))),
-    np.zeros_like: lambda array, /: np.zeros(np.shape(array), item_type(np.asarray(array))),
-    np.shape: lambda array, /: np.asarray(array).shape,
-    np.ones: Rule(partial(_filled, 1)),
-    np.zeros: Rule(partial(_filled, 0)),
+    cls: splitting()(partial(cast, number_kind(cls))) for cls in (np.bool_, np.int64, np.float64)
 }
+FUNCTIONS[np.array] = new_array
+FUNCTIONS |= all_uncaught(
+    {
+        np.empty: Rule(lambda code, shape, dtype=float: unfilled(code, shape, item_of(dtype))),
+        np.full: Rule(_full),
+        np.ones_like: lambda array, /: np.ones(np.shape(array), item_type(np.asarray(array))),
+        np.zeros_like: lambda array, /: np.zeros(np.shape(array), item_type(np.asarray(array))),
+        np.shape: lambda array, /: np.asarray(array).shape,
+        np.ones: Rule(partial(_filled, 1)),
+        np.zeros: Rule(partial(_filled, 0)),
+    }
+)
