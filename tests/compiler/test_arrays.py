@@ -196,3 +196,22 @@ def filled_with_none(n):
 )
 def test_a_model_catches_only_what_numpy_raises(play):
     compare_catching(play)
+
+
+def spread_over_nothing(n):
+    array = np.zeros((0, 2))
+    array[:] = np.zeros((0, n))
+    return array.size
+
+
+@pytest.mark.parametrize(
+    "play",
+    [
+        lambda n: len(np.zeros(0) + np.zeros(n)),
+        lambda n: (np.zeros((0, 1)) + np.zeros(n)).shape[1],
+        lambda n: np.array([np.zeros((0, 2)), np.zeros((0, n))]).size,
+        spread_over_nothing,
+    ],
+)
+def test_the_shapes_of_empty_arrays_must_agree_too(play):
+    compare_catching(play)

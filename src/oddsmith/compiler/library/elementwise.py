@@ -45,23 +45,22 @@ def _mapped(op: Operator, original: Operator, code: Emitter, /, *values: Value) 
             cast(item, code, each)
     if not _ndim(widest := max(operands, key=_ndim)):
         return cases(code, code.call(op, *operands), partial(cast, item, code))
+    for each in filter(_ndim, operands):
+        for size, full in zip(shape_of(each)[::-1], shape_of(widest)[::-1], strict=False):
+            code.guard(
+                code.compare("eq", size.word, full.word), "broadcasts an array; write a loop"
+            )
     result = unfilled(code, Tuple.of(*shape_of(widest)), item)
     code.call(_apply, op, result, Tuple.of(*operands))
     return result
 
 
-def _row_of(operand: Any, position: int, size: int) -> Any:
-    require(len(operand) == size, "broadcasts an array; write a loop")
-    return operand[position]
-
-
 @Rule
 def _rows_of(code: Emitter, operands: Value, result: Value, position: Value) -> Value:
     """An operand with fewer axes than the result serves each row whole."""
-    size = code.call(len, result)
     return Tuple.of(
         *(
-            code.call(_row_of, each, position, size) if _ndim(each) == _ndim(result) else each
+            code.call(operator.getitem, each, position) if _ndim(each) == _ndim(result) else each
             for each in operands.parts
         )
     )

@@ -284,9 +284,7 @@ def _fill(array: Any, value: Any, /) -> None:
 
 
 def _spread(array: Any, values: Any) -> None:
-    require(
-        array.ndim == values.ndim and len(array) == len(values), "broadcasts an array; write a loop"
-    )
+    require(array.shape == values.shape, "broadcasts an array; write a loop")
     for position, value in enumerate(values):
         array[position] = value
 
@@ -376,7 +374,10 @@ def new_array(code: Emitter, source: Value, /, dtype: Any = None) -> Value:
 
 
 def _copy_into(array: Any, source: Any) -> None:
-    require(len(array) == len(source), "makes an array from rows of different lengths")
+    fits = (
+        array.shape == source.shape if isinstance(source, np.ndarray) else len(array) == len(source)
+    )
+    require(fits, "makes an array from rows of different lengths")
     for position, each in enumerate(source):
         if array.ndim == 1:
             array[position] = each
