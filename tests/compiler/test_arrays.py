@@ -215,3 +215,20 @@ def spread_over_nothing(n):
 )
 def test_the_shapes_of_empty_arrays_must_agree_too(play):
     compare_catching(play)
+
+
+SWAPPED = np.random.default_rng(1).random(20_000).astype(">f8")
+
+
+@pytest.mark.parametrize(
+    "play",
+    [
+        lambda n: math.copysign(1, np.full(4 * n, -0.0).sum()),
+        lambda n: math.copysign(1, np.sort(np.array([0.0, -0.0] * 5 * n))[2]),
+        lambda n: math.copysign(1, np.array([0.0] + [-0.0] * 8 * n).max()),
+        lambda n: math.copysign(1, np.array([-0.0] + [0.0] * 8 * n).min()),
+        lambda n: SWAPPED[n:].sum(),
+    ],
+)
+def test_floats_are_summed_and_ordered_as_numpy_does_it(play):
+    compare_catching(play)

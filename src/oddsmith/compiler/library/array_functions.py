@@ -73,7 +73,7 @@ def _pairwise_sum(array: Any) -> float:
         for position in range(8, whole):
             lanes[position % 8] += float(array[position])
         a, b, c, d, e, f, g, h = lanes
-        total = ((a + b) + (c + d)) + ((e + f) + (g + h))
+        total += ((a + b) + (c + d)) + ((e + f) + (g + h))
     for position in range(whole, len(array)):
         total += float(array[position])
     return total
@@ -95,12 +95,28 @@ def _numbers(source: Any) -> Iterator[Any]:
         yield each
 
 
+def _check_zeros(array: Any) -> None:
+    """How NumPy orders 0.0 and -0.0 depends on the machine."""
+    if item_type(array) is np.float64:
+        signs = sum(math.copysign(1, each) for each in _elements(array) if each == 0)
+        zeros = array.size - np.count_nonzero(array)
+        require(abs(signs) == zeros, "compares zeros of both signs in an array")
+
+
+def _extreme(pick: Callable[..., Any], source: Any, /) -> Any:
+    found = pick(_numbers(array := _asarray(source)))
+    if found == 0:
+        _check_zeros(array)
+    return found
+
+
 def _where_is(pick: Callable[..., Any], source: Any, /) -> Any:
     return np.int64(pick(enumerate(_numbers(source)), key=lambda pair: pair[1])[0])
 
 
 def _sort(array: Any, /) -> None:
     require(array.ndim == 1, "sorts an array of several axes; sort each row")
+    _check_zeros(array)
     for position, each in enumerate(sorted(array)):
         array[position] = each
 
@@ -237,9 +253,9 @@ _REDUCING: dict[str, Any] = {
     "any": lambda array, /: np.count_nonzero(array) > 0,
     "argmax": lambda array, /: _where_is(max, array),
     "argmin": lambda array, /: _where_is(min, array),
-    "max": lambda array, /: max(_numbers(array)),
+    "max": lambda array, /: _extreme(max, array),
     "mean": _mean,
-    "min": lambda array, /: min(_numbers(array)),
+    "min": lambda array, /: _extreme(min, array),
     "prod": _product,
     "sum": _sum,
 }

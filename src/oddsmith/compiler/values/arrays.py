@@ -84,6 +84,8 @@ class Array(Record):
 def _kind_for(array: Any) -> Kind | None:
     if array.dtype.type not in NUMPY_TYPES or not array.ndim:
         return None
+    if not (array.dtype.isnative and array.flags.aligned):  # NumPy sums these in another order
+        return None
     if array.dtype == np.uint64 and array.size and array.max() >= 2**63:
         return None
     return Array.having(number_kind(array.dtype.type), array.ndim)
@@ -294,9 +296,12 @@ def item_of(dtype: Any) -> Number:
     if not isinstance(thing, type | str | np.dtype):
         raise Unsupported("makes an array whose dtype is not a constant", "name the dtype")
     try:
-        return number_kind(np.dtype(thing).type)
+        found = np.dtype(thing)
     except (TypeError, ValueError, SyntaxError):
         raise Unsupported(f"gives NumPy the option {thing!r}", "do without it") from None
+    if not found.isnative:
+        raise Unsupported("makes an array whose bytes are swapped", "use a plain dtype")
+    return number_kind(found.type)
 
 
 def size_from(code: Emitter, value: Value) -> Value:
