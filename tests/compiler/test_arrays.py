@@ -232,3 +232,21 @@ SWAPPED = np.random.default_rng(1).random(20_000).astype(">f8")
 )
 def test_floats_are_summed_and_ordered_as_numpy_does_it(play):
     compare_catching(play)
+
+
+def written_through(array, flat):
+    flat[0] = 99
+    return array.sum()
+
+
+@pytest.mark.parametrize(
+    "play",
+    [
+        lambda n: written_through(it := np.argwhere(n < TABLE), it.ravel()),
+        lambda n: written_through(it := np.nonzero(n < TABLE)[0], it.ravel()),
+        lambda n: written_through(it := next(map(np.transpose, [TABLE])) + n, it.ravel()),
+        lambda n: written_through(it := TABLE.T + n, next(map(np.ravel, [it]))),
+    ],
+)
+def test_a_row_that_numpy_copies_is_not_a_view(play):
+    compare_catching(play)

@@ -23,6 +23,7 @@ from oddsmith.compiler.values.arrays import (
     new_array,
     rows_of,
     size_from,
+    turned,
 )
 from oddsmith.compiler.values.numbers import (
     INT,
@@ -151,15 +152,17 @@ def _nonzero(source: Any, /) -> tuple[Any, ...]:
     if array.ndim == 1:
         return (positions,)
     require(array.ndim == 2, "asks for positions along over two axes; write a loop")
-    return positions // array.shape[1], positions % array.shape[1]
+    places = np.empty((len(found), 2), np.int64)  # NumPy too gives the columns of one table
+    places[:, 0], places[:, 1] = positions // array.shape[1], positions % array.shape[1]
+    return places[:, 0], places[:, 1]
 
 
 def _argwhere(source: Any, /) -> Any:
     axes = _nonzero(source)
-    places = np.empty((len(axes[0]), len(axes)), np.int64)
+    places = np.empty((len(axes), len(axes[0])), np.int64)
     for axis, positions in enumerate(axes):
-        places[:, axis] = positions
-    return places
+        places[axis] = positions
+    return places.T
 
 
 def _whole_numbers(source: Any) -> Any:
@@ -226,7 +229,7 @@ def _search(source: Any, value: Any, /, side: str = "left") -> Any:
 def _along(reduce: Callable[[Any], Any], source: Any, axis: Any) -> Any:
     array = _asarray(source)
     require(array.ndim == 2 and -2 <= axis < 2, "reduces along an axis of what is not a table")
-    rows = array if axis % 2 else array.T
+    rows = array if axis % 2 else turned(array)
     # From eight floats up, the order of adding depends on how NumPy has laid the table out.
     is_ordered = item_type(array) is not np.float64 or rows.shape[1] < 8
     require(is_ordered, "reduces floats along an axis; do it for each row")

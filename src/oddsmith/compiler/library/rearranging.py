@@ -17,6 +17,7 @@ from oddsmith.compiler.values.arrays import (
     BY_COLUMNS,
     Array,
     all_uncaught,
+    as_row,
     item_of,
     item_type,
     like,
@@ -53,10 +54,6 @@ def _place(array: Any, start: int, values: Any) -> int:
     return start + len(values)
 
 
-def _is_packed(shape: Any, strides: Any) -> bool:
-    return all(stride == math.prod(shape[axis + 1 :]) for axis, stride in enumerate(strides))
-
-
 def _resolved(size: int, shape: Any, total: int) -> int:
     """One size may be -1, for what the others leave."""
     known = math.prod([each for each in shape if each != -1])
@@ -67,23 +64,21 @@ def _resolved(size: int, shape: Any, total: int) -> int:
 @splitting(2)
 def _reshape(code: Emitter, source: Value, first: Value, /, *rest: Value) -> Value:
     array = code.call(np.asarray, source)
-    if array.form.ndim > 1 and not code.is_twin and code.knowledge.cell(BY_COLUMNS).is_set:
+    if array.form.ndim > 1 and code.knowledge.cell(BY_COLUMNS).is_set:
         raise Unsupported("reshapes a table that may be transposed", "flatten it first")
     given = (not rest and tuples.parts_of(code, first)) or (first, *rest)
     wanted = Tuple.of(*(size_from(code, each) for each in given))
-    old, total = shape_of(array), code.call(getattr, array, "size")
+    total = code.call(len, code.call(as_row, array))
     shape = [code.call(_resolved, each, wanted, total) for each in wanted.parts]
     steps = [Tuple.of(code.constant(1), *shape[axis + 1 :]) for axis in range(len(shape))]
     fits = code.call(operator.eq, code.call(math.prod, Tuple.of(*shape)), total)
     code.guard(fits.word, "gives an array a shape of another size")
-    is_packed = code.call(_is_packed, Tuple.of(*old), Tuple.of(*array.parts[2 + len(old) :]))
-    code.guard(is_packed.word, "reshapes a view of an array; flatten it first")
     words = (each.word for each in (*shape, *(code.call(math.prod, it) for it in steps)))
     return Value(Array.having(array.form.item, len(shape)), (*array.words[:2], *words))
 
 
 def _flatten(array: Any, /) -> Any:
-    return np.array(array).reshape(-1) if array.size else np.empty(0, item_type(array))
+    return as_row(np.array(array)) if array.size else np.empty(0, item_type(array))
 
 
 @splitting()

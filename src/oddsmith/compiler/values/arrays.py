@@ -68,11 +68,8 @@ class Array(Record):
     def attribute(self, code: Emitter, value: Value, name: str) -> Value | None:
         shape = Tuple.of(*shape_of(value))
         if name == "T":
-            if not code.is_twin:
-                code.knowledge.cell(BY_COLUMNS).raise_flag()
-            data, is_writable, *rest = value.words
-            sizes, strides = rest[: self.form.ndim], rest[self.form.ndim :]
-            return Value(self, (data, is_writable, *sizes[::-1], *strides[::-1]))
+            code.knowledge.cell(BY_COLUMNS).raise_flag()
+            return code.call(turned, value)
         if name in ("ndim", "size"):
             return code.call(len if name == "ndim" else math.prod, shape)
         return shape if name == "shape" else None
@@ -134,6 +131,27 @@ def all_uncaught(table: dict[Any, Any]) -> dict[Any, Any]:
 
 def shape_of(array: Value) -> Sequence[Value]:
     return array.parts[2 : 2 + array.form.ndim]
+
+
+@splitting()
+def turned(code: Emitter, array: Value, /) -> Value:
+    """The transpose, for twins that keep it from the model. `.T` also raises BY_COLUMNS."""
+    ndim, (data, is_writable, *rest) = array.form.ndim, array.words
+    return Value(array.kind, (data, is_writable, *rest[:ndim][::-1], *rest[ndim:][::-1]))
+
+
+def _is_packed(shape: Any, strides: Any) -> bool:
+    return all(stride == math.prod(shape[axis + 1 :]) for axis, stride in enumerate(strides))
+
+
+@splitting()
+def as_row(code: Emitter, array: Value, /) -> Value:
+    """A view of all the elements, whether or not NumPy could give one."""
+    shape, size = shape_of(array), code.call(getattr, array, "size")
+    is_packed = code.call(_is_packed, Tuple.of(*shape), Tuple.of(*array.parts[2 + len(shape) :]))
+    code.guard(is_packed.word, "reshapes a view of an array; flatten it first")
+    words = *array.words[:2], size.word, code.constant(1).word
+    return Value(Array.having(array.form.item, 1), words)
 
 
 def _keys(key: Value) -> Sequence[Value]:
@@ -243,7 +261,7 @@ def _gather(array: Any, key: Any) -> Any:
 def _flat(array: Any, mask: Any) -> Any:
     is_mask = item_type(mask) is np.bool_
     require(is_mask and mask.shape == array.shape, "indexes an array with a table; write a loop")
-    return array.reshape(-1)
+    return as_row(array)
 
 
 @splitting()
