@@ -250,3 +250,21 @@ def written_through(array, flat):
 )
 def test_a_row_that_numpy_copies_is_not_a_view(play):
     compare_catching(play)
+
+
+SUITS = np.array(["clubs", "hearts"])
+
+
+@pytest.mark.parametrize(
+    "play",
+    [
+        lambda n: SUITS.size,
+        lambda n: isinstance(SUITS, np.ndarray),
+        lambda n: bool(SUITS),
+        lambda n: len(SUITS[True]),
+        lambda n: len(SUITS[[0]]),
+        lambda n: len(SUITS + "!"),
+    ],
+)
+def test_an_array_of_strings_is_still_an_array(play):
+    compare_catching(play)

@@ -15,7 +15,7 @@ from oddsmith.compiler.core.image import Datum, Image
 from oddsmith.compiler.core.kinds import NOTHING, Kind, Record, Value, members_of
 from oddsmith.compiler.core.knowledge import Knowledge
 from oddsmith.compiler.core.llvm import Word
-from oddsmith.compiler.core.members import COMPARISONS, plain
+from oddsmith.compiler.core.members import plain
 from oddsmith.compiler.core.merging import cases, splitting
 from oddsmith.compiler.library.intrinsics import require
 from oddsmith.compiler.values import exceptions, lists, ranges, tuples
@@ -88,7 +88,7 @@ def _kind_for(array: Any) -> Kind | None:
     return Array.having(number_kind(array.dtype.type), array.ndim)
 
 
-class Labels:
+class Labels(np.ndarray[Any, Any]):
     """An array of strings, which can only be picked from."""
 
 
@@ -158,16 +158,19 @@ def _keys(key: Value) -> Sequence[Value]:
     return key.parts if isinstance(key.kind, Tuple) else [key]
 
 
-def _position(code: Emitter, array: Value, axis: int, key: Value) -> Word:
-    if not isinstance(array.kind, Array) or axis >= array.form.ndim:
-        raise Fault("gives an array too many indices")
-
+def _whole_key(code: Emitter, key: Value) -> Value:
     def whole(each: Value) -> Value:
         if not isinstance(kind := plain(code, each).kind, Number) or kind.rank == Rank.BOOL:
             raise Unsupported(f"indexes an array with {each.kind}", "pick its elements in a loop")
         return Value.of(INT, index(code, each))
 
-    return in_range(code, cases(code, key, whole).word, shape_of(array)[axis].word)
+    return cases(code, key, whole)
+
+
+def _position(code: Emitter, array: Value, axis: int, key: Value) -> Word:
+    if not isinstance(array.kind, Array) or axis >= array.form.ndim:
+        raise Fault("gives an array too many indices")
+    return in_range(code, _whole_key(code, key).word, shape_of(array)[axis].word)
 
 
 def _row(code: Emitter, array: Value, axis: int, position: Word) -> Value:
@@ -433,11 +436,11 @@ METHODS: dict[type, dict[str, Any]] = {
         "item": lambda array, /: _only_element(array).item(),
     },
     Labels: {
+        **dict.fromkeys(vars(np.ndarray)),
         "__getitem__": Rule(
-            lambda code, it, key, /: code.call(lists.get_item, it, code.call(operator.index, key))
+            lambda code, it, key, /: code.call(lists.get_item, it, _whole_key(code, key))
         ),
         **{name: lists.METHODS[tuple][name] for name in ("__contains__", "__iter__", "__len__")},
-        **{f"__{op.__name__}__": None for op in COMPARISONS},
     },
 }
 FUNCTIONS: dict[Any, Any] = {
