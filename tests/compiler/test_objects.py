@@ -9,6 +9,7 @@ from functools import cached_property
 from types import SimpleNamespace
 from typing import ClassVar
 
+import pytest
 from random_programs.pieces import (
     Card,
     Chips,
@@ -23,7 +24,7 @@ from random_programs.pieces import (
     Unit,
     digest,
 )
-from twins import assert_compiles
+from twins import assert_compiles, compare_twins
 
 HERO = {"name": "Fighter", "hp": 31, "speed": 1.5, "shield": None, "bag": ["rope"]}
 DECK = [Card(rank, suit) for rank in range(1, 6) for suit in "SH"]
@@ -349,3 +350,53 @@ def test_a_class_may_make_its_own_objects_and_a_model_its_own_named_tuples():
         tile = Tile(rng.below(4))
         play = namedtuple("Play", "pips is_double")(tile.pips if tile else 0, type(tile) is Double)
         return play.pips, play.is_double
+
+
+def compare_catching(play):
+    """Compare a function of a roll, in a model that goes on after whatever it raises."""
+
+    def model(rng):
+        try:
+            return play(rng.die(3))
+        except ValueError:
+            return -1
+        except Exception:
+            return -2
+
+    compare_twins(model, trials=20)
+
+
+Bet = namedtuple("Bet", "stake odds", defaults=[5])
+
+
+class FixedBet(Bet):
+    stake = 77
+
+
+class FirmBet(Bet):
+    def _replace(self, **changes):
+        return self
+
+
+class LooseBet(Bet):
+    def __getattr__(self, name):
+        return 3
+
+
+class ShortBet(Bet):
+    def __len__(self):
+        return 1
+
+
+@pytest.mark.parametrize(
+    "play",
+    [
+        lambda n: FixedBet(n).stake,
+        lambda n: FirmBet(n)._replace(stake=9).stake,
+        lambda n: LooseBet(n).bonus,
+        lambda n: sum(reversed(ShortBet(n))),
+        lambda n: Bet(*[1] * n).odds,
+    ],
+)
+def test_a_named_tuple_may_replace_its_members_and_use_its_defaults(play):
+    compare_catching(play)

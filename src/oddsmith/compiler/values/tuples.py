@@ -15,13 +15,16 @@ from oddsmith.compiler.core.knowledge import FEW_PARTS, Knowledge
 from oddsmith.compiler.core.llvm import Word, literal
 from oddsmith.compiler.core.merging import choose, select
 from oddsmith.compiler.reading import primitives
-from oddsmith.compiler.values import sequences
+from oddsmith.compiler.values import exceptions, sequences
 from oddsmith.compiler.values.numbers import BOOL, Number
 from oddsmith.compiler.values.sequences import Seq
 from oddsmith.compiler.values.texts import Text
 from oddsmith.model.bytecode import MISSING
 
 MOST_PARTS = 24  # of a constant tuple that keeps them apart
+# Members that compiled code takes for granted, so that a named tuple may not replace them.
+_OF_TUPLES = ("__getattr__", "__getattribute__", "__getitem__", "__init__", "__iter__", "__len__")
+_OF_NAMED_TUPLES = ("_asdict", "_fields", "_make", "_replace")
 
 
 @dataclass(frozen=True)
@@ -57,8 +60,16 @@ class Tuple(Record):
 def is_named_tuple(cls: type) -> bool:
     """Whether its instances are made from their fields, and hold nothing else."""
     maker = next(base for base in cls.__mro__ if "__new__" in vars(base))
-    is_plain = all(getattr(cls, it) is getattr(tuple, it) for it in ("__init__", "__iter__"))
-    return issubclass(cls, tuple) and "_fields" in vars(maker) and is_plain
+    if not issubclass(cls, tuple) or "_fields" not in vars(maker):
+        return False
+    heirs = [vars(base) for base in cls.__mro__[: cls.__mro__.index(maker)]]
+    fields = [own[name] for own in heirs for name in vars(maker)["_fields"] if name in own]
+    return (
+        type(cls).__call__ is type.__call__
+        and all(getattr(cls, name, None) is getattr(tuple, name, None) for name in _OF_TUPLES)
+        and not any(name in own for own in heirs for name in _OF_NAMED_TUPLES)
+        and all(isinstance(each, property) for each in fields)
+    )
 
 
 def classify(knowledge: Knowledge, thing: Any) -> Kind | None:
@@ -149,7 +160,9 @@ def compare(
 def construct(code: Emitter, cls: Any, values: Sequence[Value], named: dict[str, Value]) -> Value:
     """An instance of a named tuple."""
     if "*" in named and not values and len(named) == 1:
-        return Tuple.of(*code.call(primitives.unpack, named["*"], len(cls._fields)).parts, form=cls)
+        with exceptions.handing_over(code, ValueError, True):  # Python has defaults, or a TypeError
+            fields = code.call(primitives.unpack, named["*"], len(cls._fields))
+        return Tuple.of(*fields.parts, form=cls)
     given = dict(zip(cls._fields, values, strict=False))
     if "*" in named or "**" in named:
         raise Unsupported(f"makes a {cls.__name__} with * or **", "pass the fields one by one")
