@@ -400,3 +400,74 @@ class ShortBet(Bet):
 )
 def test_a_named_tuple_may_replace_its_members_and_use_its_defaults(play):
     compare_catching(play)
+
+
+class Doubling:
+    def __set__(self, owner, value):
+        owner.__dict__["gold"] = 2 * value
+
+
+class Capped(property):
+    def __get__(self, owner, cls=None):
+        return 6
+
+
+class Purse:
+    gold = Doubling()
+
+    def __getattr__(self, name):
+        return 3
+
+    @cached_property
+    def gems(self):
+        raise AttributeError
+
+
+class Meter:
+    level = Capped(lambda self: 1)
+
+
+class BustError(Exception):
+    pass
+
+
+def through_a_setter(n):
+    purse = Purse()
+    purse.gold = n
+    return purse.gold == 2 * n
+
+
+def deleting_nothing(n):
+    del Purse().rubies
+    return n
+
+
+def setting_args(n):
+    error = BustError()
+    error.args = [n]
+    return isinstance(error.args, tuple)
+
+
+@pytest.mark.parametrize(
+    "play",
+    [
+        through_a_setter,
+        deleting_nothing,
+        setting_args,
+        lambda n: Purse().gems,
+        lambda n: Meter().level,
+        lambda n: object.__new__(BustError) is None,
+    ],
+)
+def test_attributes_follow_pythons_rules_for_descriptors(play):
+    compare_catching(play)
+
+
+def test_a_shared_namespace_is_not_filled_again():
+    shared = SimpleNamespace(gold=1)
+
+    def model(rng):
+        shared.__init__(gold=rng.die(6))
+        return shared.gold
+
+    assert len(compare_twins(model, trials=20)) == 20

@@ -35,6 +35,7 @@ _CLASS, _BYTE = "i16", "i8"
 _FROZEN, _FIRST_FLAG = 2, 3  # bytes of the header
 _BASE, _HASH = "$base", "$hash"  # fields: the list or dict that it extends, and a constant's hash
 _CONTAINERS = (list, dict)
+_DESCRIPTORS = (property, functools.cached_property, classmethod, staticmethod)
 _HOOKS = ("__getattribute__", "__del__", "__missing__")
 
 
@@ -169,11 +170,8 @@ class Instance(Kind):
 
     def attribute(self, code: Emitter, value: Value, name: str) -> Value | None:
         def resolve(instance: Value, member: Any) -> Value:
-            if hasattr(type(member), "__set__") and not isinstance(member, MemberDescriptorType):
-                # Python would go on to `__getattr__` if a property raised AttributeError.
-                has_hook = any(hasattr(cls, "__getattr__") for cls in self.classes)
-                with exceptions.handing_over(code, AttributeError, has_hook):
-                    return bind(code, instance, member)
+            if _comes_first(member):
+                return _through(code, instance, name, member)
             return self.get(
                 code, instance, name, partial(_from_class, code, instance, name, member)
             )
@@ -224,11 +222,26 @@ def kind_of(instance: Value) -> Instance:
     return instance.kind
 
 
-def _from_class(code: Emitter, instance: Value, name: str, member: Any) -> Value:
-    if isinstance(member, functools.cached_property):
-        return _cached(code, instance, name, member)
-    if member is not MISSING and not isinstance(member, MemberDescriptorType):
+def _comes_first(member: Any) -> bool:
+    """Whether Python reads this member of a class even if the object has such an attribute."""
+    if isinstance(member, Builtin):
+        return inspect.isdatadescriptor(vars(member.owner).get(member.name))
+    is_slot = isinstance(member, MemberDescriptorType)
+    return inspect.isdatadescriptor(member) and hasattr(type(member), "__get__") and not is_slot
+
+
+def _through(code: Emitter, instance: Value, name: str, member: Any) -> Value:
+    """Python would go on to `__getattr__` if a descriptor raised AttributeError."""
+    has_hook = any(hasattr(cls, "__getattr__") for cls in kind_of(instance).classes)
+    with exceptions.handing_over(code, AttributeError, has_hook):
+        if isinstance(member, functools.cached_property):
+            return _cached(code, instance, name, member)
         return bind(code, instance, member)
+
+
+def _from_class(code: Emitter, instance: Value, name: str, member: Any) -> Value:
+    if member is not MISSING and not isinstance(member, MemberDescriptorType):
+        return _through(code, instance, name, member)
 
     def fall_back(each: Value, hook: Any) -> Value:
         if hook is MISSING:
@@ -241,6 +254,8 @@ def _from_class(code: Emitter, instance: Value, name: str, member: Any) -> Value
 
 
 def _cached(code: Emitter, instance: Value, name: str, member: Any) -> Value:
+    if not all(cls.__dictoffset__ for cls in kind_of(instance).classes):
+        raise Fault(f"caches `.{name}` in an object that has only slots")
     content = code.shared(code.call(member.func, instance))
     if any(each.cells for each in content.kind.within()):  # a shared object would keep it for good
         check_changeable(code, instance)
@@ -264,11 +279,24 @@ def check_changeable(code: Emitter, instance: Value) -> None:
     code.guard(code.negate(is_frozen(code, instance)), CHANGES_SHARED)
 
 
+def _is_odd(name: str, member: Any) -> bool:
+    """Whether Python reaches an attribute through this member in a way that is not followed."""
+    cls, hooks = type(member), ("__get__", "__set__")
+    for base in (each for each in _DESCRIPTORS if isinstance(member, each)):
+        if any(getattr(cls, hook, None) is not getattr(base, hook, None) for hook in hooks):
+            return True
+    if name == "__dict__":
+        return not inspect.isgetsetdescriptor(member)
+    return hasattr(cls, "__delete__") and not hasattr(cls, "__set__")
+
+
 def _objection(knowledge: Knowledge, cls: type) -> str | None:
     """Why objects of a class do not compile. It completes "the class ..."."""
     own = [base for base in cls.__mro__ if knowledge.model.owns(base)]
     for name in (hook for hook in _HOOKS if any(hook in vars(base) for base in own)):
         return f"defines `{name}`"
+    for name in (name for base in own for name, it in vars(base).items() if _is_odd(name, it)):
+        return f"has an unusual descriptor for `{name}`"
     if type(cls).__call__ is not type.__call__:
         return "has a metaclass that makes its objects"
     for base in (each for each in cls.__mro__[:-1] if each not in own):
@@ -348,6 +376,8 @@ def construct(code: Emitter, cls: type, values: list[Value], named: dict[str, Va
 def _new(code: Emitter, cls: Value, /) -> Value:
     if not isinstance(cls.constant, type) or not _is_compiled(code.knowledge, cls.constant):
         raise Unsupported(f"calls `__new__` for {cls.kind}", "use a plain class")
+    if issubclass(cls.constant, (*_CONTAINERS, SimpleNamespace, BaseException)):
+        raise Fault(f"calls `object.__new__` for a {cls.constant.__name__}")
     return _blank(code, cls.constant)
 
 
@@ -385,7 +415,7 @@ def _set_attribute(code: Emitter, owner: Value, name: Value, content: Value, /) 
 
     def target(cls: type) -> Any:
         member = find(code, cls, name.constant)
-        if isinstance(member, Builtin) and name.constant.startswith("__"):
+        if isinstance(member, Builtin) and (name.constant.startswith("__") or _comes_first(member)):
             raise Unsupported(f"sets `.{name.constant}`")
         return member if hasattr(type(member), "__set__") else bool(cls.__dictoffset__)
 
@@ -401,7 +431,11 @@ def _delete_attribute(code: Emitter, owner: Value, name: Value, /) -> None:
     if not isinstance(kind, Instance) or any(hasattr(cls, name.constant) for cls in kind.classes):
         raise Unsupported(f"deletes `.{name.constant}` of {kind}", "set it to None")
     check_changeable(code, owner)
-    kind.get(code, owner, name.constant, partial(_from_class, code, owner, name.constant, MISSING))
+
+    def missing() -> Value:
+        raise Fault(f"deletes `.{name.constant}` of {kind}, which has none", AttributeError)
+
+    kind.get(code, owner, name.constant, missing)
     kind._mark(code, owner, name.constant, 0)
 
 
@@ -419,6 +453,7 @@ def _hash(code: Emitter, instance: Value, /) -> Value:
 
 
 def _fill_namespace(code: Emitter, instance: Value, /, **named: Value) -> None:
+    check_changeable(code, instance)
     for name, content in named.items():
         if not name.isidentifier():
             raise Unsupported("makes a SimpleNamespace with **", "name its attributes one by one")
