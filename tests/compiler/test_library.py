@@ -2,8 +2,9 @@
 
 import heapq
 import itertools
+import logging
 from collections import Counter, OrderedDict, defaultdict, deque
-from functools import cmp_to_key, partial, reduce
+from functools import cmp_to_key, lru_cache, partial, reduce
 from operator import attrgetter, itemgetter, methodcaller
 
 import numpy as np
@@ -345,3 +346,28 @@ def test_an_int_that_shares_a_variable_with_a_byte_does_not_wrap():
     run = od.simulate(model, trials=10_000, seed=1, workers=1)
     assert run.compiled
     assert run.mean == pytest.approx(22.0592)
+
+
+@lru_cache(maxsize=0)
+def never_kept(dice):
+    return len(dice)
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda: never_kept([1, 2]),
+        lambda: logging.getLogger("game").debug(),
+        lambda: logging.getLogger("game").setLevel("LOUD"),
+        lambda: logging.getLogger("game").setLevel(50.5),
+    ],
+)
+def test_caches_and_logs_raise_just_where_pythons_do(call):
+    def model(rng):
+        try:
+            call()
+        except (TypeError, ValueError):
+            return 0
+        return 1
+
+    compare_twins(model, trials=20)

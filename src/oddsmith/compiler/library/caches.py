@@ -75,6 +75,8 @@ def cached_call(code: Emitter, cache: Value, /, *values: Value, **named: Value) 
     """Compiled code keeps its own answers, for one trial."""
     knowledge, function, given = code.knowledge, cache.constant, (*values, *named.values())
     usage = function.cache_info()
+    if usage.maxsize == 0:  # Python neither keeps answers nor hashes the arguments
+        return code.call(function.__wrapped__, *values, **named)
     if not given and usage.currsize == 1 and not inspect.signature(function).parameters:
         return knowledge.read(
             knowledge.once((_Answer, function), lambda: _Answer(function)), "value"

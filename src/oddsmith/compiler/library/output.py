@@ -13,10 +13,10 @@ from functools import partial
 from typing import Any
 
 from oddsmith.compiler.core.emitter import Emitter, Rule
-from oddsmith.compiler.core.errors import Unsupported
+from oddsmith.compiler.core.errors import Fault, Unsupported
 from oddsmith.compiler.core.kinds import NONE, Kind, Value, members_of
 from oddsmith.compiler.core.llvm import I64, POINTER
-from oddsmith.compiler.core.members import STAR
+from oddsmith.compiler.core.members import DOUBLE_STAR, STAR
 from oddsmith.compiler.library import advice
 from oddsmith.compiler.library.intrinsics import require
 from oddsmith.compiler.values.texts import Text
@@ -90,7 +90,9 @@ class _Threshold:
         return self._logger.isEnabledFor(self._level)
 
 
-def _log(level: int, code: Emitter, logger: Any, /, *_: Value, **__: Value) -> None:
+def _log(level: int, code: Emitter, logger: Any, /, *values: Value, **named: Value) -> None:
+    if not values and named.keys().isdisjoint({"msg", STAR, DOUBLE_STAR}):
+        raise Fault("writes to a log without a message")
     thing = code.constant(logger).constant
     code.knowledge.cell((_log, level)).raise_flag()
     threshold = code.knowledge.once((_Threshold, thing, level), lambda: _Threshold(thing, level))
@@ -98,8 +100,8 @@ def _log(level: int, code: Emitter, logger: Any, /, *_: Value, **__: Value) -> N
         raise Unsupported("writes to a log", "raise the logger's level while you simulate")
 
 
-def _log_to_root(level: int, code: Emitter, /, *_: Value, **__: Value) -> None:
-    _log(level, code, logging.root)
+def _log_to_root(level: int, code: Emitter, /, *values: Value, **named: Value) -> None:
+    _log(level, code, logging.root, *values, **named)
 
 
 def _logger(code: Emitter, name: Any = None) -> logging.Logger:
@@ -111,6 +113,7 @@ def _logger(code: Emitter, name: Any = None) -> logging.Logger:
 def _set_level(code: Emitter, logger: Value, /, level: Value) -> None:
     """Compiled trials write no logs, so any level will do that leaves the model's all off."""
     number = logging.getLevelName(level.constant) if type(level.constant) is str else level
+    code.call(require, code.call(isinstance, number, int), "works out a log's level; name it")
     for used in (it for it in _LEVELS.values() if code.knowledge.cell((_log, it)).is_set):
         is_off = code.call(operator.gt, number, used)
         code.call(require, is_off, "turns a log on; raise its level while you simulate")
