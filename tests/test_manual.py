@@ -19,7 +19,7 @@ def text_of(page):
 
 def write_a_readers_own_files():
     """Of a game that returns 96 %, and a log that matches it to the round."""
-    Path("rounds.csv").write_text("win\n" + "0\n2\n0\n2\n" * 12 + "0\n0\n")
+    Path("rounds.csv").write_text("win\n" + ("0\n2\n0\n2\n" * 12 + "0\n0\n") * 2000)
     Path("payouts.csv").write_text("payout,weight\n0,52\n2,48\n")
     Path("lookup.csv").write_text("1,52,0\n2,48,200\n")
     duckdb.sql("COPY (FROM 'rounds.csv') TO 'rounds.parquet'")

@@ -1,5 +1,6 @@
 import math
 import pickle
+import re
 from fractions import Fraction
 
 import numpy as np
@@ -63,7 +64,7 @@ def test_an_unseen_jackpot_is_no_failure(odds):
     assert check.mean(samples, 0.96, method="normal").status == "fail"
     odds.mean(samples, 0.96, bounds=(0, games.B.jackpot))
     odds.mean(samples, GAME_B)
-    assert "approximate" in check.mean(samples, 0.96).caveat
+    assert check.mean(samples, 0.96).status == "inconclusive"
 
 
 @pytest.mark.parametrize("samples", [[1, 2], [5], [2, 2, 2]])
@@ -226,7 +227,7 @@ def test_trials_needed_allows_for_a_rare_jackpot():
 
 
 def test_a_sample_of_zeros_and_ones_keeps_its_caveat():
-    assert "approximate" in check.batch([check.mean([0] * 100, 0.96)])[0].caveat
+    assert "Give bounds" in check.batch([check.mean([0, 1] * 100, 0.5)])[0].caveat
     assert check.mean(np.array([True, False] * 50), 0.5).caveat is None
 
 
@@ -307,3 +308,38 @@ def test_a_pass_says_what_it_could_not_have_seen():
     assert "gap is large" in check.mean(samples, 0.96, bounds=(0, 5000)).reason
     verdict = check.mean(samples, 0.86, bounds=(0, 2))
     assert f"one under {verdict.detectable:.2g} could be missed" in verdict.reason
+
+
+def test_a_shortfall_in_bare_samples_names_the_least_prize_that_explains_it():
+    samples = {0: 600_000, 2: 400_000}
+    verdict = check.mean(samples, 0.96)
+    assert verdict.status == "inconclusive"
+    assert "bounds=" in verdict.reason
+    prize = float(re.search(r"A prize of ([\d,]+) or more", verdict.reason)[1].replace(",", ""))
+    # A prize that is due ln(2 / alpha) times is missed with the chance alpha / 2.
+    assert prize == pytest.approx(0.16 * 10**6 / math.log(2e6), rel=0.05)
+    assert check.mean(samples, 0.96, bounds=(0, 0.98 * prize)).status == "fail"
+    assert check.mean(samples, 0.96, bounds=(0, 1.02 * prize)).status != "fail"
+
+
+def test_an_excess_fails_unless_an_unseen_loss_could_explain_it():
+    assert check.mean({0: 400_000, 2: 600_000}, 0.96).status == "fail"
+    verdict = check.mean({-1: 400_000, 1: 600_000}, -0.04)
+    assert verdict.status == "inconclusive"
+    assert re.search(r"An outcome of -[\d,]+ or less", verdict.reason)
+    assert check.mean({-1: 400_000, 1: 600_000}, -0.04, bounds=(-1, None)).status == "fail"
+
+
+@pytest.mark.parametrize("bounds", [(0, 1e5), None])
+def test_spins_that_never_pay_do_not_pass(bounds):
+    verdict = check.mean(np.zeros(10**5), 0.937, bounds=bounds, alpha=1e-3)
+    assert verdict.status == "inconclusive"
+
+
+def test_a_mean_that_could_be_double_says_how_many_trials_would_pin_it():
+    def verdict(trials):
+        return check.mean({0: trials // 2, 2: trials // 2}, 1, bounds=(0, 10**4))
+
+    assert "zero, or double" in (loose := verdict(1000)).reason
+    assert verdict(loose.trials_needed)
+    assert not verdict(loose.trials_needed // 2)

@@ -63,7 +63,7 @@ def test_the_same_bits_however_it_is_played(odds, options):
     assert change(trials=2048) == change(trials=2048, compile=False)
     result = change(workers=3)
     assert result == change(workers=1)
-    odds.mean(result, 0.01)
+    assert od.check.mean(result, 0.01).status != "fail"  # wrongly once in a million
 
 
 def test_one_model_that_does_not_compile():
@@ -150,9 +150,10 @@ def test_the_options_of_run(oddsmith):
     )
 
 
-def test_the_caveat_has_the_range_of_each_design():
+def test_the_caveat_has_the_prize_of_each_design():
     def game(rng, most):
-        return rng.exponential(most)
+        return most * rng.chance(1e-7) + rng.die(6)
 
-    change = od.compare(game, params_a={"most": 1}, params_b={"most": 1000}, trials=1000, seed=1)
+    change = od.compare(game, params_a={"most": 1e7}, params_b={"most": 1e8}, trials=1000, seed=1)
+    assert "100,000,000" in change.b.caveat
     assert change.caveat == f"Of a: {change.a.caveat} Of b: {change.b.caveat}"

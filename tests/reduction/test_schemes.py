@@ -45,22 +45,29 @@ def six_cells(e, x):
     )
 
 
+def assert_none_fails(run, chances):
+    """Each fails wrongly once in a million. The rarest cannot be told from zero, so do not pass."""
+    statuses = [od.check.mean(*pair).status for pair in zip(run, chances, strict=True)]
+    assert "pass" in statuses
+    assert "fail" not in statuses
+
+
 @pytest.mark.parametrize("options", SCHEMES)
 @pytest.mark.parametrize("n", [6, 65, 10**7])
-def test_each_value_keeps_its_chance(odds, options, n):
+def test_each_value_keeps_its_chance(options, n):
     edges = [1, 2, n // 2, n - 2, n - 1]
     run = od.simulate(
         lambda rng, n, e: six_cells(e, rng.below(n)), params={"n": n, "e": edges}, seed=1, **options
     )
-    assert all(map(odds.mean, run, np.diff([0, *edges, n]) / n))
+    assert_none_fails(run, np.diff([0, *edges, n]) / n)
 
 
 @pytest.mark.parametrize("options", SCHEMES)
-def test_each_outcome_of_a_table_keeps_its_chance(odds, options):
+def test_each_outcome_of_a_table_keeps_its_chance(options):
     weights = [10**6, 0, 1, 30, 10**5, 2000]
     table = od.Discrete(weights)
     run = od.simulate(lambda rng: six_cells((1, 2, 3, 4, 5), rng.draw(table)), seed=1, **options)
-    assert all(map(odds.mean, run, np.array(weights) / sum(weights)))
+    assert_none_fails(run, np.array(weights) / sum(weights))
     assert run[1].mean == 0
 
 

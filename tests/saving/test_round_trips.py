@@ -122,7 +122,7 @@ def test_the_path_is_that_of_shorter_runs_whatever_the_workers_and_pauses():
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda record: record.update(version=2), "Upgrade oddsmith"),
+        (lambda record: record.update(version=3), "Upgrade oddsmith"),
         (lambda record: record.update(kind="poem"), "does not know"),
         (lambda record: record.pop("format"), "not an oddsmith result"),
         (lambda record: record["result"].pop("seed"), "is damaged"),

@@ -111,14 +111,10 @@ def test_retriggers_do_not_make_the_interval_useless(trials):
     assert high - low < (2 if trials < 10**6 else 1.1) * 2 * 1.96 * run.standard_error
 
 
-def test_a_scouted_range_asks_for_bounds_and_a_declared_one_does_not():
-    scouted = od.simulate(games.retriggering, trials=1000, seed=1)
-    assert "scouted" in scouted.method
-    assert "declare bounds" in scouted.caveat
-    assert "declare bounds" in " ".join(str(scouted).split())
+def test_a_declared_range_says_so_and_may_leave_one_end_open():
+    assert "scouted" in od.simulate(games.retriggering, trials=1000, seed=1).method
     declared = od.simulate(games.retriggering, trials=1000, seed=1, bounds=(0, 10**6))
-    assert (declared.method, declared.caveat) == ("Gaffke, declared range", None)
-    assert declared.interval()[1] > 10**6 / 1000
+    assert (declared.method, declared.range) == ("Gaffke, declared range", (0, 10**6, "declared"))
     assert od.simulate(games.retriggering, trials=99, bounds=(-5, None)).range.low == -5
 
 
@@ -144,12 +140,11 @@ def test_scouting_survives_an_endless_loop_on_a_rare_path():
 
 
 @pytest.mark.parametrize("model", [games.retriggering, games.lognormal, craps])
-def test_compiling_does_not_change_the_interval(model):
+def test_compiling_does_not_change_the_run(model):
     compiled, interpreted = (
         od.simulate(model, trials=200, seed=1, compile=each) for each in (True, False)
     )
     assert compiled == interpreted
-    assert compiled.interval() == interpreted.interval()
 
 
 def test_precision_runs_until_the_interval_is_narrow_enough():

@@ -1,7 +1,8 @@
 """From an interval to a verdict.
 
 It fails if the interval misses the theory by more than `delta`. With `detect`, it passes only if
-the whole interval lies that near the theory, and is otherwise inconclusive.
+the whole interval lies that near the theory, and is otherwise inconclusive. Without, a mean
+must at least be pinned between zero and double the theory.
 """
 
 import math
@@ -61,6 +62,8 @@ class Evidence(NamedTuple):
     caveat: str | None = None
     impossible: str | None = None  # what was seen that the theory rules out
     second_interval: Callable[[float], Interval] | None = None  # which a pass needs too
+    excuse: Callable[[Terms], str | None] | None = None  # for a gap, which then proves nothing
+    needs_pinning: bool = False  # whether a pass must rule out zero and double the theory
 
 
 def number(name: str, value: Any) -> float:
@@ -101,12 +104,18 @@ def judge(evidence: Evidence, terms: Terms) -> Verdict:
         z_of(terms.alpha),
     )
     widest, needed = margin, None
-    if status != "fail" and terms.detect and evidence.second_interval:
-        second = evidence.second_interval(terms.alpha)
-        status = status if status_of(second, expected, terms) == "pass" else "inconclusive"
-        widest = max(margin, estimate - second[0], second[1] - estimate)
-    if status == "inconclusive" and terms.detect and math.isfinite(widest):
-        needed = _to_pass(trials, widest, z * error, terms.detect - terms.delta)
+    excuse = evidence.excuse(terms) if status == "fail" and evidence.excuse else None
+    loosest = abs(expected) + terms.delta if evidence.needs_pinning and expected else None
+    detect = terms.detect or loosest
+    if status != "fail" and detect:
+        # Without `detect`, only what the data itself shows counts, and not what the theory implies.
+        second = (evidence.second_interval or evidence.interval)(terms.alpha)
+        is_near = expected - detect < second[0] and second[1] < expected + detect
+        is_sure = not terms.detect or status_of(second, expected, terms) == "pass"
+        status = status if is_near and is_sure else "inconclusive"
+        widest = max(margin * bool(terms.detect), estimate - second[0], second[1] - estimate)
+    if status == "inconclusive" and detect and math.isfinite(widest):
+        needed = _to_pass(trials, widest, z * error, detect - terms.delta)
     detectable = terms.delta + margin * (1 + float(ndtri(POWER)) / z)
     is_beyond_noise = abs(estimate - expected) > terms.delta + z * error > terms.delta
     reasons = {
@@ -114,16 +123,14 @@ def judge(evidence: Evidence, terms: Terms) -> Verdict:
         "pass": f"Any bias is under {terms.detect:.3g}."
         if terms.detect
         else _unproven(detectable, is_beyond_noise),
-        "inconclusive": f"That neither shows a bias nor rules out one of {terms.detect:.3g}."
-        if needed
-        else "There is too little data to tell.",
+        "inconclusive": _undecided(terms.detect) if needed else "There is too little data to tell.",
     }
     return Verdict(
-        "fail" if evidence.impossible else status,
+        "fail" if evidence.impossible else "inconclusive" if excuse else status,
         "statistical",
-        reason=evidence.impossible or reasons[status],
+        reason=evidence.impossible or excuse or reasons[status],
         repeat=evidence.repeat,
-        caveat=evidence.caveat,
+        caveat=None if excuse else evidence.caveat,
         estimate=estimate,
         expected=expected,
         trials=trials,
@@ -136,6 +143,12 @@ def judge(evidence: Evidence, terms: Terms) -> Verdict:
         again=partial(rejudged, partial(judge, evidence), terms),
         **vars(terms),
     )
+
+
+def _undecided(detect: float | None) -> str:
+    if detect:
+        return f"That neither shows a bias nor rules out one of {detect:.3g}."
+    return "The mean is so loosely pinned that it could be zero, or double the theory."
 
 
 def _unproven(detectable: float, is_beyond_noise: bool) -> str:

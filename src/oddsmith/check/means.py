@@ -3,13 +3,24 @@
 import math
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 from numbers import Real
 from typing import Any
 
 import numpy as np
 
 from oddsmith.check.data import Table, counts_of, numbers_of, refuse_tally, table_of
-from oddsmith.check.judging import ALPHA, Evidence, Terms, chosen, judge, number, without_data, z_of
+from oddsmith.check.judging import (
+    ALPHA,
+    Evidence,
+    Terms,
+    chosen,
+    judge,
+    number,
+    status_of,
+    without_data,
+    z_of,
+)
 from oddsmith.check.observations import Observed, bounds_of, by_round
 from oddsmith.check.rates import judge_rate
 from oddsmith.check.verdicts import Verdict
@@ -18,7 +29,7 @@ from oddsmith.model.outputs import LARGEST
 from oddsmith.simulation.estimates import Estimate, Output
 from oddsmith.simulation.ranges import Ends
 from oddsmith.solver.results import Distribution
-from oddsmith.stats.bounds import betting, chernoff
+from oddsmith.stats.bounds import betting, chernoff, last_true
 from oddsmith.stats.moments import Interval
 from oddsmith.stats.summary import Summary
 
@@ -112,7 +123,7 @@ def judge_mean(
     row, estimate, trials = observed.row, observed.mean, observed.summary.trials
     is_rate = sample.is_yes_or_no(row) and observed.rounds is None and 0 <= theory <= 1
     if is_rate and method is None and not impossible:
-        verdict = judge_rate(histogram.get(1, 0), trials, theory, None, terms)
+        verdict = judge_rate(histogram.get(1, 0), trials, theory, None, terms, needs_pinning=True)
         return replace(verdict, repeat=observed.repeat, caveat=caveat)
     can_use_table = table is not None and observed.rounds is None
     method = method or ("chernoff" if can_use_table else "gaffke")
@@ -149,8 +160,41 @@ def judge_mean(
         caveat=None if method == "normal" else caveat,
         impossible=impossible,
         second_interval=second_interval,
+        excuse=None if method == "normal" else partial(_excuse, observed, theory, table, bounds),
+        needs_pinning=True,
     )
     return judge(evidence, terms)
+
+
+def _excuse(
+    observed: Observed, theory: float, table: Table | None, bounds: Interval, terms: Terms
+) -> str | None:
+    """The least outcome that has not come up and could explain a gap, where nothing rules one out.
+
+    Data without a negative number is taken to be of a game that has none.
+    """
+    sign, multiples = 1 if observed.mean < theory else -1, observed.seen
+    if not observed.is_open(sign, theory, table, bounds):
+        return None
+
+    def explains(size: float) -> bool:
+        ends = (bounds[0], size) if sign > 0 else (-size, bounds[1])
+        sample = observed.ranged(theory, table, ends)[0]
+        return status_of(sample.interval(observed.row, 1 - terms.alpha), theory, terms) != "fail"
+
+    start = sign * multiples[sign > 0]
+    if sign < 0 and start <= 0 and not explains(0):
+        return None
+    reach = abs(theory - observed.mean) * observed.summary.trials / 1e6
+    while not explains(start + reach):
+        reach *= 4
+    size = sign * (start + last_true(lambda it: not explains(start + it), 0, reach, steps=14))
+    shown = f"{float(f'{size:.3g}'):,.12g}"
+    what = f"A prize of {shown} or more" if sign > 0 else f"An outcome of {shown} or less"
+    return (
+        f"{what} that has not come up could explain the gap. To "
+        "settle it, give the least and the greatest possible outcome as bounds=, or as --bounds."
+    )
 
 
 def _as_estimated(estimate: Estimate, theory: float, bounds: Any, method: str | None) -> Evidence:
@@ -172,4 +216,5 @@ def _as_estimated(estimate: Estimate, theory: float, bounds: Any, method: str | 
     return Evidence(
         *(estimate.mean, theory, estimate.trials, estimate.standard_error),
         *(method or estimate.method, interval, Observed.repeating(estimate), estimate.caveat),
+        needs_pinning=True,
     )

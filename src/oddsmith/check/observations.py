@@ -10,15 +10,16 @@ from oddsmith.check.data import Table, numbers_of
 from oddsmith.check.judging import SAME_DATA
 from oddsmith.errors import InputError
 from oddsmith.simulation.estimates import Estimate, Output
-from oddsmith.simulation.ranges import Ends, checked_ends
+from oddsmith.simulation.ranges import Ends, checked_ends, within
 from oddsmith.simulation.samples import Range, Sample
 from oddsmith.stats.histogram import Histogram
 from oddsmith.stats.moments import Floats, Interval
 from oddsmith.stats.summary import Summary
+from oddsmith.stats.tails import Tails
 
 _APPROXIMATE = (
-    "This is approximate: it takes the range of the data for that of the game. A rare prize that "
-    "has not come up can fail it. Give bounds, or the whole table."
+    "The interval takes the range of the data for that of the game, so it does not allow for a "
+    "prize that has not come up. Give bounds, or the whole table."
 )
 
 
@@ -34,6 +35,7 @@ class Observed:
     summary: Summary
     row: int = 0
     range: Range | None = None  # as a simulation knows it
+    tails: Tails | None = None  # likewise
     caveat: str | None = None
     repeat: str = SAME_DATA
     rounds: Rounds | None = None
@@ -41,9 +43,8 @@ class Observed:
 
     @classmethod
     def of_output(cls, output: Output) -> "Observed":
-        return cls(
-            output.summary, output.position, output.range, output.caveat, cls.repeating(output)
-        )
+        known = output.range, output.sample.tails.get(output.row), output.caveat
+        return cls(output.summary, output.position, *known, cls.repeating(output))
 
     @staticmethod
     def repeating(estimate: Estimate) -> str:
@@ -57,13 +58,18 @@ class Observed:
     def mean(self) -> float:
         return self.summary.mean(self.row)
 
+    @property
+    def seen(self) -> Interval:
+        """The least and the greatest outcome, in the units of bounds."""
+        spanned = float(self.histogram.lows[0]), float(self.histogram.highs[-1])
+        return self.rounds.multiples if self.rounds else spanned
+
     def ranged(
         self, theory: float, table: Table | None, bounds: Interval
     ) -> tuple[Sample, str | None]:
         """A sample over the best range that is known, and a caveat if that is not a sure one."""
         spanned = float(self.histogram.lows[0]), float(self.histogram.highs[-1])
-        seen = self.rounds.multiples if self.rounds else spanned
-        for value in seen:
+        for value in (seen := self.seen):
             if not is_within(value, bounds):
                 raise InputError(
                     f"The data has {value:.15g}, outside the bounds of {bounds[0]:.15g} to "
@@ -72,9 +78,9 @@ class Observed:
         known, caveat = (self.range[:2], self.caveat) if self.range else (seen, _APPROXIMATE)
         if table:
             known, caveat = (float(min(table.chances)), float(max(table.chances))), None
-        elif caveat and set(self.histogram) <= {0, 1} and 0 <= theory <= 1 and known[1] <= 1:
-            known = 0, 1
-        elif caveat:  # a small sample may lie wholly to one side of the truth
+        elif self._is_unscouted and not self._is_rate(
+            theory
+        ):  # a small sample may lie wholly to one side of the truth
             known = min(known[0], 2 * theory - self.mean), max(known[1], 2 * theory - self.mean)
         low, high = (
             given if math.isfinite(given) else end for given, end in zip(bounds, known, strict=True)
@@ -82,9 +88,23 @@ class Observed:
         if self.rounds:
             low, high = (theory + self.rounds.heaviest * (end - theory) for end in (low, high))
         ends = Range(min(low, spanned[0]), max(high, spanned[1]), "declared")
-        return Sample(self.summary, {self.row: ends}), None if all(
-            map(math.isfinite, bounds)
-        ) else caveat
+        is_bounded = all(map(math.isfinite, bounds))
+        tails = {self.row: within(self.tails, bounds)} if self.tails and not table else {}
+        return Sample(self.summary, {self.row: ends}, tails), None if is_bounded else caveat
+
+    def is_open(self, sign: int, theory: float, table: Table | None, bounds: Interval) -> bool:
+        """Whether nothing limits what an outcome that has not come up may be, on that side."""
+        is_limited = table or self._is_rate(theory) or math.isfinite(bounds[sign > 0])
+        return self._is_unscouted and not is_limited
+
+    def _is_rate(self, theory: float) -> bool:
+        return set(self.histogram) == {0, 1} and 0 <= theory <= 1
+
+    @property
+    def _is_unscouted(self) -> bool:
+        return not self.range or (
+            self.range.source == "scouted" and bool(self.caveat) and not self.tails
+        )
 
 
 def is_within(value: float, bounds: Interval) -> bool:

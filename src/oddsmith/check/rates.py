@@ -78,7 +78,12 @@ def tail_chance(hits: int, trials: int, chance: float) -> float:
 
 
 def judge_rate(
-    hits: int, trials: int, expected: float, method: str | None, terms: Terms
+    hits: int,
+    trials: int,
+    expected: float,
+    method: str | None,
+    terms: Terms,
+    needs_pinning: bool = False,
 ) -> Verdict:
     is_impossible = (expected == 0 and hits > 0) or (expected == 1 and hits < trials)
     evidence = Evidence(
@@ -86,6 +91,7 @@ def judge_rate(
         method=method or "binomial",
         interval=partial(rate_interval, hits, trials, method),
         impossible=f"The theory rules out {hits:,} in {trials:,}." if is_impossible else None,
+        needs_pinning=needs_pinning,
     )
     verdict = judge(evidence, terms)
     if method in (None, "binomial"):
@@ -94,7 +100,8 @@ def judge_rate(
         spread = 2 * z_of(terms.alpha) / (terms.detect - terms.delta)
         needed = max(verdict.trials_needed, math.ceil(spread**2 * expected * (1 - expected)))
         verdict = replace(verdict, trials_needed=needed)
-    again = partial(rejudged, partial(judge_rate, hits, trials, expected, method), terms)
+    decide = partial(judge_rate, hits, trials, expected, method, needs_pinning=needs_pinning)
+    again = partial(rejudged, decide, terms)
     return replace(verdict, p_value=min(1, 2 * tail_chance(hits, trials, expected)), again=again)
 
 

@@ -56,6 +56,10 @@ Importance = Annotated[
         metavar="DRAW", help="Favour these draws' rare values: a stream, a line, or `any`."
     ),
 ]
+Reduce = Annotated[
+    str | None,
+    typer.Option(metavar="auto", help="Choose a way to reduce variance, from a short pilot."),
+]
 Workers = Annotated[int | None, count_option("How many cores to use. [default: all]")]
 Scheduler = Annotated[
     str | None, typer.Option(metavar="ADDRESS", help="Play the trials on this Dask cluster.")

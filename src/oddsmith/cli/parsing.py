@@ -41,9 +41,10 @@ def drawing(
     stratify: str | None = None,
     importance: str | None = None,
     max_draws: int | None = None,
+    reduce: str | None = None,
 ) -> dict[str, Any]:
     """The keywords that say how a trial draws."""
-    keywords: dict[str, Any] = {"antithetic": antithetic}
+    keywords: dict[str, Any] = {"antithetic": antithetic, "reduce": reduce}
     for name, text in (("stratify", stratify), ("importance", importance)):
         if text is not None:
             keywords[name] = int(text) if text.isdecimal() else text == "any" or text

@@ -16,6 +16,7 @@ def replay(
     antithetic: arguments.Antithetic = False,
     stratify: arguments.Stratify = None,
     importance: arguments.Importance = None,
+    reduce: arguments.Reduce = None,
     max_draws: arguments.MaxDraws = None,
     as_json: arguments.Json = False,
 ) -> None:
@@ -31,7 +32,7 @@ def replay(
                 params=parsing.parameters(param, function),
                 seed=seed,
                 trial=trial,
-                **parsing.drawing(antithetic, stratify, importance, max_draws),
+                **parsing.drawing(antithetic, stratify, importance, max_draws, reduce),
             )
     except oddsmith.ModelError as error:
         if error.draws:

@@ -36,6 +36,7 @@ def run(
     antithetic: arguments.Antithetic = False,
     stratify: arguments.Stratify = None,
     importance: arguments.Importance = None,
+    reduce: arguments.Reduce = None,
     ratio: Annotated[
         list[str] | None,
         typer.Option(metavar="OUTPUT/OUTPUT", help="Also one total over another: win/spins."),
@@ -82,7 +83,7 @@ def run(
             bounds=parsing.bounds(bounds),
             controls="draws" if control == ["draws"] else parsing.numbers("--control", control),
             coefficients=parsing.numbers("--coefficient", coefficient),
-            **parsing.drawing(antithetic, stratify, importance, max_draws),
+            **parsing.drawing(antithetic, stratify, importance, max_draws, reduce),
             workers=workers,
             executor=executor,
             checkpoint=checkpoint,

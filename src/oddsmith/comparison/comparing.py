@@ -20,12 +20,14 @@ from oddsmith.simulation.options import (
     Function,
     Params,
     Stop,
+    choose_scheme,
     interpreter_for,
     positive,
 )
 from oddsmith.simulation.ranges import Bounds
 from oddsmith.simulation.running import FIRST_LOOK, Progress, Simulation, Standing
 from oddsmith.simulation.samples import Range, Sample
+from oddsmith.stats.tails import Tails
 from oddsmith.storage import Location
 
 
@@ -46,6 +48,7 @@ def compare(
     antithetic: bool = False,
     stratify: Target | None = None,
     importance: Target | None = None,
+    reduce: str | None = None,
     workers: int | None = None,
     executor: Any = None,
     checkpoint: Location | None = None,
@@ -89,6 +92,7 @@ def compare(
         )
         for model, own in ((a, params_a), (a if b is None else b, params_b))
     ]
+    notes = choose_scheme(interpreters, reduce)
     recipe = Recipe.of(
         "compare",
         [each.model for each in interpreters],
@@ -102,13 +106,16 @@ def compare(
         antithetic=antithetic,
         stratify=stratify,
         importance=importance,
+        reduce=reduce,
         max_draws=None if max_draws == MAX_DRAWS else max_draws,
     )
     look = 0
 
     def result(standing: Standing) -> Comparison:
         # Look j has 1 / (j (j + 1)) of the error rates, and those shares add up to 1.
-        return _comparison(standing, 1 / (look * (look + 1)) if look else 1, test, recipe)
+        return _comparison(
+            standing.noting(notes), 1 / (look * (look + 1)) if look else 1, test, recipe
+        )
 
     with Simulation(interpreters, result, workers, compile, progress, executor, kept) as simulation:
         if test is None:
@@ -148,7 +155,12 @@ def _comparison(standing: Standing, share: float, test: Test | None, recipe: Rec
         row: _between(one.sample.ranges[one.row], other.sample.ranges[other.row])
         for row, one, other in zip(rows, a, b, strict=True)
     }
-    common = a.seed, a.trials, Sample(standing.summary.units, ranges)
+    tails = {
+        row: _tails_between(one.sample.tails[one.row], other.sample.tails[other.row])
+        for row, one, other in zip(rows, a, b, strict=True)
+        if one.row in one.sample.tails and other.row in other.sample.tails
+    }
+    common = a.seed, a.trials, Sample(standing.summary.units, ranges, tails)
     differences = tuple(
         Difference(one.name, *common, row, one, other, share)
         for row, one, other in zip(rows, a, b, strict=True)
@@ -161,6 +173,10 @@ def _between(a: Range, b: Range) -> Range:
     """The range of b - a. A prize that one design has not shown yet, the other may lack."""
     source = max(a.source, b.source, key=("declared", "complete", "scouted").index)
     return Range(b.low - a.high, b.high - a.low, source)
+
+
+def _tails_between(a: Tails, b: Tails) -> Tails:
+    return b[0].plus(a[1]), b[1].plus(a[0])
 
 
 def _decision(difference: Difference, test: Test) -> Decision:

@@ -10,6 +10,7 @@ hands that trial over to the interpreter. docs/compiler.md is the guide; start w
     language      collects what those two define
     translation   walks each function, once for each set of argument kinds
     draws, trial  the generator's choices, and the loop over trials
+    tapes         the scout's choices, which follow those of another trial
     machine_code  has `llvm_backend` optimise the result, and loads it
     program       a compiled model, and the cache of them
     player        a program with one run's seed and parameters

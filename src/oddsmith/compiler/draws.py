@@ -1,7 +1,7 @@
 """The four primitive choices that every draw comes down to, as machine code."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cache
 from typing import Any, ClassVar
@@ -10,11 +10,12 @@ from llvmlite import ir
 
 from oddsmith.compiler.core.emitter import CONTEXT, SPARE_BIT, Emitter, Rule, region_node
 from oddsmith.compiler.core.kinds import Value
-from oddsmith.compiler.core.llvm import I64, POINTER, UNLIKELY, Operand, Word
+from oddsmith.compiler.core.llvm import I64, POINTER, UNLIKELY, Operand, Word, literal
+from oddsmith.compiler.reading.ir import Routine, Statement
 from oddsmith.compiler.values.numbers import BOOL, FLOAT, INT, WORD, as_float, index
 from oddsmith.compiler.values.streams import DRAWS_LEFT, Stream, seen_as, state_of
 from oddsmith.model.places import Place
-from oddsmith.model.scheme import NOWHERE, Scheme
+from oddsmith.model.scheme import NOWHERE, SCOUTING, Scheme
 from oddsmith.random import native
 from oddsmith.random.streams import GOLDEN, MAIN
 from oddsmith.sampling import methods
@@ -22,7 +23,7 @@ from oddsmith.sampling import methods
 # Up to this range, under one draw in 2**44 is rejected. The interpreter can have those trials,
 # which leaves straight code that drops the words of state that a short trial never reads.
 _SELDOM_REJECTS = 2**20
-_GOLDEN = GOLDEN - 2**64
+SIGNED_GOLDEN = GOLDEN - 2**64
 
 
 @cache
@@ -68,7 +69,7 @@ class Choices:
 
     def start(self, code: Emitter, trial: Word) -> None:
         """What comes before each trial. It is emitted last, when all the streams are known."""
-        offset = code.op("mul", trial, _GOLDEN)
+        offset = code.op("mul", trial, SIGNED_GOLDEN)
         for at, word in enumerate(_states(code)):
             code.store_word(
                 code.invoke("mix", I64, [code.op("add", _key(code, at), offset)]), word, "context"
@@ -76,6 +77,22 @@ class Choices:
 
     def begin(self, code: Emitter, trial: Word) -> None:
         """What comes after `start`, and may call functions."""
+
+    def end(self, code: Emitter) -> None:
+        """What comes after each trial that has an outcome."""
+
+    def enter(self, code: Emitter, routine: Routine, label: int) -> None:
+        """What comes first in each block of the user's code."""
+
+    def observe(self, code: Emitter, statement: Statement, held: Mapping[str, Value]) -> None:
+        """What comes before each statement of the user's code, whose variables are `held`."""
+
+    def step(self, code: Emitter) -> None:
+        """What comes in each round of a loop that may be long."""
+
+    def definitions(self) -> str:
+        """The LLVM functions that the draws call."""
+        return generator()
 
     def before_first_fork(self, code: Emitter) -> None:
         """What comes once in each trial, where its straight opening ends."""
@@ -108,9 +125,12 @@ class Choices:
         return code.invoke("high", I64, [word, n])
 
     def chance(self, code: Emitter, stream: Value, p: Word) -> Word:
+        return self.is_hit(code, code.invoke("word", I64, [state_of(code, stream)]), p)
+
+    @staticmethod
+    def is_hit(code: Emitter, word: Word, p: Word) -> Word:
         threshold = code.native("llvm.fptoui.sat.i64.f64", I64, code.op("fmul", p, 2.0**64))
-        hit = code.compare("ult", code.invoke("word", I64, [state_of(code, stream)]), threshold)
-        return code.op("or", hit, code.compare("oeq", p, 1.0))
+        return code.op("or", code.compare("ult", word, threshold), code.compare("oeq", p, 1.0))
 
     def draw(self, code: Emitter, stream: Value, table: Value) -> Word:
         pick = methods.METHODS[table.form].pick
@@ -131,7 +151,7 @@ class InSequence(Choices):
     LEAST_DRAWS: ClassVar[int] = 1024  # that a trial is allowed, so its first need no counting
 
     def prepare(self, code: Emitter, first: Word) -> None:
-        offset = code.op("mul", first, _GOLDEN)
+        offset = code.op("mul", first, SIGNED_GOLDEN)
         for at in range(4 * len(code.knowledge.streams)):
             code.put(f"sum {at}", total := code.op("add", _key(code, at), offset))
             code.put(f"ahead {at}", code.invoke("mix", I64, [total]))
@@ -147,7 +167,7 @@ class InSequence(Choices):
     def look_ahead(self, code: Emitter) -> None:
         for at, word in enumerate(_states(code)):
             code.store_word(_pinned(code, code.load_word(I64, word, "context")), word, "context")
-            code.put(f"sum {at}", total := code.op("add", code.get(f"sum {at}"), _GOLDEN))
+            code.put(f"sum {at}", total := code.op("add", code.get(f"sum {at}"), SIGNED_GOLDEN))
             code.put(f"ahead {at}", _pinned(code, code.invoke("mix", I64, [total])))
 
 
@@ -173,10 +193,15 @@ class Under(Choices):
     def begin(self, code: Emitter, trial: Word) -> None:
         state = code.admit(code.knowledge.cell(Under), code.call(list, self.scheme.initial))
         code.put("scheme", state.word)
-        code.call(self.scheme.start, state, Value(Stream(MAIN, _Source)), Value.of(INT, trial))
+        code.call(
+            self.scheme.method("start"),
+            state,
+            Value(Stream(MAIN, self._role)),
+            Value.of(INT, trial),
+        )
 
     def extras(self, code: Emitter) -> list[Value]:
-        code.call(self.scheme.finish, state := self._state(code))
+        code.call(self.scheme.method("finish"), state := self._state(code))
         rows = (code.call(list.__getitem__, state, row) for row in range(self.scheme.extras))
         return [Value.of(FLOAT, code.op("fadd", as_float(code, each), 0.0)) for each in rows]
 
@@ -195,18 +220,42 @@ class Under(Choices):
     def bits(self, code: Emitter, stream: Value) -> Word:
         return index(code, self._through(code, "bits", stream))
 
+    @property
+    def _role(self) -> type:
+        return _Source
+
     def _state(self, code: Emitter) -> Value:
         return code.load(code.knowledge.cell(Under).kind, code.slot("scheme"), "context")
 
     def _through(self, code: Emitter, name: str, stream: Value, *arguments: Value) -> Value:
         assert isinstance(stream.kind, Stream)
-        source = seen_as(stream, _Source)
+        source = seen_as(stream, self._role)
         if code.site == NOWHERE or self.scheme.stream not in (None, stream.kind.name):
-            return code.call(METHODS[_Source][name], source, *arguments)
+            return code.call(METHODS[self._role][name], source, *arguments)
         ladder = arguments[0].parts[2:] if name == "pick" else ()
         return code.call(
-            getattr(self.scheme, name), self._state(code), source, code.site, *arguments, *ladder
+            self.scheme.method(name), self._state(code), source, code.site, *arguments, *ladder
         )
+
+
+@dataclass(frozen=True)
+class Weighing(Under):
+    """A scheme that forces nothing, and weighs draws that were made already."""
+
+    # The slots of the context that hold the draw, and the bits that it was made from.
+    GIVEN: ClassVar[str] = "given"
+    GIVEN_BITS: ClassVar[str] = "given bits"
+
+    def begin(self, code: Emitter, trial: Word) -> None:
+        super().begin(code, literal(SCOUTING))
+
+    @property
+    def _role(self) -> type:
+        return _Given
+
+
+class _Given:
+    """A source that gives the draw that was made already."""
 
 
 class _Source:
@@ -217,8 +266,17 @@ class _Raw:
     """A stream as a sampler sees it, whose draws are not counted."""
 
 
+def _given(code: Emitter, *_: Value) -> Value:
+    return Value.of(INT, code.get(Weighing.GIVEN))
+
+
 _PLAIN = Choices()
 METHODS: dict[type, dict[str, Any]] = {
+    _Given: {
+        **dict.fromkeys(("below", "pick"), Rule(_given)),
+        "bits": Rule(lambda code, it: Value.of(INT, code.get(Weighing.GIVEN_BITS))),
+        "chance": Rule(lambda code, *_: code.call(bool, _given(code))),
+    },
     _Source: {
         "below": Rule(lambda code, it, n: Value.of(INT, _PLAIN.below(code, it, index(code, n)))),
         "bits": Rule(lambda code, it: Value.of(INT, _PLAIN.bits(code, it))),

@@ -20,29 +20,35 @@ from oddsmith.stats.moments import Floats
 class Player:
     """The compiled counterpart of an interpreter. Any number of threads may use it at once."""
 
-    def __init__(self, interpreter: Interpreter, inventory: Inventory) -> None:
+    def __init__(
+        self, interpreter: Interpreter, inventory: Inventory, choices: Choices | None = None
+    ) -> None:
+        """With `choices` of its own, as the scout has, its outcomes need not be in bounds."""
         model, outputs = interpreter.model, interpreter.outputs
         plain = InSequence() if interpreter.max_draws >= InSequence.LEAST_DRAWS else Choices()
-        choices = Under(interpreter.scheme) if interpreter.scheme else plain
-        self.program = compile_model(model, inventory, outputs, bool(interpreter.bounds), choices)
+        bounds = {} if choices else interpreter.bounds
+        choices = choices or (Under(interpreter.scheme) if interpreter.scheme else plain)
+        self.program = compile_model(model, inventory, outputs, bool(bounds), choices)
         self.model, self.width = model, interpreter.width
         self._max_draws = interpreter.max_draws
         self._memory, self._params = self.program.parameters(model)
         keys = [stream_key(interpreter.seed, name) for name in self.program.streams]
         self._keys = np.array(keys, np.uint64)
         largest = np.nextafter(LARGEST, 0)
-        limits = [interpreter.bounds.get(row, (-largest, largest)) for row in range(self.width)]
+        limits = [bounds.get(row, (-largest, largest)) for row in range(self.width)]
         self._limits = np.clip(np.array(limits, float), -largest, largest)
         self._flags = np.zeros(len(FLAGS), np.int64)
         self._own = threading.local()
 
-    def play(self, first: int, outcomes: Floats) -> Iterator[tuple[int, Exit]]:
+    def play(
+        self, first: int, outcomes: Floats, keys: np.ndarray | None = None, max_draws: int = 0
+    ) -> Iterator[tuple[int, Exit]]:
         """Fill in the outcomes from trial `first`, yielding each trial that left without one."""
         if not hasattr(self._own, "arena"):
             self._own.arena = np.empty(ARENA_WORDS, np.int64)
         status = np.zeros(1, np.int64)
         shared = (
-            self._keys.ctypes.data,
+            (self._keys if keys is None else keys).ctypes.data,
             self._limits.ctypes.data,
             self._params,
             self._own.arena.ctypes.data,
@@ -58,7 +64,7 @@ class Player:
                 stride,
                 first + done,
                 count - done,
-                self._max_draws,
+                max_draws or self._max_draws,
             )
             if done < count:
                 yield first + done, self.program.exit(int(status[0]))

@@ -6,7 +6,7 @@ from collections import OrderedDict
 from collections.abc import Collection, Hashable
 from typing import Any
 
-from oddsmith.compiler import draws, machine_code, trial
+from oddsmith.compiler import machine_code, trial
 from oddsmith.compiler.core.emitter import PLACE_SHIFT, REASON_SHIFT
 from oddsmith.compiler.core.errors import Exit
 from oddsmith.compiler.core.facts import signature
@@ -48,6 +48,7 @@ class Program:
         bounded: bool,
         choices: Choices,
     ) -> None:
+        self.choices = choices
         self._knowledge = knowledge = Knowledge(model, LANGUAGE, choices.needs_ladders)
         kinds = Tuple(tuple(knowledge.kind_of(model.params[name]) for name in passed))
         self._trial = trial.Trial(kinds, passed, outputs, bounded)
@@ -57,7 +58,7 @@ class Program:
         self.is_yes_or_no = self.covers_every_path and ranks == {Rank.BOOL}
         self._read_then = self._read_now(model)
         module = Module(knowledge, functions)
-        text = module.text([*trial.loop(knowledge, choices, functions[-1]), draws.generator()])
+        text = module.text([*trial.loop(knowledge, choices, functions[-1]), choices.definitions()])
         self.streams, self.reasons = tuple(knowledge.streams), [*knowledge.reasons]
         self._places = [model.place, *knowledge.places]
         self._engine, self.address = machine_code.load(

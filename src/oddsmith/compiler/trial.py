@@ -129,6 +129,7 @@ def loop(knowledge: Knowledge, choices: Choices, trial: Function) -> list[str]:
     code.branch(code.extract(result, 0, BIT), played, left, LIKELY)
 
     code.current = played
+    choices.end(code)
     row.add(following := code.op("add", row.word, 1), played)
     code.branch(code.compare("ne", following, given["count"]), head, finished, LIKELY)
     code.current = finished

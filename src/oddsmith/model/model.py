@@ -8,7 +8,7 @@ import shlex
 import sys
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from types import FunctionType, ModuleType
+from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 from oddsmith.errors import InputError, suggestion
@@ -89,11 +89,16 @@ class Model:
         The model's own package counts as the user's even when it is installed.
         """
         if isinstance(thing, FunctionType):
-            module, file = thing.__globals__.get("__name__"), thing.__code__.co_filename
-        else:
-            module = thing.__name__ if isinstance(thing, ModuleType) else thing.__module__
-            home = thing if isinstance(thing, ModuleType) else sys.modules.get(module)
-            file = getattr(home, "__file__", None) or ""
+            return self.owns_code(thing.__code__, thing.__globals__)
+        module = thing.__name__ if isinstance(thing, ModuleType) else thing.__module__
+        home = thing if isinstance(thing, ModuleType) else sys.modules.get(module)
+        return self._owns_module(module, getattr(home, "__file__", None) or "")
+
+    def owns_code(self, code: CodeType, names: Mapping[str, Any]) -> bool:
+        """Whether code that runs with these globals is the user's own."""
+        return self._owns_module(names.get("__name__"), code.co_filename)
+
+    def _owns_module(self, module: str | None, file: str) -> bool:
         package = str(module).partition(".")[0]
         if package == "oddsmith":
             return module in GAMES

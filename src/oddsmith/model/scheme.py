@@ -2,8 +2,8 @@
 
 import sys
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass
-from types import FrameType
 from typing import Any, ClassVar
 
 from oddsmith.model.places import GAMES, Place, is_oddsmith
@@ -48,6 +48,15 @@ class Scheme:
         """The only stream that it acts on, if there is one."""
         return None
 
+    @property
+    def learnt(self) -> tuple[Any, ...]:
+        """The numbers that decide its draws, and that its options do not give."""
+        return ()
+
+    def method(self, name: str) -> Callable[..., Any]:
+        """One of the static methods."""
+        return getattr(self, name)  # type: ignore[no-any-return]
+
     def site(self, place: Place) -> int:
         """What the methods are told about a draw on this line."""
         return 0
@@ -83,10 +92,10 @@ class Applied:
     def __init__(self, scheme: Scheme, main: Source, number: int) -> None:
         self.scheme, self.state = scheme, list(scheme.initial)
         self.seen: Counter[tuple[str, Place]] = Counter()
-        scheme.start(self.state, main, number)
+        scheme.method("start")(self.state, main, number)
 
     def extras(self) -> list[float]:
-        self.scheme.finish(self.state)
+        self.scheme.method("finish")(self.state)
         return self.state[: self.scheme.extras]
 
 
@@ -113,15 +122,7 @@ class SchemedSource:
         if site == NOWHERE:
             return int(getattr(self._source, kind)(*arguments))
         ladder = (arguments[0].ladder,) if kind == "pick" else ()
-        return int(getattr(scheme, kind)(applied.state, self._source, site, *arguments, *ladder))
-
-
-def calling_frame() -> FrameType:
-    """The frame of the user's code that is drawing."""
-    frame = sys._getframe(2)
-    while frame.f_back and is_oddsmith(frame.f_globals):
-        frame = frame.f_back
-    return frame
+        return int(scheme.method(kind)(applied.state, self._source, site, *arguments, *ladder))
 
 
 def _drawing_place() -> Place:

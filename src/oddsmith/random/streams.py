@@ -46,7 +46,7 @@ def native_key(seed: int, name: str) -> tuple[np.uint64, ...]:
     return tuple(map(np.uint64, stream_key(seed, name)))
 
 
-def _mix(word: int) -> int:
+def mix(word: int) -> int:
     """The finaliser of SplitMix64."""
     word = (word ^ word >> 30) * MIXERS[0] & MASK
     word = (word ^ word >> 27) * MIXERS[1] & MASK
@@ -60,7 +60,7 @@ class Stream:
 
     def __init__(self, key: Key, trial: int) -> None:
         offset = trial * GOLDEN
-        self.state = tuple([_mix(word + offset & MASK) for word in key])
+        self.state = tuple([mix(word + offset & MASK) for word in key])
 
     def word(self) -> int:
         """The next 64 random bits."""

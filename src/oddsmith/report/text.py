@@ -15,7 +15,7 @@ from oddsmith.simulation.results import Run
 def one_line(estimate: Estimate, level: float = 0.95) -> str:
     mean, low, high = with_interval(estimate.mean, estimate.interval(level))
     origin = f"{estimate.trials:,} trials, seed {estimate.seed}"
-    doubt = " (range scouted; see .caveat)" if estimate.caveat else ""
+    doubt = " (see .caveat)" if estimate.caveat else ""
     return f"mean {mean}, {_percent(level)} interval {low} to {high}{doubt}, {origin}"
 
 

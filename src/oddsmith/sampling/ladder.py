@@ -1,5 +1,6 @@
 """A table's outcomes from low to high, for ways of drawing that need them in order."""
 
+from bisect import bisect_right
 from numbers import Real
 from typing import Any, NamedTuple
 
@@ -18,6 +19,11 @@ class Ladder(NamedTuple):
     rungs: list[int]  # of each index
     chances: list[float]  # of each index
     deviations: list[float]  # of each index: its label, or else its rung, less the mean of those
+
+
+def outcome_at(ladder: Ladder, point: int) -> int:
+    """The index in the table of the rung that holds a point, from 0 to below the last top."""
+    return ladder.indices[bisect_right(ladder.tops, point)]
 
 
 def ladder_of(masses: Words, labels: tuple[Any, ...] | None) -> Ladder:

@@ -1,10 +1,10 @@
 """Runs and comparisons. All their outputs rest on one summary, which is stored once."""
 
-from collections.abc import Mapping
 from dataclasses import fields
 from typing import Any, NamedTuple
 
 from oddsmith.comparison.results import Comparison, Difference, Test
+from oddsmith.model.places import Place
 from oddsmith.model.recipe import Recipe
 from oddsmith.model.scheme import Scheme
 from oddsmith.saving.values import (
@@ -19,6 +19,7 @@ from oddsmith.saving.values import (
 )
 from oddsmith.schemes.antithetic import Antithetic
 from oddsmith.schemes.importance import Importance
+from oddsmith.schemes.mixture import Mixture, Tables
 from oddsmith.schemes.strata import Stratified
 from oddsmith.schemes.targets import Targeted
 from oddsmith.simulation.estimates import Control, Output
@@ -26,6 +27,7 @@ from oddsmith.simulation.results import Run
 from oddsmith.simulation.samples import Range, Sample
 from oddsmith.stats.stored import Record, float_record, summary_from, summary_record
 from oddsmith.stats.summary import Summary
+from oddsmith.stats.tails import Tail, Unreached
 
 _TARGETED: dict[str, type[Targeted]] = {"stratify": Stratified, "importance": Importance}
 
@@ -146,7 +148,7 @@ def _output_record(output: Output) -> Record:
         "position": output.position,
         "range": _range_record(output.range),
         "row": output.row,
-        "ranges": _ranges_record(output.sample.ranges),
+        **_sample_record(output.sample),
         "scheme": maybe(_scheme_record, output.scheme),
         "weights": output.weights,
         "squares": output.squares,
@@ -160,7 +162,7 @@ def _output_record(output: Output) -> Record:
 
 def _output_from(record: Record, trials: _Trials) -> Output:
     summary = trials.summary
-    sample = _sample_from(record["ranges"], summary.units if record["scheme"] else summary)
+    sample = _sample_from(record, summary.units if record["scheme"] else summary)
     rows, positions = list(sample.ranges), range(len(summary.histograms))
     return Output(
         name=text(record["name"]),
@@ -189,24 +191,51 @@ def _output_from(record: Record, trials: _Trials) -> Output:
 
 
 def _difference_record(difference: Difference) -> Record:
-    ranges = _ranges_record(difference.sample.ranges)
-    return {"row": difference.row, "ranges": ranges, "share": difference.share}
+    return {"row": difference.row, **_sample_record(difference.sample), "share": difference.share}
 
 
 def _difference_from(record: Record, a: Output, b: Output) -> Difference:
-    sample, row = _sample_from(record["ranges"], a.summary.units), int(record["row"])
+    sample, row = _sample_from(record, a.summary.units), int(record["row"])
     return Difference(a.name, a.seed, a.trials, sample, row, a, b, float(record["share"]))
 
 
-def _sample_from(ranges: Record, summary: Summary | None) -> Sample:
+def _sample_record(sample: Sample) -> Record:
+    return {
+        "ranges": {str(row): _range_record(each) for row, each in sample.ranges.items()},
+        "tails": {str(row): [*map(_tail_record, each)] for row, each in sample.tails.items()},
+    }
+
+
+def _sample_from(record: Record, summary: Summary | None) -> Sample:
+    """Version 1 has no tails, so its intervals rest on their ranges, as they did."""
     if summary is None:
         raise ValueError("the summary has no units")
-    rows = range(len(summary.histograms))
-    return Sample(summary, {rows[int(row)]: _range_from(each) for row, each in ranges.items()})
+    rows, tails = range(len(summary.histograms)), record.get("tails", {})
+    return Sample(
+        summary,
+        {rows[int(row)]: _range_from(each) for row, each in record["ranges"].items()},
+        {rows[int(row)]: (_tail_from(low), _tail_from(high)) for row, (low, high) in tails.items()},
+    )
 
 
-def _ranges_record(ranges: Mapping[int, Range]) -> Record:
-    return {str(row): _range_record(each) for row, each in ranges.items()}
+def _tail_record(tail: Tail) -> Record:
+    prize = tail.unreached
+    return {
+        "outcomes": [*zip(tail.values, tail.chances, tail.noises, strict=True)],
+        "unreached": prize and [prize.place, prize.prize, float_record(prize.outcome)],
+        "least_cut": float_record(tail.least_cut),
+    }
+
+
+def _tail_from(record: Record) -> Tail:
+    values, chances, noises = (
+        tuple(map(float, it)) for it in zip(*record["outcomes"], strict=True)
+    )
+    unreached = None
+    if record["unreached"]:
+        place, prize, outcome = record["unreached"]
+        unreached = Unreached(text(place), maybe(float, prize), float(outcome))
+    return Tail(values, chances, noises, unreached, float(record["least_cut"]))
 
 
 def _range_record(ends: Range) -> list[float | str]:
@@ -222,6 +251,8 @@ def _scheme_record(scheme: Scheme) -> Record:
     """Only a scheme that groups or weighs trials is part of a result."""
     if isinstance(scheme, Targeted):
         return {"kind": scheme.keyword, "target": scheme.target, "file": scheme.file}
+    if isinstance(scheme, Mixture):
+        return {"kind": "mixture", "lines": scheme.lines, "tables": scheme.tables._asdict()}
     assert isinstance(scheme, Antithetic)
     return {"kind": "antithetic"}
 
@@ -229,4 +260,7 @@ def _scheme_record(scheme: Scheme) -> Record:
 def _scheme_from(record: Record) -> Scheme:
     if record["kind"] == "antithetic":
         return Antithetic()
+    if record["kind"] == "mixture":
+        lines = tuple(Place(text(file), int(line)) for file, line in record["lines"])
+        return Mixture(lines, Tables(**{name: tuple(it) for name, it in record["tables"].items()}))
     return _TARGETED[record["kind"]](record["target"], record["file"])

@@ -20,7 +20,7 @@ from oddsmith.stats.stored import Record
 from oddsmith.tuning.engines import EngineTune
 from oddsmith.tuning.models import Tuning
 
-VERSION = 1
+VERSION = 2
 
 # A class comes before its base.
 _KINDS: dict[str, tuple[type, Callable[[Any], Record], Callable[[Record], Any]]] = {

@@ -1,6 +1,5 @@
 """Pairs of trials, of which the second draws high wherever the first draws low."""
 
-from bisect import bisect_right
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,7 +7,7 @@ from oddsmith.model.scheme import Scheme, State
 from oddsmith.model.source import Source
 from oddsmith.random.variates import UNITS
 from oddsmith.sampling.discrete import Discrete
-from oddsmith.sampling.ladder import Ladder
+from oddsmith.sampling.ladder import Ladder, outcome_at
 
 _IS_MIRRORED = 0
 
@@ -45,8 +44,7 @@ class Antithetic(Scheme):
     @staticmethod
     def pick(state: State, source: Source, site: int, table: Discrete, ladder: Ladder) -> int:
         total = ladder.tops[-1]
-        point = _mirrored(state, source.below(total), total)
-        return ladder.indices[bisect_right(ladder.tops, point)]
+        return outcome_at(ladder, _mirrored(state, source.below(total), total))
 
     @staticmethod
     def bits(state: State, source: Source, site: int) -> int:

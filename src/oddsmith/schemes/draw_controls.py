@@ -18,7 +18,7 @@ from oddsmith.random.variates import UNITS
 from oddsmith.sampling.discrete import Discrete
 from oddsmith.sampling.ladder import Ladder
 
-_MOST_CONTROLS, _MOST_A_LINE = 16, 5
+MOST_CONTROLS, MOST_A_LINE = 16, 5
 _TRIALS, _DRAWS = 200, 20_000  # at most, to see where a model draws
 
 
@@ -42,8 +42,8 @@ class DrawControls(Scheme):
             most |= Counter(place for _, place in seen.elements())
             if (draws := draws + seen.total()) > _DRAWS:
                 break
-        places = list(most)[:_MOST_CONTROLS]
-        share = min(_MOST_A_LINE, _MOST_CONTROLS // max(1, len(places)))
+        places = list(most)[:MOST_CONTROLS]
+        share = min(MOST_A_LINE, MOST_CONTROLS // max(1, len(places)))
         return cls(tuple((place, min(most[place], share)) for place in places))
 
     @cached_property

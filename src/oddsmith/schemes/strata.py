@@ -4,14 +4,13 @@ Each trial of a group has a stratum. A rare value gets a stratum to itself, and 
 chance. The other strata divide the common values evenly. A group's weights average exactly 1.
 """
 
-from bisect import bisect_right
 from dataclasses import dataclass
 
 from oddsmith.model.scheme import SCOUTING, State
 from oddsmith.model.source import Source
 from oddsmith.random.variates import UNITS
 from oddsmith.sampling.discrete import Discrete
-from oddsmith.sampling.ladder import Ladder
+from oddsmith.sampling.ladder import Ladder, outcome_at
 from oddsmith.schemes.targets import Targeted
 
 STRATA, _MOST_RARE, _MOST_TIERS = 64, 16, 4
@@ -107,7 +106,7 @@ class Stratified(Targeted):
         elif stratum < rare:
             index = indices[last - stratum]
         else:
-            index = indices[bisect_right(tops, _within(source, stratum, rare, tops[last - rare]))]
+            index = outcome_at(ladder, _within(source, stratum, rare, tops[last - rare]))
         common = float(tops[last - rare]) / float(tops[last])
         _weigh(state, rungs[index] > last - rare, chances[index], rare, common)
         return index

@@ -6,30 +6,56 @@ from typing import Any
 
 import numpy as np
 
-_MOST_NUMBERS = 48
+from oddsmith.compiler.tapes import SITE_MASK, DrawKind
+from oddsmith.model.inventory import Inventory
+from oddsmith.sampling.discrete import Discrete
+
+WORDS = 2**64
+_MOST_NUMBERS, _MOST_RUNGS = 48, 2000
 _EVERY_VALUE = 100  # a draw with at most so many values needs no landmarks
 
 
 class Landmarks:
-    def __init__(self, data: Iterable[Any]) -> None:
-        numbers = dict.fromkeys(number for each in data for number in _numbers(each, depth=3))
-        self._numbers = list(islice((each for each in numbers if 0 < each < 2**64), _MOST_NUMBERS))
-        self._cuts: dict[tuple[int, bool], list[int]] = {}
+    def __init__(self, inventory: Inventory) -> None:
+        found = (number for each in inventory.data() for number in _numbers(each, depth=3))
+        numbers = (each for each in dict.fromkeys(found) if 0 < each < WORDS)
+        self._numbers = list(islice(numbers, _MOST_NUMBERS))
+        self._tables = [it for _, _, it in inventory.objects if isinstance(it, Discrete)]
 
-    def cuts(self, n: int, is_fraction: bool) -> list[int]:
-        """Rising numbers from 0 to n that divide 0..n-1 into stretches worth a visit each."""
-        if n <= _EVERY_VALUE:
-            return list(range(n + 1))
-        if (n, is_fraction) not in self._cuts:
-            marks = [n // 10**power for power in range(1, len(str(n)))]
-            for number in self._numbers:
-                if is_fraction:
-                    marks += [int(n * number), int(n / number)]
-                elif number >= 1:
-                    marks += [int(number) - 1, int(number), int(number) + 1]
-            cuts = {0, 1, 2, *marks, *(n - mark for mark in (0, 1, 2, *marks))}
-            self._cuts[n, is_fraction] = sorted(cut for cut in cuts if 0 <= cut <= n)
-        return self._cuts[n, is_fraction]
+    def cuts(self, tag: int) -> set[int]:
+        """Words that divide a draw into stretches that are each worth a visit."""
+        kind, size = _kind_and_size(tag)
+        if kind == DrawKind.CHANCE:
+            return {0, int(size * WORDS), WORDS}
+        if kind == DrawKind.PICK:
+            ladders = (each.ladder for each in self._tables if len(each) == size <= _MOST_RUNGS)
+            rungs = {top * WORDS // each.tops[-1] for each in ladders for top in each.tops}
+            return {0, WORDS} | (rungs or _near_the_ends(WORDS, _decades(WORDS)))
+        n = int(size)
+        marks = [*range(n)] if n <= _EVERY_VALUE else [1, 2, *_decades(n)]
+        for number in self._numbers if n > _EVERY_VALUE else ():
+            if kind == DrawKind.BITS:
+                marks += [int(n * number), int(n / number)]
+            elif number >= 1:
+                marks += [int(number) - 1, int(number), int(number) + 1]
+        return {-(-cut * WORDS // n) for cut in _near_the_ends(n, marks)}
+
+    def has_few_values(self, tag: int) -> bool:
+        """Whether each of a draw's values has a stretch of its own."""
+        kind, size = _kind_and_size(tag)
+        return kind == DrawKind.CHANCE or size <= _EVERY_VALUE
+
+
+def _kind_and_size(tag: int) -> tuple[DrawKind, float]:
+    return DrawKind(tag % len(DrawKind)), float(np.int64(tag & ~SITE_MASK).view(float))
+
+
+def _decades(n: int) -> list[int]:
+    return [n // 10**power for power in range(1, 14)]
+
+
+def _near_the_ends(n: int, distances: Iterable[int]) -> set[int]:
+    return {cut for each in (0, *distances) if each <= n for cut in (each, n - each)}
 
 
 def _numbers(data: Any, depth: int) -> Iterator[float]:

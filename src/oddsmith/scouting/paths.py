@@ -5,23 +5,32 @@ from math import prod
 
 import numpy as np
 
+from oddsmith.model.interpreter import Interpreter
 from oddsmith.model.rng import TooManyDraws
+from oddsmith.model.strictness import strictly
 from oddsmith.sampling.discrete import Discrete
-from oddsmith.scouting.expedition import Expedition
-from oddsmith.scouting.findings import Scouted
+from oddsmith.scouting.findings import TAIL, Findings
+from oddsmith.scouting.tracing import Tracer
+from oddsmith.stats.moments import Floats
+from oddsmith.stats.tails import Tail
+
+_MOST_PATHS, _MOST_STEPS = 2000, 200_000
+_NOISE = 0.35  # of the exact chances, so that a run checks the paths and does not just repeat them
+_GLANCE = 50  # paths, after which a game that is far too large is given up
 
 
 class _Odometer:
     """A source that follows a path, and takes the first option wherever that runs out."""
 
-    def __init__(self, most_paths: int) -> None:
-        self._most_paths = most_paths
+    def __init__(self) -> None:
         self._path: list[int] = []
         self._options: list[int] = []
         self.probability = 1.0
+        self.share_done = 0.0  # of the paths, if all branches were as bushy as those seen
 
     def advance(self) -> bool:
         """Turn to the next path. False after the last."""
+        self.share_done += 1 / prod(self._options)
         while self._path and self._path[-1] + 1 == self._options[len(self._path) - 1]:
             self._path.pop()
         if self._path:
@@ -32,7 +41,7 @@ class _Odometer:
     def _choose(self, options: int) -> int:
         self._options.append(options)
         # Were every path as bushy as this one, there would be far too many.
-        if options > self._most_paths or prod(self._options) > self._most_paths**2:
+        if options > _MOST_PATHS or prod(self._options) > _MOST_PATHS**2:
             raise TooManyDraws
         if len(self._path) < len(self._options):
             self._path.append(0)
@@ -52,7 +61,7 @@ class _Odometer:
         return bool(self._weighted((1 - float(p), float(p))))
 
     def pick(self, table: Discrete) -> int:
-        if len(table) > self._most_paths:
+        if len(table) > _MOST_PATHS:
             raise TooManyDraws
         return self._weighted(table.chances.tolist())
 
@@ -60,15 +69,41 @@ class _Odometer:
         raise TooManyDraws
 
 
-def every_path(expedition: Expedition, most_paths: int) -> Scouted | None:
+def every_path(interpreter: Interpreter, centres: Sequence[float]) -> Findings | None:
+    """None if the game is too large for that. `centres` are those of the weighted outputs."""
+    with strictly(interpreter.model):
+        if not (found := _paths(tracer := Tracer(interpreter))):
+            return None
+    rows, chances = found
+    samples = [(row, chances) for row in rows]
+    for row, centre in zip(rows, centres, strict=False):
+        samples.append((centre + (row - centre) * rows[-1], chances / rows[-1]))
+    return Findings(
+        tails={at: (_tail(-row, each), _tail(row, each)) for at, (row, each) in enumerate(samples)},
+        complete=True,
+        seen=frozenset(tracer.seen),
+        draws=tracer.draws / len(chances),
+        trials=len(chances),
+    )
+
+
+def _tail(outcomes: Floats, chances: Floats) -> Tail:
+    order = np.argsort(outcomes)
+    start = outcomes[order][np.argmax(np.cumsum(chances[order]) >= (1 - TAIL) * chances.sum())]
+    return Tail.of(np.maximum(outcomes, start), chances, _NOISE)
+
+
+def _paths(tracer: Tracer) -> tuple[Floats, Floats] | None:
     """Each path's outcomes and probability, or None if the game is too large for that."""
-    odometer, rows, probabilities = _Odometer(most_paths), list[list[float]](), []
-    while len(rows) < most_paths and expedition.spent < 1:
-        row = expedition.play(odometer)
+    odometer, rows, probabilities = _Odometer(), list[list[float]](), list[float]()
+    while len(rows) < _MOST_PATHS and tracer.steps < _MOST_STEPS:
+        row = tracer.play(odometer)
         if row is None:
             return None
         rows.append(row)
         probabilities.append(odometer.probability)
         if not odometer.advance():
-            return Scouted(np.array(rows).T, np.array(probabilities))
+            return np.array(rows).T, np.array(probabilities)
+        if len(rows) == _GLANCE and odometer.share_done < _GLANCE / _MOST_PATHS / 2:
+            return None
     return None

@@ -1,43 +1,59 @@
-"""Scouts a model: by playing every path if it has few, and else by guided trials."""
+"""Scouts a model, unless it has not changed since that was last done."""
 
 from collections import OrderedDict
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
+from types import ModuleType
+from typing import NamedTuple
 
 from oddsmith.compiler.program import Program
 from oddsmith.model.fingerprint import model_key
 from oddsmith.model.interpreter import Interpreter
 from oddsmith.model.inventory import Inventory
-from oddsmith.scouting.expedition import Expedition
 from oddsmith.scouting.findings import Findings
-from oddsmith.scouting.guided import guided_samples
-from oddsmith.scouting.landmarks import Landmarks
 from oddsmith.scouting.paths import every_path
+from oddsmith.scouting.probe import Probe, Proof
+from oddsmith.scouting.rounds import Rounds
 
-_FEWEST_TRIALS, _MOST_TRIALS = 1000, 2000
-_MOST_CACHED = 32
+SEED = 0
+_MOST_CACHED = 64
 
-_cache: OrderedDict[Hashable, Findings] = OrderedDict()
+
+class _Kept(NamedTuple):
+    findings: Findings
+    proof: Proof | None
+
+
+_cache: OrderedDict[Hashable, _Kept] = OrderedDict()
 
 
 def scout(
-    interpreter: Interpreter, inventory: Inventory, trials: int, program: Program | None
+    interpreter: Interpreter,
+    inventory: Inventory,
+    program: Program | None,
+    centres: Sequence[float] = (),
 ) -> Findings:
-    """Scout for a run of so many trials. The findings do not depend on whether it is compiled."""
-    effort = min(max(trials, _FEWEST_TRIALS), _MOST_TRIALS)
-    if not (program and program.covers_every_path):  # it may read what no key accounts for
-        return _scout(interpreter, inventory, effort)
-    key = program, model_key(inventory), effort
-    _cache[key] = findings = _cache.pop(key, None) or _scout(interpreter, inventory, effort)
+    """`program` is the run's own, if it has one. `centres` are those of the weighted outputs."""
+    scheme = interpreter.scheme if interpreter.scheme and interpreter.scheme.extras else None
+    key = model_key(inventory), program, scheme, interpreter.max_draws, SEED
+    kept = _cache.pop(key, None)
+    is_vouched_for = program and program.covers_every_path
+    if not (kept and (is_vouched_for or _plays_alike(kept.proof, interpreter, inventory, centres))):
+        if findings := every_path(interpreter, centres):
+            kept = _Kept(findings, None)
+        else:
+            rounds = Rounds(interpreter, inventory, program is not None, SEED, centres)
+            kept = _Kept(rounds.findings(), rounds.proof())
+    _cache[key] = kept
     if len(_cache) > _MOST_CACHED:
         _cache.popitem(last=False)
-    return findings
+    return kept.findings
 
 
-def _scout(interpreter: Interpreter, inventory: Inventory, trials: int) -> Findings:
-    exhaustive, guided = Expedition(interpreter), Expedition(interpreter)
-    if sample := every_path(exhaustive, trials):
-        return Findings((sample,), complete=True, seen=frozenset(exhaustive.seen))
-    samples = guided_samples(guided, Landmarks(inventory.data()), trials)
-    trouble = exhaustive.trouble or guided.trouble
-    cost = max(1, (guided.draws + guided.lines / 10) / guided.trials)
-    return Findings(tuple(samples), trouble=trouble, cost=cost, seen=frozenset(guided.seen))
+def _plays_alike(
+    proof: Proof | None, interpreter: Interpreter, inventory: Inventory, centres: Sequence[float]
+) -> bool:
+    """A model in Python may read what no key accounts for, such as a file or a data frame."""
+    things = (thing for _, thing in inventory.foreign)
+    if not proof or not all(callable(it) or isinstance(it, ModuleType) for it in things):
+        return False
+    return Probe(interpreter, inventory, False, centres=centres).confirms(proof)

@@ -7,7 +7,7 @@ from oddsmith.model.recipe import Recipe
 from oddsmith.schemes.draw_controls import DrawControls
 from oddsmith.simulation.controlling import Known
 from oddsmith.simulation.estimates import Control, Output
-from oddsmith.simulation.ranges import range_of, weighted_range
+from oddsmith.simulation.ranges import Reach, reach_of, weighted_reach
 from oddsmith.simulation.results import Run
 from oddsmith.simulation.running import Standing
 from oddsmith.simulation.samples import Sample
@@ -27,6 +27,12 @@ def run_of(
     notes = list(standing.notes)
     if trouble := standing.findings[model].trouble:
         notes.append(f"Scouting found a rare path on which {trouble}")
+    for at, (low, high) in interpreter.bounds.items():
+        for end in (each for each in estimates[at].range[:2] if not low <= each <= high):
+            notes.append(
+                f"Scouting found that {estimates[at].name} can be {end:.12g}, which is outside its "
+                "bounds. The interval allows for that. Widen the bounds, or mend the model."
+            )
 
     def run_with(estimates: list[Output]) -> Run:
         assert interpreter.outputs
@@ -73,26 +79,32 @@ def _estimates(standing: Standing, model: int, recipe: Recipe) -> list[Output]:
 
     centres = units.centres[model] if units and is_weighted else (0.0,) * len(names)
 
-    ranges, unit_ranges = {}, {}
+    reaches, unit_reaches = dict[int, Reach](), dict[int, Reach]()
     for at in range(len(names) if reduced else interpreter.width):
         error, bounds = errors.standard_error(sharpest + at), interpreter.bounds.get(at)
         seen = summary.least[first + at].value, summary.greatest[first + at].value
-        ranges[at] = unit_ranges[first_row + at] = range_of(at, seen, error, bounds, findings)
+        row = first_row + at
+        reaches[at] = unit_reaches[row] = reach_of(at, seen, error, bounds, findings)
         if scheme and reduced and is_weighted:
-            unit_ranges[first_row + at] = weighted_range(
-                at, ranges[at], findings, scheme, reduced, first_row + at, centres[at]
+            unit_reaches[row] = weighted_reach(
+                interpreter.width + at, reaches[at], findings, scheme, reduced, row, centres[at]
             )
+    sample = Sample(
+        reduced or summary,
+        {row: each.range for row, each in unit_reaches.items()},
+        {row: each.tails for row, each in unit_reaches.items() if each.tails},
+    )
     drawn = scheme.names if isinstance(scheme, DrawControls) else ()
     return [
         Output(
             name=name,
             seed=interpreter.seed,
             trials=summary.trials,
-            sample=Sample(reduced or summary, unit_ranges),
+            sample=sample,
             row=first_row + at,
             summary=summary,
             position=first + at,
-            range=ranges[at],
+            range=reaches[at].range,
             scheme=scheme if reduced else None,
             weights=first + len(names) if is_weighted else None,
             squares=first_row + len(names) + at if is_weighted else None,

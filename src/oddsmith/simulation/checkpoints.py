@@ -163,8 +163,10 @@ def _drawing(lineup: Lineup) -> str:
         return "plain"
     sides = zip(lineup.lasting, lineup.interpreters, strict=True)
     lines = [lines_named(inventory, each.scheme or scheme) for inventory, each in sides]
-    if any(lines):  # a comment can move another draw to the line that the option names
-        return hashlib.sha256(json.dumps([scheme.title, lines]).encode()).hexdigest()
+    if any(lines) or scheme.learnt:  # a comment can move another draw to the line that is named
+        return hashlib.sha256(
+            json.dumps([scheme.title, lines, *scheme.learnt]).encode()
+        ).hexdigest()
     return json.dumps(scheme.options or scheme.title)
 
 

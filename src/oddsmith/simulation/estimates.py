@@ -9,6 +9,7 @@ from oddsmith.errors import InputError
 from oddsmith.model.recipe import Recipe
 from oddsmith.model.scheme import Scheme
 from oddsmith.presentable import Presentable
+from oddsmith.simulation.caveats import caveat_of
 from oddsmith.simulation.samples import Point, Range, Sample
 from oddsmith.stats.controls import Fit, fit
 from oddsmith.stats.histogram import Histogram
@@ -47,7 +48,7 @@ class Estimate:
 
     @property
     def caveat(self) -> str | None:
-        """Why the interval may not hold, and what to do about it."""
+        """What the trials have not shown, if that matters to the mean."""
         raise NotImplementedError
 
     def __repr__(self) -> str:
@@ -112,23 +113,9 @@ class Output(Estimate, Presentable):
 
     @property
     def caveat(self) -> str | None:
-        low, high, source = self.sample.ranges[self.row]
-        if source != "scouted":
-            return None
-        if low == high:
-            return (
-                f"Every outcome seen was {low:.15g}, which says nothing of rarer ones. "
-                "Declare bounds to get an interval."
-            )
-        if self.scheme and self.weights is not None:
-            return (
-                f"The interval assumes that {self.scheme.title} favours every rare outcome that "
-                "matters, as it did in scouting. Only a plain run with bounds can vouch for that."
-            )
-        return (
-            f"The interval assumes that outcomes beyond {low:.12g} to {high:.12g} are too rare to "
-            "matter. That range was scouted and cannot be vouched for: declare bounds to be sure."
-        )
+        seen = self.least.value, self.greatest.value
+        is_weighted = self.weights is not None
+        return None if self.is_yes_or_no else caveat_of(self.sample, self.row, seen, is_weighted)
 
     @property
     def convergence(self) -> tuple[Point, ...]:

@@ -1,5 +1,6 @@
 """The options that every verb shares, checked at the door."""
 
+import copy
 import math
 from collections.abc import Callable, Mapping
 from numbers import Real
@@ -77,3 +78,22 @@ def interpreter_for(
         )
     scheme = next((make() for make in asked.values()), None)
     return Interpreter(model, whole_number("seed", seed, 0), limit, declared(bounds), scheme)
+
+
+def choose_scheme(interpreters: list[Interpreter], reduce: object) -> list[str]:
+    """Give the interpreters the scheme that `reduce` asks for. Gives a note of what that is."""
+    if reduce is None:
+        return []
+    if reduce != "auto":
+        raise InputError(f"reduce is {reduce!r}, but must be 'auto', or be left out.")
+    if scheme := interpreters[0].scheme:
+        raise InputError(
+            f"reduce='auto' and {scheme.title} do not go together: each takes charge of the draws. "
+            "Keep one."
+        )
+    from oddsmith.planning.choosing import plan  # which other runs need not load
+
+    chosen = plan([copy.copy(each) for each in interpreters])
+    for each in interpreters:
+        each.scheme = chosen.scheme
+    return [chosen.note]

@@ -4,28 +4,29 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from numbers import Real
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from oddsmith.errors import InputError, ModelError
-from oddsmith.execution.blocks import Stretch
+from oddsmith.errors import InputError
 from oddsmith.execution.runner import Runner
+from oddsmith.model.interpreter import Interpreter
+from oddsmith.model.outputs import LARGEST
 from oddsmith.model.scheme import Scheme
 from oddsmith.schemes.targets import Targeted
-from oddsmith.scouting.findings import Findings, Scouted
+from oddsmith.scouting.findings import Findings
 from oddsmith.scouting.scout import scout
-from oddsmith.simulation.samples import Range, RangeSource
+from oddsmith.simulation.samples import Range, RangeSource, Sample
 from oddsmith.simulation.units import Units
 from oddsmith.stats.moments import Interval
 from oddsmith.stats.summary import Summary
+from oddsmith.stats.tails import Tail, Tails
 
 Ends = tuple[float | None, float | None]
 Bounds = Ends | Mapping[str | int, Ends] | Mapping[str, Ends]
 
-_PLAIN_TRIALS, _FAR_TRIAL = 100_000, 2**60
-_PLAIN_TIMES, _PLAIN_COST = 20, 2e6  # at most so many times the run, and so many draws
-_LEAST_HITS = 100  # of equal weight, which put a total 10 standard errors from nothing
+_TOLERANCE = 0.01  # standard errors by which the outcomes beyond a range may move the mean
+_HARMLESS = 0.05  # bounds that are so far apart, in standard errors a trial, add 5 % to an interval
 
 
 def declared(bounds: Bounds | None) -> dict[str | int, Interval]:
@@ -48,10 +49,9 @@ def checked_ends(ends: Any) -> Interval:
     )
 
 
-def scout_for(runner: Runner, trials: int, units: Units | None) -> list[Findings]:
-    """Scout whatever each model's bounds leave open, for a run of so many trials."""
+def scout_for(runner: Runner, units: Units | None) -> list[Findings]:
     interpreters = runner.lineup.interpreters
-    findings = [_scout(runner, side, trials, units) for side in range(len(interpreters))]
+    findings = [_scout(runner, side, units) for side in range(len(interpreters))]
     # Of two designs, one may well lack the feature that the other adds.
     sides = zip(interpreters, findings, strict=True)
     aims = [(each.scheme, found.seen) for each, found in sides if isinstance(each.scheme, Targeted)]
@@ -60,90 +60,102 @@ def scout_for(runner: Runner, trials: int, units: Units | None) -> list[Findings
     return findings
 
 
-def _scout(runner: Runner, side: int, trials: int, units: Units | None) -> Findings:
+def _scout(runner: Runner, side: int, units: Units | None) -> Findings:
     interpreter, players = runner.lineup.interpreters[side], runner.players
-    width, scheme = interpreter.width, interpreter.scheme
-    closed = [ends for ends in interpreter.bounds.values() if all(map(math.isfinite, ends))]
-    if len(closed) == width:
-        return Findings()
-    program = players.each[side].program if players else None
+    program, scheme = players.each[side].program if players else None, interpreter.scheme
     if program and program.is_yes_or_no and not (scheme and scheme.extras):
-        return Findings((Scouted(np.tile([0.0, 1.0], (width, 1)), np.ones(2)),), complete=True)
-    findings = scout(interpreter, runner.lineup.purities[side].inventory, trials, program)
-    plain = min(_PLAIN_TRIALS, _PLAIN_TIMES * trials, int(_PLAIN_COST / findings.cost))
-    if findings.complete or plain <= trials:  # a longer run is its own plain scout
-        return findings
-    try:
-        stretches = [*runner.pieces(_FAR_TRIAL, _FAR_TRIAL + plain, summarise=False)]
-    except ModelError as error:  # in a trial that is no part of the run
-        what = str(error).splitlines()[0].partition(" ")[2]
-        return replace(findings, trouble=findings.trouble or f"it {what}")
-    parts = [
-        each.outcomes[side * width :][:width] for each in stretches if isinstance(each, Stretch)
-    ]
-    rows = outcomes = np.concatenate(parts, axis=1)
-    if units and units.is_weighted:
-        distances = outcomes[:-1] - np.array([units.centres[side]]).T
-        rows = np.concatenate([outcomes, distances * outcomes[-1]])
-    ends = outcomes[:, np.concatenate([rows.argmin(axis=1), rows.argmax(axis=1)])]
-    return replace(findings, extremes=(Scouted(ends, np.ones(ends.shape[1])),))
+        tails = Tail((0.0,), (1.0,), (0.0,)), Tail((1.0,), (1.0,), (0.0,))
+        return Findings(dict.fromkeys(range(interpreter.width), tails), complete=True)
+    centres = units.centres[side] if units and units.is_weighted else ()
+    return scout(interpreter, runner.lineup.purities[side].inventory, program, centres)
 
 
-def range_of(
+def needs_scouting(interpreters: Sequence[Interpreter], summary: Summary | None) -> bool:
+    """Not where every output has bounds, unless those are loose enough to widen an interval.
+
+    Bounds that hold every possible outcome are how to ask for a mean without an interval.
+    """
+    declared = [each.bounds.get(row) for each in interpreters for row in range(each.width)]
+    spans = np.array([ends[1] - ends[0] if ends else math.inf for ends in declared])
+    if not np.isfinite(spans).all() or summary is None or (spans >= LARGEST).all():
+        return not np.isfinite(spans).all()
+    sharpest = summary.units or summary
+    spreads = np.sqrt(np.diag(sharpest.moments.products))  # a standard error, times the units
+    return not np.all((spans.max() if summary.units else spans) <= _HARMLESS * spreads)
+
+
+class Reach(NamedTuple):
+    """What an interval knows of a row's rare outcomes."""
+
+    range: Range
+    tails: Tails | None
+
+
+def reach_of(
     row: int, seen: Interval, standard_error: float, bounds: Interval | None, findings: Findings
-) -> Range:
-    low, high = bounds or (-math.inf, math.inf)
-    if math.isfinite(low) and math.isfinite(high):
-        return Range(low, high, "declared")
-    scouted = findings.range(row, seen, standard_error)
-    low = low if math.isfinite(low) else min(scouted[0], high)
-    high = high if math.isfinite(high) else max(scouted[1], low)
-    if low == high and low in (0, 1) and not findings.complete:
-        low, high = 0, 1  # an event that was never seen, or never missed
-    return Range(low + 0.0, high + 0.0, "complete" if findings.complete else "scouted")
+) -> Reach:
+    """The range leaves out what the scout found too rare to matter. It goes beyond declared bounds
+    only if the scout did.
+    """
+    ends, tails = list[float](), list[Tail]()
+    for sign, extreme, bound in zip((-1, 1), seen, bounds or (-math.inf, math.inf), strict=True):
+        end = sign * (bound if math.isfinite(bound) else extreme)
+        if row in findings.tails:
+            tails.append(tail := _within(findings.tails[row][sign > 0], sign * bound))
+            end = max(end, tail.ceiling(_TOLERANCE * np.nan_to_num(standard_error)))
+        ends.append(sign * end + 0.0)
+    source: RangeSource = "complete" if findings.complete else "scouted"
+    if bounds and tuple(ends) == bounds:
+        source = "declared"
+    elif ends[0] == ends[1] and ends[0] in (0, 1) and not findings.complete:
+        return Reach(Range(0, 1, source), None)  # an event that was never seen, or never missed
+    return Reach(Range(ends[0], ends[1], source), (tails[0], tails[1]) if tails else None)
 
 
-def weighted_range(
-    output: int,
-    plain: Range,
+def within(tails: Tails, bounds: Interval) -> Tails:
+    return _within(tails[0], -bounds[0]), _within(tails[1], bounds[1])
+
+
+def _within(tail: Tail, bound: float) -> Tail:
+    """A bound limits a prize that was not reached, and stands for one whose size is unknown."""
+    if not (prize := tail.unreached) or not math.isfinite(bound):
+        return tail
+    outcome = bound if prize.prize is None else min(prize.outcome, bound)
+    return replace(tail, unreached=prize._replace(outcome=outcome))
+
+
+def weighted_reach(
+    row: int,
+    plain: Reach,
     findings: Findings,
     scheme: Scheme,
     units: Summary,
-    row: int,
+    own: int,
     centre: float,
-) -> Range:
-    """The range of a unit whose trials are weighted.
+) -> Reach:
+    """Of a unit whose trials are weighted. `row` is the scout's, and `own` that among the units.
 
     A prize that the scheme favours comes with a small weight, and that is what narrows the
-    interval. Only scouting can show it. Where it does not, the prize counts at the greatest weight.
+    interval. Where the scout knows nothing, every prize counts at the greatest weight.
     """
     assert scheme.heaviest
+    seen = units.least[own].value, units.greatest[own].value
     widest = (
-        centre + min(plain.low - centre, 0) * scheme.heaviest,
-        centre + max(plain.high - centre, 0) * scheme.heaviest,
+        centre + min(plain.range.low - centre, 0) * scheme.heaviest,
+        centre + max(plain.range.high - centre, 0) * scheme.heaviest,
     )
-    mean, variance = units.mean(row), units.moments.covariance[row, row]
-    error = math.sqrt(variance / units.trials)
-    low, high = findings.weighted(centre).range(output, (mean, mean), error)
-    if not findings.complete:
-        found = findings.range(output, (mean, mean), 0)
-        # So few units make up the total that larger ones are likely to be missing.
-        is_thin = not abs(mean - centre) > math.sqrt(_LEAST_HITS) * error and scheme.group == 1
-        # The same goes for a prize's own share, which the rest of a game would hide.
-        low_is_thin, high_is_thin = (
-            is_thin
-            or findings.hits(output, centre, end) * units.trials * scheme.group < _LEAST_HITS
-            for end in (min(low, centre), max(high, centre))
-        )
-        # Declared bounds can show that the scout missed a prize of another order.
-        slack = found[1] - found[0] if plain.source == "declared" else math.inf
-        low = widest[0] if low_is_thin or plain.low < found[0] - slack else low
-        high = widest[1] if high_is_thin or plain.high > found[1] + slack else high
-    least, greatest = units.least[row].value, units.greatest[row].value
+    if not plain.tails:
+        return Reach(Range(min(widest[0], seen[0]), max(widest[1], seen[1]), "scouted"), None)
+    tails = findings.tails[row]
+    if plain.range.source == "declared":
+        tails = within(tails, widest)
     if scheme.group > 1:
         # Its trials are independent, so their rare prizes come one at a time. But a few groups
         # do not yet show how far the common outcomes spread.
-        step = (high - low) / min(scheme.group, units.trials)
-        low, high = max(widest[0], least - step), min(widest[1], greatest + step)
-    source: RangeSource = "complete" if findings.complete else "scouted"
-    return Range(min(low, least), max(high, greatest), source)
+        share, (low, high) = 1 / min(scheme.group, units.trials), tails
+        tails = (
+            low.mapped(share * high.values[0] - seen[0], share, scheme.group),
+            high.mapped(share * low.values[0] + seen[1], share, scheme.group),
+        )
+    error = Sample(units, {}).standard_error(own)
+    return reach_of(row, seen, error, None, replace(findings, tails={row: tails}))

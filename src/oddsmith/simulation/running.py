@@ -14,7 +14,7 @@ from oddsmith.scouting.findings import Findings
 from oddsmith.simulation.checkpoints import Checkpoint, Look
 from oddsmith.simulation.estimates import Estimate
 from oddsmith.simulation.options import MOST_TRIALS, Stop
-from oddsmith.simulation.ranges import scout_for
+from oddsmith.simulation.ranges import needs_scouting, scout_for
 from oddsmith.simulation.results import Interrupted
 from oddsmith.simulation.units import Units
 from oddsmith.stats.summary import Summary
@@ -35,6 +35,9 @@ class Standing(NamedTuple):
     notes: tuple[str, ...]
     seconds: float
     units: Units | None
+
+    def noting(self, notes: Sequence[str]) -> "Standing":
+        return self._replace(notes=(*self.notes, *notes))
 
 
 class Simulation(Generic[Result]):
@@ -57,6 +60,7 @@ class Simulation(Generic[Result]):
             checkpoint.begin(self._runner.lineup)
         self._result, self._progress = result, progress or (lambda done, expected: None)
         self._tally, self._findings = Tally(), [Findings() for _ in interpreters]
+        self._has_scouted = False
         self._started, self._seconds = time.perf_counter(), 0.0
         self._group = scheme.group if (scheme := interpreters[0].scheme) else 1
 
@@ -96,7 +100,9 @@ class Simulation(Generic[Result]):
                 self._progress(self._tally.trials, max(trials, expected))
         finally:
             self._seconds = before + time.perf_counter() - started
-        return self._result(self._standing())
+        standing = self._standing()
+        self._scout(standing.summary)
+        return self._result(standing._replace(findings=self._findings))
 
     def checked(self, result: Result) -> Result:
         """The result, once its extremes replay: the rarest paths are likeliest to hide a fault."""
@@ -161,9 +167,13 @@ class Simulation(Generic[Result]):
                 self._tally = stored.tally._replace(reducer=self._runner.reducer)
                 self._seconds = stored.seconds
         self._is_open = True
-        self._findings = scout_for(self._runner, trials, self._units)
+        self._scout(None)
         if self._tally.trials >= self._group:
             self._result(self._standing())  # so that a misspelt output does not cost the run
+
+    def _scout(self, summary: Summary | None) -> None:
+        if not self._has_scouted and needs_scouting(self._runner.lineup.interpreters, summary):
+            self._findings, self._has_scouted = scout_for(self._runner, self._units), True
 
     @property
     def _units(self) -> Units | None:

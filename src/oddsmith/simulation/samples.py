@@ -2,12 +2,15 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
+
+import numpy as np
 
 from oddsmith.stats import intervals
 from oddsmith.stats.moments import Interval
 from oddsmith.stats.summary import Summary
+from oddsmith.stats.tails import Allowance, Tails
 
 RangeSource = Literal["declared", "complete", "scouted"]
 
@@ -16,12 +19,16 @@ class Range(NamedTuple):
     """The outcomes that an interval allows for.
 
     The source is "declared" by the user, "complete" where every path of the game was played, and
-    otherwise "scouted": a rarer, larger outcome may exist.
+    otherwise "scouted": found by the scout's search, or written in the model.
     """
 
     low: float
     high: float
     source: RangeSource
+
+    def end(self, sign: int) -> float:
+        """The greatest outcome times the sign."""
+        return self.high if sign > 0 else -self.low
 
 
 class Point(NamedTuple):
@@ -38,14 +45,15 @@ class Sample:
 
     summary: Summary
     ranges: Mapping[int, Range]  # by row
+    tails: Mapping[int, Tails] = field(default_factory=dict)  # of the rows that were scouted
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Sample) and self._identity == other._identity
 
     @property
     def _identity(self) -> object:
-        """Without the ranges' sources, since compiling can vouch for one that scouting cannot."""
-        return self.summary, {row: ends[:2] for row, ends in self.ranges.items()}
+        """Without what was scouted, since an interpreted model gets a smaller search."""
+        return self.summary, [*self.ranges]
 
     @property
     def count(self) -> int:
@@ -82,8 +90,8 @@ class Sample:
         histogram, (low, high, source) = self.summary.histograms[row], self.ranges[row]
         if self.is_yes_or_no(row):
             return intervals.clopper_pearson(histogram.get(1, 0), self.count, level)
-        values = histogram.middles
-        ends = intervals.gaffke(values, histogram.counts.astype(float), (low, high), level)
+        values, miss = histogram.middles, intervals.tail_of(level)
+        ends = 0.0 - self._greatest_mean(row, -1, miss), self._greatest_mean(row, 1, miss)
         if histogram.exact:
             return (-math.inf, math.inf) if low == high and source == "scouted" else ends
         # Bins lose a little of the mean and of the spread. The exact moments restore both.
@@ -99,11 +107,37 @@ class Sample:
         self, factors: Mapping[int, float], standard_error: float, degrees: int, level: float
     ) -> Interval:
         """How far below and above its average the mean of a weighted sum of rows may lie."""
-        below = above = 0.0
+        room, excess = np.zeros(2), np.zeros(2)  # each below and above
         for row, factor in factors.items():
             (low, high, source), mean = self.ranges[row], self.summary.mean(row)
             if factor and low == high and source == "scouted":
                 return math.inf, math.inf
-            down, up = sorted((factor * (low - mean), factor * (high - mean)))
-            below, above = below - down, above + up
-        return intervals.margins(standard_error, self.count, degrees, (below, above), level)
+            for sign in (-1, 1):
+                cut, beyond = self._allowance(row, sign, intervals.tail_of(level))
+                room[int(sign * factor > 0)] += abs(factor) * max(cut - sign * mean, 0)
+                excess[int(sign * factor > 0)] += abs(factor) * beyond
+        below, above = intervals.margins(
+            standard_error, self.count, degrees, (room[0], room[1]), level
+        )
+        return float(below + excess[0]), float(above + excess[1])
+
+    def _greatest_mean(self, row: int, sign: int, miss: float) -> float:
+        """Of the row's outcomes times the sign."""
+        histogram, (cut, excess) = self.summary.histograms[row], self._allowance(row, sign, miss)
+        values, counts = sign * histogram.middles, histogram.counts.astype(float)
+        clipped = np.minimum(values, cut)
+        # A prize that has come up by luck counts in full, or the interval would lack the estimate.
+        excess = max(excess, float((values - clipped) @ counts) / self.count)
+        top = self.ranges[row].end(sign)
+        return min(top, intervals.greatest_mean(clipped, counts, cut, miss) + excess)
+
+    def _allowance(self, row: int, sign: int, miss: float) -> Allowance:
+        """The whole range, unless the scout knows the tail and the run bears that out."""
+        whole = Allowance(self.ranges[row].end(sign), 0.0)
+        if row not in self.tails:
+            return whole
+        tail, histogram = self.tails[row][sign > 0], self.summary.histograms[row]
+        allowance = tail.allowance(self.count, miss)
+        outcomes, counts = (histogram.lows if sign > 0 else -histogram.highs), histogram.counts
+        is_refuted = tail.is_refuted(outcomes[::sign], counts[::sign], allowance.cut, miss)
+        return whole if is_refuted or allowance.cut >= whole.cut else allowance

@@ -1,5 +1,6 @@
 """`simulate`."""
 
+from dataclasses import replace
 from typing import Any
 
 from oddsmith.errors import InputError
@@ -8,13 +9,19 @@ from oddsmith.model.recipe import Recipe
 from oddsmith.random.streams import Seed
 from oddsmith.schemes.targets import Target
 from oddsmith.simulation.assembling import run_of
+from oddsmith.simulation.caveats import would_gain_tenfold
 from oddsmith.simulation.checkpoints import checkpoint_and_seed
 from oddsmith.simulation.controlling import Known
-from oddsmith.simulation.options import Function, Params, Stop, interpreter_for
+from oddsmith.simulation.options import Function, Params, Stop, choose_scheme, interpreter_for
 from oddsmith.simulation.ranges import Bounds
 from oddsmith.simulation.results import Run
 from oddsmith.simulation.running import Progress, Simulation, Standing
 from oddsmith.storage import Location
+
+_ADVICE = (
+    'Rare prizes make most of the noise. In a long run, reduce="auto" or --reduce auto is likely '
+    "to be worth over ten times the trials."
+)
 
 
 def simulate(
@@ -30,6 +37,7 @@ def simulate(
     antithetic: bool = False,
     stratify: Target | None = None,
     importance: Target | None = None,
+    reduce: str | None = None,
     workers: int | None = None,
     executor: Any = None,
     checkpoint: Location | None = None,
@@ -51,9 +59,9 @@ def simulate(
     `checkpoint` is a file that keeps them as they come. The same call then goes on from there, to
     as many trials or more. Neither changes a bit of the result.
 
-    To reduce variance: `controls` maps outputs to their known means, or is "draws" to use the
-    draws themselves. `antithetic` mirrors every other trial. `stratify` and `importance` name a
-    rare draw, by its stream or its line.
+    `reduce="auto"` chooses a way to reduce variance. To choose one yourself: `controls` maps
+    outputs to their known means, or is "draws" to use the draws themselves. `antithetic` mirrors
+    every other trial. `stratify` and `importance` name a rare draw, by its stream or its line.
     """
     if isinstance(controls, str) and controls != "draws":
         raise InputError(
@@ -76,6 +84,7 @@ def simulate(
         stratify=stratify,
         importance=importance,
     )
+    notes = choose_scheme([interpreter], reduce)
     recipe = Recipe.of(
         "simulate",
         [interpreter.model],
@@ -89,11 +98,16 @@ def simulate(
         antithetic=antithetic,
         stratify=stratify,
         importance=importance,
+        reduce=reduce,
         max_draws=None if max_draws == MAX_DRAWS else max_draws,
     )
 
     def result(standing: Standing) -> Run:
-        return run_of(standing, 0, recipe, known, coefficients)
+        run = run_of(standing.noting(notes), 0, recipe, known, coefficients)
+        is_plain = run.compiled and not (reduce or interpreter.scheme) and 0 in run.sample.tails
+        if is_plain and would_gain_tenfold(run.sample, 0, standing.findings[0].draws):
+            return replace(run, notes=(*run.notes, _ADVICE))
+        return run
 
     with Simulation(
         [interpreter], result, workers, compile, progress, executor, kept

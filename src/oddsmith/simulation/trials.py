@@ -17,7 +17,14 @@ from oddsmith.model.purity import Purity
 from oddsmith.model.recording import Draw, RecordedTrial, RecordingRng
 from oddsmith.random.streams import Seed, choose_seed
 from oddsmith.schemes.targets import Target
-from oddsmith.simulation.options import MOST_TRIALS, Function, Params, interpreter_for
+from oddsmith.simulation.estimates import Output
+from oddsmith.simulation.options import (
+    MOST_TRIALS,
+    Function,
+    Params,
+    choose_scheme,
+    interpreter_for,
+)
 from oddsmith.stats.moments import Floats
 
 MOST_PLAYED = 10**9
@@ -120,11 +127,13 @@ def replay(
     antithetic: bool = False,
     stratify: Target | None = None,
     importance: Target | None = None,
+    reduce: str | Output | None = None,
     max_draws: int = MAX_DRAWS,
 ) -> Replay:
     """Play one trial again, in plain Python, so that a debugger can follow it.
 
-    A run with `antithetic`, `stratify` or `importance` draws otherwise, so give that option again.
+    A run with `antithetic`, `stratify`, `importance` or `reduce` draws otherwise, so give that
+    option again. `reduce` may also be the run itself, such as one side of a comparison.
     If the trial fails, the `ModelError` has the draws up to there as `.draws`.
     """
     interpreter = interpreter_for(
@@ -136,6 +145,10 @@ def replay(
         stratify=stratify,
         importance=importance,
     )
+    if isinstance(reduce, Output):
+        interpreter.scheme = reduce.scheme
+    else:
+        choose_scheme([interpreter], reduce)
     number = whole_number("trial", trial, 0, 2 * MOST_TRIALS)
     purity = Purity(interpreter.model)
     recorded = RecordedTrial(interpreter.seed, number, interpreter.max_draws, interpreter.scheme)

@@ -33,7 +33,7 @@ def _least_unbeaten(values: Floats, counts: Floats, floor: float, alpha: float) 
         return bool(logsumexp(wealth) > math.log(2 * len(_STAKES) / alpha))
 
     top = float(np.average(heights, weights=counts))
-    return floor + _last_true(is_beaten, 0, top) if top > 0 else floor
+    return floor + last_true(is_beaten, 0, top) if top > 0 else floor
 
 
 def chernoff(values: Floats, chances: Floats, trials: int, alpha: float) -> Interval:
@@ -61,12 +61,12 @@ def _reach(deviations: Floats, chances: Floats, rate: float) -> float:
         )
         return float(mean), math.exp(log_tilt) * mean / top - log_total
 
-    reach = tilted(_last_true(lambda log_tilt: tilted(log_tilt)[1] < rate, -40, 25))[0]
+    reach = tilted(last_true(lambda log_tilt: tilted(log_tilt)[1] < rate, -40, 25))[0]
     return reach * (1 + 1e-9)  # an average that is all at the top must not fail by rounding
 
 
-def _last_true(holds: Callable[[float], bool], low: float, high: float) -> float:
-    for _ in range(52):
+def last_true(holds: Callable[[float], bool], low: float, high: float, steps: int = 52) -> float:
+    for _ in range(steps):
         middle = (low + high) / 2
         low, high = (middle, high) if holds(middle) else (low, middle)
     return low

@@ -39,13 +39,14 @@ def gaffke(values: Floats, counts: Floats, bounds: Interval, level: float) -> In
     that has not come up yet still widens it. The bound's general validity is a conjecture and
     this is a saddlepoint approximation of it: it is calibrated, not proven.
     """
-    tail, (low, high) = tail_of(level), bounds
+    miss, (low, high) = tail_of(level), bounds
+    return -greatest_mean(-values, counts, -low, miss), greatest_mean(values, counts, high, miss)
+
+
+def greatest_mean(values: Floats, counts: Floats, top: float, miss: float) -> float:
+    """The upper end of Gaffke's interval, for outcomes of at most `top`."""
     centre = float(np.average(values, weights=counts))
-    deviations = values - centre
-    return (
-        max(low, centre + _least_mean(deviations, counts, low - centre, tail)),
-        min(high, centre - _least_mean(-deviations, counts, centre - high, tail)),
-    )
+    return min(top, centre - _least_mean(centre - values, counts, centre - top, miss))
 
 
 def margins(

@@ -1,10 +1,11 @@
 """From near a target onto it. SPSA's nudges bias its level, so these steps measure θ itself."""
 
 import math
+from contextlib import suppress
 
 from oddsmith.simulation.estimates import Output
 from oddsmith.stats.spsa import Point, shifted
-from oddsmith.tuning.objective import Objective
+from oddsmith.tuning.objective import Objective, OutOfTrials
 
 _MOST_STEPS, _NUDGE, _LONGEST_STEP = 30, 0.02, 0.3  # the last two as shares of a range
 _PROBES, _HALVINGS, _MOST_LOOKS = 32, 8, 3
@@ -21,11 +22,22 @@ class Finish:
         self._can_move = True  # whether any parameter helps, and has room to
         self.path: list[Point] = []
 
-    def run(self, theta: Point) -> Point:
+    def run(self, theta: Point) -> tuple[Point, Output]:
+        """The last θ, and a fresh estimate there, for which enough trials are held back."""
+        objective = self._objective
+        theta, limit = [float(each) for each in objective.values(theta).values()], objective.limit
+        objective.limit -= self._most
+        try:
+            self._approach(theta)
+        except OutOfTrials:
+            self.trials = self._most
+        objective.limit = limit
+        return self._confirm(self.path[-1] if self.path else theta)
+
+    def _approach(self, theta: Point) -> None:
         """Newton's steps, on ever more trials until their noise is well under the tolerance."""
         objective = self._objective
-        theta = [float(each) for each in objective.values(theta).values()]
-        has_probed, last = False, objective.trials + 4 * self._most
+        has_probed = False
         for _ in range(_MOST_STEPS):
             estimate = objective.estimate(theta, self.trials)
             miss, margin = self._target - estimate.mean, margin_of(estimate)
@@ -39,25 +51,24 @@ class Finish:
                 continue
             is_near = abs(miss) <= max(4 * margin, self._tolerance / 4) or following == theta
             self.path.append(theta := following)
-            if (is_near and is_sharp) or objective.trials > last:
+            if is_near and is_sharp:
                 break
             if is_near:
                 growth = min(1.1 * min(2 * margin / self._tolerance, 10) ** 2, 12)
                 self.trials = min(math.ceil(self.trials * growth), self._most)
-        return theta
 
-    def confirm(self, theta: Point) -> tuple[Point, Output]:
-        """The last θ, and a fresh estimate there. One that leaves doubt earns a step and more
-        trials.
-        """
+    def _confirm(self, theta: Point) -> tuple[Point, Output]:
+        """An estimate that leaves doubt earns a step and more trials, while there are any."""
         estimate = self._objective.estimate(theta, self.trials)
-        for _ in range(_MOST_LOOKS - 1):
-            least, most = misses(estimate, self._target)
-            if not least <= self._tolerance < most or self.trials == self._most:
-                break
-            self.path.append(theta := self._step(theta, self._target - estimate.mean))
-            self.trials = min(3 * self.trials, self._most)
-            estimate = self._objective.estimate(theta, self.trials)
+        with suppress(OutOfTrials):
+            for _ in range(_MOST_LOOKS - 1):
+                least, most = misses(estimate, self._target)
+                if not least <= self._tolerance < most or self.trials == self._most:
+                    break
+                following = self._step(theta, self._target - estimate.mean)
+                self.trials = min(3 * self.trials, self._most)
+                theta, estimate = following, self._objective.estimate(following, self.trials)
+                self.path.append(theta)
         return theta, estimate
 
     def _beyond(self, miss: float) -> Point | None:

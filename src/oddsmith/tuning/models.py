@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from numbers import Real
 from typing import Any, Literal
@@ -17,7 +18,7 @@ from oddsmith.simulation.options import MOST_TRIALS, Function, Params, positive
 from oddsmith.simulation.ranges import Bounds
 from oddsmith.simulation.running import Progress
 from oddsmith.tuning.finishing import Finish, misses
-from oddsmith.tuning.objective import Objective, parameters_of
+from oddsmith.tuning.objective import Objective, OutOfTrials, parameters_of
 from oddsmith.tuning.searching import Search
 
 TOLERANCE = 0.002  # of the target, or if that is 0, of a trial's SD
@@ -79,7 +80,7 @@ def tune(
     0.32
 
     Each parameter is (start, low, high), and takes whole numbers if all three are ints. `params`
-    stay as they are. The gains and batch sizes come from pilots, within about `max_trials` in all.
+    stay as they are. The gains and batch sizes come from pilots, within `max_trials` in all.
     """
     if (target is not None) + maximize + minimize != 1:
         raise InputError("Give one of target, maximize=True and minimize=True.")
@@ -94,7 +95,10 @@ def tune(
     budget = whole_number("max_trials", budget, 10**5, MOST_TRIALS)
     # A target takes most of its trials at the end. The search for a best gains little past this.
     search = Search(objective, target, 1 - 2 * minimize, min(budget // 4, max(budget // 50, 10**7)))
-    theta, path, improvement = search.run(), search.path, None
+    objective.limit = budget // 2  # the rest is for the last steps, and the fresh estimate
+    with suppress(OutOfTrials):
+        search.run()
+    theta, path, improvement, objective.limit = search.path[-1], search.path, None, budget
     status: Status
     if target is None:
         trials = min(max(16 * search.batch, 10**6), budget // 8)
@@ -109,7 +113,7 @@ def tune(
             abs(target) or objective.first[output].standard_deviation or 1
         )
         finish = Finish(objective, float(target), tolerance, search.batch, budget // 3)
-        theta, estimate = finish.confirm(finish.run(theta))
+        theta, estimate = finish.run(theta)
         path, (least, most) = path + finish.path, misses(estimate, target)
         if most <= tolerance:
             status = "reached"

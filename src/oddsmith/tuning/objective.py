@@ -18,6 +18,10 @@ from oddsmith.stats.spsa import Chooser, Parameter, Point
 _FIRST_TRIALS = 4096
 
 
+class OutOfTrials(Exception):
+    """An evaluation would take the trials past their limit."""
+
+
 class Contrast(NamedTuple):
     """Of θ⁺ and θ⁻, on common random numbers."""
 
@@ -46,7 +50,7 @@ def parameters_of(given: Any, fixed: Mapping[str, Any]) -> list[Parameter]:
 
 
 class Objective:
-    """Every evaluation has a seed of its own. `trials` counts them all."""
+    """Every evaluation has a seed of its own. `trials` counts them all, up to `limit`."""
 
     def __init__(
         self,
@@ -61,6 +65,7 @@ class Objective:
         self._model, self._output, self._progress = model, output, progress
         self._fixed, self._bounds = options.pop("params"), options.pop("bounds")
         self._options, self._evaluations = options, 0
+        self.limit = math.inf
         self.first = self.run([each.start for each in parameters], _FIRST_TRIALS)
         self.first[output]  # which refuses a misspelt name
         self._options["compile"] = self.first.compiled  # so that the reason is given only once
@@ -88,9 +93,8 @@ class Objective:
             params_a=low,
             params_b=high,
             bounds=bounds,
-            **self._next(trials),
+            **self._next(trials, models=2),
         )
-        self.trials += trials
         lead = both[self._output]
         return Contrast((lead.a.mean + lead.b.mean) / 2, lead.mean, lead.standard_error)
 
@@ -103,13 +107,15 @@ class Objective:
             params_a=start,
             params_b=tuned,
             bounds=self._bounds,
-            **self._next(trials),
+            **self._next(trials, models=2),
         )
         return both[self._output]
 
-    def _next(self, trials: int) -> dict[str, Any]:
+    def _next(self, trials: int, models: int = 1) -> dict[str, Any]:
         before, progress = self.trials, self._progress
-        self._evaluations, self.trials = self._evaluations + 1, before + trials
+        if before + models * trials > self.limit:
+            raise OutOfTrials
+        self._evaluations, self.trials = self._evaluations + 1, before + models * trials
         return {
             "trials": trials,
             "seed": self.chooser.below(2**48, "trials", self._evaluations),

@@ -24,13 +24,12 @@ class Search:
         self.batch, self._draws = min(_LEAST_BATCH, self._most_batch), 0
         self.path = [[each.start for each in objective.parameters]]
 
-    def run(self) -> Point:
+    def run(self) -> None:
         for nudge, step in self._stages:
             self._stage(nudge, step)
         for _ in range(_MOST_CLIMBS if self._target is None else 0):
             if not self._climb():
                 break
-        return self.path[-1]
 
     def _climb(self) -> bool:
         """Rounding can land beside the best whole number. True if a neighbour is clearly better."""

@@ -135,6 +135,7 @@ class Emitter(Builder):
 
     def poll(self) -> None:
         """Leave the trial if the run has been told to stop."""
+        self.choices.step(self)
         flag = self.get("stop", POINTER)
         stop = self.assign(I64, f"load atomic i64, {flag} monotonic, align 8")
         self.guard(self.compare("eq", stop, 0), "was stopped", cause=Cause.STOPPED)

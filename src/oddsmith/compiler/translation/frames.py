@@ -82,6 +82,10 @@ class Frame:
         for position, statement in enumerate(block.statements):
             code.position = label, position
             self._locate(statement.line)
+            if self._body.has_places:
+                if not position:
+                    code.choices.enter(code, self._routine, label)
+                code.choices.observe(code, statement, self._variables)
             if code.is_surveying and statement is not block.statements[-1]:
                 self._survey(statement)
             else:

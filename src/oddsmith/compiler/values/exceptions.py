@@ -89,6 +89,9 @@ def handing_over(code: Emitter, error: type[BaseException], is_needed: bool) -> 
     code.handler = pass_on if is_needed else handler
     try:
         yield
+    except DeadEnd:  # Python may well go on from here
+        code.covers_every_path = False
+        raise
     finally:
         code.handler = handler
 

@@ -1,0 +1,279 @@
+"""Draws that follow another trial's, and a record of what each trial reached: the scout's program.
+
+A tape lists a trial's draws. Each entry has the random word behind the draw, and a tag that says
+where it was made and from how many values. A trial is played to an *order*: take the words of a
+parent's tape, site by site, with one of them changed. So a change that adds or drops draws at one
+site leaves those at the others as they were. `scouting.interpreted` does the same in Python.
+"""
+
+import operator
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import IntEnum
+from types import CodeType, FunctionType
+from typing import ClassVar
+
+import numpy as np
+
+from oddsmith.compiler.core.emitter import Emitter
+from oddsmith.compiler.core.kinds import Value, members_of
+from oddsmith.compiler.core.knowledge import number
+from oddsmith.compiler.core.llvm import F64, I64, POINTER, UNLIKELY, Operand, Word, literal
+from oddsmith.compiler.core.merging import cases
+from oddsmith.compiler.draws import SIGNED_GOLDEN, Choices, Weighing
+from oddsmith.compiler.reading import ir
+from oddsmith.compiler.values import numbers
+from oddsmith.compiler.values.functions import Closure
+from oddsmith.compiler.values.numbers import INT, index
+from oddsmith.compiler.values.streams import Stream
+from oddsmith.compiler.values.tuples import Tuple
+from oddsmith.model.places import Place
+from oddsmith.random.variates import UNITS
+from oddsmith.sampling.ladder import Ladder, outcome_at
+
+# The columns of an order. Playing it fills in those from START on.
+PARENT, PARENT_END, CHANGED, NEW_WORD, SEED, START, END, STEPS, SURPRISAL = range(COLUMNS := 9)
+# The surprisal adds up how unlikely the draws' values were, in these units of a bit. No draw from a
+# range counts as rarer than one in `MOST_SURPRISING`.
+BIT, MOST_SURPRISING = 2**20, 64.0
+# The words of the desk, which stands in for the streams' keys. The first four are addresses.
+ORDERS, TAPE, REACHED, UNUSED, HEAD, CAPACITY, MOST_STEPS = range(7)
+# A tag is the size of the draw as a double, with its lowest bits replaced by the site and the kind.
+SITE_BITS, KIND_BITS = 12, 2
+SITE_MASK = 2**SITE_BITS - 1
+UNUSED_BITS = 12  # of a slot in the table of numbers that no trial has used yet
+
+_NUMBERS = (int, float, np.integer)
+_ARITHMETIC = {
+    getattr(operator, prefix + name)
+    for prefix in ("", "i")
+    for name in ("add", "sub", "mul", "truediv", "floordiv")
+} | {operator.neg}
+
+
+class DrawKind(IntEnum):
+    BELOW, CHANCE, PICK, BITS = range(4)
+
+
+@dataclass(frozen=True)
+class Taped(Choices):
+    """With `weighing`, a scheme is told of each draw, and adds its extras to the outputs."""
+
+    weighing: Weighing | None = None
+    lines: dict[Place, int] = field(default_factory=dict, compare=False)
+    sites: dict[Place | None, int] = field(default_factory=dict, compare=False)  # lines that draw
+    draws: set[tuple[str, Place]] = field(default_factory=set, compare=False)  # with their streams
+    blocks: dict[tuple[CodeType, int], int] = field(default_factory=dict, compare=False)
+
+    needs_ladders: ClassVar[bool] = True
+    are_plain: ClassVar[bool] = False
+
+    def start(self, code: Emitter, trial: Word) -> None:
+        for name, at in (("orders", ORDERS), ("tape", TAPE), ("reached", REACHED)):
+            code.put(name, code.load_word(POINTER, _desk(code, at), "desk"))
+        code.put("unused", code.load_word(POINTER, _desk(code, UNUSED), "desk"))
+        code.put("order", code.offset(code.get("orders", POINTER), code.op("mul", trial, COLUMNS)))
+        code.put("surprisal", 0)
+        code.put("head", head := code.load_word(I64, _desk(code, HEAD), "desk"))
+        code.put("steps left", code.load_word(I64, _desk(code, MOST_STEPS), "desk"))
+        code.store_word(head, _column(code, START), "orders")
+
+    def end(self, code: Emitter) -> None:
+        most = code.load_word(I64, _desk(code, MOST_STEPS), "desk")
+        code.store_word(
+            code.op("sub", most, code.get("steps left")), _column(code, STEPS), "orders"
+        )
+        code.store_word(code.get("surprisal"), _column(code, SURPRISAL), "orders")
+        code.store_word(head := code.get("head"), _column(code, END), "orders")
+        code.store_word(head, _desk(code, HEAD), "desk")
+
+    def begin(self, code: Emitter, trial: Word) -> None:
+        if self.weighing:
+            self.weighing.begin(code, trial)
+
+    def extras(self, code: Emitter) -> list[Value]:
+        return self.weighing.extras(code) if self.weighing else []
+
+    def site(self, place: Place) -> int:
+        return number(self.lines, place)
+
+    def step(self, code: Emitter) -> None:
+        code.put("steps left", left := code.op("sub", code.get("steps left"), 1))
+        code.guard(code.compare("sgt", left, 0), TOO_LONG)
+
+    def enter(self, code: Emitter, routine: ir.Routine, label: int) -> None:
+        mark = code.offset(code.get("reached", POINTER), number(self.blocks, (routine.code, label)))
+        code.store_word(1, mark, "reached")
+        code.put("steps left", code.op("sub", code.get("steps left"), 1))
+        if not label:  # recursion can go on too long without a loop
+            self.step(code)
+
+    def observe(self, code: Emitter, statement: ir.Statement, held: Mapping[str, Value]) -> None:
+        match statement:
+            case ir.Return(_, value) | ir.Yield(_, value):
+                used: tuple[str, ...] = (value,)
+            case ir.Apply(_, _, function, arguments) if function in _ARITHMETIC:
+                used = arguments
+            case ir.Apply(_, _, function, arguments) if function is list.append:
+                used = arguments[1:]
+            case ir.Call(callee=callee) if not _is_users(held[callee]):
+                used = statement.arguments
+            case _:
+                return
+        for name in used:
+            _cross_off(code, held[name])
+
+    def below(self, code: Emitter, stream: Value, n: Word) -> Word:
+        word = self._take(code, DrawKind.BELOW, size := code.cast("uitofp", n, F64))
+        _surprise(code, code.native("llvm.minnum.f64", F64, size, MOST_SURPRISING), "add")
+        return self._weighed(code, "below", stream, code.invoke("high", I64, [word, n]), n)
+
+    def chance(self, code: Emitter, stream: Value, p: Word) -> Word:
+        hit = self.is_hit(code, self._take(code, DrawKind.CHANCE, p), p)
+        _surprise(code, code.select(hit, p, code.op("fsub", 1.0, p)), "sub")
+        drawn = self._weighed(code, "chance", stream, code.cast("zext", hit, I64), p)
+        return code.compare("ne", drawn, 0)
+
+    def draw(self, code: Emitter, stream: Value, table: Value) -> Word:
+        ladder = table.parts[2]
+        tops, chances = (ladder.parts[Ladder._fields.index(it)] for it in ("tops", "chances"))
+        size = code.cast("uitofp", code.call(len, chances).word, F64)
+        total = code.call(operator.getitem, tops, -1).word
+        point = code.invoke("high", I64, [self._take(code, DrawKind.PICK, size), total])
+        drawn = index(code, code.call(outcome_at, ladder, Value.of(INT, point)))
+        _surprise(code, code.call(operator.getitem, chances, Value.of(INT, drawn)).word, "sub")
+        return self._weighed(code, "draw", stream, drawn, table)
+
+    def bits(self, code: Emitter, stream: Value) -> Word:
+        word = self._take(code, DrawKind.BITS, float(UNITS))
+        _surprise(code, literal(MOST_SURPRISING), "add")
+        return self._weighed(code, "bits", stream, code.op("lshr", word, 11))
+
+    def _place(self, code: Emitter) -> Place | None:
+        return next((place for place, line in self.lines.items() if line == code.site), None)
+
+    def _take(self, code: Emitter, kind: DrawKind, size: Operand) -> Word:
+        site = site_of(self.sites, self._place(code), kind)
+        head, capacity = code.get("head"), code.load_word(I64, _desk(code, CAPACITY), "desk")
+        code.guard(code.compare("slt", head, capacity), TOO_LONG)
+        code.put("head", code.op("add", head, 1))
+        bits = code.cast("bitcast", code.op("fadd", size, 0.0), I64)
+        tag = code.op("or", code.op("and", bits, ~SITE_MASK), site)
+        cursor = code.slot((Taped, site), is_cleared=True)
+        order, tape = code.get("order", POINTER), code.get("tape", POINTER)
+        word = code.invoke("take", I64, [order, tape, cursor, head, tag])
+        if self.weighing:
+            code.put(Weighing.GIVEN_BITS, code.op("lshr", word, 11))
+        return word
+
+    def _weighed(
+        self, code: Emitter, method: str, stream: Value, drawn: Word, *arguments: Word | Value
+    ) -> Word:
+        if self.weighing:
+            assert isinstance(stream.kind, Stream)
+            place = self._place(code) or code.knowledge.model.place
+            self.draws.add((stream.kind.name, place))
+            line, code.site = code.site, self.weighing.site(place)
+            code.put(Weighing.GIVEN, drawn)
+            getattr(self.weighing, method)(code, stream, *arguments)
+            code.site = line
+        return drawn
+
+    def definitions(self) -> str:
+        return super().definitions() + _TAKE
+
+
+TOO_LONG = "goes on too long for the scout"
+
+
+def site_of(sites: dict[Place | None, int], place: Place | None, kind: DrawKind) -> int:
+    return int((number(sites, place) << KIND_BITS | kind) & SITE_MASK)
+
+
+def _desk(code: Emitter, at: int) -> Word:
+    return code.offset(code.get("keys", POINTER), at)
+
+
+def _column(code: Emitter, at: int) -> Word:
+    return code.offset(code.get("order", POINTER), at)
+
+
+def _surprise(code: Emitter, number: Word, operation: str) -> None:
+    """Add or subtract a number's logarithm, which its bits as an integer are close enough to."""
+    logarithm = code.op("sub", code.cast("bitcast", number, I64), 1023 << 52)
+    code.put("surprisal", code.op(operation, code.get("surprisal"), code.op("ashr", logarithm, 32)))
+
+
+def _is_users(callee: Value) -> bool:
+    """Whether it may only store its arguments. If it does more, that is seen where it does."""
+    return isinstance(callee.kind, Closure) or isinstance(callee.constant, FunctionType | type)
+
+
+def _cross_off(code: Emitter, value: Value) -> None:
+    """Clear a number's slot in the table of those that no trial has used, if it is there."""
+    if isinstance(value.kind, Tuple):
+        for part in value.parts:
+            _cross_off(code, part)
+    elif len(members := members_of(value.kind)) > 1:
+        cases(code, value, lambda each: _cross_off(code, each))
+    elif members and issubclass(cls := value.kind.python_type, _NUMBERS) and cls is not bool:
+        bits = code.cast("bitcast", numbers.as_float(code, value), I64)
+        position = code.op("lshr", code.op("mul", bits, SIGNED_GOLDEN), 64 - UNUSED_BITS)
+        slot = code.offset(code.get("unused", POINTER), position)
+        with code.when(code.compare("eq", code.load_word(I64, slot, "unused"), bits), UNLIKELY):
+            code.store_word(-1, slot, "unused")
+
+
+# The word for a draw, which it also writes to the tape. `cursor` holds how far into the parent's
+# tape this site has read. Past the parent's last draw there, words are fresh.
+_TAKE = f"""
+define internal i64 @take(ptr %order, ptr %tape, ptr %cursor, i64 %head, i64 %tag) nounwind {{
+entry:
+  %site = and i64 %tag, {SITE_MASK}
+  %parent = load i64, ptr %order
+  %end.at = getelementptr i64, ptr %order, i64 {PARENT_END}
+  %end = load i64, ptr %end.at
+  %read = load i64, ptr %cursor
+  %first = add i64 %parent, %read
+  br label %seek
+seek:
+  %at = phi i64 [%first, %entry], [%next, %look]
+  %is.left = icmp slt i64 %at, %end
+  br i1 %is.left, label %look, label %fresh
+look:
+  %next = add i64 %at, 1
+  %theirs.at = getelementptr [2 x i64], ptr %tape, i64 %at, i64 1
+  %theirs = load i64, ptr %theirs.at
+  %their.site = and i64 %theirs, {SITE_MASK}
+  %is.mine = icmp eq i64 %their.site, %site
+  br i1 %is.mine, label %found, label %seek
+found:
+  %changed.at = getelementptr i64, ptr %order, i64 {CHANGED}
+  %changed = load i64, ptr %changed.at
+  %is.changed = icmp eq i64 %at, %changed
+  %new.at = getelementptr i64, ptr %order, i64 {NEW_WORD}
+  %old.at = getelementptr [2 x i64], ptr %tape, i64 %at, i64 0
+  %kept.at = select i1 %is.changed, ptr %new.at, ptr %old.at
+  %kept = load i64, ptr %kept.at
+  br label %write
+fresh:
+  %seed.at = getelementptr i64, ptr %order, i64 {SEED}
+  %seed = load i64, ptr %seed.at
+  %start.at = getelementptr i64, ptr %order, i64 {START}
+  %start = load i64, ptr %start.at
+  %count = sub i64 %head, %start
+  %stride = mul i64 %count, {SIGNED_GOLDEN}
+  %sum = add i64 %seed, %stride
+  %made = call i64 @mix(i64 %sum)
+  br label %write
+write:
+  %word = phi i64 [%kept, %found], [%made, %fresh]
+  %after = phi i64 [%next, %found], [%at, %fresh]
+  %now.read = sub i64 %after, %parent
+  store i64 %now.read, ptr %cursor
+  %word.at = getelementptr [2 x i64], ptr %tape, i64 %head, i64 0
+  store i64 %word, ptr %word.at
+  %tag.at = getelementptr [2 x i64], ptr %tape, i64 %head, i64 1
+  store i64 %tag, ptr %tag.at
+  ret i64 %word
+}}"""

@@ -1,0 +1,67 @@
+"""The twin in Python of the draws in `compiler.tapes`."""
+
+import math
+import struct
+from collections import defaultdict
+
+from oddsmith.compiler import tapes
+from oddsmith.compiler.tapes import SITE_MASK, DrawKind, site_of
+from oddsmith.model.places import Place
+from oddsmith.random.streams import GOLDEN, MASK, mix
+from oddsmith.random.variates import UNITS
+from oddsmith.sampling.discrete import Discrete
+from oddsmith.sampling.ladder import outcome_at
+from oddsmith.scouting.tracing import Tracer
+from oddsmith.scouting.trials import Integers
+
+
+class TapeSource:
+    """The draws of one trial, as its order asks for them. `draws` becomes its tape."""
+
+    def __init__(self, tape: Integers, order: list[int], tags: "Tags") -> None:
+        self.draws: list[tuple[int, int]] = []
+        self.surprisal = 0.0  # in bits
+        self._tags, self._seed = tags, order[tapes.SEED]
+        self._words = defaultdict[int, list[int]](list)  # the parent's at each site, last first
+        start, end = order[tapes.PARENT], order[tapes.PARENT_END]
+        for at, (word, tag) in reversed([*enumerate(tape[start:end].tolist(), start)]):
+            word = order[tapes.NEW_WORD] if at == order[tapes.CHANGED] else word
+            self._words[tag & SITE_MASK].append(word & MASK)
+
+    def below(self, n: int) -> int:
+        self.surprisal += math.log2(min(n, tapes.MOST_SURPRISING))
+        return self._take(DrawKind.BELOW, n) * n >> 64
+
+    def chance(self, p: float) -> bool:
+        hit = self._take(DrawKind.CHANCE, p) < int(float(p) * 2.0**64)
+        self.surprisal -= math.log2(p if hit else 1 - p)
+        return hit
+
+    def pick(self, table: Discrete) -> int:
+        point = self._take(DrawKind.PICK, len(table)) * table.ladder.tops[-1] >> 64
+        self.surprisal -= math.log2(table.ladder.chances[index := outcome_at(table.ladder, point)])
+        return index
+
+    def bits(self) -> int:
+        self.surprisal += math.log2(tapes.MOST_SURPRISING)
+        return self._take(DrawKind.BITS, UNITS) >> 11
+
+    def _take(self, kind: DrawKind, size: float) -> int:
+        tag = self._tags[self._tags.tracer.line, kind, size]
+        words = self._words[tag & SITE_MASK]
+        word = words.pop() if words else mix(self._seed + len(self.draws) * GOLDEN & MASK)
+        self.draws.append((word, tag))
+        return int(word)
+
+
+class Tags(dict[tuple[tuple[str, int], DrawKind, float], int]):
+    """The tag of a draw, by its line, kind and size."""
+
+    def __init__(self, tracer: Tracer, sites: dict[Place | None, int]) -> None:
+        self.tracer, self.sites = tracer, dict(sites)
+
+    def __missing__(self, draw: tuple[tuple[str, int], DrawKind, float]) -> int:
+        line, kind, size = draw
+        bits = int.from_bytes(struct.pack("<d", size), "little")
+        self[draw] = tag = bits & ~SITE_MASK | site_of(self.sites, Place(*line), kind)
+        return int(tag)

@@ -1,0 +1,48 @@
+"""The blocks, lines and numbers of a model that the scout's trials reached."""
+
+from dataclasses import dataclass, field
+from enum import IntEnum
+from functools import lru_cache
+from types import CodeType
+
+from oddsmith.compiler.reading import ir
+
+
+class Doubt(IntEnum):
+    REACHED = 0
+    UNSURE = 1  # only an outcome of about that size can show that it was reached
+    UNREACHED = 2
+    UNKNOWN = 3  # it was not reached, and the code does not show what it is worth
+
+
+@dataclass
+class Coverage:
+    """Compiled trials report blocks and numbers. Python's tracing reports only lines."""
+
+    blocks: set[tuple[CodeType, int]] = field(default_factory=set)
+    lines: set[tuple[str, int]] = field(default_factory=set)
+    watched: set[float] = field(default_factory=set)  # numbers whose use would have been noticed
+    used: set[float] = field(default_factory=set)  # in arithmetic, or as a result
+
+    def of_statement(self, routine: ir.Routine, label: int, line: int) -> Doubt:
+        code = routine.code
+        if (code, label) in self.blocks or (not label and code.co_name == "<genexpr>"):
+            return Doubt.REACHED
+        if (code.co_filename, line) not in self.lines:
+            return Doubt.UNREACHED
+        return Doubt.REACHED if _first_blocks(routine)[line] == label else Doubt.UNSURE
+
+    def of_number(self, number: float, is_entry: bool) -> Doubt:
+        """An entry of a table is not reached just because the line that reads the table is."""
+        if number in self.used:
+            return Doubt.REACHED
+        if number in self.watched:
+            return Doubt.UNREACHED
+        return Doubt.UNSURE if is_entry else Doubt.REACHED
+
+
+@lru_cache(maxsize=256)
+def _first_blocks(routine: ir.Routine) -> dict[int, int]:
+    """The block in which each line starts."""
+    numbered = reversed([*enumerate(routine.blocks)])
+    return {each.line: label for label, block in numbered for each in block.statements}

@@ -1,0 +1,137 @@
+"""What an estimate has to say of the prizes that its trials have not shown."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from oddsmith.simulation.samples import Sample
+from oddsmith.stats.moments import Interval
+from oddsmith.stats.tails import Tail
+
+_MISS = 0.025
+_RARE = 1e-3  # a likelier outcome is no prize, even if a short run lacks it
+_MATTERS = 0.5  # standard errors
+_SHORTFALL = 200  # for each draw; `benchmarks.reduction` checks the advice
+_HITS = 30  # of a prize, which show its share of the mean to within a fifth
+
+
+def caveat_of(sample: Sample, row: int, seen: Interval, is_weighted: bool) -> str | None:
+    """`seen` is the least and the greatest outcome of the run."""
+    low, high, source = sample.ranges[row]
+    if low == high and source == "scouted":
+        return (
+            f"Every outcome seen was {low:.15g}, which says nothing of rarer ones. "
+            "Declare bounds to get an interval."
+        )
+    if row not in sample.tails:
+        return None if source != "scouted" else _unscouted(low, high)
+    least = _MATTERS * np.nan_to_num(sample.standard_error(row))
+    sentences = []
+    for sign, tail, extreme in zip((-1, 1), sample.tails[row], seen, strict=True):
+        sentence = _unreached(tail, sign, sign * extreme, sample.count, least)
+        if not is_weighted:
+            sentence = sentence or _unseen(tail, sign, sign * extreme, least)
+        sentences.append(sentence or _unmeasured(tail, sign, sign * extreme, sample.count, least))
+    return " ".join(dict.fromkeys(filter(None, sentences[::-1]))) or None
+
+
+def _unscouted(low: float, high: float) -> str:
+    return (
+        f"The interval assumes that outcomes beyond {low:.12g} to {high:.12g} are too rare to "
+        "matter. Nothing is known of those: declare bounds to be sure."
+    )
+
+
+def _unreached(tail: Tail, sign: int, extreme: float, count: int, least: float) -> str | None:
+    if not tail.unreached:
+        return None
+    place, prize, outcome = tail.unreached
+    if prize is None:
+        if math.isfinite(outcome):
+            return (
+                f"{place} was never reached. The interval allows for any outcome in bounds there."
+            )
+        return (
+            f"{place} was never reached, and the code does not show what it is worth. Declare "
+            "bounds to have the interval allow for it."
+        )
+    if extreme >= outcome or not _widens(tail, outcome, count, least):
+        return None
+    return (
+        f"{place} was never reached with its {_noun(sign)} of {_amount(prize)}. The interval "
+        "allows for that, however rare it may be."
+    )
+
+
+def _unmeasured(tail: Tail, sign: int, extreme: float, count: int, least: float) -> str | None:
+    if extreme >= tail.least_cut or not _widens(tail, tail.least_cut, count, least):
+        return None
+    return (
+        f"A rare {_noun(sign)} of up to {_amount(abs(tail.least_cut))} has not come up, and the "
+        "scout could not tell its chance. The interval allows for it, however rare it may be."
+    )
+
+
+def _widens(tail: Tail, outcome: float, count: int, least: float) -> bool:
+    """Whether allowing for this outcome at any chance matters."""
+    cut = replace(tail, unreached=None, least_cut=-math.inf).allowance(count, _MISS).cut
+    return -math.log(_MISS) * (outcome - cut) / count > least
+
+
+def _unseen(tail: Tail, sign: int, extreme: float, least: float) -> str | None:
+    values, chances = np.array(tail.values), np.array(tail.chances)
+    at_least = tail.at_least(values)
+    shares = chances * (values - values[0]) * ((values > extreme) & (at_least < _RARE))
+    if not shares.sum() > least:
+        return None
+    # Where no one prize stands out, it is the one with half of the missing share beyond it.
+    is_single = shares.max() > shares.sum() / 2
+    at = np.argmax(np.cumsum(shares) >= shares.sum() / 2)
+    is_single &= chances[at] > at_least[at] / 2
+    is_loss = sign < 0 and values[at] > 0
+    size = values[at] if is_loss else sign * values[at]
+    noun = _noun(sign) if is_loss or (sign > 0 and size > 0) else "outcome"
+    amount = _amount(size if is_single else float(f"{size:.2g}"))
+    more = "" if is_single else " or more" if sign > 0 or is_loss else " or less"
+    return (
+        f"{'An' if noun == 'outcome' else 'A'} {noun} of {amount}{more}, about 1 in "
+        f"{_roughly(1 / at_least[at])}, has not come up; "
+        f"{_power(_HITS / at_least[at])} trials would show its share."
+    )
+
+
+def _noun(sign: int) -> str:
+    return "prize" if sign > 0 else "loss"
+
+
+def _amount(number: float) -> str:
+    return f"{number:,.0f}" if 1000 <= abs(number) < 1e15 else f"{number:.6g}"
+
+
+def _roughly(count: float) -> str:
+    """To one digit, as the scout's chances are."""
+    rounded = float(f"{count:.0e}")
+    for size, name in ((1e12, "trillion"), (1e9, "billion"), (1e6, "million")):
+        if rounded >= size:
+            return f"{'a' if rounded == size else f'{rounded / size:,.0f}'} {name}"
+    return f"{rounded:,.0f}"
+
+
+def _power(count: float) -> str:
+    digit, exponent = f"{count:.0e}".split("e")
+    return f"{digit}e{int(exponent)}"
+
+
+def would_gain_tenfold(sample: Sample, row: int, draws: float) -> bool:
+    """Whether rare prizes hold so much of the variance that `reduce="auto"` is very likely to.
+
+    The ideal sampler gains the mean square over the squared mean, of distances from the median. One
+    that is learnt falls short of that by more, the more draws it has to steer.
+    """
+    histogram, (low, high) = sample.summary.histograms[row], sample.tails[row]
+    common = np.clip(histogram.middles, -low.values[0], high.values[0])
+    outcomes = np.concatenate([common, -np.array(low.values[1:]), high.values[1:]])
+    chances = np.concatenate([histogram.counts / sample.count, low.chances[1:], high.chances[1:]])
+    distances = np.abs(outcomes - histogram.quantile(0.5))
+    return bool(chances @ distances**2 > _SHORTFALL * (draws + 1) * (chances @ distances) ** 2 > 0)
