@@ -19,6 +19,8 @@ lint: $(VENV)/.installed-lint
 
 verify: $(VENV)/.installed-test
 	$(BIN)/python -m verification.coverage
+	$(BIN)/python -m verification.scouting
+	$(BIN)/python -m verification.scouting basic --interpreted
 	$(BIN)/python -m verification.reduction
 	$(BIN)/python -m verification.checks
 	$(BIN)/python -m verification.sprt
@@ -30,6 +32,7 @@ bench: $(VENV)/.installed-bench
 	$(BIN)/python -m benchmarks.sampling
 	$(BIN)/python -m benchmarks.exact
 	$(BIN)/python -m benchmarks.reduction
+	$(BIN)/python -m benchmarks.scouting
 	$(BIN)/python -m benchmarks.matches
 	$(BIN)/python -m benchmarks.slots
 	$(BIN)/python -m benchmarks.clusters

@@ -78,7 +78,7 @@ def _tune_model(
     param: arguments.Param = None,
     seed: arguments.Seed = None,
     bounds: arguments.Bounds = None,
-    max_trials: Annotated[int | None, count_option("About the most trials to play in all.")] = None,
+    max_trials: Annotated[int | None, count_option("The most trials to play in all.")] = None,
     workers: arguments.Workers = None,
     save: Save = None,
     report: Report = None,

@@ -133,16 +133,10 @@ def _left(variance: float, explained: float, outcomes: Floats) -> float:
 
 def _explained_by_controls(draws: Draws, outcomes: Floats) -> tuple[float, int]:
     """The share of the variance that is linear in the draws, and the number of controls."""
-    lines = [*dict.fromkeys(slot.line for slot in draws.slots)][:MOST_CONTROLS]
-    each = min(MOST_A_LINE, MOST_CONTROLS // len(lines))
-    columns = np.array(
-        [
-            lines.index(it.line) * each + min(it.order, each - 1)
-            if it.line in lines
-            else MOST_CONTROLS
-            for it in draws.slots
-        ]
-    )
+    firsts = [at for at, slot in enumerate(draws.slots) if slot.order < MOST_A_LINE][:MOST_CONTROLS]
+    own = {draws.slots[at]: column for column, at in enumerate(firsts)}
+    capped = (slot._replace(order=min(slot.order, MOST_A_LINE - 1)) for slot in draws.slots)
+    columns = np.array([own.get(slot, MOST_CONTROLS) for slot in capped])
     points, sizes = draws.bits / UNITS, (draws.tags & ~SITE_MASK).view(float)
     is_chance = draws.tags % len(DrawKind) == DrawKind.CHANCE
     deviations = np.where(
@@ -152,7 +146,7 @@ def _explained_by_controls(draws: Draws, outcomes: Floats) -> tuple[float, int]:
     controls = np.bincount(cells, deviations, len(outcomes) * (MOST_CONTROLS + 1)).reshape(
         len(outcomes), -1
     )[:, :-1]
-    controls = controls[:, controls.std(axis=0) > 0]
+    controls = controls[:, np.ptp(controls, axis=0) > 0]
     controls = (controls - controls.mean(axis=0)) / controls.std(axis=0)
     centred = outcomes - outcomes.mean()
     fitted = controls @ np.linalg.lstsq(controls, centred)[0]

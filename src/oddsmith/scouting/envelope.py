@@ -8,6 +8,7 @@ part of the game, so it gives a lower bound, which is marked down where it rests
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from oddsmith.scouting.trials import Integers
 from oddsmith.stats.moments import Floats
@@ -110,7 +111,9 @@ class Envelope:
         is_used = self._tops > -np.inf
         estimate = Sighting(*(each[is_used] for each in self._estimate()))
         at_least = np.minimum(np.maximum.accumulate(estimate.chances[::-1])[::-1], 1)
-        at_least = _without_steep_falls(at_least, np.maximum(estimate.hits, 1))
+        at_least = _without_steep_falls(
+            at_least, np.maximum(estimate.hits, 1), self._own().chances[is_used] > 0
+        )
         values, at_least = np.append(self.start, self._tops[is_used]), np.append(1, at_least)
         noises = np.append(0, np.sqrt(least_noise**2 + _DOUBT / np.maximum(estimate.hits, 1)))
         chances = -np.diff(at_least, append=0)
@@ -141,8 +144,7 @@ class Envelope:
 
     def _estimate(self) -> Sighting:
         own = self._own()
-        hits = np.maximum(np.maximum(own.hits, self._bound.hits), 1)
-        bound = self._marked_down / _trust(hits)
+        bound = np.minimum(self._bound.chances, 2 * self._marked_down)
         is_short = own.chances < self._marked_down
         variances = bound**2 / np.maximum(self._bound.hits, 1)
         return Sighting(
@@ -164,10 +166,12 @@ def _trust(hits: Floats) -> Floats:
     return hits / (hits + _HALF_TRUSTED)
 
 
-def _without_steep_falls(at_least: Floats, hits: Floats) -> Floats:
+def _without_steep_falls(at_least: Floats, hits: Floats, is_climbed: NDArray[np.bool_]) -> Floats:
     """A prize that few families reached may be out of reach for the others' chains, and yet be
     common. So its chance is at least a part of what one family stands for, just below it.
     """
     falls = at_least[1:] / np.maximum(at_least[:-1], 1e-300)
-    floored = np.where(hits[1:] < _HALF_TRUSTED, np.maximum(falls, 0.3 / hits[:-1]), falls)
+    floored = np.where(
+        (is_climbed & (hits < _HALF_TRUSTED))[1:], np.maximum(falls, 0.3 / hits[:-1]), falls
+    )
     return np.cumprod(np.append(at_least[:1], floored), dtype=float)

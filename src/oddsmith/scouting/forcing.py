@@ -25,6 +25,7 @@ class Site(NamedTuple):
 
     parents: Trials  # whose weights add up to the draws that an average trial makes there
     offsets: Integers  # of the draw in each parent
+    share: float  # of trials, those that draw there
     met: int  # how many draws the sample had there
 
 
@@ -48,7 +49,10 @@ def new_sites(
         picked = np.searchsorted(running, random.random(_PARENTS) * running[-1])
         weights = np.full(_PARENTS, running[-1] / _PARENTS)
         parents = trials.chosen(owners[picked])._replace(weights=weights)
-        found.append(Site(parents.copied(), some[picked] - parents.starts, int(scale * len(some))))
+        share = float(min(trials.weights[np.unique(owners)].sum() * scale, trials.weights.sum()))
+        found.append(
+            Site(parents.copied(), some[picked] - parents.starts, share, int(scale * len(some)))
+        )
     return found
 
 
@@ -78,4 +82,8 @@ def forced(
     within = (random.random(len(lows)) * widths).astype(np.uint64)
     orders[:, tapes.NEW_WORD] = (lows + within).view(np.int64)
     probe.load(parents.tape)
-    return probe.trials_of(orders, widths / WORDS * parents.weights.sum() / each)
+    # A trial with several such draws would count once for each, but is only one trial.
+    weights = widths / WORDS * parents.weights.sum() / each
+    weights *= min(1, site.share / weights.sum())
+    with probe.overlooking_numbers():  # draws are forced to the very numbers that are watched
+        return probe.trials_of(orders, weights, parents.origins[chosen])

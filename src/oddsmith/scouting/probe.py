@@ -1,8 +1,8 @@
 """Plays orders for trials, as `compiler.tapes` describes them, in machine code or in Python."""
 
 import math
-from collections.abc import Collection, Sequence
-from contextlib import suppress
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
 import numpy as np
@@ -128,9 +128,8 @@ class Probe:
         width = self._interpreter.width
         return trials.weights / trials.rows[width - 1] if row >= width else trials.weights
 
-    def trials_of(self, orders: Integers, weights: Floats) -> Trials | None:
+    def trials_of(self, orders: Integers, weights: Floats, origins: Integers) -> Trials | None:
         """Those that have outcomes, if any do."""
-        origins = self.trials + np.arange(len(orders))
         rows = self.play(orders)
         played = Trials(self.tape, orders[:, START], orders[:, END], rows, weights, origins)
         has_outcome = ~np.isnan(rows[0])
@@ -195,6 +194,12 @@ class Probe:
         order[tapes.SURPRISAL] = source.surprisal * tapes.BIT
         self.tape[head : head + draws].view(np.uint64)[:] = source.draws or 0
         return row
+
+    @contextmanager
+    def overlooking_numbers(self) -> Iterator[None]:
+        unused = self._unused.copy()
+        yield
+        self._unused[:] = unused
 
     def confirms(self, proof: Proof) -> bool:
         trials, self.tags.sites = proof.trials, dict(proof.sites)

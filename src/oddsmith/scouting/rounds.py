@@ -20,13 +20,15 @@ from oddsmith.scouting.trials import Trials, joined
 from oddsmith.stats.tails import Tail, Unreached
 
 # By whether the search is compiled: the least noise of a chance, and the hits of climbs or of other
-# samples that a prize needs for its chance to be relied on. `verification.coverage` tests them.
+# samples that a prize needs for its chance to be relied on. `verification.scouting` tests them.
 _LEAST_NOISE = {True: 0.25, False: 0.6}
 _LEAST_HITS = {True: (0.9, 4.0), False: (6.0, 6.0)}
 # The budget of each round, and the noise after it at which no more is needed.
 _ROUNDS = ((0.3, 0.2), (0.7, 0.3), (1.0, 0.0))
 _FIRST_OUTPUT = 3.0  # its share of a round, where each other goal has 1
 _RARE, _DEEP = 1e-4, 1e-8  # chances: of a prize, and of what no later round looks into
+# A prize in doubt counts as reached unless it is more than so many times the greatest outcome.
+_SHOWN = {Doubt.LIKELY: 30, Doubt.UNSURE: 2}
 _ENOUGH = 0.85  # of the rare prizes' share of the mean, which a later round climbs past
 
 
@@ -145,13 +147,11 @@ class Rounds:
         output, sign = self._output_of[goal.row], goal.sign
         envelope = self._search.envelopes[Goal(output, sign)]
         usual = sign * self._search.medians[output]
-        shown = 2 * max(
-            envelope.greatest, envelope.greatest - usual
-        )  # by outcomes of half the size
+        top = max(envelope.greatest, envelope.greatest - usual)
         prizes = [
             (size, str(each.place))
             for each in figures
-            if (size := sign * each.value) > (shown if each.doubt == Doubt.UNSURE else 0)
+            if (size := sign * each.value) > top * _SHOWN.get(each.doubt, 0)
             and usual + size > envelope.start
         ]
         if not prizes:

@@ -88,7 +88,11 @@ class Search:
         probe.load(probe.tape[:0])
         while count > played // 20 and probe.spent < end:
             played += count
-            if part := probe.trials_of(chains.new_orders(self._random, count), np.ones(count)):
+            orders, origins = (
+                chains.new_orders(self._random, count),
+                probe.trials + np.arange(count),
+            )
+            if part := probe.trials_of(orders, np.ones(count), origins):
                 parts.append(part)
                 draws = (CAPACITY - probe.room) / played + 1
                 fitting = (
@@ -177,7 +181,7 @@ class Search:
     def _force(self, site: Site, budget: float) -> None:
         most = self._probe.affordable(budget, site.parents)
         if trials := forced(self._probe, site, self._landmarks, most, self._random):
-            self._bound(trials, worth=8)  # what a forced draw pays is no luck
+            self._bound(trials, worth=4)  # what a forced draw pays is no luck
             self._explore(trials, None)
 
     def _sighting(self, trials: Trials, goal: Goal) -> Sighting:

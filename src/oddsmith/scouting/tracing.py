@@ -22,6 +22,7 @@ class Tracer:
         self.steps = self.draws = self.draws_left = 0
         self.lines: set[tuple[str, int]] = set()  # that were reached
         self.line: tuple[str, int] = self._model.place  # that is running
+        self._callers: list[tuple[str, int]] = []
         self.trouble: str | None = None  # the first error that a rare path ran into
         self.seen: set[tuple[str, Place]] = set()  # under a scheme, the streams and lines that drew
         scheme = interpreter.scheme
@@ -62,12 +63,15 @@ class Tracer:
         self.steps += 1  # a library's time shows only in its calls
         if code.co_filename not in self._is_users:
             self._is_users[code.co_filename] = self._model.owns_code(code, frame.f_globals)
-        return self._step if self._is_users[code.co_filename] else None
+        if not self._is_users[code.co_filename]:
+            return None
+        self._callers.append(self.line)
+        return self._step
 
     def _step(self, frame: FrameType, event: str, _: object) -> Any:
         """Also ends a loop that never draws."""
-        if event == "return" and frame.f_back:
-            self.line = frame.f_back.f_code.co_filename, frame.f_back.f_lineno
+        if event == "return":
+            self.line = self._callers.pop()
         else:
             self.line = frame.f_code.co_filename, frame.f_lineno
             self.lines.add(self.line)

@@ -12,7 +12,7 @@ from oddsmith.stats.tails import Tail
 _MISS = 0.025
 _RARE = 1e-3  # a likelier outcome is no prize, even if a short run lacks it
 _MATTERS = 0.5  # standard errors
-_SHORTFALL = 200  # for each draw; `benchmarks.reduction` checks the advice
+_SHORTFALL = 200  # for each draw; `benchmarks.scouting` checks the advice
 _HITS = 30  # of a prize, which show its share of the mean to within a fifth
 
 
@@ -65,7 +65,7 @@ def _unreached(tail: Tail, sign: int, extreme: float, count: int, least: float) 
 
 
 def _unmeasured(tail: Tail, sign: int, extreme: float, count: int, least: float) -> str | None:
-    if extreme >= tail.least_cut or not _widens(tail, tail.least_cut, count, least):
+    if extreme >= tail.least_cut or not _widens(tail, tail.least_cut, count, 4 * least):
         return None
     return (
         f"A rare {_noun(sign)} of up to {_amount(abs(tail.least_cut))} has not come up, and the "
@@ -93,9 +93,10 @@ def _unseen(tail: Tail, sign: int, extreme: float, least: float) -> str | None:
     size = values[at] if is_loss else sign * values[at]
     noun = _noun(sign) if is_loss or (sign > 0 and size > 0) else "outcome"
     amount = _amount(size if is_single else float(f"{size:.2g}"))
+    about = "about" if tail.noises[at] < 1 else "perhaps"
     more = "" if is_single else " or more" if sign > 0 or is_loss else " or less"
     return (
-        f"{'An' if noun == 'outcome' else 'A'} {noun} of {amount}{more}, about 1 in "
+        f"{'An' if noun == 'outcome' else 'A'} {noun} of {amount}{more}, {about} 1 in "
         f"{_roughly(1 / at_least[at])}, has not come up; "
         f"{_power(_HITS / at_least[at])} trials would show its share."
     )
@@ -134,4 +135,5 @@ def would_gain_tenfold(sample: Sample, row: int, draws: float) -> bool:
     outcomes = np.concatenate([common, -np.array(low.values[1:]), high.values[1:]])
     chances = np.concatenate([histogram.counts / sample.count, low.chances[1:], high.chances[1:]])
     distances = np.abs(outcomes - histogram.quantile(0.5))
-    return bool(chances @ distances**2 > _SHORTFALL * (draws + 1) * (chances @ distances) ** 2 > 0)
+    mean, square = float(chances @ distances), float(chances @ distances**2)
+    return square > _SHORTFALL * (draws + 1) * mean**2 > 0

@@ -10,9 +10,10 @@ from oddsmith.compiler.reading import ir
 
 class Doubt(IntEnum):
     REACHED = 0
-    UNSURE = 1  # only an outcome of about that size can show that it was reached
-    UNREACHED = 2
-    UNKNOWN = 3  # it was not reached, and the code does not show what it is worth
+    LIKELY = 1  # a trial used that number, though perhaps by coincidence
+    UNSURE = 2  # only an outcome of about that size can show that it was reached
+    UNREACHED = 3
+    UNKNOWN = 4  # it was not reached, and the code does not show what it is worth
 
 
 @dataclass
@@ -35,7 +36,7 @@ class Coverage:
     def of_number(self, number: float, is_entry: bool) -> Doubt:
         """An entry of a table is not reached just because the line that reads the table is."""
         if number in self.used:
-            return Doubt.REACHED
+            return Doubt.LIKELY if is_entry else Doubt.REACHED
         if number in self.watched:
             return Doubt.UNREACHED
         return Doubt.UNSURE if is_entry else Doubt.REACHED

@@ -141,7 +141,9 @@ class Library(Objects):
             return joined(found, *others[-1:]) if name in ("next", "sum") else found
         if name in _ADDING and others:
             self.store(first, ANYTHING, others[-1])
-        elif name in ("extend", "update") and others:
+        elif name == "extend" and others:
+            self.store(first, ANYTHING, self.items(others[0]))
+        elif name == "update" and others:
             self.store(first, self.items(others[0]), self.item(others[0], MISSING))
         elif name in ("get", "setdefault") and others:
             self.store(first, others[0], joined(*others[1:]) if name != "get" else NOTHING)

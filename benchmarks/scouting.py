@@ -1,0 +1,68 @@
+"""What the scout costs, and what `reduce="auto"` gains by the second, on one thread.
+
+Run with `python -m benchmarks.scouting [GAME ...]`. Each gain is of one run of about ten seconds,
+with its pilot, compiling and scouting, against plain trials alone for as long.
+"""
+
+import sys
+import time
+from importlib import import_module
+
+import oddsmith as od
+from benchmarks.natural import GAMES
+from benchmarks.timing import show_machine, verdict
+from examples.craps import craps
+from oddsmith.model.outputs import LARGEST
+from verification.tails import basic
+
+SECONDS = 10
+MUCH_TO_GAIN = (basic.slot, basic.lotto, basic.cascade, basic.crash)
+
+
+def games():
+    yield from ((game.__name__, game) for game in (*basic.MEANS, craps))
+    for name, (module, function) in GAMES.items():
+        yield name, getattr(import_module(module), function)
+
+
+def timed(game, **options):
+    started = time.perf_counter()
+    return od.simulate(game, seed=1, workers=1, **options), time.perf_counter() - started
+
+
+def plain_rate(game):
+    """Trials a second. Bounds that hold anything leave out the scout."""
+    value = od.replay(game, seed=1, trial=0).value
+    bounds = dict.fromkeys(
+        range(len(value) if isinstance(value, tuple) else 1), (-LARGEST, LARGEST)
+    )
+    rate = timed(game, trials=1000, bounds=bounds)[0].trials_per_second
+    for _ in range(3):
+        rate = timed(game, trials=int(rate / 5) + 1, bounds=bounds)[0].trials_per_second
+    return rate
+
+
+def automatic_gain(game, rate):
+    short, spent = timed(game, trials=int(rate / 50) + 1000, reduce="auto")
+    left = max(SECONDS - spent, 1)
+    run, seconds = timed(game, trials=int(left * short.trials_per_second), reduce="auto")
+    return run, run.gain * run.trials / (rate * (spent + seconds))
+
+
+def main():
+    show_machine()
+    for name, game in games():
+        if sys.argv[1:] and name not in sys.argv[1:]:
+            continue
+        rate = plain_rate(game)
+        short, scouting = timed(game, trials=100)
+        run, gain = automatic_gain(game, rate)
+        is_advised = any("reduce=" in note for note in short.notes)
+        print(f"\n{name}: scouted in {scouting:.2f} s. {run.notes[-1]}")
+        verdict("scout, in millions of trials", scouting * rate / 1e6, at_most=2)
+        least = 20 if game in MUCH_TO_GAIN else 10 if is_advised else 0.7
+        verdict("gain by the second", gain, at_least=least)
+
+
+if __name__ == "__main__":
+    main()

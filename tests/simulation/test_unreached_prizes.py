@@ -1,0 +1,162 @@
+"""A prize that no search can find is still written in the code, and the interval allows for it."""
+
+import enum
+from collections import namedtuple
+from dataclasses import dataclass
+
+import numpy as np
+import pytest
+from random_programs.writer import THEMES, Writer
+
+import oddsmith as od
+from oddsmith.model.model import Model
+from oddsmith.model.outputs import Outputs
+from oddsmith.scouting.prizes.coverage import Coverage
+from oddsmith.scouting.prizes.flow import read_prizes
+
+JACKPOT = 7_000_000
+TABLE, GRID = {False: 1, True: JACKPOT}, np.array([[1, 2], [3, JACKPOT]])
+RULES = [(lambda luck: luck, JACKPOT), (lambda luck: not luck, 1)]
+Row = namedtuple("Row", "weight pay")
+ROWS = [Row(10**12, 1), Row(5, JACKPOT)]
+BOTH_WAYS = pytest.mark.parametrize("compile", [True, False])
+
+
+def luck(rng):
+    """One chance in a billion, with no near misses and no draw that could be forced."""
+    return (rng.below(10**9) * 7919 + rng.below(10**9)) % 10**9 == 314
+
+
+class Tier(enum.Enum):
+    SMALL, GRAND = 1, JACKPOT
+
+
+@dataclass
+class Ticket:
+    bet: int
+    is_lucky: bool
+
+    @property
+    def win(self):
+        return self.bet * self.multiple()
+
+    def multiple(self):
+        return 1
+
+
+class Golden(Ticket):
+    def multiple(self):
+        return 700_000 if self.is_lucky else super().multiple()
+
+
+def on_a_line(rng):
+    if luck(rng):
+        return JACKPOT
+    return rng.die(6)
+
+
+def in_a_local(rng):
+    pool = 3_500_000 * 2
+    win = rng.die(6)
+    if luck(rng):
+        win += pool
+    return win
+
+
+def by_rules(rng):
+    is_lucky = luck(rng)
+    return next(pay for applies, pay in RULES if applies(is_lucky))
+
+
+def in_a_list_of_wins(rng):
+    wins = [rng.die(6)]
+    if luck(rng):
+        wins.append(14_000_000)
+    return sum(wins) / 2
+
+
+HIDDEN = [
+    on_a_line,
+    in_a_local,
+    by_rules,
+    in_a_list_of_wins,
+    lambda rng: rng.die(6) + (JACKPOT if luck(rng) else 0),
+    lambda rng: rng.die(6) + JACKPOT * luck(rng),
+    lambda rng: TABLE[luck(rng)],
+    lambda rng: {True: 7_000_000}.get(luck(rng), 2),
+    lambda rng: GRID[rng.below(2), int(luck(rng))],
+    lambda rng: ROWS[luck(rng)].pay,
+    lambda rng: [*Tier][luck(rng)].value,
+    lambda rng: Golden(10, luck(rng)).win,
+    lambda rng: int(["$2", "$7,000,000"][luck(rng)].lstrip("$").replace(",", "")),
+]
+
+
+@BOTH_WAYS
+@pytest.mark.parametrize("game", HIDDEN)
+def test_the_interval_allows_for_it(game, compile):
+    run = od.simulate(game, trials=1000, seed=1, compile=compile)
+    assert run.range.high == pytest.approx(JACKPOT, abs=10)
+    assert run.interval()[1] > 3 * JACKPOT / 1000
+    assert "was never reached with its prize of 7,000,000" in run.caveat
+
+
+@BOTH_WAYS
+def test_the_caveat_names_the_line_and_the_output(compile):
+    run = od.simulate(lambda rng: (rng.normal(), -on_a_line(rng)), trials=100, compile=compile)
+    line = on_a_line.__code__.co_firstlineno + 2
+    assert run[0].caveat is None
+    assert f"test_unreached_prizes.py:{line} was never reached with its loss" in run[1].caveat
+
+
+def capped(rng):
+    win = rng.exponential(10)
+    if win > JACKPOT:
+        win = JACKPOT
+    return min(win, 10**8)
+
+
+def switched_off(rng, has_bonus=False, chance=0):
+    if has_bonus or rng.chance(chance):
+        return JACKPOT
+    return rng.normal()
+
+
+def with_large_numbers_that_are_not_paid(rng):
+    bankroll, best = 10**6, 10**9
+    for _ in range(10**7):
+        bankroll += ROWS[0].pay
+        best = min(best, rng.normal())
+        if rng.chance(0.5):
+            break
+    if bankroll < 0:
+        raise ValueError(10**10)
+    return bankroll - 10**6 + best
+
+
+@BOTH_WAYS
+@pytest.mark.parametrize("game", [capped, switched_off, with_large_numbers_that_are_not_paid])
+def test_a_large_number_that_is_no_prize_costs_nothing(game, compile):
+    run = od.simulate(game, trials=3000, seed=1, compile=compile)
+    low, high = run.interval()
+    assert run.caveat is None
+    assert high - low < 2 * 3.92 * run.standard_error
+
+
+def test_bounds_stand_for_a_prize_that_the_code_does_not_show():
+    def game(rng):
+        return 2 ** rng.die(30) if luck(rng) else rng.die(6)
+
+    assert "does not show what it is worth" in od.simulate(game, trials=1000, seed=1).caveat
+    bounded = od.simulate(game, trials=1000, seed=1, bounds=(0, 2**30))
+    assert bounded.interval()[1] > 3 * 2**30 / 1000
+
+
+@pytest.mark.parametrize("theme", THEMES)
+def test_any_program_can_be_read(theme):
+    """With nothing reached, the die that every such program returns last must be in doubt."""
+    for seed in range(3):
+        exec(Writer(seed, theme).program(), names := {"__name__": "written"})
+        outputs = Outputs(tuple("01234"), is_tuple=True)
+        figures = read_prizes(Model.of(names["model"], {}), outputs, Coverage(), set()).figures
+        assert any(each.value == 99 and each.doubt for each in figures[4])

@@ -1,0 +1,4 @@
+"""Games whose large prizes are rare. Each module's MEANS has its games' true means.
+
+`casino` and `arcade` were written by models that had seen neither oddsmith's code nor its manual.
+"""
