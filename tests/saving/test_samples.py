@@ -39,6 +39,13 @@ def test_a_sample_still_gives_its_figures(name):
     assert figures(od.load(SAMPLES / f"{name}.json")) == pytest.approx(expected)
 
 
+def test_a_sample_keeps_what_was_scouted_and_learnt():
+    run = od.load(SAMPLES / "scouted_run.json")
+    assert (run.mean, *run.interval()) == pytest.approx((0.61412604, 0.59191101, 0.63724498))
+    assert run.method == "learnt importance sampling, Gaffke, scouted range"
+    assert run[1].caveat.startswith("game.py:8 was never reached with its prize of 50,000.")
+
+
 def test_every_kind_has_a_sample():
     kinds = {json.loads(path.read_text())["kind"] for path in SAMPLES.glob("*.json")}
     assert kinds == set(files._KINDS)

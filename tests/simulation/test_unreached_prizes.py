@@ -1,6 +1,7 @@
 """A prize that no search can find is still written in the code, and the interval allows for it."""
 
 import enum
+import math
 from collections import namedtuple
 from dataclasses import dataclass
 
@@ -11,7 +12,7 @@ from random_programs.writer import THEMES, Writer
 import oddsmith as od
 from oddsmith.model.model import Model
 from oddsmith.model.outputs import Outputs
-from oddsmith.scouting.prizes.coverage import Coverage
+from oddsmith.scouting.prizes.coverage import Coverage, Survey
 from oddsmith.scouting.prizes.flow import read_prizes
 
 JACKPOT = 7_000_000
@@ -75,7 +76,13 @@ def in_a_list_of_wins(rng):
     return sum(wins) / 2
 
 
+def at_fair_odds(rng):
+    chance = 1 / math.comb(8, 7) / 10**6
+    return 0.875 / chance if luck(rng) else rng.die(6)
+
+
 HIDDEN = [
+    at_fair_odds,
     on_a_line,
     in_a_local,
     by_rules,
@@ -134,8 +141,20 @@ def with_large_numbers_that_are_not_paid(rng):
     return bankroll - 10**6 + best
 
 
+def race_with_a_time_limit(rng):
+    position = 0
+    for turn in range(1, 1001):
+        position += rng.die(6)
+        if position >= 30:
+            return turn
+    return 1000
+
+
+HARMLESS = [capped, switched_off, with_large_numbers_that_are_not_paid, race_with_a_time_limit]
+
+
 @BOTH_WAYS
-@pytest.mark.parametrize("game", [capped, switched_off, with_large_numbers_that_are_not_paid])
+@pytest.mark.parametrize("game", HARMLESS)
 def test_a_large_number_that_is_no_prize_costs_nothing(game, compile):
     run = od.simulate(game, trials=3000, seed=1, compile=compile)
     low, high = run.interval()
@@ -143,13 +162,50 @@ def test_a_large_number_that_is_no_prize_costs_nothing(game, compile):
     assert high - low < 2 * 3.92 * run.standard_error
 
 
-def test_bounds_stand_for_a_prize_that_the_code_does_not_show():
-    def game(rng):
-        return 2 ** rng.die(30) if luck(rng) else rng.die(6)
+def in_a_loop(rng):
+    win = rng.die(2) - 1
+    if luck(rng):
+        for _ in range(2**20):
+            win += rng.die(1000)
+    return win
 
-    assert "does not show what it is worth" in od.simulate(game, trials=1000, seed=1).caveat
-    bounded = od.simulate(game, trials=1000, seed=1, bounds=(0, 2**30))
+
+def as_a_power(rng):
+    if luck(rng):
+        return 2 ** rng.die(30)
+    return rng.die(2) - 1
+
+
+@BOTH_WAYS
+@pytest.mark.parametrize("game", [in_a_loop, as_a_power])
+def test_only_bounds_can_settle_a_prize_that_the_code_does_not_show(game, compile):
+    run = od.simulate(game, trials=1000, seed=1, compile=compile)
+    assert "does not show what it is worth" in run.caveat
+    assert od.check.mean(run, 10**4).status == "inconclusive"
+    assert od.check.mean(run, 10**4, bounds=(0, 10**4)).status == "fail"
+    bounded = od.simulate(game, trials=1000, seed=1, bounds=(0, 2**30), compile=compile)
     assert bounded.interval()[1] > 3 * 2**30 / 1000
+    with pytest.raises(od.InputError, match=r"cannot decide.*never reached"):
+        od.compare(game, lambda rng: 5, detect=0.1, compile=compile)
+
+
+def test_a_small_divisor_makes_a_prize():
+    def game(rng):
+        return 1000 / (
+            abs(rng.die(1000) - rng.die(1000)) + abs(rng.die(1000) - rng.die(1000)) + 0.001
+        )
+
+    assert od.simulate(game, trials=1000, seed=1, compile=False).range.high >= 999_999
+
+
+def test_a_mean_that_may_be_infinite_is_said_to_be():
+    def petersburg(rng):
+        pot = 1
+        while rng.chance(0.5):
+            pot *= 2
+        return pot
+
+    assert "may be infinite" in od.simulate(petersburg, trials=1000, seed=1).notes[0]
 
 
 @pytest.mark.parametrize("theme", THEMES)
@@ -158,5 +214,6 @@ def test_any_program_can_be_read(theme):
     for seed in range(3):
         exec(Writer(seed, theme).program(), names := {"__name__": "written"})
         outputs = Outputs(tuple("01234"), is_tuple=True)
-        figures = read_prizes(Model.of(names["model"], {}), outputs, Coverage(), set()).figures
+        read_prizes(model := Model.of(names["model"], {}), outputs, survey := Survey())
+        figures = read_prizes(model, outputs, survey, Coverage())
         assert any(each.value == 99 and each.doubt for each in figures[4])

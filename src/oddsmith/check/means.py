@@ -176,6 +176,8 @@ def _excuse(
     sign, multiples = 1 if observed.mean < theory else -1, observed.seen
     if not observed.is_open(sign, theory, table, bounds):
         return None
+    if observed.tails:
+        return observed.caveat
 
     def explains(size: float) -> bool:
         ends = (bounds[0], size) if sign > 0 else (-size, bounds[1])
@@ -216,5 +218,6 @@ def _as_estimated(estimate: Estimate, theory: float, bounds: Any, method: str | 
     return Evidence(
         *(estimate.mean, theory, estimate.trials, estimate.standard_error),
         *(method or estimate.method, interval, Observed.repeating(estimate), estimate.caveat),
+        excuse=lambda _: estimate.caveat if estimate.is_open and not method else None,
         needs_pinning=True,
     )

@@ -95,6 +95,8 @@ class Observed:
     def is_open(self, sign: int, theory: float, table: Table | None, bounds: Interval) -> bool:
         """Whether nothing limits what an outcome that has not come up may be, on that side."""
         is_limited = table or self._is_rate(theory) or math.isfinite(bounds[sign > 0])
+        if self.tails:
+            return self.tails[sign > 0].is_open and not (table or math.isfinite(bounds[sign > 0]))
         return self._is_unscouted and not is_limited
 
     def _is_rate(self, theory: float) -> bool:

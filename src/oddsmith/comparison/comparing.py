@@ -129,7 +129,7 @@ def compare(
             comparison = simulation.after(count, min(most, expected))
             if comparison.decision != "undecided" or count == most:
                 break
-            if math.isinf(comparison.interval()[1]):
+            if math.isinf(comparison.interval()[1]) or comparison.is_open:
                 raise InputError(f"The test cannot decide. {comparison.caveat}")
             gap = max(abs(comparison.mean), test.detect / 2)
             expected = int(count * min(4 * comparison.standard_error / gap, 1e6) ** 2)
@@ -180,6 +180,8 @@ def _tails_between(a: Tails, b: Tails) -> Tails:
 
 
 def _decision(difference: Difference, test: Test) -> Decision:
+    if difference.is_open:
+        return "undecided"
     low, high = difference.interval(1 - test.alpha)
     if low > 0 or high < 0:
         return "higher" if low > 0 else "lower"

@@ -49,6 +49,10 @@ class Difference(Estimate, Presentable):
         return " ".join(f"Of {side}: {text}" for side, text in (("a", a), ("b", b)) if text)
 
     @property
+    def is_open(self) -> bool:
+        return self.a.is_open or self.b.is_open
+
+    @property
     def convergence(self) -> tuple[Point, ...]:
         """The mean and its error at roughly geometric counts of trials."""
         return self.sample.convergence(self.row, self.trials)

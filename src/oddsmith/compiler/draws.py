@@ -140,7 +140,6 @@ class Choices:
         return code.op("lshr", code.invoke("word", I64, [state_of(code, stream)]), 11)
 
 
-@dataclass(frozen=True)
 class InSequence(Choices):
     """For trials that are played one after another: each works out the state of the next.
 
@@ -238,7 +237,6 @@ class Under(Choices):
         )
 
 
-@dataclass(frozen=True)
 class Weighing(Under):
     """A scheme that forces nothing, and weighs draws that were made already."""
 

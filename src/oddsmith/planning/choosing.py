@@ -53,7 +53,7 @@ class Plan(NamedTuple):
             "the draws as controls" if isinstance(self.scheme, DrawControls) else self.scheme.title
         )
         gain = float(f"{self.gain:.1g}")
-        return f'reduce="auto" chose {named}, and expects about {gain:,.0f} times the speed.'
+        return f'reduce="auto" chose {named}, for a gain by the second of about {gain:,.0f}.'
 
 
 _cache: OrderedDict[Hashable, Plan] = OrderedDict()

@@ -9,6 +9,7 @@ from oddsmith.scouting import chains
 from oddsmith.scouting.chains import Goal
 from oddsmith.scouting.probe import CAPACITY
 from oddsmith.scouting.rounds import Rounds
+from oddsmith.scouting.search import RAREST
 from oddsmith.scouting.trials import Integers, Trials, joined
 from oddsmith.stats.moments import Floats
 from oddsmith.stats.tails import Tails
@@ -31,12 +32,12 @@ class Pilot:
         self.steps = self._probe.steps_a_draw  # of the code, for each draw
 
     def _keep(self, trials: Trials, climbing: Goal | None) -> None:
-        """Climbs to other goals would stand for only a part of the trials with each outcome."""
+        """Climbs to other outputs would stand for only a part of the trials with each outcome."""
         if self.plain is None:
             count = self._fitting(trials, _PLAIN)
             self.plain = trials.chosen(np.arange(min(count, trials.size))).copied()
             self.centre = float(np.median(trials.rows[0]))
-        if climbing is None or climbing.row == 0:
+        if climbing is None or climbing == RAREST or climbing.row == 0:
             wanted = trials.weights * np.abs(trials.rows[0] - self.centre)
             if wanted.any():
                 count = self._fitting(trials, 10 * _A_SAMPLE) // (1 if not self._parts else 10) + 1

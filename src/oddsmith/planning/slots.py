@@ -8,6 +8,7 @@ import numpy as np
 from oddsmith.compiler.tapes import SITE_MASK, DrawKind
 from oddsmith.model.places import Place
 from oddsmith.random.variates import UNITS
+from oddsmith.schemes.mixture import line_of
 from oddsmith.scouting.landmarks import WORDS, Landmarks
 from oddsmith.scouting.trials import Integers, Trials
 from oddsmith.stats.moments import Floats
@@ -46,7 +47,7 @@ def draws_of(samples: Sequence[tuple[Trials, Mapping[Place | None, int]]]) -> Dr
         found = []
         for key in distinct.tolist():
             (line, kind), order = divmod(key // MOST_SLOTS, len(DrawKind)), key % MOST_SLOTS
-            slot = Slot(places.get(line) or Place("", 0), DrawKind(kind), order)
+            slot = Slot(line_of(places.get(line) or Place("", 0)), DrawKind(kind), order)
             found.append(numbers.setdefault(slot, len(numbers)))
         bits = (trials.tape[:, 0].view(np.uint64) >> np.uint64(11)).astype(np.int64)
         parts.append((owners + count, np.array(found, int)[members], bits, trials.tape[:, 1]))

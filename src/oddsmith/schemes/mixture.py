@@ -8,6 +8,7 @@ Every draw is made from 53 bits, by inversion. Those bits fall into cells, each 
 makes likelier or less likely. So the weights are right whatever the draw turns out to be.
 """
 
+import os
 from bisect import bisect_right
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -118,6 +119,11 @@ _METHODS: dict[str, Callable[..., Any]] = {
 }
 
 
+def line_of(place: Place) -> Place:
+    """Without its folder, so that a saved run still replays once the model has moved."""
+    return Place(os.path.basename(place.file), place.line)
+
+
 @dataclass(frozen=True)
 class Mixture(Scheme):
     title = "learnt importance sampling"
@@ -141,7 +147,8 @@ class Mixture(Scheme):
         return self.tables
 
     def site(self, place: Place) -> int:
-        return KINDS * self.lines.index(place) if place in self.lines else NOWHERE
+        line = line_of(place)
+        return KINDS * self.lines.index(line) if line in self.lines else NOWHERE
 
     def method(self, name: str) -> Callable[..., Any]:
         return partial(_METHODS[name], self.tables)

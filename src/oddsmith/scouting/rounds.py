@@ -11,8 +11,8 @@ from oddsmith.model.inventory import Inventory
 from oddsmith.scouting.chains import Goal
 from oddsmith.scouting.findings import Findings
 from oddsmith.scouting.landmarks import Landmarks
-from oddsmith.scouting.prizes.coverage import Coverage, Doubt
-from oddsmith.scouting.prizes.flow import Reading, read_prizes
+from oddsmith.scouting.prizes.coverage import Coverage, Doubt, Survey
+from oddsmith.scouting.prizes.flow import read_prizes
 from oddsmith.scouting.prizes.values import Figure
 from oddsmith.scouting.probe import Probe, Proof
 from oddsmith.scouting.search import RAREST, Aim, OnSample, Search
@@ -45,8 +45,9 @@ class Rounds:
         assert interpreter.outputs
         self._interpreter, self._centres, self._on_sample = interpreter, centres, on_sample
         self._trouble: str | None = None
-        self._written = self._read(None, set())
-        self.probe = Probe(interpreter, inventory, is_compiled, self._written.numbers, centres)
+        self._survey = Survey()
+        self._written = self._read(None)
+        self.probe = Probe(interpreter, inventory, is_compiled, self._survey.numbers, centres)
         self.landmarks = Landmarks(inventory)
         self._search = Search(self.probe, self.landmarks, seed, self._keep_extremes)
         self._extremes: list[Trials] = []
@@ -88,7 +89,7 @@ class Rounds:
 
     def _next_aim(self, goal: Goal, share: float, noise: float) -> Aim | None:
         """Climb again if a prize is missing, or if rare outcomes matter and are not known well."""
-        if (missing := self._unreached.get(goal)) and missing.prize is not None:
+        if goal in self._unreached:
             return Aim(share, patience=1)
         tail = self._search.envelopes[goal].tail(0)
         if (prize := self._least_cut(goal)) > tail.values[0]:
@@ -109,21 +110,21 @@ class Rounds:
         self._extremes.append(trials.chosen(ends).copied())
         self._on_sample(trials, goal)
 
-    def _read(self, coverage: Coverage | None, limits: set[float]) -> Reading:
+    def _read(self, coverage: Coverage | None) -> list[list[Figure]]:
         model, outputs = self._interpreter.model, self._interpreter.outputs
         assert outputs
         try:
-            return read_prizes(model, outputs, coverage, limits)
+            return read_prizes(model, outputs, self._survey, coverage)
         except Exception as error:  # the search still stands, so this must not cost the run
             self._trouble = f"oddsmith could not read the code ({error!r:.80}). Please report it."
             unknown = Figure(0, Doubt.UNKNOWN, model.place)
-            return Reading([[unknown]] * len(outputs.names), set(), set())
+            return [[unknown]] * len(outputs.names)
 
     def _find_unreached(self) -> dict[Goal, Unreached]:
         envelopes, coverage = self._search.envelopes, self.probe.coverage()
         for goal, envelope in envelopes.items():
             coverage.used.update(goal.sign * each for each in envelope.outcomes)
-        figures = self._read(coverage, self._written.limits).figures
+        figures = self._read(coverage)
         found = {
             goal: self._greatest(
                 [it for it in figures[self._output_of[goal.row]] if it.doubt], goal
@@ -138,7 +139,7 @@ class Rounds:
         if goal.row not in self._output_of:
             return -math.inf
         own = Goal(self._output_of[goal.row], goal.sign)
-        written = self._greatest(self._written.figures[own.row], own)
+        written = self._greatest(self._written[own.row], own)
         prize, hits = written.outcome if written else -math.inf, _LEAST_HITS[self.probe.is_compiled]
         return self._at_most_weight(self._search.envelopes[own].unmeasured(prize, hits), goal)
 
@@ -154,11 +155,16 @@ class Rounds:
             if (size := sign * each.value) > top * _SHOWN.get(each.doubt, 0)
             and usual + size > envelope.start
         ]
+        unknown = sorted(str(each.place) for each in figures if each.doubt == Doubt.UNKNOWN)
         if not prizes:
-            unknown = sorted(str(each.place) for each in figures if each.doubt == Doubt.UNKNOWN)
             return Unreached(unknown[0], None, -math.inf) if unknown else None
         size, place = max(prizes)
-        return Unreached(place, float(size), float(self._at_most_weight(usual + size, goal)))
+        outcome = float(self._at_most_weight(usual + size, goal))
+        return (
+            Unreached(unknown[0], None, outcome)
+            if unknown
+            else Unreached(place, float(size), outcome)
+        )
 
     def _at_most_weight(self, outcome: float, goal: Goal) -> float:
         output, scheme = self._output_of[goal.row], self._interpreter.scheme

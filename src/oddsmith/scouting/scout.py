@@ -3,7 +3,7 @@
 from collections import OrderedDict
 from collections.abc import Hashable, Sequence
 from types import ModuleType
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from oddsmith.compiler.program import Program
 from oddsmith.model.fingerprint import model_key
@@ -11,8 +11,9 @@ from oddsmith.model.interpreter import Interpreter
 from oddsmith.model.inventory import Inventory
 from oddsmith.scouting.findings import Findings
 from oddsmith.scouting.paths import every_path
-from oddsmith.scouting.probe import Probe, Proof
-from oddsmith.scouting.rounds import Rounds
+
+if TYPE_CHECKING:
+    from oddsmith.scouting.probe import Proof
 
 SEED = 0
 _MOST_CACHED = 64
@@ -20,7 +21,7 @@ _MOST_CACHED = 64
 
 class _Kept(NamedTuple):
     findings: Findings
-    proof: Proof | None
+    proof: "Proof | None"
 
 
 _cache: OrderedDict[Hashable, _Kept] = OrderedDict()
@@ -41,6 +42,8 @@ def scout(
         if findings := every_path(interpreter, centres):
             kept = _Kept(findings, None)
         else:
+            from oddsmith.scouting.rounds import Rounds  # which small games need not load
+
             rounds = Rounds(interpreter, inventory, program is not None, SEED, centres)
             kept = _Kept(rounds.findings(), rounds.proof())
     _cache[key] = kept
@@ -50,10 +53,12 @@ def scout(
 
 
 def _plays_alike(
-    proof: Proof | None, interpreter: Interpreter, inventory: Inventory, centres: Sequence[float]
+    proof: "Proof | None", interpreter: Interpreter, inventory: Inventory, centres: Sequence[float]
 ) -> bool:
     """A model in Python may read what no key accounts for, such as a file or a data frame."""
     things = (thing for _, thing in inventory.foreign)
     if not proof or not all(callable(it) or isinstance(it, ModuleType) for it in things):
         return False
+    from oddsmith.scouting.probe import Probe
+
     return Probe(interpreter, inventory, False, centres=centres).confirms(proof)

@@ -5,6 +5,7 @@ from dataclasses import replace
 from oddsmith.errors import Refuted
 from oddsmith.model.recipe import Recipe
 from oddsmith.schemes.draw_controls import DrawControls
+from oddsmith.simulation.caveats import may_have_no_mean
 from oddsmith.simulation.controlling import Known
 from oddsmith.simulation.estimates import Control, Output
 from oddsmith.simulation.ranges import Reach, reach_of, weighted_reach
@@ -27,6 +28,12 @@ def run_of(
     notes = list(standing.notes)
     if trouble := standing.findings[model].trouble:
         notes.append(f"Scouting found a rare path on which {trouble}")
+    for at, each in enumerate(estimates):
+        if any(map(may_have_no_mean, standing.findings[model].tails.get(at, ()))):
+            notes.append(
+                f"Much of the mean of {each.name} rests on chances under 1e-10. If its outcomes "
+                "have no cap, the mean may be infinite, which no interval can show."
+            )
     for at, (low, high) in interpreter.bounds.items():
         for end in (each for each in estimates[at].range[:2] if not low <= each <= high):
             notes.append(

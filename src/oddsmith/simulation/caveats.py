@@ -13,6 +13,7 @@ _MISS = 0.025
 _RARE = 1e-3  # a likelier outcome is no prize, even if a short run lacks it
 _MATTERS = 0.5  # standard errors
 _SHORTFALL = 200  # for each draw; `benchmarks.scouting` checks the advice
+_BEYOND_ANY_RUN = 1e-10
 _HITS = 30  # of a prize, which show its share of the mean to within a fifth
 
 
@@ -26,7 +27,7 @@ def caveat_of(sample: Sample, row: int, seen: Interval, is_weighted: bool) -> st
         )
     if row not in sample.tails:
         return None if source != "scouted" else _unscouted(low, high)
-    least = _MATTERS * np.nan_to_num(sample.standard_error(row))
+    least = _MATTERS * np.nan_to_num(sample.standard_error(row), nan=math.inf)
     sentences = []
     for sign, tail, extreme in zip((-1, 1), sample.tails[row], seen, strict=True):
         sentence = _unreached(tail, sign, sign * extreme, sample.count, least)
@@ -48,10 +49,6 @@ def _unreached(tail: Tail, sign: int, extreme: float, count: int, least: float) 
         return None
     place, prize, outcome = tail.unreached
     if prize is None:
-        if math.isfinite(outcome):
-            return (
-                f"{place} was never reached. The interval allows for any outcome in bounds there."
-            )
         return (
             f"{place} was never reached, and the code does not show what it is worth. Declare "
             "bounds to have the interval allow for it."
@@ -93,7 +90,7 @@ def _unseen(tail: Tail, sign: int, extreme: float, least: float) -> str | None:
     size = values[at] if is_loss else sign * values[at]
     noun = _noun(sign) if is_loss or (sign > 0 and size > 0) else "outcome"
     amount = _amount(size if is_single else float(f"{size:.2g}"))
-    about = "about" if tail.noises[at] < 1 else "perhaps"
+    about = "about" if np.average(tail.noises[at:], weights=chances[at:]) < 1 else "perhaps"
     more = "" if is_single else " or more" if sign > 0 or is_loss else " or less"
     return (
         f"{'An' if noun == 'outcome' else 'A'} {noun} of {amount}{more}, {about} 1 in "
@@ -131,9 +128,18 @@ def would_gain_tenfold(sample: Sample, row: int, draws: float) -> bool:
     that is learnt falls short of that by more, the more draws it has to steer.
     """
     histogram, (low, high) = sample.summary.histograms[row], sample.tails[row]
+    if any(each.unreached or each.least_cut > each.values[0] for each in (low, high)):
+        return False  # there is too little to learn from
     common = np.clip(histogram.middles, -low.values[0], high.values[0])
     outcomes = np.concatenate([common, -np.array(low.values[1:]), high.values[1:]])
     chances = np.concatenate([histogram.counts / sample.count, low.chances[1:], high.chances[1:]])
     distances = np.abs(outcomes - histogram.quantile(0.5))
     mean, square = float(chances @ distances), float(chances @ distances**2)
     return square > _SHORTFALL * (draws + 1) * mean**2 > 0
+
+
+def may_have_no_mean(tail: Tail) -> bool:
+    """Whether outcomes too rare for any run hold much of what the tail adds to the mean."""
+    values = np.array(tail.values)
+    shares = np.array(tail.chances) * (values - values[0])
+    return bool(shares @ (tail.at_least(values) < _BEYOND_ANY_RUN) > shares.sum() / 20 > 0)

@@ -51,6 +51,11 @@ class Estimate:
         """What the trials have not shown, if that matters to the mean."""
         raise NotImplementedError
 
+    @property
+    def is_open(self) -> bool:
+        """Whether it rests on code that was never reached, and that may pay anything."""
+        raise NotImplementedError
+
     def __repr__(self) -> str:
         from oddsmith.report.text import one_line
 
@@ -188,7 +193,12 @@ class Output(Estimate, Presentable):
 
     @property
     def is_yes_or_no(self) -> bool:
-        return Sample(self.summary, {self.position: self.range}).is_yes_or_no(self.position)
+        plain = Sample(self.summary, {self.position: self.range})
+        return plain.is_yes_or_no(self.position) and not self.is_open
+
+    @property
+    def is_open(self) -> bool:
+        return self.sample.is_open(self.row)
 
     @cached_property
     def _fit(self) -> Fit:

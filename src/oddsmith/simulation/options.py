@@ -87,8 +87,9 @@ def choose_scheme(interpreters: list[Interpreter], reduce: object) -> list[str]:
     if reduce != "auto":
         raise InputError(f"reduce is {reduce!r}, but must be 'auto', or be left out.")
     if scheme := interpreters[0].scheme:
+        other = next(iter(scheme.options), "controls='draws'")
         raise InputError(
-            f"reduce='auto' and {scheme.title} do not go together: each takes charge of the draws. "
+            f"reduce='auto' and {other} do not go together: each takes charge of the draws. "
             "Keep one."
         )
     from oddsmith.planning.choosing import plan  # which other runs need not load

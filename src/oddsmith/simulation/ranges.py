@@ -107,7 +107,12 @@ def reach_of(
     source: RangeSource = "complete" if findings.complete else "scouted"
     if bounds and tuple(ends) == bounds:
         source = "declared"
-    elif ends[0] == ends[1] and ends[0] in (0, 1) and not findings.complete:
+    elif (
+        ends[0] == ends[1]
+        and ends[0] in (0, 1)
+        and not findings.complete
+        and not any(it.is_open for it in tails)
+    ):
         return Reach(Range(0, 1, source), None)  # an event that was never seen, or never missed
     return Reach(Range(ends[0], ends[1], source), (tails[0], tails[1]) if tails else None)
 
@@ -120,8 +125,9 @@ def _within(tail: Tail, bound: float) -> Tail:
     """A bound limits a prize that was not reached, and stands for one whose size is unknown."""
     if not (prize := tail.unreached) or not math.isfinite(bound):
         return tail
-    outcome = bound if prize.prize is None else min(prize.outcome, bound)
-    return replace(tail, unreached=prize._replace(outcome=outcome))
+    if prize.prize is None:
+        return replace(tail, unreached=prize._replace(prize=abs(bound), outcome=bound))
+    return replace(tail, unreached=prize._replace(outcome=min(prize.outcome, bound)))
 
 
 def weighted_reach(

@@ -39,6 +39,10 @@ class Ratio(Estimate):
     def caveat(self) -> str | None:
         return self.above.caveat or self.below.caveat
 
+    @property
+    def is_open(self) -> bool:
+        return self.above.is_open or self.below.is_open
+
     def _average(self, output: Output) -> float:
         return self.sample.summary.mean(output.row)
 

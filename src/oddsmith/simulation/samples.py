@@ -77,7 +77,12 @@ class Sample:
 
     def is_yes_or_no(self, row: int) -> bool:
         histogram = self.summary.histograms[row]
-        return self.ranges[row][:2] == (0, 1) and histogram.exact and set(histogram) <= {0, 1}
+        is_binary = histogram.exact and set(histogram) <= {0, 1}
+        return is_binary and self.ranges[row][:2] == (0, 1) and not self.is_open(row)
+
+    def is_open(self, row: int) -> bool:
+        """Whether code that was never reached may give any outcome at all."""
+        return any(each.is_open for each in self.tails.get(row, ()))
 
     def method(self, row: int) -> str:
         source = self.ranges[row].source

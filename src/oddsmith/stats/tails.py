@@ -23,7 +23,7 @@ class Unreached(NamedTuple):
 
     place: str
     prize: float | None  # None if the code does not show it
-    outcome: float  # of a trial that wins it, or -inf if that is not known
+    outcome: float  # of a trial that wins it, or else the least that it is known to be
 
 
 class Allowance(NamedTuple):
@@ -103,6 +103,11 @@ class Tail:
         """For `start + scale * outcome`, where each outcome has `times` the chance."""
         values, chances, noises = self._arrays
         return self.of(start + scale * np.maximum(values, self._floor), chances * times, noises)
+
+    @property
+    def is_open(self) -> bool:
+        """Whether it may hold a prize of any size."""
+        return bool(self.unreached and self.unreached.prize is None)
 
     @property
     def _floor(self) -> float:

@@ -2,7 +2,6 @@
 
 import operator
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import partial
 from types import BuiltinMethodType, FunctionType, MethodType
 from typing import Any, ClassVar, NamedTuple
@@ -31,7 +30,6 @@ _SIMPLE = (type(None), bool, int, float, str, tuple, list, dict, set, frozenset)
 _PLAIN_PYTHON = ("collections.abc", "_collections_abc")  # whose mixins compile as they are
 
 
-@dataclass(frozen=True)
 class Method(Record):
     """A function, which is the form, and the object that it is bound to."""
 
@@ -42,7 +40,6 @@ class Method(Record):
         return MethodType
 
 
-@dataclass(frozen=True)
 class BuiltinMethod(Method):
     python_type: ClassVar[type] = BuiltinMethodType
 

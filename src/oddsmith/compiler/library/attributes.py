@@ -4,7 +4,6 @@ import operator
 import sys
 import types
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
 from functools import partial, reduce
 from types import ModuleType, NoneType
 from typing import Any, ClassVar
@@ -27,7 +26,6 @@ from oddsmith.compiler.values.tuples import Tuple
 from oddsmith.model.bytecode import MISSING
 
 
-@dataclass(frozen=True)
 class Super(Record):
     """An object or a class. The form is the class after which members are looked for."""
 

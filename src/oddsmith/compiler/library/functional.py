@@ -2,7 +2,6 @@
 
 import functools
 import operator
-from dataclasses import dataclass
 from functools import partial
 from typing import Any, ClassVar, NamedTuple, get_origin
 
@@ -17,7 +16,6 @@ from oddsmith.model.bytecode import MISSING
 _GETTERS = (operator.attrgetter, operator.itemgetter, operator.methodcaller)
 
 
-@dataclass(frozen=True)
 class Partial(Method):
     """A function and its first arguments. The form is the rule that calls it."""
 

@@ -1,6 +1,5 @@
 """An object's `__dict__`, for reading and setting its attributes by name."""
 
-from dataclasses import dataclass
 from typing import Any, ClassVar
 
 from oddsmith.compiler.core.emitter import Emitter, Rule
@@ -17,7 +16,6 @@ class _Attributes(dict[str, Any]):
     pass
 
 
-@dataclass(frozen=True)
 class Namespace(Record):
     """The object. Nothing records the order of its attributes, so they cannot be listed."""
 

@@ -8,7 +8,6 @@ import pprint
 import sys
 import time
 from collections.abc import Iterable
-from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -53,7 +52,6 @@ def _write_each(values: Iterable[Any]) -> None:
         str(each)
 
 
-@dataclass(frozen=True)
 class Sink(Kind):
     """A file that is opened only to swallow prints. It can be closed, but not read."""
 

@@ -2,7 +2,6 @@
 
 import collections.abc
 from collections.abc import Iterable
-from dataclasses import dataclass
 from functools import partial
 from types import GeneratorType
 from typing import Any
@@ -37,7 +36,6 @@ def _advance_once(code: Emitter, iterator: Value, on_item: OnItem, on_done: OnDo
     each_case(code, result, lambda it: on_done() if it.kind == NONE else on_item(*it.parts))
 
 
-@dataclass(frozen=True)
 class Zip(Iterator):
     """Its form says whether it is strict."""
 
@@ -81,7 +79,6 @@ class Zip(Iterator):
         take((), ()) if sources else on_done()
 
 
-@dataclass(frozen=True)
 class Enumerate(Iterator):
     @property
     def is_short(self) -> bool:  # type: ignore[override]

@@ -6,6 +6,8 @@ and target is a temporary. The arguments arrive in the variables that `co_varnam
 
 A variable that an inner function shares (`Routine.cells`, and `co_freevars`) is read and written
 like any other.
+
+Nothing changes a statement once it is read. They are not frozen only because that slows start-up.
 """
 
 from collections.abc import Callable
@@ -14,18 +16,18 @@ from types import CodeType
 from typing import Any
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(eq=False)
 class Statement:
     line: int
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(eq=False)
 class Const(Statement):
     target: str
     value: Any
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(eq=False)
 class Copy(Statement):
     """Raises if the source has no value."""
 
@@ -33,12 +35,12 @@ class Copy(Statement):
     source: str
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(eq=False)
 class Unbind(Statement):
     variable: str
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(eq=False)
 class NewCell(Statement):
     """Parts a shared variable from the closures made so far, as each run of a comprehension does.
 
@@ -48,7 +50,7 @@ class NewCell(Statement):
     variable: str
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(eq=False)
 class Global(Statement):
     """Reads a global or a builtin."""
 
@@ -56,7 +58,7 @@ class Global(Statement):
     name: str
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(eq=False)
 class Apply(Statement):
     """What the syntax itself does, as a builtin, or a function of `operator` or `primitives`."""
 
@@ -65,7 +67,7 @@ class Apply(Statement):
     arguments: tuple[str, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(eq=False)
 class Call(Statement):
     """`callee(*arguments, *star, **keywords, **double_star)`."""
 
@@ -77,7 +79,7 @@ class Call(Statement):
     double_star: str | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(eq=False)
 class MakeFunction(Statement):
     target: str
     code: CodeType
@@ -86,14 +88,14 @@ class MakeFunction(Statement):
     keyword_defaults: tuple[tuple[str, str], ...] = ()
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(eq=False)
 class Caught(Statement):
     """The first statement of a handler, which takes the exception."""
 
     target: str
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(eq=False)
 class Unreadable(Statement):
     """Syntax that the IR cannot express. The reason completes "it ..."."""
 
@@ -101,12 +103,12 @@ class Unreadable(Statement):
     reason: str
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(eq=False)
 class Jump(Statement):
     label: int
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(eq=False)
 class Branch(Statement):
     """On the truth of any value."""
 
@@ -115,7 +117,7 @@ class Branch(Statement):
     if_false: int
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(eq=False)
 class Next(Statement):
     """The head of a `for` loop, alone in its block. `target` is set only on the way to `body`."""
 
@@ -125,7 +127,7 @@ class Next(Statement):
     done: int
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(eq=False)
 class Yield(Statement):
     """Nothing is ever sent back: a `yield` whose value is used is `Unreadable`."""
 
@@ -133,19 +135,19 @@ class Yield(Statement):
     resume: int
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(eq=False)
 class Return(Statement):
     value: str
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(eq=False)
 class Raise(Statement):
     """Of a class or an instance. Raising again is raising what `Caught` took."""
 
     error: str
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(eq=False)
 class Block:
     """Only its last statement, and always that one, is one of those from `Jump` on."""
 

@@ -3,7 +3,6 @@
 import math
 import operator
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from functools import partial, wraps
 from typing import Any, ClassVar, NamedTuple
 
@@ -46,7 +45,6 @@ class Form(NamedTuple):
     ndim: int
 
 
-@dataclass(frozen=True)
 class Array(Record):
     """Its address, whether it may be changed, its shape and its strides, in words."""
 
@@ -100,7 +98,6 @@ def classify(knowledge: Knowledge, thing: Any) -> Kind | None:
     return _kind_for(thing) if type(thing) is np.ndarray else None
 
 
-@dataclass(frozen=True)
 class _Strings(Seq):
     def holds(self, thing: Any) -> bool:
         return type(thing) is np.ndarray and thing.dtype.kind == "U" and thing.ndim == 1

@@ -2,7 +2,6 @@
 
 import operator
 from collections import OrderedDict
-from dataclasses import dataclass
 from functools import partial
 from types import MappingProxyType
 from typing import Any, ClassVar
@@ -18,7 +17,6 @@ from oddsmith.compiler.values.tuples import Tuple
 _VIEWS = {name: type(getattr({}, name)()) for name in ("keys", "values", "items")}
 
 
-@dataclass(frozen=True)
 class View(Record):
     """Its form is "keys", "values" or "items"."""
 
@@ -32,7 +30,6 @@ class View(Record):
         return value.parts[0] if code.is_twin and name == "_table" else None
 
 
-@dataclass(frozen=True)
 class Entries(Iterator):
     """A dict, the next position, and its count of changes. The form has its view and step."""
 

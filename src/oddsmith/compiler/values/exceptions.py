@@ -30,7 +30,6 @@ class Error(Kind):
         raise Unsupported(f"reads `.{name}` of {self}", "raise a class of your own instead")
 
 
-@dataclass(frozen=True)
 class Caught(Record):
     """A status, and the object that goes with it if the model raises any."""
 

@@ -72,7 +72,6 @@ class Definition(NamedTuple):
     defaults: tuple[str, ...]
 
 
-@dataclass(frozen=True)
 class Closure(Record):
     """The variables that a function captured, and then the values of its defaults."""
 
@@ -122,7 +121,6 @@ class Pause(NamedTuple):
     names: tuple[str, ...]
 
 
-@dataclass(frozen=True)
 class Generator(Iterator):
     """The live variables of a paused generator. A step calls a function that starts at its label,
     and returns the item with the next such state, or None at the end.

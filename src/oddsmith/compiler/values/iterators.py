@@ -33,7 +33,6 @@ class _AnyIterator(collections.abc.Iterator[Any]):
     """Stands for the many classes of Python's own iterators."""
 
 
-@dataclass(frozen=True)
 class Iterator(Record):
     is_short: ClassVar[bool] = False  # whether it has no more items than fit in memory
 

@@ -2,7 +2,6 @@
 
 import operator
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
 from functools import partial
 from typing import Any, ClassVar
 
@@ -33,7 +32,6 @@ def classify(knowledge: Knowledge, thing: Any) -> Kind | None:
     return Seq(knowledge.admit(knowledge.cell(), thing), list) if type(thing) is list else None
 
 
-@dataclass(frozen=True)
 class Indexing(Iterator):
     """A list or a tuple, the next position, and its length. The form says if that is fixed."""
 
@@ -57,7 +55,6 @@ class Indexing(Iterator):
         fork(code, code.compare("slt", position.word, end), take, on_done)
 
 
-@dataclass(frozen=True)
 class Reversing(Iterator):
     has_subject: ClassVar[bool] = True
     is_short: ClassVar[bool] = True

@@ -54,7 +54,6 @@ class Buffer(Kind):
         code.store(value, self.address(code, buffer, position), self.region)
 
 
-@dataclass(frozen=True)
 class Slots(Buffer):
     """Ints of half a word, which a new hash table clears in half the time."""
 
@@ -70,7 +69,6 @@ class Slots(Buffer):
         code.store_word(code.cast("trunc", value.word, _SLOT), address, self.region)
 
 
-@dataclass(frozen=True)
 class Struct(Kind):
     """The address of a header. Twins read and set its fields as attributes."""
 

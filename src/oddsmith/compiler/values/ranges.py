@@ -2,7 +2,6 @@
 
 import operator
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any, ClassVar
 
 from oddsmith.compiler.core.emitter import Emitter, Rule
@@ -18,7 +17,6 @@ from oddsmith.compiler.values.sequences import in_range
 _ENDS = ("start", "stop", "step")
 
 
-@dataclass(frozen=True)
 class Slice(Record):
     python_type: ClassVar[type] = slice
 
@@ -32,7 +30,6 @@ class Slice(Record):
         return value.parts[_ENDS.index(name)] if name in _ENDS else None
 
 
-@dataclass(frozen=True)
 class Range(Slice):
     """Its last part is its length."""
 
@@ -50,7 +47,6 @@ def classify(knowledge: Knowledge, thing: Any) -> Kind | None:
     return None
 
 
-@dataclass(frozen=True)
 class Counting(Iterator):
     """The next number, the step, and how many are left."""
 
@@ -67,7 +63,6 @@ class Counting(Iterator):
         fork(code, code.compare("sgt", left, 0), take, on_done)
 
 
-@dataclass(frozen=True)
 class CountingUp(Counting):
     """The next number and the end. In this form, LLVM drops the checks on an index."""
 

@@ -237,7 +237,6 @@ def _next_slot(items: Any, slot: int) -> int:
     return slot
 
 
-@dataclass(frozen=True)
 class Members(Iterator):
     """A set, the next slot, and its count of changes. The form says whether it gives slots."""
 

@@ -58,7 +58,6 @@ def seen_as(stream: Value, role: type) -> Value:
     return Value(replace(stream.kind, role=role), stream.words)
 
 
-@dataclass(frozen=True)
 class Sampler(Record):
     """A Discrete: its table, its labels or None, and perhaps its ladder. The form is its method."""
 

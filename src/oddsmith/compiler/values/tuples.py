@@ -3,7 +3,6 @@
 import operator
 from collections import namedtuple
 from collections.abc import Callable, Hashable, Sequence
-from dataclasses import dataclass
 from functools import partial, reduce
 from typing import Any
 
@@ -27,7 +26,6 @@ _OF_TUPLES = ("__getattr__", "__getattribute__", "__getitem__", "__init__", "__i
 _OF_NAMED_TUPLES = ("_asdict", "_fields", "_make", "_replace")
 
 
-@dataclass(frozen=True)
 class Tuple(Record):
     """The form is the class of a named tuple, or None."""
 

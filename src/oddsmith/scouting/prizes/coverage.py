@@ -17,6 +17,15 @@ class Doubt(IntEnum):
 
 
 @dataclass
+class Survey:
+    """What a first reading of the code shows, before any trial."""
+
+    numbers: set[float] = field(default_factory=set)  # that are written in it
+    limits: set[float] = field(default_factory=set)  # that it compares with, such as a cap
+    varying: set[int] = field(default_factory=set)  # statements that give more than one value
+
+
+@dataclass
 class Coverage:
     """Compiled trials report blocks and numbers. Python's tracing reports only lines."""
 
@@ -33,6 +42,14 @@ class Coverage:
             return Doubt.UNREACHED
         return Doubt.REACHED if _first_blocks(routine)[line] == label else Doubt.UNSURE
 
+    def is_in_unreached_loop(self, routine: ir.Routine, label: int) -> bool:
+        return any(
+            self.of_statement(routine, head, routine.blocks[head].statements[0].line)
+            == Doubt.UNREACHED
+            for head, last in _loops(routine)
+            if head <= label <= last
+        )
+
     def of_number(self, number: float, is_entry: bool) -> Doubt:
         """An entry of a table is not reached just because the line that reads the table is."""
         if number in self.used:
@@ -47,3 +64,10 @@ def _first_blocks(routine: ir.Routine) -> dict[int, int]:
     """The block in which each line starts."""
     numbered = reversed([*enumerate(routine.blocks)])
     return {each.line: label for label, block in numbered for each in block.statements}
+
+
+@lru_cache(maxsize=256)
+def _loops(routine: ir.Routine) -> list[tuple[int, int]]:
+    """The head of each, and a block that jumps back to it."""
+    numbered = enumerate(routine.blocks)
+    return [(head, at) for at, block in numbered for head in ir.successors(block) if head <= at]

@@ -5,7 +5,7 @@ import inspect
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
 from types import FunctionType, MethodType
-from typing import Any, NamedTuple
+from typing import Any
 
 from oddsmith.compiler.reading import ir
 from oddsmith.compiler.reading.liveness import live_variables
@@ -14,7 +14,7 @@ from oddsmith.model.bytecode import MISSING, global_value, outer_value
 from oddsmith.model.model import Model
 from oddsmith.model.outputs import Outputs
 from oddsmith.model.places import Place
-from oddsmith.scouting.prizes.coverage import Coverage, Doubt
+from oddsmith.scouting.prizes.coverage import Coverage, Doubt, Survey
 from oddsmith.scouting.prizes.library import Library
 from oddsmith.scouting.prizes.objects import Named
 from oddsmith.scouting.prizes.values import (
@@ -38,18 +38,13 @@ _RESULT = "$result"
 Variables = dict[str, Value]
 
 
-class Reading(NamedTuple):
-    figures: list[list[Figure]]  # that may stand in each output
-    numbers: set[float]  # that are written in the model, for compiled trials to watch
-    limits: set[float]  # that it compares with, such as a cap on the win, which is no prize
-
-
 def read_prizes(
-    model: Model, outputs: Outputs, coverage: Coverage | None, limits: set[float]
-) -> Reading:
-    """A first reading, without `coverage`, doubts nothing. It gives the `limits` for later ones."""
-    flow = _Flow(model, coverage, limits)
-    return Reading(flow.figures(outputs), flow.numbers, flow.compared)
+    model: Model, outputs: Outputs, survey: Survey, coverage: Coverage | None = None
+) -> list[list[Figure]]:
+    """The figures that may stand in each output. A first reading, without `coverage`, doubts
+    nothing, and fills in the survey for later ones.
+    """
+    return _Flow(model, survey, coverage).figures(outputs)
 
 
 @dataclass(eq=False)
@@ -65,8 +60,8 @@ class _Function:
 
 
 class _Flow(Library):
-    def __init__(self, model: Model, coverage: Coverage | None, limits: set[float]) -> None:
-        super().__init__(model, coverage, limits)
+    def __init__(self, model: Model, survey: Survey, coverage: Coverage | None) -> None:
+        super().__init__(model, survey, coverage)
         self._functions: dict[Hashable, _Function] = {}
         self._stack: list[_Function] = []
         self._pass = self._statements = 0
@@ -193,10 +188,12 @@ class _Flow(Library):
         """Update the variables, and give the blocks that may follow."""
         routine, coverage = function.routine, self.coverage
         block, file = routine.blocks[label], routine.code.co_filename
+        is_repeated = bool(coverage and coverage.is_in_unreached_loop(routine, label))
         for statement in block.statements:
             doubt = coverage.of_statement(routine, label, statement.line) if coverage else 0
             place = Place(file, statement.line)
             self.here = id(statement), place, Doubt(min(doubt, function.most_doubt))
+            self.is_repeated = is_repeated
             value = self._evaluate(function, statement, held)
             self._statements += 1 + len(value) // 4
             if target := ir.writes(statement):

@@ -3,6 +3,7 @@
 Functions are known by name, so that `sum`, `math.fsum` and `np.sum` need one rule between them.
 """
 
+import math
 import operator
 import re
 from collections.abc import Mapping, Sequence
@@ -14,10 +15,10 @@ import numpy as np
 
 from oddsmith.compiler.reading import primitives
 from oddsmith.model.bytecode import MISSING
-from oddsmith.model.model import Model
 from oddsmith.model.outputs import LARGEST
+from oddsmith.model.places import Place
 from oddsmith.sampling.discrete import Discrete
-from oddsmith.scouting.prizes.coverage import Coverage, Doubt
+from oddsmith.scouting.prizes.coverage import Doubt
 from oddsmith.scouting.prizes.objects import Named, Objects, class_of, largest
 from oddsmith.scouting.prizes.values import (
     ANYTHING,
@@ -51,13 +52,12 @@ _COUNTING = _names("len count index bisect bisect_left bisect_right isinstance a
 _TESTS = _names("lt le gt ge eq ne is_ is_not contains not_ bool")
 _IN_PLACE = {f"i{name}": name for name in _names("add sub mul truediv floordiv mod pow")}
 _NUMBER = re.compile(r"-?\d[\d,_]*(?:\.\d+)?")
+_FORMULAS = (math.comb, math.perm, math.factorial, math.exp, math.log, math.sqrt)
 _SLICE = frozenset([Box(slice)])
 
 
 class Library(Objects):
-    def __init__(self, model: Model, coverage: Coverage | None, limits: set[float]) -> None:
-        super().__init__(model, coverage, limits)
-        self.compared = set[float]()  # the numbers that something is tested to be above or below
+    is_repeated = False  # whether the statement is in a loop that was never entered
 
     def truth(self, value: Value) -> Any:
         """Of a condition that is the same in every trial, or else MISSING."""
@@ -104,6 +104,15 @@ class Library(Objects):
             return self.apply(callee, [*values])
         if isinstance(callee, type) and hasattr(callee, "_fields"):
             return self.construct(callee, values, named)
+        numbers = [*map(exact, values)]
+        if (
+            any(callee is each for each in _FORMULAS)
+            and all(type(each) in (int, float) for each in numbers)
+            and not named
+        ):
+            with suppress(ArithmeticError, TypeError, ValueError):
+                if max(map(abs, numbers), default=0) <= 1000:
+                    return self.known(callee(*numbers))
         if callee is primitives.imported or not callable(callee):
             return ANYTHING
         return self._by_name(name, values, named)
@@ -138,6 +147,7 @@ class Library(Objects):
         if name in _PICKING:
             chosen = values[1:] if name == "where" else values[:1]
             found = joined(*map(self.items, chosen), named.get("default", ()), ANYTHING)
+            found |= self._unknown_size() if name in ("sum", "fsum", "prod") else NOTHING
             return joined(found, *others[-1:]) if name in ("next", "sum") else found
         if name in _ADDING and others:
             self.store(first, ANYTHING, others[-1])
@@ -154,10 +164,10 @@ class Library(Objects):
 
     def _reshaping(self, name: str, first: Value, others: list[Value], named: Named) -> Value:
         match name:
-            case "range":
-                return self.container(
-                    joined(self.known(0), *map(self.amounts, [first, *others][:2]))
-                )
+            case "range":  # whose ends are limits, and no prizes
+                ends = [each.value for it in [first, *others][:2] for each in self.amounts(it)]
+                self.survey.limits.update(ends, (each - 1 for each in ends))
+                return self.container(joined(map(Figure, [0, *ends])))
             case "values":
                 return self.container(self.item(first, MISSING))
             case "keys":
@@ -188,9 +198,12 @@ class Library(Objects):
 
     def _unknown(self, values: Sequence[Value]) -> Value:
         """What a function gives that has no rule. It may be a container, or any number."""
+        return frozenset([self.box()]) | (self._unknown_size() if any(values) else NOTHING)
+
+    def _unknown_size(self) -> Value:
+        """For a result that may be far larger than any figure in it, if no trial has shown it."""
         _, place, doubt = self.here
-        is_unreached = doubt == Doubt.UNREACHED and any(values)
-        return frozenset([self.box(), *[Figure(0, Doubt.UNKNOWN, place)] * is_unreached])
+        return frozenset([Figure(0, Doubt.UNKNOWN, place)] * (doubt == Doubt.UNREACHED))
 
     def _draw(self, name: str, values: list[Value]) -> Value:
         first = values[0] if values else NOTHING
@@ -237,7 +250,7 @@ class Library(Objects):
     def _test(self, operation: Any, values: list[Value]) -> Value:
         things = [*map(exact, values)]
         if operation in (operator.lt, operator.le, operator.gt, operator.ge):
-            self.compared.update(each for each in things if type(each) in (int, float))
+            self.survey.limits.update(each for each in things if type(each) in (int, float))
         if all(each is None or type(each) in (bool, int, float, str) for each in things):
             with suppress(TypeError):
                 return self.known(operation(*things))
@@ -266,9 +279,11 @@ class Library(Objects):
         containers = [each for each in left | right if issubclass(class_of(each), list | tuple)]
         ones, others = self.amounts(left), self.amounts(right)
         is_exact = all(figures(each) and exact(each) is not MISSING for each in (left, right))
+        own.append(self._unknown_size() if self.is_repeated else NOTHING)
         if is_exact or name in ("mul", "truediv", "floordiv"):
             if name != "mul" and exact(right) is MISSING:
-                others = [each for each in others if abs(each.value) >= 1]
+                own.append(self._unknown_size())
+                others = [self._as_divisor(each) for each in others]
             pairs = product(ones or [Figure(1)], others or [Figure(1)])
             found = [it for pair in pairs if (it := self._combined(name, *pair, is_exact))]
             return joined(found, containers, *own, () if is_exact and found else ANYTHING)
@@ -278,6 +293,11 @@ class Library(Objects):
             others = [each._replace(value=-each.value) for each in others]
         found = [Figure(0), Figure(1)] if name == "mod" else ones + others
         return joined(found, containers, *own, ANYTHING)
+
+    def _as_divisor(self, figure: Figure) -> Figure:
+        """The least that a divisor can be is seldom met together with the greatest dividend."""
+        is_doubtful = abs(figure.value) < 1 and not figure.doubt
+        return figure._replace(doubt=Doubt.LIKELY, place=self.here[1]) if is_doubtful else figure
 
     def _combined(self, name: str, one: Figure, other: Figure, is_exact: bool) -> Figure | None:
         scaled_by = one.scaled_by | other.scaled_by
@@ -291,18 +311,14 @@ class Library(Objects):
             return None
         if type(value) is complex or not abs(value) < LARGEST:
             return None
-        # A factor of at most 1 makes no prize larger, whether it was reached or not.
-        doubts = (
-            (
-                each.doubt
-                if abs(each.value) > 1 or each.doubt == Doubt.UNKNOWN
-                else min(each.doubt, Doubt.UNSURE),
-                each.place,
-            )
-            for each in (one, other)
-        )
-        doubt, place = max(doubts, key=operator.itemgetter(0))
+        doubt, place = max(map(_doubt_of_factor, (one, other)), key=operator.itemgetter(0))
         return Figure(value, doubt, place, scaled_by | {self.here[0]})
+
+
+def _doubt_of_factor(factor: Figure) -> tuple[Doubt, Place | None]:
+    """One of at most 1 makes no prize larger, whether it was reached or not."""
+    is_harmless = abs(factor.value) <= 1 and factor.doubt == Doubt.UNREACHED
+    return Doubt.UNSURE if is_harmless else factor.doubt, factor.place
 
 
 def _outcomes(table: Discrete) -> list[Any]:

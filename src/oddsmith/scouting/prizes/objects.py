@@ -16,7 +16,7 @@ from oddsmith.model.bytecode import MISSING
 from oddsmith.model.model import Model
 from oddsmith.model.outputs import LARGEST
 from oddsmith.model.places import Place
-from oddsmith.scouting.prizes.coverage import Coverage, Doubt
+from oddsmith.scouting.prizes.coverage import Coverage, Doubt, Survey
 from oddsmith.scouting.prizes.values import (
     ANY,
     ANYTHING,
@@ -44,11 +44,10 @@ _MOST_LISTED = 10_000  # numbers in an array whose rows and columns are told apa
 
 
 class Objects:
-    """Without `coverage`, it doubts nothing, and collects the numbers that it meets."""
+    """Without `coverage`, it doubts nothing, and fills in the survey."""
 
-    def __init__(self, model: Model, coverage: Coverage | None, limits: set[float]) -> None:
-        self.model, self.coverage, self.heap = model, coverage, Heap()
-        self.numbers, self._limits = set[float](), limits
+    def __init__(self, model: Model, survey: Survey, coverage: Coverage | None) -> None:
+        self.model, self.survey, self.coverage, self.heap = model, survey, coverage, Heap()
         self.here: tuple[int, Place, Doubt] = 0, model.place, Doubt.REACHED  # the statement
         self._lists: dict[Thing, Any] = {}  # that stand for arrays
         self._tables: dict[tuple[Thing, bool], list[Any]] = {}
@@ -65,20 +64,22 @@ class Objects:
         number: Any = thing.item() if isinstance(thing, np.generic) else thing
         if number != number or not abs(number) < LARGEST:
             return ANYTHING
-        self.numbers.add(number := number if isinstance(number, int) else float(number))
-        if not self.coverage or abs(number) <= 1 or (number in self._limits and not is_entry):
+        self.survey.numbers.add(number := number if isinstance(number, int) else float(number))
+        if not self.coverage or abs(number) <= 1 or (number in self.survey.limits and not is_entry):
             return frozenset([Figure(number)])
         doubt = self.coverage.of_number(number, is_entry)
         return frozenset([Figure(number, doubt, self.here[1] if doubt else None)])
 
     def doubted(self, value: Value) -> Value:
         """A value as it comes from the current statement, which may not have been reached."""
-        _, place, doubt = self.here
-        if not doubt:
+        statement, place, doubt = self.here
+        if value and exact(value) is MISSING:
+            self.survey.varying.add(statement)
+        if statement in self.survey.varying:  # it may well get to the result in other ways too
+            doubt = Doubt.UNSURE if doubt == Doubt.UNREACHED else Doubt.REACHED
+        elif figures(value) and exact(value) in self.survey.limits:
             return value
-        if (number := exact(value)) is MISSING:  # it may well get to the result in other ways too
-            doubt = min(doubt, Doubt.UNSURE)
-        elif figures(value) and number in self._limits:
+        if not doubt:
             return value
         return joined(
             atom._replace(doubt=doubt, place=place)
