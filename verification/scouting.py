@@ -7,6 +7,7 @@ when its misses refute a coverage of 94 % at a false-alarm rate of 1e-4, or when
 import argparse
 import statistics
 import sys
+import warnings
 import zlib
 from collections import defaultdict
 from contextlib import ExitStack
@@ -76,6 +77,7 @@ def main():
     parser.add_argument("--reduce")
     parser.add_argument("--workers", type=int)
     options, failures = parser.parse_args(), 0
+    warnings.simplefilter("ignore", od.InterpretedWarning)
     sizes = (10**power for power in range(3, 8) if 10**power <= options.most)
     runs = {size: max(1, min(options.runs, options.runs * 10**5 * 4 // size)) for size in sizes}
     print(f"{'covered, and median width':<26}" + "".join(f"{size:>17.0e}" for size in runs))

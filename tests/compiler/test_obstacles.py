@@ -54,9 +54,12 @@ def troubled(rng):
     return total + len(ranked)
 
 
+ANY = -1e100, 1e100  # bounds that spare the scouting
+
+
 def warning_for(model, **options):
     with pytest.warns(od.InterpretedWarning) as caught:
-        run = od.simulate(model, trials=200, seed=1, workers=1, bounds=(0, 1000), **options)
+        run = od.simulate(model, trials=200, seed=1, workers=1, bounds=ANY, **options)
     assert not run.compiled
     assert [str(each.message) for each in caught] == list(run.notes)
     (text,) = run.notes

@@ -36,7 +36,8 @@ class Cost(NamedTuple):
         return self.trial + self.draw * draws
 
 
-_STEP = 0.7
+_STEP = 0.7  # for a block of the model's code
+# Of a plain trial, and what each method adds to it.
 _PLAIN, _CONTROLS, _A_CONTROL, _STRATA = Cost(5, 2.3), Cost(5, 4), Cost(4, 0), Cost(15, 5)
 _MIXTURE, _A_COMPONENT = Cost(60, 12), Cost(10, 2.5)
 
@@ -96,8 +97,7 @@ def _plans(interpreter: Interpreter, pilots: list[Pilot]) -> Iterator[Plan]:
         for line, explained in _explained_by_strata(draws, outcomes).items():
             scheme = Stratified(f"{line.file}:{line.line}", interpreter.model.place.file)
             yield Plan(scheme, gain(_left(variance, explained, outcomes), _STRATA.of(count)))
-    # No sampler leaves less than this, and one that is learnt leaves several times more.
-    least = sum(each.moments()[0] ** 2 for each in pilots)
+    least = sum(each.moments()[0] ** 2 for each in pilots)  # that even the ideal sampler leaves
     if gain(least, _MIXTURE.of(count)) >= _WORTHWHILE:
         yield from _mixtures(pilots, count, gain)
 
@@ -143,9 +143,8 @@ def _explained_by_controls(draws: Draws, outcomes: Floats) -> tuple[float, int]:
         is_chance, (points < sizes) - sizes, np.floor(points * sizes) - (sizes - 1) / 2
     )
     cells = draws.owners * (MOST_CONTROLS + 1) + columns[draws.members]
-    controls = np.bincount(cells, deviations, len(outcomes) * (MOST_CONTROLS + 1)).reshape(
-        len(outcomes), -1
-    )[:, :-1]
+    sums = np.bincount(cells, deviations, len(outcomes) * (MOST_CONTROLS + 1))
+    controls = sums.reshape(len(outcomes), -1)[:, :-1]  # the last column has all other draws
     controls = controls[:, np.ptp(controls, axis=0) > 0]
     controls = (controls - controls.mean(axis=0)) / controls.std(axis=0)
     centred = outcomes - outcomes.mean()

@@ -129,9 +129,8 @@ class Envelope:
         is_used = self._tops > -np.inf
         tops = self._tops[is_used]
         is_measured = (self._own().hits >= least_hits[0]) | (self._bound.hits >= least_hits[1])
-        is_prize = np.append(False, tops[1:] - self.start > _LEAP * (tops[:-1] - self.start))[
-            : len(tops)
-        ]
+        is_prize = np.zeros(len(tops), bool)
+        is_prize[1:] = tops[1:] - self.start > _LEAP * (tops[:-1] - self.start)
         is_prize[np.searchsorted(tops, min(prize, self.greatest)) :][:1] |= prize > self.start
         return float(tops[is_prize & ~is_measured[is_used]].max(initial=-np.inf))
 
