@@ -1,7 +1,8 @@
 """What the scout costs, and what `reduce="auto"` gains by the second, on one thread.
 
 Run with `python -m benchmarks.scouting [GAME ...]`. Each gain is of one run of about ten seconds,
-with its pilot, compiling and scouting, against plain trials alone for as long.
+with its pilot and all that it compiles and scouts beyond a plain run, against plain trials for as
+long.
 """
 
 import sys
@@ -37,15 +38,15 @@ def plain_rate(game):
         range(len(value) if isinstance(value, tuple) else 1), (-LARGEST, LARGEST)
     )
     rate = timed(game, trials=1000, bounds=bounds)[0].trials_per_second
-    for _ in range(3):
-        rate = timed(game, trials=int(rate / 5) + 1, bounds=bounds)[0].trials_per_second
+    for seconds in (0.1, 0.2, 3):  # the last is long enough for the opening trials not to count
+        rate = timed(game, trials=int(rate * seconds) + 1, bounds=bounds)[0].trials_per_second
     return rate
 
 
 def automatic_gain(game, rate):
-    short, spent = timed(game, trials=int(rate / 50) + 1000, reduce="auto")
-    left = max(SECONDS - spent, 1)
-    run, seconds = timed(game, trials=int(left * short.trials_per_second), reduce="auto")
+    short, spent = timed(game, trials=int(rate / 20) + 1000, reduce="auto")
+    own_rate = short.trials_per_second if short.gain != 1 else rate
+    run, seconds = timed(game, trials=int(max(SECONDS - spent, 1) * own_rate), reduce="auto")
     return run, run.gain * run.trials / (rate * (spent + seconds))
 
 

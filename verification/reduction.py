@@ -124,12 +124,13 @@ def measure(case, trials, experiments):
     rows, gains = [], []
     for seed in seeds(f"{case.name} {trials}", experiments):
         estimate = case.estimate(trials=trials, seed=seed)
-        rows.append((estimate.mean, *estimate.interval()))
+        span = max(high - low for low, high, _ in estimate.sample.ranges.values())
+        rows.append((estimate.mean, *estimate.interval(), span / estimate.sample.count))
         gains.append(getattr(estimate, "gain", math.nan))
-    means, lows, highs = np.array(rows).T
+    means, lows, highs, steps = np.array(rows).T
     covered = int(((lows <= case.truth) & (case.truth <= highs)).sum())
-    # The experiments may all have missed a jackpot, so their intervals give the range of a mean.
-    room = max(lows.min(), -1e9), min(highs.max(), 1e9)
+    # The experiments may all have missed a jackpot, which would have moved a mean by a step.
+    room = max((lows - steps).min(), -1e9), min((highs + steps).max(), 1e9)
     low, high = gaffke(means, np.ones(experiments), room, 1 - FALSE_ALARMS)
     holds = (
         stats.binom.cdf(covered, experiments, TARGET) > FALSE_ALARMS and low <= case.truth <= high

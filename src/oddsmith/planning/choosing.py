@@ -67,7 +67,7 @@ def plan(interpreters: Sequence[Interpreter]) -> Plan:
     if not (chosen := _cache.pop(key, None)):
         for each in interpreters:
             each.outcomes(0, 1)  # shows what the model returns
-        pilots = [Pilot(*pair, scout.SEED) for pair in zip(interpreters, inventories, strict=True)]
+        pilots = [Pilot(*pair) for pair in zip(interpreters, inventories, strict=True)]
         plans = _plans(interpreters[0], pilots) if all(each.plain for each in pilots) else ()
         worthwhile = (each for each in plans if each.gain >= _WORTHWHILE)
         chosen = max(worthwhile, key=lambda each: each.gain, default=Plan(None, 1))
@@ -86,7 +86,7 @@ def _plans(interpreter: Interpreter, pilots: list[Pilot]) -> Iterator[Plan]:
     plain = _PLAIN.of(count) + _STEP * first.steps * (count + 1)
 
     def gain(left: float, cost: float) -> float:
-        return variance / max(left, 1e-6 * variance) * plain / (plain + cost)
+        return float(variance / max(left, 1e-6 * variance) * plain / (plain + cost))
 
     if len(pilots) == 1:
         draws, outcomes = draws_of([(first.plain, first.lines)]), first.plain.rows[0]
@@ -97,7 +97,8 @@ def _plans(interpreter: Interpreter, pilots: list[Pilot]) -> Iterator[Plan]:
         for line, explained in _explained_by_strata(draws, outcomes).items():
             scheme = Stratified(f"{line.file}:{line.line}", interpreter.model.place.file)
             yield Plan(scheme, gain(_left(variance, explained, outcomes), _STRATA.of(count)))
-    least = sum(each.moments()[0] ** 2 for each in pilots)  # that even the ideal sampler leaves
+    # The ideal sampler leaves the squared mean distance, and a learnt one more for more draws.
+    least = sum(each.moments()[0] ** 2 for each in pilots) * max(1, count / 3)
     if gain(least, _MIXTURE.of(count)) >= _WORTHWHILE:
         yield from _mixtures(pilots, count, gain)
 
@@ -105,9 +106,8 @@ def _plans(interpreter: Interpreter, pilots: list[Pilot]) -> Iterator[Plan]:
 def _mixtures(
     pilots: list[Pilot], count: float, gain: Callable[[float, float], float]
 ) -> Iterator[Plan]:
-    samples = [(each.targeted(), each.lines) for each in pilots]
-    draws = draws_of(samples)
-    if not draws.slots:
+    samples = [(trials, each.lines) for each in pilots if (trials := each.targeted())]
+    if len(samples) < len(pilots) or not (draws := draws_of(samples)).slots:
         return
     cells = cells_of(draws, [each.landmarks for each in pilots])
     pairs = zip(samples, pilots, strict=True)

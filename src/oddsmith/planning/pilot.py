@@ -1,42 +1,55 @@
 """Trials from the scout's search, weighted to stand for the whole game."""
 
+from contextlib import suppress
+
 import numpy as np
 
+from oddsmith.compiler.player import Player
 from oddsmith.model.interpreter import Interpreter
 from oddsmith.model.inventory import Inventory
 from oddsmith.model.places import Place
-from oddsmith.scouting import chains
+from oddsmith.scouting import chains, scout
 from oddsmith.scouting.chains import Goal
-from oddsmith.scouting.probe import CAPACITY
+from oddsmith.scouting.landmarks import Landmarks
+from oddsmith.scouting.probe import CAPACITY, Probe
 from oddsmith.scouting.rounds import Rounds
 from oddsmith.scouting.search import RAREST
 from oddsmith.scouting.trials import Integers, Trials, joined
 from oddsmith.stats.moments import Floats
-from oddsmith.stats.tails import Tails
 
 _A_SAMPLE, _PLAIN, _TARGETED = 600, 20_000, 4000  # trials
 _MOST_DRAWS = 400_000  # in any of those
+_PLAIN_BUDGET = 0.5
 _MIXING, _MIXING_BUDGET = 3, 1.0  # steps for each draw; at most, in the probe's budgets
 
 
 class Pilot:
     """Of a model's first output. Distances are from its median, as a scheme's weights are."""
 
-    def __init__(self, interpreter: Interpreter, inventory: Inventory, seed: int) -> None:
-        self._random, self._parts = np.random.default_rng(seed), list[Trials]()
-        self.plain: Trials | None = None
-        rounds = Rounds(interpreter, inventory, True, seed, on_sample=self._keep)
-        self._probe, self.landmarks = rounds.probe, rounds.landmarks
-        self.tails: Tails | None = rounds.findings().tails.get(0)
-        self.lines: dict[Place | None, int] = self._probe.tags.sites
-        self.steps = self._probe.steps_a_draw  # of the code, for each draw
+    def __init__(self, interpreter: Interpreter, inventory: Inventory) -> None:
+        self._interpreter, self._inventory = interpreter, inventory
+        self._random, self._parts = np.random.default_rng(scout.SEED), list[Trials]()
+        program = None
+        with suppress(Exception):  # whatever stops the compiler, Python can go on
+            program = Player(interpreter, inventory).program
+        findings = scout.scout(interpreter, inventory, program)
+        self.tails, self.landmarks = findings.tails.get(0), Landmarks(inventory)
+        self._probe = probe = Probe(interpreter, inventory, program is not None)
+        probe.limit = _PLAIN_BUDGET
+        count = min(_PLAIN, int(_MOST_DRAWS / (findings.draws + 1)) + 1)
+        orders = chains.new_orders(self._random, count)
+        plain = probe.trials_of(orders, np.ones(count), np.arange(count)) if self.tails else None
+        self.plain = plain and plain.copied()
+        self.centre = float(np.median(plain.rows[0])) if plain else 0.0
+        self.steps = probe.steps_a_draw  # of the code, for each draw
+
+    @property
+    def lines(self) -> dict[Place | None, int]:
+        """The numbers that the latest trials' tapes know lines by."""
+        return self._probe.tags.sites
 
     def _keep(self, trials: Trials, climbing: Goal | None) -> None:
         """Climbs to other outputs would stand for only a part of the trials with each outcome."""
-        if self.plain is None:
-            count = self._fitting(trials, _PLAIN)
-            self.plain = trials.chosen(np.arange(min(count, trials.size))).copied()
-            self.centre = float(np.median(trials.rows[0]))
         if climbing is None or climbing == RAREST or climbing.row == 0:
             wanted = trials.weights * np.abs(trials.rows[0] - self.centre)
             if wanted.any():
@@ -52,8 +65,15 @@ class Pilot:
         distances, chances = self._distribution()
         return float(chances @ distances**2 - (chances @ distances) ** 2)
 
-    def targeted(self) -> Trials:
-        """Trials that are about as many for each outcome as it has of the mean distance."""
+    def targeted(self) -> Trials | None:
+        """Trials that are about as many for each outcome as it has of the mean distance.
+
+        The scout keeps no trials, so this searches again.
+        """
+        search = self._interpreter, self._inventory, self._probe.is_compiled, scout.SEED
+        self._probe = Rounds(*search, on_sample=self._keep).probe
+        if not self._parts:
+            return None
         pool, (distances, chances) = joined(self._parts), self._distribution()
         own = pool.rows[0] - self.centre
         bands, members = np.unique(_band(own), return_inverse=True)
