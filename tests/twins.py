@@ -36,3 +36,17 @@ def compare_twins(function, trials=300, **params):
 def assert_compiles(function, trials=300, **params):
     left = compare_twins(function, trials, **params)
     assert not left, next(iter(left.values()))
+
+
+def compare_catching(play):
+    """Compare a function of a roll, in a model that goes on after whatever it raises."""
+
+    def model(rng):
+        try:
+            return play(rng.die(3))
+        except ValueError:
+            return -1
+        except Exception:
+            return -2
+
+    compare_twins(model, trials=20)

@@ -5,7 +5,7 @@ import math
 import numpy as np
 import pytest
 from random_programs.pieces import digest
-from twins import assert_compiles, compare_twins
+from twins import assert_compiles, compare_catching, compare_twins
 
 RATES = np.array([0.1, 0.5, 0.9, 0.25])
 TABLE = np.arange(12).reshape(4, 3)
@@ -151,20 +151,6 @@ def test_rounding_goes_to_even_and_keeps_the_sign_of_zero():
         x = (rng.die(13) - 7) / 4
         rounded = np.round(x), np.floor(x), np.ceil(x), np.sign(x)
         return *rounded, math.copysign(1, rounded[2])
-
-
-def compare_catching(play):
-    """Compare a function of a roll, in a model that goes on after whatever it raises."""
-
-    def model(rng):
-        try:
-            return play(rng.die(3))
-        except ValueError:
-            return -1
-        except Exception:
-            return -2
-
-    compare_twins(model, trials=20)
 
 
 def filled_with_none(n):

@@ -24,7 +24,7 @@ from random_programs.pieces import (
     Unit,
     digest,
 )
-from twins import assert_compiles, compare_twins
+from twins import assert_compiles, compare_catching, compare_twins
 
 HERO = {"name": "Fighter", "hp": 31, "speed": 1.5, "shield": None, "bag": ["rope"]}
 DECK = [Card(rank, suit) for rank in range(1, 6) for suit in "SH"]
@@ -350,20 +350,6 @@ def test_a_class_may_make_its_own_objects_and_a_model_its_own_named_tuples():
         tile = Tile(rng.below(4))
         play = namedtuple("Play", "pips is_double")(tile.pips if tile else 0, type(tile) is Double)
         return play.pips, play.is_double
-
-
-def compare_catching(play):
-    """Compare a function of a roll, in a model that goes on after whatever it raises."""
-
-    def model(rng):
-        try:
-            return play(rng.die(3))
-        except ValueError:
-            return -1
-        except Exception:
-            return -2
-
-    compare_twins(model, trials=20)
 
 
 Bet = namedtuple("Bet", "stake odds", defaults=[5])

@@ -109,7 +109,7 @@ def judge(evidence: Evidence, terms: Terms) -> Verdict:
     detect = terms.detect or loosest
     if status != "fail" and detect:
         # Without `detect`, only what the data itself shows counts, and not what the theory implies.
-        second = (evidence.second_interval or evidence.interval)(terms.alpha)
+        second = evidence.second_interval(terms.alpha) if evidence.second_interval else interval
         is_near = expected - detect < second[0] and second[1] < expected + detect
         is_sure = not terms.detect or status_of(second, expected, terms) == "pass"
         status = status if is_near and is_sure else "inconclusive"

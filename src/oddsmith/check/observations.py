@@ -61,14 +61,16 @@ class Observed:
     @property
     def seen(self) -> Interval:
         """The least and the greatest outcome, in the units of bounds."""
-        spanned = float(self.histogram.lows[0]), float(self.histogram.highs[-1])
-        return self.rounds.multiples if self.rounds else spanned
+        return self.rounds.multiples if self.rounds else self._spanned
+
+    @property
+    def _spanned(self) -> Interval:
+        return float(self.histogram.lows[0]), float(self.histogram.highs[-1])
 
     def ranged(
         self, theory: float, table: Table | None, bounds: Interval
     ) -> tuple[Sample, str | None]:
         """A sample over the best range that is known, and a caveat if that is not a sure one."""
-        spanned = float(self.histogram.lows[0]), float(self.histogram.highs[-1])
         for value in (seen := self.seen):
             if not is_within(value, bounds):
                 raise InputError(
@@ -78,26 +80,26 @@ class Observed:
         known, caveat = (self.range[:2], self.caveat) if self.range else (seen, _APPROXIMATE)
         if table:
             known, caveat = (float(min(table.chances)), float(max(table.chances))), None
-        elif self._is_unscouted and not self._is_rate(
-            theory
-        ):  # a small sample may lie wholly to one side of the truth
+        elif self._is_unscouted and not self._is_rate(theory):
+            # A small sample may lie wholly to one side of the truth.
             known = min(known[0], 2 * theory - self.mean), max(known[1], 2 * theory - self.mean)
         low, high = (
             given if math.isfinite(given) else end for given, end in zip(bounds, known, strict=True)
         )
         if self.rounds:
             low, high = (theory + self.rounds.heaviest * (end - theory) for end in (low, high))
-        ends = Range(min(low, spanned[0]), max(high, spanned[1]), "declared")
+        ends = Range(min(low, self._spanned[0]), max(high, self._spanned[1]), "declared")
         is_bounded = all(map(math.isfinite, bounds))
         tails = {self.row: within(self.tails, bounds)} if self.tails and not table else {}
         return Sample(self.summary, {self.row: ends}, tails), None if is_bounded else caveat
 
     def is_open(self, sign: int, theory: float, table: Table | None, bounds: Interval) -> bool:
         """Whether nothing limits what an outcome that has not come up may be, on that side."""
-        is_limited = table or self._is_rate(theory) or math.isfinite(bounds[sign > 0])
+        if table or math.isfinite(bounds[sign > 0]):
+            return False
         if self.tails:
-            return self.tails[sign > 0].is_open and not (table or math.isfinite(bounds[sign > 0]))
-        return self._is_unscouted and not is_limited
+            return self.tails[sign > 0].is_open
+        return self._is_unscouted and not self._is_rate(theory)
 
     def _is_rate(self, theory: float) -> bool:
         return set(self.histogram) == {0, 1} and 0 <= theory <= 1

@@ -2,7 +2,6 @@
 
 import ctypes
 import sys
-from collections import OrderedDict
 from collections.abc import Collection, Hashable
 from typing import Any
 
@@ -20,7 +19,7 @@ from oddsmith.compiler.values.numbers import Number, Rank
 from oddsmith.compiler.values.texts import known_texts
 from oddsmith.compiler.values.tuples import Tuple
 from oddsmith.model.bytecode import MISSING
-from oddsmith.model.fingerprint import model_key, sharing, values_key
+from oddsmith.model.fingerprint import Recent, model_key, sharing, values_key
 from oddsmith.model.inventory import Inventory
 from oddsmith.model.model import Model
 from oddsmith.model.outputs import Outputs
@@ -30,7 +29,7 @@ _MOST_CACHED = 64
 # that a thread's stack is trusted with.
 _CALLS_IN_USE, _MOST_CALLS = 100, 5000
 
-_cache: OrderedDict[object, "Program"] = OrderedDict()
+_cache: Recent["Program"] = Recent(_MOST_CACHED)
 
 
 class Program:
@@ -122,9 +121,7 @@ def compile_model(
     program = _cache.pop(key, None)
     if not (program and program.is_current(model)):
         program = Program(model, passed, outputs, bounded, choices)
-    _cache[key] = program
-    if len(_cache) > _MOST_CACHED:
-        _cache.popitem(last=False)
+    _cache.keep(key, program)
     return program
 
 

@@ -1,21 +1,36 @@
 """Keys for what is kept from one run to the next, which must never serve yesterday's data."""
 
 import functools
-from collections import defaultdict
+from collections import OrderedDict, defaultdict
 from collections.abc import Collection, Hashable, Iterable, Iterator
 from enum import Enum
 from itertools import groupby
 from numbers import Number
 from types import CodeType, FunctionType, ModuleType
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from oddsmith.model.bytecode import Reference
 from oddsmith.model.inventory import PARAMS, Inventory
 from oddsmith.model.model import Model
 from oddsmith.sampling.discrete import Discrete
 
+_Kept = TypeVar("_Kept")
+
 _TABLES = {list, tuple, dict, set}
 _WITHOUT_IDENTITY = (tuple, FunctionType, type, ModuleType, CodeType, Enum, Number, Discrete)
+
+
+class Recent(OrderedDict[Hashable, _Kept]):
+    """A cache that drops what was kept longest ago."""
+
+    def __init__(self, most: int) -> None:
+        super().__init__()
+        self._most = most
+
+    def keep(self, key: Hashable, value: _Kept) -> None:
+        self[key] = value
+        if len(self) > self._most:
+            self.popitem(last=False)
 
 
 def model_key(inventory: Inventory, passed_params: Collection[str] = ()) -> Hashable:

@@ -1,13 +1,12 @@
 """Predicts what each way of reducing variance gains by the second, and takes the best."""
 
-from collections import OrderedDict
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from oddsmith.compiler.tapes import SITE_MASK, DrawKind
-from oddsmith.model.fingerprint import model_key
+from oddsmith.model.fingerprint import Recent, model_key
 from oddsmith.model.interpreter import Interpreter
 from oddsmith.model.places import Place
 from oddsmith.model.purity import Purity
@@ -57,7 +56,7 @@ class Plan(NamedTuple):
         return f'reduce="auto" chose {named}, for a gain by the second of about {gain:,.0f}.'
 
 
-_cache: OrderedDict[Hashable, Plan] = OrderedDict()
+_cache: Recent[Plan] = Recent(_MOST_CACHED)
 
 
 def plan(interpreters: Sequence[Interpreter]) -> Plan:
@@ -71,9 +70,7 @@ def plan(interpreters: Sequence[Interpreter]) -> Plan:
         plans = _plans(interpreters[0], pilots) if all(each.plain for each in pilots) else ()
         worthwhile = (each for each in plans if each.gain >= _WORTHWHILE)
         chosen = max(worthwhile, key=lambda each: each.gain, default=Plan(None, 1))
-    _cache[key] = chosen
-    if len(_cache) > _MOST_CACHED:
-        _cache.popitem(last=False)
+    _cache.keep(key, chosen)
     return chosen
 
 

@@ -16,6 +16,7 @@ from oddsmith.scouting.rounds import Rounds
 from oddsmith.scouting.search import RAREST
 from oddsmith.scouting.trials import Integers, Trials, joined
 from oddsmith.stats.moments import Floats
+from oddsmith.stats.tails import rare_outcomes
 
 _A_SAMPLE, _PLAIN, _TARGETED = 600, 20_000, 4000  # trials
 _MOST_DRAWS = 400_000  # in any of those
@@ -54,7 +55,9 @@ class Pilot:
             wanted = trials.weights * np.abs(trials.rows[0] - self.centre)
             if wanted.any():
                 count = self._fitting(trials, 10 * _A_SAMPLE) // (1 if not self._parts else 10) + 1
-                self._parts.append(trials.chosen(self._drawn(wanted, count)).copied())
+                self._parts.append(
+                    trials.chosen(chains.systematic(wanted, count, self._random)).copied()
+                )
 
     def moments(self) -> Floats:
         """The mean distance, and the mean square, with the rare outcomes as the scout has them."""
@@ -88,7 +91,7 @@ class Pilot:
         )
         each = sizes[families] ** -0.75
         each *= (wanted / np.bincount(members, each))[members]
-        picked = self._drawn(each.astype(float), self._fitting(pool, _TARGETED))
+        picked = chains.systematic(each.astype(float), self._fitting(pool, _TARGETED), self._random)
         trials = self._mixed(pool.chosen(picked).copied())
         members = members[picked]
         each = shares[members] / np.bincount(members)[members]
@@ -113,18 +116,12 @@ class Pilot:
         assert self.tails
         outcomes, (low, high) = self.plain.rows[0], self.tails
         common = outcomes[(outcomes >= -low.values[0]) & (outcomes <= high.values[0])]
-        rare = np.array([*(-each for each in low.values[1:]), *high.values[1:]])
-        chances = np.array([*low.chances[1:], *high.chances[1:]])
+        rare, chances = rare_outcomes(self.tails)
         even = np.full(len(common), max(1 - chances.sum(), 0) / max(len(common), 1))
         return np.append(common, rare) - self.centre, np.append(even, chances)
 
     def _fitting(self, trials: Trials, most: int) -> int:
         return min(most, int(_MOST_DRAWS / (trials.rows[-1].mean() + 1)) + 1)
-
-    def _drawn(self, weights: Floats, count: int) -> Integers:
-        running = np.cumsum(weights)
-        points = (np.arange(count) + self._random.random()) / count * running[-1]
-        return np.array(np.searchsorted(running[:-1], points), np.int64)
 
 
 def _band(distances: Floats) -> Integers:

@@ -60,6 +60,13 @@ def next_level(trials: Trials, goal: Goal) -> float:
     return float(scores[min(np.searchsorted(-at_least, -_KEPT * at_least[0]), len(scores) - 1)])
 
 
+def systematic(weights: Floats, count: int, random: np.random.Generator) -> Integers:
+    """So many positions, each as often as its share of the weights, to within one."""
+    running = np.cumsum(weights)
+    points = (np.arange(count) + random.random()) / count * running[-1]
+    return np.array(np.searchsorted(running[:-1], points), np.int64)
+
+
 def resampled(trials: Trials, goal: Goal, count: int, random: np.random.Generator) -> Trials:
     """So many trials for the same total weight. High scores get more than their share, so that a
     lone sighting of a larger prize is not lost.
@@ -67,11 +74,10 @@ def resampled(trials: Trials, goal: Goal, count: int, random: np.random.Generato
     order = np.argsort(-goal.scores(trials.rows), kind="stable")
     scores, weights = goal.scores(trials.rows)[order], trials.weights[order]
     at_least = np.cumsum(weights)[np.searchsorted(-scores, -scores, "right") - 1]
-    wanted = np.cumsum(weights / np.sqrt(at_least))
-    picked = np.searchsorted(wanted, (np.arange(count) + random.random()) / count * wanted[-1])
-    picked = np.minimum(picked, len(order) - 1)
+    wanted = weights / np.sqrt(at_least)
+    picked, total = systematic(wanted, count, random), np.cumsum(wanted)[-1]
     chosen = trials.chosen(order[picked])
-    return chosen._replace(weights=np.sqrt(at_least[picked]) * wanted[-1] / count).copied()
+    return chosen._replace(weights=np.sqrt(at_least[picked]) * total / count).copied()
 
 
 def walk(

@@ -21,4 +21,3 @@ class Findings:
     trouble: str | None = None  # the first error that a rare path ran into
     seen: frozenset[tuple[str, Place]] = frozenset()  # under a scheme: streams and lines that drew
     draws: float = math.inf  # in an average trial
-    trials: int = 0  # that it took

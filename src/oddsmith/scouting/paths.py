@@ -83,7 +83,6 @@ def every_path(interpreter: Interpreter, centres: Sequence[float]) -> Findings |
         complete=True,
         seen=frozenset(tracer.seen),
         draws=tracer.draws / len(chances),
-        trials=len(chances),
     )
 
 

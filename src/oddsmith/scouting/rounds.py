@@ -63,7 +63,6 @@ class Rounds:
             trouble=self.probe.tracer.trouble or self._trouble,
             seen=frozenset(self.probe.draws),
             draws=self._search.draws,
-            trials=self.probe.trials,
         )
 
     def proof(self) -> Proof | None:

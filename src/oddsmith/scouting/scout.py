@@ -1,12 +1,11 @@
 """Scouts a model, unless it has not changed since that was last done."""
 
-from collections import OrderedDict
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from types import ModuleType
 from typing import TYPE_CHECKING, NamedTuple
 
 from oddsmith.compiler.program import Program
-from oddsmith.model.fingerprint import model_key
+from oddsmith.model.fingerprint import Recent, model_key
 from oddsmith.model.interpreter import Interpreter
 from oddsmith.model.inventory import Inventory
 from oddsmith.scouting.findings import Findings
@@ -24,7 +23,7 @@ class _Kept(NamedTuple):
     proof: "Proof | None"
 
 
-_cache: OrderedDict[Hashable, _Kept] = OrderedDict()
+_cache: Recent[_Kept] = Recent(_MOST_CACHED)
 
 
 def scout(
@@ -46,9 +45,7 @@ def scout(
 
             rounds = Rounds(interpreter, inventory, program is not None, SEED, centres)
             kept = _Kept(rounds.findings(), rounds.proof())
-    _cache[key] = kept
-    if len(_cache) > _MOST_CACHED:
-        _cache.popitem(last=False)
+    _cache.keep(key, kept)
     return kept.findings
 
 

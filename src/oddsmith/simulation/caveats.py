@@ -7,7 +7,7 @@ import numpy as np
 
 from oddsmith.simulation.samples import Sample
 from oddsmith.stats.moments import Interval
-from oddsmith.stats.tails import Tail
+from oddsmith.stats.tails import Tail, rare_outcomes
 
 _MISS = 0.025
 _RARE = 1e-3  # a likelier outcome is no prize, even if a short run lacks it
@@ -131,8 +131,9 @@ def would_gain_tenfold(sample: Sample, row: int, draws: float) -> bool:
     if any(each.unreached or each.least_cut > each.values[0] for each in (low, high)):
         return False  # there is too little to learn from
     common = np.clip(histogram.middles, -low.values[0], high.values[0])
-    outcomes = np.concatenate([common, -np.array(low.values[1:]), high.values[1:]])
-    chances = np.concatenate([histogram.counts / sample.count, low.chances[1:], high.chances[1:]])
+    rare, rare_chances = rare_outcomes(sample.tails[row])
+    outcomes = np.append(common, rare)
+    chances = np.append(histogram.counts / sample.count, rare_chances)
     distances = np.abs(outcomes - histogram.quantile(0.5))
     mean, square = float(chances @ distances), float(chances @ distances**2)
     return square > _SHORTFALL * (draws + 1) * mean**2 > 0

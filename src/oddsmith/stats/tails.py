@@ -59,11 +59,6 @@ class Tail:
         most = chances * np.exp(-special.ndtri(miss) * noises)
         return np.append(np.cumsum(most[::-1])[::-1], 0)[np.searchsorted(values, outcomes)]
 
-    def excess(self, cut: float) -> float:
-        """The mean of what outcomes have beyond the cut."""
-        values, chances, _ = self._arrays
-        return math.fsum(chances * np.maximum(values - cut, 0))
-
     def ceiling(self, tolerance: float) -> float:
         """The least cut that costs the mean no more than `tolerance`."""
         values, excesses = self._cuts(0.5)
@@ -122,3 +117,10 @@ class Tail:
 
 
 Tails = tuple[Tail, Tail]  # of the least outcomes, and of the greatest
+
+
+def rare_outcomes(tails: Tails) -> tuple[Floats, Floats]:
+    """Those beyond the start of either tail, and their chances."""
+    low, high = tails
+    outcomes = [*(-each for each in low.values[1:]), *high.values[1:]]
+    return np.array(outcomes), np.array([*low.chances[1:], *high.chances[1:]])
