@@ -4,7 +4,8 @@ from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core.caching import FunctionCache
+from numba.core.caching import CompileResultCacheImpl, FunctionCache
+from numba.core.environment import Environment
 from numba.core.runtime import rtsys
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -13,8 +14,23 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 INLINE = {"forceinline": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
 
 
+class _WithoutCallees(CompileResultCacheImpl):  # type: ignore[misc]
+    """Stores a kernel without the globals of its callees, such as Numba's own `np.zeros`.
+
+    Only code that calls back into Python reads them, and loading them imports much of Numba.
+    """
+
+    def reduce(self, compiled: Any) -> tuple[Any, ...]:
+        return tuple(
+            () if isinstance(part, tuple) and any(type(it) is Environment for it in part) else part
+            for part in super().reduce(compiled)
+        )
+
+
 class _QuickCache(FunctionCache):  # type: ignore[misc]
     """Loads machine code without first loading Numba's whole compiler, a fifth of a short run."""
+
+    _impl_class = _WithoutCallees
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         rtsys.initialize(context)

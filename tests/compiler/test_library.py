@@ -1,8 +1,12 @@
 """The standard library's containers and helpers, and NumPy's narrow types."""
 
 import heapq
+import io
 import itertools
 import logging
+import os
+import pprint
+import sys
 from collections import Counter, OrderedDict, defaultdict, deque
 from functools import cmp_to_key, lru_cache, partial, reduce
 from operator import attrgetter, itemgetter, methodcaller
@@ -10,7 +14,7 @@ from operator import attrgetter, itemgetter, methodcaller
 import numpy as np
 import pytest
 from random_programs.pieces import BYTES, FLAGS, SHORTS, Card, Node, digest
-from twins import assert_compiles, compare_twins
+from twins import assert_compiles, compare_catching, compare_twins
 
 import oddsmith as od
 
@@ -371,3 +375,93 @@ def test_caches_and_logs_raise_just_where_pythons_do(call):
         return 1
 
     compare_twins(model, trials=20)
+
+
+SUITS = np.array(["a", "b"])
+
+
+class Hand(list):
+    pass
+
+
+class Counted:
+    def __init__(self):
+        self.shown = 0
+
+    def __repr__(self):
+        self.shown += 1
+        return "x" * 60
+
+
+@lru_cache
+def label(first, second):
+    return f"{first}{second}"
+
+
+@lru_cache
+def nested_label(pair):
+    return f"{pair[0]}"
+
+
+def level_after_setting():
+    log = logging.getLogger("twins.level")
+    log.setLevel(45)
+    level = log.level
+    log.setLevel(50)
+    return level
+
+
+def print_when_closed():
+    before, sys.stdout = sys.stdout, (sink := io.StringIO())
+    try:
+        sink.close()
+        print("lost")
+    finally:
+        sys.stdout = before
+    return 1
+
+
+def times_shown():
+    pprint.pprint([thing := Counted(), Counted()])
+    return thing.shown
+
+
+@pytest.mark.parametrize(
+    "odd",
+    [
+        lambda: len(label(1, 2)) + 10 * len(label(1.0, 2)),
+        lambda: len(nested_label((1, 2))) + 10 * len(nested_label((True, 2))),
+        level_after_setting,
+        lambda: isinstance(SUITS[0], np.str_),
+        lambda: "a\0" in SUITS,
+        lambda: hasattr(Hand([1]), "$base"),
+        print_when_closed,
+        times_shown,
+        lambda: open(os.devnull, "w", 0).close() or 1,
+    ],
+)
+def test_what_python_does_by_the_way_is_not_lost(odd):
+    compare_catching(lambda roll: odd() if roll == 3 else 0)
+
+
+def test_a_cache_filled_with_another_type_is_not_compiled_over():
+    @lru_cache
+    def text(first, second):
+        return f"{first}"
+
+    text(1.5, 2), text(1.0, 2)
+    compare_twins(lambda rng: len(text(rng.die(2), 2)), trials=20)
+
+
+def test_a_silenced_game_and_a_cache_of_ints_or_floats_still_compile():
+    doubled = lru_cache(lambda bet: 2 * bet)
+
+    def model(rng):
+        before, sys.stdout = sys.stdout, (sink := io.StringIO())
+        print("unseen")
+        sys.stdout = before
+        sink.close()
+        print(end="")
+        return doubled(1 if rng.chance(0.5) else 1.0)
+
+    assert_compiles(model, trials=20)

@@ -105,9 +105,7 @@ def compile_model(
     knowledge, seen = Knowledge(model, LANGUAGE, choices.needs_ladders), dict[int, int]()
     shared = sharing(inventory)
     kinds = {name: knowledge.kind_of(value) for name, value in model.params.items()}
-    passed = tuple(
-        name for name, it in kinds.items() if _is_data(it, set()) and name not in shared.params
-    )
+    passed = tuple(name for name, it in kinds.items() if _is_data(it) and name not in shared.params)
     signatures = tuple(signature(kinds[name], seen) for name in passed)
     key = (
         model_key(inventory, passed),
@@ -125,13 +123,6 @@ def compile_model(
     return program
 
 
-def _is_data(kind: Kind, seen: set[int]) -> bool:
+def _is_data(kind: Kind) -> bool:
     """Whether a parameter can be passed. One that holds a function, say, is compiled in."""
-    for part in kind.within():
-        if isinstance(part, Foreign) or (isinstance(part, Known) and part != NONE):
-            return False
-        for cell in (each for each in part.cells.values() if id(each.root) not in seen):
-            seen.add(id(cell.root))
-            if not _is_data(cell.kind, seen):
-                return False
-    return True
+    return not any(isinstance(it, Foreign | Known) and it != NONE for it in kind.reachable())

@@ -54,6 +54,16 @@ class Kind:
         """Itself and its parts, but not what they point to."""
         yield self
 
+    def reachable(self) -> Iterator[Kind]:
+        """Itself, its parts, and all that they point to."""
+        pending, seen = [self], set[int]()
+        while pending:
+            yield (kind := pending.pop())
+            pending += (*getattr(kind, "parts", ()), *getattr(kind, "members", ()))
+            for cell in (each for each in kind.cells.values() if id(each.root) not in seen):
+                seen.add(id(cell.root))
+                pending.append(cell.kind)
+
     def joined(self, other: Any, facts: Facts) -> Kind:
         """The narrowest kind that holds both, which are of one family."""
         for name, cell in self.cells.items():

@@ -15,6 +15,7 @@ from oddsmith.compiler.core.errors import CHANGES_SHARED, Fault, Unsupported
 from oddsmith.compiler.core.kinds import NONE, Foreign, Known, Record, Value, members_of
 from oddsmith.compiler.core.members import Method, bind, find, special
 from oddsmith.compiler.core.merging import cases, choose, is_one_of, merged, splitting
+from oddsmith.compiler.library import output
 from oddsmith.compiler.reading import primitives
 from oddsmith.compiler.values import exceptions, tuples
 from oddsmith.compiler.values.enums import Member
@@ -73,6 +74,8 @@ def _attribute(code: Emitter, name: str, owner: Value) -> Value:
         if hasattr(kind.thing, name):
             return code.constant(knowledge.read(kind.thing, name))
     elif isinstance(kind, Known | Foreign) and kind != NONE and _is_own(owner, name):
+        if knowledge.cell((output.SKIPPED, name)).is_set:
+            raise Unsupported(f"reads `.{name}`, which compiled trials do not keep up")
         return code.constant(knowledge.read(owner.constant, name))
     elif isinstance(kind, Method):
         raise Unsupported(f"uses `.{name}` of {kind}", "keep that beside it")
@@ -95,6 +98,8 @@ def by_name(
 ) -> Value:
     """Go on with an attribute's name as a constant, by trying each that the object may have."""
     if type(name.constant) is str:
+        if name.constant.startswith("$"):  # as the compiler's own fields do
+            raise Unsupported(f"names an attribute {name.constant!r}", "keep it in a dict")
         return code.constant(then(name.constant))
     classes = getattr(owner.kind, "classes", [owner.kind.python_type])
     members = {each for cls in classes for each in dir(cls)}
@@ -155,7 +160,7 @@ def _set(code: Emitter, owner: Value, name: Value, value: Value, /) -> None:
             code.facts.join(buffer, value.kind)
         kind.set(code, owner, name.constant, value.word)
     elif owner.constant is sys and name.constant in ("stdout", "stderr"):
-        pass  # as a game does to silence itself, where compiled trials print nothing anyway
+        output.redirect(code, name.constant, value)
     elif isinstance(kind, Known) and kind != NONE:
         raise Unsupported(CHANGES_SHARED)
     elif kind == NONE:
@@ -169,11 +174,16 @@ def _delete(code: Emitter, owner: Value, name: Value, /) -> None:
     by_name(code, owner, name, lambda each: special(code, owner, "__delattr__", each))
 
 
+def _check_is_plain_text(code: Emitter) -> None:
+    if code.knowledge.cell(np.str_).is_set:
+        raise Unsupported("asks whether a string is NumPy's", "use isinstance(text, str)")
+
+
 @splitting()
 def _type(code: Emitter, value: Value, /) -> Value:
     tuples.check_is_one_class(code, cls := value.kind.python_type)
-    if cls is str and code.knowledge.cell(np.str_).is_set:
-        raise Unsupported("asks for the type of a string that may be NumPy's", "use isinstance")
+    if cls is str:
+        _check_is_plain_text(code)
     if not isinstance(value.kind, Instance) and (
         cls.__module__.startswith("oddsmith.compiler") or issubclass(cls, Iterator)
     ):
@@ -215,6 +225,8 @@ def _is_instance_of(code: Emitter, wanted: Value, value: Value) -> Any:
         return each.kind.by_class(code, each, fits, lambda _, answer: code.constant(answer))
 
     members = members_of(value.kind)
+    if fits(np.str_) != fits(str) and any(each.python_type is str for each in members):
+        _check_is_plain_text(code)
     if any(map(is_iterator, members)) and any(
         it is not Iterator and isinstance(it, type) and issubclass(it, Iterator) for it in classes
     ):

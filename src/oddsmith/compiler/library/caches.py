@@ -3,18 +3,24 @@
 import functools
 import gc
 import inspect
+import numbers
 import operator
+from collections.abc import Sequence
 from typing import Any
+
+import numpy as np
 
 from oddsmith.compiler.core.emitter import Emitter, Rule
 from oddsmith.compiler.core.errors import Unsupported
-from oddsmith.compiler.core.kinds import Value
+from oddsmith.compiler.core.kinds import Value, members_of
 from oddsmith.compiler.core.llvm import I64, POINTER
 from oddsmith.compiler.library.copying import frozen
 from oddsmith.compiler.values.objects import Instance
 from oddsmith.compiler.values.tuples import Tuple
 from oddsmith.model.fingerprint import values_key
 from oddsmith.model.model import Model
+
+_MAY_BE_EQUAL = ((numbers.Number, np.bool_), tuple, str)  # values of two classes within one
 
 
 class _Answer:
@@ -36,14 +42,24 @@ class _Freshness:
 
     @property
     def value(self) -> bool:
-        cache, model = self._cache, self._model
-        calls = [_call_of(key, cache.cache_parameters()["typed"]) for key in _keys(cache)]
+        cache, model, calls = self._cache, self._model, _calls(self._cache)
         try:
             kept = [cache(*values, **named) for values, named in calls]
             fresh = [cache.__wrapped__(*values, **named) for values, named in calls]
         except Exception:
             return False
         return all(map(functools.partial(_is_alike, model), kept, fresh))
+
+    @property
+    def examples(self) -> list[tuple[Any, ...]]:
+        """The arguments of one cached call for each combination of types."""
+        rows = [(*values, *named.values()) for values, named in _calls(self._cache)]
+        return [*{_types(row): row for row in reversed(rows)}.values()]
+
+
+def _types(thing: Any) -> Any:
+    inner = dict.fromkeys(map(_types, thing)) if isinstance(thing, tuple | frozenset) else ()
+    return type(thing), *inner
 
 
 def _is_alike(model: Model, old: Any, new: Any) -> bool:
@@ -52,10 +68,11 @@ def _is_alike(model: Model, old: Any, new: Any) -> bool:
     return values_key(model, [old]) == values_key(model, [new])
 
 
-def _keys(cache: Any) -> list[Any]:
+def _calls(cache: Any) -> list[tuple[tuple[Any, ...], dict[str, Any]]]:
     """Python offers no way to list them, but the garbage collector has to see their dict."""
     dicts = [each for each in gc.get_referents(cache) if type(each) is dict]
-    return [*[each for each in dicts if each is not vars(cache)][-1]]
+    keys = [*[each for each in dicts if each is not vars(cache)][-1]]
+    return [_call_of(key, cache.cache_parameters()["typed"]) for key in keys]
 
 
 def _call_of(key: Any, is_typed: bool) -> tuple[tuple[Any, ...], dict[str, Any]]:
@@ -91,6 +108,7 @@ def cached_call(code: Emitter, cache: Value, /, *values: Value, **named: Value) 
         )
     if not all(map(str.isidentifier, named)):
         raise Unsupported("calls a cached function with * or **", "pass the arguments one by one")
+    _check_types(code, function, given, knowledge.read(freshness, "examples"))
     answers = _answers(code, (function, len(values), *named))
     key = Tuple.of(*given, *(code.call(type, each) for each in given))
     if usage.maxsize is not None and any(isinstance(it, Instance) for it in key.kind.within()):
@@ -99,6 +117,28 @@ def cached_call(code: Emitter, cache: Value, /, *values: Value, **named: Value) 
         code.guard(fits.word, "fills a cache of objects; give it maxsize=None")
     work = code.call(functools.partial, function.__wrapped__, *values, **named)
     return code.call(_remembered, answers, key, work)
+
+
+def _check_types(
+    code: Emitter, function: Any, given: Sequence[Value], cached: list[tuple[Any, ...]]
+) -> None:
+    """Python answers `f(1.0, 2)` with what `f(1, 2)` gave, in whichever trial that was."""
+    for at, value in enumerate(given):
+        cell = code.knowledge.cell((_check_types, function, at))
+        cell.widen(value.kind)
+        for row in (each for each in cached if at < len(each)):
+            cell.widen(code.knowledge.kind_of(row[at]))
+        for kind in cell.kind.reachable():
+            classes = {each.python_type for each in members_of(kind)}
+            if kind is cell.kind and function.cache_parameters()["typed"]:
+                continue
+            if kind is cell.kind and len(given) == 1:
+                classes -= {int}  # a lone int is a key of its own
+            if any(sum(issubclass(cls, it) for cls in classes) > 1 for it in _MAY_BE_EQUAL):
+                raise Unsupported(
+                    f"gives `{function.__name__}` {kind}, which its cache may take for the same",
+                    "pass one type",
+                )
 
 
 def _answers(code: Emitter, key: Any) -> Value:

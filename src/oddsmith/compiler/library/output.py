@@ -1,5 +1,6 @@
 """`print` and `sleep`, which compiled trials skip, and logs whose level is off."""
 
+import inspect
 import io
 import logging
 import operator
@@ -9,18 +10,21 @@ import sys
 import time
 from collections.abc import Iterable
 from functools import partial
-from typing import Any
+from types import FunctionType
+from typing import Any, ClassVar
 
 from oddsmith.compiler.core.emitter import Emitter, Rule
 from oddsmith.compiler.core.errors import Fault, Unsupported
 from oddsmith.compiler.core.kinds import NONE, Kind, Value, members_of
 from oddsmith.compiler.core.llvm import I64, POINTER
 from oddsmith.compiler.core.members import DOUBLE_STAR, STAR
+from oddsmith.compiler.core.merging import cases
 from oddsmith.compiler.library import advice
 from oddsmith.compiler.library.intrinsics import require
 from oddsmith.compiler.values.texts import Text
 
 STOP, HAS_PRINTED = FLAGS = range(2)  # the words that a run shares with its compiled code
+SKIPPED = "skipped"  # with an attribute's name, a flag: Python would have changed a logger's
 
 _LEVELS = {
     name: getattr(logging, name.upper())
@@ -38,6 +42,12 @@ def _print(
     kinds = (kind for each in named.values() for kind in members_of(each.kind))
     if named.keys() - {"sep", "end"} or not all(it == NONE or isinstance(it, Text) for it in kinds):
         raise Unsupported("calls `print` with unusual options", "give it only `sep` and `end`")
+    if code.knowledge.cell(Sink).is_set:
+        for name in ("stdout", "stderr"):
+            sink = code.load_word(POINTER, code.slot((Sink, name), is_cleared=True), "context")
+            with code.rarely(code.compare("ne", code.cast("ptrtoint", sink, I64), 0)):
+                is_open = code.compare("eq", code.load_word(I64, sink, "sink"), 0)
+                code.guard(is_open, "prints to a closed file")
     for each in values:
         code.call(str, each)
     if rest:
@@ -52,8 +62,23 @@ def _write_each(values: Iterable[Any]) -> None:
         str(each)
 
 
+def _pretty_print(code: Emitter, thing: Value, /) -> Value:
+    """How often `pprint` calls a `__repr__` depends on the width of the text.
+
+    One that a dataclass generated has no file, and no effects.
+    """
+    for kind in thing.kind.reachable():
+        for cls in getattr(kind, "classes", ()):
+            method = inspect.unwrap(cls.__repr__)
+            if isinstance(method, FunctionType) and method.__code__.co_filename != "<string>":
+                raise Unsupported(f"pretty-prints {kind}", "use print")
+    return code.call(print, code.call(repr, thing))
+
+
 class Sink(Kind):
-    """A file that is opened only to swallow prints. It can be closed, but not read."""
+    """A file that is opened only to swallow prints. It points to whether it is closed."""
+
+    layout: ClassVar[tuple[str, ...]] = (POINTER,)
 
     @property
     def python_type(self) -> type:
@@ -67,14 +92,31 @@ class _Unread(io.TextIOBase):
     pass
 
 
-def _open(code: Emitter, file: Value, mode: Any = "r", *_: Value, **__: Value) -> Value:
-    if (
-        type(file.constant) is not str
-        or file.constant != os.devnull
-        or code.constant(mode).constant != "w"
-    ):
+def _new_sink(code: Emitter) -> Value:
+    code.store_word(0, closed := code.allocate(1), "sink")
+    return Value.of(Sink(), closed)
+
+
+def _open(code: Emitter, file: Value, mode: Any = "r", *more: Value, **named: Value) -> Value:
+    given = [code.constant(each).constant for each in (file, mode, named.pop("encoding", "utf-8"))]
+    if more or named or {*map(type, given)} != {str} or given != [os.devnull, "w", "utf-8"]:
         raise advice.for_call(open)
-    return Value(Sink())
+    return _new_sink(code)
+
+
+def _close(code: Emitter, file: Value, /) -> None:
+    code.knowledge.cell(Sink).raise_flag()
+    code.store_word(1, file.word, "sink")
+
+
+def redirect(code: Emitter, name: str, file: Value) -> None:
+    """`sys.stdout = file`, as a game does to silence itself."""
+
+    def note(each: Value) -> None:
+        sink = each.word if isinstance(each.kind, Sink) else 0
+        code.store_word(sink, code.slot((Sink, name), is_cleared=True), "context")
+
+    cases(code, file, note)
 
 
 class _Threshold:
@@ -110,6 +152,7 @@ def _logger(code: Emitter, name: Any = None) -> logging.Logger:
 
 def _set_level(code: Emitter, logger: Value, /, level: Value) -> None:
     """Compiled trials write no logs, so any level will do that leaves the model's all off."""
+    code.knowledge.cell((SKIPPED, "level")).raise_flag()
     number = logging.getLevelName(level.constant) if type(level.constant) is str else level
     code.call(require, code.call(isinstance, number, int), "works out a log's level; name it")
     for used in (it for it in _LEVELS.values() if code.knowledge.cell((_log, it)).is_set):
@@ -120,21 +163,27 @@ def _set_level(code: Emitter, logger: Value, /, level: Value) -> None:
 def _configure(code: Emitter, /, level: Value | None = None, **options: Value) -> None:
     if options.keys() - {"datefmt", "format", "stream", "style"}:
         raise Unsupported("sets up a log's handlers", "do that once, outside the model")
+    code.knowledge.cell((SKIPPED, "handlers")).raise_flag()
+    given = {name: each.constant for name, each in options.items()}
+    try:
+        logging.Formatter(given.get("format"), given.get("datefmt"), given.get("style", "%"))
+    except (TypeError, ValueError):
+        raise Unsupported("works out a log's format", "set it outside the model") from None
     if level:
         _set_level(code, code.constant(logging.root), level)
 
 
 METHODS: dict[type, dict[str, Any]] = {
-    _Unread: {"close": Rule(lambda code, file, /: None)},
+    _Unread: {"close": Rule(_close)},
     logging.Logger: {name: Rule(partial(_log, level)) for name, level in _LEVELS.items()}
     | {"setLevel": Rule(_set_level)},
 }
 FUNCTIONS: dict[Any, Any] = {
-    io.StringIO: Rule(lambda code: Value(Sink())),
+    io.StringIO: Rule(_new_sink),
     logging.basicConfig: Rule(_configure),
     logging.getLogger: Rule(_logger),
     open: Rule(_open),
-    pprint.pprint: lambda thing, /: print(repr(thing)),
+    pprint.pprint: Rule(_pretty_print),
     print: Rule(_print),
     time.sleep: lambda seconds, /: require(0 <= seconds < 1e9, "sleeps for an impossible time"),
     **{getattr(logging, name): Rule(partial(_log_to_root, at)) for name, at in _LEVELS.items()},

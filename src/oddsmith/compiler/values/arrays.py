@@ -413,6 +413,12 @@ def _only_element(array: Any, /) -> Any:
     return array.flatten()[0]
 
 
+def _has_label(labels: Any, text: Any, /) -> bool:
+    require(isinstance(text, str), "looks for something else in an array of strings")
+    require(not text.endswith("\0"), "looks for a string that NumPy would shorten")
+    return any(each == text for each in labels)
+
+
 def rows_of(array: Any, /) -> Iterator[Any]:
     return (array[position] for position in range(len(array)))
 
@@ -437,7 +443,8 @@ METHODS: dict[type, dict[str, Any]] = {
         "__getitem__": Rule(
             lambda code, it, key, /: code.call(lists.get_item, it, _whole_key(code, key))
         ),
-        **{name: lists.METHODS[tuple][name] for name in ("__contains__", "__iter__", "__len__")},
+        "__contains__": _has_label,
+        **{name: lists.METHODS[tuple][name] for name in ("__iter__", "__len__")},
     },
 }
 FUNCTIONS: dict[Any, Any] = {
