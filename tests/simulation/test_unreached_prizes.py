@@ -176,8 +176,12 @@ def as_a_power(rng):
     return rng.die(2) - 1
 
 
+def in_one_arm_of_a_line(rng):
+    return 2 ** rng.die(30) if luck(rng) else rng.die(2) - 1
+
+
 @BOTH_WAYS
-@pytest.mark.parametrize("game", [in_a_loop, as_a_power])
+@pytest.mark.parametrize("game", [in_a_loop, as_a_power, in_one_arm_of_a_line])
 def test_only_bounds_can_settle_a_prize_that_the_code_does_not_show(game, compile):
     run = od.simulate(game, trials=1000, seed=1, compile=compile)
     assert "does not show what it is worth" in run.caveat

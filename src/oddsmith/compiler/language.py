@@ -16,6 +16,7 @@ from oddsmith.compiler.library import (
     elementwise,
     functional,
     heaps,
+    indexing,
     iteration,
     mathematics,
     namespaces,
@@ -31,6 +32,7 @@ from oddsmith.compiler.library import (
 )
 from oddsmith.compiler.values import (
     arrays,
+    classes,
     deques,
     dict_views,
     dicts,
@@ -50,9 +52,9 @@ from oddsmith.compiler.values import (
 )
 
 _MODULES: tuple[Any, ...] = (
-    *(numbers, texts, tuples, lists, dicts, sets, deques, ranges, enums, arrays, streams, objects),
+    *(numbers, texts, tuples, lists, dicts, sets, deques, ranges, enums, arrays, streams, classes),
     *(array_functions, elementwise, rearranging, set_algebra, text_operations, zipping),
-    *(dict_views, draws, exceptions, hashing, iterators, memory),
+    *(dict_views, draws, indexing, objects, exceptions, hashing, iterators, memory),
     *(arithmetic, attributes, averages, bisection, copying, functional, heaps, iteration),
     *(mathematics, namespaces, operators, output, representing, reductions, sorting),
 )

@@ -11,4 +11,5 @@ The scout has its own fixed seed, and its trials never count toward an estimate.
     envelope     pools what those show into the estimate of a tail
     prizes       reads the code for the prizes that no trial reached
     probe        plays `trials` from tapes, compiled or else by `interpreted` and `tracing`
+    branches     what interpreted trials reached within a line
 """

@@ -17,6 +17,7 @@ from oddsmith.model.inventory import Inventory
 from oddsmith.model.places import Place
 from oddsmith.model.strictness import strictly
 from oddsmith.random.streams import GOLDEN
+from oddsmith.scouting.branches import Branches
 from oddsmith.scouting.interpreted import Tags, TapeSource
 from oddsmith.scouting.prizes.coverage import Coverage
 from oddsmith.scouting.tracing import MOST_DRAWS, MOST_STEPS, Tracer
@@ -62,7 +63,8 @@ class Probe:
         centres: Sequence[float] = (),
     ) -> None:
         self._centres = np.array(centres, float)[:, None]
-        self._interpreter, self.tracer = interpreter, Tracer(interpreter)
+        self._interpreter, self._branches = interpreter, Branches()
+        self.tracer = Tracer(interpreter, self._branches)
         scheme = interpreter.scheme
         self._choices = Taped(Weighing(scheme) if scheme and scheme.extras else None)
         self._player = None
@@ -121,7 +123,7 @@ class Probe:
     @property
     def reach(self) -> int:
         """Grows whenever a trial gets to new code."""
-        return int(self._reached.sum()) + len(self.tracer.lines)
+        return int(self._reached.sum()) + len(self.tracer.lines) + len(self._branches.blocks)
 
     def chances(self, trials: Trials, row: int) -> Floats:
         """How often a run plays these trials, which for a weighted row is as its scheme has it."""
@@ -212,7 +214,13 @@ class Probe:
     def coverage(self) -> Coverage:
         blocks = {block for block, number in self._choices.blocks.items() if self._reached[number]}
         used = {number for number, slot in self._watched.items() if self._unused[slot] == -1}
-        return Coverage(blocks, self.tracer.lines, set(self._watched), used)
+        return Coverage(
+            blocks | self._branches.blocks,
+            self.tracer.lines,
+            self._branches.stepped,
+            set(self._watched),
+            used,
+        )
 
 
 def _watch(table: Integers, numbers: Collection[float]) -> dict[float, int]:

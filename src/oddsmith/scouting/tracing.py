@@ -2,7 +2,7 @@
 
 import sys
 from types import FrameType
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from oddsmith.model.interpreter import Interpreter
 from oddsmith.model.outputs import BadResult
@@ -11,13 +11,17 @@ from oddsmith.model.rng import Rng, TooManyDraws
 from oddsmith.model.scheme import SCOUTING, Applied, SchemedSource
 from oddsmith.model.source import Source
 
+if TYPE_CHECKING:
+    from oddsmith.scouting.branches import Branches
+
 MOST_DRAWS, MOST_STEPS = 50_000, 1_000_000  # in a trial; a step is a line, or a compiled block
 
 
 class Tracer:
     """Use it under `strictly`. As each trial's `Trial`, it gives all streams one source."""
 
-    def __init__(self, interpreter: Interpreter) -> None:
+    def __init__(self, interpreter: Interpreter, branches: "Branches | None" = None) -> None:
+        self.branches = branches
         self._interpreter, self._model = interpreter, interpreter.model
         self.steps = self.draws = self.draws_left = 0
         self.lines: set[tuple[str, int]] = set()  # that were reached
@@ -70,6 +74,10 @@ class Tracer:
 
     def _step(self, frame: FrameType, event: str, _: object) -> Any:
         """Also ends a loop that never draws."""
+        if self.branches:
+            self.branches.see(frame, event)
+        if event == "opcode":
+            return self._step
         if event == "return":
             self.line = self._callers.pop()
         else:

@@ -26,6 +26,7 @@ class Step:
     line: int
     handler: Handler | None
     kept: int  # the depth of the innermost handler, even if that one is left out
+    offset: int  # of the instruction that it comes from
     target: int | None = None  # of a jump
 
 
@@ -52,15 +53,15 @@ def steps(code: CodeType) -> list[Step]:
         if instruction.opname == "EXTENDED_ARG":
             continue
         line = (instruction.positions and instruction.positions.lineno) or line
-        inner = innermost.get(instruction.offset)
+        inner = innermost.get(offset := instruction.offset)
         handler, kept = (real[inner], inner.depth) if inner else (None, 0)
         for name, argument in context.advance():
             if name == "LABEL":
                 positions[argument] = len(found)
             elif name in _JUMPS:
-                found.append(Step(name, argument[1], line, handler, kept, argument[0]))
+                found.append(Step(name, argument[1], line, handler, kept, offset, argument[0]))
             else:
-                found.append(Step(name, argument, line, handler, kept))
+                found.append(Step(name, argument, line, handler, kept, offset))
     for step in found:
         if step.target is not None:
             step.target = positions[step.target]

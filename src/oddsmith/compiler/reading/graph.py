@@ -15,6 +15,7 @@ class Draft:
     statements: list[ir.Statement]
     handler: int | None
     position: int
+    offsets: frozenset[int] = frozenset()
 
 
 def downward(
@@ -61,6 +62,7 @@ def finished(drafts: dict[int, Draft], absorbed: set[str]) -> tuple[ir.Block, ..
         ir.Block(
             (*draft.statements[:-1], _relabelled(draft.statements[-1], labels.__getitem__)),
             None if draft.handler is None else labels[draft.handler],
+            draft.offsets,
         )
         for draft in map(drafts.__getitem__, order)
     )
@@ -106,6 +108,7 @@ def _join_straight_runs(drafts: dict[int, Draft]) -> None:
                 break
             if isinstance(after.statements[0], ir.Next):
                 break
+            draft.offsets |= after.offsets
             draft.statements[-1:] = drafts.pop(last.label).statements
 
 

@@ -153,6 +153,7 @@ class Block:
 
     statements: tuple[Statement, ...]
     handler: int | None = None  # where an exception from any of them leads
+    offsets: frozenset[int] = frozenset()  # of the instructions that run only in this block
 
 
 @dataclass(frozen=True, eq=False)

@@ -102,6 +102,8 @@ class _Reader:
             kept = stack.slots[: handler.depth] + [None] * handler.pushes_position
             self.handlers.setdefault(handler.start, kept)
         draft = self.drafts[start] = Draft(stack.statements, handler and handler.start, start)
+        shared = {each.offset for each in self.steps[start - 1 : start]}  # with the run before
+        draft.offsets = frozenset(each.offset for each in self.steps[start:end]) - shared
         for at in range(start, end - (last.name in _TERMINATORS)):
             stack.follow(self.steps[at], at)
         stack.line = last.line

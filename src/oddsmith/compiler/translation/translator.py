@@ -17,7 +17,7 @@ from oddsmith.compiler.translation import frames
 from oddsmith.compiler.translation.binding import bound
 from oddsmith.compiler.translation.inference import Function, Inference, result_type
 from oddsmith.compiler.translation.loops import Loop
-from oddsmith.compiler.values import iterators, objects
+from oddsmith.compiler.values import classes, iterators
 from oddsmith.compiler.values.functions import Body, Closure, body_of
 from oddsmith.model.bytecode import MISSING
 from oddsmith.model.places import Place
@@ -111,7 +111,7 @@ class Translator(Emitter):
         if isinstance(callee, partial):
             return self.call(callee.func, *callee.args, *values, **callee.keywords | named)
         if isinstance(callee, type):
-            return objects.construct(self, callee, values, named)
+            return classes.construct(self, callee, values, named)
         if compiled := self._equivalent(callee):
             return self.call(compiled, *values, **named)
         if not isinstance(self.knowledge.kind_of(callee), Known):

@@ -9,15 +9,14 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 
 from oddsmith.compiler.core.emitter import Emitter, Rule
-from oddsmith.compiler.core.errors import CHANGES_SHARED, Fault, Unsupported
+from oddsmith.compiler.core.errors import Fault, Unsupported
 from oddsmith.compiler.core.image import Datum, Image
 from oddsmith.compiler.core.kinds import NOTHING, Kind, Record, Value, members_of
 from oddsmith.compiler.core.knowledge import Knowledge
 from oddsmith.compiler.core.llvm import Word
-from oddsmith.compiler.core.members import plain
 from oddsmith.compiler.core.merging import cases, splitting
 from oddsmith.compiler.library.intrinsics import require
-from oddsmith.compiler.values import exceptions, lists, ranges, tuples
+from oddsmith.compiler.values import exceptions, tuples
 from oddsmith.compiler.values.memory import Buffer
 from oddsmith.compiler.values.numbers import (
     BOOL,
@@ -32,11 +31,11 @@ from oddsmith.compiler.values.numbers import (
     number_kind,
     to_int,
 )
-from oddsmith.compiler.values.ranges import Range, Slice
-from oddsmith.compiler.values.sequences import Seq, in_range
+from oddsmith.compiler.values.ranges import Range
+from oddsmith.compiler.values.sequences import Seq
 from oddsmith.compiler.values.tuples import Tuple
 
-_DATA = Buffer(None, "array")
+DATA = Buffer(None, "array")
 BY_COLUMNS = "by columns"  # a flag: NumPy may lay a table out by columns, where this never does
 
 
@@ -52,7 +51,7 @@ class Array(Record):
 
     @classmethod
     def having(cls, item: Number, ndim: int) -> "Array":
-        return cls((_DATA, BOOL, *[INT] * (2 * ndim)), Form(item, ndim))
+        return cls((DATA, BOOL, *[INT] * (2 * ndim)), Form(item, ndim))
 
     def holds(self, thing: Any) -> bool:
         return type(thing) is np.ndarray and _kind_for(thing) == self
@@ -151,134 +150,24 @@ def as_row(code: Emitter, array: Value, /) -> Value:
     return Value(Array.having(array.form.item, 1), words)
 
 
-def _keys(key: Value) -> Sequence[Value]:
-    return key.parts if isinstance(key.kind, Tuple) else [key]
-
-
-def _whole_key(code: Emitter, key: Value) -> Value:
-    def whole(each: Value) -> Value:
-        if not isinstance(kind := plain(code, each).kind, Number) or kind.rank == Rank.BOOL:
-            raise Unsupported(f"indexes an array with {each.kind}", "pick its elements in a loop")
-        return Value.of(INT, index(code, each))
-
-    return cases(code, key, whole)
-
-
-def _position(code: Emitter, array: Value, axis: int, key: Value) -> Word:
-    if not isinstance(array.kind, Array) or axis >= array.form.ndim:
-        raise Fault("gives an array too many indices")
-    return in_range(code, _whole_key(code, key).word, shape_of(array)[axis].word)
-
-
-def _row(code: Emitter, array: Value, axis: int, position: Word) -> Value:
-    """An array without one of its axes: a view, or a number."""
-    (item, ndim), (data, is_writable, *rest) = array.form, array.words
-    shape, strides = rest[:ndim], rest[ndim:]
-    data = code.offset(data, code.op("mul nsw", position, strides.pop(axis)))
-    del shape[axis]
-    if not shape:
-        return code.load(item, data, _DATA.region)
-    return Value(Array.having(item, len(shape)), (data, is_writable, *shape, *strides))
-
-
-@splitting(2)
-def _take(code: Emitter, array: Value, key: Value, /) -> Value:
-    """An element, a view, or a copy of the rows that a mask or a list picks."""
-    if _picks_many(key):
-        return code.call(_gather, array, code.call(new_array, key))
-    axis = 0
-    for each in _keys(key):
-        if type(each.kind) is Slice and isinstance(array.kind, Array) and axis < array.form.ndim:
-            start, _, step, size = ranges.positions(code, each, shape_of(array)[axis]).words
-            words, stride = list(array.words), 2 + array.form.ndim + axis
-            words[0] = code.offset(words[0], code.op("mul", start, words[stride]))
-            words[2 + axis], words[stride] = size, code.op("mul", step, words[stride])
-            array, axis = Value(array.kind, tuple(words)), axis + 1
-        else:
-            array = _row(code, array, axis, _position(code, array, axis, each))
-    return array
-
-
-@splitting(3)
-def _assign(code: Emitter, array: Value, key: Value, value: Value, /) -> None:
-    if _picks_many(key):
-        code.call(_scatter, array, code.call(new_array, key), value)
-        return
-    keys = _keys(key)
-    if len(keys) < array.form.ndim or any(type(each.kind) is Slice for each in keys):
-        is_many = not isinstance(plain(code, value).kind, Number)
-        value = code.call(new_array, value) if is_many else value  # a copy, as they may overlap
-        code.call(_spread if is_many else _fill, code.call(_take, array, key), value)
-        return
-    row = code.call(_take, array, Tuple.of(*keys[:-1]))
-    position, (data, is_writable, _, stride) = _position(code, row, 0, keys[-1]), row.words
-    code.guard(is_writable, CHANGES_SHARED)
-    address = code.offset(data, code.op("mul nsw", position, stride))
-    code.store(cast(row.form.item, code, value), address, _DATA.region)
-
-
-def _picks_many(key: Value) -> bool:
-    return isinstance(key.kind, Array) or key.kind.python_type is list
-
-
-@splitting(2)
-def _picked(code: Emitter, array: Value, key: Value, /) -> Value:
-    """The positions of those rows."""
-    if (item := key.form.item).rank == Rank.FLOAT:
-        raise Fault("indexes an array with floats")
-    return code.call(_masked if item.rank == Rank.BOOL else _listed, code.call(len, array), key)
-
-
-def _masked(size: int, mask: Any) -> list[int]:
-    require(len(mask) == size, "indexes an array with a mask of another length")
-    return [position for position in range(size) if mask[position]]
-
-
-def _listed(size: int, positions: Any) -> list[int]:
-    return [range(size)[each] for each in positions]
-
-
 @splitting()
-def _with_rows(code: Emitter, array: Value, count: Value, /) -> Value:
+def with_rows(code: Emitter, array: Value, count: Value, /) -> Value:
     """An unfilled array like this one, but for the number of its rows."""
     return unfilled(code, Tuple.of(count, *shape_of(array)[1:]), array.form.item)
 
 
 def like(array: Any, rows: list[Any]) -> Any:
     """An array of the same type as this one, with other rows."""
-    result = _with_rows(array, len(rows))
+    result = with_rows(array, len(rows))
     for position, each in enumerate(rows):
         result[position] = each
     return result
-
-
-def _gather(array: Any, key: Any) -> Any:
-    if key.ndim > 1:
-        return _flat(array, key)[key.flatten()]
-    return like(array, [array[position] for position in _picked(array, key)])
-
-
-def _flat(array: Any, mask: Any) -> Any:
-    is_mask = item_type(mask) is np.bool_
-    require(is_mask and mask.shape == array.shape, "indexes an array with a table; write a loop")
-    return as_row(array)
 
 
 @splitting()
 def item_type(code: Emitter, array: Value, /) -> type:
     cls: type = array.form.item.python_type
     return cls
-
-
-def _scatter(array: Any, key: Any, values: Any) -> None:
-    if key.ndim > 1:
-        _flat(array, key)[key.flatten()] = values
-        return
-    positions = _picked(array, key)
-    rows = _with_rows(array, len(positions))
-    rows[:] = values
-    for row, position in enumerate(positions):
-        array[position] = rows[row]
 
 
 def cast(item: Number, code: Emitter, value: Value, /) -> Value:
@@ -297,16 +186,10 @@ def _as_item(code: Emitter, array: Value, value: Value, /) -> Value:
     )
 
 
-def _fill(array: Any, value: Any, /) -> None:
+def fill(array: Any, value: Any, /) -> None:
     item = _as_item(array, value)  # which may fail even if the array is empty
     for position in range(len(array)):
         array[position] = item
-
-
-def _spread(array: Any, values: Any) -> None:
-    require(array.shape == values.shape, "broadcasts an array; write a loop")
-    for position, value in enumerate(values):
-        array[position] = value
 
 
 def item_of(dtype: Any) -> Number:
@@ -349,7 +232,7 @@ def unfilled(code: Emitter, shape: Value, item: Number) -> Value:
 def _full(code: Emitter, shape: Value, fill_value: Any, dtype: Any = None) -> Value:
     value = code.constant(fill_value)
     array = unfilled(code, shape, _natural(value.kind) if dtype is None else item_of(dtype))
-    code.call(_fill, array, value)
+    code.call(fill, array, value)
     return array
 
 
@@ -413,12 +296,6 @@ def _only_element(array: Any, /) -> Any:
     return array.flatten()[0]
 
 
-def _has_label(labels: Any, text: Any, /) -> bool:
-    require(isinstance(text, str), "looks for something else in an array of strings")
-    require(not text.endswith("\0"), "looks for a string that NumPy would shorten")
-    return any(each == text for each in labels)
-
-
 def rows_of(array: Any, /) -> Iterator[Any]:
     return (array[position] for position in range(len(array)))
 
@@ -427,24 +304,14 @@ METHODS: dict[type, dict[str, Any]] = {
     np.ndarray: {
         "__bool__": lambda array, /: bool(_only_element(array)),
         "__contains__": lambda array, value, /: bool((array == value).any()),
-        "__getitem__": _take,
         "__iter__": rows_of,
         "__len__": Rule(lambda code, array, /: array.parts[2]),
-        "__setitem__": _assign,
         "fill": Rule(
             lambda code, array, value, /: code.call(
-                _fill, array, cases(code, value, partial(cast, array.form.item, code))
+                fill, array, cases(code, value, partial(cast, array.form.item, code))
             )
         ),
         "item": lambda array, /: _only_element(array).item(),
-    },
-    Labels: {
-        **dict.fromkeys(vars(np.ndarray)),
-        "__getitem__": Rule(
-            lambda code, it, key, /: code.call(lists.get_item, it, _whole_key(code, key))
-        ),
-        "__contains__": _has_label,
-        **{name: lists.METHODS[tuple][name] for name in ("__iter__", "__len__")},
     },
 }
 FUNCTIONS: dict[Any, Any] = {

@@ -11,9 +11,8 @@ import struct
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
-from enum import EnumMeta
 from functools import partial
-from types import FunctionType, MemberDescriptorType, SimpleNamespace
+from types import MemberDescriptorType, SimpleNamespace
 from typing import Any, ClassVar
 
 from oddsmith.compiler.core.emitter import Emitter, Rule
@@ -24,9 +23,8 @@ from oddsmith.compiler.core.kinds import NOTHING, Kind, Value
 from oddsmith.compiler.core.knowledge import Knowledge, number
 from oddsmith.compiler.core.llvm import I64, LIKELY, POINTER, Word
 from oddsmith.compiler.core.members import Builtin, bind, find
-from oddsmith.compiler.core.merging import cases, choose, merged, splitting
-from oddsmith.compiler.library import advice
-from oddsmith.compiler.values import enums, exceptions, tuples
+from oddsmith.compiler.core.merging import choose, merged
+from oddsmith.compiler.values import exceptions
 from oddsmith.compiler.values.numbers import INT
 from oddsmith.model.bytecode import MISSING
 from oddsmith.model.inventory import slot_values
@@ -34,9 +32,7 @@ from oddsmith.model.inventory import slot_values
 _CLASS, _BYTE = "i16", "i8"
 _FROZEN, _FIRST_FLAG = 2, 3  # bytes of the header
 _BASE, _HASH = "$base", "$hash"  # fields: the list or dict that it extends, and a constant's hash
-_CONTAINERS = (list, dict)
-_DESCRIPTORS = (property, functools.cached_property, classmethod, staticmethod)
-_HOOKS = ("__getattribute__", "__del__", "__missing__")
+CONTAINERS = (list, dict)
 
 
 class Layout:
@@ -140,6 +136,15 @@ class Instance(Kind):
     def freeze(self, image: Image, thing: Any) -> Sequence[Datum]:
         return (image.shared(thing, partial(self.fields.freeze, image, thing)),)
 
+    def blank(self, code: Emitter, cls: type) -> Value:
+        """A new object with no attributes."""
+        instance = Value.of(self, code.allocate(self.fields.size))
+        code.clear_bytes(instance.word, self.fields.header_bytes)
+        code.store_word(Word(_CLASS, str(self.fields.number(cls))), instance.word, "class")
+        for container in (each for each in CONTAINERS if issubclass(cls, each)):
+            self.set(code, instance, _BASE, code.call(container))
+        return instance
+
     def by_class(
         self,
         code: Emitter,
@@ -179,7 +184,7 @@ class Instance(Kind):
         return self.by_class(code, value, lambda cls: find(code, cls, name), resolve)
 
     def plain(self, code: Emitter, value: Value) -> Value:
-        if not issubclass(self.root, _CONTAINERS):
+        if not issubclass(self.root, CONTAINERS):
             return value
         return code.load(
             self.fields.cell(_BASE).kind, self.fields.address(code, value, _BASE), _BASE
@@ -279,118 +284,11 @@ def check_changeable(code: Emitter, instance: Value) -> None:
     code.guard(code.negate(is_frozen(code, instance)), CHANGES_SHARED)
 
 
-def _is_odd(name: str, member: Any) -> bool:
-    """Whether Python reaches an attribute through this member in a way that is not followed."""
-    cls, hooks = type(member), ("__get__", "__set__")
-    for base in (each for each in _DESCRIPTORS if isinstance(member, each)):
-        if any(getattr(cls, hook, None) is not getattr(base, hook, None) for hook in hooks):
-            return True
-    if name == "__dict__":
-        return not inspect.isgetsetdescriptor(member)
-    return hasattr(cls, "__delete__") and not hasattr(cls, "__set__")
-
-
-def _objection(knowledge: Knowledge, cls: type) -> str | None:
-    """Why objects of a class do not compile. It completes "the class ..."."""
-    own = [base for base in cls.__mro__ if knowledge.model.owns(base)]
-    for name in (hook for hook in _HOOKS if any(hook in vars(base) for base in own)):
-        return f"defines `{name}`"
-    for name in (name for base in own for name, it in vars(base).items() if _is_odd(name, it)):
-        return f"has an unusual descriptor for `{name}`"
-    if type(cls).__call__ is not type.__call__:
-        return "has a metaclass that makes its objects"
-    for base in (each for each in cls.__mro__[:-1] if each not in own):
-        is_plain = base.__module__ in ("abc", "typing", "collections.abc", "_collections_abc")
-        if not (is_plain or base in (*_CONTAINERS, SimpleNamespace) or base in exceptions.METHODS):
-            return f"extends `{base.__name__}`"
-        if base in _CONTAINERS:  # Python's own code would pass over these methods in places
-            replaced = {name for each in own for name in vars(each) if name in vars(base)}
-            for name in replaced - {"__init__", "__repr__", "__doc__"}:
-                if name.startswith("__"):
-                    return f"replaces `{name}` of `{base.__name__}`"
-    return None
-
-
-def _kind_for(knowledge: Knowledge, cls: type) -> Instance:
-    def derive() -> Instance:
-        container = next((each for each in _CONTAINERS if issubclass(cls, each)), object)
-        own = [it for it in cls.__mro__ if knowledge.model.owns(it) and issubclass(it, container)]
-        root = own[-1] if own else cls
-        return Instance(
-            knowledge.once((Layout, root), lambda: Layout(knowledge)), frozenset([cls]), root
-        )
-
-    kind: Instance = knowledge.once((Instance, cls), derive)
-    return kind
-
-
 def _attributes(thing: Any, with_base: bool = True) -> dict[str, Any]:
     held = dict(getattr(thing, "__dict__", ()))
     held |= slot_values(thing)
-    container = next((each for each in _CONTAINERS if with_base and isinstance(thing, each)), None)
+    container = next((each for each in CONTAINERS if with_base and isinstance(thing, each)), None)
     return held | {_BASE: container(thing)} if container else held
-
-
-def classify(knowledge: Knowledge, thing: Any) -> Kind | None:
-    cls = type(thing)
-    if not knowledge.once((classify, cls), lambda: _is_compiled(knowledge, cls)):
-        return None
-    (kind := _kind_for(knowledge, cls)).take_in(knowledge, [thing])
-    return kind
-
-
-def _is_compiled(knowledge: Knowledge, cls: type) -> bool:
-    return (cls is SimpleNamespace or knowledge.model.owns(cls)) and not _objection(knowledge, cls)
-
-
-def construct(code: Emitter, cls: type, values: list[Value], named: dict[str, Value]) -> Value:
-    """A call of any class that has no rule of its own."""
-    knowledge = code.knowledge
-    if isinstance(cls, EnumMeta) and len(values) == 1 and not named:
-        return enums.by_value(code, cls, *values)
-    if issubclass(cls, tuple) and tuples.is_named_tuple(cls):
-        return tuples.construct(code, cls, values, named)
-    if cls is not SimpleNamespace and not knowledge.model.owns(cls):
-        if issubclass(cls, BaseException):
-            return Value(exceptions.Error(cls))
-        raise advice.for_call(cls)
-    if objection := _objection(knowledge, cls):
-        raise Unsupported(f"makes a {cls.__name__}, whose class {objection}", "use a plain class")
-    is_own_maker = isinstance(cls.__new__, FunctionType)
-    instance = code.call(cls.__new__, cls, *values, **named) if is_own_maker else _blank(code, cls)
-
-    def initialise(each: Value, method: Any) -> Value:
-        is_objects = isinstance(method, Builtin) and method.owner is object
-        if method is not None and not (is_own_maker and is_objects):
-            result = code.call(bind(code, each, method), *values, **named)
-            if result.constant is not None and not code.is_surveying:
-                raise Fault("returns something from `__init__`")
-        return each
-
-    def method_of(made: type) -> Any:
-        return find(code, made, "__init__") if issubclass(made, cls) else None
-
-    return cases(code, instance, lambda it: it.kind.by_class(code, it, method_of, initialise))
-
-
-def _new(code: Emitter, cls: Value, /) -> Value:
-    if not isinstance(cls.constant, type) or not _is_compiled(code.knowledge, cls.constant):
-        raise Unsupported(f"calls `__new__` for {cls.kind}", "use a plain class")
-    if issubclass(cls.constant, (*_CONTAINERS, SimpleNamespace, BaseException)):
-        raise Fault(f"calls `object.__new__` for a {cls.constant.__name__}")
-    return _blank(code, cls.constant)
-
-
-def _blank(code: Emitter, cls: type) -> Value:
-    if inspect.isabstract(cls):
-        raise Fault(f"makes a {cls.__name__}, whose class is abstract")
-    kind = _kind_for(code.knowledge, cls)
-    instance = Value.of(kind, code.allocate(kind.fields.size))
-    code.clear_bytes(instance.word, kind.fields.header_bytes)
-    code.store_word(Word(_CLASS, str(kind.fields.number(cls))), instance.word, "class")
-    for container in (each for each in _CONTAINERS if issubclass(cls, each)):
-        kind.set(code, instance, _BASE, code.call(container))
-    return instance
 
 
 def _check_name(name: Value) -> None:
@@ -466,4 +364,3 @@ METHODS: dict[type, dict[str, Any]] = {
     SimpleNamespace: _SETTING | {"__init__": Rule(_fill_namespace)},
     BaseException: _SETTING,
 }
-FUNCTIONS: dict[Any, Any] = {object.__new__: splitting()(_new)}

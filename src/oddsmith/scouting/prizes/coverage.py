@@ -27,10 +27,13 @@ class Survey:
 
 @dataclass
 class Coverage:
-    """Compiled trials report blocks and numbers. Python's tracing reports only lines."""
+    """Compiled trials report blocks and numbers. Python's tracing reports lines, and the blocks
+    within those that it `stepped` through.
+    """
 
     blocks: set[tuple[CodeType, int]] = field(default_factory=set)
     lines: set[tuple[str, int]] = field(default_factory=set)
+    stepped: set[tuple[str, int]] = field(default_factory=set)
     watched: set[float] = field(default_factory=set)  # numbers whose use would have been noticed
     used: set[float] = field(default_factory=set)  # in arithmetic, or as a result
 
@@ -40,7 +43,10 @@ class Coverage:
             return Doubt.REACHED
         if (code.co_filename, line) not in self.lines:
             return Doubt.UNREACHED
-        return Doubt.REACHED if _first_blocks(routine)[line] == label else Doubt.UNSURE
+        if first_blocks(routine)[line] == label:
+            return Doubt.REACHED
+        is_known = (code.co_filename, line) in self.stepped and routine.blocks[label].offsets
+        return Doubt.UNREACHED if is_known else Doubt.UNSURE
 
     def is_in_unreached_loop(self, routine: ir.Routine, label: int) -> bool:
         return any(
@@ -60,7 +66,7 @@ class Coverage:
 
 
 @lru_cache(maxsize=256)
-def _first_blocks(routine: ir.Routine) -> dict[int, int]:
+def first_blocks(routine: ir.Routine) -> dict[int, int]:
     """The block in which each line starts."""
     numbered = reversed([*enumerate(routine.blocks)])
     return {each.line: label for label, block in numbered for each in block.statements}
