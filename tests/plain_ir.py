@@ -4,9 +4,9 @@ import builtins
 import inspect
 from types import CellType, FunctionType
 
-from oddsmith.compiler.reading import ir
-from oddsmith.compiler.reading.liveness import live_variables
-from oddsmith.compiler.reading.reader import read
+from oddsmith.model.reading import ir
+from oddsmith.model.reading.liveness import live_variables
+from oddsmith.model.reading.reader import read
 
 _END = object()
 

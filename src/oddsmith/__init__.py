@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from oddsmith import check
     from oddsmith.comparison.comparing import compare
     from oddsmith.comparison.results import Comparison
-    from oddsmith.model.rng import Rng
+    from oddsmith.model.drawing.rng import Rng
     from oddsmith.sampling.discrete import Discrete
     from oddsmith.sampling.dynamic import DynamicDiscrete
     from oddsmith.saving.files import load
@@ -72,7 +72,7 @@ _HOMES = {
     "Exact": "solver.results",
     "Interrupted": "simulation.results",
     "Replay": "simulation.trials",
-    "Rng": "model.rng",
+    "Rng": "model.drawing.rng",
     "Run": "simulation.results",
     "Tuning": "tuning.models",
     "compare": "comparison.comparing",

@@ -11,11 +11,11 @@ from types import CodeType
 import pytest
 from plain_ir import interpreted
 
-from oddsmith.compiler.reading import ir, primitives
-from oddsmith.compiler.reading.instructions import UNKNOWN
-from oddsmith.compiler.reading.liveness import live_variables
-from oddsmith.compiler.reading.reader import read
 from oddsmith.compiler.translation.flow import flow
+from oddsmith.model.reading import ir, primitives
+from oddsmith.model.reading.instructions import UNKNOWN
+from oddsmith.model.reading.liveness import live_variables
+from oddsmith.model.reading.reader import read
 
 PRELUDE = """
 from dataclasses import dataclass

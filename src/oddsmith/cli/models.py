@@ -7,6 +7,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from oddsmith.cli.top_level import USE_A_GUARD, OwnLoop, watching_top_level
 from oddsmith.errors import InputError, suggestion
 from oddsmith.model.bytecode import references
 from oddsmith.model.places import Place, last_place
@@ -20,7 +21,7 @@ def load_model(target: str) -> Callable[..., Any]:
     file, colon, name = target.rpartition(":")
     if not colon or not name.isidentifier():
         file, name = target, ""
-    module = _run_file(Path(file))
+    module = _run_file(Path(file), name)
     if not name:
         return _only_model(module, file)
     if not callable(vars(module).get(name)):
@@ -30,7 +31,7 @@ def load_model(target: str) -> Callable[..., Any]:
     return vars(module)[name]  # type: ignore[no-any-return]
 
 
-def _run_file(path: Path) -> ModuleType:
+def _run_file(path: Path, model: str) -> ModuleType:
     """Run a file as `python FILE.py` would, but not as __main__, and never from a stale .pyc."""
     try:
         source = path.read_bytes()
@@ -43,7 +44,10 @@ def _run_file(path: Path) -> ModuleType:
     module.__file__ = file
     sys.path.insert(0, str(path.absolute().parent))
     try:
-        exec(compile(source, file, "exec", dont_inherit=True), vars(module))
+        with watching_top_level(file, model):
+            exec(compile(source, file, "exec", dont_inherit=True), vars(module))
+    except OwnLoop as loop:
+        raise InputError(str(loop)) from None
     except (Exception, SystemExit) as error:
         if b"\0" in source:
             raise InputError(
@@ -56,14 +60,17 @@ def _run_file(path: Path) -> ModuleType:
             else last_place(error.__traceback__, file)
         )
         what = error.msg if isinstance(error, SyntaxError) else str(error)
+        advice = f"\n{USE_A_GUARD}" * isinstance(error, SystemExit | EOFError)
         raise InputError(
-            f"{path} could not be loaded. {type(error).__name__} at {place}: {what}"
+            f"{path} could not be loaded. {type(error).__name__} at {place}: {what}{advice}"
         ) from None
     return module
 
 
 def _candidates(module: ModuleType) -> dict[str, Any]:
-    """The file's own public functions, those that take an `rng` if there are any."""
+    """The file's own public functions, those that take an `rng` if there are any, and else those
+    that return something.
+    """
     functions = {
         name: inspect.unwrap(value)
         for name, value in vars(module).items()
@@ -75,7 +82,16 @@ def _candidates(module: ModuleType) -> dict[str, Any]:
     drawing = {
         name: each for name, each in functions.items() if each.__code__.co_varnames[:1] == ("rng",)
     }
-    return drawing or functions
+    return drawing or {name: it for name, it in functions.items() if _returns(it)} or functions
+
+
+def _returns(function: Any) -> bool:
+    from oddsmith.model.reading import ir  # which other commands need not load
+    from oddsmith.model.reading.reader import read
+
+    statements = [each for block in read(function.__code__).blocks for each in block.statements]
+    nothing = {it.target for it in statements if isinstance(it, ir.Const) and it.value is None}
+    return any(isinstance(it, ir.Return) and it.value not in nothing for it in statements)
 
 
 def _only_model(module: ModuleType, file: str) -> Callable[..., Any]:
@@ -93,7 +109,9 @@ def _only_model(module: ModuleType, file: str) -> Callable[..., Any]:
     if len(names) == 1:
         return vars(module)[names[0]]  # type: ignore[no-any-return]
     if not candidates:
-        raise InputError(f"{file} has no model. Write one as `def game(rng): ...`.")
+        raise InputError(
+            f"{file} has no model. Write a function that plays one trial and returns a number."
+        )
     listed = names or list(candidates)
     raise InputError(
         f"{file} has several models: {', '.join(listed)}. Name one, as in {file}:{listed[0]}."

@@ -11,10 +11,10 @@ from llvmlite import ir
 from oddsmith.compiler.core.emitter import CONTEXT, SPARE_BIT, Emitter, Rule, region_node
 from oddsmith.compiler.core.kinds import Value
 from oddsmith.compiler.core.llvm import I64, POINTER, UNLIKELY, Operand, Word, literal
-from oddsmith.compiler.reading.ir import Routine, Statement
 from oddsmith.compiler.values.numbers import BOOL, FLOAT, INT, WORD, as_float, index
 from oddsmith.compiler.values.streams import DRAWS_LEFT, Stream, seen_as, state_of
 from oddsmith.model.places import Place
+from oddsmith.model.reading.ir import Routine, Statement
 from oddsmith.model.scheme import NOWHERE, SCOUTING, Scheme
 from oddsmith.random import native
 from oddsmith.random.streams import GOLDEN, MAIN

@@ -15,6 +15,7 @@ from oddsmith.compiler.library import (
     copying,
     elementwise,
     functional,
+    generators,
     heaps,
     indexing,
     iteration,
@@ -27,6 +28,7 @@ from oddsmith.compiler.library import (
     representing,
     set_algebra,
     sorting,
+    tables,
     text_operations,
     zipping,
 )
@@ -54,6 +56,7 @@ from oddsmith.compiler.values import (
 _MODULES: tuple[Any, ...] = (
     *(numbers, texts, tuples, lists, dicts, sets, deques, ranges, enums, arrays, streams, classes),
     *(array_functions, elementwise, rearranging, set_algebra, text_operations, zipping),
+    *(generators, tables),
     *(dict_views, draws, indexing, objects, exceptions, hashing, iterators, memory),
     *(arithmetic, attributes, averages, bisection, copying, functional, heaps, iteration),
     *(mathematics, namespaces, operators, output, representing, reductions, sorting),

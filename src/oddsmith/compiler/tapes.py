@@ -21,13 +21,13 @@ from oddsmith.compiler.core.knowledge import number
 from oddsmith.compiler.core.llvm import F64, I64, POINTER, UNLIKELY, Operand, Word, literal
 from oddsmith.compiler.core.merging import cases
 from oddsmith.compiler.draws import SIGNED_GOLDEN, Choices, Weighing
-from oddsmith.compiler.reading import ir
 from oddsmith.compiler.values import numbers
 from oddsmith.compiler.values.functions import Closure
 from oddsmith.compiler.values.numbers import INT, index
 from oddsmith.compiler.values.streams import Stream
 from oddsmith.compiler.values.tuples import Tuple
 from oddsmith.model.places import Place
+from oddsmith.model.reading import ir
 from oddsmith.random.variates import UNITS
 from oddsmith.sampling.ladder import Ladder, outcome_at
 

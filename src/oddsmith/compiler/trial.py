@@ -11,13 +11,13 @@ from oddsmith.compiler.core.knowledge import Knowledge
 from oddsmith.compiler.core.llvm import BIT, F64, I64, LIKELY, POINTER, Word, literal
 from oddsmith.compiler.core.merging import cases
 from oddsmith.compiler.draws import Choices
-from oddsmith.compiler.reading import primitives
 from oddsmith.compiler.translation.inference import Function, Inference, result_type
 from oddsmith.compiler.translation.translator import Translator
 from oddsmith.compiler.values import numbers
 from oddsmith.compiler.values.streams import DRAWS_LEFT, Stream
 from oddsmith.compiler.values.tuples import Tuple
 from oddsmith.model.outputs import Outputs
+from oddsmith.model.reading import primitives
 from oddsmith.random.streams import MAIN
 
 PLAY = "play"
@@ -66,7 +66,9 @@ class Trial:
         )
         if not code.is_opening:
             code.choices.before_first_fork(code)
-        result = code.call(model.function, Value(Stream(MAIN)), **model.params | passed)
+        result = code.call(
+            model.function, *[Value(Stream(MAIN))] * model.takes_rng, **model.params | passed
+        )
         if code.is_opening:
             raise Unsupported("is not a plain function")
         if self.outputs:

@@ -17,7 +17,7 @@ from oddsmith.model.inventory import Inventory
 
 def pack(lineup: Lineup) -> bytes:
     """A pickle of the interpreters, and of the modules that an import inside a model must find."""
-    inventories = [purity.inventory for purity in lineup.purities]
+    inventories: list[Inventory] = [purity.inventory for purity in lineup.purities]
     inventories += [Lasting(each.model) for each in lineup.interpreters]  # sees behind decorators
     own = {name for inventory in inventories for name in inventory.modules}
     with ExitStack() as registered:

@@ -20,7 +20,8 @@ from oddsmith.execution.scheduling import Scheduler
 from oddsmith.execution.threads import Threads
 from oddsmith.model.interpreter import Interpreter
 from oddsmith.model.places import Place
-from oddsmith.model.purity import START_AFRESH, USE_RNG
+from oddsmith.model.purity import USE_RNG
+from oddsmith.model.state.watch import START_AFRESH
 from oddsmith.stats.summary import Reducer
 
 _OPENING_TRIALS, _OPENING_SECONDS = 256, 0.05
@@ -44,7 +45,7 @@ class Runner:
         """`find_reducer` is called once a trial has shown what the models return."""
         self.lineup, self._find_reducer = Lineup(interpreters), find_reducer
         self.reducer: Reducer | None = None
-        self.notes: list[str] = []
+        self.notes = [note for each in self.lineup.purities for note in each.notes]
         self.players: Players | None = None
         self.opening_seconds = 0.0
         self._workers, self._compile = worker_count(workers), compile

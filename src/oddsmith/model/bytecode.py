@@ -24,7 +24,7 @@ class Reference(NamedTuple):
     value: Any
     place: Place
     assigned: bool
-    takes_local: bool = False  # whether a local variable follows it, as an argument would
+    takes_local: bool = False  # whether a local variable or a call follows it, as an argument would
     through: tuple[Any, ...] = ()  # the modules and classes that its dots lead through
 
 
@@ -87,6 +87,12 @@ def _imported(name: str, taken: list[str], package: str | None) -> str:
     return name
 
 
+def _is_called(load: dis.Instruction, later: list[dis.Instruction]) -> bool:
+    """Whether a global starts a call: its lowest bit says so, or else a method of it follows."""
+    after = next((it for it in later if it.offset > load.offset), load)
+    return bool((load.arg or 0) & 1) or after.opname in ("LOAD_ATTR", "LOAD_METHOD")
+
+
 @lru_cache(maxsize=4096)
 def _accesses(code: CodeType, outer: frozenset[str]) -> list[tuple[str, list[str], int, bool]]:
     """Each access as (operation, the name and the attributes that follow it, line, takes_local)."""
@@ -108,9 +114,13 @@ def _accesses(code: CodeType, outer: frozenset[str]) -> list[tuple[str, list[str
             step.opname.endswith("_DEREF") and step.argval in outer
         ):
             chain = [step.argval]
-            later = (each.opname for each in steps[position + 1 : position + 20])
-            before_call = takewhile(lambda name: not name.startswith("CALL"), later)
-            takes_local = any(name.startswith(("LOAD_FAST", "LOAD_DEREF")) for name in before_call)
+            later = steps[position + 1 : position + 20]
+            before_call = takewhile(lambda it: not it.opname.startswith("CALL"), later)
+            takes_local = any(
+                it.opname.startswith(("LOAD_FAST", "LOAD_DEREF"))
+                or (it.opname == "LOAD_GLOBAL" and _is_called(it, later))
+                for it in before_call
+            )
             accesses.append((step.opname, chain, line, takes_local))
         elif step.opname != "EXTENDED_ARG":
             chain = []

@@ -10,7 +10,7 @@ from types import CodeType, FunctionType, ModuleType
 from typing import Any, NamedTuple, TypeVar
 
 from oddsmith.model.bytecode import Reference
-from oddsmith.model.inventory import PARAMS, Inventory
+from oddsmith.model.inventory import PARAMS, Inventory, Part
 from oddsmith.model.model import Model
 from oddsmith.sampling.discrete import Discrete
 
@@ -107,14 +107,7 @@ def _goes_by_identity(kind: Any) -> bool:
     return kind.__hash__ is object.__hash__
 
 
-class _WithCaches(Inventory):
-    def __init__(self, model: Model, values: list[Any]) -> None:
-        self._values = values
-        super().__init__(model)
-
-    def _roots(self) -> Iterator[tuple[str, str, Any]]:
-        yield "", "", self._values
-
+class _WithCaches(Part):
     def _open(self, value: Any, reference: Reference) -> tuple[bytes, Iterable[Any]]:
         if isinstance(value, defaultdict):
             return b"", (value.default_factory, dict(value))

@@ -11,6 +11,7 @@ import hashlib
 import inspect
 import logging
 import os
+import random
 import re
 import sys
 import textwrap
@@ -88,7 +89,7 @@ class Lasting(Inventory):
 
     def _roots(self) -> Iterator[tuple[str, str, Any]]:
         function, *params = super()._roots()
-        declared = inspect.signature(self.model.function).parameters
+        declared = {each.name: each for each in self.model.parameters}
         yield function
         for group, name, value in sorted(params):
             text = _short_text(value)  # to give a default by name is no change
@@ -215,6 +216,8 @@ def _inside(value: Any) -> Iterable[Any]:
         return ()
     if isinstance(value, PurePath):  # its folder may move, and so may the model's own file
         return (value.name,) if value.suffix != ".py" and os.path.isfile(value) else ()
+    if isinstance(value, random.Random):  # a trial never reads its state
+        return [("gauss_next", None)]
     if isinstance(value, re.Pattern):
         return value.pattern, int(value.flags)
     if type(value).__module__ in ("array", "datetime", "operator"):

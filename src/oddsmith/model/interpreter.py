@@ -4,21 +4,28 @@ import sys
 from collections import Counter
 from collections.abc import Mapping
 from contextlib import suppress
+from functools import partial
+from itertools import chain
 from types import FrameType
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 
 from oddsmith.errors import ModelError
+from oddsmith.model.drawing.basic import TooManyDraws
+from oddsmith.model.drawing.rng import Rng, described
+from oddsmith.model.drawing.seeded import SeededTrial, quick_rngs
 from oddsmith.model.model import Model
-from oddsmith.model.outputs import BadResult, Outputs
+from oddsmith.model.outputs import LARGEST, BadResult, Outputs
 from oddsmith.model.places import Place, last_place
-from oddsmith.model.rng import Rng, SeededTrial, TooManyDraws
 from oddsmith.model.scheme import Scheme
-from oddsmith.model.strictness import strictly
+from oddsmith.model.state.watch import Changed
+from oddsmith.model.strictness import strictly, surroundings_of
 from oddsmith.stats.moments import Floats, Interval
 
 MAX_DRAWS = 10**7
+
+_PLAIN_NUMBERS = {bool, int, float, np.bool_, np.int64, np.float64}
 
 
 class Interpreter:
@@ -47,9 +54,25 @@ class Interpreter:
 
     def outcomes(self, first: int, stop: int) -> Floats:
         """The outcomes of trials first..stop-1, with a row for each output."""
-        with strictly(self.model):
-            rows = [self._row(self._trial(number)) for number in range(first, stop)]
-        return np.array(rows).T.copy()
+        with strictly(self.model) as around:
+            if self.scheme or not self.outputs:
+                rows = [self._row(self._trial(number)) for number in range(first, stop)]
+                return np.array(rows).T.copy()
+            play, results = around.play, list[Any]()
+            check = around.watch.check if around.watch.is_needed else None
+            try:
+                for rng in quick_rngs(self.seed, first, stop, self.max_draws):
+                    result = play(rng)
+                    if check:
+                        check()
+                    results.append(result)
+            except (Exception, SystemExit, TooManyDraws) as error:
+                self._table(first, results)  # an earlier trial may have returned something bad
+                self._fail(first + len(results), error)
+            except KeyboardInterrupt:
+                self.playing = first + len(results)
+                raise
+            return self._table(first, results)
 
     def result(self, trial: int, rng: Rng | None = None) -> Any:
         """What the model returns in one trial."""
@@ -87,7 +110,8 @@ class Interpreter:
         """The error for a trial that used up its draws."""
         if place is None:  # a tenth of the draws is enough to find the loop
             try:
-                self._call(Rng(self._trial(trial, self.max_draws // 10 + 1)))
+                with strictly(self.model):
+                    self._call(Rng(self._trial(trial, self.max_draws // 10 + 1)))
             except TooManyDraws as stopped:
                 place = self._place_of(stopped)
         what = (
@@ -105,7 +129,7 @@ class Interpreter:
         return numbers + trial.applied.extras() if trial.applied else numbers
 
     def _call(self, rng: Rng) -> Any:
-        return self.model.function(rng, **self.model.params)
+        return surroundings_of(self.model).play(rng)
 
     def _place_of(self, error: BaseException) -> Place | None:
         return last_place(error.__traceback__, self.model.place.file)
@@ -114,16 +138,44 @@ class Interpreter:
         self.playing = trial
         try:
             result = self._call(rng)
-        except TooManyDraws as stopped:
-            if not patient:
+            surroundings_of(self.model).watch.check()
+        except (Exception, SystemExit, TooManyDraws) as error:
+            if isinstance(error, TooManyDraws) and not patient:
                 raise
-            raise self.endless(trial, self._place_of(stopped)) from None
-        except (Exception, SystemExit) as error:
-            what = f"raised {type(error).__name__}: {error}"
-            raise self.fault(trial, what, self._place_of(error)) from error
+            self._fail(trial, error)
         self.playing = None
+        return result, self._checked(trial, result)
+
+    def _fail(self, trial: int, error: BaseException) -> NoReturn:
+        if isinstance(error, TooManyDraws):
+            raise self.endless(trial, self._place_of(error)) from None
+        if isinstance(error, Changed):
+            again = partial(self._call, Rng(self._trial(trial)))
+            raise surroundings_of(self.model).watch.blame(error, again) from None
+        raise self.fault(trial, described(error), self._place_of(error)) from error
+
+    def _table(self, first: int, results: list[Any]) -> Floats:
+        """The outcomes of consecutive trials. Those of plain numbers are checked all at once."""
+        assert self.outputs
+        width, numbers = len(self.outputs.names), results
+        if self.outputs.is_tuple:
+            is_alike = set(map(type, results)) == {type(self.first_result)}
+            is_alike = is_alike and set(map(len, results)) == {width}
+            numbers = [*chain.from_iterable(results)] if is_alike else [None]
+        if set(map(type, numbers)) <= _PLAIN_NUMBERS:
+            with suppress(OverflowError):
+                table: Floats = np.array(numbers, float).reshape(-1, width).T.copy() + 0.0
+                rows = (
+                    ((low <= table[at]) & (table[at] <= high))
+                    for at, (low, high) in self.bounds.items()
+                )
+                if (np.abs(table) < LARGEST).all() and all(each.all() for each in rows):
+                    return table
+        return np.array([self._checked(*each) for each in enumerate(results, first)]).T.copy()
+
+    def _checked(self, trial: int, result: Any) -> list[float]:
         try:
-            return result, self._numbers(result)
+            return self._numbers(result)
         except BadResult as problem:
             raise self.fault(trial, str(problem), self._return_place(trial)) from None
 

@@ -25,12 +25,13 @@ import numpy as np
 
 from oddsmith.model.bytecode import Reference, nested_code, references
 from oddsmith.model.model import Model
-from oddsmith.model.patching import StandIn
+from oddsmith.model.patching import original_of
+from oddsmith.model.places import Place
 from oddsmith.sampling.discrete import Discrete
 
 PARAMS = "params"  # the group of the digests of a model's parameters
 
-_ATOMS = {int, float, bool, str, bytes, type(None), range}
+ATOMS = {int, float, bool, str, bytes, type(None), range}
 _CONTAINERS = {list, tuple, dict}
 
 
@@ -55,6 +56,10 @@ class Inventory:
         # although no trial is watched for changing it.
         self.objects: list[tuple[str, str, Any]] = []
         self.unwatched: list[Any] = []
+        self.cached_functions: dict[Any, Place] = {}  # each with a line that names it
+        self.has_sets = False
+        self._held: dict[int, list[FunctionType]] = {}  # by the id of a reference
+        self._passed_on: set[int] = set()  # the ids of what is held in several ways
         self._readers: dict[int, FunctionType] = {}  # by the id of a reference
 
         for group, name, value in self._roots():
@@ -74,15 +79,70 @@ class Inventory:
         for number, reference in enumerate(references(function)):
             yield f"{position}.{number}", reference
 
+    def reader_of(self, reference: Reference) -> FunctionType | None:
+        """None for the model itself and its parameters."""
+        return self._readers.get(id(reference))
+
     def may_run(self, reference: Reference) -> bool:
-        """False if the reference is in a method that no code of the model mentions."""
-        reader = self._readers.get(id(reference))
-        if reader is None or reader in self.functions[:1] or reader.__name__.startswith("__"):
-            return True
-        is_method = any(
-            reader.__qualname__ == f"{cls.__qualname__}.{reader.__name__}" for cls in self.classes
+        return (reader := self.reader_of(reference)) is None or reader in self.running
+
+    @functools.cached_property
+    def running(self) -> list[FunctionType]:
+        """The functions, but for methods that no trial can name and what only those reach."""
+        found, names, waiting = list[FunctionType](), set[str](), [*self._held_by(None)]
+        while ready := [
+            it for it in waiting if it.__name__ in names or not self.is_only_a_method(it)
+        ]:
+            for function in (each for each in ready if each not in found):
+                found.append(function)
+                names.update(
+                    name for code in nested_code(function.__code__) for name in code.co_names
+                )
+                waiting += self._held_by(function)
+            waiting = [each for each in dict.fromkeys(waiting) if each not in found]
+        return found
+
+    def is_only_a_method(self, function: FunctionType) -> bool:
+        """Whether it can be reached only through an attribute of its own name."""
+        name = function.__name__
+        if name.startswith("__") or id(function) in self._passed_on or self._looks_up_names:
+            return False
+        return any(
+            function.__qualname__ == f"{cls.__qualname__}.{name}"
+            and name in vars(cls)
+            and all(self.model.owns(it) or not hasattr(it, name) for it in cls.__mro__)
+            and not any(
+                getattr(it, "fget", None) is function
+                for key, it in vars(cls).items()
+                if key != name
+            )
+            for cls in self.classes
         )
-        return not is_method or reader.__name__ in self.names
+
+    @functools.cached_property
+    def _looks_up_names(self) -> bool:
+        return not self.names.isdisjoint(("getattr", "methodcaller", "attrgetter", "eval"))
+
+    def held_by(self, reader: FunctionType | None, name: str | None = None) -> list[FunctionType]:
+        """The functions, other than mere methods, in what a function reads by this last name.
+
+        Without a reader, those in the model itself and its parameters.
+        """
+        return [it for it in self._held_by(reader, name) if not self.is_only_a_method(it)]
+
+    def _held_by(
+        self, reader: FunctionType | None, name: str | None = None
+    ) -> Iterator[FunctionType]:
+        for reference in self._read_by.get(reader, ()):
+            if name in (None, reference.name.rpartition(".")[2]):
+                yield from self._held[id(reference)]
+
+    @functools.cached_property
+    def _read_by(self) -> dict[FunctionType | None, list[Reference]]:
+        found = defaultdict(list)
+        for reference in self.references:
+            found[self._readers.get(id(reference))].append(reference)
+        return found
 
     @functools.cached_property
     def names(self) -> set[str]:
@@ -92,11 +152,14 @@ class Inventory:
 
     def changed(self) -> Reference | None:
         """The first thing that is no longer as it was in this snapshot."""
-        now = Inventory(self.model).digests
+        now = self._again().digests
         for name, (reference, digest) in self.digests.items():
             if name not in now or now[name][1] != digest:
                 return reference
         return None
+
+    def _again(self) -> "Inventory":
+        return Inventory(self.model)
 
     def _note(self, group: str, reference: Reference) -> None:
         self.references.append(reference)
@@ -107,11 +170,11 @@ class Inventory:
         seen: dict[int, tuple[int, Any]] = {}
         pending = [reference.value]
         while pending:
-            value = pending.pop()
-            value = value.original if type(value) is StandIn else value
-            if type(value) in _ATOMS:
+            value = original_of(pending.pop())
+            if type(value) in ATOMS:
                 digest.update(_text(value))
             elif id(value) in seen:
+                self._passed_on.add(id(value))
                 digest.update(_text(("again", seen[id(value)][0])))
             else:
                 if not isinstance(value, tuple | frozenset):  # sharing these cannot be observed
@@ -123,16 +186,30 @@ class Inventory:
                 digest.update(mark)
                 pending += children
         self.digests[group, reference.name] = reference, digest.digest()
+        self._note_functions(reference, [value for _, value in seen.values()])
+
+    def _note_functions(self, reference: Reference, values: list[Any]) -> None:
+        held = [each for each in values if type(each) is FunctionType and self.model.owns(each)]
+        classes = {each.__qualname__ for each in values if issubclass(type(each), type)}
+        self._held[id(reference)] = held
+        self._passed_on.update(
+            id(each) for each in held if each.__qualname__.rpartition(".")[0] not in classes
+        )
+        for each in (it for it in values if type(it) is functools._lru_cache_wrapper):
+            if type(each.__wrapped__) is FunctionType and self.model.owns(each.__wrapped__):
+                self.cached_functions.setdefault(each, reference.place)
 
     def _open(self, value: Any, reference: Reference) -> tuple[bytes, Iterable[Any]]:
         """Bytes that stand for `value` itself, and the values inside it."""
         if type(value) not in _CONTAINERS:
+            self.has_sets |= type(value) in (set, frozenset)
             self.unwatched += self._unwatched_in(value)
         if isinstance(value, FunctionType | type | ModuleType) and self.model.owns(value):
             parts = self._open_own(value)
             # Two closures of one factory look alike, so it matters which of them this is.
             return _text(self.functions.index(value)) if value in self.functions else b"", parts
         if type(value) in _CONTAINERS and len(value) > 8 and (plain := _pickled_if_plain(value)):
+            self.has_sets |= pickle.EMPTY_SET + pickle.MARK in plain or pickle.FROZENSET in plain
             return plain, ()
         if isinstance(value, CodeType):
             return value.co_code, (value.co_consts, value.co_names, value.co_varnames)
@@ -212,6 +289,20 @@ class Inventory:
             yield from function.__defaults__ or ()
             for code in nested_code(function.__code__):
                 yield from code.co_consts
+
+
+class Part(Inventory):
+    """Of some values that a model reaches, rather than of the whole model."""
+
+    def __init__(self, model: Model, values: list[Any]) -> None:
+        self._values = values
+        super().__init__(model)
+
+    def _roots(self) -> Iterator[tuple[str, str, Any]]:
+        yield "", "", self._values
+
+    def _again(self) -> Inventory:
+        return Part(self.model, self._values)
 
 
 def _text(value: object) -> bytes:

@@ -7,25 +7,38 @@ import os
 import shlex
 import sys
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from types import CodeType, FunctionType, ModuleType
-from typing import Any
+from typing import Any, TypeVar
 
 from oddsmith.errors import InputError, suggestion
+from oddsmith.model.bytecode import outer_value
 from oddsmith.model.places import GAMES, Place, in_library, short_path
+
+Derived = TypeVar("Derived")
 
 
 @dataclass(frozen=True, eq=False)
 class Model:
     function: Callable[..., Any]
     params: dict[str, Any]
+    _derived: dict[Any, Any] = field(default_factory=dict, init=False, repr=False)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Model, (self.function, self.params)
+
+    def once(self, derive: Callable[["Model"], Derived]) -> Derived:
+        """What is worked out from the model once in each process."""
+        if derive not in self._derived:
+            self._derived[derive] = derive(self)
+        return self._derived[derive]  # type: ignore[no-any-return]
 
     @classmethod
     def of(cls, function: Callable[..., Any], params: Mapping[str, Any] | None) -> "Model":
-        """Check that `function` can be called with an rng and these parameters."""
+        """Check that `function` can be called with these parameters."""
         if not callable(function):
             raise InputError(
-                f"The model is {function!r}, but must be a function of rng. Pass the function "
+                f"The model is {function!r}, but must be a function. Pass the function "
                 "itself, without calling it."
             )
         if not isinstance(params, Mapping | None):
@@ -37,18 +50,22 @@ class Model:
         model._check_parameters()
         return model
 
-    def _check_parameters(self) -> None:
-        try:
-            others = [*inspect.signature(self.function).parameters.values()]
-        except ValueError:  # a builtin
-            others = []
-        first = others.pop(0) if others else None
+    @functools.cached_property
+    def parameters(self) -> list[inspect.Parameter]:
+        return _parameters_of(self.function)
+
+    @functools.cached_property
+    def takes_rng(self) -> bool:
+        """A first parameter is for the rng, unless it has a value and another name."""
+        first = next(iter(self.parameters), None)
         if first is None or first.kind in (first.KEYWORD_ONLY, first.VAR_KEYWORD):
-            raise InputError(
-                f"{self.name} takes no rng. Write it as `def {self.name}(rng): ...` and draw "
-                "from that argument."
-            )
-        kinds = (first.POSITIONAL_OR_KEYWORD, first.KEYWORD_ONLY)
+            return False
+        is_named = first.name in self.params and first.kind is first.POSITIONAL_OR_KEYWORD
+        return not is_named and (first.default is first.empty or first.name == "rng")
+
+    def _check_parameters(self) -> None:
+        others = self.parameters[self.takes_rng :]
+        kinds = (inspect.Parameter.POSITIONAL_OR_KEYWORD, inspect.Parameter.KEYWORD_ONLY)
         named = {each.name: each for each in others if each.kind in kinds}
         if not any(each.kind is each.VAR_KEYWORD for each in others):
             for name in self.params:
@@ -57,10 +74,13 @@ class Model:
                     raise InputError(f"{self.name} has no parameter {name!r}. {advice}")
         for name, parameter in named.items():
             if name not in self.params and parameter.default is parameter.empty:
-                raise InputError(
-                    f"{self.name} needs a value for {name!r}. Give it with "
-                    f"params={{{name!r}: ...}} or --param {name}=..."
-                )
+                raise self.missing(name)
+
+    def missing(self, name: str) -> InputError:
+        return InputError(
+            f"{self.name} needs a value for {name!r}. Give it with params={{{name!r}: ...}} or "
+            f"--param {name}=..."
+        )
 
     @property
     def name(self) -> str:
@@ -76,6 +96,10 @@ class Model:
             function = getattr(function, "__init__" if isinstance(function, type) else "__call__")
         function = inspect.unwrap(getattr(function, "__func__", function))
         return function if isinstance(function, FunctionType) else None
+
+    @property
+    def package(self) -> str:
+        return str(self.entry and self.entry.__module__).partition(".")[0]
 
     @property
     def place(self) -> Place:
@@ -102,7 +126,7 @@ class Model:
         package = str(module).partition(".")[0]
         if package == "oddsmith":
             return module in GAMES
-        if self.entry and package == str(self.entry.__module__).partition(".")[0]:
+        if self.entry and package not in ("random", "numpy") and package == self.package:
             return True
         if file or package == "__main__":
             return not file or not in_library(file)
@@ -139,6 +163,20 @@ class Model:
     @property
     def _is_literal(self) -> bool:
         return all(map(_is_literal, self.params.values()))
+
+
+def _parameters_of(function: Any) -> list[inspect.Parameter]:
+    """A decorator without `functools.wraps` has those of the one function that it wraps."""
+    try:
+        parameters = [*inspect.signature(function).parameters.values()]
+    except ValueError:  # a builtin
+        return []
+    if isinstance(function, FunctionType) and parameters and str(parameters[0]).startswith("*"):
+        held = (outer_value(function, name) for name in function.__code__.co_freevars)
+        wrapped = [each for each in held if isinstance(each, FunctionType) and each is not function]
+        if len(wrapped) == 1 and not _parameters_of(wrapped[0]):
+            return []
+    return parameters
 
 
 def _is_literal(value: object) -> bool:

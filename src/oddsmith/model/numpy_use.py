@@ -4,21 +4,17 @@ import sys
 from collections.abc import Iterable
 from types import BuiltinFunctionType, ModuleType
 from typing import Any
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from oddsmith.model.bytecode import Reference
 from oddsmith.model.inventory import Inventory
 from oddsmith.model.model import Model
-from oddsmith.model.patching import StandIn
+from oddsmith.model.patching import Slot, StandIn
 from oddsmith.sampling.discrete import Discrete
 
 _WITHOUT_NUMPY = {"oddsmith", *sys.stdlib_module_names}  # any other library may return an array
 _GIVING_ARRAYS = {"sample", "counts", "chances"}  # attributes of oddsmith's own tables
-
-_verdicts = WeakKeyDictionary[Model, bool]()
-_imports = WeakKeyDictionary[Model, list[tuple[dict[str, Any], str]]]()
 
 
 class NumpyUse(Inventory):
@@ -29,13 +25,14 @@ class NumpyUse(Inventory):
         super().__init__(model)
         packages = {_package(thing) for _, thing in self.foreign}
         has_tables = self._has_tables or "oddsmith" in packages
-        _imports[model] = [
-            (function.__globals__, name)
+        # The globals by which the model calls functions written in C.
+        self.imported_builtins = [
+            Slot(function.__globals__, name)
             for function in (self.functions if "numpy" in packages else ())
             for name in self.names & function.__globals__.keys()
             if isinstance(function.__globals__[name], BuiltinFunctionType | StandIn)
         ]
-        _verdicts[model] = bool(
+        self.may_use_numpy = bool(
             self._has_arrays
             or packages - _WITHOUT_NUMPY
             or (has_tables and self.names & _GIVING_ARRAYS)
@@ -45,17 +42,6 @@ class NumpyUse(Inventory):
         self._has_arrays |= isinstance(value, (np.ndarray, np.generic))
         self._has_tables |= isinstance(value, Discrete)
         return super()._open(value, reference)
-
-
-def may_use_numpy(model: Model) -> bool:
-    if model not in _verdicts:
-        NumpyUse(model)
-    return _verdicts[model]
-
-
-def imported_builtins(model: Model) -> list[tuple[dict[str, Any], str]]:
-    """The globals by which a model that uses NumPy calls functions written in C."""
-    return _imports[model] if may_use_numpy(model) else []
 
 
 def _package(thing: Any) -> str:

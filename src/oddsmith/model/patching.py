@@ -1,16 +1,20 @@
-"""Replaces NumPy's functions, and the methods of its types, for a while."""
+"""Replaces functions, and the methods of Python's and NumPy's types, for a while."""
 
 import ctypes
+import inspect
 import threading
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from typing import Any
+from operator import setitem
+from typing import Any, NamedTuple
+
+from oddsmith.model.bytecode import MISSING
 
 _IMMUTABLE, _VECTORCALL = 1 << 8, 1 << 11
 _WORD = ctypes.sizeof(ctypes.c_void_p)
-# The offsets of tp_as_sequence and tp_flags in a PyTypeObject, and of sq_ass_item in the former.
-_SEQUENCE, _FLAGS = (object.__basicsize__ + field * _WORD for field in (11, 19))
+# The offsets of tp_as_sequence, tp_flags and tp_vectorcall in a PyTypeObject, and of sq_ass_item.
+_SEQUENCE, _FLAGS, _CONSTRUCTOR = (object.__basicsize__ + field * _WORD for field in (11, 19, 48))
 _SET_ITEM = 5 * _WORD
 
 
@@ -33,30 +37,88 @@ class StandIn:
         return hash(self.original)
 
 
+class Slot(NamedTuple):
+    """An item of a dict or a list, or an attribute. MISSING stands for one that is not there."""
+
+    holder: Any
+    key: Any
+    is_attribute: bool = False
+
+    @property
+    def identity(self) -> tuple[int, Any]:
+        return id(self.holder), self.key
+
+    def get(self) -> Any:
+        holder, key = self.holder, self.key
+        if not self.is_attribute:
+            return holder[key] if isinstance(holder, list) else dict.get(holder, key, MISSING)
+        if not inspect.isdatadescriptor(getattr(type(holder), key, None)):
+            return vars(holder).get(key, MISSING)
+        try:
+            return getattr(holder, key)
+        except (AttributeError, ValueError):  # the latter for an empty cell
+            return MISSING
+
+    def set(self, value: Any) -> None:
+        """It goes past a `__setattr__` of the user's, such as a frozen dataclass has."""
+        holder, key = self.holder, self.key
+        if self.get() is value:
+            return
+        base: Any = type if isinstance(holder, type) else object
+        if value is MISSING:
+            base.__delattr__(holder, key) if self.is_attribute else holder.pop(key)
+        else:
+            base.__setattr__(holder, key, value) if self.is_attribute else setitem(
+                holder, key, value
+            )
+
+
 class Rebinding:
-    """Binds names to stand-ins, while any thread is inside `applied` for them."""
+    """Binds slots to stand-ins, while any thread is inside `applied` for them."""
 
     def __init__(self) -> None:
-        self._lock, self._users = threading.Lock(), Counter[tuple[int, str]]()
+        self._lock, self._users = threading.Lock(), Counter[tuple[int, Any]]()
+        self._held: dict[tuple[int, Any], tuple[Any, Any]] = {}  # the original, and its stand-in
+        self.originals: dict[int, list[Any]] = {}  # by the id of a stand-in, once for each slot
 
     @contextmanager
-    def applied(self, names: Iterable[tuple[dict[str, Any], str, StandIn]]) -> Iterator[None]:
+    def applied(self, slots: Iterable[tuple[Slot, Any]]) -> Iterator[None]:
         bound = []
         try:
             with self._lock:
-                for namespace, name, stand_in in names:
-                    if stand_in == namespace.get(name):
-                        bound.append((namespace, name, stand_in))
-                        self._users[id(namespace), name] += 1
-                        namespace[name] = stand_in
+                for slot, stand_in in slots:
+                    if not self._users[key := slot.identity]:
+                        self._held[key] = (original := slot.get()), stand_in
+                        self.originals.setdefault(id(stand_in), []).append(original)
+                        slot.set(stand_in)
+                    self._users[key] += 1
+                    bound.append(slot)
             yield
         finally:
             with self._lock:
-                for namespace, name, stand_in in bound:
-                    self._users[id(namespace), name] -= 1
-                    if not self._users[id(namespace), name]:
-                        del self._users[id(namespace), name]
-                        namespace[name] = stand_in.original
+                for slot in bound:
+                    self._release(slot)
+
+    def _release(self, slot: Slot) -> None:
+        self._users[key := slot.identity] -= 1
+        if not self._users[key]:
+            del self._users[key]
+            original, stand_in = self._held.pop(key)
+            if slot.get() is stand_in:
+                slot.set(original)
+            self.originals[id(stand_in)].pop()
+            if not self.originals[id(stand_in)]:
+                del self.originals[id(stand_in)]
+
+
+REBINDING = Rebinding()
+
+
+def original_of(thing: Any) -> Any:
+    """What a stand-in stands for. Anything else is its own original."""
+    if type(thing) is StandIn:
+        return thing.original
+    return (REBINDING.originals.get(id(thing)) or [thing])[0]
 
 
 class Patches:
@@ -70,12 +132,15 @@ class Patches:
         self._methods = methods
         self._originals = {(kind, name): vars(kind).get(name) for kind, name in methods}
         self._flags = {kind: _flags_of(kind) for kind, _ in methods}
-        self._with_vectorcall = {
+        self._with_vectorcall = [
             kind for kind, name in methods if name == "__call__" and kind.__flags__ & _VECTORCALL
-        }
+        ]
         # Setting `__setitem__` also overwrites its twin for C code, and CPython cannot undo that.
         slots = (_item_slot(kind) for kind, name in methods if name == "__setitem__")
         self._item_slots = [(slot, slot.value) for slot in slots if slot is not None]
+        # A type may have a short cut to its constructor, which goes past `__init__`.
+        slots = (_pointer(kind, _CONSTRUCTOR) for kind, name in methods if name == "__init__")
+        self._constructors = [(slot, slot.value) for slot in slots if slot is not None]
         self._lock, self._users = threading.Lock(), set[object]()
 
     @contextmanager
@@ -96,14 +161,17 @@ class Patches:
     def _set(self, methods: Mapping[tuple[type, str], Any]) -> None:
         for (kind, name), method in methods.items():
             flags = self._flags[kind]
+            immutable = flags.value & _IMMUTABLE
             flags.value &= ~_IMMUTABLE
             if method is not None:
                 setattr(kind, name, method)
             elif name in vars(kind):  # the original is inherited
                 delattr(kind, name)
-            flags.value |= _IMMUTABLE
+            flags.value |= immutable
         for slot, original in self._item_slots:
             slot.value = original
+        for slot, original in self._constructors:
+            slot.value = original if methods is self._originals else None
         for kind in self._with_vectorcall:  # a short cut that goes past `__call__`
             if methods is self._originals:
                 self._flags[kind].value |= _VECTORCALL
@@ -118,6 +186,10 @@ def _flags_of(kind: type) -> ctypes.c_ulong:
     return flags
 
 
+def _pointer(kind: type, offset: int) -> ctypes.c_void_p:
+    return ctypes.c_void_p.from_address(id(kind) + offset)
+
+
 def _item_slot(kind: type) -> ctypes.c_void_p | None:
-    sequence = ctypes.c_void_p.from_address(id(kind) + _SEQUENCE).value
+    sequence = _pointer(kind, _SEQUENCE).value
     return ctypes.c_void_p.from_address(sequence + _SET_ITEM) if sequence else None

@@ -3,13 +3,20 @@
 import linecache
 import os
 import site
+import sys
 import sysconfig
 from functools import cache
 from pathlib import Path
-from types import TracebackType
+from types import FrameType, TracebackType
 from typing import Any, NamedTuple
 
 GAMES = {"oddsmith.slots.slot", "oddsmith.slots.lookups"}  # compiled as the user's code is
+
+# Code that works on its caller's behalf, and the parts of it that have rules of their own.
+_AGENTS = {"numpy", *sys.stdlib_module_names}
+_INDEPENDENT = ("numpy.random", "numpy.lib._histograms")
+_STANDING_IN = tuple(f"oddsmith.model.{name}" for name in ("patching", "wrapping", "set_order"))
+_SOLVER = "oddsmith.solver.states."  # which makes a model's calls for it
 
 _LIBRARY_FOLDERS = tuple(
     os.path.realpath(folder) + os.sep
@@ -48,7 +55,8 @@ def short_path(file: str) -> str:
 @cache
 def in_library(file: str) -> bool:
     """Whether a file belongs to Python, to an installed package or to oddsmith."""
-    return file.startswith("<frozen") or os.path.realpath(file).startswith(_LIBRARY_FOLDERS)
+    is_built_in = file.startswith("<frozen") or file.endswith(".pyx")  # Cython's paths lead nowhere
+    return is_built_in or os.path.realpath(file).startswith(_LIBRARY_FOLDERS)
 
 
 def is_oddsmith(names: dict[str, Any]) -> bool:
@@ -65,3 +73,33 @@ def last_place(traceback: TracebackType | None, model_file: str) -> Place | None
             place = Place(file, traceback.tb_lineno)
         traceback = traceback.tb_next
     return place
+
+
+def is_called_for_model(frame: FrameType | None, package: str) -> bool:
+    """Whether a call comes from the user's code, directly or through its agents.
+
+    `package` is the model's, which is the user's even when it is installed.
+    """
+    while frame:
+        if not in_library(frame.f_code.co_filename):
+            return True
+        module = str(frame.f_globals.get("__name__"))
+        home = module.partition(".")[0]
+        if module.startswith(_SOLVER) or home == package != "oddsmith":
+            return True
+        if module.startswith(_INDEPENDENT) or not (home in _AGENTS or module in _STANDING_IN):
+            break
+        frame = frame.f_back
+    return False
+
+
+def drawing_place(frame: FrameType) -> Place:
+    """The user's line that is drawing. Where a slot is the whole model, it is the model's place."""
+    game = None
+    while frame.f_back and is_oddsmith(frame.f_globals):
+        if frame.f_globals["__name__"] in GAMES:
+            game = frame.f_code
+        elif game:
+            return Place(game.co_filename, game.co_firstlineno)
+        frame = frame.f_back
+    return Place(frame.f_code.co_filename, frame.f_lineno)

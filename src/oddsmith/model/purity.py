@@ -1,9 +1,9 @@
-"""The two things a model must not do: draw from another generator, or remember earlier trials."""
+"""The two things a model must not do: draw what no seed controls, or remember earlier trials."""
 
-import itertools
+import io
 import os
 import random
-from collections.abc import Generator
+from collections.abc import Iterator
 from types import ModuleType
 from typing import Any, NoReturn
 
@@ -12,49 +12,69 @@ import numpy as np
 from oddsmith.errors import ModelError
 from oddsmith.model.bytecode import Reference
 from oddsmith.model.interpreter import Interpreter
-from oddsmith.model.inventory import Inventory
 from oddsmith.model.model import Model
-from oddsmith.model.numpy_use import NumpyUse
 from oddsmith.model.places import Place
+from oddsmith.model.state.watch import carried_state
+from oddsmith.model.strictness import surroundings_of
 from oddsmith.stats.moments import Floats
 
 USE_RNG = (
-    "Draw everything from the model's rng: rng.die, rng.below, rng.chance, rng.choice, "
-    "rng.shuffle, rng.draw, rng.uniform, rng.normal or rng.exponential."
-)
-START_AFRESH = (
-    "Trials must be independent: make or copy whatever changes inside the model, as in "
-    "`deck = list(DECK)`. If a counter spans several rounds, play them all in one trial."
-)
-
-_GENERATORS = (random.Random, np.random.Generator, np.random.RandomState, np.random.BitGenerator)
-_ITERATORS: tuple[type, ...] = (
-    Generator,
-    itertools.count,
-    itertools.cycle,
-    type(iter([])),
-    type(iter(range(0))),
+    "Draw from `random`, from `numpy.random` or from the model's rng, in the trial's own thread."
 )
 
 
 class Purity:
-    """Checks a model's code now, and watches its data and the global generators from now on."""
+    """Checks a model's code now, and its data and its generators from now on."""
 
     def __init__(self, model: Model) -> None:
-        self._model = model
-        self.inventory: Inventory = NumpyUse(model)
+        self._model, around = model, surroundings_of(model)
+        self.inventory, self._watch = around.inventory, around.watch
+        if model.takes_rng and around.routes.has_draws:
+            self._check_first_parameter()
         for reference, thing in self.inventory.foreign:
             if not self.inventory.may_run(reference) or self._is_left_over(reference, thing):
                 continue
             # A generator that the model seeds from its own draws is as good as rng.
-            if _is_random(thing) or (_makes_generator(thing) and not reference.takes_local):
+            if _is_unroutable(thing) or (_makes_bits(thing) and not reference.takes_local):
                 _refuse_randomness(model, f"`{reference.name}`", reference.place)
-            if isinstance(thing, _ITERATORS):
-                _refuse_state(model, f"reads the iterator `{reference.name}`", reference.place)
+            if issubclass(type(thing), Iterator) and not issubclass(type(thing), io.IOBase):
+                raise carried_state(
+                    model, f"reads the iterator `{reference.name}`", reference.place
+                )
         for reference in self.inventory.references:
-            if reference.assigned and self.inventory.may_run(reference):
-                _refuse_state(model, f"assigns to `{reference.name}`", reference.place)
-        self._generators = _global_generators()
+            if (
+                reference.assigned
+                and self.inventory.may_run(reference)
+                and not self._watch.may_assign(reference)
+            ):
+                raise carried_state(model, f"assigns to `{reference.name}`", reference.place)
+        self._generators = [*around.routes.generators.values()]
+        self._states = [*map(_state_of, self._generators)]
+
+    @property
+    def notes(self) -> list[str]:
+        if not (names := sorted(self._watch.tallies.names)):
+            return []
+        listed, verb = ", ".join(f"`{name}`" for name in names), "are" if names[1:] else "is"
+        return [
+            f"{self._model.name} writes to {listed}, which no outcome depends on and which {verb} "
+            "not kept. Return whatever you want to count."
+        ]
+
+    def _check_first_parameter(self) -> None:
+        """A script that draws for itself means it as a setting, unless it is used as an rng."""
+        first, entry = self._model.parameters[0], self._model.entry
+        if first.name == "rng" or first.kind is first.VAR_POSITIONAL or not entry:
+            return
+        drawn = (it for it in self.inventory.references if self.inventory.may_run(it))
+        if any(map(self._is_draw, drawn)):
+            raise self._model.missing(first.name)
+
+    def _is_draw(self, reference: Reference) -> bool:
+        owner = getattr(reference.value, "__self__", reference.value)
+        return any(
+            owner is each for each in surroundings_of(self._model).routes.generators.values()
+        )
 
     def _is_left_over(self, reference: Reference, thing: Any) -> bool:
         """Whether a module that serves as a value has this under names that no code uses."""
@@ -65,40 +85,40 @@ class Purity:
 
     def check(self) -> None:
         """Raise if the trials played since this was made have changed anything they read."""
+        self._watch.reset()
         if reference := self.inventory.changed():
-            _refuse_state(self._model, f"changes `{reference.name}`", reference.place)
+            raise carried_state(self._model, f"changes `{reference.name}`", reference.place)
 
     def outcomes(self, interpreter: Interpreter, first: int, stop: int) -> Floats:
-        """Interpret trials, and raise if a library drew from a global generator for them."""
+        """Interpret trials, and raise if they drew from a generator past the routes."""
         outcomes = interpreter.outcomes(first, stop)
-        before, self._generators = self._generators, _global_generators()
-        for name, state in self._generators.items():
-            # Another thread may have moved it, so only trials that do not repeat are proof.
-            if state != before[name] and (outcomes != interpreter.outcomes(first, stop)).any():
-                _refuse_randomness(self._model, f"`{name}`, through a library,", self._model.place)
+        before, self._states = self._states, [*map(_state_of, self._generators)]
+        # Another thread may have moved one, so only trials that do not repeat are proof.
+        if before != self._states and (outcomes != interpreter.outcomes(first, stop)).any():
+            what = "a generator, through a library or another thread,"
+            _refuse_randomness(self._model, what, self._model.place)
         return outcomes
 
 
-def _global_generators() -> dict[str, object]:
-    state: Any = np.random.get_state(legacy=False)
-    words = {name: np.asarray(part).tobytes() for name, part in state["state"].items()}
-    return {"random": random.getstate(), "numpy.random": (words, state["has_gauss"])}
+def _state_of(generator: Any) -> object:
+    if isinstance(generator, random.Random):
+        return random.Random.getstate(generator)
+    is_legacy = isinstance(generator, np.random.RandomState)
+    state = generator.get_state(legacy=False) if is_legacy else generator.bit_generator.state
+    words = {name: np.asarray(it).tolist() for name, it in state["state"].items()}
+    return words, state.get("has_gauss"), state.get("has_uint32")
 
 
-def _makes_generator(thing: Any) -> bool:
-    return thing is np.random.default_rng or (
-        isinstance(thing, type)
-        and issubclass(thing, _GENERATORS)
-        and thing is not np.random.Generator
-    )
+def _makes_bits(thing: Any) -> bool:
+    return isinstance(thing, type) and issubclass(thing, np.random.BitGenerator)
 
 
-def _is_random(thing: Any) -> bool:
+def _is_unroutable(thing: Any) -> bool:
     """Whether `thing` holds or hands out randomness that no seed of ours controls."""
     if isinstance(thing, ModuleType):
-        return thing.__name__ in ("random", "numpy.random", "secrets")
+        return thing.__name__ == "secrets"
     return (
-        isinstance(getattr(thing, "__self__", thing), _GENERATORS)
+        isinstance(getattr(thing, "__self__", thing), random.SystemRandom | np.random.BitGenerator)
         or getattr(thing, "__module__", None) == "secrets"
         or thing is random.SystemRandom
         or thing is os.urandom
@@ -108,10 +128,4 @@ def _is_random(thing: Any) -> bool:
 def _refuse_randomness(model: Model, what: str, place: Place) -> NoReturn:
     raise ModelError(
         f"{model.name} draws from {what} at {place}, so its trials cannot be replayed. {USE_RNG}"
-    )
-
-
-def _refuse_state(model: Model, what: str, place: Place) -> NoReturn:
-    raise ModelError(
-        f"{model.name} carries state from trial to trial: it {what} at {place}. {START_AFRESH}"
     )

@@ -6,8 +6,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
-from oddsmith.model.places import GAMES, Place, is_oddsmith
-from oddsmith.model.source import Source
+from oddsmith.model.drawing.source import Source
+from oddsmith.model.places import Place, drawing_place
 from oddsmith.sampling.discrete import Discrete
 from oddsmith.sampling.ladder import Ladder
 
@@ -116,22 +116,14 @@ class SchemedSource:
         return self._draw("bits")
 
     def _draw(self, kind: str, *arguments: Any) -> int:
-        applied, scheme, place = self._applied, self._applied.scheme, _drawing_place()
+        applied, scheme, place = (
+            self._applied,
+            self._applied.scheme,
+            drawing_place(sys._getframe(1)),
+        )
         applied.seen[self._name, place] += 1
         site = scheme.site(place) if scheme.stream in (None, self._name) else NOWHERE
         if site == NOWHERE:
             return int(getattr(self._source, kind)(*arguments))
         ladder = (arguments[0].ladder,) if kind == "pick" else ()
         return int(scheme.method(kind)(applied.state, self._source, site, *arguments, *ladder))
-
-
-def _drawing_place() -> Place:
-    """The user's line that is drawing. Where a slot is the whole model, it is the model's place."""
-    frame, game = sys._getframe(2), None
-    while frame.f_back and is_oddsmith(frame.f_globals):
-        if frame.f_globals["__name__"] in GAMES:
-            game = frame.f_code
-        elif game:
-            return Place(game.co_filename, game.co_firstlineno)
-        frame = frame.f_back
-    return Place(frame.f_code.co_filename, frame.f_lineno)

@@ -1,13 +1,19 @@
-"""What is an error while Python plays a trial, though it would pass elsewhere."""
+"""The conditions under which Python plays a model's trials."""
 
 import re
-from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from typing import Any
 
 import numpy as np
 
+from oddsmith.model import set_order
+from oddsmith.model.drawing.rng import Rng
+from oddsmith.model.drawing.routing import Routes, current_route
+from oddsmith.model.holders import replaced
 from oddsmith.model.model import Model
-from oddsmith.model.numpy_use import may_use_numpy
+from oddsmith.model.numpy_use import NumpyUse
+from oddsmith.model.state.watch import Changed, Watch
 from oddsmith.random.streams import needs_seed
 
 # Floats that overflow become infinite, which is no wrong number, so np.exp and the like may.
@@ -21,20 +27,58 @@ class _NumpyLog:
             raise FloatingPointError(wrong[0] + advice * ("overflow" in message))
 
 
-def _integer_checks(model: Model) -> AbstractContextManager[None]:
-    if not may_use_numpy(model):
-        return nullcontext()
-    from oddsmith.model.wrapping import no_wrapping  # which other models need not load
+class Surroundings:
+    """What a model reaches, as it was when its run began. Call `play` under `strictly`."""
 
-    return no_wrapping(model)
+    def __init__(self, model: Model) -> None:
+        self.inventory = NumpyUse(model)
+        self.routes, self.watch = Routes(self.inventory), Watch(self.inventory)
+        self.has_sets = set_order.may_have_sets(self.inventory)
+        self.function = replaced(model.function, self.routes.stand_in)
+        self.play = self._player(model)
+
+    def _player(self, model: Model) -> Callable[[Rng], Any]:
+        function, params, takes_rng = self.function, model.params, model.takes_rng
+        if not self.routes.is_needed:
+            return (lambda rng: function(rng, **params)) if params else function
+
+        def play(rng: Rng) -> Any:
+            route = current_route()
+            assert route
+            route.start(rng)
+            try:
+                return function(rng, **params) if takes_rng else function(**params)
+            finally:
+                route.rng = None
+
+        return play
+
+
+def surroundings_of(model: Model) -> Surroundings:
+    return model.once(Surroundings)
 
 
 @contextmanager
-def strictly(model: Model) -> Iterator[None]:
-    """NumPy's integers may not wrap around or divide by zero, and nothing may pick its own seed."""
-    token = needs_seed.set(True)
-    try:
-        with np.errstate(over="log", divide="log", call=_NumpyLog()), _integer_checks(model):
-            yield
-    finally:
-        needs_seed.reset(token)
+def strictly(model: Model) -> Iterator[Surroundings]:
+    """Draws go to the trial's rng, sets have one order, and nothing may pick its own seed.
+
+    NumPy's integers may not wrap around or divide by zero. Tallies are put back afterwards.
+    """
+    around = surroundings_of(model)
+    with ExitStack() as stack:
+        stack.callback(needs_seed.reset, needs_seed.set(True))
+        stack.callback(around.watch.reset)
+        stack.enter_context(np.errstate(over="log", divide="log", call=_NumpyLog()))
+        if around.inventory.may_use_numpy:
+            from oddsmith.model.wrapping import no_wrapping  # which other models need not load
+
+            stack.enter_context(no_wrapping(around.inventory))
+        if around.routes.is_needed:
+            stack.enter_context(around.routes.applied())
+        if around.has_sets:
+            stack.enter_context(set_order.one_order(around.inventory))
+        try:
+            yield around
+            around.watch.end_batch()
+        except Changed as change:
+            raise around.watch.blame(change) from None

@@ -11,26 +11,18 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import partial
-from types import FrameType
 from typing import Any
 
 import numpy as np
 
 from oddsmith.model import overflow
-from oddsmith.model.model import Model
-from oddsmith.model.numpy_use import imported_builtins
+from oddsmith.model.numpy_use import NumpyUse
 from oddsmith.model.overflow import Call
-from oddsmith.model.patching import Patches, Rebinding, StandIn
-from oddsmith.model.places import in_library
+from oddsmith.model.patching import REBINDING, Patches, Slot, StandIn
+from oddsmith.model.places import is_called_for_model
 
 # The package of the model that this thread is playing, which is the user's even when installed.
 _playing = ContextVar[str | None]("playing", default=None)
-
-# Code that does arithmetic on its caller's behalf, and the parts of it that wrap on purpose.
-_AGENTS = {"numpy", *sys.stdlib_module_names}
-_DELIBERATE = ("numpy.random", "numpy.lib._histograms")
-_OURS = (__name__, StandIn.__module__)
-_SOLVER = "oddsmith.solver.states."  # which makes a model's calls for it
 
 # The functions that reach neither a ufunc nor a method of an array.
 _FUNCTIONS: dict[Any, Call] = {
@@ -44,12 +36,12 @@ _CONSTRUCTORS = ("array", "asarray", "asanyarray", "ascontiguousarray", "asfortr
 
 
 @contextmanager
-def no_wrapping(model: Model) -> Iterator[None]:
-    token = _playing.set(str(model.entry and model.entry.__module__).partition(".")[0])
-    names = [(vars(np), name) for name in _CONSTRUCTORS] + imported_builtins(model)
-    stand_ins = [(home, name, it) for home, name in names if (it := _STAND_INS.get(home[name]))]
+def no_wrapping(inventory: NumpyUse) -> Iterator[None]:
+    token = _playing.set(inventory.model.package)
+    slots = [Slot(vars(np), name) for name in _CONSTRUCTORS] + inventory.imported_builtins
+    stand_ins = [(slot, it) for slot in slots if (it := _STAND_INS.get(slot.get()))]
     try:
-        with _PATCHES.applied(), _REBINDING.applied(stand_ins):
+        with _PATCHES.applied(), REBINDING.applied(stand_ins):
             yield
     finally:
         _playing.reset(token)
@@ -90,7 +82,7 @@ def _checked(kind: Any, name: str, check: Call) -> Call:
     @functools.wraps(getattr(kind, name))
     def method(*args: Any, **options: Any) -> Any:
         package = _playing.get()
-        if package is not None and _is_for_the_model(sys._getframe().f_back, package):
+        if package is not None and is_called_for_model(sys._getframe().f_back, package):
             token = _playing.set(None)
             try:
                 misfit = check(original, *args, **options)
@@ -103,21 +95,6 @@ def _checked(kind: Any, name: str, check: Call) -> Call:
         return original(*args, **options)
 
     return method
-
-
-def _is_for_the_model(frame: FrameType | None, package: str) -> bool:
-    """Whether a call comes from the user's code, directly or through its agents."""
-    while frame:
-        if not in_library(frame.f_code.co_filename):
-            return True
-        module = str(frame.f_globals.get("__name__"))
-        home = module.partition(".")[0]
-        if module.startswith(_SOLVER) or home == package != "oddsmith":
-            return True
-        if module.startswith(_DELIBERATE) or not (home in _AGENTS or module in _OURS):
-            break
-        frame = frame.f_back
-    return False
 
 
 def _error(misfit: overflow.Misfit) -> FloatingPointError:
@@ -134,4 +111,3 @@ _STAND_INS = {
     vars(np)[name]: StandIn(vars(np)[name], _checked(np, name, overflow.in_constructor))
     for name in _CONSTRUCTORS
 }
-_REBINDING = Rebinding()

@@ -103,6 +103,25 @@ def open_stream(_: Any, key: Any, trial: Any) -> Any:
 
 
 @intrinsic
+def stream_at(_: Any, state: Any) -> Any:
+    """A stream whose state is an array of four uint64, which must outlive it."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return context.make_array(state)(context, builder, values[0]).data
+
+    return STREAM(state), emit
+
+
+@intrinsic
+def seed_stream(_: Any, stream: Any, key: Any, trial: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        emit_seeding(builder, values[0], cgutils.unpack_tuple(builder, values[1]), values[2])
+        return context.get_dummy_value()
+
+    return types.none(stream, key, types.int64), emit
+
+
+@intrinsic
 def wide_product(_: Any, a: Any, b: Any) -> Any:
     """The high and low words of the product of two uint64."""
 

@@ -1,9 +1,10 @@
 """A replayed trial as text."""
 
+import operator
 import reprlib
 from collections.abc import Sequence
 
-from oddsmith.model.recording import Draw
+from oddsmith.model.drawing.recording import Draw
 from oddsmith.report.escaping import printable
 from oddsmith.simulation.trials import Replay
 
@@ -38,5 +39,6 @@ def describe_draws(draws: Sequence[Draw]) -> str:
 
 def _cells(draw: Draw) -> tuple[str, str, str]:
     stream = f"stream({draw.stream!r})." if draw.stream else ""
-    arguments = ", ".join(map(_short.repr, draw.arguments))
+    names = [""] * (len(draw.arguments) - len(draw.keywords)) + [f"{it}=" for it in draw.keywords]
+    arguments = ", ".join(map(operator.add, names, map(_short.repr, draw.arguments)))
     return str(draw.place), f"{stream}{draw.method}({arguments})", _short.repr(draw.value)

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Any
 
+from oddsmith.model.drawing.source import Source
 from oddsmith.model.scheme import Scheme, State
-from oddsmith.model.source import Source
 from oddsmith.random.variates import UNITS
 from oddsmith.sampling.discrete import Discrete
 from oddsmith.sampling.ladder import Ladder, outcome_at

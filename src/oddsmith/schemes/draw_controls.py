@@ -9,11 +9,11 @@ from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 
+from oddsmith.model.drawing.source import Source
 from oddsmith.model.interpreter import Interpreter
 from oddsmith.model.model import Model
 from oddsmith.model.places import Place
 from oddsmith.model.scheme import NOWHERE, Scheme, State
-from oddsmith.model.source import Source
 from oddsmith.random.variates import UNITS
 from oddsmith.sampling.discrete import Discrete
 from oddsmith.sampling.ladder import Ladder

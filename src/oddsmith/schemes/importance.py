@@ -8,8 +8,8 @@ part of the mixture, no weight can exceed 32 / 26.
 
 from dataclasses import dataclass
 
+from oddsmith.model.drawing.source import Source
 from oddsmith.model.scheme import SCOUTING, State
-from oddsmith.model.source import Source
 from oddsmith.random.variates import UNITS
 from oddsmith.sampling.discrete import Discrete
 from oddsmith.sampling.ladder import Ladder

@@ -15,9 +15,9 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, NamedTuple
 
+from oddsmith.model.drawing.source import Source
 from oddsmith.model.places import Place
 from oddsmith.model.scheme import NOWHERE, SCOUTING, Scheme, State
-from oddsmith.model.source import Source
 from oddsmith.random.variates import UNITS
 from oddsmith.sampling.discrete import Discrete
 from oddsmith.sampling.ladder import Ladder, outcome_at

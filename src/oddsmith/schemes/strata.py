@@ -6,8 +6,8 @@ chance. The other strata divide the common values evenly. A group's weights aver
 
 from dataclasses import dataclass
 
+from oddsmith.model.drawing.source import Source
 from oddsmith.model.scheme import SCOUTING, State
-from oddsmith.model.source import Source
 from oddsmith.random.variates import UNITS
 from oddsmith.sampling.discrete import Discrete
 from oddsmith.sampling.ladder import Ladder, outcome_at

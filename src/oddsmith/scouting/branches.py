@@ -3,7 +3,7 @@
 from collections import defaultdict
 from types import CodeType, FrameType
 
-from oddsmith.compiler.reading.reader import read
+from oddsmith.model.reading.reader import read
 from oddsmith.scouting.prizes.coverage import first_blocks
 
 

@@ -1,12 +1,14 @@
 """Plays every path of a small game."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from math import prod
 
 import numpy as np
 
+from oddsmith.model.drawing.basic import TooManyDraws
+from oddsmith.model.drawing.lazy import LazyRng
+from oddsmith.model.drawing.rng import Rng
 from oddsmith.model.interpreter import Interpreter
-from oddsmith.model.rng import TooManyDraws
 from oddsmith.model.strictness import strictly
 from oddsmith.sampling.discrete import Discrete
 from oddsmith.scouting.findings import TAIL, Findings
@@ -38,6 +40,10 @@ class _Odometer:
         self._options, self.probability = [], 1.0
         return bool(self._path)
 
+    def rewound(self) -> "_Odometer":
+        self._options = []
+        return self
+
     def _choose(self, options: int) -> int:
         self._options.append(options)
         # Were every path as bushy as this one, there would be far too many.
@@ -58,7 +64,7 @@ class _Odometer:
         return self._choose(n) if n > 1 else 0
 
     def chance(self, p: float) -> bool:
-        return bool(self._weighted((1 - float(p), float(p))))
+        return bool(self._weighted((float(1 - p), float(p))))
 
     def pick(self, table: Discrete) -> int:
         if len(table) > _MOST_PATHS:
@@ -72,7 +78,12 @@ class _Odometer:
 def every_path(interpreter: Interpreter, centres: Sequence[float]) -> Findings | None:
     """None if the game is too large for that. `centres` are those of the weighted outputs."""
     with strictly(interpreter.model):
-        if not (found := _paths(tracer := Tracer(interpreter))):
+        if not (
+            found := _paths(
+                tracer := Tracer(interpreter),
+                Rng if interpreter.scheme and interpreter.scheme.extras else LazyRng,
+            )
+        ):
             return None
     rows, chances = found
     samples = [(row, chances) for row in rows]
@@ -92,11 +103,12 @@ def _tail(outcomes: Floats, chances: Floats) -> Tail:
     return Tail.of(np.maximum(outcomes, start), chances, _NOISE)
 
 
-def _paths(tracer: Tracer) -> tuple[Floats, Floats] | None:
+def _paths(tracer: Tracer, rng: Callable[[Tracer], Rng]) -> tuple[Floats, Floats] | None:
     """Each path's outcomes and probability, or None if the game is too large for that."""
     odometer, rows, probabilities = _Odometer(), list[list[float]](), list[float]()
     while len(rows) < _MOST_PATHS and tracer.steps < _MOST_STEPS:
-        row = tracer.play(odometer)
+        row = tracer.play(odometer, rng)
+        tracer.check_state(odometer.rewound, rng)
         if row is None:
             return None
         rows.append(row)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -184,8 +185,9 @@ class Probe:
         order[START] = order[END] = head
         if self.spent > self.limit or (self._player and self._interpreted > _MOST_HANDED_OVER):
             return np.nan
-        source = TapeSource(self.tape, order.tolist(), self.tags)
-        row = self.tracer.play(source)
+        new_source = partial(TapeSource, self.tape, order.tolist(), self.tags)
+        row = self.tracer.play(source := new_source())
+        self.tracer.check_state(new_source)
         steps, draws = self.tracer.steps - steps, len(source.draws)
         work = steps + self._costs.draw * draws
         self._work, self._interpreted = self._work + work, self._interpreted + work

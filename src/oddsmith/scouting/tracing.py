@@ -1,15 +1,19 @@
 """Plays the scout's trials in Python, whose draws are not left to chance, and notes their lines."""
 
 import sys
+from collections.abc import Callable
 from types import FrameType
 from typing import TYPE_CHECKING, Any
 
+from oddsmith.model.drawing.basic import TooManyDraws
+from oddsmith.model.drawing.rng import Rng
+from oddsmith.model.drawing.source import Source
 from oddsmith.model.interpreter import Interpreter
 from oddsmith.model.outputs import BadResult
 from oddsmith.model.places import Place, last_place
-from oddsmith.model.rng import Rng, TooManyDraws
 from oddsmith.model.scheme import SCOUTING, Applied, SchemedSource
-from oddsmith.model.source import Source
+from oddsmith.model.state.watch import Changed
+from oddsmith.model.strictness import surroundings_of
 
 if TYPE_CHECKING:
     from oddsmith.scouting.branches import Branches
@@ -23,6 +27,7 @@ class Tracer:
     def __init__(self, interpreter: Interpreter, branches: "Branches | None" = None) -> None:
         self.branches = branches
         self._interpreter, self._model = interpreter, interpreter.model
+        self._around = surroundings_of(self._model)
         self.steps = self.draws = self.draws_left = 0
         self.lines: set[tuple[str, int]] = set()  # that were reached
         self.line: tuple[str, int] = self._model.place  # that is running
@@ -36,7 +41,7 @@ class Tracer:
     def source(self, name: str) -> Source:
         return SchemedSource(self._applied, name, self._source) if self._applied else self._source
 
-    def play(self, source: Source) -> list[float] | None:
+    def play(self, source: Source, rng: Callable[["Tracer"], Rng] = Rng) -> list[float] | None:
         """A trial's outcomes, or None if it fails or goes on too long."""
         model, outputs = self._model, self._interpreter.outputs
         assert outputs
@@ -46,7 +51,7 @@ class Tracer:
         previous = sys.gettrace()
         sys.settrace(self._enter)
         try:
-            numbers = outputs.numbers(model.function(Rng(self), **model.params))
+            numbers = outputs.numbers(self._around.play(rng(self)))
             return numbers + applied.extras() if applied else numbers
         except TooManyDraws:
             return None
@@ -61,6 +66,16 @@ class Tracer:
             sys.settrace(previous)
             self.draws += allowed - self.draws_left
             self.seen.update(applied.seen if applied else ())
+
+    def check_state(
+        self, again: Callable[[], Source], rng: Callable[["Tracer"], Rng] = Rng
+    ) -> None:
+        """Raise if the last trial left a change. `again` gives a source for the same draws."""
+        try:
+            self._around.watch.check()
+        except Changed as change:
+            self._source, self._applied, self.draws_left = again(), None, MOST_DRAWS
+            raise self._around.watch.blame(change, lambda: self._around.play(rng(self))) from None
 
     def _enter(self, frame: FrameType, event: str, _: object) -> Any:
         code = frame.f_code

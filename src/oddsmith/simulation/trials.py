@@ -12,9 +12,9 @@ from oddsmith.compiler.values.numbers import EXACT
 from oddsmith.errors import InputError, ModelError, whole_number
 from oddsmith.execution.blocks import Stretch
 from oddsmith.execution.runner import Runner
+from oddsmith.model.drawing.recording import Draw, RecordedTrial, RecordingRng
 from oddsmith.model.interpreter import MAX_DRAWS, Interpreter
 from oddsmith.model.purity import Purity
-from oddsmith.model.recording import Draw, RecordedTrial, RecordingRng
 from oddsmith.random.streams import Seed, choose_seed
 from oddsmith.schemes.targets import Target
 from oddsmith.simulation.estimates import Output

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from oddsmith.errors import InputError, suggestion
-from oddsmith.model.rng import Rng
+from oddsmith.model.drawing.rng import Rng
 from oddsmith.slots.checking import checked_rules
 from oddsmith.slots.lookups import Lookups, Reels
 from oddsmith.slots.rules import FreeSpins

@@ -12,13 +12,16 @@ from gmpy2 import mpq
 from numpy.typing import NDArray
 
 from oddsmith.errors import ModelError, Unsolvable
+from oddsmith.model.drawing.lazy import LazyRng
+from oddsmith.model.drawing.rng import described
 from oddsmith.model.interpreter import MAX_DRAWS, Interpreter
 from oddsmith.model.model import Model
 from oddsmith.model.outputs import BadResult, Outputs
 from oddsmith.model.places import Place, last_place
-from oddsmith.model.purity import START_AFRESH, USE_RNG, Purity
-from oddsmith.model.rng import Rng
-from oddsmith.solver.rationals import Rationals
+from oddsmith.model.purity import USE_RNG, Purity
+from oddsmith.model.state.watch import START_AFRESH, Changed
+from oddsmith.model.strictness import surroundings_of
+from oddsmith.solver.rationals import Rationals, as_fraction
 from oddsmith.solver.script import Continuous, Menu, Menus, Script, Undecided
 
 Outcome = tuple[mpq, ...]  # a number for each output
@@ -42,7 +45,8 @@ class Solution(NamedTuple):
 class Game:
     def __init__(self, model: Model) -> None:
         self.model, self.purity, self.rationals = model, Purity(model), Rationals()
-        self.script = Script(Menus(self.rationals))
+        self.script, self.around = Script(Menus(self.rationals)), surroundings_of(model)
+        self._thresholds: dict[Any, Fraction] = {}
         self.interpreter = Interpreter(model, 0, MAX_DRAWS)
         self.keeps_fractions = False  # whether the model returns any
         self._outcomes: dict[Any, Outcome] = {}
@@ -75,6 +79,26 @@ class Game:
     def exactly(self, values: Sequence[Any]) -> Outcome:
         return tuple(self.rationals.of(each, "outcome") for each in values)
 
+    def threshold(self, number: Any) -> Fraction:
+        """The fraction that a number stands for, where it meets a uniform."""
+        if (key := (type(number), number)) not in self._thresholds:
+            self._thresholds[key] = as_fraction(self.rationals.of(number, "threshold"))
+        return self._thresholds[key]
+
+    def new_rng(self) -> LazyRng:
+        return LazyRng(self.script, self.threshold)
+
+    def check_state(self, path: Callable[[], Sequence[int]]) -> None:
+        """Raise if what was just played has changed what trials share."""
+        try:
+            self.around.watch.check()
+        except Changed as change:
+            self.script.follow(path(), lambda menu: menu.values[0])
+            self.script.draws_left = _OPENING_DRAWS
+            raise self.around.watch.blame(
+                change, lambda: self.around.play(self.new_rng())
+            ) from None
+
     def play(
         self, path: Sequence[int], choose: Callable[[Menu], int] | None = None
     ) -> Outcome | Menu:
@@ -89,23 +113,26 @@ class Game:
 
         script.follow(path, record)
         try:
-            result = self.model.function(Rng(script), **self.model.params)
+            result = self.around.play(self.new_rng())
             if script.stopped:
                 raise script.stopped
             return self.outcome(result)
         except Undecided as undecided:
             return undecided.args[0]  # type: ignore[no-any-return]
         except (Exception, SystemExit, Continuous) as error:
-            raise self.fault(error, [*path, *chosen]) from error
+            cause = script.stopped if isinstance(script.stopped, Continuous) else error
+            raise self.fault(cause, [*path, *chosen], self.place_of(error)) from error
 
-    def fault(self, error: BaseException, path: Sequence[int]) -> ModelError | Unsolvable:
-        place = self.place_of(error)
+    def fault(
+        self, error: BaseException, path: Sequence[int], place: Place | None = None
+    ) -> ModelError | Unsolvable:
+        place = place or self.place_of(error)
         if isinstance(error, Continuous):
             return self.unsolvable(
-                f"draws a continuous number at {place}, so its outcomes cannot be listed. For "
-                "`uniform() < p`, write `chance(p)`."
+                f"uses a continuous number at {place}, so its outcomes cannot be listed. A uniform "
+                "can be solved where it is only compared with a number, or rounded."
             )
-        what = error if isinstance(error, BadResult) else f"raised {type(error).__name__}: {error}"
+        what = error if isinstance(error, BadResult) else described(error)
         lines = [
             f"{self.model.name} {what}",
             f"  where:  {place.quoted}",

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from gmpy2 import mpq
 
-from oddsmith.model.source import Source
+from oddsmith.model.drawing.source import Source
 from oddsmith.sampling.discrete import Discrete
 from oddsmith.solver.rationals import Rationals
 

@@ -90,6 +90,7 @@ def _result(game: Game, solution: Solution, seconds: float, recipe: Recipe) -> E
         "for any others like it."
         for role, example in game.rationals.binary.items()
     ]
+    notes += game.purity.notes
     if solution.fault:
         notes.append(f"On an unexplored path, {solution.fault}")
     return Exact(

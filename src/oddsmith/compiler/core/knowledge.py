@@ -12,6 +12,7 @@ from oddsmith.compiler.core.image import Image
 from oddsmith.compiler.core.kinds import Foreign, Kind, Known
 from oddsmith.compiler.core.llvm import I64, Word
 from oddsmith.model.model import Model
+from oddsmith.model.patching import original_of
 from oddsmith.model.places import Place
 
 BUDGET = 60.0  # seconds, after which the interpreter takes over
@@ -65,7 +66,7 @@ class Knowledge:
         """An attribute as it is now. It is noted, as it may come from what no inventory sees."""
         if (id(owner), name) not in self._derived:
             self.readings.append((owner, name))
-        return self.once((id(owner), name), lambda: getattr(owner, name))
+        return self.once((id(owner), name), lambda: original_of(getattr(owner, name)))
 
     def cell(self, key: Hashable = None) -> Cell:
         """A new cell, or the one that the whole program knows by this key."""

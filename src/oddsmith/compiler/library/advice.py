@@ -11,7 +11,6 @@ _BY_NAME = {
     "id": "compare the objects with `is`, or give each a number",
     "eval": "write the expression as a function",
     "exec": "write the code as a function",
-    "Discrete": "build it once, outside the model",
 }
 _BY_PACKAGE = {
     "decimal": "use whole numbers of the smallest unit, or floats",
@@ -25,7 +24,6 @@ _BY_PACKAGE = {
 _BY_SYNTAX = {
     "uses `with`": "move it outside the model, or use `try` and `finally`",
     "defines a class": "define it once, outside the model",
-    "assigns to a global": "pass the value as an argument, or keep it in an object",
     "passes more arguments after `**`": "put `**` last",
     "uses the value of a `yield`": "keep the state in an object",
     "uses the value of a `yield from`": "keep the result in an object",

@@ -42,15 +42,21 @@ def _elements(array: Any) -> Iterator[Any]:
 
 
 def _as_array(code: Emitter, source: Value, /) -> Value:
-    return source if isinstance(source.kind, Array) else code.call(new_array, source)
+    return (
+        source if issubclass(source.kind.python_type, np.ndarray) else code.call(new_array, source)
+    )
 
 
-_asarray = splitting()(_as_array)
+@splitting()
+def _asarray(code: Emitter, source: Value, /) -> Value:
+    if not isinstance((array := _as_array(code, source)).kind, Array):
+        raise Unsupported(f"gives NumPy {array.kind}", "use a list")
+    return array
 
 
 @splitting()
 def _sum(code: Emitter, source: Value, /) -> Value:
-    item, ndim = (array := _as_array(code, source)).form
+    item, ndim = (array := code.call(_asarray, source)).form
     if item.rank != Rank.FLOAT:
         total = code.call(_whole_sum, array).word
         return Value.of(number_kind(type(np.ones(1, item.python_type).sum())), total)
@@ -291,7 +297,7 @@ FUNCTIONS: dict[Any, Any] = all_uncaught(
         np.isin: _isin,
         np.unique: Rule(_unique),
         np.arange: Rule(_arange),
-        np.asarray: _asarray,
+        np.asarray: splitting()(_as_array),
         np.count_nonzero: Rule(partial(_reduce, _count_nonzero)),
         np.sort: _sorted,
         np.sqrt: _square_root,

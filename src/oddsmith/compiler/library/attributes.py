@@ -16,8 +16,7 @@ from oddsmith.compiler.core.kinds import NONE, Foreign, Known, Record, Value, me
 from oddsmith.compiler.core.members import Method, bind, find, special
 from oddsmith.compiler.core.merging import cases, choose, is_one_of, merged, splitting
 from oddsmith.compiler.library import output
-from oddsmith.compiler.reading import primitives
-from oddsmith.compiler.values import exceptions, tuples
+from oddsmith.compiler.values import exceptions, scratch, tuples
 from oddsmith.compiler.values.enums import Member
 from oddsmith.compiler.values.iterators import is_iterator
 from oddsmith.compiler.values.memory import Struct
@@ -25,6 +24,7 @@ from oddsmith.compiler.values.numbers import BOOL
 from oddsmith.compiler.values.objects import Instance
 from oddsmith.compiler.values.tuples import Tuple
 from oddsmith.model.bytecode import MISSING
+from oddsmith.model.reading import primitives
 
 
 class Super(Record):
@@ -70,6 +70,10 @@ def _attribute(code: Emitter, name: str, owner: Value) -> Value:
         return code.call(vars, owner)
     if name == "__class__":
         return code.call(type, owner)
+    if isinstance(owner.constant, ModuleType) and scratch.is_scratch(
+        code, vars(owner.constant), name
+    ):
+        return scratch.get(code, vars(owner.constant), name)
     if isinstance(kind, Known) and isinstance(kind.thing, ModuleType | type | types.FunctionType):
         if hasattr(kind.thing, name):
             return code.constant(knowledge.read(kind.thing, name))
@@ -161,6 +165,8 @@ def _set(code: Emitter, owner: Value, name: Value, value: Value, /) -> None:
         kind.set(code, owner, name.constant, value.word)
     elif owner.constant is sys and name.constant in ("stdout", "stderr"):
         output.redirect(code, name.constant, value)
+    elif isinstance(owner.constant, ModuleType):
+        scratch.put(code, vars(owner.constant), name.constant, value)
     elif isinstance(kind, Known) and kind != NONE:
         raise Unsupported(CHANGES_SHARED)
     elif kind == NONE:

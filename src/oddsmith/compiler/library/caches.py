@@ -1,7 +1,6 @@
 """Calls of functions under `functools.cache` and `lru_cache`."""
 
 import functools
-import gc
 import inspect
 import numbers
 import operator
@@ -17,6 +16,7 @@ from oddsmith.compiler.core.llvm import I64, POINTER
 from oddsmith.compiler.library.copying import frozen
 from oddsmith.compiler.values.objects import Instance
 from oddsmith.compiler.values.tuples import Tuple
+from oddsmith.model.caches import entries_of
 from oddsmith.model.fingerprint import values_key
 from oddsmith.model.model import Model
 
@@ -42,18 +42,19 @@ class _Freshness:
 
     @property
     def value(self) -> bool:
-        cache, model, calls = self._cache, self._model, _calls(self._cache)
+        cache = self._cache
         try:
-            kept = [cache(*values, **named) for values, named in calls]
-            fresh = [cache.__wrapped__(*values, **named) for values, named in calls]
+            pairs = [
+                (kept, cache.__wrapped__(*it, **named)) for it, named, kept in entries_of(cache)
+            ]
         except Exception:
             return False
-        return all(map(functools.partial(_is_alike, model), kept, fresh))
+        return all(_is_alike(self._model, *pair) for pair in pairs)
 
     @property
     def examples(self) -> list[tuple[Any, ...]]:
         """The arguments of one cached call for each combination of types."""
-        rows = [(*values, *named.values()) for values, named in _calls(self._cache)]
+        rows = [(*values, *named.values()) for values, named, _ in entries_of(self._cache)]
         return [*{_types(row): row for row in reversed(rows)}.values()]
 
 
@@ -66,25 +67,6 @@ def _is_alike(model: Model, old: Any, new: Any) -> bool:
     if type(old) is type(new) and type(old) in (bool, int, float, str) and old == new:
         return True
     return values_key(model, [old]) == values_key(model, [new])
-
-
-def _calls(cache: Any) -> list[tuple[tuple[Any, ...], dict[str, Any]]]:
-    """Python offers no way to list them, but the garbage collector has to see their dict."""
-    dicts = [each for each in gc.get_referents(cache) if type(each) is dict]
-    keys = [*[each for each in dicts if each is not vars(cache)][-1]]
-    return [_call_of(key, cache.cache_parameters()["typed"]) for key in keys]
-
-
-def _call_of(key: Any, is_typed: bool) -> tuple[tuple[Any, ...], dict[str, Any]]:
-    """A key is a lone argument, or else: arguments, a marker, names and values, and all types."""
-    if type(key) is not tuple:
-        return (key,), {}
-    marker = next((at for at, each in enumerate(key) if type(each) is object), None)
-    if marker is None:
-        return key[: len(key) // (1 + is_typed)], {}
-    named = (len(key) - 1 - marker * (1 + is_typed)) // (2 + is_typed)
-    pairs = key[marker + 1 :][: 2 * named]
-    return key[:marker], dict(zip(pairs[::2], pairs[1::2], strict=True))
 
 
 @Rule

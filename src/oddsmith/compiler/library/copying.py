@@ -31,6 +31,7 @@ from oddsmith.compiler.values.streams import Sampler, Stream
 from oddsmith.compiler.values.texts import Text
 from oddsmith.compiler.values.tuples import Tuple
 from oddsmith.model.bytecode import MISSING
+from oddsmith.model.drawing.rng import Rng
 
 _PICKLING = (
     "__deepcopy__",
@@ -78,7 +79,7 @@ def _twin_of(code: Emitter, instance: Value) -> Value:
 @splitting()
 def _shallow(code: Emitter, x: Value) -> Value:
     kind = x.kind
-    if _is_atom(kind) or isinstance(kind, Stream) or issubclass(kind.python_type, tuple):
+    if _is_atom(kind) or kind.python_type is Rng or issubclass(kind.python_type, tuple):
         return x
     if isinstance(kind, Seq | Dict | Set) or kind.python_type is np.ndarray:
         return code.call(code.call(getattr, x, "copy"))

@@ -17,6 +17,7 @@ from oddsmith.compiler.values.arrays import (
     DATA,
     Array,
     Labels,
+    as_labels,
     as_row,
     cast,
     fill,
@@ -153,20 +154,34 @@ def _spread(array: Any, values: Any) -> None:
         array[position] = value
 
 
-def _has_label(labels: Any, text: Any, /) -> bool:
-    require(isinstance(text, str), "looks for something else in an array of strings")
-    require(not text.endswith("\0"), "looks for a string that NumPy would shorten")
-    return any(each == text for each in labels)
+@splitting(2)
+def _take_labels(code: Emitter, labels: Value, key: Value, /) -> Value:
+    if _picks_many(key):
+        return as_labels(code, code.call(_gather_labels, labels, code.call(new_array, key)))
+    return code.call(lists.get_item, labels, _whole_key(code, key))
+
+
+def _gather_labels(labels: Any, key: Any) -> list[Any]:
+    require(key.ndim == 1, "indexes an array with a table; write a loop")
+    return [labels[position] for position in _picked(labels, key)]
+
+
+def _matches(labels: Any, text: Any) -> Any:
+    is_plain = isinstance(text, str) and not text.endswith("\0")
+    require(is_plain, "compares an array of strings or objects with what is not a plain string")
+    return like(np.empty(0, np.bool_), [each == text for each in labels])
 
 
 METHODS: dict[type, dict[str, Any]] = {
     np.ndarray: {"__getitem__": _take, "__setitem__": _assign},
     Labels: {
         **dict.fromkeys(vars(np.ndarray)),
-        "__getitem__": Rule(
-            lambda code, it, key, /: code.call(lists.get_item, it, _whole_key(code, key))
-        ),
-        "__contains__": _has_label,
+        "__getitem__": _take_labels,
+        "__eq__": lambda labels, text, /: _matches(labels, text),
+        "__ne__": lambda labels, text, /: ~_matches(labels, text),
+        "copy": Rule(lambda code, labels, /: as_labels(code, code.call(list, labels))),
+        "tolist": lambda labels, /: list(labels),
+        "__contains__": lambda labels, text, /: bool(_matches(labels, text).any()),
         **{name: lists.METHODS[tuple][name] for name in ("__iter__", "__len__")},
     },
 }

@@ -18,8 +18,8 @@ from operator import index
 from typing import Any
 
 from oddsmith.compiler.library.intrinsics import require
-from oddsmith.compiler.reading.primitives import iterate
 from oddsmith.model.bytecode import MISSING
+from oddsmith.model.reading.primitives import iterate
 
 Function = Callable[..., Any]
 Tuples = Iterator[tuple[Any, ...]]

@@ -33,6 +33,7 @@ from oddsmith.compiler.values.numbers import BOOL, FLOAT, INT, Number, Operator,
 from oddsmith.compiler.values.objects import Instance
 from oddsmith.compiler.values.streams import Stream
 from oddsmith.model.bytecode import MISSING
+from oddsmith.model.drawing.rng import Rng
 from oddsmith.random.streams import MAIN
 
 _NOT_IMPLEMENTED = Known(NotImplemented)
@@ -170,6 +171,8 @@ def _identical(code: Emitter, a: Value, b: Value, /) -> Any:
     has_address = isinstance(a.kind, Struct | Instance | Shared | Stream) and a.form is not tuple
     if isinstance(a.kind, Stream) and a.kind.name != MAIN:  # each call of `stream` makes another
         raise Unsupported("compares named streams", "compare a name that you keep beside each")
+    if isinstance(a.kind, Stream) and a.kind.role is not Rng:
+        raise Unsupported("compares two generators", "compare a name that you keep beside each")
     if isinstance(a.kind, Stream) and not a.words:
         return True
     if a.kind is BOOL or isinstance(a.kind, Member) or (has_address and a.words):

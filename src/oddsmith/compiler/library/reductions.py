@@ -13,13 +13,13 @@ from oddsmith.compiler.core.kinds import NONE, Value, members_of
 from oddsmith.compiler.core.members import STAR
 from oddsmith.compiler.core.merging import select
 from oddsmith.compiler.library.intrinsics import require
-from oddsmith.compiler.reading import primitives
 from oddsmith.compiler.values.iterators import stepped
 from oddsmith.compiler.values.numbers import INT
 from oddsmith.compiler.values.sets import Set
 from oddsmith.compiler.values.texts import Text
 from oddsmith.compiler.values.tuples import Tuple
 from oddsmith.model.bytecode import MISSING
+from oddsmith.model.reading import primitives
 
 _COMPENSATES_INTS = sys.version_info >= (3, 14)
 

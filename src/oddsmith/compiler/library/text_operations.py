@@ -12,7 +12,6 @@ from oddsmith.compiler.core.members import comparisons, has_member
 from oddsmith.compiler.core.merging import choose, splitting
 from oddsmith.compiler.library import text_methods
 from oddsmith.compiler.library.intrinsics import code_at, likely, require, text_of, unchecked
-from oddsmith.compiler.reading import primitives
 from oddsmith.compiler.values.numbers import BOOL, INT, index, word
 from oddsmith.compiler.values.texts import (
     EMPTY,
@@ -28,6 +27,7 @@ from oddsmith.compiler.values.texts import (
     made,
     read,
 )
+from oddsmith.model.reading import primitives
 
 
 def _add(code: Emitter, text: Value, other: Value, /) -> Any:

@@ -13,7 +13,6 @@ from oddsmith.compiler.core.llvm import Word
 from oddsmith.compiler.core.members import special
 from oddsmith.compiler.core.merging import each_case
 from oddsmith.compiler.library.intrinsics import require
-from oddsmith.compiler.reading import primitives
 from oddsmith.compiler.values.iterators import (
     Iterator,
     OnDone,
@@ -25,6 +24,7 @@ from oddsmith.compiler.values.iterators import (
 )
 from oddsmith.compiler.values.numbers import INT, index
 from oddsmith.compiler.values.tuples import Tuple
+from oddsmith.model.reading import primitives
 
 
 def _advance_once(code: Emitter, iterator: Value, on_item: OnItem, on_done: OnDone) -> None:

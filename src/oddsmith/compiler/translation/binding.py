@@ -12,8 +12,8 @@ from oddsmith.compiler.core.kinds import Value
 from oddsmith.compiler.core.members import DOUBLE_STAR, STAR
 from oddsmith.compiler.core.merging import choose
 from oddsmith.compiler.library.intrinsics import require
-from oddsmith.compiler.reading import primitives
 from oddsmith.compiler.values.tuples import Tuple
+from oddsmith.model.reading import primitives
 
 _MISMATCH = "calls a function with arguments that it does not take"
 

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
-from oddsmith.compiler.reading import ir, primitives
-from oddsmith.compiler.reading.reader import read
+from oddsmith.model.reading import ir, primitives
+from oddsmith.model.reading.reader import read
 
 _RUN_AT_ONCE = ("<listcomp>", "<setcomp>", "<dictcomp>")
 # Functions and methods that go through an iterator at most once, and hand it to no one else.

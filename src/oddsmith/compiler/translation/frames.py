@@ -10,15 +10,16 @@ from oddsmith.compiler.core.llvm import BIT, Word
 from oddsmith.compiler.core.members import DOUBLE_STAR, STAR
 from oddsmith.compiler.core.merging import Junction, Variables, cases, without
 from oddsmith.compiler.library import advice
-from oddsmith.compiler.reading import ir, primitives
-from oddsmith.compiler.reading.liveness import live_variables
 from oddsmith.compiler.translation import flow
 from oddsmith.compiler.translation.loops import Loop
-from oddsmith.compiler.values import exceptions, iterators
+from oddsmith.compiler.values import exceptions, iterators, scratch
 from oddsmith.compiler.values.functions import Body, Box, Closure, Generator, Pause
 from oddsmith.compiler.values.tuples import Tuple
 from oddsmith.model.bytecode import MISSING, outer_value
+from oddsmith.model.patching import original_of
 from oddsmith.model.places import Place
+from oddsmith.model.reading import ir, primitives
+from oddsmith.model.reading.liveness import live_variables
 
 if TYPE_CHECKING:
     from oddsmith.compiler.translation.translator import Translator
@@ -132,6 +133,8 @@ class Frame:
                     self._keep(target, code.call(function, *values))
             case ir.Global(_, target, name):
                 variables[target] = self._global(name)
+            case ir.SetGlobal(_, name, source):
+                scratch.put(code, self._body.globals, name, variables[source])
             case ir.Call():
                 self._keep(statement.target, self._call(statement))
             case ir.Jump(_, label):
@@ -204,9 +207,11 @@ class Frame:
         return self._code.call(primitives.iterate, values)
 
     def _global(self, name: str) -> Value:
+        if not self._body.is_twin and scratch.is_scratch(self._code, self._body.globals, name):
+            return scratch.get(self._code, self._body.globals, name)
         for names in (self._body.globals, vars(builtins)):
             if name in names:
-                return self._code.constant(names[name])
+                return self._code.constant(original_of(names[name]))
         raise Fault(_NO_VALUE)
 
     def _call(self, call: ir.Call) -> Value:

@@ -20,6 +20,8 @@ from oddsmith.compiler.translation.loops import Loop
 from oddsmith.compiler.values import classes, iterators
 from oddsmith.compiler.values.functions import Body, Closure, body_of
 from oddsmith.model.bytecode import MISSING
+from oddsmith.model.drawing.routing import generator_of
+from oddsmith.model.patching import original_of
 from oddsmith.model.places import Place
 
 _DEEPER = Word(I64, "%deeper")  # how many more levels of calls Python would allow
@@ -99,13 +101,16 @@ class Translator(Emitter):
         return self.call(self.call(getattr, callee, "__call__"), *values, **named)
 
     def _call_object(self, callee: Any, values: list[Value], named: dict[str, Value]) -> Value:
-        original, callee = callee, self.knowledge.language.functions.get(id(callee), callee)
+        original = original_of(callee)
+        callee = self.knowledge.language.functions.get(id(original), original)
         if isinstance(callee, Rule):
             return self._apply(callee, original, values, named)
         if isinstance(callee, FunctionType) and (body := body_of(self.knowledge, callee)):
             if body.is_twin and self._is_unknown(values, named):
                 return Value(UNKNOWN)
             return self._invoke(body, _defaults(callee), (), values, named)
+        if (generator := generator_of(callee)) is not None:
+            return self.call(self.call(getattr, generator, callee.__name__), *values, **named)
         if isinstance(callee, MethodType):
             return self.call(callee.__func__, callee.__self__, *values, **named)
         if isinstance(callee, partial):

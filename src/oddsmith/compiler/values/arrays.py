@@ -36,6 +36,7 @@ from oddsmith.compiler.values.sequences import Seq
 from oddsmith.compiler.values.tuples import Tuple
 
 DATA = Buffer(None, "array")
+_NOT_OF_OBJECTS = ("__array__", "__float__", "__getitem__", "__index__")  # NumPy looks into those
 BY_COLUMNS = "by columns"  # a flag: NumPy may lay a table out by columns, where this never does
 
 
@@ -86,7 +87,7 @@ def _kind_for(array: Any) -> Kind | None:
 
 
 class Labels(np.ndarray[Any, Any]):
-    """An array of strings, which can only be picked from."""
+    """A row of strings or of objects, which can be picked from and compared."""
 
 
 def classify(knowledge: Knowledge, thing: Any) -> Kind | None:
@@ -101,8 +102,14 @@ class _Strings(Seq):
     def holds(self, thing: Any) -> bool:
         return type(thing) is np.ndarray and thing.dtype.kind == "U" and thing.ndim == 1
 
+    def attribute(self, code: Emitter, value: Value, name: str) -> Value | None:
+        if name in ("ndim", "size", "shape"):
+            size = code.call(len, value)
+            return code.constant({"ndim": 1, "size": size, "shape": Tuple.of(size)}[name])
+        return super().attribute(code, value, name)
+
     def __str__(self) -> str:
-        return "an array of strings"
+        return "an array of strings or objects"
 
 
 def uncaught(compiled: Any) -> Rule:
@@ -258,9 +265,39 @@ def _items_kind(code: Emitter, source: Value) -> Kind:
     return INT if isinstance(source.kind, Range) else source.kind.items.kind
 
 
+def _labels(code: Emitter, source: Value) -> Value | None:
+    """The array of some strings or plain objects. Beside strings, NumPy makes ints strings too."""
+    if not isinstance(source.kind, Seq | Tuple):
+        return None
+    classes = [
+        it
+        for each in members_of(_items_kind(code, source))
+        for it in getattr(each, "classes", [each.python_type])
+    ]
+    if str in classes and {*classes} <= {str, int}:
+        code.knowledge.cell(np.str_).raise_flag()
+        return as_labels(code, code.call(_as_strings, source))
+    is_object = (not any(hasattr(cls, it) for it in _NOT_OF_OBJECTS) for cls in classes)
+    return as_labels(code, code.call(list, source)) if classes and all(is_object) else None
+
+
+def as_labels(code: Emitter, items: Value) -> Value:
+    """A new list, seen as an array."""
+    return Value(_Strings(items.kind.cells["items"], Labels), items.words)
+
+
+def _as_strings(items: Any) -> list[str]:
+    require(any(isinstance(each, str) for each in items), "makes an array of numbers or strings")
+    texts = [str(each) for each in items]
+    require(not any(each.endswith("\0") for each in texts), "makes an array of odd strings")
+    return texts
+
+
 @uncaught
 @splitting()
 def new_array(code: Emitter, source: Value, /, dtype: Any = None) -> Value:
+    if dtype is None and (labels := _labels(code, source)):
+        return labels
     shape, inner = list[Value](), source
     while not isinstance(inner.kind, Array):
         shape.append(size := code.call(len, inner))

@@ -24,7 +24,6 @@ from oddsmith.compiler.core.members import DOUBLE_STAR, has_member, plain
 from oddsmith.compiler.core.merging import choose, narrowed, splitting
 from oddsmith.compiler.library import counters
 from oddsmith.compiler.library.intrinsics import hand_over, likely, rare, require, unchecked
-from oddsmith.compiler.reading import primitives
 from oddsmith.compiler.values.hashing import GOLDEN, key_hash, mirrored, same
 from oddsmith.compiler.values.memory import (
     Buffer,
@@ -38,6 +37,7 @@ from oddsmith.compiler.values.memory import (
 from oddsmith.compiler.values.numbers import INT, word
 from oddsmith.compiler.values.sequences import FROZEN, frozen_items
 from oddsmith.model.bytecode import MISSING
+from oddsmith.model.reading import primitives
 
 _FORMS = (dict, Counter, defaultdict, OrderedDict, MappingProxyType)
 _FIRST_SLOTS = 32  # twice the entries

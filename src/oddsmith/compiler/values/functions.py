@@ -11,13 +11,13 @@ from oddsmith.compiler.core.kinds import Kind, Record, Value
 from oddsmith.compiler.core.knowledge import Knowledge
 from oddsmith.compiler.core.llvm import POINTER
 from oddsmith.compiler.core.merging import each_case
-from oddsmith.compiler.reading import ir
-from oddsmith.compiler.reading.reader import read
 from oddsmith.compiler.values import exceptions
 from oddsmith.compiler.values.iterators import Iterator, OnDone, OnItem, by_next, is_iterator
 from oddsmith.compiler.values.memory import stride
 from oddsmith.compiler.values.tuples import Tuple
 from oddsmith.model.places import is_oddsmith
+from oddsmith.model.reading import ir
+from oddsmith.model.strictness import surroundings_of
 
 # Of other libraries' functions only these compile, since nothing watches what the rest read.
 _MIXINS = ("collections.abc", "_collections_abc")
@@ -43,7 +43,8 @@ class Body:
     def inner(self, knowledge: Knowledge, code: CodeType) -> "Body":
         flags = self.is_twin, self.is_unchecked, self.has_places
         body: Body = knowledge.once(
-            (Body, id(code), id(self.globals)), lambda: Body(read(code), self.globals, None, *flags)
+            (Body, id(code), id(self.globals)),
+            lambda: Body(_routine(knowledge, code), self.globals, None, *flags),
         )
         return body
 
@@ -61,10 +62,21 @@ def body_of(knowledge: Knowledge, function: FunctionType) -> Body | None:
         is_generated = code.co_filename == "<string>" != model.place.file  # as by `dataclass`
         is_unchecked = is_twin and hasattr(function, "is_unchecked")
         has_places = is_users and not is_generated
-        return Body(read(code), function.__globals__, function, is_twin, is_unchecked, has_places)
+        return Body(
+            _routine(knowledge, code),
+            function.__globals__,
+            function,
+            is_twin,
+            is_unchecked,
+            has_places,
+        )
 
     body: Body | None = knowledge.once((Body, function), derive)
     return body
+
+
+def _routine(knowledge: Knowledge, code: CodeType) -> ir.Routine:
+    return surroundings_of(knowledge.model).watch.tallies.routine(code)
 
 
 class Definition(NamedTuple):

@@ -18,9 +18,9 @@ from oddsmith.compiler.core.kinds import NONE, UNKNOWN, Kind, Record, Union, Val
 from oddsmith.compiler.core.llvm import I64, POINTER, Word
 from oddsmith.compiler.core.members import has_member, special
 from oddsmith.compiler.core.merging import Junction, cases, each_case, splitting
-from oddsmith.compiler.reading import primitives
 from oddsmith.compiler.values.memory import stride
 from oddsmith.compiler.values.tuples import Tuple
+from oddsmith.model.reading import primitives
 
 # Each ends the current block. `OnItem` takes the item, and the iterator as it is afterwards.
 OnItem = Callable[[Value, Value], None]

@@ -13,7 +13,6 @@ from oddsmith.compiler.core.llvm import Word
 from oddsmith.compiler.core.members import comparisons, has_member, plain
 from oddsmith.compiler.core.merging import choose, splitting
 from oddsmith.compiler.library.intrinsics import rare, require, unchecked
-from oddsmith.compiler.reading import primitives
 from oddsmith.compiler.values import ranges, sequences, tuples
 from oddsmith.compiler.values.hashing import same
 from oddsmith.compiler.values.iterators import Iterator, OnDone, OnItem, fork, unpack_iterable
@@ -23,6 +22,7 @@ from oddsmith.compiler.values.ranges import Range, Slice
 from oddsmith.compiler.values.sequences import FROZEN, Seq, check_changeable, in_range, kind_of
 from oddsmith.compiler.values.tuples import Tuple, as_sequence
 from oddsmith.model.bytecode import MISSING
+from oddsmith.model.reading import primitives
 
 _FIRST_ROOM = 8
 _LONGEST = 2**32

@@ -4,6 +4,7 @@ A bit for each slot says whether it was ever taken. An item that is removed leav
 """
 
 import ctypes
+import dataclasses
 import operator
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -16,13 +17,12 @@ from oddsmith.compiler.core.emitter import Emitter, Rule
 from oddsmith.compiler.core.errors import CHANGES_SHARED, Unsupported
 from oddsmith.compiler.core.facts import Cell
 from oddsmith.compiler.core.image import Data, Datum, Image
-from oddsmith.compiler.core.kinds import Kind, Value, members_of
+from oddsmith.compiler.core.kinds import NOTHING, Kind, Record, Union, Value, members_of
 from oddsmith.compiler.core.knowledge import Knowledge
 from oddsmith.compiler.core.llvm import Operand
 from oddsmith.compiler.core.members import Method, plain
 from oddsmith.compiler.core.merging import splitting
 from oddsmith.compiler.library.intrinsics import likely, rare, require, unchecked
-from oddsmith.compiler.reading import primitives
 from oddsmith.compiler.values.hashing import Hashed, key_hash, same
 from oddsmith.compiler.values.iterators import Iterator, OnDone, OnItem, fork
 from oddsmith.compiler.values.memory import (
@@ -34,10 +34,15 @@ from oddsmith.compiler.values.memory import (
     move,
     stride,
 )
-from oddsmith.compiler.values.numbers import INT, trailing_zeros, word
+from oddsmith.compiler.values.numbers import INT, Number, trailing_zeros, word
 from oddsmith.compiler.values.sequences import FROZEN
+from oddsmith.compiler.values.texts import Text
+from oddsmith.compiler.values.tuples import Tuple
+from oddsmith.model import set_order
+from oddsmith.model.reading import primitives
 
 _FIRST_SLOTS, _NEIGHBOURS, _DELETED = 8, 9, -1
+_CHANGES_IN_LOOP = "changes a set in a loop over it; loop over a list of its items"
 _ORDER = "the order of sets is seen"  # a flag for the whole program
 
 
@@ -246,7 +251,7 @@ class Members(Iterator):
     def step(self, code: Emitter, value: Value, on_item: OnItem, on_done: OnDone) -> None:
         items, start, changes = value.parts
         is_unchanged = code.compare("eq", field(code, items, "_changes"), changes.word)
-        code.guard(is_unchanged, "changes a set in a loop over it; loop over a list of its items")
+        code.guard(is_unchanged, _CHANGES_IN_LOOP)
         slot = code.call(_next_slot, items, start)
 
         def take() -> None:
@@ -291,9 +296,59 @@ def _goes_by_address(kind: Kind, seen: set[int]) -> bool:
     return False
 
 
+def _may_vary(kind: Kind) -> bool:
+    """Whether the hash of such an item may differ between processes."""
+    leaves = (it for it in kind.reachable() if not (it.cells or isinstance(it, Union | Record)))
+    return not all(
+        isinstance(it, Number)
+        or it is NOTHING
+        or issubclass(it.python_type, int)
+        or hasattr(it, "classes")
+        for it in leaves
+    )
+
+
 def _iterate(code: Emitter, items: Value, /) -> Value:
+    kind = _kind(items).items.kind
+    if isinstance(kind, Text):
+        return code.call(_while_unchanged, items, code.call(sorted, code.call(_unordered, items)))
     code.call(_see_order, items)
+    if _may_vary(kind):
+        return code.call(_while_unchanged, items, code.call(_in_one_order, items))
     return code.call(_unordered, items)
+
+
+def _in_one_order(items: Any) -> list[Any]:
+    listed = list(items._unordered())
+    return set_order.in_order(listed) if _varies(items) else listed
+
+
+def _varies(items: Any) -> bool:
+    return len(items) > 1 and any(set_order.varies(each) for each in items._unordered())
+
+
+def _while_unchanged(items: Any, listed: list[Any]) -> Any:
+    return _checked(items, items._changes, listed)
+
+
+def _checked(items: Any, changes: int, listed: list[Any]) -> Any:
+    for each in listed:
+        require(items._changes == changes, _CHANGES_IN_LOOP)
+        yield each
+    require(items._changes == changes, _CHANGES_IN_LOOP)
+
+
+@splitting()
+def _parts_of(code: Emitter, item: Value) -> Value:
+    def parts(each: Value, cls: type) -> Value:
+        if not dataclasses.is_dataclass(cls):
+            if _may_vary(each.kind):
+                raise Unsupported(f"goes through a set that holds {each.kind}", "sort it first")
+            return Tuple.of()
+        names = (it.name for it in dataclasses.fields(cls) if it.compare)
+        return Tuple.of(*(code.call(getattr, each, name) for name in names))
+
+    return item.kind.by_class(code, item, lambda cls: cls, parts)
 
 
 @unchecked
@@ -369,10 +424,16 @@ def _remove(items: Any, key: Any, /) -> None:
         raise KeyError
 
 
+_is_ever_varied = Rule(lambda code, items: _may_vary(_kind(items).items.kind))
+
+
 def _pop(items: Any, /) -> Any:
     _see_order(items)
     if not items:
         raise KeyError
+    if _is_ever_varied(items) and _varies(items):
+        _remove(items, first := _in_one_order(items)[0])
+        return first
     if (slot := _next_slot(items, items._finger & items._mask)) > items._mask:
         slot = _next_slot(items, 0)
     vacate(items, slot)
@@ -418,6 +479,8 @@ def _display(code: Emitter, *keys: Value) -> Value:
 FUNCTIONS: dict[Any, Any] = {
     **{form: splitting()(partial(_new, form)) for form in (set, frozenset)},
     primitives.build_set: Rule(_display),
+    set_order.goes_by_address: Rule(lambda code, item: False),  # as `_see_order` has made sure
+    set_order.parts_of: _parts_of,
 }
 
 _READING: dict[str, Any] = {

@@ -1,9 +1,9 @@
-"""The compiled twin of `model.rng`, and the tables that it draws from.
+"""The rng's primitive draws, and the tables that it draws from. Its other methods are twins.
 
 An rng needs no words: its stream's name is part of its kind, and its state is in the context.
 """
 
-import math
+import inspect
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar
@@ -19,8 +19,8 @@ from oddsmith.compiler.library.intrinsics import require, unchecked
 from oddsmith.compiler.values import sequences
 from oddsmith.compiler.values.numbers import BOOL, INT, WORD, as_float, index
 from oddsmith.compiler.values.sequences import Seq
-from oddsmith.model.rng import Rng
-from oddsmith.random import variates
+from oddsmith.model.drawing.basic import usual
+from oddsmith.model.drawing.rng import Rng
 from oddsmith.random.streams import MAIN
 from oddsmith.sampling.discrete import Discrete
 
@@ -93,7 +93,7 @@ def _spend(code: Emitter, rng: Value) -> None:
 def copied(code: Emitter, rng: Value) -> Value:
     """What `deepcopy` makes of an rng: one that goes on to give the same draws."""
     assert isinstance(rng.kind, Stream)
-    if not code.choices.are_plain:
+    if not code.choices.are_plain or rng.kind.role is not Rng:
         raise Unsupported("makes a deep copy of an rng", "keep it outside what you copy")
     copy = Value.of(Stream(rng.kind.name, is_copy=True), code.allocate(_STATE + 1))
     sources = [code.offset(state_of(code, rng), at) for at in range(_STATE)]
@@ -171,7 +171,7 @@ def _shuffle(code: Emitter, rng: Value, /, items: Value) -> None:
         if isinstance(each.kind, Seq) and each.form is not tuple:
             sequences.check_changeable(code, each)
             code.call(_swap_down, rng, sequences.buffer_of(code, each), code.call(len, each))
-        elif getattr(each.form, "ndim", None) == 1:
+        elif getattr(each.form, "ndim", None) == 1 or hasattr(each.kind, "classes"):
             code.call(_swap_down, rng, each, code.call(len, each))
         else:
             raise Unsupported(f"shuffles {each.kind}", "shuffle a list")
@@ -186,26 +186,9 @@ def _swap_down(rng: Any, items: Any, size: int) -> None:
         items[size], items[other] = items[other], items[size]
 
 
-@Rule
 def _bits(code: Emitter, rng: Value) -> Value:
     _spend(code, rng)
     return Value.of(INT, code.choices.bits(code, rng))
-
-
-def _uniform(rng: Any, /, low: float = 0.0, high: float = 1.0) -> float:
-    low, high = float(low), float(high)
-    require(low <= high, "draws from an empty range")
-    return low + (high - low) * variates.uniform(_bits(rng))
-
-
-def _normal(rng: Any, /, mean: float = 0.0, sd: float = 1.0) -> float:
-    require(0 <= sd < math.inf, "uses an sd that is negative or infinite")
-    return float(mean) + float(sd) * variates.normal(_bits(rng))
-
-
-def _exponential(rng: Any, /, mean: float = 1.0) -> float:
-    require(0 <= mean < math.inf, "uses a mean that is negative or infinite")
-    return float(mean) * variates.exponential(_bits(rng))
 
 
 def _stream(code: Emitter, rng: Value, /, name: Value) -> Value:
@@ -216,17 +199,27 @@ def _stream(code: Emitter, rng: Value, /, name: Value) -> Value:
     return Value(Stream(name.constant))
 
 
+def _usual(code: Emitter, condition: Value) -> bool:
+    code.call(require, condition, "gives a draw unusual arguments; pass it plain, valid numbers")
+    return True
+
+
+def _by_library(code: Emitter, *_: Value) -> None:
+    raise Unsupported("draws from a distribution that does not compile", "use uniforms and `math`")
+
+
 METHODS: dict[type, dict[str, Any]] = {
     Rng: {
+        **dict(inspect.getmembers(Rng, inspect.isfunction)),
+        "_bits": Rule(_bits),
+        "_item_of": Rule(_choice),
+        "_pythons": Rule(_by_library),
         "below": Rule(_below),
         "chance": Rule(_chance),
-        "choice": Rule(_choice),
         "die": Rule(_die),
         "draw": _draw,
-        "exponential": _exponential,
-        "normal": _normal,
         "shuffle": Rule(_shuffle),
         "stream": Rule(_stream),
-        "uniform": _uniform,
     }
 }
+FUNCTIONS: dict[Any, Any] = {usual: Rule(_usual)}

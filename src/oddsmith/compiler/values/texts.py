@@ -26,9 +26,9 @@ from oddsmith.compiler.core.members import plain
 from oddsmith.compiler.core.merging import cases, choose
 from oddsmith.compiler.library import intrinsics, text_methods
 from oddsmith.compiler.library.intrinsics import likely, rare, require, text_of, unchecked
-from oddsmith.compiler.reading import primitives
 from oddsmith.compiler.values.memory import Buffer, address_of, at_address, fresh
 from oddsmith.compiler.values.numbers import INT, index, word
+from oddsmith.model.reading import primitives
 
 _SHORT, EMPTY = 7, 1
 # The words of a long string. Those that a trial makes form a tree, by the bits of their digests.

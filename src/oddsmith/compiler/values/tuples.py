@@ -13,12 +13,12 @@ from oddsmith.compiler.core.kinds import Kind, Record, Value, members_of
 from oddsmith.compiler.core.knowledge import FEW_PARTS, Knowledge
 from oddsmith.compiler.core.llvm import Word, literal
 from oddsmith.compiler.core.merging import choose, select
-from oddsmith.compiler.reading import primitives
 from oddsmith.compiler.values import exceptions, sequences
 from oddsmith.compiler.values.numbers import BOOL, Number
 from oddsmith.compiler.values.sequences import Seq
 from oddsmith.compiler.values.texts import Text
 from oddsmith.model.bytecode import MISSING
+from oddsmith.model.reading import primitives
 
 MOST_PARTS = 24  # of a constant tuple that keeps them apart
 # Members that compiled code takes for granted, so that a named tuple may not replace them.

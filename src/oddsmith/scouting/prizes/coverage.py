@@ -5,7 +5,7 @@ from enum import IntEnum
 from functools import lru_cache
 from types import CodeType
 
-from oddsmith.compiler.reading import ir
+from oddsmith.model.reading import ir
 
 
 class Doubt(IntEnum):

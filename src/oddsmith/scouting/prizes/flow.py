@@ -7,13 +7,14 @@ from dataclasses import dataclass, field
 from types import FunctionType, MethodType
 from typing import Any
 
-from oddsmith.compiler.reading import ir
-from oddsmith.compiler.reading.liveness import live_variables
-from oddsmith.compiler.reading.reader import read
 from oddsmith.model.bytecode import MISSING, global_value, outer_value
+from oddsmith.model.drawing.routing import MAKERS, generator_of
 from oddsmith.model.model import Model
 from oddsmith.model.outputs import Outputs
 from oddsmith.model.places import Place
+from oddsmith.model.reading import ir
+from oddsmith.model.reading.liveness import live_variables
+from oddsmith.model.reading.reader import read
 from oddsmith.scouting.prizes.coverage import Coverage, Doubt, Survey
 from oddsmith.scouting.prizes.library import Library
 from oddsmith.scouting.prizes.objects import Named
@@ -70,7 +71,9 @@ class _Flow(Library):
         for self._pass in range(_MOST_PASSES):
             before = self.heap.changes
             params = {name: self.known(each) for name, each in self.model.params.items()}
-            result = self.call(self.known(self.model.function), [frozenset([RNG])], params)
+            result = self.call(
+                self.known(self.model.function), [frozenset([RNG])] * self.model.takes_rng, params
+            )
             if self.heap.changes == before:
                 break
         parts = [self.item(result, at) for at in range(len(outputs.names))]
@@ -91,6 +94,10 @@ class _Flow(Library):
         if not isinstance(callee, Thing):
             return self.special(callee, "__call__", values) or ANYTHING
         it = callee.it
+        if generator_of(it) is not None:
+            return self.method(RNG, it.__name__, values, named)
+        if any(it is each for each in MAKERS):
+            return frozenset([RNG])
         if isinstance(it, FunctionType) and self.model.owns(it):
             return self._enter(self._function_of(it), values, named)
         if isinstance(it, MethodType) and self.model.owns(it.__func__):
@@ -225,7 +232,10 @@ class _Flow(Library):
                 first = "".join(function.routine.code.co_varnames[:1])
                 return self.above(get("__class__"), self.heap.get((function, "arguments"), first))
             case ir.Global(name=name):
-                return self.known(global_value(function.home, name))
+                assigned = self.heap.get(id(function.home.__globals__), name)
+                return self.known(global_value(function.home, name)) | assigned
+            case ir.SetGlobal(name=name, source=source):
+                self.heap.add(id(function.home.__globals__), name, get(source))
             case ir.Apply(function=operation, arguments=arguments):
                 return self.apply(operation, [*map(get, arguments)])
             case ir.Call():

@@ -13,10 +13,11 @@ from typing import Any
 
 import numpy as np
 
-from oddsmith.compiler.reading import primitives
 from oddsmith.model.bytecode import MISSING
+from oddsmith.model.drawing.routing import is_generator
 from oddsmith.model.outputs import LARGEST
 from oddsmith.model.places import Place
+from oddsmith.model.reading import primitives
 from oddsmith.sampling.discrete import Discrete
 from oddsmith.scouting.prizes.coverage import Doubt
 from oddsmith.scouting.prizes.objects import Named, Objects, class_of, largest
@@ -53,6 +54,7 @@ _TESTS = _names("lt le gt ge eq ne is_ is_not contains not_ bool")
 _IN_PLACE = {f"i{name}": name for name in _names("add sub mul truediv floordiv mod pow")}
 _NUMBER = re.compile(r"-?\d[\d,_]*(?:\.\d+)?")
 _FORMULAS = (math.comb, math.perm, math.factorial, math.exp, math.log, math.sqrt)
+_POPULATIONS = ("population", "sequence", "seq", "a")
 _SLICE = frozenset([Box(slice)])
 
 
@@ -118,8 +120,8 @@ class Library(Objects):
         return self._by_name(name, values, named)
 
     def method(self, receiver: Any, name: str, values: Sequence[Value], named: Named) -> Value:
-        if receiver == RNG:
-            return self._draw(name, [*values, *named.values()])
+        if receiver == RNG or is_generator(getattr(receiver, "it", None)):
+            return self._draw(name, values, named)
         if name == "__setattr__":
             return self.apply(setattr, [frozenset([receiver]), *values][-3:])
         return self._by_name(name, [frozenset([receiver]), *values], named)
@@ -182,6 +184,11 @@ class Library(Objects):
                 return self.container(self.container(self.items(first), "each"))
             case "map":
                 return self.container(self.call(first, [*map(self.items, others)], {}))
+            case "Discrete":
+                return self.container(
+                    self.items(frozenset(it for it in first if issubclass(class_of(it), Mapping)))
+                    | ANYTHING
+                )
             case "Fraction" if others:
                 return self._arithmetic("truediv", first, others[0])
             case "dot" if others:
@@ -205,18 +212,25 @@ class Library(Objects):
         _, place, doubt = self.here
         return frozenset([Figure(0, Doubt.UNKNOWN, place)] * (doubt == Doubt.UNREACHED))
 
-    def _draw(self, name: str, values: list[Value]) -> Value:
-        first = values[0] if values else NOTHING
+    def _draw(self, name: str, given: Sequence[Value], named: Named) -> Value:
+        """A draw with a size is an array, which the analysis takes for any one of its items."""
+        values = [*given, *(each for key, each in named.items() if key != "size")]
+        first = next(filter(None, map(named.get, _POPULATIONS)), values[0] if values else NOTHING)
         match name:
             case "stream":
                 return frozenset([RNG])
             case "chance":
                 return self.known(bool(p)) if (p := exact(first)) in (0, 1) else self._either()
-            case "choice":
+            case "choice" if len(given) < 2 and "size" not in named:
                 return self.items(first)
+            case "choice" | "choices" | "permutation" | "sample":
+                return self.container(self.items(first))
             case "draw":
                 tables = [each.it for each in first if isinstance(getattr(each, "it", 0), Discrete)]
-                return joined(*(self.entries(_outcomes(each)) for each in tables)) or ANYTHING
+                built = (self.items(frozenset([it])) for it in first if type(it) is Box)
+                return (
+                    joined(*(self.entries(_outcomes(each)) for each in tables), *built) or ANYTHING
+                )
         # Their bounds are no prizes, though they may multiply one.
         bounds = (Figure(each.value) for value in values for each in self.amounts(value))
         return joined(bounds, [Figure(0), Figure(1)], ANYTHING)

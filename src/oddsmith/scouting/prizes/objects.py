@@ -194,6 +194,9 @@ class Objects:
         cls, found = class_of(atom), NOTHING
         if type(atom) is Box and name in (fields := getattr(cls, "_fields", ())):
             return self._item(atom, fields.index(name))
+        if inspect.ismodule(module := getattr(atom, "it", None)):
+            assigned = self.heap.get(id(vars(module)), name)
+            return self._read(module, name, is_entry) | assigned or ANYTHING
         if type(atom) is Box:
             found = self.heap.get((atom, "attributes"), name) | self._member(
                 atom, cls.__mro__, name
@@ -237,6 +240,8 @@ class Objects:
         return NOTHING if hasattr(member, "__get__") else self.known(member)
 
     def set_attribute(self, owners: Value, name: Any, value: Value) -> None:
+        for module in (it.it for it in owners if inspect.ismodule(getattr(it, "it", None))):
+            self.heap.add(id(vars(module)), name, value)
         for box in (atom for atom in owners if type(atom) is Box):
             if isinstance(member := getattr(box.cls, str(name), None), property):
                 self.call(self.known(member.fset), [frozenset([box]), value], {})

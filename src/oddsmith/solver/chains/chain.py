@@ -61,7 +61,8 @@ class Chain:
                 result: bytes | Outcome | BaseException = machine.run(stored)
             except (Undecided, Continuous, Exception, SystemExit) as stop:
                 result = script.stopped or stop
-            machine.watch.check()
+            last = [menu.values[option]] if menu else []
+            self.game.check_state(lambda: [*self.path_to(node), *last])  # noqa: B023
             if menu and menu.size > most_options:
                 return False
             value, chance = (menu.values[option], menu.chance(option)) if menu else (_NO_DRAW, _ONE)

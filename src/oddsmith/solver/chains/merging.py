@@ -18,7 +18,9 @@ _CONFIRMED = 50  # outcomes
 def merged(game: Game, most_states: int, progress: Callable[[int, int], None]) -> Solution:
     """Whatever turns out to be unsafe to merge is given up, and the search starts again."""
     opaque = set[CodeType]()
-    for machine in ((opaque, True), (opaque, False), (None, False)):
+    machines = [(opaque, True), (opaque, False), (None, False)]
+    # A stored state has no room for globals, so a model that sets them is followed path by path.
+    for machine in machines[-1:] if game.around.watch.scratch else machines:
         with suppress(Unfaithful):
             while True:
                 try:

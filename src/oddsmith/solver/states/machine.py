@@ -15,16 +15,18 @@ from types import (
 )
 from typing import Any, NoReturn
 
-from oddsmith.model.rng import Rng
+from oddsmith.model.drawing.lazy import LazyRng
+from oddsmith.model.drawing.rng import Rng
+from oddsmith.model.drawing.routing import current_route, rng_method
 from oddsmith.solver.game import Game, Outcome
 from oddsmith.solver.states import consumers, sets
 from oddsmith.solver.states.segments import Rewritten, rewrite
 from oddsmith.solver.states.setbacks import Opaque, Unfaithful, Unstorable
 from oddsmith.solver.states.shuffles import Shuffled, dealt, face_down
 from oddsmith.solver.states.snapshots import Snapshots
-from oddsmith.solver.states.watch import Watch
 
 START = b""
+_SHUFFLES = Rng.shuffle, Rng._random_shuffle, Rng._numpy_shuffle
 _DEEPEST = 2000  # frames; Python itself stops near half of that
 
 Frame = tuple[Any, ...]
@@ -40,14 +42,10 @@ class Signal(Enum):
 UNBOUND, DONE, LOOP, DRAW = Signal
 
 
-class _SharedRng(Rng):
+class _SharedRng(LazyRng):
     """One rng for every path and every stream."""
 
     __slots__ = ()
-
-    def stream(self, name: str) -> Rng:
-        super().stream(name)
-        return self
 
     def __hash__(self) -> int:
         raise Unfaithful  # a cache that knew it would carry one path's draws into another
@@ -119,13 +117,12 @@ class Machine:
         self.returned: Any = None  # by the generator that ended last
         self.has_shuffled = self.has_drawn = self.draws_unseen = False
         self._is_whole = True  # whether the stack holds all of the trial
-        self._rng = _SharedRng(game.script)
+        self._rng = _SharedRng(game.script, game.threshold)
         self._snapshots = Snapshots(game.purity.inventory, game.model.owns, stand_ins)
-        self.watch = Watch(self._snapshots.lasting, game)
         self._may_copy_sets = sets.may_copy(game.purity.inventory)
         self._has_hooks = any(map(_has_hooks, game.purity.inventory.classes))
         self._draw = self._make_draw  # one object, which snapshots can share
-        self._snapshots.share(self, self._draw, self._rng, game.script)
+        self._snapshots.share(self, self._draw, self._rng, game.script, *game.around.routes.shared)
         self._rewritten: dict[tuple[int, int], Rewritten | None] = {}
         self._runtime = {
             **Signal.__members__,
@@ -141,10 +138,14 @@ class Machine:
         stack[:] = self._snapshots.load(state) if state else ()
         if self._has_hooks:
             self._before_unseen_code()
+        if route := current_route():
+            route.start(self._rng)
         if self._opaque is None:
-            value = model.function(Rng(self._game.script), **model.params)
+            value = self._game.around.play(self._game.new_rng())
         elif not state:
-            value = self._call(model.function, (self._rng,), model.params)
+            value = self._call(
+                self._game.around.function, (self._rng,) * model.takes_rng, model.params
+            )
         while stack:
             # Just before a draw, the most variables are done with. A draw inside opaque code
             # gives no such warning, so the next round of a loop has to do.
@@ -178,6 +179,7 @@ class Machine:
         """The result of a call, unless it pushes a frame that will give the result."""
         kind = type(callee)
         if kind is MethodType:
+            callee = rng_method(callee) or callee
             if callee.__self__ is self._rng:
                 self.stack.append((self._draw, callee.__func__, args, *keywords.items()))
                 return DRAW
@@ -226,14 +228,16 @@ class Machine:
         if not is_known or function.__code__ in (self._opaque or ()):
             return None
         try:
-            rewritten = rewrite(function, self._runtime)
+            rewritten = rewrite(
+                function, self._game.around.watch.tallies.routine(function.__code__), self._runtime
+            )
         except Opaque:
             return None
         self._snapshots.share(*rewritten.segments)
         return rewritten
 
     def _make_draw(self, _: Any, method: Callable[..., Any], args: Any, *keywords: Any) -> Any:
-        if method is Rng.shuffle and len(args) == 1 and self._turn_face_down(*args):
+        if method in _SHUFFLES and len(args) == 1 and self._turn_face_down(*args):
             return None
         was_unseen = self.draws_unseen
         value = method(self._rng, *args, **dict(keywords))

@@ -11,8 +11,7 @@ from collections.abc import Iterator
 from types import CodeType, FunctionType
 from typing import Any, NamedTuple
 
-from oddsmith.compiler.reading import ir
-from oddsmith.compiler.reading.reader import read
+from oddsmith.model.reading import ir
 from oddsmith.solver.states.setbacks import Opaque
 from oddsmith.solver.states.statements import GENERATOR, Statement, Statements
 
@@ -27,9 +26,9 @@ class Rewritten(NamedTuple):
     segments: list[FunctionType]
 
 
-def rewrite(function: FunctionType, runtime: dict[str, Any]) -> Rewritten:
+def rewrite(function: FunctionType, routine: ir.Routine, runtime: dict[str, Any]) -> Rewritten:
     """`runtime` has the names that segments use. Raises `Opaque` if the function cannot pause."""
-    routine = read(code := function.__code__)
+    code = routine.code
     if (
         any(block.handler for block in routine.blocks)  # it would have to be part of the state
         or _NEEDS_A_REAL_FRAME & set(code.co_names)

@@ -32,6 +32,7 @@ from typing import Any
 import numpy as np
 
 from oddsmith.model.bytecode import nested_code
+from oddsmith.model.drawing.lazy import Uniform
 from oddsmith.model.inventory import Inventory
 from oddsmith.sampling.discrete import Discrete
 from oddsmith.solver.states import sets
@@ -77,7 +78,6 @@ class Snapshots(pickle.Pickler):
         self._substitutes: dict[int, Any] = {}
         self._ordinary: set[type] = set()  # the types that need no further look
         self._share_all(list(inventory.data()))
-        self.lasting = self._shared.copy()  # the model's data
 
     def share(self, *things: Any) -> int:
         for thing in things:
@@ -181,6 +181,8 @@ class Snapshots(pickle.Pickler):
             return kind, (thing.item(),)
         if isinstance(thing, tuple) and hasattr(kind, "_fields") and not hasattr(thing, "__dict__"):
             return _new_tuple, (kind, tuple(thing))
+        if kind is Uniform:
+            return Uniform, (thing.rng, thing.ends, thing.scale, thing.shift)
         if self._is_plain(kind):
             return object.__new__, (kind,), object.__getstate__(thing), None, None, _set_state
         raise Unstorable

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from types import FunctionType
 from typing import Any, Literal, NamedTuple
 
-from oddsmith.compiler.reading import ir, primitives
 from oddsmith.model.bytecode import MISSING, global_value
+from oddsmith.model.reading import ir, primitives
 from oddsmith.solver.states import sets, shuffles
 
 GENERATOR = "generator"  # the variable that holds a running generator's own object
@@ -100,6 +100,8 @@ class Statements:
                 return written(f"return {read(value)}")
             case ir.Raise(_, error):
                 return written(f"raise {read(error)}")
+            case ir.SetGlobal():
+                return written(self._give_up())
             case ir.Unreadable(_, target):
                 return self._assigned(target, self._give_up())
         raise AssertionError(statement)

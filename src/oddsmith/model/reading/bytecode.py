@@ -10,7 +10,7 @@ from itertools import pairwise
 from types import CodeType
 from typing import Any, NamedTuple
 
-from oddsmith.compiler.reading.instructions import BOOL, ITERATOR_SLOTS, NONE, NOT, Plain, plain
+from oddsmith.model.reading.instructions import BOOL, ITERATOR_SLOTS, NONE, NOT, Plain, plain
 
 
 class Handler(NamedTuple):

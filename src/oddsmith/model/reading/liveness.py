@@ -2,7 +2,7 @@
 
 from functools import lru_cache
 
-from oddsmith.compiler.reading import ir
+from oddsmith.model.reading import ir
 
 
 @lru_cache(maxsize=4096)

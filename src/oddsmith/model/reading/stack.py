@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from types import CodeType
 from typing import Any
 
-from oddsmith.compiler.reading import ir, primitives
-from oddsmith.compiler.reading.bytecode import Step
-from oddsmith.compiler.reading.instructions import ITERATOR_SLOTS
+from oddsmith.model.reading import ir, primitives
+from oddsmith.model.reading.bytecode import Step
+from oddsmith.model.reading.instructions import ITERATOR_SLOTS
 
 
 @dataclass(frozen=True)
@@ -154,6 +154,9 @@ class Stack:
 
     def _global(self, name: str) -> None:
         self.push(ir.Global(self.line, self.temporary(), name))
+
+    def _set_global(self, name: str) -> None:
+        self.statements.append(ir.SetGlobal(self.line, name, self.pop()))
 
     def _load(self, number: int) -> None:
         self.push(ir.Copy(self.line, self.temporary(), self._variable(number)))

@@ -5,10 +5,10 @@ from functools import lru_cache
 from itertools import pairwise
 from types import CodeType
 
-from oddsmith.compiler.reading import bytecode, graph, ir
-from oddsmith.compiler.reading.graph import Draft
-from oddsmith.compiler.reading.instructions import UNKNOWN
-from oddsmith.compiler.reading.stack import Slot, Stack
+from oddsmith.model.reading import bytecode, graph, ir
+from oddsmith.model.reading.graph import Draft
+from oddsmith.model.reading.instructions import UNKNOWN
+from oddsmith.model.reading.stack import Slot, Stack
 
 _ENTRY = -1
 _ENDINGS = {"JUMP", "RETURN", "RAISE", "RAISE_AGAIN"}  # the next step does not follow these

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
-from oddsmith.compiler.reading import ir
+from oddsmith.model.reading import ir
 
 
 @dataclass(slots=True)

@@ -59,6 +59,12 @@ class Global(Statement):
 
 
 @dataclass(eq=False)
+class SetGlobal(Statement):
+    name: str
+    source: str
+
+
+@dataclass(eq=False)
 class Apply(Statement):
     """What the syntax itself does, as a builtin, or a function of `operator` or `primitives`."""
 
@@ -170,7 +176,7 @@ def reads(statement: Statement) -> tuple[str, ...]:
     match statement:
         case Copy(source=one) | Branch(condition=one) | Next(iterator=one) | Raise(error=one):
             return (one,)
-        case Yield(value=one) | Return(value=one):
+        case Yield(value=one) | Return(value=one) | SetGlobal(source=one):
             return (one,)
         case Apply(arguments=arguments):
             return arguments

@@ -8,7 +8,7 @@ import operator
 import sys
 from typing import Any
 
-from oddsmith.compiler.reading import primitives
+from oddsmith.model.reading import primitives
 
 Plain = list[tuple[str, Any]]
 
@@ -68,7 +68,6 @@ _FIXED: dict[str, Plain] = {
     "LOAD_SPECIAL": [("UNREADABLE", ("uses `with`", 1, 1)), _NULL],
     "WITH_EXCEPT_START": [("UNREADABLE", ("uses `with`", 0, 1))],
     "LOAD_BUILD_CLASS": [("UNREADABLE", ("defines a class", 0, 1))],
-    "STORE_GLOBAL": [("UNREADABLE", ("assigns to a global", 1, 0))],
     "DELETE_GLOBAL": [("UNREADABLE", ("deletes a global", 0, 0))],
     "BUILD_TEMPLATE": [("UNREADABLE", ("uses a template string", 2, 1))],
     "CHECK_EG_MATCH": [("UNREADABLE", ("uses `except*`", 0, 1)), ("RAISE", None)],
@@ -136,6 +135,8 @@ def plain(instruction: dis.Instruction) -> Plain:
     match name:
         case "LOAD_GLOBAL":
             return [("GLOBAL", value), *_beside_callee(number & 1)]
+        case "STORE_GLOBAL":
+            return [("SET_GLOBAL", value)]
         case "LOAD_ATTR" | "LOAD_METHOD":
             is_method = name == "LOAD_METHOD" or (_VERSION >= (3, 12) and number & 1)
             return [("CONST", value), _apply(getattr, 2), *_beside_callee(is_method)]

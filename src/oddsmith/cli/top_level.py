@@ -1,0 +1,63 @@
+"""Notices a script whose top level runs its own simulation, which would keep ours from starting."""
+
+import _thread
+import inspect
+import sys
+import threading
+import time
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from oddsmith.cli.console import complain
+from oddsmith.model.places import Place
+
+USE_A_GUARD = (
+    'Put the part that runs the script under `if __name__ == "__main__":`, so that oddsmith can '
+    "load its functions without running it."
+)
+PATIENCE, LIMIT = 2.0, 10.0  # seconds until it is told, and until a loop of trials is stopped
+_GLANCE = 0.05
+
+
+class OwnLoop(Exception):
+    """The top level keeps playing the very trials that were asked for."""
+
+
+@contextmanager
+def watching_top_level(file: str, model: str) -> Iterator[None]:
+    """Any other long top level is left to go on, since it may be building a table."""
+    loaded, thread, stopped_at = threading.Event(), threading.get_ident(), list[Place]()
+
+    def watch() -> None:
+        started, is_told, wait = time.monotonic(), False, PATIENCE
+        while not loaded.wait(wait):
+            frames = [it for it, _ in traceback.walk_stack(sys._current_frames()[thread])]
+            if not (own := [each for each in frames if each.f_code.co_filename == file]):
+                continue
+            place, wait = Place(file, own[-1].f_lineno), _GLANCE
+            if not is_told and "import" not in place.text.split():
+                complain(f"The script's top level is still running, at {place}. {USE_A_GUARD}")
+                is_told = True
+            calls = (it.f_code for it in own if it.f_code.co_name == model)
+            is_playing = any("rng" not in inspect.getargs(it).args for it in calls)
+            if (
+                is_playing
+                and thread == threading.main_thread().ident
+                and time.monotonic() - started > LIMIT
+            ):
+                stopped_at.append(place)
+                _thread.interrupt_main()
+                return
+
+    threading.Thread(target=watch, daemon=True).start()
+    try:
+        yield
+    except KeyboardInterrupt:
+        if not stopped_at:
+            raise
+        raise OwnLoop(
+            f"{stopped_at[0]} plays {model} in a loop of its own. {USE_A_GUARD}"
+        ) from None
+    finally:
+        loaded.set()

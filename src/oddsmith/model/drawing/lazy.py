@@ -1,0 +1,197 @@
+"""A uniform that is drawn only as far as the model looks, so that `random() < p` is a chance."""
+
+import math
+import operator
+from collections.abc import Callable
+from fractions import Fraction
+from numbers import Real
+from typing import Any, NoReturn
+
+import numpy as np
+
+from oddsmith.model.drawing.basic import Trial
+from oddsmith.model.drawing.rng import Rng
+from oddsmith.random.streams import MAIN
+
+_NUMBERS = (Real, np.bool_)
+_MOST_LISTED = 200  # tries of a binomial whose chances are worked out one by one
+
+
+class LazyRng(Rng):
+    """For listing a game's paths. `exactly` gives the fraction that a number stands for.
+
+    A use of a uniform that needs its very value goes to the source's `bits`, which must raise.
+    """
+
+    __slots__ = ("_exactly",)
+
+    def __init__(self, trial: Trial, exactly: Callable[[Any], Fraction] = Fraction) -> None:
+        super().__init__(trial, MAIN)
+        self._exactly = exactly
+
+    def _on_stream(self, name: str) -> Rng:
+        return self  # all draws are independent, so streams need no telling apart
+
+    def _uniform(self) -> Any:
+        self._spend()
+        return Uniform(self, [Fraction(0), Fraction(1)], Fraction(1), Fraction(0))
+
+    def _uniforms(self, count: int) -> Any:
+        return np.fromiter((self._uniform() for _ in range(count)), object, count)
+
+    def _binomial(self, n: int, p: float) -> int:
+        """Whether it stops at each count in turn, given that it got there."""
+        if n > _MOST_LISTED:
+            self._refuse()
+        chance, left = self._exactly(p), Fraction(1)
+        for count in range(n):
+            here = math.comb(n, count) * chance**count * (1 - chance) ** (n - count)
+            if self._source.chance(here / left):  # type: ignore[arg-type]
+                return count
+            left -= here
+        return n
+
+    def _geometric(self, p: float) -> int:
+        tries = 1
+        while not self.chance(p):
+            tries += 1
+        return tries
+
+    def _poisson(self, mean: float) -> int:
+        self._refuse()  # its chances are no fractions
+
+    def _refuse(self) -> NoReturn:
+        self._source.bits()
+        raise AssertionError
+
+
+class Uniform:
+    """`scale * u + shift`, where all that is known of u is that it lies within `ends`.
+
+    Numbers that come from one draw share their `ends`, which each comparison narrows.
+    """
+
+    def __init__(
+        self, rng: LazyRng, ends: list[Fraction], scale: Fraction, shift: Fraction
+    ) -> None:
+        self.rng, self.ends, self.scale, self.shift = rng, ends, scale, shift
+
+    @property  # type: ignore[misc]
+    def __class__(self) -> Any:
+        return float
+
+    def __lt__(self, other: Any) -> Any:
+        if isinstance(other, np.ndarray):
+            return np.array([self < each for each in other])
+        if type(other) is not Uniform and isinstance(other, float) and not math.isfinite(other):
+            return other > 0
+        cut, (low, high) = (self._number(other) - self.shift) / self.scale, self.ends
+        is_below = cut >= high
+        if low < cut < high:
+            is_below = self.rng._source.chance((cut - low) / (high - low))  # type: ignore[arg-type]
+            self.ends[is_below] = cut
+        return is_below == (self.scale > 0)
+
+    def __gt__(self, other: Any) -> Any:
+        return -self < -other
+
+    __le__, __ge__ = __lt__, __gt__  # a tie has no chance
+
+    def __eq__(self, other: object) -> bool:
+        return other is self or (type(other) is Uniform and self._refuse())
+
+    def __bool__(self) -> bool:
+        return True
+
+    def __add__(self, other: Any) -> "Uniform":
+        return Uniform(self.rng, self.ends, self.scale, self.shift + self._number(other))
+
+    def __mul__(self, other: Any) -> Any:
+        factor = self._number(other)
+        return (
+            Uniform(self.rng, self.ends, self.scale * factor, self.shift * factor)
+            if factor
+            else 0.0
+        )
+
+    __radd__, __rmul__ = __add__, __mul__
+
+    def __neg__(self) -> Any:
+        return self * -1
+
+    def __abs__(self) -> Any:
+        return -self if self < 0 else self
+
+    def __sub__(self, other: Any) -> Any:
+        return self + -self._number(other)
+
+    def __rsub__(self, other: Any) -> Any:
+        return -self + other
+
+    def __truediv__(self, other: Any) -> Any:
+        return self * (1 / self._number(other))
+
+    def __floor__(self) -> int:
+        ends = [self.scale * end + self.shift for end in self.ends]
+        low, high = math.floor(min(ends)), math.ceil(max(ends))
+        while high - low > 1:
+            middle = (low + high) // 2
+            low, high = (low, middle) if self < middle else (middle, high)
+        return low
+
+    def __ceil__(self) -> int:
+        return math.floor(self) + 1
+
+    def __int__(self) -> int:
+        return (whole := math.floor(self)) + (whole < 0)
+
+    __trunc__ = __int__
+
+    def __floordiv__(self, other: Any) -> float:
+        return float(math.floor(self / other))
+
+    def __round__(self, digits: int | None = None) -> float:
+        if digits is None:
+            return math.floor(self + Fraction(1, 2))
+        unit = Fraction(10) ** -digits
+        return float(round(self / unit) * unit)
+
+    def __array_ufunc__(self, ufunc: Any, method: str, *operands: Any, **options: Any) -> Any:
+        """NumPy's numbers ask this before they give way to the methods above."""
+        if ufunc not in _OPERATORS or method != "__call__" or options:
+            self._refuse()
+        first, second = (
+            it if it is self or np.ndim(it) else np.asarray(it).item() for it in operands
+        )
+        if isinstance(first, np.ndarray):
+            return np.array([_OPERATORS[ufunc](each, self) for each in first.tolist()])
+        return _OPERATORS[ufunc](first, second)
+
+    def _number(self, other: Any) -> Fraction:
+        if type(other) is Uniform or not isinstance(other, _NUMBERS):
+            self._refuse()
+        return self.rng._exactly(other.item() if isinstance(other, np.generic) else other)
+
+    def _refuse(self, *_: Any) -> NoReturn:
+        self.rng._refuse()
+
+    __float__ = __hash__ = __repr__ = __format__ = __pow__ = __rpow__ = _refuse
+    __mod__ = __rmod__ = __rtruediv__ = __rfloordiv__ = __divmod__ = __rdivmod__ = _refuse
+
+    def __deepcopy__(self, memo: Any) -> "Uniform":
+        return self
+
+    __copy__ = __pos__ = lambda self: self
+
+    def __getattr__(self, name: str) -> NoReturn:
+        """As NumPy calls `.log()` on each item of an array of objects."""
+        if name.startswith("_") or name in ("ndim", "dtype", "shape"):
+            raise AttributeError(name)
+        self._refuse()
+
+
+_OPERATORS: dict[Any, Any] = {
+    **{np.less: operator.lt, np.less_equal: operator.le},
+    **{np.greater: operator.gt, np.greater_equal: operator.ge},
+    **{np.add: operator.add, np.subtract: operator.sub, np.multiply: operator.mul},
+}

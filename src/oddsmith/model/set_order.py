@@ -1,0 +1,184 @@
+"""One order for a set in every process.
+
+Python goes through a set by its items' hashes, and those of strings differ from process to process.
+While a trial plays, such a set gives its items sorted instead. Sets of numbers keep Python's order.
+The compiler uses `varies` and `in_order` too.
+"""
+
+import builtins
+import dataclasses
+import operator
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from contextvars import ContextVar
+from enum import Enum
+from itertools import chain
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from oddsmith.model.bytecode import nested_code
+from oddsmith.model.inventory import Inventory, slot_values
+from oddsmith.model.patching import REBINDING, Patches, Slot, StandIn
+from oddsmith.model.places import is_called_for_model
+from oddsmith.model.reading import ir, primitives
+from oddsmith.model.reading.reader import read
+
+Key = list[tuple[int, Any, str]]
+
+_DEEPEST = 4  # objects within objects
+_NUMBERS, _FLAT = {int, float, bool}, {int, float, bool, str}
+_SETS, _REALS = (set, frozenset), (int, float, np.bool_, Real)
+_playing = ContextVar[str | None]("playing", default=None)  # the package of this thread's model
+
+
+def varies(item: Any, depth: int = 0) -> bool:
+    """Whether its hash may differ between processes."""
+    if isinstance(item, Enum):
+        return not isinstance(item, int)
+    if isinstance(item, _REALS):
+        return False
+    if isinstance(item, (tuple, frozenset)):
+        return any(varies(each, depth) for each in item)
+    if item is None or isinstance(item, (str, bytes)) or goes_by_address(item):
+        return True
+    return depth < _DEEPEST and any(varies(each, depth + 1) for each in parts_of(item))
+
+
+def in_order(items: Iterable[Any]) -> list[Any]:
+    return sorted(items, key=_key)
+
+
+def goes_by_address(item: Any) -> bool:
+    return getattr(type(item).__hash__, "__objclass__", None) is object
+
+
+def parts_of(item: Any) -> tuple[Any, ...]:
+    if dataclasses.is_dataclass(type(item)):
+        return tuple(getattr(item, it.name) for it in dataclasses.fields(item) if it.compare)
+    if callable(item) and hasattr(item, "__qualname__"):
+        return (item.__qualname__,)
+    held = {**getattr(item, "__dict__", {}), **slot_values(item)}
+    return tuple(
+        held[name]
+        for name in sorted(held)
+        if not hasattr(type(item), name) or name not in getattr(item, "__dict__", ())
+    )
+
+
+def _key(item: Any) -> Key:
+    _extend(key := [(0, 0, "")], item, 0)
+    return key
+
+
+def _extend(key: Key, item: Any, depth: int) -> None:
+    """Numbers come first, then strings, None, enums and the rest, each in its natural order."""
+    if isinstance(item, Enum):
+        key.append((3, 0, item.name or ""))
+    elif isinstance(item, _REALS):
+        key.append((0, item, ""))
+    elif isinstance(item, str):
+        key.append((1, 0, item))
+    elif item is None:
+        key.append((2, 0, ""))
+    elif isinstance(item, (tuple, list, bytes)):
+        key.append((4, 0, ""))
+        for each in item:
+            _extend(key, each, depth)
+        key.append((-1, 0, ""))
+    elif isinstance(item, frozenset):
+        _extend(key, in_order(item), depth)
+    elif depth < _DEEPEST:
+        key.append((5, 0, type(item).__name__))
+        _extend(key, parts_of(item), depth + 1)
+
+
+def _ordered(items: Any) -> list[Any] | None:
+    """The items of a set whose order varies, if the model is going through it."""
+    package = _playing.get()
+    if package is None or not isinstance(items, _SETS) or len(items) < 2:
+        return None
+    listed = list(_ITERATORS[isinstance(items, frozenset)](items))
+    if (kinds := set(map(type, listed))) == {tuple}:
+        kinds = set(map(type, chain.from_iterable(listed)))
+    if kinds <= _NUMBERS or not is_called_for_model(sys._getframe(2), package):
+        return None
+    if kinds <= _FLAT:
+        with suppress(TypeError):
+            return sorted(listed)
+    token = _playing.set(None)
+    try:
+        return in_order(listed) if any(map(varies, listed)) else None
+    finally:
+        _playing.reset(token)
+
+
+def _iterate(items: Any) -> Iterator[Any]:
+    ordered = _ordered(items)
+    own = _ITERATORS[isinstance(items, frozenset)](items)
+    # Python's own iterator runs along, to raise if the set changes.
+    return map(_SECOND, zip(own, ordered)) if ordered else own  # noqa: B905
+
+
+def _pop(items: set[Any]) -> Any:
+    if not (ordered := _ordered(items)):
+        return _POP(items)
+    items.remove(ordered[0])
+    return ordered[0]
+
+
+def _given_in_order(original: Any, position: int) -> Callable[..., Any]:
+    """For a function that reads a set directly, rather than through its `__iter__`."""
+
+    def call(*args: Any, **options: Any) -> Any:
+        if len(args) > position and type(args[position]) in _SETS:
+            args = (
+                *args[:position],
+                _ordered(args[position]) or args[position],
+                *args[position + 1 :],
+            )
+        return original(*args, **options)
+
+    return call
+
+
+_ITERATORS: Any = set.__iter__, frozenset.__iter__
+_POP, _SECOND = set.pop, operator.itemgetter(1)
+_ALWAYS = Patches(
+    {(set, "__iter__"): _iterate, (frozenset, "__iter__"): _iterate, (set, "pop"): _pop}
+)
+_BY_NAME = {
+    "fromkeys": Patches(
+        {(dict, "fromkeys"): classmethod(_given_in_order(vars(dict)["fromkeys"], 1))}
+    )
+}
+_SORTED: list[tuple[Slot, Any]] = []
+if sys.version_info >= (3, 13):
+    _BY_NAME["list"] = Patches({(list, "__init__"): _given_in_order(list.__init__, 1)})
+    _BY_NAME["extend"] = Patches({(list, "extend"): _given_in_order(list.extend, 1)})
+    _SORTED += [(Slot(vars(builtins), "sorted"), StandIn(sorted, _given_in_order(sorted, 0)))]
+
+
+def may_have_sets(inventory: Inventory) -> bool:
+    codes = (code for function in inventory.running for code in nested_code(function.__code__))
+    statements = (it for code in codes for block in read(code).blocks for it in block.statements)
+    return (
+        not inventory.names.isdisjoint(("set", "frozenset", "keys", "items"))
+        or any(isinstance(each, _SETS) for each in inventory.data())
+        or inventory.has_sets
+        or any(
+            isinstance(it, ir.Apply) and it.function is primitives.build_set for it in statements
+        )
+    )
+
+
+@contextmanager
+def one_order(inventory: Inventory) -> Iterator[None]:
+    with ExitStack() as stack:
+        stack.callback(_playing.reset, _playing.set(inventory.model.package))
+        for patches in (_ALWAYS, *(it for name, it in _BY_NAME.items() if name in inventory.names)):
+            stack.enter_context(patches.applied())
+        stack.enter_context(REBINDING.applied(_SORTED if "sorted" in inventory.names else ()))
+        yield

@@ -1,0 +1,208 @@
+"""The objects that outlive a trial, and snapshots that tell quickly whether they have changed."""
+
+import array
+import functools
+import gc
+from collections import deque
+from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import suppress
+from enum import Enum
+from itertools import chain
+from types import BuiltinMethodType, FunctionType, MethodType, ModuleType, SimpleNamespace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from oddsmith.model.bytecode import MISSING
+from oddsmith.model.inventory import ATOMS, slot_values
+from oddsmith.model.model import Model
+from oddsmith.model.patching import Slot
+from oddsmith.model.state.code import keyed
+
+BUFFERS = (np.ndarray, bytearray, array.array)
+CONTAINERS = (list, dict, set, deque, *BUFFERS)
+
+_MOST_ROWS = 20_000  # of a table whose rows are looked at one by one
+_FENCE = (object(),)  # between two objects' items, or one that moves from end to start is missed
+
+
+class Lasting(NamedTuple):
+    thing: Any
+    label: str  # how the code reaches it
+    name: str  # the last on the way there, as `code.Unit` has them
+    is_item: bool = False  # whether it lies below that name, rather than being its value
+
+
+def parts_of(thing: Any, model: Model) -> Iterator[tuple[str | None, Any]]:
+    """The objects inside one, each with its attribute or key if it has one."""
+    cls = type(thing)
+    if issubclass(cls, dict):
+        if not set(map(type, thing.values())) <= ATOMS and len(thing) <= _MOST_ROWS:
+            yield from ((key if type(key) is str else None, it) for key, it in thing.items())
+    elif issubclass(cls, list | tuple | set | frozenset | deque):
+        if not set(map(type, thing)) <= ATOMS and len(thing) <= _MOST_ROWS:
+            yield from ((None, each) for each in thing)
+    elif issubclass(cls, functools.partial):
+        yield from ((None, it) for it in (thing.func, *thing.args, *thing.keywords.values()))
+    elif cls in (MethodType, BuiltinMethodType):
+        yield from ((None, getattr(thing, name, None)) for name in ("__self__", "__func__"))
+    elif cls in (staticmethod, classmethod, functools._lru_cache_wrapper):
+        yield None, thing.__wrapped__
+    elif cls is FunctionType and model.owns(thing):
+        names = reversed(thing.__code__.co_varnames[: thing.__code__.co_argcount])
+        yield from zip(names, reversed(thing.__defaults__ or ()), strict=False)
+        yield from (thing.__kwdefaults__ or {}).items()
+    if has_attributes(thing, model):
+        yield from attributes_of(thing).items()
+        yield from ((None, it) for it in (thing.__bases__ if issubclass(cls, type) else [cls]))
+
+
+def has_attributes(thing: Any, model: Model) -> bool:
+    cls = type(thing)
+    if issubclass(cls, type | ModuleType | FunctionType):
+        return model.owns(thing) and not (issubclass(cls, type) and issubclass(thing, Enum))
+    is_bare = issubclass(cls, tuple) and not hasattr(thing, "__dict__")
+    return cls is SimpleNamespace or (cls not in ATOMS and model.owns(cls) and not is_bare)
+
+
+def attributes_of(thing: Any) -> dict[str, Any]:
+    held = {**getattr(thing, "__dict__", {}), **slot_values(thing)}
+    is_kept = {name: callable(it) or not str(name).startswith("__") for name, it in held.items()}
+    return {name: it for name, it in held.items() if is_kept[name]}
+
+
+def reached(
+    roots: Iterable[Lasting],
+    model: Model,
+    seen: set[int],
+    is_barred: Callable[[str], bool] = lambda _: False,
+) -> Iterator[Lasting]:
+    """The objects that can change, but for those in `seen`, to which it adds."""
+    pending = deque(roots)
+    while pending:
+        thing, label, name, is_item = found = pending.popleft()
+        if type(thing) in ATOMS or id(thing) in seen or is_barred(name):
+            continue
+        seen.add(id(thing))
+        if issubclass(type(thing), CONTAINERS) or has_attributes(thing, model):
+            yield found
+        for key, part in parts_of(thing, model):
+            if type(thing) is FunctionType and key:  # a default, which no name of ours leads to
+                pending.append(Lasting(part, key, "", is_item=True))
+            elif key is None or (issubclass(type(thing), dict) and is_item and key in thing):
+                pending.append(Lasting(part, label, name, is_item=True))
+            elif issubclass(type(thing), dict) and key in thing:
+                pending.append(Lasting(part, label, keyed(name, key)))
+            else:
+                pending.append(Lasting(part, f"{label}.{key}", key))
+
+
+def named_slots(found: Lasting, names: Collection[str]) -> Iterator[tuple[str, Slot]]:
+    thing = found.thing
+    if isinstance(thing, dict) and not found.is_item and any("[" in each for each in names):
+        keys = (key for key in thing if type(key) is str)
+        yield from (
+            (name, Slot(thing, it)) for it in keys if (name := keyed(found.name, it)) in names
+        )
+    if type(thing) not in CONTAINERS:
+        held = attributes_of(thing)
+        # An instance gets an attribute of its own when it adds to one of its class.
+        present = (it for it in names if it in held or it in vars(type(thing)))
+        yield from ((name, Slot(thing, name, is_attribute=True)) for name in present)
+
+
+class Snapshot:
+    """The shallow contents of some objects, and of some slots."""
+
+    def __init__(self, things: Iterable[Any], slots: Iterable[Slot] = ()) -> None:
+        self._things = list(things)
+        self._copies = [_copy(each) for each in self._things]
+        self._slots = [(slot, slot.get()) for slot in slots]
+        self._buffers = [each for each in self._things if isinstance(each, BUFFERS)]
+        self._views = [it for each in self._things for it in (*_views_of(each), _FENCE)]
+        self._contents = self._look()
+        self.size = len(self._contents) + sum(20 + len(_bytes(it)) // 200 for it in self._buffers)
+
+    def is_intact(self) -> bool:
+        try:
+            return self._look() == self._contents  # which skips the items that are the same object
+        except ValueError:  # one of the others is an array
+            return False
+
+    def changed(self) -> Iterator[tuple[Any, str | None]]:
+        """Each object that has changed, with an attribute of it that has."""
+        for thing, (items, attributes) in zip(self._things, self._copies, strict=True):
+            now_items, now = _copy(thing)
+            names = (
+                it
+                for it in {**attributes, **now}
+                if not _is_same(*(each.get(it, MISSING) for each in (attributes, now)))
+            )
+            if (name := next(names, None)) or not _is_same(items, now_items):
+                yield thing, name
+
+    def restore(self) -> None:
+        self.restore_slots()
+        if self.is_intact():
+            return
+        changed = {id(thing) for thing, _ in self.changed()}
+        for thing, (items, attributes) in zip(self._things, self._copies, strict=True):
+            if id(thing) in changed:
+                _refill(thing, items)
+                for name in {**attributes, **_copy(thing)[1]}:
+                    Slot(thing, name, is_attribute=True).set(attributes.get(name, MISSING))
+        self._contents = self._look()
+
+    def restore_slots(self) -> None:
+        for slot, value in self._slots:
+            slot.set(value)
+
+    def _look(self) -> list[Any]:
+        contents = gc.get_referents(*self._views)
+        return contents + [_bytes(each) for each in self._buffers] if self._buffers else contents
+
+
+def _bytes(buffer: Any) -> bytes:
+    return bytes(buffer.tobytes() if isinstance(buffer, np.ndarray) else buffer)
+
+
+def _views_of(thing: Any) -> list[Any]:
+    """The objects whose referents are its contents."""
+    if isinstance(thing, type):
+        return gc.get_referents(vars(thing))  # the dict behind that view
+    if isinstance(thing, FunctionType | ModuleType):
+        return [vars(thing)]
+    return [vars(thing), thing] if hasattr(thing, "__dict__") else [thing]
+
+
+def _copy(thing: Any) -> tuple[Any, dict[str, Any]]:
+    items: Any = None
+    if isinstance(thing, BUFFERS):
+        items = thing.copy() if isinstance(thing, np.ndarray) else thing[:]
+    elif isinstance(thing, dict):
+        items = [*chain.from_iterable(thing.items())]
+    elif isinstance(thing, CONTAINERS):
+        items = set(thing) if isinstance(thing, set) else [*thing]
+    return items, {} if type(thing) in CONTAINERS else attributes_of(thing)
+
+
+def _refill(thing: Any, items: Any) -> None:
+    if isinstance(thing, np.ndarray):
+        thing[...] = items
+    elif isinstance(thing, BUFFERS):
+        thing[:] = items
+    elif isinstance(thing, dict):
+        thing.clear()
+        for key, value in zip(items[::2], items[1::2], strict=True):
+            thing[key] = value
+    elif items is not None:
+        thing.clear()
+        (thing.update if isinstance(thing, set) else thing.extend)(items)
+
+
+def _is_same(a: Any, b: Any) -> bool:
+    if isinstance(a, np.ndarray) and isinstance(b, np.ndarray):
+        return a.tobytes() == b.tobytes()
+    with suppress(ValueError):
+        return a is b or bool(a == b)
+    return False

@@ -1,0 +1,227 @@
+"""Catches a trial that leaves something behind for the next, even if a later one undoes it."""
+
+import sys
+from collections.abc import Callable, Container, Iterable
+from contextlib import suppress
+from types import FrameType
+from typing import Any, NamedTuple
+
+from oddsmith.errors import ModelError
+from oddsmith.model.bytecode import Reference
+from oddsmith.model.caches import entries_of
+from oddsmith.model.drawing.routing import Routes
+from oddsmith.model.inventory import Inventory, Part
+from oddsmith.model.model import Model
+from oddsmith.model.places import Place
+from oddsmith.model.state.code import Code
+from oddsmith.model.state.objects import Lasting, Snapshot, named_slots, reached
+from oddsmith.model.state.scratch import scratch_globals
+from oddsmith.model.state.tallies import Tallies
+
+START_AFRESH = (
+    "Trials must be independent, so make or copy whatever changes inside the model, as in "
+    "`deck = list(DECK)`."
+)
+_EXAMPLE = """If it must last, as a shoe or a pity counter does, play all its rounds in one trial:
+
+    def one_shoe():
+        shoe, won, rounds = new_shoe(), 0, 0
+        while len(shoe) > 52:
+            won, rounds = won + play_round(shoe), rounds + 1
+        return won, rounds
+
+The win a round is then run.ratio(0, 1), or --ratio 0/1. For a cache, use functools.cache."""
+
+# In items, each of which takes some 10 ns. Whatever the code plainly writes to is always compared.
+_EACH_TRIAL, _RATION, _A_BATCH = 300, 30, 30_000
+_SLOW_CHECK = 200  # times the cost of a comparison
+_MOST_PLAIN = 100  # answers in a row that cannot change, after which a cache is left alone
+
+
+def carried_state(model: Model, what: str, place: Place) -> ModelError:
+    return ModelError(
+        f"{model.name} carries state from trial to trial: it {what} at {place}. {START_AFRESH} "
+        + _EXAMPLE
+    )
+
+
+class Changed(Exception):
+    """`Watch.blame` turns this into an error for the user."""
+
+
+class _Watched(NamedTuple):
+    found: Lasting
+    place: Place  # that reads its root
+
+
+class _Cache:
+    def __init__(self, function: Any, place: Place) -> None:
+        self.function, self.place, self.misses, self.plain = function, place, 0, 0
+
+
+class Watch:
+    """Small data is compared after every trial, and the rest as often as its size allows."""
+
+    def __init__(self, inventory: Inventory) -> None:
+        self._inventory, self._model, code = inventory, inventory.model, Code(inventory)
+        references = [each for each in inventory.references if inventory.may_run(each)]
+        roots = [_root(each, is_given=not inventory.reader_of(each)) for each in references]
+        self.tallies, self._written = Tallies(code, roots), code.written
+        self.scratch = [it for it in scratch_globals(code) if it.key not in self.tallies.names]
+        self._harmless = self.tallies.names
+        self._globals = Snapshot((), self.scratch)
+        self._seen, self._credit = set[int](), 0
+        self._quick, self._slow, self._answers = list[_Watched](), list[_Watched](), list[Part]()
+        self._take_in(zip(roots, (each.place for each in references), strict=True))
+        self._caches = [_Cache(it, place) for it, place in inventory.cached_functions.items()]
+        for cache in self._caches:
+            self._take_answers(cache, is_new=False)
+
+    @property
+    def is_needed(self) -> bool:
+        return bool(self._quick or self._slow or self._caches)
+
+    def may_assign(self, reference: Reference) -> bool:
+        """Whether a variable that a function assigns to carries nothing."""
+        function, name = self._inventory.reader_of(reference), reference.name
+        assert function
+        is_scratch = any(it.identity == (id(function.__globals__), name) for it in self.scratch)
+        return name in self._harmless or (is_scratch and name not in function.__code__.co_freevars)
+
+    def check(self, credit: int = _RATION) -> None:
+        """Raise `Changed` if the last trial left a change. `credit` goes toward the large data."""
+        if not self._each_trial.is_intact():
+            self._look_closer(self._each_trial, self._quick)
+        if self._slow:
+            self._credit += credit
+            if self._credit >= self._seldom.size:
+                self._credit = 0
+                self._look_closer(self._seldom, self._slow)
+        for cache in self._caches:
+            if cache.function.cache_info().misses != cache.misses:
+                self._take_answers(cache, is_new=True)
+
+    def end_batch(self) -> None:
+        self.check(_A_BATCH)
+
+    def reset(self) -> None:
+        """Put tallies and scratch globals back as they were before the run."""
+        self.tallies.snapshot.restore()
+        self._globals.restore_slots()
+
+    def blame(self, error: Changed, play_again: Callable[[], object] = lambda: None) -> ModelError:
+        """Undo the change, and find its line by playing the trial again."""
+        if isinstance(cache := error.args[0], _Cache):
+            cache.function.cache_clear()
+            what = f"keeps its draws in the cache of `{cache.function.__name__}`"
+            return carried_state(self._model, what, cache.place)
+        snapshot, (found, place), attribute = error.args
+        snapshot.restore()
+        own = self._snapshot([found])
+        place = self._line_that_changes(own, play_again) or self._written.get(
+            attribute or found.name, place
+        )
+        for each in (self._each_trial, self._seldom):
+            each.restore()
+        name = f"{found.label}.{attribute}" if attribute else found.label
+        return carried_state(self._model, f"changes `{name}`", place)
+
+    def _line_that_changes(self, snapshot: Snapshot, play: Callable[[], object]) -> Place | None:
+        last, culprit = list[Place](), list[Place]()
+
+        def step(frame: FrameType, event: str, _: object) -> Any:
+            if culprit or not self._model.owns_code(frame.f_code, frame.f_globals):
+                return None
+            snapshot.restore_slots()
+            if last and not snapshot.is_intact():
+                culprit.extend(last)
+            running = frame.f_back if event == "return" and frame.f_back else frame
+            last[:] = [Place(running.f_code.co_filename, running.f_lineno)]
+            return step
+
+        previous = sys.gettrace()
+        sys.settrace(step)
+        try:
+            with suppress(BaseException):  # it may be cut short in any way, as the solver does
+                play()
+        finally:
+            sys.settrace(previous)
+        return culprit[0] if culprit else None
+
+    def _take_in(self, roots: Iterable[tuple[Lasting, Place]], but: Container[int] = ()) -> None:
+        is_barred = self._harmless.__contains__
+        groups = [
+            [
+                _Watched(it, place)
+                for it in reached([root], self._model, self._seen, is_barred)
+                if id(it.thing) not in but
+            ]
+            for root, place in roots
+        ]
+        room = _EACH_TRIAL - sum(map(_size, self._quick))
+        for group in sorted(groups, key=lambda each: sum(map(_size, each))):
+            room -= sum(map(_size, group))
+            for each in group:
+                (self._quick if room >= 0 or self._is_written(each) else self._slow).append(each)
+        self._take_snapshots()
+
+    def _is_written(self, watched: _Watched) -> bool:
+        found, names = watched.found, self._written.keys() - self._harmless
+        return found.name.partition("[")[0] in names or any(named_slots(found, names))
+
+    def _take_snapshots(self) -> None:
+        self._each_trial = self._snapshot([each.found for each in self._quick])
+        self._seldom = self._snapshot([each.found for each in self._slow])
+
+    def _snapshot(self, objects: list[Lasting]) -> Snapshot:
+        """Its slots are those that may change."""
+        slots = [slot for each in objects for _, slot in named_slots(each, self._harmless)]
+        return Snapshot((each.thing for each in objects), slots + self.scratch)
+
+    def _look_closer(self, snapshot: Snapshot, tier: list[_Watched]) -> None:
+        """A change may be harmless, as when a `defaultdict` or a `cached_property` fills up."""
+        snapshot.restore_slots()
+        if snapshot.is_intact():
+            return
+        changed = {id(thing): name for thing, name in snapshot.changed()}
+        culprits = [each for each in tier if id(each.found.thing) in changed]
+        self.reset()
+        if culprits and any(each.changed() for each in (self._inventory, *self._answers)):
+            culprit = max(culprits, key=self._is_written)
+            raise Changed(snapshot, culprit, changed[id(culprit.found.thing)])
+        self._credit -= _SLOW_CHECK * snapshot.size * (tier is self._slow)
+        tier[:] = (each for each in tier if id(each.found.thing) not in changed)
+        for each in culprits:  # which would otherwise keep raising the alarm
+            (self._quick if self._is_written(each) else self._slow).append(each)
+            self._seen.remove(id(each.found.thing))
+        self._take_in(((each.found, each.place) for each in culprits), but=changed)
+
+    def _take_answers(self, cache: _Cache, is_new: bool) -> None:
+        """What a cache holds is shared by all later trials too."""
+        function, name = cache.function, f"{cache.function.__name__}()"
+        if is_new and not cache.plain and Routes(Part(self._model, [function])).has_draws:
+            raise Changed(cache)
+        misses = function.cache_info().misses
+        count, cache.misses = min(abs(misses - cache.misses), _MOST_PLAIN), misses
+        answers = [answer for _, _, answer in entries_of(function, last=count)]
+        roots = [Lasting(each, name, "", is_item=True) for each in answers]
+        if any(reached(roots, self._model, set())) and len(self._answers) < _MOST_PLAIN:
+            self._answers.append(Part(self._model, answers))
+            self._take_in((each, cache.place) for each in roots)
+        elif is_new:
+            cache.plain += count
+            self._caches = [each for each in self._caches if each.plain < _MOST_PLAIN]
+
+
+def _root(reference: Reference, is_given: bool) -> Lasting:
+    """Code reaches the model's parameters through local variables, which are no lasting names."""
+    name = "" if is_given else reference.name.rpartition(".")[2]
+    return Lasting(reference.value, reference.name, name, is_item=is_given)
+
+
+def _size(watched: _Watched) -> int:
+    thing = watched.found.thing
+    if hasattr(type(thing), "nbytes"):
+        return 20 + int(thing.nbytes) // 200
+    is_sized = isinstance(thing, list | dict | set | bytearray) or hasattr(thing, "maxlen")
+    return 2 + len(thing if is_sized else getattr(thing, "__dict__", ()))

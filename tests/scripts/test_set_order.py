@@ -1,0 +1,112 @@
+"""A set of strings has one order in every process."""
+
+import enum
+import os
+import random
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+from twins import assert_compiles
+
+import oddsmith as od
+
+ROLES = ["wolf", "seer", "witch", "a villager"]
+ALL = frozenset(ROLES)
+Suit = enum.Enum("Suit", "SPADES HEARTS CLUBS DIAMONDS")
+
+
+@dataclass(frozen=True)
+class Card:
+    rank: int
+    suit: str
+
+
+class Player:
+    def __init__(self, name):
+        self.name = name
+
+
+def votes():
+    return random.choices(ROLES, k=6)
+
+
+def mode():
+    cast = votes()
+    return ROLES.index(max(set(cast), key=cast.count))
+
+
+def first_in_a_loop():
+    for role in {*votes()}:
+        return ROLES.index(role)
+    return -1
+
+
+def extended():
+    roles = []
+    roles.extend(set(votes()))
+    return ROLES.index(roles[0])
+
+
+COMPILED = [
+    *(mode, first_in_a_loop, extended),
+    lambda: ROLES.index(random.choice(list(ALL - {"wolf"}))),
+    lambda: ROLES.index(set(votes()).pop()),
+    lambda: ROLES.index(sorted(set(votes()), key=len)[0]),
+    lambda: ROLES.index(next(iter(dict.fromkeys(ALL)))),
+    lambda: "".join({each[0] for each in votes()})[0] == "s",
+    lambda: tuple({(random.randint(1, 9), each) for each in votes()})[-1][0],
+    lambda: next(iter({random.choice([1, 20, "J", None]) for _ in range(3)})) == 1,
+    lambda: next(iter(set(random.choices(list(Suit), k=3)))).value,
+    lambda: next(iter({Card(random.randint(1, 9), each) for each in votes()})).rank,
+]
+MODELS = [*COMPILED, lambda: ROLES.index(next(iter({Player(it) for it in votes()})).name)]
+
+
+def outcomes(compile):
+    return [od.play(it, trials=400, seed=1, compile=compile).tolist() for it in MODELS]
+
+
+def test_every_process_gives_the_same_outcomes():
+    answers = set()
+    for hash_seed, compile in enumerate([False, False, False, True]):
+        folders = os.pathsep.join(map(str, Path(__file__).parents[:2]))
+        settings = os.environ | {"PYTHONHASHSEED": str(hash_seed), "PYTHONPATH": folders}
+        code = f"import test_set_order as it; print(it.outcomes({compile}))"
+        answers.add(subprocess.check_output([sys.executable, "-Wignore", "-c", code], env=settings))
+    assert len(answers) == 1
+
+
+@pytest.mark.parametrize("model", COMPILED)
+def test_they_compile(model):
+    assert_compiles(model)
+
+
+def test_the_order_is_the_sorted_one_for_exact_too():
+    def tie():
+        cast = random.choices(["wolf", "seer"], k=4)
+        return max(set(cast), key=cast.count) == "wolf"
+
+    assert od.exact(tie).mean == 5 / 16
+
+
+def test_a_set_of_numbers_keeps_pythons_order_and_so_does_any_set_outside_a_trial():
+    numbers, before = {8, 1, 16, 3}, list(ALL)
+    assert (
+        od.replay(lambda: tuple(numbers), seed=1, trial=0).value == tuple(numbers) != (1, 3, 8, 16)
+    )
+    assert list(ALL) == before
+    assert set.__iter__.__objclass__ is set
+
+
+def test_a_set_that_changes_in_a_loop_still_raises():
+    def model():
+        roles = set(ROLES)
+        for role in roles:
+            roles.discard(role)
+        return 0
+
+    with pytest.raises(od.ModelError, match="changed size"):
+        od.simulate(model)
