@@ -29,6 +29,7 @@ verify: $(VENV)/.installed-test
 bench: $(VENV)/.installed-bench
 	$(BIN)/python -m benchmarks.simulation
 	$(BIN)/python -m benchmarks.natural
+	$(BIN)/python -m benchmarks.interpreting
 	$(BIN)/python -m benchmarks.sampling
 	$(BIN)/python -m benchmarks.exact
 	$(BIN)/python -m benchmarks.reduction

@@ -82,7 +82,7 @@ class Sample(NamedTuple):
 
 
 @contextmanager
-def in_oddsmith(model):
+def in_oddsmith(model, compile=True):
     """The run that `simulate` makes, lengthened at each turn, since a new one would scout again.
 
     The mean and the variance are those of all its trials so far.
@@ -97,7 +97,7 @@ def in_oddsmith(model):
         return Sample(trials, seconds, run.mean, run.variance)
 
     interpreter, done = interpreter_for(model, None, random.getrandbits(48), MAX_DRAWS), OPENING
-    with Simulation([interpreter], lambda standing: standing, 1, True, None) as simulation:
+    with Simulation([interpreter], lambda standing: standing, 1, compile, None) as simulation:
         simulation.after(done, done)
         yield play
 
@@ -173,16 +173,18 @@ def check_means(samples):
 
 
 def race(game):
-    """Each contender's best microseconds a trial. They take turns, to share any slow spell."""
     module, function = GAMES[game]
+    peers = {name: in_python(it, module, function) for name, it in PYTHONS.items() if it}
+    with in_oddsmith(getattr(import_module(module), function)) as ours:
+        return in_turns(
+            {"oddsmith": ours} | ({"C": blackjack_in_c()} if game == "blackjack" else {}), peers
+        )
+
+
+def in_turns(contenders, peers):
+    """Each one's best microseconds a trial. They take turns, to share any slow spell."""
     with ExitStack() as stack:
-        model = getattr(import_module(module), function)
-        contenders = {"oddsmith": stack.enter_context(in_oddsmith(model))}
-        for name, python in PYTHONS.items():
-            if python:
-                contenders[name] = stack.enter_context(in_python(python, module, function))
-        if game == "blackjack":
-            contenders["C"] = blackjack_in_c()
+        contenders = contenders | {name: stack.enter_context(it) for name, it in peers.items()}
         turns = {
             name: partial(play, trials_for(play, WARM_UP_SECONDS.get(name, 0)))
             for name, play in contenders.items()

@@ -36,9 +36,9 @@ class PlainRng:
 
 def play(model, trials):
     rng, total, squares = PlainRng(), 0.0, 0.0
-    started = time.perf_counter()
+    takes_rng, started = model.__code__.co_argcount, time.perf_counter()
     for _ in range(trials):
-        outcome = model(rng)
+        outcome = model(rng) if takes_rng else model()
         first = outcome[0] if isinstance(outcome, tuple) else outcome
         total += first
         squares += first * first

@@ -5,6 +5,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba.core.caching import CompileResultCacheImpl, FunctionCache
+from numba.core.ccallback import CFunc
 from numba.core.environment import Environment
 from numba.core.runtime import rtsys
 
@@ -45,6 +46,14 @@ def kernel(function: Function) -> Function:
     if not numba.config.DISABLE_JIT:
         compiled._cache = _QuickCache(function)
     return cast(Function, compiled)
+
+
+def c_function(function: Callable[..., int], words: int) -> Any:
+    """Compile a function of so many words for C to call at `.address`, and keep it on disk."""
+    compiled = CFunc(function, ((numba.int64,) * words, numba.int64), locals={}, options={})
+    compiled._cache = _QuickCache(function)
+    compiled.compile()
+    return compiled
 
 
 def inlined(function: Function) -> Function:

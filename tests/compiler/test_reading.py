@@ -355,7 +355,7 @@ def test_super_is_given_its_arguments():
     ("body", "reasons"),
     [
         ("with n as x: log.append(x)\nclass A: pass", ["uses `with`", "defines a class"]),
-        ("global x\nx = 1\ndel x", ["assigns to a global", "deletes a global"]),
+        ("global x\nx = 1\ndel x", ["deletes a global"]),
         ("x = yield", ["uses the value of a `yield`"]),
         ("return (yield from n)", ["uses the value of a `yield from`"]),
         ("raise", ["uses a bare `raise` outside `except`"]),

@@ -57,7 +57,7 @@ def test_a_small_range_rejects_the_same_words_compiled(monkeypatch, n, workers):
     trial = 2**18 + 5
     zero = -trial * GOLDEN % 2**64
     key = zero, 12345, 67890, zero
-    for module in ("oddsmith.model.drawing.rng", "oddsmith.compiler.player"):
+    for module in ("oddsmith.model.drawing.seeded", "oddsmith.compiler.player"):
         monkeypatch.setattr(f"{module}.stream_key", lambda seed, name: key)
 
     def model(rng):

@@ -1,8 +1,11 @@
 """The draws of `random` and NumPy: their distributions, types and errors, beside the originals."""
 
+import copy
 import random
+import sys
 from collections import Counter, deque
 from fractions import Fraction
+from itertools import product
 
 import numpy as np
 import pytest
@@ -10,8 +13,10 @@ from scipy import stats
 from twins import assert_compiles, compare_twins
 
 import oddsmith as od
+from oddsmith.model.drawing.quick import QuickTrials
 from oddsmith.model.drawing.rng import Rng
-from oddsmith.model.drawing.seeded import SeededTrial, quick_rngs
+from oddsmith.model.drawing.seeded import SeededTrial
+from oddsmith.random.c_draws import NAMES
 
 GEN, OWN, LEGACY = np.random.default_rng(), random.Random(), np.random.RandomState()
 TRIALS = 100_000
@@ -198,7 +203,8 @@ def every_method(rng, n):
 
 @pytest.mark.parametrize("n", [3, 40, 3000])
 def test_the_quick_rng_the_plain_one_and_compiled_code_agree(n):
-    quick = [every_method(rng, n) for rng in quick_rngs(5, 10, 60, 10**6)]
+    trials = QuickTrials(5, 10, 10**6)
+    quick = [trials.start() or every_method(trials.new_rng(), n) for _ in range(50)]
     assert quick == [every_method(Rng(SeededTrial(5, trial, 10**6)), n) for trial in range(10, 60)]
     assert_compiles(every_method, trials=30, n=n)
 
@@ -263,3 +269,35 @@ def test_a_replay_lists_each_call_once_at_its_line():
     assert (first.method, first.arguments, second.method) == ("sample", ("abcde", 2), "zipf")
     assert first.place.line + 1 == second.place.line == model.__code__.co_firstlineno + 2
     assert Counter(first.value).total() == len(set(first.value)) == 2
+
+
+ARGUMENTS = [0, 1, -1, 6, 2**52, 2**63, 2**70, -(2**70), True, np.int64(3), 0.0, 0.5, 1.0, np.nan]
+ARGUMENTS += [None, "", "ab", (1, 2), range(0), range(5), range(2**70), {1}, [], [1], [1, 2, 3]]
+
+
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
+@pytest.mark.parametrize("name", [*NAMES, "_random_choice", "_random_uniform"])
+def test_a_built_in_draw_is_the_plain_one_whatever_it_is_given(name):
+    def outcome(rng, arguments):
+        arguments = copy.deepcopy(arguments)
+        try:
+            value = getattr(rng, name)(*arguments)
+        except (TypeError, ValueError, IndexError, OverflowError, MemoryError) as error:
+            value = type(error)
+        return repr((value, arguments)), rng.below(2**40)
+
+    small = [each for each in ARGUMENTS if not isinstance(each, int) or abs(each) != 2**52]
+    pairs = product(ARGUMENTS, small if name == "choice" else ARGUMENTS)
+    trials = QuickTrials(1, 0, 100)
+    for number, arguments in enumerate([(), *zip(ARGUMENTS), *pairs]):
+        trials.start()
+        plain = outcome(Rng(SeededTrial(1, number, 100)), arguments)
+        assert outcome(trials.new_rng(), arguments) == plain, arguments
+
+
+def test_built_in_draws_leak_no_references():
+    trials, items = QuickTrials(1, 0, 10**6), [object(), object()]
+    rng, before = trials.new_rng(), [*map(sys.getrefcount, items)]
+    for _ in range(1000):
+        trials.start(), rng.shuffle(items), rng.choice(items), rng.chance(0.5)
+    assert [*map(sys.getrefcount, items)] == before

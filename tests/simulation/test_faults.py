@@ -1,7 +1,7 @@
 import collections
 import itertools
 import math
-import random
+import secrets
 import time
 
 import numpy as np
@@ -97,26 +97,19 @@ def test_an_outcome_outside_declared_bounds():
         od.simulate(lambda rng: 9 if rng.chance(1e-4) else 1, bounds=(0, 5), seed=1)
 
 
-GENERATOR, TICKETS = np.random.default_rng(1), itertools.count()
+TICKETS = itertools.count()
 
 
 @pytest.mark.parametrize(
     "model",
     [
-        lambda rng: random.randint(1, 6),
-        lambda rng: np.random.rand(),
-        lambda rng: GENERATOR.random(),
-        lambda rng: random.random() if rng.chance(1e-9) else 0,
-        lambda rng: np.random.default_rng().random(),
-        lambda rng: np.random.default_rng(42).random(),
-        lambda rng: random.Random().random() if rng.chance(1e-9) else 0,
         lambda rng: stats.norm.rvs(),
         lambda rng: stats.norm.rvs() if rng.chance(1e-4) else 100 * rng.normal(),
         lambda rng: time.perf_counter(),
     ],
 )
 def test_other_randomness_is_caught(model):
-    with pytest.raises(od.ModelError, match=r"Draw everything from the model's rng"):
+    with pytest.raises(od.ModelError, match="Draw from `random`"):
         od.simulate(model, trials=10**5, seed=1)
 
 
@@ -131,7 +124,7 @@ class Hero:
         return rng.die(6)
 
     def make_up_a_name(self):
-        return random.choice(["Ash", "Birch"])
+        return secrets.choice(["Ash", "Birch"])
 
 
 WORTH = collections.defaultdict(lambda: 1, {6: 5})
@@ -169,7 +162,7 @@ def stateful_models():
 
     def fills_a_meter(rng):
         meter[0] += rng.chance(1e-4)
-        return rng.die(6)
+        return rng.die(6) + meter[0]
 
     def keeps_a_default(rng, seen=[]):  # noqa: B006
         seen.append(rng.die(6))
@@ -207,9 +200,9 @@ def test_a_first_import_inside_a_model_is_no_change_of_state(tmp_path, monkeypat
 
 
 @pytest.mark.parametrize("draws", [False, True])
-def test_an_import_of_random_counts_only_where_code_uses_it(tmp_path, monkeypatch, draws):
-    name, factor = f"effects_{draws}", "random.randint(1, 2)" if draws else "2"
-    (tmp_path / f"{name}.py").write_text(f"import random\ndef double(x): return {factor} * x\n")
+def test_an_import_of_secrets_counts_only_where_code_uses_it(tmp_path, monkeypatch, draws):
+    name, factor = f"effects_{draws}", "secrets.randbelow(2)" if draws else "2"
+    (tmp_path / f"{name}.py").write_text(f"import secrets\ndef double(x): return {factor} * x\n")
     monkeypatch.syspath_prepend(tmp_path)
     effects = __import__(name)
 

@@ -23,7 +23,7 @@ import oddsmith as od
 from examples.craps import craps
 from examples.loot_chest import open_chest
 from oddsmith.model.model import Model
-from oddsmith.model.numpy_use import may_use_numpy
+from oddsmith.model.numpy_use import NumpyUse
 from oddsmith.model.strictness import strictly
 
 KINDS = sorted({np.dtype(code).type for code in np.typecodes["AllInteger"]}, key=str)
@@ -355,12 +355,12 @@ def test_a_worker_process_does_not_wrap():
     ],
 )
 def test_numpy_is_noticed_wherever_it_is(thing):
-    assert may_use_numpy(Model.of(lambda rng, thing: 0, {"thing": thing}))
+    assert NumpyUse(Model.of(lambda rng, thing: 0, {"thing": thing})).may_use_numpy
 
 
 def test_other_models_are_left_alone():
     for model in craps, open_chest, lambda rng: math.sqrt(Counter([rng.die(6)]).total()):
-        assert not may_use_numpy(Model.of(model, {}))
+        assert not NumpyUse(Model.of(model, {})).may_use_numpy
     program = (
         "import sys, oddsmith\n"
         "oddsmith.replay(lambda rng: rng.die(6), seed=1, trial=0)\n"

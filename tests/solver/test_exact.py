@@ -160,7 +160,7 @@ def test_impure_models_are_refused():
     with pytest.raises(od.ModelError, match="changes `deck`"):
         od.exact(deals_from_a_global)
     with pytest.raises(od.ModelError, match="draws from"):
-        od.exact(lambda rng: random.random())
+        od.exact(lambda rng: random.SystemRandom().randint(1, 6))
 
 
 def test_a_rare_drop_keeps_its_fractions_short():

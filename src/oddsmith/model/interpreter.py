@@ -13,8 +13,9 @@ import numpy as np
 
 from oddsmith.errors import ModelError
 from oddsmith.model.drawing.basic import TooManyDraws
+from oddsmith.model.drawing.quick import QuickTrials
 from oddsmith.model.drawing.rng import Rng, described
-from oddsmith.model.drawing.seeded import SeededTrial, quick_rngs
+from oddsmith.model.drawing.seeded import SeededTrial
 from oddsmith.model.model import Model
 from oddsmith.model.outputs import LARGEST, BadResult, Outputs
 from oddsmith.model.places import Place, last_place
@@ -55,17 +56,14 @@ class Interpreter:
     def outcomes(self, first: int, stop: int) -> Floats:
         """The outcomes of trials first..stop-1, with a row for each output."""
         with strictly(self.model) as around:
-            if self.scheme or not self.outputs:
+            if self.scheme or not self.outputs or stop == first + 1:
                 rows = [self._row(self._trial(number)) for number in range(first, stop)]
                 return np.array(rows).T.copy()
-            play, results = around.play, list[Any]()
-            check = around.watch.check if around.watch.is_needed else None
+            results: list[Any] = []
             try:
-                for rng in quick_rngs(self.seed, first, stop, self.max_draws):
-                    result = play(rng)
-                    if check:
-                        check()
-                    results.append(result)
+                around.play_many(
+                    QuickTrials(self.seed, first, self.max_draws), stop - first, results
+                )
             except (Exception, SystemExit, TooManyDraws) as error:
                 self._table(first, results)  # an earlier trial may have returned something bad
                 self._fail(first + len(results), error)

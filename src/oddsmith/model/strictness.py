@@ -1,13 +1,15 @@
 """The conditions under which Python plays a model's trials."""
 
 import re
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from oddsmith.model import set_order
+from oddsmith.model.drawing.quick import QuickTrials
 from oddsmith.model.drawing.rng import Rng
 from oddsmith.model.drawing.routing import Routes, current_route
 from oddsmith.model.holders import replaced
@@ -28,30 +30,36 @@ class _NumpyLog:
 
 
 class Surroundings:
-    """What a model reaches, as it was when its run began. Call `play` under `strictly`."""
+    """What a model reaches, as it was when its run began. Play under `strictly`."""
 
     def __init__(self, model: Model) -> None:
         self.inventory = NumpyUse(model)
         self.routes, self.watch = Routes(self.inventory), Watch(self.inventory)
         self.has_sets = set_order.may_have_sets(self.inventory)
         self.function = replaced(model.function, self.routes.stand_in)
-        self.play = self._player(model)
+        self._takes_rng, self._params = model.takes_rng, model.params
 
-    def _player(self, model: Model) -> Callable[[Rng], Any]:
-        function, params, takes_rng = self.function, model.params, model.takes_rng
-        if not self.routes.is_needed:
-            return (lambda rng: function(rng, **params)) if params else function
+    def play(self, rng: Rng) -> Any:
+        """One trial's result."""
+        with self._drawing_from(rng):
+            return self.function(*[rng] * self._takes_rng, **self._params)
 
-        def play(rng: Rng) -> Any:
-            route = current_route()
-            assert route
-            route.start(rng)
-            try:
-                return function(rng, **params) if takes_rng else function(**params)
-            finally:
-                route.rng = None
+    def play_many(self, trials: QuickTrials, count: int, results: list[Any]) -> None:
+        """Add to the results one by one, so that they show which trial failed."""
+        function = partial(self.function, **self._params) if self._params else self.function
+        start, new_rng = trials.start, trials.new_rng if self._takes_rng else None
+        check = self.watch.check if self.watch.is_needed else None
+        with self._drawing_from(trials.new_rng(), trials.address):
+            for _ in range(count):
+                start()
+                result = function(new_rng()) if new_rng else function()
+                if check:
+                    check()
+                results.append(result)
 
-        return play
+    def _drawing_from(self, rng: Rng, block: int = 0) -> AbstractContextManager[None]:
+        route = current_route() if self.routes.is_needed else None
+        return route.to(rng, block) if route else nullcontext()
 
 
 def surroundings_of(model: Model) -> Surroundings:

@@ -104,7 +104,7 @@ def open_stream(_: Any, key: Any, trial: Any) -> Any:
 
 @intrinsic
 def stream_at(_: Any, state: Any) -> Any:
-    """A stream whose state is an array of four uint64, which must outlive it."""
+    """A stream whose state is the first four words of an array, which must outlive it."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         return context.make_array(state)(context, builder, values[0]).data
@@ -119,6 +119,24 @@ def seed_stream(_: Any, stream: Any, key: Any, trial: Any) -> Any:
         return context.get_dummy_value()
 
     return types.none(stream, key, types.int64), emit
+
+
+@intrinsic
+def stack_word(_: Any) -> Any:
+    """The address of a word on the caller's stack."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.ptrtoint(cgutils.alloca_once(builder, WORD), WORD)
+
+    return types.int64(), emit
+
+
+@intrinsic
+def pointer_to(_: Any, address: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.inttoptr(values[0], WORD.as_pointer())
+
+    return types.CPointer(types.int64)(types.int64), emit
 
 
 @intrinsic

@@ -5,7 +5,8 @@
     like_random  the functions of `random`
     like_numpy   the methods of NumPy's generators, with `variates` for their distributions
     rng          all of those as one class; start here
-    seeded       the rng of a simulated trial, whose commonest draws take short cuts
+    seeded       a trial whose draws come from the generator
+    quick        the same for many trials in a row, with the commonest draws in machine code
     recording    the rng of a replay
     lazy         the rng that turns `random() < p` into a chance
     routing      sends a script's own draws to the trial's rng

@@ -95,7 +95,7 @@ class LikeNumpy(LikeRandom):
             raise ValueError("low >= high")
         if size is None:
             return dtype(int(start) + self.below(n))
-        return _shaped(self._belows(n, _count(size)) + int(start), size)
+        return _shaped(self._belows(max(n, 1), _count(size)) + int(start), size)
 
     def permutation(self, x: Any, axis: int = 0) -> Any:
         """A shuffled copy of a sequence as an array, or of `arange(x)`."""
@@ -224,6 +224,8 @@ class LikeNumpy(LikeRandom):
         shuffle: bool = True,
     ) -> Any:
         if is_whole(a):
+            if not usual(abs(a) < WIDEST):
+                return self._numpys().choice(a, size, replace, p)
             return self._chosen(int(a), size, replace, p)
         items = np.asarray(a)
         if not usual(items.ndim == 1 and axis == 0):

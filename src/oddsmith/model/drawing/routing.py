@@ -23,6 +23,7 @@ from oddsmith.model.holders import slots_holding
 from oddsmith.model.inventory import Inventory
 from oddsmith.model.patching import REBINDING, Patches, Slot, original_of
 from oddsmith.model.places import Place
+from oddsmith.random import c_draws
 
 METHODS: dict[type, dict[str, str]] = {  # the rng's method for each of a generator's
     random.Random: like_random.METHODS,
@@ -99,7 +100,11 @@ class Routes:
             return _default_rng
         generator = generator_of(thing)
         method = None if generator is None else _methods_of(_base_of(generator)).get(thing.__name__)
-        return method.__get__(generator) if method else thing
+        if not method:
+            return thing
+        if isinstance(generator, random.Random) and thing.__name__ in c_draws.NAMES:
+            return c_draws.builtin(thing.__name__, _block, method.__get__(generator))
+        return method.__get__(generator)
 
     @contextmanager
     def applied(self) -> Iterator["Route"]:
@@ -108,6 +113,7 @@ class Routes:
             if self._has_numpy:
                 stack.enter_context(_patches(np.random.Generator, np.random.RandomState).applied())
             stack.enter_context(REBINDING.applied(self._slots))
+            stack.callback(_block.reset, _block.set(0))  # of a trial that this run is within
             stack.callback(_route.reset, _route.set(route := Route(self)))
             yield route
 
@@ -137,9 +143,18 @@ class Route:
         self.made: dict[int, Any] = {}  # the generators that this trial made without a seed
 
     def start(self, rng: Rng) -> None:
-        self.rng, self._draws_left = rng, rng._trial.draws_left
-        if self.made:
-            self.made = {}
+        self.rng, self._draws_left, self.made = rng, rng._trial.draws_left, {}
+
+    @contextmanager
+    def to(self, rng: Rng, block: int) -> Iterator[None]:
+        """`block` is the address of the rng's own, if it has one. See `random.c_draws`."""
+        self.start(rng)
+        token = _block.set(block)
+        try:
+            yield
+        finally:
+            _block.reset(token)
+            self.rng = None
 
     def rng_of(self, generator: Any) -> Rng | None:
         return self.rng if id(generator) in self.generators or id(generator) in self.made else None
@@ -154,12 +169,13 @@ class Route:
 
 
 _route = ContextVar[Route | None]("route", default=None)
+_block = ContextVar("block", default=0)
 current_route = _route.get
 
 
 def rng_method(callee: Any) -> Callable[..., Any] | None:
     """The method of the rng that a call would be sent to in this trial, if any."""
-    generator, route = generator_of(callee), _route.get()
+    generator, route = generator_of(callee := original_of(callee)), _route.get()
     if generator is None or route is None or not route.rng_of(generator):
         return None
     name = METHODS[_base_of(generator)].get(callee.__name__)

@@ -30,7 +30,7 @@ class Lasting(NamedTuple):
     thing: Any
     label: str  # how the code reaches it
     name: str  # the last on the way there, as `code.Unit` has them
-    is_item: bool = False  # whether it lies below that name, rather than being its value
+    depth: int = 0  # how many subscripts it lies below that name
 
 
 def parts_of(thing: Any, model: Model) -> Iterator[tuple[str | None, Any]]:
@@ -74,23 +74,23 @@ def attributes_of(thing: Any) -> dict[str, Any]:
 def reached(
     roots: Iterable[Lasting],
     model: Model,
-    seen: set[int],
+    seen: set[tuple[int, str]],
     is_barred: Callable[[str], bool] = lambda _: False,
 ) -> Iterator[Lasting]:
-    """The objects that can change, but for those in `seen`, to which it adds."""
+    """The objects that can change, once for each name. It skips those in `seen`, and adds to it."""
     pending = deque(roots)
     while pending:
-        thing, label, name, is_item = found = pending.popleft()
-        if type(thing) in ATOMS or id(thing) in seen or is_barred(name):
+        thing, label, name, depth = found = pending.popleft()
+        if type(thing) in ATOMS or (id(thing), name) in seen or is_barred(name):
             continue
-        seen.add(id(thing))
+        seen.add((id(thing), name))
         if issubclass(type(thing), CONTAINERS) or has_attributes(thing, model):
             yield found
         for key, part in parts_of(thing, model):
             if type(thing) is FunctionType and key:  # a default, which no name of ours leads to
-                pending.append(Lasting(part, key, "", is_item=True))
-            elif key is None or (issubclass(type(thing), dict) and is_item and key in thing):
-                pending.append(Lasting(part, label, name, is_item=True))
+                pending.append(Lasting(part, key, "", 1))
+            elif key is None or (issubclass(type(thing), dict) and depth and key in thing):
+                pending.append(Lasting(part, label, name, depth + 1))
             elif issubclass(type(thing), dict) and key in thing:
                 pending.append(Lasting(part, label, keyed(name, key)))
             else:
@@ -99,7 +99,7 @@ def reached(
 
 def named_slots(found: Lasting, names: Collection[str]) -> Iterator[tuple[str, Slot]]:
     thing = found.thing
-    if isinstance(thing, dict) and not found.is_item and any("[" in each for each in names):
+    if isinstance(thing, dict) and not found.depth and any("[" in each for each in names):
         keys = (key for key in thing if type(key) is str)
         yield from (
             (name, Slot(thing, it)) for it in keys if (name := keyed(found.name, it)) in names

@@ -121,7 +121,7 @@ class Tallies:
         ):
             return False
         elsewhere = reached(self._roots, self._model, set(), holder.name.__eq__)
-        if holder.is_item or "[" in holder.name or any(each.thing is thing for each in elsewhere):
+        if holder.depth or "[" in holder.name or any(each.thing is thing for each in elsewhere):
             return True
         methods = {
             getattr(it, "__code__", None)

@@ -1,7 +1,7 @@
 """Catches a trial that leaves something behind for the next, even if a later one undoes it."""
 
 import sys
-from collections.abc import Callable, Container, Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from types import FrameType
 from typing import Any, NamedTuple
@@ -14,7 +14,14 @@ from oddsmith.model.inventory import Inventory, Part
 from oddsmith.model.model import Model
 from oddsmith.model.places import Place
 from oddsmith.model.state.code import Code
-from oddsmith.model.state.objects import Lasting, Snapshot, named_slots, reached
+from oddsmith.model.state.objects import (
+    BUFFERS,
+    CONTAINERS,
+    Lasting,
+    Snapshot,
+    named_slots,
+    reached,
+)
 from oddsmith.model.state.scratch import scratch_globals
 from oddsmith.model.state.tallies import Tallies
 
@@ -33,7 +40,7 @@ _EXAMPLE = """If it must last, as a shoe or a pity counter does, play all its ro
 The win a round is then run.ratio(0, 1), or --ratio 0/1. For a cache, use functools.cache."""
 
 # In items, each of which takes some 10 ns. Whatever the code plainly writes to is always compared.
-_EACH_TRIAL, _RATION, _A_BATCH = 300, 30, 30_000
+_EACH_TRIAL, _RATION, _A_BATCH = 300, 10, 30_000
 _SLOW_CHECK = 200  # times the cost of a comparison
 _MOST_PLAIN = 100  # answers in a row that cannot change, after which a cache is left alone
 
@@ -70,8 +77,10 @@ class Watch:
         self.scratch = [it for it in scratch_globals(code) if it.key not in self.tallies.names]
         self._harmless = self.tallies.names
         self._globals = Snapshot((), self.scratch)
-        self._seen, self._credit = set[int](), 0
-        self._quick, self._slow, self._answers = list[_Watched](), list[_Watched](), list[Part]()
+        self._code, self._seen, self._credit = code, set[tuple[int, str]](), 0
+        self._quick, self._slow = dict[int, _Watched](), dict[int, _Watched]()  # by id
+        self._answers: list[Part] = []
+        self._has_large_suspects = False
         self._take_in(zip(roots, (each.place for each in references), strict=True))
         self._caches = [_Cache(it, place) for it, place in inventory.cached_functions.items()]
         for cache in self._caches:
@@ -79,7 +88,8 @@ class Watch:
 
     @property
     def is_needed(self) -> bool:
-        return bool(self._quick or self._slow or self._caches)
+        """Whether `check` has anything to do between the ends of batches."""
+        return bool(self._quick or self._caches or self._has_large_suspects)
 
     def may_assign(self, reference: Reference) -> bool:
         """Whether a variable that a function assigns to carries nothing."""
@@ -148,53 +158,65 @@ class Watch:
             sys.settrace(previous)
         return culprit[0] if culprit else None
 
-    def _take_in(self, roots: Iterable[tuple[Lasting, Place]], but: Container[int] = ()) -> None:
+    def _take_in(self, roots: Iterable[tuple[Lasting, Place]]) -> None:
+        """The smallest roots come first in the room for what is compared after each trial."""
         is_barred = self._harmless.__contains__
         groups = [
-            [
-                _Watched(it, place)
-                for it in reached([root], self._model, self._seen, is_barred)
-                if id(it.thing) not in but
-            ]
+            [_Watched(it, place) for it in reached([root], self._model, self._seen, is_barred)]
             for root, place in roots
         ]
-        room = _EACH_TRIAL - sum(map(_size, self._quick))
+        room = _EACH_TRIAL - sum(map(_size, self._quick.values()))
         for group in sorted(groups, key=lambda each: sum(map(_size, each))):
-            room -= sum(map(_size, group))
             for each in group:
-                (self._quick if room >= 0 or self._is_written(each) else self._slow).append(each)
+                key = id(each.found.thing)
+                if key not in self._quick and self._is_suspect(each.found):
+                    room -= _size(each)
+                    if room >= 0 or self._is_written(each):
+                        self._quick[key] = each
+                    self._has_large_suspects |= key not in self._quick
+                self._slow.setdefault(key, each)
+        self._slow = {key: each for key, each in self._slow.items() if key not in self._quick}
         self._take_snapshots()
+
+    def _is_suspect(self, found: Lasting) -> bool:
+        """False if the code plainly only reads it. A slice of an array could still change that."""
+        if self._code.has_reflection or isinstance(found.thing, BUFFERS):
+            return True
+        is_container = isinstance(found.thing, CONTAINERS)
+        is_set = any(named_slots(found, self._written.keys() - self._harmless))
+        return is_set or (is_container and self._code.may_change(found.name, found.depth))
 
     def _is_written(self, watched: _Watched) -> bool:
         found, names = watched.found, self._written.keys() - self._harmless
         return found.name.partition("[")[0] in names or any(named_slots(found, names))
 
     def _take_snapshots(self) -> None:
-        self._each_trial = self._snapshot([each.found for each in self._quick])
-        self._seldom = self._snapshot([each.found for each in self._slow])
+        self._each_trial = self._snapshot([each.found for each in self._quick.values()])
+        self._seldom = self._snapshot([each.found for each in self._slow.values()])
 
     def _snapshot(self, objects: list[Lasting]) -> Snapshot:
         """Its slots are those that may change."""
         slots = [slot for each in objects for _, slot in named_slots(each, self._harmless)]
         return Snapshot((each.thing for each in objects), slots + self.scratch)
 
-    def _look_closer(self, snapshot: Snapshot, tier: list[_Watched]) -> None:
+    def _look_closer(self, snapshot: Snapshot, tier: dict[int, _Watched]) -> None:
         """A change may be harmless, as when a `defaultdict` or a `cached_property` fills up."""
         snapshot.restore_slots()
         if snapshot.is_intact():
             return
         changed = {id(thing): name for thing, name in snapshot.changed()}
-        culprits = [each for each in tier if id(each.found.thing) in changed]
+        culprits = [tier[key] for key in changed]
         self.reset()
         if culprits and any(each.changed() for each in (self._inventory, *self._answers)):
             culprit = max(culprits, key=self._is_written)
             raise Changed(snapshot, culprit, changed[id(culprit.found.thing)])
         self._credit -= _SLOW_CHECK * snapshot.size * (tier is self._slow)
-        tier[:] = (each for each in tier if id(each.found.thing) not in changed)
-        for each in culprits:  # which would otherwise keep raising the alarm
-            (self._quick if self._is_written(each) else self._slow).append(each)
-            self._seen.remove(id(each.found.thing))
-        self._take_in(((each.found, each.place) for each in culprits), but=changed)
+        self._seen -= {(id(each.found.thing), each.found.name) for each in culprits}
+        self._take_in((each.found, each.place) for each in culprits)
+        for each in (it for it in culprits if not self._is_written(it)):
+            self._quick.pop(key := id(each.found.thing), None)  # or it would keep raising the alarm
+            self._slow[key] = each
+        self._take_snapshots()
 
     def _take_answers(self, cache: _Cache, is_new: bool) -> None:
         """What a cache holds is shared by all later trials too."""
@@ -204,7 +226,7 @@ class Watch:
         misses = function.cache_info().misses
         count, cache.misses = min(abs(misses - cache.misses), _MOST_PLAIN), misses
         answers = [answer for _, _, answer in entries_of(function, last=count)]
-        roots = [Lasting(each, name, "", is_item=True) for each in answers]
+        roots = [Lasting(each, name, "", 1) for each in answers]
         if any(reached(roots, self._model, set())) and len(self._answers) < _MOST_PLAIN:
             self._answers.append(Part(self._model, answers))
             self._take_in((each, cache.place) for each in roots)
@@ -216,7 +238,7 @@ class Watch:
 def _root(reference: Reference, is_given: bool) -> Lasting:
     """Code reaches the model's parameters through local variables, which are no lasting names."""
     name = "" if is_given else reference.name.rpartition(".")[2]
-    return Lasting(reference.value, reference.name, name, is_item=is_given)
+    return Lasting(reference.value, reference.name, name, int(is_given))
 
 
 def _size(watched: _Watched) -> int:

@@ -116,6 +116,7 @@ class Machine:
         self.stack: list[Frame] = []
         self.returned: Any = None  # by the generator that ended last
         self.has_shuffled = self.has_drawn = self.draws_unseen = False
+        self._is_routed = game.around.routes.is_needed
         self._is_whole = True  # whether the stack holds all of the trial
         self._rng = _SharedRng(game.script, game.threshold)
         self._snapshots = Snapshots(game.purity.inventory, game.model.owns, stand_ins)
@@ -138,7 +139,7 @@ class Machine:
         stack[:] = self._snapshots.load(state) if state else ()
         if self._has_hooks:
             self._before_unseen_code()
-        if route := current_route():
+        if self._is_routed and (route := current_route()):
             route.start(self._rng)
         if self._opaque is None:
             value = self._game.around.play(self._game.new_rng())
@@ -177,9 +178,10 @@ class Machine:
 
     def _call(self, callee: Any, args: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
         """The result of a call, unless it pushes a frame that will give the result."""
+        if self._is_routed:
+            callee = rng_method(callee) or callee
         kind = type(callee)
         if kind is MethodType:
-            callee = rng_method(callee) or callee
             if callee.__self__ is self._rng:
                 self.stack.append((self._draw, callee.__func__, args, *keywords.items()))
                 return DRAW
