@@ -1,6 +1,7 @@
 """NumPy's arrays in compiled trials, against NumPy itself."""
 
 import math
+from typing import TypedDict
 
 import numpy as np
 import pytest
@@ -254,3 +255,39 @@ SUITS = np.array(["clubs", "hearts"])
 )
 def test_an_array_of_strings_is_still_an_array(play):
     compare_catching(play)
+
+
+class Score(TypedDict):
+    points: int
+
+
+@pytest.mark.parametrize(
+    "use",
+    [
+        lambda dice, floats: (np.std(dice), floats.var(ddof=1), np.average(floats)),
+        lambda dice, floats: (np.median(dice), np.median(floats[:4]), np.argsort(floats)[0]),
+        lambda dice, floats: (dice.cumprod()[-1], np.cumprod(floats)[-1], np.isin(dice, 3).sum()),
+        lambda dice, floats: (np.setdiff1d([1, 2, 9], dice)[0], np.intersect1d(dice, [1, 2]).size),
+        lambda dice, floats: (np.insert(dice, -1, 2.5)[-2], np.flatnonzero(dice > 0)[-1]),
+        lambda dice, floats: (np.isclose(floats[0], 0.5, 0.5), np.repeat(floats, dice).sum()),
+        lambda dice, floats: np.sort(np.vstack([dice, dice[::-1]]), axis=0)[0].sum(),
+        lambda dice, floats: np.cumsum(np.sort(np.vstack([floats, floats])), axis=1)[1, 2],
+        lambda dice, floats: np.cumsum(np.vstack([dice, dice]))[7],
+        lambda dice, floats: len(np.delete(dice, np.where(dice == dice[0]))),
+        lambda dice, floats: (np.append(np.array([]), dice)[0], np.arange(dice[0].item() - 3).size),
+        lambda dice, floats: np.array([1, floats[0].item(), dice[0].item()]).sum(),
+        lambda dice, floats: np.mod(np.subtract(np.multiply(dice, 2), np.add(1, dice)), 4).sum(),
+        lambda dice, floats: (
+            np.divide(floats, dice)[0],
+            np.divide(1, 2),
+            np.add(dice > 2, True)[0],
+        ),
+        lambda dice, floats: Score(points=dice[0])["points"],
+    ],
+)
+def test_what_scripts_do_with_their_draws(use):
+    assert_compiles(lambda rng: use(rng.integers(1, 7, 9), rng.random(9)))
+
+
+def test_the_rows_of_a_table_are_shuffled():
+    assert_compiles(lambda rng: rng.permutation(np.arange(8).reshape(4, 2))[1, 1])

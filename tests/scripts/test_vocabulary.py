@@ -13,10 +13,10 @@ from scipy import stats
 from twins import assert_compiles, compare_twins
 
 import oddsmith as od
+from oddsmith.model.drawing.c_draws import NAMES
 from oddsmith.model.drawing.quick import QuickTrials
 from oddsmith.model.drawing.rng import Rng
 from oddsmith.model.drawing.seeded import SeededTrial
-from oddsmith.random.c_draws import NAMES
 
 GEN, OWN, LEGACY = np.random.default_rng(), random.Random(), np.random.RandomState()
 TRIALS = 100_000
@@ -273,9 +273,14 @@ def test_a_replay_lists_each_call_once_at_its_line():
 
 ARGUMENTS = [0, 1, -1, 6, 2**52, 2**63, 2**70, -(2**70), True, np.int64(3), 0.0, 0.5, 1.0, np.nan]
 ARGUMENTS += [None, "", "ab", (1, 2), range(0), range(5), range(2**70), {1}, [], [1], [1, 2, 3]]
+ARGUMENTS += [
+    od.Discrete([1, 2, 3]),
+    od.Discrete({"a": 1, "b": 3}),
+    od.Discrete([1, 2], method="coins"),
+]
 
 
-@pytest.mark.filterwarnings("ignore::DeprecationWarning")
+@pytest.mark.filterwarnings("ignore::DeprecationWarning", "ignore::RuntimeWarning")
 @pytest.mark.parametrize("name", [*NAMES, "_random_choice", "_random_uniform"])
 def test_a_built_in_draw_is_the_plain_one_whatever_it_is_given(name):
     def outcome(rng, arguments):

@@ -9,6 +9,7 @@ from oddsmith.compiler.core.knowledge import Language
 from oddsmith.compiler.library import (
     arithmetic,
     array_functions,
+    array_recipes,
     attributes,
     averages,
     bisection,
@@ -56,7 +57,7 @@ from oddsmith.compiler.values import (
 _MODULES: tuple[Any, ...] = (
     *(numbers, texts, tuples, lists, dicts, sets, deques, ranges, enums, arrays, streams, classes),
     *(array_functions, elementwise, rearranging, set_algebra, text_operations, zipping),
-    *(generators, tables),
+    *(array_recipes, generators, tables),
     *(dict_views, draws, indexing, objects, exceptions, hashing, iterators, memory),
     *(arithmetic, attributes, averages, bisection, copying, functional, heaps, iteration),
     *(mathematics, namespaces, operators, output, representing, reductions, sorting),

@@ -122,6 +122,11 @@ class Discrete:
         return int(METHODS[self.method].pick(self.table.data, stream))
 
     @cached_property
+    def _alias_and_labels(self) -> tuple[int, tuple[Any, ...] | None]:
+        """For machine code: the address of its table if that is an alias table, or else 0."""
+        return self.table.ctypes.data * (self.method == "alias"), self.labels
+
+    @cached_property
     def _masses(self) -> NDArray[np.uint64]:
         return METHODS[self.method].implied(self.table, len(self))
 

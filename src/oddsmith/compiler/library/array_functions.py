@@ -34,6 +34,8 @@ from oddsmith.compiler.values.numbers import (
     numpy_result,
 )
 
+_NUMBERS = (int, float, np.number)
+
 
 def _elements(array: Any) -> Iterator[Any]:
     if array.ndim == 1:
@@ -121,16 +123,25 @@ def _where_is(pick: Callable[..., Any], source: Any, /) -> Any:
     return np.int64(pick(enumerate(_numbers(source)), key=lambda pair: pair[1])[0])
 
 
-def _sort(array: Any, /) -> None:
-    require(array.ndim == 1, "sorts an array of several axes; sort each row")
+def _lines(array: Any, axis: int) -> Any:
+    """Views of a row or a table, each along this axis."""
+    require(
+        array.ndim <= 2 and -array.ndim <= axis < array.ndim,
+        "works along an axis of what is not a table",
+    )
+    return [array] if array.ndim == 1 else list(array if axis % 2 else turned(array))
+
+
+def _sort(array: Any, /, axis: int = -1) -> None:
     _check_zeros(array)
-    for position, each in enumerate(sorted(array)):
-        array[position] = each
+    for line in _lines(array, axis):
+        for position, each in enumerate(sorted(line)):
+            line[position] = each
 
 
-def _sorted(source: Any, /) -> Any:
+def _sorted(source: Any, /, axis: int = -1) -> Any:
     array = np.array(source)
-    array.sort()
+    array.sort(axis)
     return array
 
 
@@ -148,7 +159,7 @@ def _square_root(code: Emitter, value: Value, /) -> Value:
 def _arange(code: Emitter, *ends: Value) -> Value:
     if any(each.kind is not INT for each in ends):
         raise Unsupported("calls `arange` with what may not be an int", "use a list comprehension")
-    return code.call(new_array, code.call(range, *ends))
+    return code.call(new_array, code.call(range, *ends), np.int64)
 
 
 def _nonzero(source: Any, /) -> tuple[Any, ...]:
@@ -204,7 +215,9 @@ def _unique(code: Emitter, source: Value, /, *, return_counts: Any = False) -> V
 
 
 def _isin(source: Any, wanted: Any, /) -> Any:
-    array, choices = _asarray(source), _asarray(wanted)
+    choices = _asarray([wanted] if isinstance(wanted, _NUMBERS) else wanted)
+    require(not isinstance(source, _NUMBERS), "calls `isin` on one number; use `in`")
+    array = _asarray(source)
     require(array.ndim == 1, "calls `isin` on a table; do it for each row")
     return like(np.empty(0, np.bool_), [each in choices for each in array])
 
@@ -248,12 +261,12 @@ def _reduce(reduce: Any, code: Emitter, source: Value, /, axis: Value | None = N
     return code.call(_along, reduce, source, size_from(code, axis))
 
 
-def _running_sums(source: Any, /) -> Any:
-    array = _asarray(source)
-    require(array.ndim == 1, "takes running sums of a table; do it for each row")
-    sums = np.array(array, type(array[:0].sum()))
-    for position in range(1, len(sums)):
-        sums[position] += sums[position - 1]
+def _running_sums(source: Any, /, axis: int | None = None) -> Any:
+    array = _asarray(source).flatten() if axis is None else _asarray(source)
+    sums = np.array(array, type(np.zeros(0, item_type(array)).sum()))
+    for line in _lines(sums, 0 if axis is None else axis):
+        for position in range(1, len(line)):
+            line[position] += line[position - 1]
     return sums
 
 

@@ -135,6 +135,11 @@ def _where(code: Emitter, condition: Value, /, *choices: Value) -> Value:
 _UNARY: tuple[Operator, ...] = (operator.abs, operator.invert, operator.neg)
 _BY_ELEMENT: dict[Any, Operator] = {
     np.absolute: abs,
+    np.add: operator.add,
+    np.divide: operator.truediv,
+    np.mod: operator.mod,
+    np.multiply: operator.mul,
+    np.subtract: operator.sub,
     np.ceil: lambda x: _rounded(math.ceil, x),
     np.floor: lambda x: _rounded(math.floor, x),
     np.isnan: lambda x: x != x,
@@ -163,7 +168,7 @@ METHODS: dict[type, dict[str, Any]] = {
     }
 }
 FUNCTIONS: dict[Any, Any] = {
-    **{ufunc: splitting(2)(partial(_function, ufunc)) for ufunc in _BY_ELEMENT},
+    **{ufunc: uncaught(splitting(2)(partial(_function, ufunc))) for ufunc in _BY_ELEMENT},
     np.clip: uncaught(
         lambda x, low, high, /: np.minimum(np.maximum(np.asarray([x])[0], low), high)
     ),

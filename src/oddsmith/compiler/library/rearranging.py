@@ -98,9 +98,9 @@ def _row(source: Any) -> Any:
 
 
 def _delete(source: Any, unwanted: Any, /) -> Any:
-    require(not isinstance(unwanted, (bool, np.bool_, tuple)), "deletes by a bool, or a tuple")
+    require(not isinstance(unwanted, (bool, np.bool_)), "deletes by a bool")
     is_kept = np.ones(len(array := _row(source)), np.bool_)
-    is_kept[unwanted] = False
+    is_kept[np.asarray(unwanted).flatten() if isinstance(unwanted, tuple) else unwanted] = False
     return array[is_kept]
 
 
@@ -114,9 +114,11 @@ def _differences(source: Any, /) -> Any:
     return array[1:] - array[:-1]
 
 
-def _repeat(source: Any, count: int, /) -> Any:
-    require(count >= 0, "repeats a negative number of times")
-    return like(array := _row(source), [each for each in array for _ in range(count)])
+def _repeat(source: Any, counts: Any, /) -> Any:
+    array = _row(source)
+    times = [counts] * len(array) if isinstance(counts, (int, np.integer)) else list(counts)
+    require(len(times) == len(array) and min(times) >= 0, "gives `repeat` counts that do not fit")
+    return like(array, [each for at, each in enumerate(array) for _ in range(times[at])])
 
 
 def _tile(source: Any, count: int, /) -> Any:

@@ -20,6 +20,7 @@ from oddsmith.compiler.values import exceptions, tuples
 from oddsmith.compiler.values.memory import Buffer
 from oddsmith.compiler.values.numbers import (
     BOOL,
+    FLOAT,
     INT,
     NUMPY_TYPES,
     Number,
@@ -301,11 +302,14 @@ def new_array(code: Emitter, source: Value, /, dtype: Any = None) -> Value:
     shape, inner = list[Value](), source
     while not isinstance(inner.kind, Array):
         shape.append(size := code.call(len, inner))
-        code.guard(
-            code.call(bool, size).word, "makes an array of nothing; test for an empty list first"
-        )
         if (kind := _items_kind(code, inner)) is NOTHING:
-            raise Fault("makes an array of nothing; test for an empty list first")
+            kind = FLOAT
+        if isinstance(kind, Array | Seq | Tuple | Range) or (dtype is None and kind is not FLOAT):
+            reason = "makes an array of nothing; test for an empty list first"
+            code.guard(code.call(bool, size).word, reason)
+        if dtype is None and {*members_of(kind)} == {INT, FLOAT} and len(shape) == 1:
+            code.call(_require_a_float, inner)
+            kind = FLOAT
         if not isinstance(kind, Array | Seq | Tuple | Range):
             break
         inner = code.call(operator.getitem, inner, 0)
@@ -314,6 +318,11 @@ def new_array(code: Emitter, source: Value, /, dtype: Any = None) -> Value:
     array = unfilled(code, Tuple.of(*shape), _natural(kind) if dtype is None else item_of(dtype))
     code.call(_copy_into, array, source)
     return array
+
+
+def _require_a_float(items: Any) -> None:
+    is_mixed = any(isinstance(each, float) for each in items)
+    require(is_mixed, "makes an array of ints that might have been floats; give it a dtype")
 
 
 def _copy_into(array: Any, source: Any) -> None:

@@ -4,7 +4,7 @@ import functools
 import inspect
 from enum import EnumMeta
 from types import FunctionType, SimpleNamespace
-from typing import Any
+from typing import Any, is_typeddict
 
 from oddsmith.compiler.core.emitter import Emitter
 from oddsmith.compiler.core.errors import Fault, Unsupported
@@ -82,6 +82,8 @@ def construct(code: Emitter, cls: type, values: list[Value], named: dict[str, Va
     knowledge = code.knowledge
     if isinstance(cls, EnumMeta) and len(values) == 1 and not named:
         return enums.by_value(code, cls, *values)
+    if is_typeddict(cls):
+        return code.call(dict, *values, **named)
     if issubclass(cls, tuple) and tuples.is_named_tuple(cls):
         return tuples.construct(code, cls, values, named)
     if cls is not SimpleNamespace and not knowledge.model.owns(cls):

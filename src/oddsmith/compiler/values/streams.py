@@ -8,6 +8,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
+import numpy as np
+
 from oddsmith.compiler.core.emitter import Emitter, Rule
 from oddsmith.compiler.core.errors import Cause, Fault, Unsupported
 from oddsmith.compiler.core.kinds import NONE, Kind, Record, Value
@@ -173,10 +175,17 @@ def _shuffle(code: Emitter, rng: Value, /, items: Value) -> None:
             code.call(_swap_down, rng, sequences.buffer_of(code, each), code.call(len, each))
         elif getattr(each.form, "ndim", None) == 1 or hasattr(each.kind, "classes"):
             code.call(_swap_down, rng, each, code.call(len, each))
+        elif each.kind.python_type is np.ndarray:
+            code.call(_shuffle_rows, rng, each)
         else:
             raise Unsupported(f"shuffles {each.kind}", "shuffle a list")
 
     cases(code, items, shuffle)
+
+
+def _shuffle_rows(rng: Any, table: Any) -> None:
+    rng.shuffle(order := list(range(len(table))))
+    table[:] = table[order]
 
 
 @unchecked

@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from oddsmith.model.drawing import c_draws
 from oddsmith.model.drawing.basic import TooManyDraws
+from oddsmith.model.drawing.c_draws import DRAWS_LEFT
 from oddsmith.model.drawing.rng import Rng
 from oddsmith.model.drawing.seeded import SeededSource, SeededTrial
 from oddsmith.model.drawing.source import Source
-from oddsmith.random import c_draws
-from oddsmith.random.c_draws import DRAWS_LEFT
 from oddsmith.random.streams import MAIN, stream_key
 
 # The rng's methods that a built-in function stands for.
@@ -37,7 +37,7 @@ class QuickTrials:
 
     def __init__(self, seed: int, first: int, max_draws: int) -> None:
         self._seed, self.block = seed, c_draws.new_block(stream_key(seed, MAIN), first, max_draws)
-        self.address = self.block.ctypes.data
+        self.address, self._words = self.block.ctypes.data, self.block.data
         home = ContextVar("block", default=self.address)
         # These two never call their last argument, which only keeps the block alive.
         self._main = _BlockSource(c_draws.builtin("word", home, self.block.copy))
@@ -51,11 +51,11 @@ class QuickTrials:
 
     @property
     def draws_left(self) -> int:
-        return int(self.block[DRAWS_LEFT])
+        return self._words[DRAWS_LEFT]
 
     @draws_left.setter
     def draws_left(self, count: int) -> None:
-        self.block[DRAWS_LEFT] = count
+        self._words[DRAWS_LEFT] = count
 
     def source(self, name: str) -> Source:
         return self._main if name == MAIN else self._this_trial().source(name)

@@ -17,13 +17,12 @@ from typing import Any
 import numpy as np
 
 from oddsmith.model.bytecode import Reference
-from oddsmith.model.drawing import like_numpy, like_random
+from oddsmith.model.drawing import c_draws, like_numpy, like_random
 from oddsmith.model.drawing.rng import Rng
 from oddsmith.model.holders import slots_holding
 from oddsmith.model.inventory import Inventory
 from oddsmith.model.patching import REBINDING, Patches, Slot, original_of
 from oddsmith.model.places import Place
-from oddsmith.random import c_draws
 
 METHODS: dict[type, dict[str, str]] = {  # the rng's method for each of a generator's
     random.Random: like_random.METHODS,
@@ -147,7 +146,7 @@ class Route:
 
     @contextmanager
     def to(self, rng: Rng, block: int) -> Iterator[None]:
-        """`block` is the address of the rng's own, if it has one. See `random.c_draws`."""
+        """`block` is the address of the rng's own, if it has one. See `c_draws`."""
         self.start(rng)
         token = _block.set(block)
         try:

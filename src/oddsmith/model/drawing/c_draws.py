@@ -19,16 +19,33 @@ from oddsmith.jit import c_function, inlined, jitable, kernel
 from oddsmith.random import variates
 from oddsmith.random.native import pointer_to, seed_stream, stack_word, stream_at
 from oddsmith.random.streams import Key
+from oddsmith.sampling.discrete import Discrete
+from oddsmith.sampling.methods import alias
 
 DRAWS_LEFT, _MAX_DRAWS, NEXT_TRIAL, _KEY = 4, 5, 6, 7
-_INT, _FLOAT, _LIST, _TUPLE, _STR, _RANGE, _NONE = range(11, 18)  # addresses, which vary by process
-NAMES = "below", "die", "randint", "randrange", "chance", "random", "uniform", "choice", "shuffle"
-_BELOW, _DIE, _RANDINT, _RANDRANGE, _CHANCE, _RANDOM, _UNIFORM, _CHOICE, _SHUFFLE = range(9)
-_WORD, _START = 9, 10  # the next word, which counts as no draw; and going on to the next trial
+# Then come the addresses of these objects, which vary by process.
+_THINGS = int, float, list, tuple, str, range, Discrete, "_alias_and_labels", None
+_INT, _FLOAT, _LIST, _TUPLE, _STR, _RANGE, _TABLE, _ALIAS, _NONE = range(11, 20)
+
+NAMES = (
+    "below",
+    "die",
+    "randint",
+    "randrange",
+    "chance",
+    "random",
+    "uniform",
+    "choice",
+    "shuffle",
+    "draw",
+)
+_BELOW, _DIE, _RANDINT, _RANDRANGE, _CHANCE, _RANDOM, _UNIFORM, _CHOICE, _SHUFFLE, _DRAW = range(10)
+_WORD, _START = 10, 11  # the next word, which counts as no draw; and going on to the next trial
 _MODES = (*NAMES, "word", "start")
 
 _TYPE_AT = object.__basicsize__ - 8
 _ODD, _LARGEST = -(2**63), 2**52  # for an argument that is no small int; the largest that is
+_FAILED = -1  # in place of a result, once an exception is set
 _FAST_CALL_WITH_KEYWORDS = 0x82
 
 Block = NDArray[np.int64]
@@ -36,8 +53,7 @@ Block = NDArray[np.int64]
 
 def new_block(key: Key, first: int, max_draws: int) -> Block:
     """For consecutive trials, each of which `start` begins."""
-    things = int, float, list, tuple, str, range, None
-    words = [0] * 4 + [max_draws, max_draws, first, *key, *map(id, things)]
+    words = [0] * 4 + [max_draws, max_draws, first, *key, *map(id, _THINGS)]
     return np.array(words, np.uint64).view(np.int64)
 
 
@@ -74,7 +90,7 @@ def _api(name: str, count: int, result: Any = types.int64, given: Any = types.in
     return types.ExternalFunction(name, result(*[given] * count))
 
 
-_vector_call = _api("PyObject_Vectorcall", 4)
+_vector_call, _attribute = _api("PyObject_Vectorcall", 4), _api("PyObject_GetAttr", 2)
 _context_value, _tuple_item = _api("PyContextVar_Get", 3, types.int32), _api("PyTuple_GetItem", 2)
 _keep, _drop = _api("Py_IncRef", 1, types.void), _api("Py_DecRef", 1, types.void)
 _as_int, _as_float = (
@@ -102,7 +118,7 @@ def _call(own: int, arguments: int, count: int, keywords: int) -> int:
         mode = _as_int(_tuple_item(own, 2), scratch)
         result = _draw(carray(pointer_to(address), _NONE + 1), mode, first, second, scratch)
         if result:
-            return result  # type: ignore[no-any-return]
+            return 0 if result == _FAILED else result
     return _vector_call(_tuple_item(own, 1), arguments, count, keywords)  # type: ignore[no-any-return]
 
 
@@ -136,7 +152,26 @@ def _draw(block: Block, mode: int, first: int, second: int, scratch: int) -> Any
             return 0
         block[DRAWS_LEFT] -= 1
         return _new_bool(np.int64(stream_at(block).word() < np.uint64(p * 2.0**64)))
-    return _from_sequence(block, mode, first)
+    return (
+        _from_table(block, first, scratch) if mode == _DRAW else _from_sequence(block, mode, first)
+    )
+
+
+@inlined
+def _from_table(block: Block, table: int, scratch: int) -> Any:
+    if pointer_to(table + _TYPE_AT)[0] != block[_TABLE]:
+        return 0
+    pair = _attribute(table, block[_ALIAS])
+    if not pair:  # as on Ctrl-C, which has to go on
+        return _FAILED
+    address, labels = _as_int(_tuple_item(pair, 0), scratch), _tuple_item(pair, 1)
+    _drop(pair)  # the table still holds it
+    if not address:
+        return 0
+    block[DRAWS_LEFT] -= 1
+    words = carray(pointer_to(address), 2**40).view(np.uint64)
+    index = np.int64(alias.pick(words, stream_at(block)))
+    return _new_int(index) if labels == block[_NONE] else _item(labels, index)
 
 
 @inlined
