@@ -19,9 +19,14 @@ import oddsmith as od
 from oddsmith.scouting import scout
 from oddsmith.simulation import ranges
 from verification.coverage import FALSE_ALARMS, TARGET
-from verification.tails import arcade, basic, casino
+from verification.tails import arcade, basic, casino, scripts
 
-SETS = {"basic": basic.MEANS, "casino": casino.MEANS, "arcade": arcade.MEANS}
+SETS = {
+    "basic": basic.MEANS,
+    "casino": casino.MEANS,
+    "arcade": arcade.MEANS,
+    "scripts": scripts.MEANS,
+}
 # The most that a compiled run's median interval may span at 1e5 trials.
 WIDEST = {
     basic.slot: 0.63,

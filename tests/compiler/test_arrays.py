@@ -257,6 +257,9 @@ def test_an_array_of_strings_is_still_an_array(play):
     compare_catching(play)
 
 
+CHANCE = np.array(0.3)
+
+
 class Score(TypedDict):
     points: int
 
@@ -282,6 +285,7 @@ class Score(TypedDict):
             np.divide(1, 2),
             np.add(dice > 2, True)[0],
         ),
+        lambda dice, floats: (floats < CHANCE).sum(),
         lambda dice, floats: Score(points=dice[0])["points"],
     ],
 )

@@ -77,6 +77,8 @@ LAWS = {
     "choice in turn": (lambda: pair(GEN.choice(3, 2, False, [1 / 6, 2 / 6, 3 / 6])), IN_TURN),
     "permutation": (lambda: pair(GEN.permutation(3)), table(0, 1, 1, 1, 0, 1, 1, 1, 0)),
     "binomial": (lambda: GEN.binomial(10, 0.8), stats.binom(10, 0.8)),
+    "binomials": (lambda: GEN.binomial(50, 0.9, 3)[2], stats.binom(50, 0.9)),
+    "choices by p": (lambda: GEN.choice(3, (2, 2), p=[0.2, 0, 0.8])[1, 1], table(1, 0, 4)),
     "large binomial": (lambda: np.random.binomial(10**6, 0.3), stats.binom(10**6, 0.3)),
     "poisson": (lambda: np.random.poisson(2.5, 2)[1], stats.poisson(2.5)),
     "large poisson": (lambda: GEN.poisson(400), stats.poisson(400)),
@@ -196,6 +198,8 @@ def every_method(rng, n):
         *(rng.random(), rng.random(n)[-1], rng.integers(3 * 2**60, size=n)[-1] >> 20),
         *(rng.stream("other").die(6), rng.normal(size=n)[-1], rng.sample(deck, 2)[1]),
         *(rng.choices(deck, deck)[0], rng.permutation(n)[0], rng.binomial(n, 0.5)),
+        *(rng.binomial(n, 0.7, 3)[2], rng.poisson(n, 3)[2], rng.exponential(2, 3)[2]),
+        rng.choice(2, 9, p=[0.3, 0.7]).sum(),
         *(rng.poisson(n), rng.geometric(0.2), rng.gauss(), rng.choice(n, size=2)[1]),
         *(rng.uniform(0, 2, size=2)[1], rng.normal(loc=1, scale=2), rng.exponential(scale=2)),
     )

@@ -10,7 +10,7 @@ import oddsmith as od
 from examples.craps import craps
 from oddsmith.scouting import rounds
 from verification import scouting
-from verification.tails import basic, casino
+from verification.tails import basic, casino, scripts
 
 ALL_MEANS = basic.MEANS | casino.MEANS
 
@@ -147,3 +147,18 @@ def test_a_tune_keeps_to_its_trials_and_its_estimate_holds(goal, most):
     truth = basic.MEANS[basic.slot] + (tuned.parameters["small"] - 3) * (12 / 32) ** 3 * 20 / 32
     low, high = tuned.estimate.interval(1 - 1e-6)
     assert low <= truth <= high
+
+
+def test_a_streak_of_compared_uniforms_is_climbed_as_one_of_chances_is():
+    run = od.simulate(scripts.parlay, trials=1000, seed=2)
+    assert "A prize of 1,500,000, about 1 in" in run.caveat
+    assert run.interval()[1] < 10
+
+
+def test_a_rare_weight_in_the_middle_of_choices_is_found():
+    weights = [5e9, 1, 4e9]
+    run = od.simulate(
+        lambda rng: rng.choices((0, 10**9, 1), weights)[0] + rng.normal(), trials=1000
+    )
+    assert "A prize of 1,000,000,00" in run.caveat
+    assert run.interval()[1] < 2

@@ -23,9 +23,10 @@ from oddsmith.compiler.core.merging import cases
 from oddsmith.compiler.draws import SIGNED_GOLDEN, Choices, Weighing
 from oddsmith.compiler.values import numbers
 from oddsmith.compiler.values.functions import Closure
-from oddsmith.compiler.values.numbers import INT, index
+from oddsmith.compiler.values.numbers import FLOAT, INT, index
 from oddsmith.compiler.values.streams import Stream
 from oddsmith.compiler.values.tuples import Tuple
+from oddsmith.model.bytecode import MISSING
 from oddsmith.model.places import Place
 from oddsmith.model.reading import ir
 from oddsmith.random.variates import UNITS
@@ -43,6 +44,8 @@ SITE_BITS, KIND_BITS = 12, 2
 SITE_MASK = 2**SITE_BITS - 1
 UNUSED_BITS = 12  # of a slot in the table of numbers that no trial has used yet
 
+_UNIFORM = "last uniform"  # a flag, and a slot that has its bits until it has been compared
+_ORDERINGS = (operator.lt, operator.le, operator.gt, operator.ge)
 _NUMBERS = (int, float, np.integer)
 _ARITHMETIC = {
     getattr(operator, prefix + name)
@@ -110,6 +113,10 @@ class Taped(Choices):
 
     def observe(self, code: Emitter, statement: ir.Statement, held: Mapping[str, Value]) -> None:
         match statement:
+            case ir.Apply(_, _, function, (left, right)) if function in _ORDERINGS:
+                if code.knowledge.cell(_UNIFORM).is_set:
+                    _note_comparison(code, held[left], held[right])
+                return
             case ir.Return(_, value) | ir.Yield(_, value):
                 used: tuple[str, ...] = (value,)
             case ir.Apply(_, _, function, arguments) if function in _ARITHMETIC:
@@ -147,6 +154,8 @@ class Taped(Choices):
     def bits(self, code: Emitter, stream: Value) -> Word:
         word = self._take(code, DrawKind.BITS, float(UNITS))
         _surprise(code, literal(MOST_SURPRISING), "add")
+        code.knowledge.cell(_UNIFORM).raise_flag()
+        code.store_word(code.op("lshr", word, 11), code.slot(_UNIFORM, is_cleared=True), "context")
         return self._weighed(code, "bits", stream, code.op("lshr", word, 11))
 
     def _place(self, code: Emitter) -> Place | None:
@@ -202,6 +211,33 @@ def _surprise(code: Emitter, number: Word, operation: str) -> None:
     """Add or subtract a number's logarithm, which its bits as an integer are close enough to."""
     logarithm = code.op("sub", code.cast("bitcast", number, I64), 1023 << 52)
     code.put("surprisal", code.op(operation, code.get("surprisal"), code.op("ashr", logarithm, 32)))
+
+
+def chance_of_comparison(bits: int, drawn: float, threshold: float) -> float:
+    """The chance of how it came out, if `drawn` is a whole multiple of this uniform. Or else 0."""
+    scale = drawn * UNITS / bits
+    if not (0.5 < scale < 1e9 and abs(scale - round(scale)) < 1e-14 * scale):
+        return 0.0
+    below = min(max(threshold / scale, 0.0), 1.0)
+    return below if drawn < threshold else 1 - below
+
+
+def _note_comparison(code: Emitter, left: Value, right: Value) -> None:
+    """`random() < p` is as surprising as a chance would be, so that a streak can be climbed."""
+    if not all(
+        isinstance(it, numbers.Number) for each in (left, right) for it in members_of(each.kind)
+    ):
+        return
+    slot = code.slot(_UNIFORM, is_cleared=True)
+    for drawn, other in ((left, right), (right, left)):
+        if drawn.kind is FLOAT and drawn.constant is MISSING:
+            bits = Value.of(INT, code.load_word(I64, slot, "context"))
+            with code.when(code.compare("ne", bits.word, 0)):
+                threshold = Value.of(FLOAT, numbers.as_float(code, other))
+                chance = code.call(chance_of_comparison, bits, drawn, threshold).word
+                with code.when(code.compare("ogt", chance, 0.0)):
+                    _surprise(code, code.op("fmul", chance, MOST_SURPRISING), "sub")
+                    code.store_word(0, slot, "context")
 
 
 def _is_users(callee: Value) -> bool:

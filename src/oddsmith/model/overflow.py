@@ -23,6 +23,13 @@ _ROOMY: dict[Any, tuple[Any, Any]] = {
     np.left_shift: (np.frompyfunc(lambda x, bits: x << min(max(bits, 0), 65), 2, 1), object),
 }
 
+# Those that cannot make 64-bit integers wrap if each fits in 31 bits, by method.
+_MODEST: dict[str, set[Any]] = {
+    "__call__": {np.add, np.subtract, np.multiply},
+    "reduce": {np.add},
+    "accumulate": {np.add},
+}
+
 # For each method of a ufunc: how many operands it takes, if that is fixed, and what follows them.
 UFUNC_METHODS = {
     "__call__": (None, ("out",)),
@@ -39,6 +46,13 @@ class Misfit(NamedTuple):
 
 
 def in_ufunc(method: str, call: Call, ufunc: Any, /, *args: Any, **options: Any) -> Misfit | None:
+    if (
+        ufunc in _MODEST.get(method, ())
+        and options.keys() <= {"axis"}
+        and len(args) <= (ufunc.nin if method == "__call__" else 1)
+        and all(map(_is_small, args))
+    ):
+        return None
     count, names = UFUNC_METHODS[method]
     count = count or ufunc.nin
     operands = args[:count]
@@ -133,6 +147,14 @@ def _call(ufunc: Any, *operands: Any, **options: Any) -> Any:
 
 def _copy(value: Any) -> Any:
     return value.copy() if isinstance(value, np.ndarray) else value
+
+
+def _is_small(value: Any) -> bool:
+    """A quick test, for the few numbers that games mostly work with."""
+    if type(value) is np.ndarray and value.dtype == np.int64 and 0 < value.size <= 100:
+        listed: list[int] = value.ravel().tolist()
+        return min(listed) > -(2**31) and max(listed) < 2**31
+    return type(value) in (int, np.int64) and -(2**31) < int(value) < 2**31
 
 
 def _is_integer(value: Any) -> bool:

@@ -69,7 +69,9 @@ def last_place(traceback: TracebackType | None, model_file: str) -> Place | None
     place = None
     while traceback:
         file = traceback.tb_frame.f_code.co_filename
-        if file == model_file or not in_library(file):
+        if file == model_file or not (
+            in_library(file) or file == "<string>"
+        ):  # as dataclasses have
             place = Place(file, traceback.tb_lineno)
         traceback = traceback.tb_next
     return place

@@ -3,9 +3,12 @@
 import math
 import struct
 from collections import defaultdict
+from collections.abc import Callable
+from typing import Any
 
 from oddsmith.compiler import tapes
 from oddsmith.compiler.tapes import SITE_MASK, DrawKind, site_of
+from oddsmith.model.drawing.rng import Rng
 from oddsmith.model.places import Place
 from oddsmith.random.streams import GOLDEN, MASK, mix
 from oddsmith.random.variates import UNITS
@@ -21,6 +24,7 @@ class TapeSource:
     def __init__(self, tape: Integers, order: list[int], tags: "Tags") -> None:
         self.draws: list[tuple[int, int]] = []
         self.surprisal = 0.0  # in bits
+        self._uncompared = 0  # the bits of the last uniform, until it has been compared
         self._tags, self._seed = tags, order[tapes.SEED]
         self._words = defaultdict[int, list[int]](list)  # the parent's at each site, last first
         start, end = order[tapes.PARENT], order[tapes.PARENT_END]
@@ -44,7 +48,15 @@ class TapeSource:
 
     def bits(self) -> int:
         self.surprisal += math.log2(tapes.MOST_SURPRISING)
-        return self._take(DrawKind.BITS, UNITS) >> 11
+        self._uncompared = self._take(DrawKind.BITS, UNITS) >> 11
+        return self._uncompared
+
+    def note_comparison(self, drawn: float, threshold: Any) -> None:
+        if self._uncompared and isinstance(threshold, int | float):
+            chance = tapes.chance_of_comparison(self._uncompared, float(drawn), float(threshold))
+            if chance > 0:
+                self.surprisal -= math.log2(chance * tapes.MOST_SURPRISING)
+                self._uncompared = 0
 
     def _take(self, kind: DrawKind, size: float) -> int:
         tag = self._tags[self._tags.tracer.line, kind, size]
@@ -52,6 +64,45 @@ class TapeSource:
         word = words.pop() if words else mix(self._seed + len(self.draws) * GOLDEN & MASK)
         self.draws.append((word, tag))
         return int(word)
+
+
+class NotingRng(Rng):
+    """Its uniforms tell the tape's source what they are compared with."""
+
+    __slots__ = ()
+    _trial: Tracer
+
+    def _uniform(self) -> Any:
+        return _Drawn.of(super()._uniform(), self._trial.current_source)
+
+
+class _Drawn(float):
+    __slots__ = ("_source",)
+    _source: Any
+
+    @classmethod
+    def of(cls, value: Any, source: Any) -> Any:
+        if type(value) is not float:
+            return value
+        (drawn := cls(value))._source = source
+        return drawn
+
+    def __reduce__(self) -> Any:
+        return float, (float(self),)
+
+
+def _comparing(method: Callable[[float, Any], Any]) -> Any:
+    return lambda drawn, other: drawn._source.note_comparison(drawn, other) or method(drawn, other)
+
+
+def _scaling(method: Callable[[float, Any], Any]) -> Any:
+    return lambda drawn, other: _Drawn.of(method(drawn, other), drawn._source)
+
+
+for _name in ("__lt__", "__le__", "__gt__", "__ge__"):
+    setattr(_Drawn, _name, _comparing(getattr(float, _name)))
+for _name in ("__mul__", "__rmul__", "__radd__"):
+    setattr(_Drawn, _name, _scaling(getattr(float, _name)))
 
 
 class Tags(dict[tuple[tuple[str, int], DrawKind, float], int]):

@@ -1,6 +1,7 @@
 """Where in the range of a draw a rare prize is likely to lie: near an end, or near a constant."""
 
-from collections.abc import Iterable, Iterator, Mapping
+import math
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import accumulate, islice
 from typing import Any
 
@@ -12,6 +13,7 @@ from oddsmith.sampling.discrete import Discrete
 
 WORDS = 2**64
 _MOST_NUMBERS, _MOST_RUNGS = 48, 2000
+_RARE = 1e-3  # of a column of weights
 _EVERY_VALUE = 100  # a draw with at most so many values needs no landmarks
 
 
@@ -20,6 +22,13 @@ class Landmarks:
         found = (number for each in inventory.data() for number in _numbers(each, depth=3))
         numbers = (each for each in dict.fromkeys(found) if 0 < each < WORDS)
         self._numbers = list(islice(numbers, _MOST_NUMBERS))
+        shares = (
+            it
+            for each in inventory.data()
+            for column in _columns(each, 3)
+            for it in _shares(column)
+        )
+        self._shares = list(islice(dict.fromkeys(shares), _MOST_RUNGS))
         self._tables = [it for _, _, it in inventory.objects if isinstance(it, Discrete)]
 
     def cuts(self, tag: int) -> set[int]:
@@ -38,7 +47,9 @@ class Landmarks:
                 marks += [int(n * number), int(n / number)]
             elif number >= 1:
                 marks += [int(number) - 1, int(number), int(number) + 1]
-        return {-(-cut * WORDS // n) for cut in _near_the_ends(n, marks)}
+        cuts = _near_the_ends(n, marks)
+        cuts |= {int(n * share) for share in self._shares} if kind == DrawKind.BITS else set()
+        return {-(-cut * WORDS // n) for cut in cuts}
 
     def has_few_values(self, tag: int) -> bool:
         """Whether each of a draw's values has a stretch of its own."""
@@ -60,8 +71,22 @@ def _near_the_ends(n: int, distances: Iterable[int]) -> set[int]:
 
 def _numbers(data: Any, depth: int) -> Iterator[float]:
     """The numbers in some data. A column of them also gives its running totals."""
+    for column in _columns(data, depth):
+        yield from accumulate(column)
+        yield from column
+
+
+def _shares(weights: Sequence[float]) -> Iterator[float]:
+    """Where a uniform would divide them, on both sides of each weight that is rare."""
+    if min(weights, default=0) >= 0 and 0 < (total := sum(weights)) < math.inf:
+        for top, weight in zip(accumulate(weights), weights, strict=True):
+            if 0 < weight < _RARE * total:
+                yield from ((top - weight) / total, top / total)
+
+
+def _columns(data: Any, depth: int) -> Iterator[Sequence[float]]:
     if type(data) in (int, float):
-        yield data
+        yield [data]
         return
     if isinstance(data, np.ndarray):
         data = data.tolist() if data.size <= _MOST_NUMBERS else ()
@@ -70,11 +95,10 @@ def _numbers(data: Any, depth: int) -> Iterator[float]:
     if not depth or not isinstance(data, list | tuple) or len(data) > _MOST_NUMBERS:
         return
     if all(type(each) in (int, float) for each in data):
-        yield from accumulate(data)
-        yield from data
+        yield data
     elif all(isinstance(each, list | tuple) for each in data):
         for column in zip(*data, strict=False):
-            yield from _numbers(column, depth - 1)
+            yield from _columns(column, depth - 1)
     else:
         for each in data:
-            yield from _numbers(each, depth - 1)
+            yield from _columns(each, depth - 1)

@@ -19,7 +19,7 @@ from oddsmith.model.places import Place
 from oddsmith.model.strictness import strictly
 from oddsmith.random.streams import GOLDEN
 from oddsmith.scouting.branches import Branches
-from oddsmith.scouting.interpreted import Tags, TapeSource
+from oddsmith.scouting.interpreted import NotingRng, Tags, TapeSource
 from oddsmith.scouting.prizes.coverage import Coverage
 from oddsmith.scouting.tracing import MOST_DRAWS, MOST_STEPS, Tracer
 from oddsmith.scouting.trials import Integers, Trials
@@ -186,7 +186,7 @@ class Probe:
         if self.spent > self.limit or (self._player and self._interpreted > _MOST_HANDED_OVER):
             return np.nan
         new_source = partial(TapeSource, self.tape, order.tolist(), self.tags)
-        row = self.tracer.play(source := new_source())
+        row = self.tracer.play(source := new_source(), NotingRng)
         self.tracer.check_state(new_source)
         steps, draws = self.tracer.steps - steps, len(source.draws)
         work = steps + self._costs.draw * draws

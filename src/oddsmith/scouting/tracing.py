@@ -39,13 +39,17 @@ class Tracer:
         self._is_users: dict[str, bool] = {}  # by file
 
     def source(self, name: str) -> Source:
-        return SchemedSource(self._applied, name, self._source) if self._applied else self._source
+        return (
+            SchemedSource(self._applied, name, self.current_source)
+            if self._applied
+            else self.current_source
+        )
 
     def play(self, source: Source, rng: Callable[["Tracer"], Rng] = Rng) -> list[float] | None:
         """A trial's outcomes, or None if it fails or goes on too long."""
         model, outputs = self._model, self._interpreter.outputs
         assert outputs
-        self._source, self._limit = source, self.steps + MOST_STEPS
+        self.current_source, self._limit = source, self.steps + MOST_STEPS
         self.draws_left = allowed = min(MOST_DRAWS, self._interpreter.max_draws)
         self._applied = applied = self._scheme and Applied(self._scheme, source, SCOUTING)
         previous = sys.gettrace()
@@ -74,7 +78,7 @@ class Tracer:
         try:
             self._around.watch.check()
         except Changed as change:
-            self._source, self._applied, self.draws_left = again(), None, MOST_DRAWS
+            self.current_source, self._applied, self.draws_left = again(), None, MOST_DRAWS
             raise self._around.watch.blame(change, lambda: self._around.play(rng(self))) from None
 
     def _enter(self, frame: FrameType, event: str, _: object) -> Any:

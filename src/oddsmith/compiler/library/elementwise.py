@@ -21,6 +21,8 @@ from oddsmith.compiler.values.tuples import Tuple
 
 def _operand(code: Emitter, value: Value) -> Value:
     value = plain(code, value)
+    if type(value.constant) is np.ndarray and not value.constant.ndim:
+        return _operand(code, code.constant(value.constant[()]))
     if isinstance(value.kind, Seq | Tuple):
         return code.call(new_array, value)
     if not isinstance(value.kind, Array | Number):

@@ -1,6 +1,7 @@
 """The draws that the others are made of. `compiler.values.streams` has a rule for each."""
 
 import operator
+from bisect import bisect_right
 from collections.abc import Mapping, Sequence, Set
 from typing import Any, NoReturn, Protocol, TypeVar
 
@@ -68,7 +69,7 @@ class BasicDraws:
     def shuffle(self, items: Any) -> None:
         """Shuffle a list or an array in place, with len(items) - 1 draws."""
         if isinstance(items, np.ndarray):  # rows are views, which a plain swap would overwrite
-            self._swap_down(order := list(range(len(items))))
+            self.shuffle(order := list(range(len(items))))
             items[:] = items[order]
         elif hasattr(items, "__setitem__"):
             self._swap_down(items)
@@ -117,6 +118,19 @@ class BasicDraws:
         values = np.empty(count)
         for at in range(count):
             values[at] = self._normal()
+        return values
+
+    def _exponentials(self, count: int) -> NDArray[np.float64]:
+        values = np.empty(count)
+        for at in range(count):
+            values[at] = self._exponential()
+        return values
+
+    def _rungs(self, tops: list[float], total: float, count: int) -> NDArray[np.int64]:
+        """How many of the running totals each of so many uniforms reaches, times the total."""
+        values = np.empty(count, np.int64)
+        for at in range(count):
+            values[at] = bisect_right(tops, self._uniform() * total)
         return values
 
     def _seed(self) -> int:

@@ -242,7 +242,10 @@ def _bits(block: Block) -> Any:
     return np.int64(stream_at(block).word() >> np.uint64(11))
 
 
-_uniform, _normal = jitable(variates.uniform), jitable(variates.normal)
+UNIFORM, NORMAL, EXPONENTIAL = range(3)
+_uniform, _normal, _exponential = map(
+    jitable, (variates.uniform, variates.normal, variates.exponential)
+)
 
 
 @kernel
@@ -252,6 +255,13 @@ def fill_below(block: Block, values: NDArray[np.int64], n: int) -> None:
 
 
 @kernel
-def fill_real(block: Block, values: NDArray[np.float64], is_normal: bool) -> None:
+def fill_real(block: Block, values: NDArray[np.float64], law: int) -> None:
     for at in range(len(values)):
-        values[at] = _normal(_bits(block)) if is_normal else _uniform(_bits(block))
+        bits = _bits(block)
+        values[at] = (
+            _uniform(bits)
+            if law == UNIFORM
+            else _normal(bits)
+            if law == NORMAL
+            else _exponential(bits)
+        )

@@ -51,18 +51,20 @@ class LazyRng(Rng):
             left -= here
         return n
 
+    def _binomials(self, n: int, p: float, count: int) -> Any:
+        return np.array([self._binomial(n, p) for _ in range(count)], np.int64)
+
     def _geometric(self, p: float) -> int:
         tries = 1
         while not self.chance(p):
             tries += 1
         return tries
 
-    def _poisson(self, mean: float) -> int:
-        self._refuse()  # its chances are no fractions
-
-    def _refuse(self) -> NoReturn:
+    def _refuse(self, *_: Any) -> NoReturn:
         self._source.bits()
         raise AssertionError
+
+    _poisson = _poissons = _refuse  # type: ignore[assignment]  # their chances are no fractions
 
 
 class Uniform:

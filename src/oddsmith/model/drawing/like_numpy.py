@@ -39,6 +39,8 @@ def _is_finite(number: Any) -> bool:
 
 def _count(size: Any) -> int:
     """NumPy checks the size."""
+    if type(size) is int and size >= 0:
+        return size
     return int(np.empty(size, np.bool_).size)
 
 
@@ -109,13 +111,17 @@ class LikeNumpy(LikeRandom):
         """The successes in n tries of chance p."""
         if not usual(_is_finite(n) and _is_finite(p) and n >= 0 and 0 <= p <= 1):
             return self._numpys().binomial(n, p, size)
-        return _repeated(lambda: self._binomial(int(n), float(p)), size, np.int64)
+        if size is None:
+            return self._binomial(int(n), float(p))
+        return _shaped(self._binomials(int(n), float(p), _count(size)), size)
 
     def poisson(self, lam: Any = 1.0, size: Any = None) -> Any:
         """A count of events whose mean is lam."""
         if not usual(_is_finite(lam) and 0 <= lam < 1e15):
             return self._numpys().poisson(lam, size)
-        return _repeated(lambda: self._poisson(float(lam)), size, np.int64)
+        if size is None:
+            return self._poisson(float(lam))
+        return _shaped(self._poissons(float(lam), _count(size)), size)
 
     def geometric(self, p: Any, size: Any = None) -> Any:
         """The tries of chance p up to the first success, which is counted."""
@@ -197,7 +203,10 @@ class LikeNumpy(LikeRandom):
     def _numpy_exponential(self, scale: Any = 1.0, size: Any = None) -> Any:
         if not usual(_is_finite(scale) and scale >= 0):
             return self._numpys().exponential(scale, size)
-        return _repeated(lambda: float(scale) * self._exponential(), size, np.float64)
+        unit = (
+            self._exponential() if size is None else _shaped(self._exponentials(_count(size)), size)
+        )
+        return float(scale) * unit
 
     def _numpy_shuffle(self, x: Any, axis: int = 0) -> None:
         if usual(axis == 0):
@@ -248,30 +257,26 @@ class LikeNumpy(LikeRandom):
             )
         if p is None and replace:
             return self.below(n) if size is None else _shaped(self._belows(n, count), size)
-        found = self._positions(n, count) if p is None else self._weighted(n, count, replace, p)
-        if size is None:
-            return found[0]
-        positions = np.empty(count, np.int64)
-        if count:
-            positions[:] = found
-        return _shaped(positions, size)
+        if p is None:
+            found = self._positions(n, count)
+        else:
+            chances = _checked_chances(p, n)
+            tops = list(accumulate(chances))
+            if replace and size is not None:
+                return _shaped(self._rungs(tops[:-1], tops[-1], count), size)
+            found = self._in_turn(chances, tops, count)
+        return found[0] if size is None else _shaped(np.array(found, np.int64), size)
 
-    def _weighted(self, n: int, count: int, replace: bool, p: Any) -> list[int]:
-        chances = [float(each) for each in p]
-        tops = list(accumulate(chances))
-        if len(tops) != n:
-            raise ValueError("a and p must have same size")
-        tolerance = _SINGLE_TOLERANCE if _is_single_precision(p) else _TOLERANCE
-        if not (min(chances) >= 0 and abs(tops[-1] - 1) <= tolerance):
-            raise ValueError("Probabilities must not be negative, and must sum to 1")
-        found = []
+    def _in_turn(self, chances: list[float], tops: list[float], count: int) -> list[int]:
+        """Each position is drawn from those that are left."""
+        found: list[int] = []
         for _ in range(count):
-            if not tops[-1]:
-                raise ValueError("Fewer non-zero entries in p than size")
-            found.append(bisect_right(tops, self._uniform() * tops[-1], 0, n - 1))
-            if not replace:
+            if found:
                 chances[found[-1]] = 0.0
                 tops = list(accumulate(chances))
+            if not tops[-1]:
+                raise ValueError("Fewer non-zero entries in p than size")
+            found.append(bisect_right(tops, self._uniform() * tops[-1], 0, len(tops) - 1))
         return found
 
     def _by_library(self, library: str, name: str, /, *args: Any, **options: Any) -> Any:
@@ -285,5 +290,14 @@ class LikeNumpy(LikeRandom):
         return np.random.RandomState(np.random.PCG64(self._seed()))
 
 
-def _is_single_precision(chances: Any) -> bool:
-    return isinstance(chances, np.ndarray) and isinstance(chances[0], np.float32)
+def _checked_chances(p: Any, n: int) -> list[float]:
+    chances = [float(each) for each in p]
+    if not 0 < len(chances) == n:
+        raise ValueError("a and p must have same size")
+    is_single = isinstance(p, np.ndarray) and isinstance(p[0], np.float32)
+    if not (
+        min(chances) >= 0
+        and abs(sum(chances) - 1) <= (_SINGLE_TOLERANCE if is_single else _TOLERANCE)
+    ):
+        raise ValueError("Probabilities must not be negative, and must sum to 1")
+    return chances

@@ -92,13 +92,20 @@ class _QuickRng(Rng):
         return self._filled(c_draws.fill_below, np.int64, count, n)
 
     def _uniforms(self, count: int) -> NDArray[np.float64]:
-        return self._filled(c_draws.fill_real, np.float64, count, False)
+        return self._filled(c_draws.fill_real, np.float64, count, c_draws.UNIFORM)
 
     def _normals(self, count: int) -> NDArray[np.float64]:
-        return self._filled(c_draws.fill_real, np.float64, count, True)
+        return self._filled(c_draws.fill_real, np.float64, count, c_draws.NORMAL)
+
+    def _exponentials(self, count: int) -> NDArray[np.float64]:
+        return self._filled(c_draws.fill_real, np.float64, count, c_draws.EXPONENTIAL)
+
+    def _rungs(self, tops: list[float], total: float, count: int) -> NDArray[np.int64]:
+        return np.searchsorted(tops, self._uniforms(count) * total, "right")
 
     def _filled(self, fill: Any, dtype: Any, count: int, option: Any) -> NDArray[Any]:
+        values = np.empty(count, dtype)
         if count > self._trial.draws_left:
             raise TooManyDraws
-        fill(self._trial.block, values := np.empty(count, dtype), option)
+        fill(self._trial.block, values, option)
         return values

@@ -1,10 +1,41 @@
 """Distributions that take a search or several draws. Their arguments are checked by the callers."""
 
 import math
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.typing import NDArray
 
 from oddsmith.model.drawing.basic import BasicDraws
 
 _SEARCHED = 30  # the greatest mean that is found by adding up chances
+
+
+def _binomial_tops(n: int, p: float) -> Iterator[float]:
+    """The running totals of the chances, for as long as another count can add to them."""
+    total = chance = math.exp(n * math.log1p(-p))
+    for count in range(n):
+        chance *= p / (1 - p) * (n - count) / (count + 1)
+        if total + chance == total:
+            return
+        yield total
+        total += chance
+
+
+def _poisson_tops(mean: float) -> Iterator[float]:
+    count, total = 1, (chance := math.exp(-mean))
+    while total + (chance := chance * mean / count) != total:
+        yield total
+        count, total = count + 1, total + chance
+
+
+def _search(tops: Iterator[float], point: float) -> int:
+    count = 0
+    for top in tops:
+        if point < top:
+            break
+        count += 1
+    return count
 
 
 class Variates(BasicDraws):
@@ -39,15 +70,14 @@ class Variates(BasicDraws):
                 hits, n, p = hits + rank, n - rank, (p - median) / (1 - median)
             else:
                 n, p = rank - 1, p / median
-        rarer = min(p, 1 - p)
-        point, odds = self._uniform(), rarer / (1 - rarer)
-        count, total = 0, (chance := math.exp(n * math.log1p(-rarer)))
-        while count < n and point >= total:
-            chance *= odds * (n - count) / (count + 1)
-            if total + chance == total:
-                break
-            count, total = count + 1, total + chance
+        count = _search(_binomial_tops(n, min(p, 1 - p)), self._uniform())
         return hits + (count if p <= 0.5 else n - count)
+
+    def _binomials(self, n: int, p: float, count: int) -> NDArray[np.int64]:
+        if n * min(p, 1 - p) > _SEARCHED:
+            return np.array([self._binomial(n, p) for _ in range(count)], np.int64)
+        counts = self._rungs(list(_binomial_tops(n, min(p, 1 - p))), 1.0, count)
+        return counts if p <= 0.5 else n - counts
 
     def _poisson(self, mean: float) -> int:
         """A large mean is cut down by drawing the time of a late arrival (Devroye, X.3.3)."""
@@ -57,14 +87,12 @@ class Variates(BasicDraws):
             if (arrival := self._gamma(rank)) >= mean:
                 return before + self._binomial(rank - 1, mean / arrival)
             before, mean = before + rank, mean - arrival
-        point = self._uniform()
-        count, total = 0, (chance := math.exp(-mean))
-        while point >= total:
-            chance *= mean / (count + 1)
-            if total + chance == total:
-                break
-            count, total = count + 1, total + chance
-        return before + count
+        return before + _search(_poisson_tops(mean), self._uniform())
+
+    def _poissons(self, mean: float, count: int) -> NDArray[np.int64]:
+        if mean > _SEARCHED:
+            return np.array([self._poisson(mean) for _ in range(count)], np.int64)
+        return self._rungs(list(_poisson_tops(mean)), 1.0, count)
 
     def _geometric(self, p: float) -> int:
         wait = self._exponential()
