@@ -1,5 +1,6 @@
 """State that one trial leaves for the next is caught, and what cannot matter is let through."""
 
+import inspect
 import itertools
 import textwrap
 
@@ -310,6 +311,22 @@ def test_a_global_that_every_trial_sets_first_carries_nothing(script):
     assert run.histogram == od.simulate(module.trial, trials=3000, seed=1, compile=False).histogram
     assert od.exact(module.trial).mean == 3
     assert module.deck is module.score is None
+
+
+def test_another_module_may_set_them(script):
+    rules = script(SCRATCH.format(start="new_deck()"))
+
+    def model():
+        rules.score, rules.deck = 0, [1, 2, 3]
+        rules.shuffle(rules.deck)
+        rules.Table().deal()
+        return rules.score
+
+    other = script(
+        f"import {rules.__name__} as rules\n" + textwrap.dedent(inspect.getsource(model))
+    )
+    assert od.simulate(other.model, trials=1000).compiled
+    assert od.exact(other.model).mean == 2
 
 
 @pytest.mark.parametrize(

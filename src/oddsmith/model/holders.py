@@ -43,13 +43,13 @@ def _slots(inventory: Inventory, modules: Iterable[ModuleType]) -> Iterator[Slot
             if owns(thing):
                 yield Slot(thing, "__defaults__", is_attribute=True)
                 yield from (Slot(it, "cell_contents", True) for it in thing.__closure__ or ())
-        elif isinstance(thing, SimpleNamespace) or owns(_home_of(thing)):
+        elif isinstance(thing, ModuleType):
+            yield from (Slot(vars(thing), name) for name in vars(thing) if owns(thing))
+        elif isinstance(thing, SimpleNamespace) or owns(
+            thing if isinstance(thing, type) else type(thing)
+        ):
             own = (*getattr(thing, "__dict__", ()), *slot_values(thing))
             yield from (Slot(thing, it, True) for it in own if not str(it).startswith("__"))
-
-
-def _home_of(thing: Any) -> Any:
-    return thing if isinstance(thing, type | ModuleType) else type(thing)
 
 
 def replaced(value: Any, replace: Replace) -> Any:

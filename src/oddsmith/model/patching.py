@@ -1,6 +1,7 @@
 """Replaces functions, and the methods of Python's and NumPy's types, for a while."""
 
 import ctypes
+import gc
 import inspect
 import threading
 from collections import Counter
@@ -13,8 +14,10 @@ from oddsmith.model.bytecode import MISSING
 
 _IMMUTABLE, _VECTORCALL = 1 << 8, 1 << 11
 _WORD = ctypes.sizeof(ctypes.c_void_p)
-# The offsets of tp_as_sequence, tp_flags and tp_vectorcall in a PyTypeObject, and of sq_ass_item.
-_SEQUENCE, _FLAGS, _CONSTRUCTOR = (object.__basicsize__ + field * _WORD for field in (11, 19, 48))
+# The offsets of some fields of a PyTypeObject, and of sq_ass_item in its tp_as_sequence.
+_SEQUENCE, _FLAGS, _ITER, _INIT, _VECTOR_NEW = (
+    object.__basicsize__ + field * _WORD for field in (11, 19, 25, 35, 48)
+)
 _SET_ITEM = 5 * _WORD
 
 
@@ -138,9 +141,6 @@ class Patches:
         # Setting `__setitem__` also overwrites its twin for C code, and CPython cannot undo that.
         slots = (_item_slot(kind) for kind, name in methods if name == "__setitem__")
         self._item_slots = [(slot, slot.value) for slot in slots if slot is not None]
-        # A type may have a short cut to its constructor, which goes past `__init__`.
-        slots = (_pointer(kind, _CONSTRUCTOR) for kind, name in methods if name == "__init__")
-        self._constructors = [(slot, slot.value) for slot in slots if slot is not None]
         self._lock, self._users = threading.Lock(), set[object]()
 
     @contextmanager
@@ -170,13 +170,35 @@ class Patches:
             flags.value |= immutable
         for slot, original in self._item_slots:
             slot.value = original
-        for slot, original in self._constructors:
-            slot.value = original if methods is self._originals else None
         for kind in self._with_vectorcall:  # a short cut that goes past `__call__`
             if methods is self._originals:
                 self._flags[kind].value |= _VECTORCALL
             else:
                 self._flags[kind].value &= ~_VECTORCALL
+
+
+class BuiltinPatches(Patches):
+    """For Python's own types, whose attributes cannot be set at all from 3.13 on.
+
+    Their dicts are written directly, and so are the slots by which C code calls two methods.
+    """
+
+    def __init__(self, methods: Mapping[tuple[type, str], Any]) -> None:
+        super().__init__(methods)
+        looking_up = type("", (), {"__iter__": _flags_of, "__init__": _flags_of})
+        slots = {"__iter__": [_ITER], "__init__": [_INIT, _VECTOR_NEW]}
+        self._slots = [
+            (slot := _pointer(kind, offset), slot.value, _pointer(looking_up, offset).value)
+            for kind, name in methods
+            for offset in slots.get(name, ())
+        ]
+
+    def _set(self, methods: Mapping[tuple[type, str], Any]) -> None:
+        for (kind, name), method in methods.items():
+            gc.get_referents(vars(kind))[0][name] = method
+            ctypes.pythonapi.PyType_Modified(ctypes.py_object(kind))
+        for slot, original, looking_up in self._slots:
+            slot.value = original if methods is self._originals else looking_up
 
 
 def _flags_of(kind: type) -> ctypes.c_ulong:

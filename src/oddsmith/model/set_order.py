@@ -21,7 +21,7 @@ import numpy as np
 
 from oddsmith.model.bytecode import nested_code
 from oddsmith.model.inventory import Inventory, slot_values
-from oddsmith.model.patching import REBINDING, Patches, Slot, StandIn
+from oddsmith.model.patching import REBINDING, BuiltinPatches, Slot, StandIn
 from oddsmith.model.places import is_called_for_model
 from oddsmith.model.reading import ir, primitives
 from oddsmith.model.reading.reader import read
@@ -146,18 +146,18 @@ def _given_in_order(original: Any, position: int) -> Callable[..., Any]:
 
 _ITERATORS: Any = set.__iter__, frozenset.__iter__
 _POP, _SECOND = set.pop, operator.itemgetter(1)
-_ALWAYS = Patches(
+_ALWAYS = BuiltinPatches(
     {(set, "__iter__"): _iterate, (frozenset, "__iter__"): _iterate, (set, "pop"): _pop}
 )
 _BY_NAME = {
-    "fromkeys": Patches(
+    "fromkeys": BuiltinPatches(
         {(dict, "fromkeys"): classmethod(_given_in_order(vars(dict)["fromkeys"], 1))}
     )
 }
 _SORTED: list[tuple[Slot, Any]] = []
 if sys.version_info >= (3, 13):
-    _BY_NAME["list"] = Patches({(list, "__init__"): _given_in_order(list.__init__, 1)})
-    _BY_NAME["extend"] = Patches({(list, "extend"): _given_in_order(list.extend, 1)})
+    _BY_NAME["list"] = BuiltinPatches({(list, "__init__"): _given_in_order(list.__init__, 1)})
+    _BY_NAME["extend"] = BuiltinPatches({(list, "extend"): _given_in_order(list.extend, 1)})
     _SORTED += [(Slot(vars(builtins), "sorted"), StandIn(sorted, _given_in_order(sorted, 0)))]
 
 

@@ -15,6 +15,7 @@ from oddsmith.model.drawing.routing import Routes, current_route
 from oddsmith.model.holders import replaced
 from oddsmith.model.model import Model
 from oddsmith.model.numpy_use import NumpyUse
+from oddsmith.model.patching import REBINDING
 from oddsmith.model.state.watch import Changed, Watch
 from oddsmith.random.streams import needs_seed
 
@@ -34,7 +35,9 @@ class Surroundings:
 
     def __init__(self, model: Model) -> None:
         self.inventory = NumpyUse(model)
-        self.routes, self.watch = Routes(self.inventory), Watch(self.inventory)
+        self.routes = Routes(self.inventory)
+        with REBINDING.applied(self.routes.slots):  # as the watch will always find them
+            self.watch = Watch(self.inventory)
         self.has_sets = set_order.may_have_sets(self.inventory)
         self.function = replaced(model.function, self.routes.stand_in)
         self._takes_rng, self._params = model.takes_rng, model.params

@@ -90,7 +90,7 @@ def bind(code: Emitter, owner: Value, member: Any) -> Value:
         return Method.of(code.call(type, owner), form=member.__func__)
     if isinstance(member, FunctionType) or hasattr(member, "cache_info"):
         return Method.of(owner, form=member)
-    if hasattr(type(member), "__get__"):
+    if hasattr(type(member), "__get__") and not isinstance(member, MethodType):
         return code.call(type(member).__get__, member, owner, code.call(type, owner))
     return code.constant(member)
 

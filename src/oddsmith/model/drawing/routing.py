@@ -81,7 +81,7 @@ class Routes:
         self.generators = held | {id(it): it for it in (*_GLOBAL.values(), _ANY_GENERATOR)}
         modules: list[ModuleType] = [random, np.random] if self._has_numpy else [random]
         found = slots_holding(inventory, modules, self.stand_in) if self.is_needed else ()
-        self._slots: list[tuple[Slot, Any]] = [*found]
+        self.slots: list[tuple[Slot, Any]] = [*found]
         self._fixed_seeds = _lines_with_fixed_seeds(inventory.references)
         self._seeds: dict[Place, tuple[str, int]] = {}  # the last that each gave, and how often
 
@@ -91,7 +91,7 @@ class Routes:
         methods = (
             (it for cls in METHODS for it in _methods_of(cls).values()) if self.is_needed else ()
         )
-        return [*self.generators.values(), *methods, *(each for _, each in self._slots)]
+        return [*self.generators.values(), *methods, *(each for _, each in self.slots)]
 
     def stand_in(self, thing: Any) -> Any:
         """What takes the place of a generator's method. Anything else stands for itself."""
@@ -111,7 +111,7 @@ class Routes:
             stack.enter_context(_patches(random.Random).applied())
             if self._has_numpy:
                 stack.enter_context(_patches(np.random.Generator, np.random.RandomState).applied())
-            stack.enter_context(REBINDING.applied(self._slots))
+            stack.enter_context(REBINDING.applied(self.slots))
             stack.callback(_block.reset, _block.set(0))  # of a trial that this run is within
             stack.callback(_route.reset, _route.set(route := Route(self)))
             yield route

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from oddsmith.model.bytecode import MISSING, global_value, nested_code
 from oddsmith.model.inventory import Inventory
+from oddsmith.model.patching import original_of
 from oddsmith.model.places import Place
 from oddsmith.model.reading import ir, primitives
 from oddsmith.model.reading.reader import read
@@ -95,10 +96,10 @@ class Unit:
             case ir.Const(value=value):
                 return value
             case ir.Global(name=name):
-                return global_value(self.function, name)
+                return original_of(global_value(self.function, name))
             case ir.Apply(function=function, arguments=(owner, name)) if function is getattr:
                 if isinstance(module := self.constant(owner), ModuleType):
-                    return vars(module).get(self.constant(name), MISSING)
+                    return original_of(vars(module).get(self.constant(name), MISSING))
         return MISSING
 
     def name_read(self, statement: ir.Statement | None) -> str | None:

@@ -46,6 +46,14 @@ def _global_set(unit: Unit, statement: ir.Statement) -> Slot | None:
     return _module_slot(unit, statement, setattr)
 
 
+def _is_only_dotted(unit: Unit, read: ir.Global) -> bool:
+    """Whether it names a module only to read or set one attribute, which then counts alone."""
+    users = (each for each in unit.statements if read.target in ir.reads(each))
+    return isinstance(unit.constant(read.target), ModuleType) and all(
+        _module_slot(unit, each, getattr) or _module_slot(unit, each, setattr) for each in users
+    )
+
+
 class _Assignment:
     def __init__(self, code: Code, variables: frozenset[Variable]) -> None:
         self._code, self._variables, inventory = code, variables, code.inventory
@@ -95,6 +103,8 @@ class _Assignment:
         if not (name := unit.name_read(statement)) or (
             isinstance(statement, ir.Apply) and statement.function is not getattr
         ):
+            return set()
+        if isinstance(statement, ir.Global) and _is_only_dotted(unit, statement):
             return set()
         if isinstance(statement, ir.Global):
             own = {(id(unit.function.__globals__), name)}
