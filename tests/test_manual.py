@@ -3,10 +3,13 @@
 import re
 import shlex
 import shutil
+from fractions import Fraction
 from pathlib import Path
 
 import duckdb
 import pytest
+
+from examples.yahtzee import yahtzee
 
 ROOT = Path(__file__).parents[1]
 BLOCK = re.compile(r"^```(python|sh)\n(.*?)^```", re.DOTALL | re.MULTILINE)
@@ -46,7 +49,10 @@ def test_examples_run(page, here, request):
 
 def test_the_readmes_example_gives_what_it_says(capsys, odds):
     names = {"__name__": "readme"}
-    exec(BLOCK.search(text_of(PAGES[0]))[2], names)
+    script, example = (code for _, code in BLOCK.findall(text_of(PAGES[0]))[:2])
+    assert script == text_of(ROOT / "examples" / "yahtzee.py")
+    exec(example, names)
+    assert names["od"].exact(yahtzee).mean == Fraction(347897, 7558272)  # as is well known
     assert names["run"].compiled
     odds.mean(names["run"], 39 / 20)
     assert "gives 10" in capsys.readouterr().out
