@@ -4,6 +4,7 @@ import copy
 import os
 import random
 import random as rd
+import re
 import secrets
 import subprocess
 import sys
@@ -175,6 +176,7 @@ class Game:
         lambda: random.Random(5).random(),
         lambda rng: rng.die(6) + np.random.default_rng(42).random(),
         lambda: Game().rng.random(),
+        lambda: (own := random.Random()).seed(3) or own.random(),
         lambda: unit() + Game().rng.random(),
     ],
 )
@@ -185,7 +187,14 @@ def test_a_seed_inside_a_trial_is_an_error(model, compile):
 
 def test_a_generator_that_is_seeded_from_the_trials_draws_is_left_to_itself():
     seeds = od.play(lambda rng: rng.below(2**32), trials=300, seed=1).tolist()
+
+    def seeded_later():
+        own = random.Random()
+        own.seed(random.getrandbits(32))
+        return own.randint(1, 99)
+
     for model in (
+        seeded_later,
         lambda: random.Random(random.getrandbits(32)).randint(1, 99),
         lambda rng: random.Random(rng.below(2**32)).randint(1, 99),
     ):
@@ -259,3 +268,15 @@ def test_a_top_level_that_runs_its_own_loop_is_told_about_a_guard(tmp_path):
     assert "sim.py:11 plays play_game in a loop of its own. Put the part that runs" in said
     status, _, said = command(tmp_path, SCRIPT + "import time\ntime.sleep(1.5)", "run", "sim.py")
     assert (status, said.count('if __name__ == "__main__":')) == (0, 1)
+
+
+def test_a_top_level_goes_through_a_set_in_order(tmp_path):
+    script = SCRIPT + "ALL = list(set('qwertyuiop'))\ndef first(): return ALL == sorted(ALL)"
+    assert re.search(r"mean +1\n", command(tmp_path, script, "exact", "sim.py:first")[1])
+
+
+def test_a_top_level_that_draws_without_a_seed_is_told_so(tmp_path):
+    script = SCRIPT + "BOARD = [roll(), roll()]"
+    for text, is_told in ((script, False), (script.replace("random.seed(12)", ""), True)):
+        said = command(tmp_path, text, "exact", "sim.py:play_game")[2]
+        assert ("draws random numbers without a seed" in said) == is_told

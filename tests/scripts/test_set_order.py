@@ -5,7 +5,7 @@ import os
 import random
 import subprocess
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import pytest
@@ -27,6 +27,20 @@ class Card:
 class Player:
     def __init__(self, name):
         self.name = name
+
+
+@dataclass
+class Village:
+    alive: set = field(default_factory=set)
+
+
+class Pack(set):
+    pass
+
+
+def in_a_field():
+    (village := Village()).alive.update(random.sample(ROLES, 3))
+    return ROLES.index(next(iter(village.alive)))
 
 
 def votes():
@@ -51,7 +65,7 @@ def extended():
 
 
 COMPILED = [
-    *(mode, first_in_a_loop, extended),
+    *(mode, first_in_a_loop, extended, in_a_field),
     lambda: ROLES.index(random.choice(list(ALL - {"wolf"}))),
     lambda: ROLES.index(set(votes()).pop()),
     lambda: ROLES.index(sorted(set(votes()), key=len)[0]),
@@ -62,7 +76,11 @@ COMPILED = [
     lambda: next(iter(set(random.choices(list(Suit), k=3)))).value,
     lambda: next(iter({Card(random.randint(1, 9), each) for each in votes()})).rank,
 ]
-MODELS = [*COMPILED, lambda: ROLES.index(next(iter({Player(it) for it in votes()})).name)]
+MODELS = [
+    *COMPILED,
+    lambda: ROLES.index(next(iter({Player(it) for it in votes()})).name),
+    lambda: ROLES.index(next(iter(Pack(votes())))),
+]
 
 
 def outcomes(compile):

@@ -3,6 +3,7 @@
 import inspect
 import itertools
 import textwrap
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -12,7 +13,7 @@ pytestmark = pytest.mark.filterwarnings(
     "ignore::oddsmith.InterpretedWarning", "ignore::oddsmith.PrintWarning"
 )
 BOTH_WAYS = pytest.mark.parametrize("compile", [True, False])
-HEAD = """import collections, dataclasses, functools, logging
+HEAD = """import collections, dataclasses, functools, logging, types
 from random import random, randint, shuffle
 import numpy as np
 """
@@ -117,6 +118,19 @@ CARRIED = {
             PITY["banner"] = int(random() < 0.0003)  # here
             return was
     """,
+    "mine": """
+        POTS = np.zeros((2, 3))
+        mine = POTS[0]
+        def trial():
+            if random() < 0.001:
+                mine[1] += 1  # here
+            return POTS[0, 1]
+    """,
+    "FIRST": """
+        FIRST = {}
+        def trial():
+            return FIRST.setdefault(0, random()) < 0.5 if random() < 0.001 else 0  # here
+    """,
     "pity": """
         pity = 0
         def trial():
@@ -172,6 +186,25 @@ def test_a_cache_may_not_keep_draws(script):
     """)
     with pytest.raises(od.ModelError, match="keeps its draws in the cache of `luck`"):
         od.simulate(module.trial, seed=1)
+
+
+@BOTH_WAYS
+@pytest.mark.parametrize("chance", [1, 0.001])
+def test_nor_may_a_cached_property(script, chance, compile):
+    module = script(f"""
+        class Player:
+            def roll(self):
+                return randint(1, 6)
+            @functools.cached_property
+            def luck(self):
+                return self.roll()
+        ME = Player()
+        def trial():
+            return ME.luck if random() < {chance} else 0
+    """)
+    with pytest.raises(od.ModelError, match=r"changes `ME\.luck`"):
+        od.simulate(module.trial, seed=1, compile=compile)
+    assert not vars(module.ME)
 
 
 def game(setup, step):
@@ -235,6 +268,12 @@ NO_TALLIES = [
     ("n = 0", "global n\nn += 1\nm = n\nface = (lambda: m)()"),
     ("LOG = []\nALIAS = LOG", "LOG.append(face)\nface = len(ALIAS)"),
     ("LOG = []\nALL = [LOG]", "LOG.append(face)\nface = len(ALL[0])"),
+    ("LOG = []\nsize = LOG.__len__", "LOG.append(face)\nface = size()"),
+    ("N = {0: 0}\nVIEW = types.MappingProxyType(N)", "N[0] += 1\nface = VIEW[0]"),
+    ("N = {0: 0}\nVIEW = collections.ChainMap({}, N)", "N[0] += 1\nface = VIEW[0]"),
+    ("N = {0: 0}\nVIEW = N.values()", "N[0] += 1\nface = sum(VIEW)"),
+    ("N = np.zeros(4)\nVIEW = N[2:]", "N[3] += 1\nface = VIEW[1]"),
+    ("N = collections.defaultdict(int)", "face += N[face]\nface = len(N)"),
     ("LOG = []", "LOG.append(face)\nfor each in LOG[-2:]:\n  face += 1"),
     ("LOG = []\ndef size(LOG=LOG): return len(LOG)", "LOG.append(face)\nface = size()"),
     (RECORD + "S = Record()", "S.n += 1\nface = S == Record(3)"),
@@ -268,6 +307,16 @@ NO_TALLIES = [
 def test_what_may_reach_an_outcome_is_no_tally(script, setup, step):
     with pytest.raises(od.ModelError, match="carries state"):
         od.simulate(script(game(setup, step)).trial, trials=3000, seed=1)
+
+
+def test_runs_in_two_threads_do_not_see_each_others_trials(script):
+    module = script(SCRATCH.format(start="new_deck()"))
+
+    def run(_):
+        return od.simulate(module.trial, trials=5000, seed=1, compile=False, workers=1).histogram
+
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(run, range(8))) == [run(None)] * 8
 
 
 def test_a_log_in_a_closure_is_a_tally():

@@ -2,6 +2,7 @@
 
 import bisect
 import math
+import operator
 import random
 from fractions import Fraction as F
 from random import random as unit
@@ -68,6 +69,10 @@ GAMES = [
     (lambda: (CHANCES.cumsum() < unit()).sum(), TABLE),
     (lambda: CHANCES[0] > unit(), {0: F(9, 10), 1: F(1, 10)}),
     (lambda: (GEN.random(2) < 0.1).sum(), {0: F(81, 100), 1: F(18, 100), 2: F(1, 100)}),
+    (lambda: bool(~(GEN.random(1)[0] < 0.1)), {0: F(1, 10), 1: F(9, 10)}),
+    (lambda: bool(~(unit() < CHANCES[0])), {0: F(1, 10), 1: F(9, 10)}),
+    (lambda: operator.add(*(it < 0.5 for it in GEN.random(2))), {0: F(1, 4), 1: F(3, 4)}),
+    (lambda: (unit() < 0.5) + (unit() < 0.5), {0: F(1, 4), 1: F(1, 2), 2: F(1, 4)}),
     (lambda: GEN.binomial(2, 0.1), {0: F(81, 100), 1: F(18, 100), 2: F(1, 100)}),
     (lambda: GEN.hypergeometric(2, 2, 2), {0: F(1, 6), 1: F(2, 3), 2: F(1, 6)}),
     (lambda: sum(random.sample(range(3), 2)), dict.fromkeys((1, 2, 3), F(1, 3))),
@@ -102,6 +107,19 @@ def test_a_geometric_wait_is_an_endless_game():
 )
 def test_any_other_use_is_continuous(game):
     with pytest.raises(od.Unsolvable, match="continuous"):
+        od.exact(game)
+
+
+@pytest.mark.parametrize(
+    "game",
+    [
+        lambda: type(unit()) is float,
+        lambda: operator.add(*(it < 0.5 for it in GEN.random(2).tolist())),
+        lambda: bool(~(np.array([unit()])[0] < 0.3)),
+    ],
+)
+def test_a_model_that_can_tell_it_from_a_float_is_refused(game):
+    with pytest.raises(od.Unsolvable, match="does more with a uniform"):
         od.exact(game)
 
 

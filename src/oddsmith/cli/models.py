@@ -7,10 +7,11 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from oddsmith.cli.top_level import USE_A_GUARD, OwnLoop, watching_top_level
+from oddsmith.cli.top_level import USE_A_GUARD, OwnLoop, noting_draws, watching_top_level
 from oddsmith.errors import InputError, suggestion
 from oddsmith.model.bytecode import references
 from oddsmith.model.places import Place, last_place
+from oddsmith.model.set_order import one_order
 
 
 def load_model(target: str) -> Callable[..., Any]:
@@ -44,7 +45,11 @@ def _run_file(path: Path, model: str) -> ModuleType:
     module.__file__ = file
     sys.path.insert(0, str(path.absolute().parent))
     try:
-        with watching_top_level(file, model):
+        with (
+            watching_top_level(file, model),
+            noting_draws(path, source),
+            one_order(module.__name__),
+        ):
             exec(compile(source, file, "exec", dont_inherit=True), vars(module))
     except OwnLoop as loop:
         raise InputError(str(loop)) from None

@@ -1,13 +1,18 @@
-"""Notices a script whose top level runs its own simulation, which would keep ours from starting."""
+"""Notices a script whose top level runs its own simulation, or draws what no seed repeats."""
 
 import _thread
 import inspect
+import pickle
+import random
 import sys
 import threading
 import time
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
 
 from oddsmith.cli.console import complain
 from oddsmith.model.places import Place
@@ -61,3 +66,18 @@ def watching_top_level(file: str, model: str) -> Iterator[None]:
         ) from None
     finally:
         loaded.set()
+
+
+@contextmanager
+def noting_draws(path: Path, source: bytes) -> Iterator[None]:
+    def states() -> object:
+        return random.getstate(), pickle.dumps(np.random.get_state())
+
+    before = states()
+    yield
+    if states() != before and b"seed(" not in source:
+        complain(
+            f"The top level of {path} draws random numbers without a seed. If trials use them, the "
+            "result holds for those numbers only, and cannot be repeated. Draw them in the trial, "
+            "or give the script a seed."
+        )

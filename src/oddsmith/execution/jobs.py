@@ -4,7 +4,6 @@ import copy
 import os
 import pickle
 import sys
-import threading
 import time
 import uuid
 from collections.abc import Iterator
@@ -22,6 +21,7 @@ from oddsmith.execution.blocks import SHEAF, Batch, Piece, Stretch, block_end, b
 from oddsmith.execution.lineup import Lineup, Players
 from oddsmith.execution.threads import CompiledTasks
 from oddsmith.model.files import Digests
+from oddsmith.model.strictness import USERS_CODE
 from oddsmith.stats.summary import Reducer, Summary
 from oddsmith.storage import digest_of
 
@@ -30,7 +30,6 @@ _IMPORT = uuid.uuid4().hex
 
 _jobs: dict[str, "Job"] = {}
 _shared: dict[str, Lineup] = {}
-_python = threading.RLock()  # held while the user's code is loaded, compiled or interpreted
 
 
 class Order(NamedTuple):
@@ -61,7 +60,7 @@ def forget(key: str) -> None:
 
 def job_for(key: str, order: bytes) -> "Job":
     if not (job := _jobs.get(key)):
-        with _python:
+        with USERS_CODE:
             job = _jobs[key] = _jobs.get(key) or Job(key, pickle.loads(order))
             if len(_jobs) > _MOST_JOBS:
                 del _jobs[next(iter(_jobs))]
@@ -169,7 +168,7 @@ class Job:
     @contextmanager
     def _users_code(self) -> Iterator[None]:
         """With the run's own modules in place, since a worker outlives it and serves others."""
-        with _python:
+        with USERS_CODE:
             before = {name: sys.modules.get(name) for name in self._modules}
             sys.modules.update(self._modules)
             try:

@@ -57,7 +57,6 @@ class Inventory:
         self.objects: list[tuple[str, str, Any]] = []
         self.unwatched: list[Any] = []
         self.cached_functions: dict[Any, Place] = {}  # each with a line that names it
-        self.has_sets = False
         self._held: dict[int, list[FunctionType]] = {}  # by the id of a reference
         self._passed_on: set[int] = set()  # the ids of what is held in several ways
         self._readers: dict[int, FunctionType] = {}  # by the id of a reference
@@ -202,14 +201,12 @@ class Inventory:
     def _open(self, value: Any, reference: Reference) -> tuple[bytes, Iterable[Any]]:
         """Bytes that stand for `value` itself, and the values inside it."""
         if type(value) not in _CONTAINERS:
-            self.has_sets |= type(value) in (set, frozenset)
             self.unwatched += self._unwatched_in(value)
         if isinstance(value, FunctionType | type | ModuleType) and self.model.owns(value):
             parts = self._open_own(value)
             # Two closures of one factory look alike, so it matters which of them this is.
             return _text(self.functions.index(value)) if value in self.functions else b"", parts
         if type(value) in _CONTAINERS and len(value) > 8 and (plain := _pickled_if_plain(value)):
-            self.has_sets |= pickle.EMPTY_SET + pickle.MARK in plain or pickle.FROZENSET in plain
             return plain, ()
         if isinstance(value, CodeType):
             return value.co_code, (value.co_consts, value.co_names, value.co_varnames)
@@ -224,7 +221,7 @@ class Inventory:
             return b"", (type(value), value.name, value.value, _members(value, public=True))
         if isinstance(value, slice):
             return b"", (value.start, value.stop, value.step)
-        if isinstance(value, Number | bytearray):
+        if issubclass(type(value), Number | bytearray):  # a lazy uniform only poses as one
             return _text(value), ()
         if isinstance(value, MethodType):
             return b"", (value.__func__, value.__self__)

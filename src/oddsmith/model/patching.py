@@ -188,7 +188,7 @@ class BuiltinPatches(Patches):
         looking_up = type("", (), {"__iter__": _flags_of, "__init__": _flags_of})
         slots = {"__iter__": [_ITER], "__init__": [_INIT, _VECTOR_NEW]}
         self._slots = [
-            (slot := _pointer(kind, offset), slot.value, _pointer(looking_up, offset).value)
+            (kind, offset, _pointer(kind, offset).value, _pointer(looking_up, offset).value)
             for kind, name in methods
             for offset in slots.get(name, ())
         ]
@@ -197,8 +197,17 @@ class BuiltinPatches(Patches):
         for (kind, name), method in methods.items():
             gc.get_referents(vars(kind))[0][name] = method
             ctypes.pythonapi.PyType_Modified(ctypes.py_object(kind))
-        for slot, original, looking_up in self._slots:
-            slot.value = original if methods is self._originals else looking_up
+        for kind, offset, original, looking_up in self._slots:
+            _pointer(kind, offset).value = original if methods is self._originals else looking_up
+            if offset == _ITER:  # a subclass has its own copy, which may look up for good
+                for slot in (_pointer(each, offset) for each in _heirs(kind)):
+                    slot.value = looking_up if slot.value == original else slot.value
+
+
+def _heirs(kind: type) -> Iterator[type]:
+    heirs: list[type] = kind.__subclasses__()
+    for each in heirs:
+        yield from (each, *_heirs(each))
 
 
 def _flags_of(kind: type) -> ctypes.c_ulong:

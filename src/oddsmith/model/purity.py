@@ -15,7 +15,7 @@ from oddsmith.model.interpreter import Interpreter
 from oddsmith.model.model import Model
 from oddsmith.model.places import Place
 from oddsmith.model.state.watch import carried_state
-from oddsmith.model.strictness import surroundings_of
+from oddsmith.model.strictness import USERS_CODE, surroundings_of
 from oddsmith.stats.moments import Floats
 
 USE_RNG = (
@@ -85,8 +85,10 @@ class Purity:
 
     def check(self) -> None:
         """Raise if the trials played since this was made have changed anything they read."""
-        self._watch.reset()
-        if reference := self.inventory.changed():
+        with USERS_CODE:
+            self._watch.reset()
+            reference = self.inventory.changed()
+        if reference:
             raise carried_state(self._model, f"changes `{reference.name}`", reference.place)
 
     def outcomes(self, interpreter: Interpreter, first: int, stop: int) -> Floats:

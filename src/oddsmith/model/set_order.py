@@ -9,7 +9,7 @@ import builtins
 import dataclasses
 import operator
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from contextvars import ContextVar
 from enum import Enum
@@ -19,12 +19,9 @@ from typing import Any
 
 import numpy as np
 
-from oddsmith.model.bytecode import nested_code
-from oddsmith.model.inventory import Inventory, slot_values
+from oddsmith.model.inventory import slot_values
 from oddsmith.model.patching import REBINDING, BuiltinPatches, Slot, StandIn
 from oddsmith.model.places import is_called_for_model
-from oddsmith.model.reading import ir, primitives
-from oddsmith.model.reading.reader import read
 
 Key = list[tuple[int, Any, str]]
 
@@ -161,24 +158,12 @@ if sys.version_info >= (3, 13):
     _SORTED += [(Slot(vars(builtins), "sorted"), StandIn(sorted, _given_in_order(sorted, 0)))]
 
 
-def may_have_sets(inventory: Inventory) -> bool:
-    codes = (code for function in inventory.running for code in nested_code(function.__code__))
-    statements = (it for code in codes for block in read(code).blocks for it in block.statements)
-    return (
-        not inventory.names.isdisjoint(("set", "frozenset", "keys", "items"))
-        or any(isinstance(each, _SETS) for each in inventory.data())
-        or inventory.has_sets
-        or any(
-            isinstance(it, ir.Apply) and it.function is primitives.build_set for it in statements
-        )
-    )
-
-
 @contextmanager
-def one_order(inventory: Inventory) -> Iterator[None]:
+def one_order(package: str, names: Container[str] = (*_BY_NAME, "sorted")) -> Iterator[None]:
+    """For the user's code in this thread, which uses no other `names` of functions."""
     with ExitStack() as stack:
-        stack.callback(_playing.reset, _playing.set(inventory.model.package))
-        for patches in (_ALWAYS, *(it for name, it in _BY_NAME.items() if name in inventory.names)):
+        stack.callback(_playing.reset, _playing.set(package))
+        for patches in (_ALWAYS, *(it for name, it in _BY_NAME.items() if name in names)):
             stack.enter_context(patches.applied())
-        stack.enter_context(REBINDING.applied(_SORTED if "sorted" in inventory.names else ()))
+        stack.enter_context(REBINDING.applied(_SORTED if "sorted" in names else ()))
         yield

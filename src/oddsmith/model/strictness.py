@@ -1,6 +1,7 @@
 """The conditions under which Python plays a model's trials."""
 
 import re
+import threading
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from functools import partial
@@ -19,6 +20,9 @@ from oddsmith.model.patching import REBINDING
 from oddsmith.model.state.watch import Changed, Watch
 from oddsmith.random.streams import needs_seed
 
+# Held while the user's code is loaded, read or interpreted, since trials may share its globals.
+USERS_CODE = threading.RLock()
+
 # Floats that overflow become infinite, which is no wrong number, so np.exp and the like may.
 _WRONG = re.compile(r"\w[\w ]* encountered in (scalar \w+|floor_divide|remainder|divmod)")
 
@@ -34,11 +38,11 @@ class Surroundings:
     """What a model reaches, as it was when its run began. Play under `strictly`."""
 
     def __init__(self, model: Model) -> None:
-        self.inventory = NumpyUse(model)
-        self.routes = Routes(self.inventory)
-        with REBINDING.applied(self.routes.slots):  # as the watch will always find them
-            self.watch = Watch(self.inventory)
-        self.has_sets = set_order.may_have_sets(self.inventory)
+        with USERS_CODE:
+            self.inventory = NumpyUse(model)
+            self.routes = Routes(self.inventory)
+            with REBINDING.applied(self.routes.slots):  # as the watch will always find them
+                self.watch = Watch(self.inventory)
         self.function = replaced(model.function, self.routes.stand_in)
         self._takes_rng, self._params = model.takes_rng, model.params
 
@@ -76,7 +80,7 @@ def strictly(model: Model) -> Iterator[Surroundings]:
     NumPy's integers may not wrap around or divide by zero. Tallies are put back afterwards.
     """
     around = surroundings_of(model)
-    with ExitStack() as stack:
+    with USERS_CODE, ExitStack() as stack:
         stack.callback(needs_seed.reset, needs_seed.set(True))
         stack.callback(around.watch.reset)
         stack.enter_context(np.errstate(over="log", divide="log", call=_NumpyLog()))
@@ -86,8 +90,7 @@ def strictly(model: Model) -> Iterator[Surroundings]:
             stack.enter_context(no_wrapping(around.inventory))
         if around.routes.is_needed:
             stack.enter_context(around.routes.applied())
-        if around.has_sets:
-            stack.enter_context(set_order.one_order(around.inventory))
+        stack.enter_context(set_order.one_order(model.package, around.inventory.names))
         try:
             yield around
             around.watch.end_batch()

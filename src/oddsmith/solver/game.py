@@ -3,6 +3,7 @@
 import reprlib
 import shlex
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from decimal import Decimal
 from fractions import Fraction
 from typing import Any, Literal, NamedTuple
@@ -12,8 +13,10 @@ from gmpy2 import mpq
 from numpy.typing import NDArray
 
 from oddsmith.errors import ModelError, Unsolvable
-from oddsmith.model.drawing.lazy import LazyRng
+from oddsmith.model.drawing.basic import TooManyDraws
+from oddsmith.model.drawing.lazy import LazyRng, Witness
 from oddsmith.model.drawing.rng import described
+from oddsmith.model.drawing.seeded import SeededTrial
 from oddsmith.model.interpreter import MAX_DRAWS, Interpreter
 from oddsmith.model.model import Model
 from oddsmith.model.outputs import BadResult, Outputs
@@ -28,6 +31,7 @@ Outcome = tuple[mpq, ...]  # a number for each output
 
 UNREPEATABLE = f"gave two outcomes from the same draws. {USE_RNG} {START_AFRESH}"
 _OPENING_TRIALS, _OPENING_DRAWS = 20, 1000
+_WITNESSED_DRAWS = 2000
 
 
 class TooLarge(Exception):
@@ -87,6 +91,20 @@ class Game:
 
     def new_rng(self) -> LazyRng:
         return LazyRng(self.script, self.threshold)
+
+    def confirm_uniforms(self) -> None:
+        """Raise if the model can tell a lazy uniform from a float, as `type` can."""
+        left, number = _WITNESSED_DRAWS, 0
+        while left > 0:
+            witness = Witness(trial := SeededTrial(0, number, _OPENING_DRAWS))
+            with suppress(Exception, TooManyDraws):  # those have been met on their own paths
+                lazily = self.outputs.numbers(self.around.play(witness))
+                if witness.has_uniforms and lazily != self.interpreter.within(number, MAX_DRAWS):
+                    break
+            left, number = left - 10 - _OPENING_DRAWS + trial.draws_left, number + 1
+        else:
+            return
+        raise self.unsolvable("does more with a uniform than compare or round it.")
 
     def check_state(self, path: Callable[[], Sequence[int]]) -> None:
         """Raise if what was just played has changed what trials share."""

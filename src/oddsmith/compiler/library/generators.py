@@ -20,6 +20,8 @@ from oddsmith.random.streams import MAIN
 
 def classify(knowledge: Knowledge, thing: Any) -> Kind | None:
     if type(thing) not in routing.METHODS:
+        if routing.is_generator(thing):
+            raise Unsupported(f"draws from `{type(thing).__name__}`, a subclass of a generator")
         return None
     is_routed = id(thing) in surroundings_of(knowledge.model).routes.generators
     return Stream(MAIN, type(thing)) if is_routed else None

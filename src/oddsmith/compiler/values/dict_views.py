@@ -7,8 +7,9 @@ from types import MappingProxyType
 from typing import Any, ClassVar
 
 from oddsmith.compiler.core.emitter import Emitter, Rule
+from oddsmith.compiler.core.errors import Unsupported
 from oddsmith.compiler.core.kinds import Record, Value
-from oddsmith.compiler.values.dicts import has_item, kind_of, next_entry
+from oddsmith.compiler.values.dicts import Dict, has_item, kind_of, next_entry
 from oddsmith.compiler.values.iterators import Iterator, OnDone, OnItem, fork
 from oddsmith.compiler.values.memory import field
 from oddsmith.compiler.values.numbers import INT
@@ -61,6 +62,8 @@ def _iterate(step: int, code: Emitter, source: Value, /) -> Value:
     table, which = (
         (source.parts[0], source.form) if isinstance(source.kind, View) else (source, "keys")
     )
+    if not isinstance(table.kind, Dict):
+        raise Unsupported("goes through a dict's view that was made beforehand", "make it a list")
     start = 0 if step > 0 else code.op("sub", field(code, table, "_filled"), 1)
     changes = kind_of(table).get(code, table, "_changes")
     return Entries.of(table, Value.of(INT, start), changes, form=(which, step))

@@ -209,7 +209,11 @@ def _stream(code: Emitter, rng: Value, /, name: Value) -> Value:
 
 
 def _usual(code: Emitter, condition: Value) -> bool:
-    code.call(require, condition, "gives a draw unusual arguments; pass it plain, valid numbers")
+    code.call(
+        require,
+        condition,
+        "gives a draw arguments that only its library handles, such as an array or 2**64",
+    )
     return True
 
 

@@ -28,19 +28,12 @@ _THINGS = int, float, list, tuple, str, range, Discrete, "_alias_and_labels", No
 _INT, _FLOAT, _LIST, _TUPLE, _STR, _RANGE, _TABLE, _ALIAS, _NONE = range(11, 20)
 
 NAMES = (
-    "below",
-    "die",
-    "randint",
-    "randrange",
-    "chance",
-    "random",
-    "uniform",
-    "choice",
-    "shuffle",
-    "draw",
+    *("below", "die", "randint", "randrange", "chance", "uniform", "choice", "shuffle", "draw"),
+    *("random", "_normal", "_exponential"),
 )
-_BELOW, _DIE, _RANDINT, _RANDRANGE, _CHANCE, _RANDOM, _UNIFORM, _CHOICE, _SHUFFLE, _DRAW = range(10)
-_WORD, _START = 10, 11  # the next word, which counts as no draw; and going on to the next trial
+_BELOW, _DIE, _RANDINT, _RANDRANGE, _CHANCE, _BETWEEN, _CHOICE, _SHUFFLE, _DRAW = range(9)
+UNIFORM, NORMAL, EXPONENTIAL = range(9, 12)  # these take no arguments
+_WORD, _START = 12, 13  # the next word, which counts as no draw; and going on to the next trial
 _MODES = (*NAMES, "word", "start")
 
 _TYPE_AT = object.__basicsize__ - 8
@@ -132,13 +125,13 @@ def _draw(block: Block, mode: int, first: int, second: int, scratch: int) -> Any
         return _none(block)
     if mode == _WORD:
         return _new_word(np.int64(stream_at(block).word()))
-    if block[DRAWS_LEFT] <= 0 or (first == 0) != (mode == _RANDOM):
+    if block[DRAWS_LEFT] <= 0 or (first == 0) != (mode >= UNIFORM):
         return 0
-    if mode == _RANDOM:
-        return _new_float(_uniform(_bits(block)))
+    if mode >= UNIFORM:
+        return _new_float(_variate(block, mode))
     if mode <= _RANDRANGE:
         return _integer(block, mode, _whole(block, first, scratch), second, scratch)
-    if mode == _UNIFORM:
+    if mode == _BETWEEN:
         low, high = (
             _real(block, first, scratch),
             _real(block, second, scratch) if second else np.nan,
@@ -242,10 +235,17 @@ def _bits(block: Block) -> Any:
     return np.int64(stream_at(block).word() >> np.uint64(11))
 
 
-UNIFORM, NORMAL, EXPONENTIAL = range(3)
 _uniform, _normal, _exponential = map(
     jitable, (variates.uniform, variates.normal, variates.exponential)
 )
+
+
+@inlined
+def _variate(block: Block, law: int) -> Any:
+    bits = _bits(block)
+    if law == UNIFORM:
+        return _uniform(bits)
+    return _normal(bits) if law == NORMAL else _exponential(bits)
 
 
 @kernel
@@ -257,11 +257,4 @@ def fill_below(block: Block, values: NDArray[np.int64], n: int) -> None:
 @kernel
 def fill_real(block: Block, values: NDArray[np.float64], law: int) -> None:
     for at in range(len(values)):
-        bits = _bits(block)
-        values[at] = (
-            _uniform(bits)
-            if law == UNIFORM
-            else _normal(bits)
-            if law == NORMAL
-            else _exponential(bits)
-        )
+        values[at] = _variate(block, law)

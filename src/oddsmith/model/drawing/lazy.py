@@ -9,11 +9,12 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from oddsmith.model.drawing.basic import Trial
+from oddsmith.model.drawing.basic import TooManyDraws, Trial
 from oddsmith.model.drawing.rng import Rng
 from oddsmith.random.streams import MAIN
 
 _NUMBERS = (Real, np.bool_)
+_NUMPYS_ONE = np.float64(1)
 _MOST_LISTED = 200  # tries of a binomial whose chances are worked out one by one
 
 
@@ -34,10 +35,10 @@ class LazyRng(Rng):
 
     def _uniform(self) -> Any:
         self._spend()
-        return Uniform(self, [Fraction(0), Fraction(1)], Fraction(1), Fraction(0))
+        return Uniform(self, [Fraction(0), Fraction(1)])
 
     def _uniforms(self, count: int) -> Any:
-        return np.fromiter((self._uniform() for _ in range(count)), object, count)
+        return np.fromiter((self._uniform() * _NUMPYS_ONE for _ in range(count)), object, count)
 
     def _binomial(self, n: int, p: float) -> int:
         """Whether it stops at each count in turn, given that it got there."""
@@ -67,6 +68,24 @@ class LazyRng(Rng):
     _poisson = _poissons = _refuse  # type: ignore[assignment]  # their chances are no fractions
 
 
+class Witness(Rng):
+    """Plays a seeded trial with lazy uniforms, which should make no difference to its outcome."""
+
+    __slots__ = ("has_uniforms",)
+    _exactly, _uniforms = Fraction, LazyRng._uniforms
+
+    def __init__(self, trial: Trial) -> None:
+        super().__init__(trial)
+        self.has_uniforms = False
+
+    def _uniform(self) -> Any:
+        self.has_uniforms = True
+        return Uniform(self, [Fraction(super()._uniform())] * 2)
+
+    def _refuse(self) -> NoReturn:
+        raise TooManyDraws
+
+
 class Uniform:
     """`scale * u + shift`, where all that is known of u is that it lies within `ends`.
 
@@ -74,9 +93,15 @@ class Uniform:
     """
 
     def __init__(
-        self, rng: LazyRng, ends: list[Fraction], scale: Fraction, shift: Fraction
+        self,
+        rng: LazyRng | Witness,
+        ends: list[Fraction],
+        scale: Fraction = Fraction(1),
+        shift: Fraction = Fraction(0),
+        is_numpys: bool = False,  # NumPy's bools add up and invert unlike Python's
     ) -> None:
         self.rng, self.ends, self.scale, self.shift = rng, ends, scale, shift
+        self.is_numpys = is_numpys
 
     @property  # type: ignore[misc]
     def __class__(self) -> Any:
@@ -86,13 +111,13 @@ class Uniform:
         if isinstance(other, np.ndarray):
             return np.array([self < each for each in other])
         if type(other) is not Uniform and isinstance(other, float) and not math.isfinite(other):
-            return other > 0
+            return self._truth(other > 0, other)
         cut, (low, high) = (self._number(other) - self.shift) / self.scale, self.ends
         is_below = cut >= high
         if low < cut < high:
             is_below = self.rng._source.chance((cut - low) / (high - low))  # type: ignore[arg-type]
             self.ends[is_below] = cut
-        return is_below == (self.scale > 0)
+        return self._truth(is_below == (self.scale > 0), other)
 
     def __gt__(self, other: Any) -> Any:
         return -self < -other
@@ -106,15 +131,11 @@ class Uniform:
         return True
 
     def __add__(self, other: Any) -> "Uniform":
-        return Uniform(self.rng, self.ends, self.scale, self.shift + self._number(other))
+        return self._moved(self.scale, self.shift + self._number(other), other)
 
     def __mul__(self, other: Any) -> Any:
         factor = self._number(other)
-        return (
-            Uniform(self.rng, self.ends, self.scale * factor, self.shift * factor)
-            if factor
-            else 0.0
-        )
+        return self._moved(self.scale * factor, self.shift * factor, other) if factor else 0.0
 
     __radd__, __rmul__ = __add__, __mul__
 
@@ -125,13 +146,14 @@ class Uniform:
         return -self if self < 0 else self
 
     def __sub__(self, other: Any) -> Any:
-        return self + -self._number(other)
+        return self._moved(self.scale, self.shift - self._number(other), other)
 
     def __rsub__(self, other: Any) -> Any:
         return -self + other
 
     def __truediv__(self, other: Any) -> Any:
-        return self * (1 / self._number(other))
+        factor = 1 / self._number(other)
+        return self._moved(self.scale * factor, self.shift * factor, other)
 
     def __floor__(self) -> int:
         ends = [self.scale * end + self.shift for end in self.ends]
@@ -145,7 +167,7 @@ class Uniform:
         return math.floor(self) + 1
 
     def __int__(self) -> int:
-        return (whole := math.floor(self)) + (whole < 0)
+        return (whole := math.floor(self)) + int(whole < 0)
 
     __trunc__ = __int__
 
@@ -162,17 +184,26 @@ class Uniform:
         """NumPy's numbers ask this before they give way to the methods above."""
         if ufunc not in _OPERATORS or method != "__call__" or options:
             self._refuse()
+        own = self * _NUMPYS_ONE
         first, second = (
-            it if it is self or np.ndim(it) else np.asarray(it).item() for it in operands
+            own if it is self else it if np.ndim(it) else np.asarray(it).item() for it in operands
         )
         if isinstance(first, np.ndarray):
             return np.array([_OPERATORS[ufunc](each, self) for each in first.tolist()])
         return _OPERATORS[ufunc](first, second)
 
+    def _moved(self, scale: Fraction, shift: Fraction, by: Any) -> "Uniform":
+        is_numpys = self.is_numpys or isinstance(by, np.generic)
+        return Uniform(self.rng, self.ends, scale, shift, is_numpys)
+
+    def _truth(self, answer: bool, other: Any) -> Any:
+        return np.bool_(answer) if self.is_numpys or isinstance(other, np.generic) else answer
+
     def _number(self, other: Any) -> Fraction:
         if type(other) is Uniform or not isinstance(other, _NUMBERS):
             self._refuse()
-        return self.rng._exactly(other.item() if isinstance(other, np.generic) else other)
+        number: Any = other.item() if isinstance(other, np.generic) else other
+        return self.rng._exactly(number)
 
     def _refuse(self, *_: Any) -> NoReturn:
         self.rng._refuse()

@@ -9,7 +9,7 @@ import functools
 import random
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from contextvars import ContextVar
 from types import FrameType, ModuleType
 from typing import Any
@@ -18,7 +18,9 @@ import numpy as np
 
 from oddsmith.model.bytecode import Reference
 from oddsmith.model.drawing import c_draws, like_numpy, like_random
+from oddsmith.model.drawing.basic import TooManyDraws
 from oddsmith.model.drawing.rng import Rng
+from oddsmith.model.drawing.seeded import SeededTrial
 from oddsmith.model.holders import slots_holding
 from oddsmith.model.inventory import Inventory
 from oddsmith.model.patching import REBINDING, Patches, Slot, original_of
@@ -35,16 +37,10 @@ RESEEDING = ("seed", "setstate", "set_state")
 _GLOBAL = {random: random.random.__self__, np.random: np.random.rand.__self__}  # type: ignore[attr-defined]
 _ANY_GENERATOR = np.random.default_rng(0)  # stands for each one that a trial makes without a seed
 _MOST_REPEATS = 200  # trials in a row that a line gives the same seed in
-
-
-class FixedSeed(RuntimeError):
-    """A trial tries to fix its own randomness."""
-
-    def __init__(self, call: str) -> None:
-        super().__init__(
-            f"{call} inside a trial would give every trial the same draws. Leave the seed out, "
-            "or move the call to the top of the script. To repeat a run, use seed= or --seed."
-        )
+_LEAVE_IT_OUT = (
+    "Leave the seed out, or move the call to the top of the script. To repeat a run, use seed= or "
+    "--seed."
+)
 
 
 def is_generator(thing: Any) -> bool:
@@ -128,7 +124,10 @@ class Routes:
             self._seeds[place] = repr(seed), (repeats := repeats + 1 if repr(seed) == last else 0)
             is_fixed |= not has_drawn or repeats > _MOST_REPEATS
         if is_fixed:
-            raise FixedSeed(f"A generator with the seed {seed!r:.30}")
+            raise RuntimeError(
+                f"A generator with the seed {seed!r:.30} inside a trial would give every trial "
+                f"the same draws. {_LEAVE_IT_OUT}"
+            )
 
 
 class Route:
@@ -139,6 +138,7 @@ class Route:
     def __init__(self, routes: Routes) -> None:
         self.routes, self.generators = routes, routes.generators
         self.rng: Rng | None = None
+        self._draws_left = 0  # when the trial began
         self.made: dict[int, Any] = {}  # the generators that this trial made without a seed
 
     def start(self, rng: Rng) -> None:
@@ -147,13 +147,13 @@ class Route:
     @contextmanager
     def to(self, rng: Rng, block: int) -> Iterator[None]:
         """`block` is the address of the rng's own, if it has one. See `c_draws`."""
+        before, token = (self.rng, self._draws_left, self.made), _block.set(block)
         self.start(rng)
-        token = _block.set(block)
         try:
             yield
         finally:
             _block.reset(token)
-            self.rng = None
+            self.rng, self._draws_left, self.made = before
 
     def rng_of(self, generator: Any) -> Rng | None:
         return self.rng if id(generator) in self.generators or id(generator) in self.made else None
@@ -170,6 +170,17 @@ class Route:
 _route = ContextVar[Route | None]("route", default=None)
 _block = ContextVar("block", default=0)
 current_route = _route.get
+
+
+def would_draw(call: Callable[[], object]) -> bool:
+    """Whether a call takes anything from the script's generators. It is stopped if so."""
+    if route := current_route():
+        try:
+            with route.to(Rng(SeededTrial(0, 0, max_draws=0)), 0), suppress(Exception):
+                call()
+        except TooManyDraws:
+            return True
+    return False
 
 
 def rng_method(callee: Any) -> Callable[..., Any] | None:
@@ -205,9 +216,17 @@ def _seeding(cls: type, name: str) -> Callable[..., Any]:
     def seed(generator: Any, /, *args: Any, **options: Any) -> Any:
         if not ((route := current_route()) and route.rng_of(generator)):
             return original(generator, *args, **options)
-        if (given := _first(args, options)) is not None:  # without one, nothing need be done
-            raise FixedSeed(f"`{name}({given!r:.30})`")
-        return None
+        if (given := _first(args, options)) is None:  # nothing need be done
+            return None
+        if id(generator) not in route.made:
+            raise RuntimeError(
+                f"`{name}({given!r:.30})` inside a trial resets a generator that all trials share, "
+                f"and could give every trial the same draws. {_LEAVE_IT_OUT} To repeat draws "
+                "within a trial, make one there, as in `random.Random(random.getrandbits(60))`."
+            )
+        route.takes_over(given, sys._getframe(1))
+        del route.made[id(generator)]
+        return original(generator, *args, **options)
 
     return seed
 

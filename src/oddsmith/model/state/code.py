@@ -239,10 +239,22 @@ class Code:
     def _escapes(self) -> dict[str, float]:
         """For each name, the least depth from which on its parts are more than read."""
         found: dict[str, float] = {}
-        for unit in self.units:
-            for statement in unit.statements:
-                for position, variable in enumerate(ir.reads(statement)):
-                    for name, depth in unit.paths(variable):
-                        below = depth + unit.safe_depth(statement, position)
-                        found[name] = min(found.get(name, math.inf), below)
+        for name, depth, safe in self._uses:
+            found[name] = min(found.get(name, math.inf), depth + safe)
         return found
+
+    @cached_property
+    def read_whole(self) -> set[tuple[str, int]]:
+        """The containers, by name and depth, that are measured, searched or gone through."""
+        return {(name, depth) for name, depth, safe in self._uses if safe == 1}
+
+    @cached_property
+    def _uses(self) -> set[tuple[str, int, float]]:
+        """Each name and depth that a statement reads, with its `safe_depth`."""
+        return {
+            (name, depth, unit.safe_depth(statement, position))
+            for unit in self.units
+            for statement in unit.statements
+            for position, variable in enumerate(ir.reads(statement))
+            for name, depth in unit.paths(variable)
+        }

@@ -57,6 +57,16 @@ def parts_of(thing: Any, model: Model) -> Iterator[tuple[str | None, Any]]:
         yield from ((None, it) for it in (thing.__bases__ if issubclass(cls, type) else [cls]))
 
 
+def behind(thing: Any, model: Model) -> list[Any]:
+    """What a library's object may be a view of, as a row of an array or a `ChainMap` is."""
+    if isinstance(thing, np.ndarray):
+        return [thing.base]
+    if isinstance(thing, FunctionType):
+        return [] if model.owns(thing) else [*(thing.__closure__ or ())]
+    is_open = type(thing) in (*CONTAINERS, tuple) or has_attributes(thing, model)
+    return [] if is_open or isinstance(thing, type | ModuleType) else gc.get_referents(thing)
+
+
 def has_attributes(thing: Any, model: Model) -> bool:
     cls = type(thing)
     if issubclass(cls, type | ModuleType | FunctionType):
@@ -76,6 +86,7 @@ def reached(
     model: Model,
     seen: set[tuple[int, str]],
     is_barred: Callable[[str], bool] = lambda _: False,
+    through_views: bool = False,
 ) -> Iterator[Lasting]:
     """The objects that can change, once for each name. It skips those in `seen`, and adds to it."""
     pending = deque(roots)
@@ -86,6 +97,8 @@ def reached(
         seen.add((id(thing), name))
         if issubclass(type(thing), CONTAINERS) or has_attributes(thing, model):
             yield found
+        if through_views:
+            pending += (Lasting(each, label, name, depth + 1) for each in behind(thing, model))
         for key, part in parts_of(thing, model):
             if type(thing) is FunctionType and key:  # a default, which no name of ours leads to
                 pending.append(Lasting(part, key, "", 1))

@@ -60,9 +60,10 @@ class Tallies:
         is_data = isinstance(value, (Number, str, tuple, NoneType, *CONTAINERS)) or value is MISSING
         return is_data and not (isinstance(value, CONTAINERS) and self._model.owns(type(value)))
 
-    def _inside(self, names: set[str]) -> Iterator[Lasting]:
+    def _inside(self, names: set[str], through_views: bool = False) -> Iterator[Lasting]:
         held = (Lasting(slot.get(), name, name) for name in names for slot in self._slots[name])
-        return (it for it in reached(held, self._model, set()) if isinstance(it.thing, CONTAINERS))
+        walk = reached(held, self._model, set(), through_views=through_views)
+        return (each for each in walk if isinstance(each.thing, CONTAINERS))
 
     def _harmful(self) -> set[str]:
         """Some names that are no tallies, or none if all that are left are."""
@@ -105,12 +106,12 @@ class Tallies:
 
     def _reached_otherwise(self) -> set[str]:
         """Those whose containers have other names too, or whose holder may be read as a whole."""
-        walk = reached(self._roots, self._model, set(), self.names.__contains__)
+        walk = reached(self._roots, self._model, set(), self.names.__contains__, through_views=True)
         others = {id(each.thing): each for each in walk}
         return {
             name
             for name in self.names
-            if any(id(each.thing) in others for each in self._inside({name}))
+            if any(id(each.thing) in others for each in self._inside({name}, through_views=True))
             or any(self._is_read_whole(others.get(id(it.holder))) for it in self._slots[name])
         }
 
@@ -120,7 +121,7 @@ class Tallies:
             isinstance(thing := holder.thing, dict | SimpleNamespace) or is_dataclass(type(thing))
         ):
             return False
-        elsewhere = reached(self._roots, self._model, set(), holder.name.__eq__)
+        elsewhere = reached(self._roots, self._model, set(), holder.name.__eq__, through_views=True)
         if holder.depth or "[" in holder.name or any(each.thing is thing for each in elsewhere):
             return True
         methods = {

@@ -1,15 +1,17 @@
 """Catches a trial that leaves something behind for the next, even if a later one undoes it."""
 
 import sys
+from collections import defaultdict
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from types import FrameType
+from functools import cached_property, partial
+from types import FrameType, MethodType
 from typing import Any, NamedTuple
 
 from oddsmith.errors import ModelError
 from oddsmith.model.bytecode import Reference
 from oddsmith.model.caches import entries_of
-from oddsmith.model.drawing.routing import Routes
+from oddsmith.model.drawing.routing import Routes, would_draw
 from oddsmith.model.inventory import Inventory, Part
 from oddsmith.model.model import Model
 from oddsmith.model.places import Place
@@ -19,6 +21,7 @@ from oddsmith.model.state.objects import (
     CONTAINERS,
     Lasting,
     Snapshot,
+    attributes_of,
     named_slots,
     reached,
 )
@@ -207,7 +210,9 @@ class Watch:
         changed = {id(thing): name for thing, name in snapshot.changed()}
         culprits = [tier[key] for key in changed]
         self.reset()
-        if culprits and any(each.changed() for each in (self._inventory, *self._answers)):
+        if any(self._remembers(each.found) for each in culprits) or (
+            culprits and any(each.changed() for each in (self._inventory, *self._answers))
+        ):
             culprit = max(culprits, key=self._is_written)
             raise Changed(snapshot, culprit, changed[id(culprit.found.thing)])
         self._credit -= _SLOW_CHECK * snapshot.size * (tier is self._slow)
@@ -217,6 +222,14 @@ class Watch:
             self._quick.pop(key := id(each.found.thing), None)  # or it would keep raising the alarm
             self._slow[key] = each
         self._take_snapshots()
+
+    def _remembers(self, found: Lasting) -> bool:
+        """Whether what has filled up tells of earlier trials: by its keys, or by keeping a draw."""
+        if isinstance(thing := found.thing, defaultdict):
+            return (found.name, found.depth) in self._code.read_whole
+        filled = (getattr(type(thing), name, None) for name in attributes_of(thing))
+        lazy = (each for each in filled if isinstance(each, cached_property))
+        return any(would_draw(partial(each.func, thing)) for each in lazy)
 
     def _take_answers(self, cache: _Cache, is_new: bool) -> None:
         """What a cache holds is shared by all later trials too."""
@@ -238,7 +251,8 @@ class Watch:
 def _root(reference: Reference, is_given: bool) -> Lasting:
     """Code reaches the model's parameters through local variables, which are no lasting names."""
     name = "" if is_given else reference.name.rpartition(".")[2]
-    return Lasting(reference.value, reference.name, name, int(is_given))
+    label = "self" if is_given and isinstance(reference.value, MethodType) else reference.name
+    return Lasting(reference.value, label, name, int(is_given))
 
 
 def _size(watched: _Watched) -> int:

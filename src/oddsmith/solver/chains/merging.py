@@ -35,6 +35,7 @@ def _solve(chain: Chain, most_states: int, progress: Callable[[int, int], None])
     outcomes = list(chain.outcomes)
     for outcome in outcomes[:: len(outcomes) // _CONFIRMED + 1]:
         chain.confirm(outcome)
+    chain.game.confirm_uniforms()
     try:
         flow = absorbed(chain, rows, is_complete=settled is None)
     except Trapped as trap:

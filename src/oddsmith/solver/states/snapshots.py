@@ -182,7 +182,7 @@ class Snapshots(pickle.Pickler):
         if isinstance(thing, tuple) and hasattr(kind, "_fields") and not hasattr(thing, "__dict__"):
             return _new_tuple, (kind, tuple(thing))
         if kind is Uniform:
-            return Uniform, (thing.rng, thing.ends, thing.scale, thing.shift)
+            return Uniform, (thing.rng, thing.ends, thing.scale, thing.shift, thing.is_numpys)
         if self._is_plain(kind):
             return object.__new__, (kind,), object.__getstate__(thing), None, None, _set_state
         raise Unstorable
