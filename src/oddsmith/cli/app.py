@@ -65,7 +65,7 @@ def command_line() -> int:
     """`main` for a process of its own. Most objects here come from imports and last to the end, so
     collecting them as often as usual, and again on leaving, takes a sixth of a short run.
     """
-    gc.set_threshold(100_000)
+    gc.set_threshold(300_000)
     status = main()
     gc.freeze()
     return status

@@ -11,7 +11,6 @@ from oddsmith.cli.top_level import USE_A_GUARD, OwnLoop, noting_draws, watching_
 from oddsmith.errors import InputError, suggestion
 from oddsmith.model.bytecode import references
 from oddsmith.model.places import Place, last_place
-from oddsmith.model.set_order import one_order
 
 
 def load_model(target: str) -> Callable[..., Any]:
@@ -34,6 +33,8 @@ def load_model(target: str) -> Callable[..., Any]:
 
 def _run_file(path: Path, model: str) -> ModuleType:
     """Run a file as `python FILE.py` would, but not as __main__, and never from a stale .pyc."""
+    from oddsmith.model.set_order import one_order  # which other commands need not load
+
     try:
         source = path.read_bytes()
     except OSError as error:

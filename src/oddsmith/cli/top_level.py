@@ -12,8 +12,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-import numpy as np
-
 from oddsmith.cli.console import complain
 from oddsmith.model.places import Place
 
@@ -70,6 +68,8 @@ def watching_top_level(file: str, model: str) -> Iterator[None]:
 
 @contextmanager
 def noting_draws(path: Path, source: bytes) -> Iterator[None]:
+    import numpy as np  # which other commands need not load
+
     def states() -> object:
         return random.getstate(), pickle.dumps(np.random.get_state())
 

@@ -199,7 +199,7 @@ class BuiltinPatches(Patches):
             ctypes.pythonapi.PyType_Modified(ctypes.py_object(kind))
         for kind, offset, original, looking_up in self._slots:
             _pointer(kind, offset).value = original if methods is self._originals else looking_up
-            if offset == _ITER:  # a subclass has its own copy, which may look up for good
+            if offset == _ITER and methods is self._methods:  # a subclass may look up for good
                 for slot in (_pointer(each, offset) for each in _heirs(kind)):
                     slot.value = looking_up if slot.value == original else slot.value
 
