@@ -31,12 +31,31 @@ def audit(oddsmith, tmp_path, monkeypatch, request):
     return run
 
 
+SWAP = str.maketrans(",.", ".,")
+
+
+def written(sep=",", decimal=".", **how):
+    cells = {name: LOG[name].map(write) for name, write in how.items()}
+    return LOG.assign(**cells).to_csv(index=False, sep=sep, decimal=decimal)
+
+
 FORMS = {
     "log.csv": CSV,
     "german.csv": "Export\r\n\r\n"
     + LOG.to_csv(index=False, sep=";", decimal=",", lineterminator="\r\n"),
     "wide.tsv": LOG.to_csv(index=False, sep="\t").upper().encode("utf-16"),
     "grouped.csv": LOG.assign(win=LOG.win.map("{:,.2f}".format)).to_csv(index=False),
+    "dollars.csv": written(stake="${:,.2f}".format, win="${:,.2f}".format),
+    "euros.csv": written(win=lambda it: f"{it:,.2f}\u00a0€".translate(SWAP), sep=";", decimal=","),
+    "multiples.csv": LOG.assign(win=[f"{it:.2f}x" for it in np.tile(MULTIPLES, 4)]).to_csv(
+        index=False
+    ),
+    "ratios.csv": written(win=lambda it: f"{round(it * 10)}/10"),
+    "nested.jsonl": "".join(
+        json.dumps({"at": {"reel": [1]}, "stake": row.stake, "win": row.win}) + "\n"
+        for row in LOG.itertuples()
+    ),
+    "sessions.json": json.dumps([{"day": 1, "spins": LOG.to_dict("records")}]),
     "gaps.csv": "\ufeff" + CSV.replace("\n2000,", "\n\n,,\n2000,"),
     "mixed.csv": CSV.replace("\n3000,", "\r\n3000,"),
     "wrapped.csv": CSV.replace("win", '"win\namount"'),
@@ -151,7 +170,7 @@ def test_bug_or_luck(oddsmith):
         ("cut.csv.zst", zstandard.compress(CSV.encode() * 9)[:-3], "cut short"),
         ("bad.csv.gz", gzip.compress(CSV.encode())[:-8] + bytes(8), "CRC"),
         ("late.csv", "9001,1,5\n" + CSV, "row 1: this looks like data"),
-        ("first.csv", "NaN\n" + "1\n" * 9000, "row 1: 'NaN'"),
+        ("first.csv", "NaN\n" + "1\n" * 9000, "row 1: the win is missing"),
         ("other.csv", CSV.replace("win", "win,player") + ",,,bob\n", "row 4002: "),
         ("other.jsonl", '{"win": 1}\n' * 2000 + '{"error": 1}\n', "row 2001: the win is missing"),
         ("mark.csv", "bet;win\n" + "1;1\n" * 3000 + "1;1.250\n", "--decimal"),
@@ -209,3 +228,83 @@ def test_rounds_are_grouped_a_part_at_a_time(tmp_path, monkeypatch):
 def test_a_log_of_one_record(audit):
     finished = audit('{"stake": 2, "win": 1}\n', "--rtp", "96%", "--json", name="log.jsonl")
     assert (json.loads(finished.out)["rounds"], json.loads(finished.out)["rtp"]) == (1, 0.5)
+
+
+NET = LOG.assign(win=(LOG.win - LOG.stake).round(2))
+OWED = NET.assign(win=NET.win.map(lambda it: f"(${-it})" if it < 0 else f"${it}"))
+
+
+@pytest.mark.parametrize(
+    ("log", "message", "options"),
+    [
+        (NET, "--wins net", "--wins net --win win"),
+        (OWED, "--wins net", "--wins net --win win"),
+        (NET.rename(columns={"win": "result"}), "'result' with --win", "--win result --wins net"),
+        (
+            NET.where(NET.win >= 0, axis=0)
+            .fillna(LOG[["round_id", "stake"]])
+            .rename(columns={"win": "Profit"}),
+            "--wins net",
+            "--wins net",
+        ),
+        (
+            LOG.assign(won=(LOG.win > 0) + 0).rename(columns={"win": "amount_paid"}),
+            "--win",
+            "--win amount_paid",
+        ),
+        (LOG.assign(back=LOG.win, win=(LOG.win > 0) + 0), "always 0 or 1", "--win back"),
+        (
+            LOG.assign(win=np.tile(MULTIPLES, 4)).rename(columns={"win": "x"}),
+            "--wins multiple",
+            "--win x --wins multiple",
+        ),
+    ],
+)
+def test_a_column_that_may_not_be_what_was_paid(audit, log, message, options):
+    status, _, err = audit(text := log.to_csv(index=False), "--rtp", 0.96)
+    assert (status, message in err) == (2, True), err
+    _, out, err = audit(text, "--rtp", 0.96, "--json", *options.split())
+    assert json.loads(out or "{}").get("rtp") == pytest.approx(0.96), err
+
+
+def test_net_wins_must_show_the_losses(audit):
+    assert "shown nowhere" in audit(CSV, "--rtp", 0.96, "--win", "win", "--wins", "net").err
+
+
+def test_currencies_may_not_be_mixed(audit):
+    text = written(win="${:.2f}".format) + "4000,1,€1.00\n"
+    assert "row 4002: '€1.00' is in another unit" in audit(text, "--rtp", 0.96).err
+
+
+def test_a_member_of_a_nested_record(audit):
+    rows = ({"bet": it.stake, "result": {"paid": it.win}} for it in LOG.itertuples())
+    text = "\n".join(map(json.dumps, rows))
+    out = audit(text, "--rtp", 0.96, "--win", "result.paid", "--json", name="log.jsonl").out
+    assert json.loads(out)["rtp"] == pytest.approx(0.96)
+
+
+def test_a_log_of_rolls_has_no_stakes_and_may_have_gaps(audit, tmp_path):
+    (tmp_path / "table.csv").write_text("total,weight\n-1,1\n0,1\n1,1")
+    log = "Red,Blue\n" + "1,-1\n0,0\n-1,1\n1,\n" * 1000
+    status, out, _ = audit(log, "--table", "table.csv", "--win", "Blue")
+    assert (status, "3,000 outcomes have the mean 0." in out) == (0, True)
+    assert not {"stake", "staked", "return", "won"} & set(out.split())
+
+
+def test_a_mode_that_costs_many_bets(audit, tmp_path):
+    rows = (f"{n},1,{10_000 * multiple}\n" for n, multiple in enumerate(MULTIPLES))
+    (tmp_path / "table.csv").write_text("".join(rows))
+    assert "pays 96 bets a round" in audit(CSV, "--table", "table.csv").err
+    assert audit(CSV, "--table", "table.csv", "--cost", 100).status == 0
+
+
+@pytest.mark.parametrize(("spins", "theory"), [(0, 27 / 32), (8, 27 / 28)])
+def test_a_slot_gives_its_own_return(audit, tmp_path, spins, theory):
+    (game := tmp_path / "game.toml").write_text(
+        f"rows = 1\nreels = {[[*'ABBS']] * 3}\nlines = [[0, 0, 0]]\nscatter = 'S'\n"
+        "pays = { A = { 3 = 30 }, B = { 3 = 3 } }\n"
+        + f"free_spins = {{ trigger = 3, spins = {spins} }}"
+        * bool(spins)
+    )
+    verdicts = json.loads(audit(CSV, "--model", game, "--json").out)["verdicts"]
+    assert (verdicts[0]["expected"], len(verdicts)) == (pytest.approx(theory), 2 - bool(spins))

@@ -1,5 +1,8 @@
 import csv
 import json
+import os
+import subprocess
+import sys
 from fractions import Fraction
 
 import pytest
@@ -91,10 +94,7 @@ def test_bad_options(sample, options, message):
 @pytest.mark.parametrize(
     ("text", "note"),
     [
-        ("item,price\na,100\nb,1", "Took row 1 as the header, and 'price' as the weights."),
-        ("item,5\nb,1", "Took row 1 as the header, and '5' as the weights."),
-        ("item,count,rarity\na,100,5\nb,1,50", "and 'count' as the weights."),
-        ("tier,thing,weight\nrare,a,1\nrare,b,2", "such as 'rare' in rows 2 and 3"),
+        ("item,weight\nrare,1\nrare,2", "such as 'rare' in rows 2 and 3"),
         ("a,1\nb,2\nTotal weight,3", "Left out row 3"),
         ("Total,3\na,1\nb,2", "Took 'Total' in row 1 as an item"),
         ("a,99%\nb,0.1%", "add up to 99.1 %, not 100 %, so all were scaled"),
@@ -106,3 +106,15 @@ def test_a_choice_that_could_be_wrong_is_reported(sample, text, note):
     status, _, err = sample(text, "--odds")
     assert (status, err.count("\n")) == (0, bool(note))
     assert note in err
+
+
+def test_a_label_stays_text_where_semicolons_separate(sample):
+    line = sample("item,weight\na;=1+1,1", "--odds --csv").out.splitlines()[1]
+    assert not any(cell.startswith("=") for cell in next(csv.reader([line], delimiter=";")))
+
+
+def test_redirected_output_is_utf8(tmp_path):
+    (path := tmp_path / "loot.csv").write_text("剣,1", encoding="utf-8")
+    settings = os.environ | {"PYTHONIOENCODING": "cp1252"}
+    command = [sys.executable, "-m", "oddsmith", "sample", path, "--seed", "1"]
+    assert subprocess.check_output(command, env=settings).decode().strip() == "剣"

@@ -16,27 +16,21 @@ LOOT = {"Épée": F(25, 2), "007": 1200, "NA": F(1, 4)}
 CLEAN = "item,weight\nÉpée,12.5\n007,1200\nNA,0.25\n"
 
 
-@pytest.fixture
-def read(tmp_path):
-    def read(content, name="loot.csv", sheet=None, encoding=None, **options):
-        path = tmp_path / name
-        if callable(content):
-            content(path)
-        else:
-            path.write_bytes(content if isinstance(content, bytes) else content.encode())
-        return read_weights(read_grid(path, sheet, encoding), **options).weights
-
-    return read
-
-
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be"])
 @pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
 def test_encodings_and_line_ends(read, encoding, newline):
     assert read(CLEAN.replace("\n", newline).encode(encoding)) == LOOT
 
 
-def test_another_encoding_by_name(read):
-    assert read("飛車,1\n".encode("cp932"), encoding="cp932") == {"飛車": 1}
+@pytest.mark.parametrize(
+    ("label", "encoding"),
+    [("飛車", "cp932"), ("长剑", "gbk"), ("Меч", "cp1251"), ("Épée", "cp1252")],
+)
+def test_a_code_page_is_never_guessed(read, label, encoding):
+    data = f"{label},1\n".encode(encoding)
+    assert read(data, encoding=encoding) == {label: 1}
+    with pytest.raises(od.InputError, match="--encoding"):
+        read(data)
 
 
 @pytest.mark.parametrize(
@@ -53,6 +47,8 @@ def test_another_encoding_by_name(read):
         "sep=;\n" + CLEAN.replace(",", ";"),
         ",,,\n,Drops 2026,,\n,Item,Drop Weight,\n,Épée,12.5,\n,,,\n,007,1200,\n,NA,0.25,\n\n",
         "Exported by,the design team\n" + CLEAN,
+        "Loot, 2026\n" + CLEAN,
+        "# drops, 2026\n" + CLEAN + "# Old Épée,5\n",
         "# drops\n" + CLEAN + "# end\n",
         CLEAN + "Total,1212.75\n",
         CLEAN + "Summe,1212.75\n",
@@ -106,7 +102,7 @@ def test_a_lone_column_has_indices_for_labels(read):
         ('a,"1,125"\nb,5', "row 1: '1,125' has either"),
         ("a;0,5\nb;0.5", "row 2: '0.5' is not a number with a decimal comma"),
         ("item,weight\na,0,5\nb,1\n", "row 2: there are more cells"),
-        ("a,0,5\nb,1,5\n", "could be in any of column 2, column 3"),
+        ("a,0,5\nb,1,5\n", "could be in column 2, column 3"),
         ("item,weight\n\na,ten\nb,1\nc,2\n", "row 3: 'ten' is not a number"),
         ("a,1O\nb,1\nc,2\n", "row 1: '1O' is not a number"),
         ("a,NaN\nb,1\nc,2\n", "row 1: 'NaN' is not a number"),
@@ -126,19 +122,18 @@ def test_a_lone_column_has_indices_for_labels(read):
         ("a,1\nb,2\nTotal,5\n", "row 3: this looks like a total"),
         (
             "item,weight,chance %,gold\na,1,5,5\n".replace("weight", "chance (boss)"),
-            "Pick one with --weight",
+            "with --weight",
         ),
         ('item,weight\n"a,1\nb,2\n', "row 2: a cell cannot be read"),
         ("item,weight\nsecond chance,often\nb,1\nc,1\n", "row 2: 'often' is not"),
         ("item,weight\n#1 fan,\nb,1\n", "row 2: a number is missing"),
         ("weight\n1\n#DIV/0!\n2\n", "row 3: '#DIV/0!' is not"),
-        ("Loot, 2026\nitem,weight\na,1\n", "row 2: this looks like a header"),
-        ("item,weight,chance\na,10,90%\nb,1,10%\n", "could be in any of weight, chance"),
+        ("item,weight,chance\na,10,90%\nb,1,10%\n", "could be in 'weight', 'chance'"),
         ("item,gold,chance\na,100,\nb,1,\nc,3,5%\n", "row 2: a number is missing"),
         ("item,drop rate\na,128\nb,512\n", "row 2: 128 could be a percentage"),
         ("item,probability\na,0.7\nb,0.6\n", "adds up to 1.3, not 1 or 100"),
         ("item,percentage\na,0.5\nb,50%\n", "row 2: 0.5 stands among chances"),
-        ("a,2\nb,12,5\nc,3\n", "row 2: 12,5 could be one number"),
+        ("a,2\nb,12,5\nc,3\n", "could be in column 2, column 3"),
         ("item,weight,notes\na,1,000,x\nb,2,y\n", "row 2: 1,000 could be one number"),
         ("a\t1.500\nb\t250\n", "row 1: '1.500' has either"),
         ("a;1 in 2,500\nb;1 in 5,000\n", "row 1: '1 in 2,500' has either"),
@@ -172,6 +167,8 @@ FRAME = pd.DataFrame({"item": list(LOOT), "weight": [float(each) for each in LOO
         '{"title": "Boss", "version": 2, "drops": [["Épée", 12.5], ["007", 1200], ["NA", 0.25]]}',
         '{"drops": {"Épée": 12.5, "007": 1.2e3, "NA": 0.25}}',
         '{"Épée": {"weight": 12.5, "tags": [1]}, "007": {"weight": 1200}, "NA": {"weight": 0.25}}',
+        json.dumps({"info": {"v": 2}, "pools": [{"rolls": 1, "all": FRAME.to_dict("records")}]}),
+        json.dumps([{"item": it, "drop": {"weight": float(LOOT[it])}} for it in LOOT]),
         json.dumps(FRAME.to_dict("list")),
         FRAME.to_json(orient="records", lines=True),
         *(
@@ -267,16 +264,6 @@ def test_chances_come_before_a_count_of_what_drops(read):
     assert read("item,drop rate,count\na,90,5\nb,10,50\n") == {"a": 90, "b": 10}
 
 
-def test_stored_percentages_may_be_fractions_of_one(read):
-    def book(*chances):
-        return workbook(Loot=[["item", "chance (%)"], *zip("ab", chances, strict=True)])
-
-    assert read(book(0.25, 0.75), "loot.xlsx") == {"a": F(1, 4), "b": F(3, 4)}
-    assert read(book(5, 10), "loot.xlsx", rest="c") == {"a": 5, "b": 10, "c": 85}
-    with pytest.raises(od.InputError, match=r"could mean 0\.15 % or 15 %"):
-        read(book(0.05, 0.1), "loot.xlsx", rest="c")
-
-
 def test_the_rest_of_many_unlike_fractions_stays_short(read):
     text = "".join(f"a{n},1 in {n * (n + 1)}\n" for n in range(2, 2000))
     assert abs(read(text, rest="b")["b"] - F(1, 2) - F(1, 2000)) < 2**-200
@@ -290,7 +277,10 @@ def test_a_column_by_name_needs_a_header(read):
 
 
 def test_names_kept_apart_by_the_format_are_never_data(read):
-    assert read('[{"0": "a", "1": 5}, {"0": "b", "1": 2}]', "loot.json") == {"a": 5, "b": 2}
+    assert read('[{"0": "a", "1": 5}, {"0": "b", "1": 2}]', "loot.json", weight="1") == {
+        "a": 5,
+        "b": 2,
+    }
 
 
 def test_json_keeps_the_index_of_a_frame(read):

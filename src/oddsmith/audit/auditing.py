@@ -12,14 +12,16 @@ from oddsmith.check.means import judge_mean, theory_of
 from oddsmith.check.observations import Observed, Rounds, evened
 from oddsmith.errors import InputError, Unsolvable
 from oddsmith.simulation.options import Function, Params
+from oddsmith.simulation.results import Run
 from oddsmith.simulation.simulating import simulate
+from oddsmith.slots import Slot
 from oddsmith.solver.solving import exact
 from oddsmith.stats.moments import Interval
 from oddsmith.stats.summary import Summary
 from oddsmith.tables.logs import Log
 
 _MOST_MULTIPLES = 200_000
-_SIMULATED = 10**8
+_SIMULATED, _SCOUTED = 10**8, 10**5
 
 
 class Claim(NamedTuple):
@@ -42,18 +44,38 @@ def claim_of_model(model: Function, params: Params, claim: Claim) -> tuple[Claim
     source = " and ".join(filter(None, [terms.delta_source, f"simulating {_SIMULATED:,} rounds"]))
     delta = terms.delta + max(run.mean - low, high - run.mean)
     terms = replace(terms, alpha=terms.alpha / 2, delta=delta, delta_source=source)
-    ends = [
-        given if math.isfinite(given) else scouted
-        for given, scouted in zip(claim.bounds, run.range[:2], strict=True)
-    ]
     note = "The model cannot be solved exactly, so only its mean is checked."
-    return claim._replace(expected=run.mean, terms=terms, bounds=(ends[0], ends[1])), note
+    return claim._replace(expected=run.mean, terms=terms, bounds=_ends(claim, run)), note
+
+
+def claim_of_slot(slot: Slot, claim: Claim) -> tuple[Claim, str]:
+    """Its own exact figures. With free spins those give only the mean, and the scout a range."""
+    sheet = slot.exact(seed=0)
+    if sheet.is_exact and not sheet.feature_chance:
+        return claim._replace(expected=sheet.probabilities), "The slot was solved exactly."
+    run = simulate(slot.model, trials=_SCOUTED, seed=0)
+    note = f"The slot's exact return is {float(sheet.mean):.6%}, and only that is checked."
+    return claim._replace(expected=float(sheet.mean), bounds=_ends(claim, run)), note
+
+
+def _ends(claim: Claim, run: Run) -> Interval:
+    pairs = zip(claim.bounds, run.range[:2], strict=True)
+    low, high = (given if math.isfinite(given) else scouted for given, scouted in pairs)
+    return low, high
 
 
 def audit_rounds(log: Log, claim: Claim) -> check.Batch:
     theory, table = theory_of(claim.expected)
     totals, has_tiers = log.totals, not isinstance(claim.expected, float)
     mean_stake, bounds = totals.stake / totals.rounds, claim.bounds
+    allows_losses = (
+        table.arrays()[0].min() < 0 if table else theory <= 0 or -math.inf < bounds[0] < 0
+    )
+    if log.is_money and totals.least_multiple < 0 and not allows_losses:
+        raise InputError(
+            "Some wins in the log are negative. If they are net of the stake, say --wins net. If a "
+            "round can really pay less than nothing, give the least with --bounds."
+        )
     if table or (not math.isfinite(bounds[0]) and totals.least_multiple >= 0):
         bounds = (bounds[0] if table else 0.0), bounds[1]
     if claim.anytime and not table and not all(map(math.isfinite, bounds)):
@@ -78,7 +100,7 @@ def audit_rounds(log: Log, claim: Claim) -> check.Batch:
         (totals.least_multiple, totals.greatest_multiple), totals.greatest_stake / mean_stake
     )
     observed = Observed(summary, rounds=None if by_multiple else rounds)
-    terms = replace(claim.terms, name="return to player")
+    terms = replace(claim.terms, name="return to player" if log.is_money else "mean")
     verdicts = [
         judge_mean(observed, theory, table, bounds, "betting" if claim.anytime else None, terms)
     ]

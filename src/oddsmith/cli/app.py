@@ -1,6 +1,7 @@
 """The commands put together, and how errors end them."""
 
 import gc
+import io
 import sys
 import warnings
 from collections.abc import Sequence
@@ -66,6 +67,9 @@ def command_line() -> int:
     collecting them as often as usual, and again on leaving, takes a sixth of a short run.
     """
     gc.set_threshold(300_000)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper) and not stream.isatty():
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     status = main()
     gc.freeze()
     return status

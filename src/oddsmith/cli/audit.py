@@ -40,6 +40,9 @@ def audit(
         str | None,
         typer.Option(metavar="FILE.py", help="The game as a model, or a slot's GAME.toml."),
     ] = None,
+    cost: Annotated[
+        float | None, number_option("What a round of --table costs in its bets, as in a bonus buy.")
+    ] = None,
     param: arguments.Param = None,
     hits: Annotated[
         int | None, count_option("Instead of a log: how often something happened.")
@@ -47,6 +50,10 @@ def audit(
     trials: Annotated[int | None, count_option("The tries in which --hits happened.")] = None,
     rate: Annotated[float | None, number_option("The stated chance of a hit.")] = None,
     win: Annotated[str | None, _column("The wins or outcomes, by name or number.")] = None,
+    wins: Annotated[
+        Literal["paid", "net", "multiple"] | None,
+        typer.Option(help="What they are: paid out, net of the stake, or multiples of it."),
+    ] = None,
     stake: Annotated[str | None, _column("The stakes.")] = None,
     round_ids: Annotated[
         str | None, typer.Option("--round", metavar="COLUMN", help="The round ids, or none.")
@@ -78,9 +85,10 @@ def audit(
     as_json: arguments.Json = False,
 ) -> None:
     """Check a real game's log against a return to player, a table or a model."""
-    from oddsmith.audit.auditing import Claim, claim_of_model
+    from oddsmith.audit.auditing import Claim, claim_of_model, claim_of_slot
     from oddsmith.check.judging import Terms
     from oddsmith.check.observations import bounds_of
+    from oddsmith.slots import Slot
     from oddsmith.tables.logs import Columns
     from oddsmith.tables.theories import read_theory
 
@@ -97,10 +105,18 @@ def audit(
         )
     if log is None:
         columns = {"--win": win, "--stake": stake, "--round": round_ids, "--stakes": stakes}
-        others = {"--bet": bet, "--bounds": bounds, "--tier": tier or None, "--sheet": sheet}
+        others = {
+            "--bet": bet,
+            "--bounds": bounds,
+            "--tier": tier or None,
+            "--sheet": sheet,
+            "--wins": wins,
+        }
         parsing.refuse_given(columns | others, "without a log. Name one, or leave it out.")
     if rtp is not None:
         parsing.refuse_given({"--tier": tier or None}, "with --rtp. Use --table or --model.")
+    if not table:
+        parsing.refuse_given({"--cost": cost}, "without --table. Leave it out.")
     if not model:
         parsing.refuse_given({"--param": param or None}, "without --model. Leave it out.")
     if (hits, trials, rate) != (None, None, None):
@@ -108,7 +124,7 @@ def audit(
             raise InputError("--hits, --trials and --rate go together, and with no log or theory.")
         return present(*_bug_or_luck(hits, trials, rate, claim))
     if log is None and table and rtp is not None:
-        return present(*_table_against_rtp(read_theory(table, decimal, encoding), claim))
+        return present(*_table_against_rtp(read_theory(table, decimal, encoding, cost), claim))
     if log is None or len(theories) != 1:
         raise InputError(
             "Give a log, and one of --rtp, --table and --model. Or give --hits, --trials and "
@@ -121,19 +137,21 @@ def audit(
     notes: list[str] = []
     with running_users_code(), progress_bar():
         if table:
-            expected, notes = read_theory(table, decimal, encoding)
+            expected, notes = read_theory(table, decimal, encoding, cost)
             claim = claim._replace(expected=expected)
+        elif model and model.lower().endswith(".toml") and not param:
+            claim, note = claim_of_slot(Slot.read(model), claim)
+            notes = [note]
         elif model:
             function = load_model(model)
             claim, note = claim_of_model(function, parsing.parameters(param, function), claim)
             notes = [note]
-        batch, facts, more = _audit(
-            log, Columns(win, stake, round_ids, bet, stakes), claim, (sheet, decimal, encoding)
-        )
+        found = Columns(win, stake, round_ids, bet, stakes, wins)
+        batch, facts, more = _audit(log, found, claim, (sheet, decimal, encoding), rtp is None)
     present(batch, facts, notes + more)
 
 
-def _audit(path: Path, columns: Any, claim: "Claim", reading: Any) -> _Findings:
+def _audit(path: Path, columns: Any, claim: "Claim", reading: Any, may_be_rolls: bool) -> _Findings:
     from oddsmith.audit.auditing import audit_counts, audit_rounds
     from oddsmith.report.numbers import plain
     from oddsmith.tables.columns import Signs
@@ -154,8 +172,12 @@ def _audit(path: Path, columns: Any, claim: "Claim", reading: Any) -> _Findings:
             rows = sum(counts.values())
             header = f" below the header {', '.join(table.names)!r}" if table.header else ""
             return batch, {"rows": rows}, [f"{rows:,} rows{header}."]
-        log = Log(table, columns)
+        log = Log(table, columns, may_be_rolls)
         rows, rounds, won, staked = log.totals[:4]
+        if not log.is_money:
+            summary = f"{rounds:,} outcomes have the mean {plain(won / rounds)}."
+            facts = {"rows": rows, "rounds": rounds, "mean": won / rounds}
+            return audit_rounds(log, claim), facts, [*log.notes, summary]
         summary = (
             f"{rows:,} rows make {rounds:,} rounds. They staked {plain(staked)} and won "
             f"{plain(won)}: {won / staked:.4%}."

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import cache
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
@@ -54,6 +54,14 @@ def sample(
     weight: Annotated[
         str | None, typer.Option(metavar="COLUMN", help="The column of weights.")
     ] = None,
+    table: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="One of several tables, by name or number; or all."),
+    ] = None,
+    read_as: Annotated[
+        Literal["weights", "rolls", "cumulative", "one-in", "odds"] | None,
+        typer.Option(help="What the column of weights holds. Odds of 4 are 1 in 5."),
+    ] = None,
     rest: Annotated[
         str | None,
         typer.Option(metavar="LABEL", help="The outcome for what the chances leave of 100 %."),
@@ -81,20 +89,26 @@ def sample(
     for pair, clash in clashes.items():
         if clash:
             raise InputError(f"{pair} do not go together. Keep one.")
-    grid = read_grid(file, sheet, encoding)
-    table = read_weights(
-        grid, label=label, weight=weight, decimal=decimal, rest=rest, normalize=normalize
+    found = read_weights(
+        read_grid(file, sheet, encoding),
+        label=label,
+        weight=weight,
+        table=table,
+        read_as=read_as,
+        decimal=decimal,
+        rest=rest,
+        normalize=normalize,
     )
-    for note in table.notes:
+    for note in found.notes:
         complain(note)
     style = "json" if as_json else "csv" if as_csv else "text"
     if odds:
-        _show_odds(table, style)
+        _show_odds(found, style)
         return
 
     from oddsmith.random.streams import choose_seed
 
-    loot, chosen = oddsmith.Discrete(table.weights, method=method), choose_seed(seed)
+    loot, chosen = oddsmith.Discrete(found.weights, method=method), choose_seed(seed)
     size = 1 if size is None else size
     if not counts and size > (_MOST_IN_JSON if as_json else _MOST_LISTED):
         raise InputError(f"--size is {size:,}, which is too many to list. Add --counts.")
@@ -103,7 +117,7 @@ def sample(
         drawn = loot.counts(size, seed=chosen) if counts else islice(loot.draws(seed=chosen), size)
     else:
         drawn = iter(loot.sample(size, seed=chosen, replace=False).tolist())
-        drawn = dict.fromkeys(table.weights, 0) | Counter(drawn) if counts else drawn
+        drawn = dict.fromkeys(found.weights, 0) | Counter(drawn) if counts else drawn
     if seed is None and not as_json:
         complain(f"seed {chosen}")
     (_show_counts if counts else _show_draws)(drawn, chosen, style)

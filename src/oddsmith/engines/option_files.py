@@ -64,6 +64,10 @@ def _lines(path: Path) -> Iterator[tuple[str, str]]:
         data = file.read(_MOST_BYTES + 1)
     if len(data) > _MOST_BYTES:
         raise InputError(f"{path} is over {_MOST_BYTES >> 20} MiB, the limit for options.")
-    for number, line in enumerate(decoded(path, data, None)[0].splitlines(), 1):
+    try:
+        text = decoded(path, data, None)
+    except InputError:
+        raise InputError(f"{path} is not Unicode text. Save it as UTF-8.") from None
+    for number, line in enumerate(text.splitlines(), 1):
         if line.strip() and not line.lstrip().startswith(("#", "//")):
             yield f"{path}, line {number}", line.strip()

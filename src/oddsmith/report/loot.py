@@ -61,7 +61,10 @@ def to_csv(rows: Iterable[Iterable[Any]]) -> str:
         return _rounded(value, 17) if isinstance(value, Fraction) else value
 
     text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows(map(cell, row) for row in rows)
+    plain = csv.writer(text, lineterminator="\n")
+    quoting = csv.writer(text, lineterminator="\n", quoting=csv.QUOTE_ALL)
+    for cells in ([*map(cell, row)] for row in rows):  # many spreadsheets split at semicolons
+        (quoting if any(";" in str(each) for each in cells) else plain).writerow(cells)
     return text.getvalue().removesuffix("\n")
 
 

@@ -13,7 +13,14 @@ from oddsmith.slots.rules import FreeSpins
 from oddsmith.slots.slot import Slot
 from oddsmith.tables.formats import read_grid
 from oddsmith.tables.grid import Grid
-from oddsmith.tables.reels import Pay, read_lines, read_pays, read_stop_weights, read_strips
+from oddsmith.tables.reels import (
+    Pay,
+    read_lines,
+    read_pays,
+    read_stop_weights,
+    read_strips,
+    without_notes,
+)
 
 _AS_GIVEN = ("ways", "cost", "wild_multiplier", "wilds_multiply", "scatter_pays")
 _KEYS = (
@@ -115,7 +122,7 @@ def _table(section: Section, key: str, read: Callable[[Grid, str | None], Any]) 
         part.get(each, str, "text", None) for each in ("sheet", "encoding", "decimal")
     )
     try:
-        return read(read_grid(part.path("file"), sheet, encoding), decimal)
+        return read(without_notes(read_grid(part.path("file"), sheet, encoding)), decimal)
     except InputError as error:  # the reader's advice names options of `oddsmith sample`
         advice = rf'{key} = {{ file = "...", \1 = "..." }}'
         text = re.sub(r"--(sheet|encoding|decimal)( \. or --decimal ,)?", advice, str(error))

@@ -3,18 +3,22 @@
 import glob
 import re
 from collections.abc import Collection, Sequence
-from itertools import takewhile
+from functools import lru_cache
+from itertools import compress, takewhile
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from oddsmith.errors import InputError
-from oddsmith.tables.grid import Grid, Row
+from oddsmith.tables.grid import Grid, Row, RowError, Stored
 from oddsmith.tables.layout import numbered_column, words_of
-from oddsmith.tables.numbers import decimal_mark, looks_numeric, read_numbers, sql_number
+from oddsmith.tables.numbers import looks_numeric, read_column
 
-_PARTS = 64
+NO_VALUE = ("", "-", "na", "n/a", "nan", "null", "none")  # what stands for an empty cell
+_PARTS, _MOST_SHAPES = 64, 10**6
+_COUNTED = "(SELECT _row AS row, * FROM counted)"
+_JSON_NUMBER = re.compile(r"-?\d+(\.\d+)?(e[-+]?\d+)?", re.IGNORECASE)
 _SPOILT = re.compile(r"(\d.*|nan|na|n a|null|none|inf|infinity)?")  # what a number turns into
 
 
@@ -34,6 +38,7 @@ class LargeTable:
         self.names = self.header.cells if self.header else [""] * len(self.rows[0].cells)
         self.stream: Any = None  # a relation with every row, unless `rows` has them all
         self.sources: list[str] = []  # its column for each of `names`
+        self.units: dict[int, set[str]] = {}  # of the selected numbers but 0, by column
 
     def column(self, wanted: str | None, words: Sequence[str], option: str) -> int | None:
         """The column with this name or number from 1, or else the one that a word names."""
@@ -49,12 +54,12 @@ class LargeTable:
         return found[0] if found else None
 
     def select(self, numbers: dict[str, int], texts: dict[str, int]) -> None:
-        """Define `cells`, and `numbered` with `row`. An empty cell is NULL, a bad number NaN."""
+        """Define `cells`, and `numbered` with `row`. An empty cell is NULL."""
         is_filled = "true"
         if self.stream is None:
             columns = {name: self._numbers(at) for name, at in numbers.items()}
             columns |= {
-                name: np.array([str(row.cells[at]) for row in self.rows])
+                name: np.array([self.grid.text(row, at) for row in self.rows])
                 for name, at in texts.items()
             }
             self.database.register(
@@ -94,11 +99,11 @@ class LargeTable:
         (spill,) = self.database.execute("SELECT current_setting('temp_directory')").fetchone()
         folder = Path(spill) / "parts"
         self.database.execute(
-            f"COPY (SELECT *, hash({key}) % {_PARTS} AS part FROM ({query})) TO {_quoted(folder)} "
+            f"COPY (SELECT *, hash({key}) % {_PARTS} AS part FROM ({query})) TO {quoted(folder)} "
             "(FORMAT parquet, PARTITION_BY part, ROW_GROUP_SIZE 16384)"
         )
         return [
-            f"read_parquet({_quoted(glob.escape(str(each)) + '/*')}, hive_partitioning = false)"
+            f"read_parquet({quoted(glob.escape(str(each)) + '/*')}, hive_partitioning = false)"
             for each in sorted(folder.glob("part=*"))
         ]
 
@@ -111,43 +116,76 @@ class LargeTable:
         return self.grid.error(Row(row, []), problem)
 
     def _numbers(self, column: int) -> np.ndarray:
-        filled = [row for row in self.rows if row.cells[column]]
-        values = iter(read_numbers(self.grid, filled, column, self._decimal))
-        return np.array(
-            [
-                float(min(next(values).value, 1e300)) if row.cells[column] else np.inf
-                for row in self.rows
-            ]
-        )
+        is_filled = [row.cells[column].lower() not in NO_VALUE for row in self.rows]
+        read = read_column(self.grid, [*compress(self.rows, is_filled)], column, self._decimal)
+        self.units[column], values = read.units, np.full(len(self.rows), np.inf)
+        values[is_filled] = [_float(each.value) for each in read.numbers]
+        return values
 
     def _number(self, column: int) -> str:
-        source = self.sources[column]
+        """SQL for a column's numbers, which are those that a small table would have.
+
+        What a cell means rests on its shape, in which all digits but 0 are alike. So one cell of
+        each shape is read in Python, and SQL serves for the shapes where it gives the same.
+        """
+        source, self.units[column] = self.sources[column], set()
         if self.stream.select(source).types[0].id not in ("varchar", "float"):
             return f"{source}::DOUBLE"
-        filled = [row for row in self.rows if row.cells[column]]
-        if self.grid.separator not in (None, ",") and not self._decimal:
-            filled += self._first_with_marks(column, filled)
-        mark = (
-            decimal_mark(self.grid, filled, column, self._decimal) if self.grid.separator else "."
-        )
-        return sql_number(f"{source}::VARCHAR", mark)
+        cell = f"{source}::VARCHAR"
+        query = f"SELECT min({cell}) FROM streamed GROUP BY {_shape(cell)} LIMIT {_MOST_SHAPES}"
+        found = sorted(it for (it,) in self.database.execute(query).fetchall() if it is not None)
+        examples = [each for each in found if each.strip().lower() not in NO_VALUE]
+        first = [it for row in self.rows[:100] if (it := row.cells[column]).lower() not in NO_VALUE]
+        try:
+            read = read_column(self.grid, self._as_rows(first + examples), 0, self._decimal)
+        except RowError as error:
+            text = quoted((first + examples)[error.row].strip())
+            raise self.refuse_row(f"trim({cell}) = {text}", error.problem, _COUNTED) from None
+        self.units[column], values = read.units, [_float(it.value) for it in read.numbers]
+        wanted = dict.fromkeys(found) | dict(zip(examples, values[len(first) :], strict=True))
+        for formula in _formulas(read.mark):
+            query = f"SELECT cell, {formula.format('cell')} FROM (SELECT unnest(?::VARCHAR[]) cell)"
+            given = dict(self.database.execute(query, [found]).fetchall())
+            if not (odd := [each for each in found if given[each] != wanted[each]]):
+                return formula.format(cell)
 
-    def _first_with_marks(self, column: int, known: list[Row]) -> list[Row]:
-        """If the start has only whole numbers, later rows must show what 1.250 means."""
-        if any(set(row.cells[column]) & {".", ","} for row in known):
-            return []
-        cell = self.sources[column]
-        self.database.execute("SET preserve_insertion_order = true")
-        found = self.database.execute(
-            f"SELECT _row, trim({cell}) FROM counted WHERE regexp_matches({cell}, '[.,]') "
-            "LIMIT 1000"
-        ).fetchall()
-        self.database.execute("SET preserve_insertion_order = false")
-        return [Row(number, [text] * (column + 1)) for number, text in found]
+        @lru_cache(2**16)
+        def exactly(text: str) -> float:
+            (number,) = read_column(self.grid, self._as_rows([text]), 0, read.mark).numbers
+            return _float(number.value)
+
+        self.database.create_function(name := f"number_{column}", exactly, ["VARCHAR"], "DOUBLE")
+        shapes = ", ".join(_shape(quoted(each)) for each in odd)
+        usual = formula.format(cell)
+        return f"CASE WHEN {_shape(cell)} IN ({shapes}) THEN {name}({cell}) ELSE {usual} END"
+
+    def _as_rows(self, cells: list[str]) -> list[Row]:
+        is_stored = _JSON_NUMBER.fullmatch if self.grid.separator is None else lambda _: None
+        texts = (each.strip() for each in cells)
+        return [Row(at, [Stored(it) if is_stored(it) else it]) for at, it in enumerate(texts)]
 
 
-def _quoted(path: Path | str) -> str:
-    return "'{}'".format(str(path).replace("'", "''"))
+def _shape(cell: str) -> str:
+    return f"translate({cell}, '23456789', '11111111')"
+
+
+def _formulas(mark: str) -> list[str]:
+    """Ways for SQL to read the cell in `{0}`, the quickest first."""
+    digits = f"replace(regexp_replace({{0}}, '[^-0-9{mark}]', '', 'g'), ',', '.')"
+    bare = "{0}" if mark == "." else "translate({0}, ',.', '.,')"
+    return [f"try_cast({each} AS DOUBLE)" for each in (bare, digits)]
+
+
+def _float(value: Any) -> float:
+    return float(max(-1e300, min(value, 1e300)))
+
+
+def quoted(text: Path | str) -> str:
+    return "'{}'".format(str(text).replace("'", "''"))
+
+
+def identifier(name: str) -> str:
+    return '"{}"'.format(name.replace('"', '""'))
 
 
 def _split(grid: Grid, signs: Signs) -> tuple[Row | None, list[Row]]:

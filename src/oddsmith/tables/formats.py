@@ -3,6 +3,7 @@
 import glob
 import gzip
 import io
+import json
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
@@ -12,17 +13,14 @@ from typing import IO, Any
 
 import zstandard
 
-from oddsmith.errors import InputError, suggestion
+from oddsmith.errors import InputError
 from oddsmith.tables.delimited import delimited_grid
-from oddsmith.tables.grid import MOST_CELLS, Grid, Stored, check_size
-from oddsmith.tables.numbers import looks_numeric
-from oddsmith.tables.records import json_grid
+from oddsmith.tables.grid import MOST_CELLS, Grid, Stored
+from oddsmith.tables.records import WEIGHTS, Sought, json_grid
 
 MOST_BYTES = 2**28
 WORKBOOKS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
 PARQUET, RECORDS = {".parquet", ".pq"}, {".json", ".jsonl", ".ndjson"}
-# The first that fits wins. Short files give a detector too little to tell more code pages apart.
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 
 
 class _Zstd(io.RawIOBase):
@@ -55,19 +53,21 @@ _UNPACKERS: dict[str, Any] = {".gz": gzip.open, ".zst": lambda file: io.Buffered
 
 
 def read_grid(
-    path: Path, sheet: str | None = None, encoding: str | None = None, *, is_log: bool = False
+    path: Path, sheet: str | None = None, encoding: str | None = None, *, sought: Sought = WEIGHTS
 ) -> Grid:
     with opened(path) as file:
         data = file.read(MOST_BYTES + 1)
     if len(data) > MOST_BYTES:
         raise InputError(f"{path} is over {MOST_BYTES // 2**20} MiB, the limit for a table.")
     if suffix_of(path) in WORKBOOKS:
-        return _workbook_grid(path, data, sheet)
+        from oddsmith.tables.workbooks import workbook_grid  # whose libraries are slow to load
+
+        return workbook_grid(path, data, sheet)
     if sheet is not None:
         raise InputError(f"{path} is not a workbook, so it has no sheet {sheet!r}.")
     if suffix_of(path) in PARQUET:
         return _parquet_grid(path)
-    return text_grid(path, decoded(path, data, encoding)[0], is_log=is_log)
+    return text_grid(path, decoded(path, data, encoding), sought)
 
 
 def suffix_of(path: Path) -> str:
@@ -80,77 +80,41 @@ def opened(path: Path) -> Iterator[IO[bytes]]:
     try:
         with path.open("rb") as raw, _UNPACKERS.get(path.suffix.lower(), nullcontext)(raw) as file:
             yield file
-    except (OSError, EOFError, UnicodeError, zlib.error, zstandard.ZstdError) as error:
+    except UnicodeError:
+        raise not_text(path, None) from None
+    except (OSError, EOFError, zlib.error, zstandard.ZstdError) as error:
         raise InputError(
             f"Cannot read {path}: {getattr(error, 'strerror', None) or error}."
         ) from None
 
 
-def text_grid(path: Path, text: str, *, is_log: bool = False) -> Grid:
+def text_grid(path: Path, text: str, sought: Sought = WEIGHTS) -> Grid:
     if (suffix := suffix_of(path)) in RECORDS:
-        return json_grid(str(path), text, is_lines=suffix != ".json", is_log=is_log)
+        return json_grid(str(path), text, sought, is_lines=suffix != ".json")
     return delimited_grid(str(path), text)
 
 
-def decoded(path: Path, data: bytes, encoding: str | None) -> tuple[str, str]:
-    """The text, and the encoding that it was in."""
-    from charset_normalizer import from_bytes
+def encoding_of(data: bytes, given: str | None) -> str:
+    """Only the forms of Unicode can be told from the bytes. Code pages would be guesses."""
+    return given or json.detect_encoding(data)
 
+
+def decoded(path: Path, data: bytes, encoding: str | None) -> str:
     try:
-        if encoding:
-            return data.decode(encoding).removeprefix("\ufeff"), encoding
+        text = data.decode(encoding_of(data, encoding)).removeprefix("\ufeff")
     except (LookupError, UnicodeError):
-        raise InputError(f"{path} cannot be read in the encoding {encoding!r}.") from None
-    matches = from_bytes(data, cp_isolation=_ENCODINGS, threshold=10, preemptive_behaviour=False)
-    match = min(matches, key=lambda each: _ENCODINGS.index(each.encoding), default=None)
-    if match is None or "\0" in (text := str(match)):
-        raise InputError(
-            f"{path} is not text in UTF-8, UTF-16 or Western Windows encoding. Name another with "
-            "--encoding, such as cp932; or, for a workbook or Parquet, give the file its extension."
-        )
-    return text, match.encoding
+        text = "\0"
+    if "\0" in text:
+        raise not_text(path, encoding)
+    return text
 
 
-def _workbook_grid(path: Path, data: bytes, sheet: str | None) -> Grid:
-    from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
-
-    try:
-        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
-
-        def rows_of(name: str) -> Iterator[tuple[int, Iterator[str]]]:
-            cells = book.get_sheet_by_name(name, load_merged_cells=False)
-            check_size(str(path), cells.height * cells.width)
-            first = cells.start[0] + 1 if cells.start else 1
-            return enumerate((map(_cell, row) for row in cells.to_python()), first)
-
-        shown = [
-            each.name for each in book.sheets_metadata if each.visible == SheetVisibleEnum.Visible
-        ]
-        if sheet is None:
-            names = [
-                name
-                for name in shown
-                if any(looks_numeric(cell) for _, row in rows_of(name) for cell in row)
-            ] or shown
-        else:
-            names = [name for name in book.sheet_names if name.casefold() == sheet.casefold()]
-        if not names:
-            raise InputError(f"{path} has no sheet {sheet!r}. {suggestion(str(sheet), shown)}")
-        if len(names) > 1:
-            raise InputError(
-                f"{path} has several sheets: {', '.join(names)}. Pick one with --sheet."
-            )
-        return Grid.of(str(path), rows_of(names[0]))
-    except CalamineError as error:
-        raise InputError(f"{path} cannot be read as a workbook: {error}") from None
-
-
-def _cell(value: Any) -> str:
-    if isinstance(value, bool):
-        return str(value).upper()
-    if isinstance(value, int | float):
-        return Stored(repr(value).removesuffix(".0"))
-    return str(value)
+def not_text(path: Path, encoding: str | None) -> InputError:
+    return InputError(
+        f"{path} is not text in {encoding or 'UTF-8 or UTF-16'}. Save it as UTF-8, or name its "
+        "encoding with --encoding: cp1252 for Western Windows, cp1251, gbk, cp932 or the like. A "
+        "workbook or Parquet needs its extension."
+    )
 
 
 def _parquet_grid(path: Path) -> Grid:

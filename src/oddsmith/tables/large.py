@@ -4,11 +4,12 @@ import codecs
 import csv
 import glob
 import io
+import json
 import os
 import re
 import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
@@ -18,18 +19,22 @@ import duckdb
 import numpy as np
 
 from oddsmith.errors import InputError
-from oddsmith.tables.columns import LargeTable, Signs
+from oddsmith.tables.columns import LargeTable, Signs, identifier, quoted
 from oddsmith.tables.formats import (
     PARQUET,
     RECORDS,
     WORKBOOKS,
     decoded,
+    encoding_of,
+    not_text,
     opened,
     read_grid,
     suffix_of,
     text_grid,
 )
 from oddsmith.tables.grid import Grid, Row
+from oddsmith.tables.layout import words_of
+from oddsmith.tables.records import Sought
 
 SMALL = 2**20  # bytes, up to which the whole file goes through the grid
 _MEMORY = "768MB"  # past which DuckDB spills to disk
@@ -59,8 +64,9 @@ def large_table(
                 yield _open(database, path, Path(folder), signs, sheet, decimal, encoding)
         except duckdb.Error as error:
             problem = " ".join(str(error).split("Possible")[0].split())[:400]
-            advice = " Name its encoding with --encoding." * ("not utf-8" in problem)
-            raise InputError(f"{path} cannot be read: {problem}{advice}") from None
+            if "utf-8" in problem.lower():
+                raise not_text(path, encoding) from None
+            raise InputError(f"{path} cannot be read: {problem}") from None
         except RuntimeError as error:
             if "interrupted" in str(error):  # what DuckDB makes of Ctrl-C
                 raise KeyboardInterrupt from None
@@ -76,8 +82,10 @@ def _open(
     decimal: str | None,
     encoding: str | None,
 ) -> LargeTable:
+    sought = Sought(lambda key: words_of(key) in signs.headings, is_log=True)
+
     def whole() -> LargeTable:
-        return LargeTable(database, read_grid(path, sheet, encoding, is_log=True), signs, decimal)
+        return LargeTable(database, read_grid(path, sheet, encoding, sought=sought), signs, decimal)
 
     with opened(path) as file:
         start = file.read(SMALL + 1)
@@ -87,21 +95,27 @@ def _open(
         return _of_relation(database, path, stream, decimal)
     if len(start) <= SMALL or suffix in WORKBOOKS or sheet is not None:
         return whole()
-    text, found = decoded(path, _whole_lines(start[: SMALL // 8]), encoding)
+    found = encoding_of(start, encoding)
+    text = decoded(path, _whole_lines(start[: SMALL // 8]), encoding)
     if suffix in RECORDS and not _RECORDS.match(text):
         return whole()
-    is_utf8, is_regular = codecs.lookup(found).name == "utf-8", _is_regular(path)
+    is_utf8, is_regular = codecs.lookup(found).name.startswith("utf-8"), _is_regular(path)
     copy = folder / "text"
     if suffix in RECORDS:
-        if not is_utf8:
+        if codecs.lookup(found).name != "utf-8":
             with _copying(path, found, copy) as (source, target):
                 shutil.copyfileobj(source, target)
             pattern = glob.escape(str(copy))
         options = {"records": "true", "hive_partitioning": False}
-        keys = database.read_json(pattern, sample_size=-1, **options).columns
+        guessed = database.read_json(pattern, sample_size=-1, map_inference_threshold=-1, **options)
+        members = dict(zip(guessed.columns, guessed.types, strict=True))
+        cells = dict(_members(members.items(), "", []))
+        if not any(map(sought.is_key, cells)) and any("[]" in str(it) for it in guessed.types):
+            return whole()  # the records may lie in lists within these
         # As text, since a guessed type would round long ids and put quotation marks in others.
-        stream = database.read_json(pattern, columns=dict.fromkeys(keys, "VARCHAR"), **options)
-        return _of_relation(database, path, stream, decimal)
+        stream = database.read_json(pattern, columns=dict.fromkeys(members, "VARCHAR"), **options)
+        named = (f"{cell} AS {identifier(name)}" for name, cell in cells.items())
+        return _of_relation(database, path, stream.project(", ".join(named)), decimal)
     lines = _whole_cells(io.StringIO(text, newline=None).readlines())
     table = LargeTable(database, text_grid(path, "".join(lines)), signs, decimal)
     above = table.rows[0].number - 1
@@ -123,6 +137,20 @@ def _open(
         hive_partitioning=False,
     )
     return table
+
+
+def _members(
+    members: Iterable[tuple[str, Any]], prefix: str, keys: list[str]
+) -> Iterator[tuple[str, str]]:
+    """Each cell of a record, by a name such as `result.win`, and the SQL that gives its text."""
+    for key, kind in members:
+        if kind.id == "struct":
+            yield from _members(kind.children, f"{prefix}{key}.", [*keys, key])
+        elif keys:
+            path = "".join(f".{json.dumps(each, ensure_ascii=False)}" for each in [*keys[1:], key])
+            yield prefix + key, f"({identifier(keys[0])} ->> {quoted('$' + path)})"
+        else:
+            yield key, identifier(key)
 
 
 def _is_regular(path: Path) -> bool:
@@ -179,7 +207,7 @@ def _of_relation(database: Any, path: Path, stream: Any, decimal: str | None) ->
     ]
     table = LargeTable(database, Grid(str(path), rows), Signs(), decimal)
     table.stream = stream
-    table.sources = ['"{}"'.format(name.replace('"', '""')) for name in stream.columns]
+    table.sources = [*map(identifier, stream.columns)]
     return table
 
 

@@ -5,27 +5,23 @@ from collections.abc import Iterable, Sequence
 from itertools import takewhile
 
 from oddsmith.errors import InputError, suggestion
-from oddsmith.tables.grid import Grid, Row
+from oddsmith.tables.grid import Doubt, Faulty, Grid, Row
 from oddsmith.tables.numbers import looks_numeric
+from oddsmith.tables.rolls import looks_like_roll, names_dice
 
-# Words in a header.
+# Words in a header. Chances can be checked by their total, so any name with such a word will do.
 CHANCE_WORDS = (
-    "probability",
-    "probabilities",
-    "prob",
-    "chance",
-    "chances",
-    "percent",
-    "percentage",
-    "%",
-    "rate",
-    "odds",
-    "p",
+    *("probability", "probabilities", "prob", "chance", "chances", "percent", "percentage", "%"),
+    *("rate", "odds", "p", "droprate", "pct"),
 )
-_SURE_WORDS = ("weight", "weights", *CHANCE_WORDS)
-_COUNT_WORDS = ("frequency", "freq", "count", "tickets")  # which may also say how many drop
-_WEIGHT_WORDS = _SURE_WORDS + _COUNT_WORDS
-_LABEL_WORDS = ("label", "name", "item", "outcome", "symbol", "prize", "reward", "loot")
+_WEIGHT_WORDS = (
+    *("weight", "weights", "weighting", "frequency", "freq", "tickets", "gewicht", "gewichtung"),
+    *("poids", "peso", "waga", "vikt", "вес", "重み", "权重", "權重", "가중치"),
+)
+_QUALIFIERS = {"base", "drop", "loot", "random", "relative", "roll", "selection", "spawn"}
+_LABEL_WORDS = ("label", "name", "item", "outcome", "symbol", "prize", "reward", "loot", "drop")
+ODDS = re.compile(r"1 ?: ?([\d.,]+)|([\d.,]+) ?(?::|to) ?1")
+ONE_IN = re.compile(r"\b(1|one) ?(in\b|/)", re.IGNORECASE)
 _NUMBERING = ("", "#", "no", "id", "index", "index level 0")
 _NO_VALUE = ("", "na", "n a", "nan", "inf", "infinity", "none", "null", "tbd")
 TOTAL_NAMES = (
@@ -43,6 +39,8 @@ TOTAL_NAMES = (
     *("suma", "soma", "somma", "summa", "total geral", "totale", "totaal", "totalt", "razem"),
     *("celkem", "toplam", "итого", "всего", "сумма", "合計", "総計", "計", "合计", "总计", "합계"),
 )
+SOURCE = "JSON list"  # the name of the column that says where each record was
+READ_AS = "--read-as rolls, cumulative, one-in or odds"
 _MOST_TITLES = 100  # rows above the header
 
 
@@ -51,94 +49,108 @@ def words_of(text: str) -> str:
     return " ".join(re.findall(r"[^\W_]+|[%#]", spaced.casefold()))
 
 
-def _named(names: Sequence[str], columns: Iterable[int], words: Sequence[str]) -> list[int]:
-    """The columns whose name has one of the words in it."""
-    return [column for column in columns if set(words) & set(words_of(names[column]).split())]
+def _has_word(name: str, words: Sequence[str]) -> bool:
+    return not set(words).isdisjoint(words_of(name).split())
 
 
-def _best_named(names: Sequence[str], columns: Sequence[int], words: Sequence[str]) -> list[int]:
-    """The columns whose name is the earliest of the words, or failing that, has one in it."""
-    for word in words:
-        if exact := [column for column in columns if words_of(names[column]) == word]:
-            return exact
-    return _named(names, columns, words)
+def may_name_weights(name: str) -> bool:
+    return _has_word(name, (*_WEIGHT_WORDS, *CHANCE_WORDS)) or bool(ONE_IN.search(name))
+
+
+def names_weights(name: str) -> bool:
+    """Not so for `cumulative weight` or `weight (kg)`."""
+    words = set(words_of(name).split()) - _QUALIFIERS
+    return len(words) == 1 and words <= set(_WEIGHT_WORDS)
+
+
+def names_running_total(name: str) -> bool:
+    return re.search(r"\b(cum|cumul\w*|running|cdf)\b", words_of(name)) is not None
+
+
+def is_header(row: Row) -> bool:
+    """Whether it plainly starts a table."""
+    if has_number(row) or sum(map(bool, row.cells)) < 2:
+        return False
+    names = {*CHANCE_WORDS, *_WEIGHT_WORDS, *_QUALIFIERS}
+    return any(
+        names_dice(cell) or (may_name_weights(cell) and names.issuperset(words_of(cell).split()))
+        for cell in row.cells
+    )
 
 
 def split_header(grid: Grid, weight: str | None) -> tuple[Row | None, list[Row]]:
-    """The header if there is one, and the rows of data. Titles and comments are dropped."""
-    if grid.rows[0].number == 0:
-        header: Row | None = grid.rows[0]
-        data = grid.rows[1:]
-    else:
-        rows = [row for row in grid.rows if not _is_comment(row)]
-        header = _header(rows[:_MOST_TITLES], len(grid.rows[0].cells), weight)
-        data = rows[rows.index(header) + 1 :] if header else rows
-    if not data:
+    """The header if there is one, and the rows of data. Titles are dropped."""
+    rows = grid.rows
+    header = rows[0] if rows[0].number == 0 else _header(rows[:_MOST_TITLES], weight)
+    if not (data := rows[rows.index(header) + 1 :] if header else rows):
         raise InputError(
             f"{grid.name} has no rows of numbers. It needs a label and a weight in "
             "each, such as `sword,25`."
         )
-    for row in data[:_MOST_TITLES]:
-        words = set(map(words_of, row.cells))
-        if words & set(_LABEL_WORDS) and words & set(_SURE_WORDS) and not _has_number(row):
-            raise grid.error(
-                row,
-                "this looks like a header, but has numbers or another header above it. Keep one "
-                "table in the file, and put a title in one cell, without separators.",
-            )
     return header, data
 
 
-def _has_number(row: Row) -> bool:
-    return any(map(looks_numeric, row.cells))
+def has_number(row: Row) -> bool:
+    return any(map(_is_figure, row.cells))
 
 
-def _is_comment(row: Row) -> bool:
-    """Not so for #1 fan or #DIV/0!."""
-    return re.match(r"#(?!\w)", row.cells[0]) is not None and not any(row.cells[1:])
+def _is_figure(cell: str) -> bool:
+    return looks_numeric(cell) or looks_like_roll(cell) or bool(ODDS.fullmatch(cell))
 
 
-def _header(rows: Sequence[Row], width: int, weight: str | None) -> Row | None:
+def _header(rows: Sequence[Row], weight: str | None) -> Row | None:
     """The fullest and most telling of the rows above the data.
 
     Of equals it is the first, so that a broken row of data gets an error and is not passed over.
     """
-    above = list(takewhile(lambda row: not _is_data(row, width), rows))
-    words = _WEIGHT_WORDS if weight is None else (words_of(weight),)
-    wide = [row for row in above if sum(map(bool, row.cells)) > 1] or above[-1:]
-    named = [row for row in wide if _best_named(row.cells, range(width), words)]
+
+    def is_sought(cell: str) -> bool:
+        if weight is not None and cell.casefold() == weight.strip().casefold():
+            return True
+        return may_name_weights(cell) or names_dice(cell)
 
     def rank(row: Row) -> tuple[int, int]:
-        familiar = _named(row.cells, range(width), words + _LABEL_WORDS) if named else []
-        return sum(map(bool, row.cells)), len(familiar)
+        familiar = (is_sought(cell) or _has_word(cell, _LABEL_WORDS) for cell in row.cells)
+        return sum(map(bool, row.cells)), sum(familiar) if named else 0
 
+    above = list(takewhile(lambda row: not _is_data(row), rows))
+    wide = [row for row in above if sum(map(bool, row.cells)) > 1] or above[-1:]
+    named = [row for row in wide if any(map(is_sought, row.cells))]
     header = max(named or wide, key=rank, default=None)
-    return header if header and (named or _could_be_header(header, width)) else None
+    return header if header and (named or _could_be_header(header)) else None
 
 
-def _is_data(row: Row, width: int) -> bool:
-    is_title = width > 1 and sum(map(bool, row.cells)) == 1
-    return (
-        not is_title
-        and _has_number(row)
-        and words_of(row.cells[0]) not in ("item", "label", "name")
-    )
+def _is_data(row: Row) -> bool:
+    is_title = len(row.cells) > 1 and sum(map(bool, row.cells)) == 1
+    is_named = words_of(row.cells[0]) in ("item", "label", "name")
+    return not is_title and has_number(row) and not is_named
 
 
-def _could_be_header(row: Row, width: int) -> bool:
+def _could_be_header(row: Row) -> bool:
     """Not so for a first row of data whose weight is missing or mistyped."""
     last = row.cells[-1]
-    return words_of(row.cells[0]) in _LABEL_WORDS or not (
-        words_of(last) in _NO_VALUE or re.match(r"\W*\d", last)
-    )
+    is_spoilt = isinstance(last, Faulty) or words_of(last) in _NO_VALUE or re.match(r"\W*\d", last)
+    return words_of(row.cells[0]) in _LABEL_WORDS or not is_spoilt
 
 
 def _chosen(grid: Grid, names: Sequence[str], wanted: str) -> int:
     """The column with this name, or this number from 1."""
-    for column, name in enumerate(names):
-        if name.casefold() == wanted.strip().casefold():
-            return column
-    return numbered_column(grid, names, wanted)
+    found = [at for at, name in enumerate(names) if name.casefold() == wanted.strip().casefold()]
+    if found[1:]:
+        raise InputError(f"{grid.name} has {listed(names, found)}. Pick one by its number.")
+    return found[0] if found else numbered_column(grid, names, wanted)
+
+
+def listed(names: Sequence[str], columns: Iterable[int]) -> str:
+    def shown(at: int) -> str:
+        is_alone = names[at] and names.count(names[at]) == 1
+        return (
+            repr(names[at])
+            if is_alone
+            else f"column {at + 1}" + f" ({names[at]})" * bool(names[at])
+        )
+
+    return ", ".join(map(shown, columns))
 
 
 def numbered_column(grid: Grid, names: Sequence[str], wanted: str) -> int:
@@ -153,9 +165,21 @@ def numbered_column(grid: Grid, names: Sequence[str], wanted: str) -> int:
     raise InputError(f"{grid.name} has no column {wanted!r}. {advice}")
 
 
-def _is_numeric(rows: Sequence[Row], column: int) -> bool:
-    some = rows[:100]
-    return 2 * sum(looks_numeric(row.cells[column]) for row in some) >= len(some)
+def is_numeric(rows: Sequence[Row], column: int) -> bool:
+    some = [cell for row in rows[:100] if (cell := row.cells[column])]
+    return bool(some) and 2 * sum(map(_is_figure, some)) >= len(some)
+
+
+def _has_ranges(rows: Sequence[Row], column: int) -> bool:
+    cells = [row.cells[column] for row in rows[:100]]
+    return any(looks_like_roll(cell) and not looks_numeric(cell) for cell in cells)
+
+
+def is_roll_column(name: str, rows: Sequence[Row], column: int) -> bool:
+    is_odds = any(ODDS.fullmatch(row.cells[column]) for row in rows[:100])
+    return (names_dice(name) and not may_name_weights(name)) or (
+        _has_ranges(rows, column) and not is_odds
+    )
 
 
 def weight_column(
@@ -165,43 +189,63 @@ def weight_column(
         return _chosen(grid, names, wanted)
     taken = None if label is None else _chosen(grid, names, label)
     columns = [column for column in range(len(names)) if column != taken]
-    numeric = [column for column in columns if _is_numeric(rows, column)]
+    numeric = [at for at in columns if is_numeric(rows, at)]
     if any(names):
-        numeric = [column for column in numeric if words_of(names[column]) not in _NUMBERING]
+        numeric = [at for at in numeric if words_of(names[at]) not in _NUMBERING]
+
+    def has_chances(at: int) -> bool:
+        return any(re.search(r"%|/|\d in ", row.cells[at]) for row in rows[:100])
+
+    named = [at for at in columns if may_name_weights(names[at])]
     found = (
-        _named(names, numeric, _SURE_WORDS)
-        or _named(names, columns, _SURE_WORDS)
-        or _named(names, numeric, _COUNT_WORDS)
-        or numeric
+        [at for at in named if at in numeric and not names_running_total(names[at])]
+        or [at for at in numeric if names_running_total(names[at])]
+        or named
+        or [at for at in numeric if names_dice(names[at])]
+        or [at for at in numeric if not any(names) and _has_ranges(rows, at)]
+        or [at for at in numeric if has_chances(at)]
     )
-    if len(found) == 1:
-        return found[0]
-    if len(names) <= 2 and columns and not _named(names, found, _WEIGHT_WORDS):
-        return columns[-1]
-    listed = ", ".join(names[column] or f"column {column + 1}" for column in found or columns)
-    raise InputError(
-        f"{grid.name}: the weights could be in any of {listed}. Pick one with --weight."
-    )
+    if not found and not any(names):  # the plain form: a label and a weight, or weights alone
+        is_plain = len(names) <= 2 and (columns[-1] in numeric or not numeric)
+        found = columns[-1:] * is_plain
+    elif not found and len(numeric) == 1 and words_of(names[numeric[0]]) in ("count", "copies"):
+        found = numeric
+    if len(found) != 1:
+        raise Doubt(
+            f"{grid.name}: no column plainly has the weights. They could be in "
+            f"{listed(names, found or numeric or columns)}.",
+            f"Name the column with --weight, and add {READ_AS} if it holds no plain weights.",
+            "Head one column weight or chance.",
+        )
+    name, words = names[found[0]], set(words_of(names[found[0]]).split())
+    is_plain = names_weights(name) or names_running_total(name) or has_chances(found[0])
+    if words & set(_WEIGHT_WORDS) and not is_plain:
+        raise Doubt(
+            f"{grid.name}: the column {name!r} may not hold plain weights.",
+            f"If it does, say --weight {found[0] + 1}. If not, add {READ_AS} too.",
+            "If it does, call it weight.",
+        )
+    return found[0]
 
 
 def label_column(
     grid: Grid, names: Sequence[str], rows: Sequence[Row], wanted: str | None, weights_at: int
 ) -> int | None:
+    """Text comes before numbers, and the weights' own table before one that stands beside it."""
     if wanted is not None:
         return _chosen(grid, names, wanted)
-    columns = [column for column in range(len(names)) if column != weights_at]
-    textual = [column for column in columns if not _is_numeric(rows, column)]
-    meant = [column for column in columns if words_of(names[column]) not in _NUMBERING]
-    found = (
-        _best_named(names, textual, _LABEL_WORDS)
-        or _best_named(names, columns, _LABEL_WORDS)
-        or textual
-        or meant
-        or columns
-    )
-    return found[0] if found else None
 
+    def rank(at: int) -> tuple[float, ...]:
+        cells, name = {row.cells[at] for row in rows[:1000]}, words_of(names[at])
+        between = names[min(at, weights_at) : max(at, weights_at) + 1]
+        gaps = abs(grid.columns[at] - grid.columns[weights_at]) - abs(at - weights_at)
+        is_apart = bool(gaps) or (bool(name) and between.count(names[weights_at]) > 1)
+        is_repeated = bool(name) and names.count(names[at]) > 1
+        return (
+            *(not is_apart, not is_numeric(rows, at), name in _LABEL_WORDS),
+            *(_has_word(name, _LABEL_WORDS), name not in _NUMBERING or not any(names)),
+            -abs(at - weights_at + 0.1) if is_repeated else len(cells) * ("" not in cells),
+        )
 
-def is_plainly_weights(names: Sequence[str], column: int) -> bool:
-    """Whether the header leaves no doubt that this column holds the weights."""
-    return bool(_named(names, [column], _WEIGHT_WORDS if len(names) <= 2 else _SURE_WORDS))
+    columns = (at for at in range(len(names)) if at != weights_at and names[at] != SOURCE)
+    return max(columns, key=rank, default=None)

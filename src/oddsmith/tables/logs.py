@@ -7,24 +7,28 @@ import numpy as np
 
 from oddsmith.errors import InputError
 from oddsmith.tables.columns import LargeTable
-from oddsmith.tables.layout import TOTAL_NAMES, words_of
+from oddsmith.tables.layout import TOTAL_NAMES, is_numeric, listed, words_of
 from oddsmith.tables.theories import is_lookup
 
 _AMOUNTS = ("{}", "{} amount", "total {}", "{} cents", "{} credits")
 WINS = tuple(
     form.format(word)
-    for word in ("win", "wins", "won", "payout", "prize", "return")
+    for word in ("win", "wins", "winnings", "won", "payout", "prize", "return")
     for form in _AMOUNTS
 )
 STAKES = tuple(form.format(word) for word in ("stake", "bet", "wager") for form in _AMOUNTS)
+NETS = ("profit", "net", "net win", "net profit", "net result", "pnl", "p l", "profit loss")
 ROUNDS = tuple(
     f"{word}{end}"
     for word in ("round", "game round")
     for end in ("", " id", "id", " no", " number")
 )
 LABELS = ("item", "label", "name", "outcome", "result", "drop", "symbol", "loot", "reward")
-HEADINGS = (*WINS, *STAKES, *ROUNDS, *LABELS)
+HEADINGS = (*WINS, *NETS, *STAKES, *ROUNDS, *LABELS)
 
+_PAID = {"win", "winnings", "payout", "paid", "prize"}  # words of a column that may have the wins
+_NOT_PAID = {"multiplier", "multiple", "mult", "x", "profit", "net", "pnl"}
+_WAYS = "--wins net if it leaves out the stake, or --wins multiple if it counts in stakes"
 _CHUNK = 2**18
 _MOST_LABELS = 10**6
 _IS_TOTAL = f"rtrim(lower(first_cell), ': ') IN {TOTAL_NAMES}"
@@ -43,6 +47,7 @@ class Columns(NamedTuple):
     round: str | None = None  # or "none", if each row is a round whatever the columns are called
     bet: float | None = None  # of every round, where no column has it
     stakes: Literal["sum", "once"] | None = None  # where several rows of a round have one
+    wins: Literal["paid", "net", "multiple"] | None = None  # what that column holds
 
 
 class Totals(NamedTuple):
@@ -56,10 +61,17 @@ class Totals(NamedTuple):
 
 
 class Log:
-    def __init__(self, table: LargeTable, columns: Columns) -> None:
+    """With `may_be_rolls`, a log without stakes or wins by name has outcomes that are not money."""
+
+    def __init__(self, table: LargeTable, columns: Columns, may_be_rolls: bool) -> None:
         self._table, self.notes = table, list[str]()
         numbers, texts = self._find(columns)
+        self._heading = table.names[numbers["win"]]
+        is_staked = "stake" in numbers or columns.bet is not None or columns.wins is not None
+        self.is_money = is_staked or not may_be_rolls or words_of(self._heading) in WINS
+        self._describe(numbers | texts, columns)
         table.select(numbers, texts | {"first_cell": 0})
+        self.wins = self._kind_of_wins(numbers, columns)
         absent = {"stake": "NULL::DOUBLE", "id": "NULL::VARCHAR"}
         filled = "".join(
             f", {value} AS {name}" for name, value in absent.items() if name not in numbers | texts
@@ -67,6 +79,7 @@ class Log:
         for view in ("cells", "numbered"):
             table.database.execute(f"CREATE VIEW filled_{view} AS SELECT *{filled} FROM {view}")
         self._gather("stake" in numbers, "id" in texts, columns)
+        self._settle_wins(columns)
         self.totals = Totals(
             *table.database.execute(
                 "SELECT sum(rows), sum(count), fsum(win * count), fsum(stake * count), max(stake), "
@@ -87,18 +100,24 @@ class Log:
 
     def _find(self, columns: Columns) -> tuple[dict[str, int], dict[str, int]]:
         table, name = self._table, self._table.grid.name
-        win = table.column(columns.win, WINS, "--win")
         stake = table.column(columns.stake, STAKES if columns.bet is None else (), "--stake")
         round_id = (
             None if columns.round == "none" else table.column(columns.round, ROUNDS, "--round")
         )
-        if win is None:
-            win = 0 if len(table.names) == 1 else table.column(None, ("outcome", "result"), "--win")
-        if win is None:
+        win = table.column(columns.win, NETS if columns.wins == "net" else WINS, "--win")
+        if win is None and stake is None and columns.bet is None:
+            win = table.column(None, ("outcome", "result", "roll"), "--win")
+        win = 0 if len(table.names) == 1 else win
+        rivals = [
+            at
+            for at, heading in enumerate(table.names)
+            if at != win and _PAID & set(words_of(heading).split()) and is_numeric(table.rows, at)
+        ]
+        if win is None or (rivals and columns.win is None and words_of(table.names[win]) == "won"):
             lookup = " If it is a lookup table, give it as --table." * is_lookup(table)
-            listed = ", ".join(each or f"{at + 1}" for at, each in enumerate(table.names))
             raise InputError(
-                f"{name}: name the column of wins with --win. It has: {listed}.{lookup}"
+                f"{name}: no column plainly has the wins. Name one of "
+                f"{listed(table.names, range(len(table.names)))} with --win. Add {_WAYS}.{lookup}"
             )
         if stake is None and columns.bet is None:
             for at, heading in enumerate(table.names):
@@ -107,19 +126,70 @@ class Log:
                         f"{name}: give --stake {heading!r} if that has the stakes, and otherwise "
                         "--bet."
                     )
-        found = {"wins": win, "stakes": stake, "round ids": round_id}
-        used = [
-            f"{role} from {table.names[at] or at + 1!r}"
-            for role, at in found.items()
-            if at is not None
-        ]
+        numbers = {"win": win} | ({} if stake is None else {"stake": stake})
+        return numbers, {} if round_id is None else {"id": round_id}
+
+    def _describe(self, found: dict[str, int], columns: Columns) -> None:
+        roles = {
+            "win": "wins" if self.is_money else "outcomes",
+            "stake": "stakes",
+            "id": "round ids",
+        }
+        used = (f"{roles[it]} from {self._table.names[at] or at + 1!r}" for it, at in found.items())
+        taken = f" Each round's stake is taken as {columns.bet or 1:g}."
         self.notes.append(
-            f"Read {', '.join(used)}."
-            + f" Each round's stake is taken as {columns.bet or 1:g}." * (stake is None)
+            f"Read {', '.join(used)}." + taken * (self.is_money and "stake" not in found)
         )
-        return {"win": win} | (
-            {} if stake is None else {"stake": stake}
-        ), {} if round_id is None else {"id": round_id}
+
+    def _kind_of_wins(self, numbers: dict[str, int], columns: Columns) -> str:
+        table, words = self._table, set(words_of(self._heading).split())
+        units, name = table.units[numbers["win"]], table.grid.name
+        paid_in = table.units[numbers["stake"]] if "stake" in numbers else set()
+        if "x" in paid_in or len((units | paid_in) - {"", "x", "%", "/"}) > 1 or {"x", ""} <= units:
+            raise InputError(f"{name}: the wins and stakes mix units. Write them all alike.")
+        if "x" in units and columns.wins not in (None, "multiple"):
+            raise InputError(f"{name} has wins such as 2x, which are multiples. Leave out --wins.")
+        wins = columns.wins or ("multiple" if "x" in units else None)
+        if wins == "multiple" and columns.stakes == "sum":
+            raise InputError("Wins that are multiples need one stake a round, not --stakes sum.")
+        if wins or ("stake" not in numbers and columns.bet is None):
+            return wins or "paid"
+        staked = words_of(table.names[numbers.get("stake", numbers["win"])]).split()
+        if words & _NOT_PAID or ("cents" in words) != ("cents" in staked):
+            raise InputError(
+                f"{name}: say --wins paid if {self._heading!r} is what was paid, in the unit of "
+                f"the stakes. Say {_WAYS}."
+            )
+        return "paid"
+
+    def _settle_wins(self, columns: Columns) -> None:
+        """Turn each round's figure into what it paid, unless it may mean something else."""
+        run, name = self._table.database.execute, self._table.grid.name
+        least, most, blanks, others = run(
+            "SELECT min(win), max(win), sum(count) FILTER (win IS NULL), "
+            "count(*) FILTER (win NOT IN (0, 1)) FROM rounds"
+        ).fetchone()
+        is_guessed = self.is_money and columns.win is None and self.wins == "paid"
+        if is_guessed and self._heading and (least, most, others) == (0, 1, 0):
+            raise InputError(
+                f"{name}: {self._heading!r} is always 0 or 1, so it may only say whether a round "
+                "was won. Name the column of amounts with --win, even if it is this one."
+            )
+        if self.wins == "net" and bool(blanks) == (least is not None and least < 0):
+            problem = "both as a negative number and as an empty cell" if blanks else "nowhere"
+            raise InputError(
+                f"{name}: with --wins net, a lost stake is shown {problem}. Write each loss as a "
+                "negative number."
+            )
+        if self.wins == "net":
+            paid = _rounded("win + stake", "abs(win) + stake")
+            run(f"UPDATE rounds SET win = coalesce({paid}, 0)")
+            self.notes += [f"Took {blanks:,} rounds without a net win as lost."] if blanks else []
+        elif self.wins == "multiple":
+            run("UPDATE rounds SET win = win * stake")
+        elif blanks:
+            run("DELETE FROM rounds WHERE win IS NULL")
+            self.notes.append(f"Left out {blanks:,} rows in which that column is empty.")
 
     def _gather(self, has_stakes: bool, has_ids: bool, columns: Columns) -> None:
         """One pass over the file, which also finds whether any row breaks a rule."""
@@ -129,6 +199,8 @@ class Log:
             "NOT abs(win) < 1e100": "the win is not a number.",
             "NOT (stake >= 0 AND stake < 1e100)": "the stake must be a number of at least 0.",
         }
+        if self.wins == "net" or not (self.is_money or has_ids):
+            del rules["win IS NULL"]
         if has_ids:
             rules["id IS NULL"] = "the round id is missing."
         elif has_stakes:

@@ -1,4 +1,4 @@
-"""Cells as exact numbers: 1,234.5 and 1.234,5, 12.5%, 1/256 and 1 in 256."""
+"""Cells as exact numbers: 1,234.5 and 1.234,5, 12.5%, 1/256, 1 in 256, $2.50 and 2.5x."""
 
 import re
 import unicodedata
@@ -9,13 +9,18 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from oddsmith.errors import InputError
-from oddsmith.tables.grid import Grid, Row, Stored
+from oddsmith.tables.grid import Faulty, Grid, Row, Stored
 
 _LONGEST = 500  # characters in a number
 _DIGITS = r"[-+]?[.,]?\d(?:[\d.,'_ ]*[\d.,])?(?:e[-+]?\d{1,3})?"
 _NUMBER = re.compile(rf"({_DIGITS}) ?(?:(%)|(?:/|in|out of) ?({_DIGITS}))?", re.ASCII)
+_CURRENCY = (
+    r"[a-z]{0,2}\$|[¢-¥\u0e3f\u20a0-\u20c0]|kr\.?|zł|円|元"
+    r"|usdt?|eur|gbp|cad|aud|nzd|chf|sek|nok|dkk|pln|czk|brl|mxn|jpy|cny|krw|inr|rub|zar|btc|eth"
+)
+_AMOUNT = re.compile(rf"([-+]?)(?:({_CURRENCY}|x) ?(.+)|(.+?) ?({_CURRENCY}|x))")
 _PLAIN = re.compile(r"(\d+)(?:\.(\d{1,2}|\d{4,}))?", re.ASCII)  # 1.125 might be thousands
-_LOOKALIKES = str.maketrans("\u2212\u2019\u2044", "-'/")
+_LOOKALIKES = str.maketrans("\u2212\u2019\u2044\u00d7", "-'/x")
 _MARK_NAMES = {".": "point", ",": "comma"}
 
 
@@ -30,21 +35,33 @@ _WRITTEN_WITH = {mark: _written_with(mark) for mark in _MARK_NAMES}
 
 class Number(NamedTuple):
     value: int | Fraction
-    is_chance: bool  # written as a percentage or a ratio
+    unit: str = ""  # "%", "/" for a ratio, "x" for a multiple, or a currency
+
+    @property
+    def is_chance(self) -> bool:
+        return self.unit in ("%", "/")
+
+
+class Column(NamedTuple):
+    numbers: list[Number]
+    mark: str  # the decimal one
+
+    @property
+    def units(self) -> set[str]:
+        return {each.unit for each in self.numbers if each.value}
 
 
 def looks_numeric(cell: str) -> bool:
-    return _match(cell) is not None
+    return _match(cell)[0] is not None
 
 
-def read_numbers(
-    grid: Grid, rows: Sequence[Row], column: int, decimal: str | None = None
-) -> list[Number]:
-    """A column's numbers. Unless `decimal` is given, the column must show its decimal mark."""
+def read_column(grid: Grid, rows: Sequence[Row], column: int, decimal: str | None = None) -> Column:
+    """Unless `decimal` is given, the column must show its decimal mark."""
     if decimal not in (None, *_MARK_NAMES):
         raise InputError(f"decimal is {decimal!r}, but must be '.' or ','.")
     readings = [_readings(grid, row, row.cells[column]) for row in rows]
     mark = decimal or _decimal_mark(grid, rows, column, readings)
+    currencies = set[str]()
     for row, reading in zip(rows, readings, strict=True):
         if mark not in reading:
             raise grid.error(
@@ -52,30 +69,19 @@ def read_numbers(
                 f"{row.cells[column]!r} is not a number with a decimal {_MARK_NAMES[mark]}, "
                 "as the others are. Write them all alike.",
             )
-    return [reading[mark] for reading in readings]
+        if (unit := reading[mark].unit) not in ("", "%", "/"):
+            currencies.add(unit)
+        if len(currencies) > 1:
+            raise grid.error(
+                row, f"{row.cells[column]!r} is in another unit than the others. Use one for all."
+            )
+    return Column([reading[mark] for reading in readings], mark)
 
 
-def decimal_mark(grid: Grid, rows: Sequence[Row], column: int, decimal: str | None) -> str:
-    """The mark by which `read_numbers` reads a column. Whole numbers alone take the usual one."""
-    read_numbers(grid, rows, column, decimal)
-    readings = [_readings(grid, row, row.cells[column]) for row in rows]
-    if not decimal and all(reading.get(".") == reading.get(",") for reading in readings):
-        return "," if grid.separator == ";" else "."
-    return decimal or _decimal_mark(grid, rows, column, readings)
-
-
-def sql_number(text: str, mark: str) -> str:
-    """SQL that reads a cell with this decimal mark: NULL if it is empty, and NaN if it is no
-    number.
-    """
-    other = "," if mark == "." else "."
-    grouped = rf"[-+]?[1-9]\d{{0,2}}([{other}'' _]\d{{3}})+(\{mark}\d*)?"
-    pointed = text if mark == "." else f"translate({text}, ',.', '.,')"
-    ungrouped = f"replace(regexp_replace(trim({text}), '[{other}'' _]', '', 'g'), ',', '.')"
-    return (
-        f"coalesce(try_cast({pointed} AS DOUBLE), CASE WHEN regexp_full_match(trim({text}), "
-        f"'{grouped}') THEN {ungrouped}::DOUBLE WHEN trim({text}) <> '' THEN 'nan'::DOUBLE END)"
-    )
+def read_numbers(
+    grid: Grid, rows: Sequence[Row], column: int, decimal: str | None = None
+) -> list[Number]:
+    return read_column(grid, rows, column, decimal).numbers
 
 
 def total_of(values: Iterable[int | Fraction]) -> Fraction:
@@ -93,15 +99,21 @@ def total_of(values: Iterable[int | Fraction]) -> Fraction:
     return sum(part // unit for part in parts) * unit
 
 
-def _match(cell: str) -> re.Match[str] | None:
-    plain = " ".join(unicodedata.normalize("NFKC", cell).lower().translate(_LOOKALIKES).split())
+def _match(cell: str) -> tuple[re.Match[str] | None, str]:
+    """The number, and any sign of a currency or a multiple around it."""
     # NFKC would run 1½ together as 11/2, and 10² as 102.
-    runs_together = (
-        any(unicodedata.category(each) == "No" for each in cell[1:])
-        if not cell.isascii()
-        else False
-    )
-    return None if runs_together or len(plain) > _LONGEST else _NUMBER.fullmatch(plain)
+    runs_together = not cell.isascii() and "No" in map(unicodedata.category, cell[1:])
+    if runs_together or len(cell) > _LONGEST:
+        return None, ""
+    plain = " ".join(unicodedata.normalize("NFKC", cell).lower().translate(_LOOKALIKES).split())
+    if bare := _NUMBER.fullmatch(plain):
+        return bare, ""
+    is_owed = plain.startswith("(") and plain.endswith(")")  # as accountants write a loss
+    if not (amount := _AMOUNT.fullmatch(f"-{plain[1:-1]}" if is_owed else plain)):
+        return None, ""
+    sign, before, after_it, before_it, after = amount.groups("")
+    number = _NUMBER.fullmatch(sign + after_it + before_it)
+    return number if number and not any(number.groups()[1:]) else None, before + after
 
 
 def _readings(grid: Grid, row: Row, cell: str) -> dict[str, Number]:
@@ -109,29 +121,32 @@ def _readings(grid: Grid, row: Row, cell: str) -> dict[str, Number]:
     if len(cell) <= _LONGEST and (plain := _PLAIN.fullmatch(cell)):  # a shortcut for most cells
         whole, decimals = plain.groups()
         if decimals:
-            value = Fraction(int(whole + decimals), 10 ** len(decimals))
-            number = Number(value, is_chance=False)
+            number = Number(Fraction(int(whole + decimals), 10 ** len(decimals)))
             return dict.fromkeys(_MARK_NAMES if isinstance(cell, Stored) else ".", number)
-        return dict.fromkeys(_MARK_NAMES, Number(int(whole), is_chance=False))
-    readings, match = {}, _match(cell)
+        return dict.fromkeys(_MARK_NAMES, Number(int(whole)))
+    readings, (match, unit) = {}, _match(cell)
     for mark in _MARK_NAMES if match else ():
         assert match
         written, percent, divisor = match.groups()
-        above = _value(written, "." if isinstance(cell, Stored) else mark)
-        below = _value(divisor, mark) if divisor else 100 if percent else 1
+        used = "." if isinstance(cell, Stored) else mark
+        above = _value(written, used)
+        below = _value(divisor, used) if divisor else 100 if percent else 1
         if above is not None and below:
-            readings[mark] = Number(
-                above / below if below != 1 else above, is_chance=bool(percent or divisor)
-            )
+            readings[mark] = Number(above / below, "/" if divisor else percent or unit)
     if readings:
         return readings
-    if re.fullmatch(r"\d{4}-\d\d-\d\d.*|\d\d?-[^\W\d]{3}|[^\W\d]{3}-\d\d", cell):
-        advice = "A spreadsheet turns 1/12 into a date: type it as 1 in 12."
-    else:
-        advice = "Write a number like 25, 0.125, 12.5%, 1/256 or 1 in 256."
+    if isinstance(cell, Faulty):
+        raise grid.error(row, cell)
+    advice = date_advice(cell) or "Write a number like 25, 0.125, 12.5%, 1/256 or 1 in 256."
     raise grid.error(
         row, f"{cell[:60]!r} is not a number. {advice}" if cell else "a number is missing."
     )
+
+
+def date_advice(cell: str) -> str | None:
+    if re.fullmatch(r"\d{4}-\d\d-\d\d.*|\d\d?-[^\W\d]{3}|[^\W\d]{3}-\d\d", cell):
+        return "A spreadsheet turns 1/12 and 1-5 into a date: type them as 1 in 12 and 1 to 5."
+    return None
 
 
 def _value(written: str, mark: str) -> Fraction | None:
@@ -150,15 +165,15 @@ def _decimal_mark(
     doubtful = [
         row for row, reading in zip(rows, readings, strict=True) if reading["."] != reading[","]
     ]
+    usual = "," if grid.separator == ";" else "."
     if not doubtful:
-        return "."
+        return usual
     cells = [row.cells[column] for row in doubtful]
     used = {mark for mark in _MARK_NAMES if any(mark in cell for cell in cells)}
     # Nobody writes 1 in 1,5, and a program that writes 2 as "2" does not write 1.5 as "1,500".
-    is_grouped = any(re.search(r"(/|in|of).*[.,]", cell.lower()) for cell in cells) or (
+    is_grouped = any(re.search(r"\d ?(/|in|out of).*[.,]", cell.lower()) for cell in cells) or (
         len(doubtful) < len(rows) and any(re.search(r"[.,]\d\d0", cell) for cell in cells)
     )
-    usual = "," if grid.separator == ";" else "."
     if used == {usual} and not is_grouped:
         return usual
     if used == {","} and is_grouped and usual == ".":

@@ -2,44 +2,94 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import zip_longest
-from typing import Any
+from typing import Any, NamedTuple
 
 from oddsmith.errors import InputError
 from oddsmith.tables.grid import Grid, Stored, check_size
+from oddsmith.tables.layout import SOURCE, may_name_weights
 from oddsmith.tables.numbers import looks_numeric
 
 _SPACE = re.compile(r"\s*")
+
+
+class Sought(NamedTuple):
+    """What tells the table's records from those that hold them."""
+
+    is_key: Callable[[str], bool]
+    is_log: bool = False
+
+
+WEIGHTS = Sought(may_name_weights)
 
 
 class _Object(list[tuple[str, Any]]):
     """An object's members in order, so that a repeated key is not lost."""
 
 
-def json_grid(name: str, text: str, *, is_lines: bool = False, is_log: bool = False) -> Grid:
+def json_grid(name: str, text: str, sought: Sought, *, is_lines: bool = False) -> Grid:
     """With `is_lines`, a lone object may be one record and not the whole table."""
     try:
         documents = list(_documents(text))
+        is_whole = not documents[1:] and not (is_lines and _is_record(documents, sought.is_log))
+        data = documents[0] if is_whole and documents else documents
+        found = list(_records(data, sought, "", _Object()))
+        header, rows = _table(name, found if found and not _is_in_columns(data) else data)
     except json.JSONDecodeError as error:
         raise InputError(f"{name}, line {error.lineno}: this is not JSON ({error.msg}).") from None
     except RecursionError:
         raise InputError(f"{name} is nested too deeply to be a table.") from None
-    is_whole = len(documents) == 1 and not (is_lines and _is_record(documents[0], is_log))
-    header, rows = _table(name, documents[0] if is_whole else documents)
-    numbered = enumerate(map(_cell, row) for row in [header, *rows])
-    return Grid.of(name, numbered)
+    return Grid.of(name, enumerate(map(_cell, row) for row in [header, *rows]))
 
 
-def _is_record(data: Any, is_log: bool) -> bool:
+def _is_record(documents: list[Any], is_log: bool) -> bool:
     """Outside a log, an object of numbers maps labels to weights, and one with rows wraps them."""
-    if not isinstance(data, _Object):
+    if not documents or not isinstance(data := documents[0], _Object):
         return False
     cells = [_cell(value) for _, value in data if not isinstance(value, list)]
     if is_log:
         return bool(cells)
     wraps = any(isinstance(value, _Object) or _has_rows(value) for _, value in data)
     return not wraps and not all(map(looks_numeric, filter(None, cells)))
+
+
+def _is_in_columns(data: Any) -> bool:
+    """As pandas writes a frame, where a label such as `weight` is no sign of a record."""
+    return isinstance(data, _Object) and {"columns", "data"} <= dict(data).keys()
+
+
+def _records(data: Any, sought: Sought, path: str, around: _Object) -> Iterator[_Object]:
+    """The outermost records with a sought key, at any depth. Each is told which list it is in."""
+    if isinstance(data, _Object):
+        for key, value in data:
+            if isinstance(value, list):
+                yield from _records(value, sought, f"{path}.{key}".lstrip("."), around)
+    elif isinstance(data, list):
+        objects = [each for each in data if isinstance(each, _Object)]
+        if any(sought.is_key(key) for each in objects for key in _keys(each)):
+            origin = [(SOURCE, path)] * bool(path)
+            if len(objects) < len(data):
+                raise InputError(f"The list {path!r} mixes records with other values.")
+            yield from (_Object([*around, *_flat(each), *origin]) for each in objects)
+            return
+        for number, each in enumerate(objects, 1):
+            own = _Object(around + [it for it in _flat(each) if not isinstance(it[1], list)])
+            inner = f"{path}.{number}".lstrip(".")
+            yield from _records(each, sought, inner, own if sought.is_log else around)
+
+
+def _keys(record: _Object) -> Iterator[str]:
+    return (key for key, value in _flat(record) if not isinstance(value, list))
+
+
+def _flat(record: _Object, prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """The members of an object within a record get names such as `result.win`."""
+    for key, value in record:
+        if isinstance(value, _Object) and value:
+            yield from _flat(value, f"{prefix}{key}.")
+        else:
+            yield prefix + key, value
 
 
 def _has_rows(value: Any) -> bool:
@@ -70,6 +120,10 @@ def _table(name: str, data: Any) -> tuple[list[Any], list[Any]]:
         return [], [[data]]
     members, keys = dict(data), [key for key, _ in data]
     nested = [value for _, value in data if isinstance(value, list)]
+    if len(listed := [each for each in nested if _has_rows(each)]) == 1 and any(
+        isinstance(each, _Object) for each in listed[0]
+    ):
+        return _table(name, listed[0])
     if type(members.get("columns")) is type(members.get("data")) is list:
         header, rows = members["columns"], _table(name, members["data"])[1]
         if type(index := members.get("index")) is list and len(index) == len(rows):

@@ -27,12 +27,27 @@ _NAMES = {
     "symbol name",
     "symbol code",
 }
+_NOTES = {"note", "notes", "comment", "comments", "remark", "remarks", "description", "memo"}
 _NO_PRIZE = {"", "-", "\u2013", "\u2014"}
 
 
 class Pay(NamedTuple):
     names: list[str]  # the symbol's own first, then any codes for it
     prizes: dict[int, int | Fraction]
+
+
+def without_notes(grid: Grid) -> Grid:
+    """Without comment lines, or a column that is headed Notes."""
+    header = _untitled(grid := grid.uncommented())[0]
+    notes = {at for at, cell in enumerate(header.cells) if words_of(cell) in _NOTES}
+    if not notes:
+        return grid
+    return grid.with_rows(
+        [
+            Row(row.number, ["" if at in notes else cell for at, cell in enumerate(row.cells)])
+            for row in grid.rows
+        ]
+    )
 
 
 def read_pays(grid: Grid, decimal: str | None) -> list[Pay]:
@@ -42,7 +57,7 @@ def read_pays(grid: Grid, decimal: str | None) -> list[Pay]:
     counts = {column: int(match[1]) for column, match in enumerate(found) if match}
     others = [column for column in range(len(found)) if column not in counts]
     named = [column for column in others if words_of(header.cells[column]) in _NAMES]
-    is_bare = all(looks_numeric(header.cells[column]) for column in counts)
+    is_bare = all(header.cells[column].isdecimal() for column in counts)
     if not counts or not others or (is_bare and not named and header.cells[others[0]]):
         raise grid.error(header, "a pay table needs a header such as Symbol,X3,X4,X5.")
     if len(set(counts.values())) < len(counts):
@@ -58,7 +73,7 @@ def read_pays(grid: Grid, decimal: str | None) -> list[Pay]:
     pays = {row.number: Pay([], {}) for row in rows[1:]}
     seen = set()
     for row in rows[1:]:
-        pays[row.number].names.extend(filter(None, (row.cells[column] for column in named)))
+        pays[row.number].names.extend(filter(None, (grid.text(row, column) for column in named)))
         if not (names := pays[row.number].names) or names[0] in seen:
             raise grid.error(row, f"{names[0]!r} has two rows." if names else "it has no symbol.")
         seen.add(names[0])
@@ -85,8 +100,9 @@ def read_strips(
         _check_reel_order(grid, header, reels)
 
     def named(row: Row, column: int) -> str:
+        text = grid.text(row, column)
         try:
-            return symbol(row.cells[column])
+            return symbol(text)
         except InputError as error:
             raise grid.error(row, str(error)) from None
 
@@ -129,7 +145,7 @@ def read_lines(grid: Grid, reels: int) -> list[list[int]]:
                 "lines, head it Line.",
             )
     for row in rows[has_header:]:
-        for cell in row.cells[-reels:]:
+        for cell in (grid.text(row, at) for at in range(-reels, 0)):
             if not re.fullmatch(r"\d{1,6}(\.0+)?", cell):
                 raise grid.error(row, f"{cell!r} is not a row of the window, such as 0, 1 or 2.")
     lines = [[int(float(cell)) for cell in row.cells[-reels:]] for row in rows[has_header:]]

@@ -1,6 +1,5 @@
 """A table of what a game should give: outcomes and their weights, or a Stake lookup table."""
 
-import re
 from fractions import Fraction
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -8,17 +7,14 @@ from typing import Any, NamedTuple
 from oddsmith.errors import InputError
 from oddsmith.tables.columns import LargeTable
 from oddsmith.tables.formats import read_grid
-from oddsmith.tables.grid import Grid, Row
+from oddsmith.tables.grid import Doubt, Grid, Row
 from oddsmith.tables.large import large_table
+from oddsmith.tables.layout import is_numeric, split_header, words_of
 from oddsmith.tables.numbers import looks_numeric, read_numbers, total_of
 from oddsmith.tables.weights import read_weights
 
-_ADVICE = {
-    r"Add --rest .*": "Give every outcome a row, a win of 0 too.",
-    r", or add --normalize .*": ".",
-    r"Pick one with --weight": "Call one of them weight",
-    r" --label picks .*": "",
-}
+_AMOUNTS = ("outcome", "prize", "reward", "payout", "pay", "pays", "win", "multiplier", "multiple")
+_MOST_RETURN = 1.1  # of a lookup table whose rounds cost one bet
 
 
 class Theory(NamedTuple):
@@ -26,9 +22,13 @@ class Theory(NamedTuple):
     notes: list[str]
 
 
-def read_theory(path: Path, decimal: str | None = None, encoding: str | None = None) -> Theory:
+def read_theory(
+    path: Path, decimal: str | None = None, encoding: str | None = None, cost: float | None = None
+) -> Theory:
+    """`cost` is what a round costs, in the bets that the table's payouts are counted in."""
     with large_table(path, decimal=decimal, encoding=encoding) as large:
         weights, notes = _lookup(large) if is_lookup(large) else (None, [])
+    is_in_base_bets = weights is not None
     if weights is None:
         grid = read_grid(path, encoding=encoding)
         labelled, notes = _weights(grid, decimal)
@@ -37,22 +37,30 @@ def read_theory(path: Path, decimal: str | None = None, encoding: str | None = N
         )
     if not (total := total_of(weights.values())):
         raise InputError(f"{path}: every weight is 0, but at least one must be positive.")
-    return Theory({outcome: weight / total for outcome, weight in weights.items()}, notes)
+    table: dict[Any, Fraction] = {outcome: weight / total for outcome, weight in weights.items()}
+    if cost is not None:
+        if cost <= 0 or any(isinstance(each, str) for each in table):
+            raise InputError("--cost must be above 0, and needs a table of payouts.")
+        table = {outcome / Fraction(str(cost)): chance for outcome, chance in table.items()}
+    elif is_in_base_bets and (mean := sum(it * table[it] for it in table)) > _MOST_RETURN:
+        raise InputError(
+            f"{path} pays {float(mean):.4g} bets a round. Give the cost of its mode with --cost, "
+            "such as --cost 100 for a bonus buy, or --cost 1."
+        )
+    return Theory(table, notes)
 
 
 def _weights(grid: Grid, decimal: str | None) -> tuple[dict[str, Any], list[str]]:
-    """The reader's advice names options of `oddsmith sample`, which a check does not have."""
-
-    def reworded(text: str) -> str:
-        for pattern, advice in _ADVICE.items():
-            text = re.sub(pattern, advice, text)
-        return text
-
+    """Payouts come before their descriptions. A check has none of the options of `sample`."""
+    header, rows = split_header(grid := grid.uncommented(), None)
+    names = [words_of(each) for each in header.cells] if header else []
+    amounts = [at for at, it in enumerate(names) if it in _AMOUNTS and is_numeric(rows, at)]
+    has_items = not {"item", "label", "name"}.isdisjoint(names)
+    label = header.cells[amounts[0]] if header and len(amounts) == 1 and not has_items else None
     try:
-        weights, notes = read_weights(grid, decimal=decimal)
-    except InputError as error:
-        raise InputError(reworded(str(error))) from None
-    return weights, [*map(reworded, notes)]
+        return read_weights(grid, label=label, decimal=decimal)
+    except Doubt as doubt:
+        raise InputError(doubt.without_options) from None
 
 
 def is_lookup(table: LargeTable) -> bool:

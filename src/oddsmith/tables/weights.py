@@ -2,28 +2,21 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from decimal import Context
 from fractions import Fraction
-from typing import NamedTuple
+from itertools import pairwise
+from typing import Literal, NamedTuple
 
 from oddsmith.errors import InputError
-from oddsmith.tables.grid import Grid, Row, Stored
-from oddsmith.tables.layout import (
-    CHANCE_WORDS,
-    TOTAL_NAMES,
-    is_plainly_weights,
-    label_column,
-    split_header,
-    weight_column,
-    words_of,
-)
+from oddsmith.tables import chances, layout, sections
+from oddsmith.tables.grid import Doubt, Grid, Row
 from oddsmith.tables.numbers import Number, looks_numeric, read_numbers, total_of
+from oddsmith.tables.rolls import roll_weights
 
-_SLACK = Fraction(1, 100)  # by which rounded chances may miss their total
-_NOISE = Fraction(1, 10**9)  # a miss that comes of floats, and is not worth a word
-_PERCENT_WORDS = {"%", "percent", "percentage"}
+Reading = Literal["weights", "rolls", "cumulative", "one-in", "odds"]
+
 _YEARS = range(2001, 2100)
 _TOTAL_WORD = re.compile(r"\b(sub)?totals?\b", re.IGNORECASE)
+_BLANKS = ("", "-", "\u2013", "\u2014")
 
 
 class WeightTable(NamedTuple):
@@ -36,30 +29,45 @@ def read_weights(
     *,
     label: str | None = None,
     weight: str | None = None,
+    table: str | None = None,
+    read_as: Reading | None = None,
     decimal: str | None = None,
     rest: str | None = None,
     normalize: bool = False,
 ) -> WeightTable:
     """The table's weights by label. A label that comes twice has its weights added.
 
-    `label` and `weight` name columns. Chances must total 100 %, unless `rest` labels what is left
-    or `normalize` scales them.
+    The keywords are the options of `oddsmith sample`.
     """
-    header, rows = split_header(grid, weight)
+    grid, table = sections.stacked(grid.uncommented(), table)
+    header, rows = layout.split_header(grid, weight)
     names = header.cells if header else [""] * len(rows[0].cells)
     _check_overflow(grid, names, rows)
-    weights_at = weight_column(grid, names, rows, weight, label)
-    labels_at = label_column(grid, names, rows, label, weights_at)
+    weights_at = layout.weight_column(grid, names, rows, weight, label)
+    labels_at = layout.label_column(grid, names, rows, label, weights_at)
     if header or weight is None:
         _check_split_numbers(grid, names, rows, weights_at)
-    numbers = read_numbers(grid, rows, weights_at, decimal)
+    if labels_at is not None:  # a longer table may stand beside this one
+        rows = [row for row in rows if row.cells[labels_at] or row.cells[weights_at]]
+    rows = sections.grouped(grid, names, rows, (weights_at, labels_at), table)
     labels = [
-        str(n) if labels_at is None else str(row.cells[labels_at]) for n, row in enumerate(rows)
+        str(n) if labels_at is None else grid.text(it, labels_at) for n, it in enumerate(rows)
     ]
-    notes = []
-    if header and weight is None and not is_plainly_weights(names, weights_at):
-        taken = f"row {header.number} as the header, and " if header.number else ""
-        notes.append(f"Took {taken}{names[weights_at]!r} as the weights.")
+    notes, heading = list[str](), names[weights_at]
+    reading = read_as or _reading(grid, heading, rows, weights_at)
+    if reading == "rolls":
+        ways, left = roll_weights(grid, rows, weights_at, heading, rest is not None)
+        weights = _by_label(grid, rows, labels, [*map(Number, ways)], weights_at)
+        if rest is not None:
+            weights[rest] = weights.get(rest, 0) + left
+        return WeightTable(weights, [*_label_notes(rows, labels)])
+
+    if weight is not None and (sparse := [it for it in rows if _is_sparse(it, weights_at)]):
+        notes.append(f"Took the empty cells, from row {sparse[0].number} on, as weights of 0.")
+        rows = [
+            _with_cell(it, weights_at, "0") if _is_sparse(it, weights_at) else it for it in rows
+        ]
+    numbers = _numbers(grid, rows, weights_at, reading, decimal)
     if _ends_with_total(grid, rows, labels, numbers):
         notes.append(f"Left out row {rows[-1].number}, as the total of the others.")
         rows, numbers, labels = rows[:-1], numbers[:-1], labels[:-1]
@@ -73,30 +81,80 @@ def read_weights(
             f"Took row {rows[0].number} as the item {labels[0]!r}. If it is a header, with a year "
             "for a name, call that column weight."
         )
+    weights = _by_label(grid, rows, labels, numbers, weights_at)
+    if not any(weights.values()) and rest is None:
+        raise InputError(f"{grid.name}: every weight is 0, but at least one must be positive.")
+    notes += _label_notes(rows, labels)
+    chances.check_one_scale(grid, rows, weights_at, numbers, heading)
+    if normalize or (read_as == "weights" and rest is None):
+        return WeightTable(weights, notes)
+    if whole := chances.certainty(grid, rows[0], weights_at, numbers, heading, rest is not None):
+        are_rounded = any(
+            each.unit != "/" or "." in it.cells[weights_at]
+            for each, it in zip(numbers, rows, strict=True)
+        )
+        notes += chances.complete(grid, weights, whole, rest, are_rounded)
+    return WeightTable(weights, notes)
 
-    heading = words_of(names[weights_at])
-    if re.search(r"\b(1|one) in\b", heading):
-        numbers = [
-            Number(Fraction(1) / value if value and not is_chance else value, True)
-            for value, is_chance in numbers
+
+def _reading(grid: Grid, heading: str, rows: Sequence[Row], column: int) -> Reading:
+    odds = (row for row in rows if layout.ODDS.fullmatch(row.cells[column]))
+    if (row := next(odds, None)) or re.search(r"\b1 ?:|(:|\bto) ?1\b", heading):
+        raise Doubt(
+            f"{grid.place(row or rows[0])}: odds such as 1:4 could mean 1 in 4 or 1 in 5.",
+            "Say --read-as one-in for the first, or --read-as odds for the second.",
+            "Write them like 1 in 4.",
+        )
+    if layout.is_roll_column(heading, rows, column):
+        return "rolls"
+    if layout.names_running_total(heading):
+        return "cumulative"
+    return "one-in" if layout.ONE_IN.search(heading) else "weights"
+
+
+def _is_sparse(row: Row, column: int) -> bool:
+    """Whether the item has a weight in another column only."""
+    return row.cells[column] in _BLANKS and layout.has_number(row)
+
+
+def _with_cell(row: Row, column: int, cell: str) -> Row:
+    return Row(row.number, [*row.cells[:column], cell, *row.cells[column + 1 :]])
+
+
+def _numbers(
+    grid: Grid, rows: Sequence[Row], column: int, reading: Reading, decimal: str | None
+) -> list[Number]:
+    if reading in ("one-in", "odds"):
+        found = ((row, layout.ODDS.fullmatch(row.cells[column])) for row in rows)
+        rows = [_with_cell(row, column, it[1] or it[2]) if it else row for row, it in found]
+        return [
+            Number(Fraction(1) / (it.value + (reading == "odds")), "/")
+            if it.value > 0 and not it.unit
+            else it
+            for it in read_numbers(grid, rows, column, decimal)
         ]
+    numbers = read_numbers(grid, rows, column, decimal)
+    if reading != "cumulative":
+        return numbers
+    steps = [Number(it.value - was.value, it.unit) for was, it in pairwise([Number(0), *numbers])]
+    for row in (row for row, step in zip(rows, steps, strict=True) if step.value < 0):
+        raise grid.error(row, f"the running total falls to {row.cells[column]}. It may only rise.")
+    return steps
+
+
+def _by_label(
+    grid: Grid, rows: Sequence[Row], labels: Sequence[str], numbers: Sequence[Number], column: int
+) -> dict[str, int | Fraction]:
     weights: dict[str, int | Fraction] = {}
     for row, name, number in zip(rows, labels, numbers, strict=True):
         if not name:
             raise grid.error(row, "the label is missing.")
         if number.value < 0:
             raise grid.error(
-                row, f"the weight of {name!r} is {row.cells[weights_at]}, but cannot be negative."
+                row, f"the weight of {name!r} is {row.cells[column]}, but cannot be negative."
             )
         weights[name] = weights[name] + number.value if name in weights else number.value
-    if not any(weights.values()) and rest is None:
-        raise InputError(f"{grid.name}: every weight is 0, but at least one must be positive.")
-
-    notes += _label_notes(rows, labels)
-    _check_one_scale(grid, rows, weights_at, numbers, heading)
-    if not normalize and (whole := _whole(grid, rows, weights_at, numbers, heading, rest)):
-        notes += _complete(grid, weights, whole, rest)
-    return WeightTable(weights, notes)
+    return weights
 
 
 def _beyond_header(names: Sequence[str]) -> int:
@@ -122,7 +180,12 @@ def _check_split_numbers(
     beyond = _beyond_header(names) if any(names) else 0
     for row in rows if grid.separator == "," and column + 1 < len(names) else ():
         first, second = row.cells[column : column + 2]
-        if second[:1].isdecimal() and looks_numeric(second) and any(row.cells[beyond:]):
+        if (
+            first[-1:].isdecimal()
+            and second[:1].isdecimal()
+            and looks_numeric(second)
+            and any(row.cells[beyond:])
+        ):
             raise grid.error(
                 row,
                 f"{first},{second} could be one number or two cells. Put a number with a comma in "
@@ -133,17 +196,17 @@ def _check_split_numbers(
 def _ends_with_total(
     grid: Grid, rows: Sequence[Row], labels: Sequence[str], numbers: Sequence[Number]
 ) -> bool:
-    is_named = words_of(labels[-1]) in TOTAL_NAMES
+    is_named = layout.words_of(labels[-1]) in layout.TOTAL_NAMES
     if len(rows) < 2 or not (is_named or not labels[-1]):
         return False
     *others, last = (number.value for number in numbers)
     total = total_of(others)
-    if abs(last - total) <= _SLACK * last:
+    if abs(last - total) <= chances.SLACK * last:
         return True
     if is_named:
         raise grid.error(
             rows[-1],
-            f"this looks like a total, but the rows above add up to {_shown(total)}. "
+            f"this looks like a total, but the rows above add up to {chances.shown(total)}. "
             "Mend it, or remove it.",
         )
     return False
@@ -156,7 +219,7 @@ def _label_notes(rows: Sequence[Row], labels: Sequence[str]) -> Iterator[str]:
         if name in first_rows:
             yield (
                 f"Added up the weights of labels that repeat, such as {name!r} in rows "
-                f"{first_rows[name]} and {row.number}. --label picks another column."
+                f"{first_rows[name]} and {row.number}."
             )
             break
         first_rows[name] = row.number
@@ -164,80 +227,3 @@ def _label_notes(rows: Sequence[Row], labels: Sequence[str]) -> Iterator[str]:
         if _TOTAL_WORD.search(name):
             yield f"Took {name!r} in row {row.number} as an item. If it is a total, remove it."
             break
-
-
-def _check_one_scale(
-    grid: Grid, rows: Sequence[Row], column: int, numbers: Sequence[Number], heading: str
-) -> None:
-    """Among chances such as 5%, a bare number must be a fraction of 1."""
-    if not any(number.is_chance for number in numbers):
-        return
-    most = 0 if _PERCENT_WORDS & set(heading.split()) else 1
-    for row, number in zip(rows, numbers, strict=True):
-        if not number.is_chance and number.value > most:
-            raise grid.error(
-                row,
-                f"{row.cells[column]} stands among chances such as 5% or 1/20, so its scale "
-                "is unclear. Write it as they are written.",
-            )
-
-
-def _whole(
-    grid: Grid,
-    rows: Sequence[Row],
-    column: int,
-    numbers: Sequence[Number],
-    heading: str,
-    rest: str | None,
-) -> int | None:
-    """What certainty is written as, 1 or 100, if the weights are chances."""
-    if any(number.is_chance for number in numbers):
-        return 1
-    words = set(heading.split())
-    if rest is None and (words & {"weight", "weights"} or not words & set(CHANCE_WORDS)):
-        return None
-    total = total_of([number.value for number in numbers])
-    if words & _PERCENT_WORDS:
-        # A workbook stores a cell that shows 5% as 0.05.
-        if total > 1 + _SLACK or not all(isinstance(row.cells[column], Stored) for row in rows):
-            return 100
-        if rest is None and total >= 1 - _SLACK:
-            return 1
-        raise InputError(
-            f"{grid.name}: the percentages add up to {_shown(total)}, which could mean "
-            f"{_shown(total)} % or {_shown(100 * total)} %. Call the column chance, and fill it "
-            "with fractions of 1 or cells such as 5%."
-        )
-    if total <= 1 + _SLACK:
-        return 1
-    if abs(total - 100) <= 100 * _SLACK:
-        return 100
-    raise grid.error(
-        rows[0],
-        f"{rows[0].cells[column]} could be a percentage, a weight or 1 in N, as the column adds up "
-        f"to {_shown(total)}, not 1 or 100. Write chances like 5% or 1 in 20"
-        + (", or add --normalize to scale them as weights." if rest is None else "."),
-    )
-
-
-def _complete(
-    grid: Grid, weights: dict[str, int | Fraction], whole: int, rest: str | None
-) -> list[str]:
-    """Check that chances total certainty, giving what they leave to `rest`. Returns notes."""
-    share = Fraction(total_of(weights.values()), whole)
-    if rest is not None and share <= 1 + _NOISE:
-        weights[rest] = weights.get(rest, 0) + whole * max(Fraction(0), 1 - share)
-        return []
-    miss = f"chances add up to {_shown(100 * share)} %, not 100 %"
-    if rest is None and abs(share - 1) <= _SLACK + _NOISE:
-        return [f"The {miss}, so all were scaled."] if abs(share - 1) > _NOISE else []
-    advice = (
-        "Add --rest nothing to make the remainder an outcome, or"
-        if share < 1
-        else "Mend them, or add"
-    )
-    raise InputError(f"{grid.name}: the {miss}. {advice} --normalize to scale them as weights.")
-
-
-def _shown(value: int | Fraction) -> str:
-    return f"{Context(prec=12).divide(value.numerator, value.denominator):g}"

@@ -1,0 +1,88 @@
+"""Weights that are written as chances, which must add up to certainty."""
+
+from collections.abc import Sequence
+from decimal import Context
+from fractions import Fraction
+
+from oddsmith.tables.grid import Doubt, Grid, Row
+from oddsmith.tables.layout import CHANCE_WORDS, READ_AS, names_weights, words_of
+from oddsmith.tables.numbers import Number, total_of
+
+SLACK = Fraction(1, 100)  # by which rounded chances may miss their total
+_NOISE = Fraction(1, 10**9)  # a miss that comes of floats, and is not worth a word
+_PERCENT_WORDS = {"%", "percent", "percentage", "pct"}
+
+
+def check_one_scale(
+    grid: Grid, rows: Sequence[Row], column: int, numbers: Sequence[Number], heading: str
+) -> None:
+    """Among chances such as 5%, a bare number must be a fraction of 1."""
+    has_chances = any(number.is_chance for number in numbers)
+    most = 0 if _PERCENT_WORDS & set(words_of(heading).split()) else 1
+    for row, number in zip(rows, numbers, strict=True):
+        if number.unit and not number.is_chance:
+            raise grid.error(row, f"{row.cells[column]} is an amount, but a weight is needed.")
+        if has_chances and not number.is_chance and number.value > most:
+            raise grid.error(
+                row,
+                f"{row.cells[column]} stands among chances such as 5% or 1/20, so its scale "
+                "is unclear. Write it as they are written.",
+            )
+
+
+def certainty(
+    grid: Grid, first: Row, column: int, numbers: Sequence[Number], heading: str, has_rest: bool
+) -> int | None:
+    """What certainty is written as, 1 or 100, if the weights are chances."""
+    if any(number.is_chance for number in numbers):
+        return 1
+    words, total = set(words_of(heading).split()), total_of([each.value for each in numbers])
+    if grid.hides_formats and total < 1 - SLACK:
+        raise Doubt(
+            f"{grid.place(first)}: {first.cells[column]} may be shown as a percentage or a "
+            "fraction, which this kind of workbook does not tell.",
+            "Save it as .xlsx, or add --normalize if these are plain weights.",
+            "Save it as .xlsx.",
+        )
+    if not has_rest and (names_weights(heading) or words.isdisjoint(CHANCE_WORDS)):
+        return None
+    if words & _PERCENT_WORDS:
+        return 1 if abs(total - 1) <= _NOISE and not has_rest else 100
+    if total <= 1 + SLACK:
+        return 1
+    if abs(total - 100) <= 100 * SLACK:
+        return 100
+    raise Doubt(
+        f"{grid.place(first)}: {first.cells[column]} could be a percentage, a weight or 1 in N, as "
+        f"the column adds up to {shown(total)}, not 1 or 100.",
+        f"Write chances like 5% or 1 in 20, or add --normalize for weights, or {READ_AS}.",
+        "Write chances like 5% or 1 in 20, or call the column weight.",
+    )
+
+
+def complete(
+    grid: Grid, weights: dict[str, int | Fraction], whole: int, rest: str | None, are_rounded: bool
+) -> list[str]:
+    """Check that chances total certainty, giving what they leave to `rest`. Returns notes."""
+    share = Fraction(total_of(weights.values()), whole)
+    if rest is not None and share <= 1 + _NOISE:
+        weights[rest] = weights.get(rest, 0) + whole * max(Fraction(0), 1 - share)
+        return []
+    miss = f"chances add up to {shown(100 * share)} %, not 100 %"
+    if rest is None and abs(share - 1) <= SLACK * are_rounded + _NOISE:
+        return [f"The {miss}, so all were scaled."] if abs(share - 1) > _NOISE else []
+    if share < 1:
+        option = (
+            "Add --rest nothing to make the remainder an outcome, or --normalize to scale them."
+        )
+        raise Doubt(
+            f"{grid.name}: the {miss}.", option, "Give every outcome a row, a win of 0 too."
+        )
+    option = (
+        "Mend them, or add --normalize to scale them, or --read-as cumulative if they are that."
+    )
+    raise Doubt(f"{grid.name}: the {miss}.", option, "Mend them.")
+
+
+def shown(value: int | Fraction) -> str:
+    return f"{Context(prec=12).divide(value.numerator, value.denominator):g}"

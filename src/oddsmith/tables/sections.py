@@ -1,0 +1,105 @@
+"""One table out of several in a sheet: stacked under their own headers, or named in a column."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import TypeVar
+
+from oddsmith.errors import InputError, suggestion
+from oddsmith.tables.grid import Doubt, Grid, Row
+from oddsmith.tables.layout import SOURCE, has_number, is_header, is_numeric, words_of
+
+Part = TypeVar("Part")
+
+ALL = "all"
+_GROUPS = {  # names of a column that tells tables apart, even if no label is in two of them
+    *("table", "pool", "group", "boss", "monster", "enemy", "mob", "npc", "chest"),
+    *("box", "banner", "zone", "area", "biome", "source", "mode", "difficulty"),
+}
+
+
+def stacked(grid: Grid, wanted: str | None) -> tuple[Grid, str | None]:
+    """The table that is wanted, and what is left of that wish."""
+    starts, is_after_data = [0], False
+    for at, row in enumerate(grid.rows):
+        if is_after_data and is_header(row):
+            starts.append(next(it for it in range(at, 0, -1) if not _is_title(grid.rows[it - 1])))
+            is_after_data = False
+        is_after_data = is_after_data or (has_number(row) and not _is_title(row))
+    if len(starts) == 1:
+        return grid, wanted
+    parts = [grid.rows[start:stop] for start, stop in zip(starts, [*starts[1:], None], strict=True)]
+    if not any(map(is_header, parts[0])) and len(parts[0]) == 1:  # a title such as `Loot, 2026`
+        return stacked(grid.with_rows(grid.rows[1:]), wanted)
+    titles = [next(filter(None, it[0].cells)) if _is_title(it[0]) else "" for it in parts]
+    is_titled = all(titles) and len(set(titles)) == len(titles)
+    names = titles if is_titled else [str(number) for number in range(1, len(parts) + 1)]
+    headers = [row for row in grid.rows if is_header(row)]
+    if wanted == ALL and all(row.cells == headers[0].cells for row in headers):
+        data = (row for row in grid.rows if row not in headers and not _is_title(row))
+        return grid.with_rows([headers[0], *data]), ALL
+    where = f"under the headers in rows {', '.join(str(row.number) for row in headers[:20])}"
+    return grid.with_rows(_picked(grid, dict(zip(names, parts, strict=True)), wanted, where)), None
+
+
+def grouped(
+    grid: Grid,
+    names: Sequence[str],
+    rows: list[Row],
+    used: tuple[int, int | None],
+    wanted: str | None,
+) -> list[Row]:
+    """The rows of the table that is wanted. `used` has the columns of weights and of labels."""
+    label = used[1]
+    for column in () if wanted == ALL else (at for at in range(len(names)) if at not in used):
+        groups, name = defaultdict[str, list[Row]](list), ""
+        for row in rows:
+            groups[name := row.cells[column] or name].append(row)  # it may stand in the first only
+        if len(groups) == 1 and wanted is None:
+            continue
+        is_asked = wanted is not None and wanted.casefold() in map(str.casefold, groups)
+        if is_asked or names[column] == SOURCE or _divides(names, rows, groups, column, label):
+            where = f"by the column {names[column] or column + 1!r}"
+            return _picked(grid, groups, wanted, where)
+    if wanted not in (None, ALL):
+        raise InputError(f"{grid.name} has no table {wanted!r}, in a title or in a column.")
+    return rows
+
+
+def _divides(
+    names: Sequence[str],
+    rows: list[Row],
+    groups: dict[str, list[Row]],
+    column: int,
+    label: int | None,
+) -> bool:
+    """By its name, or as labels repeat from group to group. A figure after the label makes none."""
+    if (
+        label is None
+        or len(groups) == len(rows) > 2
+        or (column > label and is_numeric(rows, column))
+    ):
+        return False
+    if not _GROUPS.isdisjoint(words_of(names[column]).split()):
+        return True
+    within = sum(len({row.cells[label] for row in each}) for each in groups.values())
+    return within > len({row.cells[label] for row in rows})
+
+
+def _is_title(row: Row) -> bool:
+    return sum(map(bool, row.cells)) == 1 < len(row.cells)
+
+
+def _picked(grid: Grid, parts: dict[str, Part], wanted: str | None, where: str) -> Part:
+    if wanted is None:
+        shown = ", ".join(map(repr, [*parts][:20])) + ", ..." * (len(parts) > 20)
+        raise Doubt(
+            f"{grid.name} seems to hold {len(parts)} tables, {where}: {shown}.",
+            f"Pick one with --table, or say --table {ALL} if they are one.",
+            "Keep one table in the file.",
+        )
+    for name, part in parts.items():
+        if name.casefold() == wanted.casefold():
+            return part
+    if wanted.isdecimal() and 1 <= int(wanted) <= len(parts) and not any(map(str.isdecimal, parts)):
+        return [*parts.values()][int(wanted) - 1]
+    raise InputError(f"{grid.name} has no table {wanted!r}. {suggestion(wanted, [*parts][:20])}")
