@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
 
-.PHONY: demo test lint verify bench
+.PHONY: demo test lint verify x86_64 bench
 
 demo: $(VENV)/.installed
 	$(BIN)/oddsmith run examples/craps.py --trials 1e8
@@ -25,6 +25,9 @@ verify: $(VENV)/.installed-test
 	$(BIN)/python -m verification.checks
 	$(BIN)/python -m verification.sprt
 	$(BIN)/python -m verification.tuning
+
+x86_64: $(VENV)/.installed-test
+	BIN=$(BIN) verification/x86_64.sh tests/compiler tests/random
 
 bench: $(VENV)/.installed-bench
 	$(BIN)/python -m benchmarks.simulation

@@ -1,6 +1,6 @@
 """The errors that users see, and the checks on arguments that every layer shares."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sized
 from difflib import get_close_matches
 from numbers import Integral, Real
 from typing import Any
@@ -58,6 +58,13 @@ def whole_number(name: str, value: object, least: int, most: int | None = None) 
     if most is not None and number > most:
         raise InputError(f"{name} is {number:,}, but must be at most {most:,}.")
     return number
+
+
+def yes_or_no(name: str, value: object) -> bool:
+    """Any text, even "False", would otherwise count as true."""
+    if isinstance(value, Sized) or value not in (True, False):
+        raise InputError(f"{name} is {value!r:.60}, but must be True or False.")
+    return bool(value)
 
 
 def missing_extra(use: str, extra: str) -> InputError:

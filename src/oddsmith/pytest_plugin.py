@@ -4,9 +4,11 @@ One budget covers the whole run, by the union bound. Each test has `budget / cap
 does not depend on which tests are collected, so a verdict is the same under -k and xdist.
 """
 
+from __future__ import annotations  # of names that an old pytest lacks
+
 import hashlib
 import secrets
-import shlex
+from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -14,6 +16,7 @@ from typing import TYPE_CHECKING, Any
 import pytest
 
 import oddsmith
+from oddsmith.shell import command_text
 
 if TYPE_CHECKING:
     import numpy as np
@@ -21,12 +24,18 @@ if TYPE_CHECKING:
     from oddsmith.check import Verdict
 
 _PROPERTY = "odds_alpha"  # reports carry what each check spent, and reach the xdist controller
+_ABOUT_SEED = "The root seed of the `odds` fixture: a whole number, or `random`."
+_SETTINGS = {  # each with its default
+    "odds_seed": (_ABOUT_SEED, "0"),
+    "odds_budget": ("The chance that correct code fails any check.", "1e-3"),
+    "odds_capacity": ("The number of tests that share the budget.", "1000"),
+}
 
 
 class Odds:
     """The checks of `oddsmith.check`, which here raise unless they pass."""
 
-    def __init__(self, item: Any, budget: "_Budget") -> None:
+    def __init__(self, item: Any, budget: _Budget) -> None:
         self._item, self._budget, self._checks = item, budget, 0
         marker = item.get_closest_marker("odds")
         self._declared = marker.kwargs.get("checks") if marker else None
@@ -43,32 +52,32 @@ class Odds:
         self.seed = int.from_bytes(digest[:6], "little")
 
     @cached_property
-    def rng(self) -> "np.random.Generator":
+    def rng(self) -> np.random.Generator:
         import numpy as np
 
         return np.random.default_rng(self.seed)
 
-    def mean(self, run_or_samples: Any, expected: Any, **options: Any) -> "Verdict":
+    def mean(self, run_or_samples: Any, expected: Any, **options: Any) -> Verdict:
         __tracebackhide__ = True
         return self._passed(oddsmith.check.mean(run_or_samples, expected, **self._spend(options)))
 
-    def rate(self, hits: int, trials: int, expected: float, **options: Any) -> "Verdict":
+    def rate(self, hits: int, trials: int, expected: float, **options: Any) -> Verdict:
         __tracebackhide__ = True
         return self._passed(oddsmith.check.rate(hits, trials, expected, **self._spend(options)))
 
-    def distribution(self, observed: Any, expected: Any, **options: Any) -> "Verdict":
+    def distribution(self, observed: Any, expected: Any, **options: Any) -> Verdict:
         __tracebackhide__ = True
         return self._passed(oddsmith.check.distribution(observed, expected, **self._spend(options)))
 
-    def close(self, a: Any, b: Any, **options: Any) -> "Verdict":
+    def close(self, a: Any, b: Any, **options: Any) -> Verdict:
         __tracebackhide__ = True
         return self._passed(oddsmith.check.close(a, b, **options))
 
-    def identical(self, a: Any, b: Any, **options: Any) -> "Verdict":
+    def identical(self, a: Any, b: Any, **options: Any) -> Verdict:
         __tracebackhide__ = True
         return self._passed(oddsmith.check.identical(a, b, **options))
 
-    def replays(self, model: Any, path: Any, **options: Any) -> "Verdict":
+    def replays(self, model: Any, path: Any, **options: Any) -> Verdict:
         __tracebackhide__ = True
         return self._passed(oddsmith.check.replays(model, path, **options))
 
@@ -89,26 +98,26 @@ class Odds:
         self._item.user_properties.append((_PROPERTY, float(options["alpha"])))
         return options
 
-    def _passed(self, verdict: "Verdict") -> "Verdict":
+    def _passed(self, verdict: Verdict) -> Verdict:
         __tracebackhide__ = True
         if not verdict:
             test = self._item.config.cwd_relative_nodeid(self._id)
-            command = shlex.join(["pytest", test, f"--odds-seed={self._budget.seed}"])
+            command = command_text(["pytest", test, f"--odds-seed={self._budget.seed}"])
             raise AssertionError(str(replace(verdict, repeat=f"Repeat it with: {command}")))
         return verdict
 
 
 class _Budget:
-    def __init__(self, config: pytest.Config) -> None:
-        seed = config.getoption("odds_seed") or config.getini("odds_seed")
-        seed = getattr(config, "workerinput", {}).get("odds_seed", seed)
+    def __init__(self, config: pytest.Config, setting: Callable[[str], str]) -> None:
         try:
+            seed = config.getoption("odds_seed") or setting("odds_seed")
+            seed = getattr(config, "workerinput", {}).get("odds_seed", seed)
             self.seed = secrets.randbits(32) if seed == "random" else int(seed)
-            self.total = float(config.getini("odds_budget"))
-            self.each = self.total / float(config.getini("odds_capacity"))
+            self.total = float(setting("odds_budget"))
+            self.each = self.total / float(setting("odds_capacity"))
             if not 0 < self.each <= self.total <= 0.5:
                 raise ValueError
-        except (ValueError, ZeroDivisionError):
+        except (TypeError, ValueError, ZeroDivisionError):
             raise pytest.UsageError(
                 "odds_seed must be a whole number or `random`, odds_budget a chance above 0 and up "
                 "to 0.5, and odds_capacity a number of tests."
@@ -151,24 +160,38 @@ class _Budget:
         return self._sum > self.total * (1 + 1e-9)
 
 
-_BUDGET = pytest.StashKey[_Budget]()
+class _Settings:
+    def __init__(self, parser: pytest.Parser) -> None:
+        self._parser = parser
+        parser.getgroup("oddsmith").addoption("--odds-seed", metavar="SEED", help=_ABOUT_SEED)
+        for name, (about, default) in _SETTINGS.items():
+            parser.addini(name, about, default=default)
+
+    def start(self, config: pytest.Config) -> None:
+        def setting(name: str) -> str:
+            try:
+                return str(config.getini(name))
+            except (TypeError, pytest.UsageError):  # a number in TOML, where text was declared
+                self._parser.addini(name, _SETTINGS[name][0], type="float")
+                return str(config.getini(name))
+
+        config.pluginmanager.register(_Budget(config, setting), "odds-budget")
 
 
-def pytest_addoption(parser: pytest.Parser) -> None:
-    about = "The root seed of the `odds` fixture: a whole number, or `random`."
-    parser.getgroup("oddsmith").addoption("--odds-seed", metavar="SEED", help=about)
-    parser.addini("odds_seed", about, default="0")
-    parser.addini("odds_budget", "The chance that correct code fails any check.", default="1e-3")
-    parser.addini("odds_capacity", "The number of tests that share the budget.", default="1000")
+def pytest_addoption(parser: pytest.Parser, pluginmanager: pytest.PytestPluginManager) -> None:
+    pluginmanager.register(_Settings(parser), "odds-settings")
 
 
 def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line("markers", "odds(checks): share a test's alpha evenly among its checks")
-    config.stash[_BUDGET] = _Budget(config)
-    config.pluginmanager.register(config.stash[_BUDGET], "odds-budget")
+    _plugin(config, "odds-settings").start(config)
+
+
+def _plugin(config: pytest.Config, name: str) -> Any:
+    return config.pluginmanager.get_plugin(name)
 
 
 @pytest.fixture
 def odds(request: pytest.FixtureRequest) -> Odds:
     """Statistical checks that raise, with a `seed` and a NumPy `rng` of this test's own."""
-    return Odds(request.node, request.config.stash[_BUDGET])
+    return Odds(request.node, _plugin(request.config, "odds-budget"))

@@ -4,8 +4,8 @@ import hashlib
 import json
 import os
 import platform
+import secrets
 import shutil
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
@@ -43,14 +43,18 @@ def write_whole(path: Location, data: bytes) -> None:
         if target.exists() and not target.is_file():  # such as /dev/stdout
             target.write_bytes(data)
             return
-        with tempfile.TemporaryDirectory(dir=target.parent, prefix=_prefix(target)) as folder:
-            with (partial := Path(folder, "partial")).open("wb") as file:
+        # Not in a temporary folder, whose owner-only rights a file keeps on Windows.
+        partial = target.with_name(_prefix(target) + secrets.token_hex(4))
+        try:
+            with partial.open("xb") as file:
+                with suppress(OSError):
+                    shutil.copymode(target, partial)
                 file.write(data)
                 file.flush()
                 os.fsync(file.fileno())
-            with suppress(OSError):
-                shutil.copymode(target, partial)
             partial.replace(target)
+        finally:
+            partial.unlink(missing_ok=True)
     except OSError as error:
         raise InputError(f"Cannot write {path}: {error.strerror}.") from None
 
@@ -59,9 +63,13 @@ def sweep(path: Location) -> None:
     """Remove what a process left behind if it was killed while writing this file."""
     target = Path(os.path.realpath(path))
     with suppress(OSError):
-        for folder in target.parent.glob(f"{_prefix(target)}*"):
-            (folder / "partial").unlink(missing_ok=True)
-            folder.rmdir()
+        for partial in target.parent.glob(f"{_prefix(target)}{'?' * 8}"):
+            partial.unlink()
+
+
+def lock_path(path: Location) -> Path:
+    target = Path(os.path.realpath(path))
+    return target.with_name(f"{_prefix(target)}lock")
 
 
 def _prefix(target: Path) -> str:

@@ -83,10 +83,19 @@ def test_a_run_that_does_not_use_it_loads_next_to_nothing(pytester):
 
         def test_quiet():
             ours = {name for name in sys.modules if name.startswith("oddsmith")}
-            assert ours == {"oddsmith", "oddsmith.errors", "oddsmith.pytest_plugin"}
+            assert ours == {"oddsmith", "oddsmith.errors", "oddsmith.pytest_plugin", "oddsmith.shell"}
             assert not {"numpy", "numba", "scipy"} & sys.modules.keys()
         """
     )
     result = pytester.runpytest_subprocess("-p", "no:hypothesispytest")
     result.assert_outcomes(passed=1)
     assert "odds:" not in result.stdout.str()
+
+
+@pytest.mark.parametrize("seed", ["5", '"5"'])
+def test_settings_may_be_numbers_in_toml(pytester, seed):
+    pytester.makepyfile(TESTS)
+    pytester.makepyprojecttoml(
+        f"[tool.pytest]\nodds_seed = {seed}\nodds_budget = 0.01\nodds_capacity = 10"
+    )
+    seen(pytester)[1].stdout.fnmatch_lines(["odds: 8 * --odds-seed=5 spent 0.0027 of * 0.01"])

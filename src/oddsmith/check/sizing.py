@@ -10,7 +10,7 @@ from scipy.special import ndtri
 from oddsmith.check.data import table_of
 from oddsmith.check.judging import ALPHA, Terms, chosen, number, z_of
 from oddsmith.check.means import METHODS
-from oddsmith.errors import InputError
+from oddsmith.errors import InputError, yes_or_no
 from oddsmith.simulation.estimates import Estimate, Output
 from oddsmith.solver.results import Distribution
 from oddsmith.stats.intervals import gaffke
@@ -51,7 +51,7 @@ def trials_needed(
     widths = {"chernoff": 2, "betting": 48}
     method = chosen(method, (*METHODS, "binomial"))
     width = math.sqrt(2 * math.log(widths[method] / alpha)) if method in widths else z_of(alpha)
-    power = z_of(alpha) if to_pass else float(ndtri(1 - beta))
+    power = z_of(alpha) if yes_or_no("to_pass", to_pass) else float(ndtri(1 - beta))
     trials = max(1, math.ceil(((width + power) * spread / (detect - delta)) ** 2))
     if rate is None and method != "normal" and (shape := _shape(standard_deviation)):
         return _allowing_for_skew(*shape, trials, (detect - delta) / (width + power), alpha)

@@ -1,6 +1,5 @@
 """`oddsmith check`."""
 
-import shlex
 from pathlib import Path
 from typing import Annotated
 
@@ -11,6 +10,7 @@ from oddsmith.cli.clusters import cluster_at
 from oddsmith.cli.console import complain, finish, progress_bar, running_users_code, show
 from oddsmith.cli.keeping import Keeper, Report, Save, check_replaceable
 from oddsmith.cli.models import load_model
+from oddsmith.shell import command_text
 
 
 def check(
@@ -47,7 +47,7 @@ def check(
         suite = suite if seed is None else suite._replace(seed=seed)
         for path in record_missing(suite) if record else ():
             complain(f"Recorded {path}.")
-        command = shlex.join(["oddsmith", "check", str(file), "--seed", str(suite.seed)])
+        command = command_text(["oddsmith", "check", str(file), "--seed", str(suite.seed)])
         playing = {"workers": workers, "executor": executor, "progress": progress}
         batch = run_suite(suite, f"Repeat it with: {command}", self_test, playing)
     if as_json:

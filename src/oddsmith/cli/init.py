@@ -1,7 +1,6 @@
 """`oddsmith init`."""
 
 import json
-import shlex
 from pathlib import Path
 from typing import Annotated
 
@@ -11,6 +10,7 @@ from oddsmith.cli import arguments
 from oddsmith.cli.console import show
 from oddsmith.errors import InputError
 from oddsmith.report.escaping import printable
+from oddsmith.shell import command_text
 
 _MODEL = '''"""A first model. Change the rules, and ask for the odds again."""
 
@@ -44,7 +44,7 @@ def init(
     if as_json:
         show(json.dumps({"file": str(file)}))
         return
-    name = printable(shlex.quote(str(file)))
+    name = printable(command_text([str(file)]))
     show(
         f"Wrote {name}. Try:\n\n"
         f"  oddsmith exact {name}\n"

@@ -2,7 +2,6 @@
 
 import os
 import re
-import shlex
 import tempfile
 import zipfile
 from collections.abc import Iterable, Sequence
@@ -14,6 +13,7 @@ import typer
 
 from oddsmith.errors import InputError
 from oddsmith.presentable import Presentable
+from oddsmith.shell import command_text
 
 Save = Annotated[
     Path | None, typer.Option("--save", metavar="FILE.json", help="Also keep the result as JSON.")
@@ -66,7 +66,7 @@ class Keeper:
         has_seed = any(re.match(r"--?(seed|srand)\b", word) for word in self.words)
         seeding = [] if has_seed or seed is None else [flag, str(seed)]
         words = _without_places(self.words)
-        saved = Saved(result, shlex.join(["oddsmith", *words, *seeding]), **more)
+        saved = Saved(result, command_text(["oddsmith", *words, *seeding]), **more)
         if path := self._paths.get("--save"):
             save(saved, path)
         if path := self._paths.get("--report"):

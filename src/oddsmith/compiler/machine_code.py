@@ -1,25 +1,36 @@
 """An LLVM module as a function that Python can call."""
 
+import ctypes
 import os
+import re
 import subprocess
 import sys
 import time
+from functools import cache
 from typing import Any
 
 from llvmlite import binding
 from numba.core.compiler_lock import global_compiler_lock
 
 from oddsmith.compiler import llvm_backend
+from oddsmith.compiler.core.errors import TooCostly
 from oddsmith.compiler.core.knowledge import over_budget
 
 # Nothing can interrupt LLVM, so a module that may take half a second gets a process of its own.
 _MOST_IN_PROCESS = 2500  # instructions
+# What LLVM calls where the processor has no instruction for an intrinsic.
+_FOR_INTRINSICS = ("ceil", "floor", "fma", "memcpy", "memmove", "memset", "rint", "trunc")
 
 
 def load(text: str, size: int, name: str, deadline: float) -> tuple[Any, int]:
     """The engine that holds a module's code, and the address of one of its functions."""
     code = _in_another_process(text, deadline) if size > _MOST_IN_PROCESS else None
     with global_compiler_lock:
+        for called in {
+            *re.findall(r"^declare [^@]*@(\w+)\(", text, re.MULTILINE),
+            *_FOR_INTRINSICS,
+        }:
+            _bind(called)
         code = code or llvm_backend.object_code(text)
         engine = binding.create_mcjit_compiler(
             binding.parse_assembly(""), llvm_backend.target_machine()
@@ -27,6 +38,15 @@ def load(text: str, size: int, name: str, deadline: float) -> tuple[Any, int]:
         engine.add_object_file(binding.ObjectFileRef.from_data(code))
         engine.finalize_object()
         return engine, engine.get_function_address(name)
+
+
+@cache
+def _bind(name: str) -> None:
+    """To the C library that Python uses. Left to LLVM, a missing function would be a crash."""
+    library = ctypes.CDLL("ucrtbase" if sys.platform == "win32" else None)
+    if not hasattr(library, name):
+        raise TooCostly(f"calls `{name}`, which this system's C library lacks")
+    binding.add_symbol(name, ctypes.cast(library[name], ctypes.c_void_p).value)
 
 
 def _in_another_process(text: str, deadline: float) -> bytes | None:

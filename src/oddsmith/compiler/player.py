@@ -1,11 +1,10 @@
 """Plays a run's trials with its compiled program."""
 
-import threading
 from collections.abc import Iterator
 
 import numpy as np
 
-from oddsmith.compiler.core.emitter import ARENA_WORDS
+from oddsmith.compiler.core.arena import Arena
 from oddsmith.compiler.core.errors import Exit
 from oddsmith.compiler.draws import Choices, InSequence, Under
 from oddsmith.compiler.library.output import FLAGS, HAS_PRINTED, STOP
@@ -38,20 +37,17 @@ class Player:
         limits = [bounds.get(row, (-largest, largest)) for row in range(self.width)]
         self._limits = np.clip(np.array(limits, float), -largest, largest)
         self._flags = np.zeros(len(FLAGS), np.int64)
-        self._own = threading.local()
+        self._arena = Arena()
 
     def play(
         self, first: int, outcomes: Floats, keys: np.ndarray | None = None, max_draws: int = 0
     ) -> Iterator[tuple[int, Exit]]:
         """Fill in the outcomes from trial `first`, yielding each trial that left without one."""
-        if not hasattr(self._own, "arena"):
-            self._own.arena = np.empty(ARENA_WORDS, np.int64)
         status = np.zeros(1, np.int64)
         shared = (
             (self._keys if keys is None else keys).ctypes.data,
             self._limits.ctypes.data,
             self._params,
-            self._own.arena.ctypes.data,
         )
         flags = status.ctypes.data, self._flags.ctypes.data
         start, stride = outcomes.ctypes.data, outcomes.strides[0] // 8
@@ -59,6 +55,7 @@ class Player:
         while done < count:
             done += self.program.play(
                 *shared,
+                self._arena.address,
                 start + 8 * done,
                 *flags,
                 stride,
@@ -66,8 +63,10 @@ class Player:
                 count - done,
                 max_draws or self._max_draws,
             )
-            if done < count:
-                yield first + done, self.program.exit(int(status[0]))
+            if done < count and not self._arena.grows_after(
+                exit := self.program.exit(int(status[0]))
+            ):
+                yield first + done, exit
                 done += 1
 
     @property

@@ -110,6 +110,7 @@ def loop(knowledge: Knowledge, choices: Choices, trial: Function) -> list[str]:
     code.emit(f"{CONTEXT.text} = alloca i64, {knowledge.later(lambda: knowledge.context_words)}")
     for name in (*POINTERS, "stride"):
         code.put(name, given[name])
+    code.put("arena size", code.load_word(I64, code.offset(given["arena"], -1), "params"))
     code.put("texts", code.load_word(POINTER, code.offset(given["params"], TEXTS), "params"))
     depth = code.load_word(I64, code.offset(given["params"], DEPTH), "params")
     choices.prepare(code, given["first"])

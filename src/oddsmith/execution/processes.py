@@ -1,10 +1,15 @@
 """Interpreted trials, on processes."""
 
+import os
 import pickle
 import signal
 import sys
+import threading
 import time
 from concurrent.futures import Future
+from contextlib import suppress
+from multiprocessing import Pipe
+from typing import Any
 
 import loky
 import numpy as np
@@ -21,7 +26,9 @@ _worker: Lineup | None = None  # in a worker, once the model has arrived whole
 class Processes:
     def __init__(self, lineup: Lineup, sample: Stretch, workers: int) -> None:
         parcel, self._workers = pack(lineup), workers
-        self._pool = loky.ProcessPoolExecutor(workers, initializer=_load, initargs=(parcel, sample))
+        self._lifeline = Pipe(duplex=False)  # whose second end only this process holds
+        given = parcel, sample, self._lifeline[0]
+        self._pool = loky.ProcessPoolExecutor(workers, initializer=_load, initargs=given)
 
     def is_ready(self) -> bool:
         """Whether the model arrived, and plays the trials of the sample as it does here."""
@@ -35,10 +42,19 @@ class Processes:
 
     def close(self) -> None:
         self._pool.shutdown(kill_workers=True)
+        for end in self._lifeline:
+            end.close()
 
 
-def _load(parcel: bytes, sample: Stretch) -> None:
+def _end_with_parent(lifeline: Any) -> None:
+    with suppress(EOFError, OSError):
+        lifeline.recv_bytes()
+    os._exit(1)
+
+
+def _load(parcel: bytes, sample: Stretch, lifeline: Any) -> None:
     global _worker
+    threading.Thread(target=_end_with_parent, args=(lifeline,), daemon=True).start()
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent to handle
     try:
         interpreters, modules = pickle.loads(parcel)

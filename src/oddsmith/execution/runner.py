@@ -12,7 +12,7 @@ from oddsmith.compiler.core.errors import Cause, Exit, TooCostly
 from oddsmith.compiler.obstacles import explanation
 from oddsmith.compiler.player import Player
 from oddsmith.cores import worker_count
-from oddsmith.errors import InterpretedWarning, ModelError, PrintWarning
+from oddsmith.errors import InterpretedWarning, ModelError, PrintWarning, yes_or_no
 from oddsmith.execution.blocks import Piece, Stretch, block_size
 from oddsmith.execution.lineup import Lineup, Players
 from oddsmith.execution.processes import Processes
@@ -21,6 +21,7 @@ from oddsmith.execution.threads import Threads
 from oddsmith.model.interpreter import Interpreter
 from oddsmith.model.places import Place
 from oddsmith.model.purity import USE_RNG
+from oddsmith.model.set_order import SET_METHODS
 from oddsmith.model.state.watch import START_AFRESH
 from oddsmith.stats.summary import Reducer
 
@@ -48,7 +49,7 @@ class Runner:
         self.notes = [note for each in self.lineup.purities for note in each.notes]
         self.players: Players | None = None
         self.opening_seconds = 0.0
-        self._workers, self._compile = worker_count(workers), compile
+        self._workers, self._compile = worker_count(workers), yes_or_no("compile", compile)
         self._remote = None
         if executor is not None:
             from oddsmith.execution.remote import Remote  # with asyncio, which is slow to load
@@ -69,16 +70,17 @@ class Runner:
     def open(self, first: int, stop: int) -> Iterator[Stretch]:
         """Play a few trials from `first`, at least one, and get ready for the rest."""
         rows, started = list[list[float]](), time.perf_counter()
-        for trial in range(first, min(stop, first + _OPENING_TRIALS)):
-            row = self.lineup.within(trial, QUICK_DRAWS)
-            if row is None and rows:
-                break
-            rows.append(row or self._long_trial(trial))
-            self.reducer = self.reducer or self._find_reducer(self.lineup.interpreters)
-            yield Stretch(trial, np.array([rows[-1]]).T)
-            self.opening_seconds = time.perf_counter() - started
-            if self.opening_seconds > _OPENING_SECONDS:
-                break
+        with SET_METHODS.applied():  # which each trial would otherwise put in place anew
+            for trial in range(first, min(stop, first + _OPENING_TRIALS)):
+                row = self.lineup.within(trial, QUICK_DRAWS)
+                if row is None and rows:
+                    break
+                rows.append(row or self._long_trial(trial))
+                self.reducer = self.reducer or self._find_reducer(self.lineup.interpreters)
+                yield Stretch(trial, np.array([rows[-1]]).T)
+                self.opening_seconds = time.perf_counter() - started
+                if self.opening_seconds > _OPENING_SECONDS:
+                    break
         self._sample = Stretch(first, np.array(rows).T)
         self._scheduler.block = block_size(len(rows[0]))
         self.lineup.check()

@@ -46,7 +46,7 @@ class FileWatch:
     def edited(self) -> str | None:
         """A file that the model keeps reading, and that is no longer as it first was."""
         for path, digest in self.digests().items():
-            if path in self._read_again and self._read_again[path] != (stamp := _stamp(path)):
+            if path in self._read_again and self._read_again[path] != (stamp := stamp_of(path)):
                 if digest_of(path) != digest:
                     return path
                 self._read_again[path] = stamp
@@ -74,7 +74,7 @@ class FileWatch:
         return False
 
 
-def _stamp(path: str) -> tuple[int, int] | None:
+def stamp_of(path: str) -> tuple[int, int] | None:
     with suppress(OSError):
         status = os.stat(path)
         return status.st_size, status.st_mtime_ns

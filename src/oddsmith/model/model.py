@@ -4,7 +4,6 @@ import ast
 import functools
 import inspect
 import os
-import shlex
 import sys
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -14,6 +13,7 @@ from typing import Any, TypeVar
 from oddsmith.errors import InputError, suggestion
 from oddsmith.model.bytecode import outer_value
 from oddsmith.model.places import GAMES, Place, in_library, short_path
+from oddsmith.shell import command_text
 
 Derived = TypeVar("Derived")
 
@@ -156,7 +156,7 @@ class Model:
             for name, value in keywords.items():
                 flag = [] if name == "antithetic" else ["any" if value is True else str(value)]
                 words += [f"--{name}", *flag]
-            return shlex.join(["oddsmith", "replay", *words])
+            return command_text(["oddsmith", "replay", *words])
         given = ", ".join(f"{name}={value!r}" for name, value in keywords.items())
         return f"od.replay({self.python_arguments()}, {given})"
 

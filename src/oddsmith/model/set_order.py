@@ -57,12 +57,9 @@ def parts_of(item: Any) -> tuple[Any, ...]:
         return tuple(getattr(item, it.name) for it in dataclasses.fields(item) if it.compare)
     if callable(item) and hasattr(item, "__qualname__"):
         return (item.__qualname__,)
-    held = {**getattr(item, "__dict__", {}), **slot_values(item)}
-    return tuple(
-        held[name]
-        for name in sorted(held)
-        if not hasattr(type(item), name) or name not in getattr(item, "__dict__", ())
-    )
+    own = vars(item) if type(item).__dictoffset__ else {}  # a `__getattr__` is not asked
+    held = {**own, **slot_values(item)}
+    return tuple(held[it] for it in sorted(held) if it not in own or not hasattr(type(item), it))
 
 
 def _key(item: Any) -> Key:
@@ -143,7 +140,7 @@ def _given_in_order(original: Any, position: int) -> Callable[..., Any]:
 
 _ITERATORS: Any = set.__iter__, frozenset.__iter__
 _POP, _SECOND = set.pop, operator.itemgetter(1)
-_ALWAYS = BuiltinPatches(
+SET_METHODS = BuiltinPatches(
     {(set, "__iter__"): _iterate, (frozenset, "__iter__"): _iterate, (set, "pop"): _pop}
 )
 _BY_NAME = {
@@ -163,7 +160,7 @@ def one_order(package: str, names: Container[str] = (*_BY_NAME, "sorted")) -> It
     """For the user's code in this thread, which uses no other `names` of functions."""
     with ExitStack() as stack:
         stack.callback(_playing.reset, _playing.set(package))
-        for patches in (_ALWAYS, *(it for name, it in _BY_NAME.items() if name in names)):
+        for patches in (SET_METHODS, *(it for name, it in _BY_NAME.items() if name in names)):
             stack.enter_context(patches.applied())
         stack.enter_context(REBINDING.applied(_SORTED if "sorted" in names else ()))
         yield

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from oddsmith.cores import worker_count
-from oddsmith.errors import whole_number
+from oddsmith.errors import whole_number, yes_or_no
 from oddsmith.random.streams import Seed, Stream, choose_seed
 from oddsmith.sampling import bulk
 from oddsmith.sampling.counting import multinomial
@@ -90,7 +90,7 @@ class Discrete:
         sizes = () if size is None else size if isinstance(size, tuple | list) else (size,)
         shape = [whole_number("size", each, 0) for each in sizes]
         count, seed = whole_number("size", math.prod(shape), 0, MOST_SAMPLED), choose_seed(seed)
-        if replace:
+        if yes_or_no("replace", replace):
             indices = bulk.draw_indices(self.method, self.table, seed, count, worker_count(workers))
         else:
             indices = successive_draws(self._weights.values, seed, count)

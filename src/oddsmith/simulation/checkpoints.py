@@ -1,12 +1,14 @@
 """A run's trials so far, kept in a file from which it goes on to the same bits."""
 
 import base64
+import errno
 import hashlib
 import json
 import os
 import time
 import warnings
 import zlib
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -17,8 +19,9 @@ from oddsmith.errors import InputError, ModelError
 from oddsmith.execution.blocks import Tally
 from oddsmith.execution.lineup import Lineup
 from oddsmith.execution.runner import QUICK_DRAWS
-from oddsmith.model.files import Digests
+from oddsmith.model.files import Digests, stamp_of
 from oddsmith.model.identity import comparable, lines_named
+from oddsmith.model.packages import package_digests
 from oddsmith.random.streams import Seed, choose_seed
 from oddsmith.stats.moments import Floats
 from oddsmith.stats.stored import summary_from, summary_record
@@ -56,16 +59,51 @@ class Checkpoint:
         if not isinstance(path, str | os.PathLike):
             raise InputError(f"checkpoint is {path!r}, but must be the name of a file.")
         self._name, self._path = path, os.path.abspath(path)
+        self._stamp, self._is_writing, self._held = stamp_of(self._path), False, ExitStack()
         self.stored = self._now = _read(path) if os.path.lexists(path) else Stored()
         self._due, self._is_failing = time.monotonic() + SECONDS_APART, False
 
     def begin(self, lineup: Lineup) -> None:
+        """Become the file's one writer, until `close`."""
+        with ExitStack() as stack:
+            self._lock(stack)
+            self._take_over(lineup)
+            self._held = stack.pop_all()
+
+    def close(self) -> None:
+        self._held.close()
+
+    def _lock(self, stack: ExitStack) -> None:
+        """The system frees such a lock when its process ends, however that happens."""
+        import filelock  # which other runs need not load
+
+        try:
+            if not (path := storage.lock_path(self._path)).parent.is_dir():  # or it would be made
+                raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT))
+            stack.enter_context(filelock.FileLock(path, blocking=False))
+        except filelock.Timeout:
+            raise self._in_use() from None
+        except OSError as error:
+            raise InputError(f"Cannot write {self._name}: {error.strerror}.") from None
+        stack.callback(_remove, path)
+        self._check_unchanged()
+
+    def _check_unchanged(self) -> None:
+        """A run may have come and gone before the lock, or write from a machine that ignores it."""
+        if not self._is_writing and stamp_of(self._path) not in (self._stamp, None):
+            raise self._in_use()
+
+    def _in_use(self) -> InputError:
+        return InputError(f"Another run is using {self._name}. Let it end, or name another file.")
+
+    def _take_over(self, lineup: Lineup) -> None:
         """Refuse to go on with another run's trials, and write the file if it holds none."""
         interpreters, self._watch = lineup.interpreters, lineup.files
         self._files = Files(os.path.dirname(os.path.abspath(interpreters[0].model.place.file)), {})
         run = {
             "drawing": _drawing(lineup),
             "models": [each.identity() for each in lineup.lasting],
+            "packages": package_digests(lineup.lasting),
         }
         self._now = self.stored._replace(seed=interpreters[0].seed, run=run)
         storage.sweep(self._path)
@@ -109,6 +147,7 @@ class Checkpoint:
         """A failure does not end the run, whose result may still be had. Gives its first
         warning.
         """
+        self._check_unchanged()
         if path := self._watch.edited():
             raise self._refusal(f"the file {path} has changed")
         noted = self._watch.digests().items()
@@ -148,14 +187,20 @@ class Checkpoint:
         )
 
     def _write(self) -> None:
-        state = _record(self._now)
+        state, self._is_writing = _record(self._now), True  # Ctrl-C may come before the new stamp
         storage.write(self._path, "checkpoint", VERSION, {"state": state, "sha256": _sum(state)})
+        self._stamp, self._is_writing = stamp_of(self._path), False
 
 
 def checkpoint_and_seed(path: storage.Location | None, seed: Seed) -> tuple[Checkpoint | None, int]:
     """A run without a seed of its own goes on with the stored one."""
     checkpoint = None if path is None else Checkpoint(path)
     return checkpoint, choose_seed(checkpoint.stored.seed if checkpoint and seed is None else seed)
+
+
+def _remove(lock: Path) -> None:
+    with suppress(OSError):  # Windows cannot while it is open, and there the library does
+        lock.unlink()
 
 
 def _drawing(lineup: Lineup) -> str:
@@ -179,6 +224,8 @@ def _described(one: Stored, other: Stored) -> dict[str, Any]:
         "the seed": one.seed,
         "the way of drawing": one.run["drawing"],
     }
+    for name in sorted(one.run.get("packages", {}).keys() & other.run.get("packages", {})):
+        described[f"the package {name}"] = one.run["packages"][name]
     for side, (model, its) in enumerate(zip(models, others, strict=False)):
         described[f"in {'ab'[side]}," if len(models) > 1 else ""] = comparable(model, its)
     return described

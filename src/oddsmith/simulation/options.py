@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from numbers import Real
 from typing import Any, NamedTuple
 
-from oddsmith.errors import InputError, whole_number
+from oddsmith.errors import InputError, whole_number, yes_or_no
 from oddsmith.model.interpreter import Interpreter
 from oddsmith.model.model import Model
 from oddsmith.model.scheme import Scheme
@@ -61,12 +61,10 @@ def interpreter_for(
 ) -> Interpreter:
     model, limit = Model.of(function, params), whole_number("max_draws", max_draws, 1, MOST_TRIALS)
     file = model.place.file
-    if not isinstance(antithetic, bool):
-        raise InputError(f"antithetic is {antithetic!r}, but must be True or False.")
     asked: dict[str, Callable[[], Scheme]] = {}
     if draw_controls:
         asked["controls='draws'"] = lambda: DrawControls.of(model)
-    if antithetic:
+    if yes_or_no("antithetic", antithetic):
         asked["antithetic"] = Antithetic
     if stratify is not None and stratify is not False:
         asked["stratify"] = lambda: Stratified(stratify, file)

@@ -3,6 +3,7 @@
 import math
 import time
 from collections.abc import Callable, Sequence
+from contextlib import closing, nullcontext
 from typing import Any, Generic, NamedTuple, TypeVar, cast
 
 from oddsmith.errors import BrokenCluster, InputError
@@ -68,7 +69,7 @@ class Simulation(Generic[Result]):
         return self
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
-        with self._runner:
+        with self._runner, closing(self._checkpoint) if self._checkpoint else nullcontext():
             while isinstance(error, SystemError):  # what Numba makes of a Ctrl-C in its own code
                 error = error.__cause__
             if isinstance(error, KeyboardInterrupt | BrokenCluster):

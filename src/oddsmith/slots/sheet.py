@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from oddsmith.errors import InputError, whole_number
+from oddsmith.errors import InputError, whole_number, yes_or_no
 from oddsmith.presentable import Presentable
 from oddsmith.random.streams import choose_seed
 from oddsmith.simulation.trials import play
@@ -247,6 +247,7 @@ class ParSheet(Presentable):
         return *warnings_of(self.slot.rules, spins), *self.slot.notes
 
     def _spins(self, free: bool) -> Spins:
+        free = yes_or_no("free", free)
         if not (spins := self._free if free else self._paid):
             raise InputError(f"{self.slot.name} has no free spins.")
         return spins

@@ -1,7 +1,6 @@
 """A model as the solver sees it: something that plays a path, and gives exact outcomes."""
 
 import reprlib
-import shlex
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from decimal import Decimal
@@ -24,6 +23,7 @@ from oddsmith.model.places import Place, last_place
 from oddsmith.model.purity import USE_RNG, Purity
 from oddsmith.model.state.watch import START_AFRESH, Changed
 from oddsmith.model.strictness import surroundings_of
+from oddsmith.shell import command_text
 from oddsmith.solver.rationals import Rationals, as_fraction
 from oddsmith.solver.script import Continuous, Menu, Menus, Script, Undecided
 
@@ -169,7 +169,7 @@ class Game:
 
     def unsolvable(self, why: str) -> Unsolvable:
         words = self.model.shell_words()
-        command = shlex.join(["oddsmith", "run", *words]) if words else None
+        command = command_text(["oddsmith", "run", *words]) if words else None
         call = f"od.simulate({self.model.python_arguments()})"
         return Unsolvable(
             f"{self.model.name} {why}\nSimulate it instead: "

@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import Any
 
 from oddsmith.cores import worker_count
-from oddsmith.errors import whole_number
+from oddsmith.errors import whole_number, yes_or_no
 from oddsmith.model.model import Model
 from oddsmith.model.recipe import Recipe
 from oddsmith.model.strictness import strictly
@@ -43,6 +43,7 @@ def exact(
     """
     most_states = whole_number("max_states", max_states, 1)
     most_paths = whole_number("max_paths", max_paths, 1)
+    compile = yes_or_no("compile", compile)
     cores, started = worker_count(workers), time.perf_counter()
     game = Game(Model.of(model, params))
     try:

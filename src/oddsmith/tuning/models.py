@@ -8,7 +8,7 @@ from numbers import Real
 from typing import Any, Literal
 
 from oddsmith.comparison.results import Difference
-from oddsmith.errors import InputError, whole_number
+from oddsmith.errors import InputError, whole_number, yes_or_no
 from oddsmith.model.model import Model
 from oddsmith.model.recipe import Recipe
 from oddsmith.presentable import Presentable
@@ -82,7 +82,9 @@ def tune(
     Each parameter is (start, low, high), and takes whole numbers if all three are ints. `params`
     stay as they are. The gains and batch sizes come from pilots, within `max_trials` in all.
     """
-    if (target is not None) + maximize + minimize != 1:
+    if (target is not None) + yes_or_no("maximize", maximize) + yes_or_no(
+        "minimize", minimize
+    ) != 1:
         raise InputError("Give one of target, maximize=True and minimize=True.")
     if target is not None and not (isinstance(target, Real) and math.isfinite(target)):
         raise InputError(f"target is {target!r}, but must be a finite number.")

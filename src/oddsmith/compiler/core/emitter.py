@@ -9,6 +9,7 @@ from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from oddsmith.compiler.core.arena import FULL
 from oddsmith.compiler.core.errors import Cause, DeadEnd, Fault, TooCostly, Unreachable, Unsupported
 from oddsmith.compiler.core.facts import Cell
 from oddsmith.compiler.core.kinds import NOTHING, Kind, Record, Union, Value
@@ -26,7 +27,6 @@ from oddsmith.compiler.core.llvm import (
 )
 from oddsmith.model.places import Place
 
-ARENA_WORDS = 2**25  # for all that one trial makes; only what is used becomes real memory
 CONTEXT = Word(POINTER, "%context")
 ERROR_MASK, REASON_SHIFT, PLACE_SHIFT = 0x3F, 8, 32  # the fields of a status
 SPARE_BIT = 0x80  # of a status, which means nothing
@@ -226,8 +226,7 @@ class Emitter(Builder):
         self.allocations += 1
         used = self.get("arena used")
         after = self.op("add", used, words)
-        reason = "makes over 256 MiB of lists and objects in one trial; play fewer rounds in each"
-        self.guard(self.compare("ule", after, ARENA_WORDS), reason)
+        self.guard(self.compare("ule", after, self.get("arena size")), FULL)
         self.put("arena used", after)
         return self.offset(self.get("arena", POINTER), used)
 

@@ -108,7 +108,7 @@ def _rounding(name: str, instruction: str) -> Rule:
     return splitting()(emit)
 
 
-_to_nearest = _rounding("__round__", "roundeven")
+_to_nearest = _rounding("__round__", "rint")
 
 
 @splitting(2)
@@ -140,7 +140,7 @@ def _round_whole(number: int, digits: int, is_pythons: bool) -> int:
 
 @Rule
 def _nearest(code: Emitter, value: Value) -> Value:
-    return Value.of(FLOAT, code.native("llvm.roundeven.f64", F64, value.word))
+    return Value.of(FLOAT, code.native("llvm.rint.f64", F64, value.word))
 
 
 def _round_float(x: float, digits: int, is_pythons: bool) -> Any:

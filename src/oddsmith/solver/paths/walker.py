@@ -1,14 +1,13 @@
 """A model compiled to follow paths, with the menus that it has met."""
 
 import math
-import threading
 from itertools import accumulate, chain
 from typing import NamedTuple
 
 import numpy as np
 from gmpy2 import mpq
 
-from oddsmith.compiler.core.emitter import ARENA_WORDS
+from oddsmith.compiler.core.arena import Arena
 from oddsmith.compiler.library.output import FLAGS, STOP
 from oddsmith.compiler.program import compile_model
 from oddsmith.compiler.values.numbers import EXACT
@@ -47,19 +46,17 @@ class Walker:
         self._program = compile_model(model, game.purity.inventory, game.outputs, True, Following())
         self._memory, self._params = self._program.parameters(model)
         self._limits = np.array([(1.0 - EXACT, EXACT - 1.0)] * self._width)  # a double holds these
-        self._stop, self._own = np.zeros(len(FLAGS), np.int64), threading.local()
+        self._stop, self._arena = np.zeros(len(FLAGS), np.int64), Arena()
         self._menus: dict[int, tuple[Menu, int, list[int]]] = {}
         self._weights = self._packed()
 
     def walk(self, branch: Branch) -> Walk:
-        if not hasattr(self._own, "arena"):
-            self._own.arena = np.empty(ARENA_WORDS, np.int64)
         script = np.zeros(VALUES + odometer.DEEPEST, np.int64)
         script[LENGTH], script[VALUES:][: len(branch.path)] = len(branch.path), branch.path
         outcome, exit = np.empty(self._width, np.int64), np.zeros(1, np.int64)
-        blocks = script, self._limits, self._own.arena, outcome, exit, self._stop
-        addresses = [each.ctypes.data for each in blocks]
-        arguments = (*addresses[:2], self._params, *addresses[2:], 1, 0, 1, odometer.LARGEST)
+        given = script.ctypes.data, self._limits.ctypes.data, self._params, self._arena.address
+        results = (each.ctypes.data for each in (outcome, exit, self._stop))
+        arguments = (*given, *results, 1, 0, 1, odometer.LARGEST)
         rows, paths, levels, is_stuck = odometer.turn(
             (self._program.address, arguments),
             (script, outcome, self._stop),
@@ -80,6 +77,8 @@ class Walker:
             for part in filter(None, (range(middle, end), range(option + 1, middle))):
                 left.append(here._replace(options=part) if part[1:] else here.then(menu, part[0]))
             here = here.then(menu, option)
+        if is_stuck and exit[0] and self._arena.grows_after(self._program.exit(int(exit[0]))):
+            return Walk(chances, paths, [*left, here], None, None)
         is_unknown = is_stuck and script[KEY] < 0
         unknown = int(script[KEY]) if is_unknown else None
         return Walk(chances, paths, left, here if is_stuck else None, unknown)
