@@ -308,3 +308,21 @@ def test_a_slot_gives_its_own_return(audit, tmp_path, spins, theory):
     )
     verdicts = json.loads(audit(CSV, "--model", game, "--json").out)["verdicts"]
     assert (verdicts[0]["expected"], len(verdicts)) == (pytest.approx(theory), 2 - bool(spins))
+
+
+@pytest.mark.parametrize(
+    ("log", "message"),
+    [
+        (LOG.assign(win=np.tile(MULTIPLES, 4), profit=NET.win).iloc[::-1], "--wins multiple"),
+        (LOG.assign(status="lost"), "row 602: the bet was lost but has a win"),
+        (
+            LOG.assign(status=["Void" if n == 3000 else "ok" for n in range(4000)]),
+            "row 3002: this bet",
+        ),
+        (LOG.assign(currency=["usd"] * 3999 + ["jpy"]), "row 4001: this is another currency"),
+    ],
+)
+def test_another_column_may_show_that_the_wins_are_not_what_they_seem(audit, log, message):
+    assert message in audit(log.to_csv(index=False), "--rtp", 0.96).err
+    agreeing = LOG.assign(profit=NET.win, status=np.where(LOG.win, "won", "lost"), currency="usd")
+    assert audit(agreeing.to_csv(index=False), "--rtp", 0.96).status == 0

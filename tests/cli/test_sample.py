@@ -96,7 +96,8 @@ def test_bad_options(sample, options, message):
     [
         ("item,weight\nrare,1\nrare,2", "such as 'rare' in rows 2 and 3"),
         ("a,1\nb,2\nTotal weight,3", "Left out row 3"),
-        ("Total,3\na,1\nb,2", "Took 'Total' in row 1 as an item"),
+        ("Boss total,3\na,1\nb,2", "Took 'Boss total' in row 1 as an item"),
+        ("a,1\n#b,2", "A comment starts with"),
         ("a,99%\nb,0.1%", "add up to 99.1 %, not 100 %, so all were scaled"),
         ("item,count\na,100\nb,1", ""),
         ("item,p\na,0.3333333333333333\nb,0.6666666666666666", ""),

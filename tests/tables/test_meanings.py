@@ -62,6 +62,8 @@ def test_odds_are_read_as_the_user_says(read, cells):
     [
         ("1,a\n2,b\n3,c", "column 1. Name the column with --weight"),
         ("item,price\na,100\nb,1", "'price'. Name the column with --weight"),
+        ("d6,Item,Weight\n1-5,a,10\n6,b,1", "'d6', 'Weight'"),
+        ("item,weight\na,1\nb,2\nTotal,3\nMean,1.5", "row 4: this looks like a total"),
         ("item,Level\na,1-3\nb,4-9", "'Level'"),
         ("item,Rarity\na,2\nb,128", "'Rarity'"),
         ("item,count,rarity\na,100,5\nb,1,50", "'count', 'rarity'"),
@@ -116,3 +118,18 @@ def test_a_sparse_column(read):
     text = "Item,Chest,Boss\nCoins,70,\nDagger,30,80\nCrown,-,20"
     assert read(text, weight="Boss") == {"Coins": 0, "Dagger": 80, "Crown": 20}
     assert read(text, weight="Chest") == {"Coins": 70, "Dagger": 30, "Crown": 0}
+    rolls = "Item,Beach,Ruins\nCoins,01-70,\u2014\nCrown,71-00,01-00"
+    assert read(rolls, weight="Ruins") == {"Coins": 0, "Crown": 100}
+
+
+def test_roll_tables_side_by_side(read):
+    text = "d6,Weather,d3,Event\n1-4,Sun,1,Wolf\n5-6,Rain,2-3,None"
+    assert read(text, weight="1") == {"Sun": 4, "Rain": 2}
+    assert read(text, weight="3") == {"Wolf": 1, "None": 2}
+
+
+def test_titles_under_one_header(read):
+    text = "Item,Weight\nOgre\nShard,1\nClub,9\nTroll\nShard,2\nHide,5\nTusk,1"
+    assert (read(text, table="Ogre"), read(text, table="Troll")) == (OGRE, TROLL)
+    with pytest.raises(od.InputError, match=r"row 2: a number is missing.*--table"):
+        read(text)

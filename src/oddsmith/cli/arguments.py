@@ -78,6 +78,6 @@ DecimalMark = Annotated[
 Encoding = Annotated[
     str | None,
     typer.Option(
-        metavar="NAME", help="Of a text file that is not Unicode or Western, such as cp932."
+        metavar="NAME", help="Of a text file that is not Unicode, such as cp1252 or cp932."
     ),
 ]

@@ -115,6 +115,10 @@ class LargeTable:
         ).fetchone()
         return self.grid.error(Row(row, []), problem)
 
+    def figures(self, rows: Sequence[Row], column: int) -> list[float]:
+        read = read_column(self.grid, rows, column, self._decimal)
+        return [_float(each.value) for each in read.numbers]
+
     def _numbers(self, column: int) -> np.ndarray:
         is_filled = [row.cells[column].lower() not in NO_VALUE for row in self.rows]
         read = read_column(self.grid, [*compress(self.rows, is_filled)], column, self._decimal)

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from oddsmith.errors import InputError
 
 MOST_CELLS = 30_000_000
+BLANKS = ("", "-", "\u2013", "\u2014")  # as people write that a cell has nothing
 
 
 def check_size(name: str, cells: int) -> None:

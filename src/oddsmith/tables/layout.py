@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from itertools import takewhile
+from itertools import islice, pairwise, takewhile
 
 from oddsmith.errors import InputError, suggestion
-from oddsmith.tables.grid import Doubt, Faulty, Grid, Row
+from oddsmith.tables.grid import BLANKS, Doubt, Faulty, Grid, Row
 from oddsmith.tables.numbers import looks_numeric
 from oddsmith.tables.rolls import looks_like_roll, names_dice
 
@@ -25,7 +25,7 @@ ONE_IN = re.compile(r"\b(1|one) ?(in\b|/)", re.IGNORECASE)
 _NUMBERING = ("", "#", "no", "id", "index", "index level 0")
 _NO_VALUE = ("", "na", "n a", "nan", "inf", "infinity", "none", "null", "tbd")
 TOTAL_NAMES = (
-    *("total", "totals", "sum", "grand total", "total weight"),
+    *("total", "totals", "sum", "grand total", "total weight", "sum of weights"),
     # What spreadsheets in other languages call the row.
     *(
         "summe",
@@ -41,6 +41,7 @@ TOTAL_NAMES = (
 )
 SOURCE = "JSON list"  # the name of the column that says where each record was
 READ_AS = "--read-as rolls, cumulative, one-in or odds"
+_MOST_LISTED = 30  # columns in a message
 _MOST_TITLES = 100  # rows above the header
 
 
@@ -150,7 +151,8 @@ def listed(names: Sequence[str], columns: Iterable[int]) -> str:
             else f"column {at + 1}" + f" ({names[at]})" * bool(names[at])
         )
 
-    return ", ".join(map(shown, columns))
+    some = [*islice(columns, _MOST_LISTED + 1)]
+    return ", ".join(map(shown, some[:_MOST_LISTED])) + ", ..." * (len(some) > _MOST_LISTED)
 
 
 def numbered_column(grid: Grid, names: Sequence[str], wanted: str) -> int:
@@ -166,7 +168,7 @@ def numbered_column(grid: Grid, names: Sequence[str], wanted: str) -> int:
 
 
 def is_numeric(rows: Sequence[Row], column: int) -> bool:
-    some = [cell for row in rows[:100] if (cell := row.cells[column])]
+    some = [cell for row in rows[:100] if (cell := row.cells[column]) not in BLANKS]
     return bool(some) and 2 * sum(map(_is_figure, some)) >= len(some)
 
 
@@ -205,6 +207,8 @@ def weight_column(
         or [at for at in numeric if not any(names) and _has_ranges(rows, at)]
         or [at for at in numeric if has_chances(at)]
     )
+    if all(names_weights(names[at]) for at in found):  # beside rolls, perhaps what an item weighs
+        found = sorted({*found, *(at for at in numeric if names_dice(names[at]))})
     if not found and not any(names):  # the plain form: a label and a weight, or weights alone
         is_plain = len(names) <= 2 and (columns[-1] in numeric or not numeric)
         found = columns[-1:] * is_plain
@@ -228,6 +232,16 @@ def weight_column(
     return found[0]
 
 
+def _own_columns(names: Sequence[str], weights_at: int) -> range:
+    """Of tables side by side, each has its weights as far from its left edge as the first has."""
+    is_alike = names_dice if names_dice(names[weights_at]) else may_name_weights
+    alike = [at for at, name in enumerate(names) if is_alike(name)]
+    if weights_at not in alike or any(b - a == 1 for a, b in pairwise(alike)):
+        return range(len(names))
+    ends = (at - alike[0] for at in alike if at > weights_at)
+    return range(weights_at - alike[0], next(ends, len(names)))
+
+
 def label_column(
     grid: Grid, names: Sequence[str], rows: Sequence[Row], wanted: str | None, weights_at: int
 ) -> int | None:
@@ -237,15 +251,13 @@ def label_column(
 
     def rank(at: int) -> tuple[float, ...]:
         cells, name = {row.cells[at] for row in rows[:1000]}, words_of(names[at])
-        between = names[min(at, weights_at) : max(at, weights_at) + 1]
         gaps = abs(grid.columns[at] - grid.columns[weights_at]) - abs(at - weights_at)
-        is_apart = bool(gaps) or (bool(name) and between.count(names[weights_at]) > 1)
-        is_repeated = bool(name) and names.count(names[at]) > 1
         return (
-            *(not is_apart, not is_numeric(rows, at), name in _LABEL_WORDS),
+            *(at in own, not gaps, not is_numeric(rows, at), name in _LABEL_WORDS),
             *(_has_word(name, _LABEL_WORDS), name not in _NUMBERING or not any(names)),
-            -abs(at - weights_at + 0.1) if is_repeated else len(cells) * ("" not in cells),
+            len(cells) * ("" not in cells),
         )
 
+    own = _own_columns(names, weights_at)
     columns = (at for at in range(len(names)) if at != weights_at and names[at] != SOURCE)
     return max(columns, key=rank, default=None)

@@ -6,8 +6,9 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from oddsmith.errors import InputError
-from oddsmith.tables.columns import LargeTable
+from oddsmith.tables.columns import LargeTable, quoted
 from oddsmith.tables.layout import TOTAL_NAMES, is_numeric, listed, words_of
+from oddsmith.tables.numbers import looks_numeric
 from oddsmith.tables.theories import is_lookup
 
 _AMOUNTS = ("{}", "{} amount", "total {}", "{} cents", "{} credits")
@@ -28,6 +29,11 @@ HEADINGS = (*WINS, *NETS, *STAKES, *ROUNDS, *LABELS)
 
 _PAID = {"win", "winnings", "payout", "paid", "prize"}  # words of a column that may have the wins
 _NOT_PAID = {"multiplier", "multiple", "mult", "x", "profit", "net", "pnl"}
+_REMARKS = dict.fromkeys(("status", "state", "result", "outcome"), "status") | {
+    "currency": "currency"
+}
+_LOST = ("lost", "loss", "lose", "l")
+_UNSETTLED = ("void", "voided", "cancelled", "canceled", "pending", "open", "refunded")
 _WAYS = "--wins net if it leaves out the stake, or --wins multiple if it counts in stakes"
 _CHUNK = 2**18
 _MOST_LABELS = 10**6
@@ -70,7 +76,8 @@ class Log:
         is_staked = "stake" in numbers or columns.bet is not None or columns.wins is not None
         self.is_money = is_staked or not may_be_rolls or words_of(self._heading) in WINS
         self._describe(numbers | texts, columns)
-        table.select(numbers, texts | {"first_cell": 0})
+        self._remarks = self._find_remarks(numbers) if "stake" in numbers else {}
+        table.select(numbers, texts | self._remarks | {"first_cell": 0})
         self.wins = self._kind_of_wins(numbers, columns)
         absent = {"stake": "NULL::DOUBLE", "id": "NULL::VARCHAR"}
         filled = "".join(
@@ -121,13 +128,53 @@ class Log:
             )
         if stake is None and columns.bet is None:
             for at, heading in enumerate(table.names):
-                if at != win and set(words_of(heading).split()) & {*STAKES, "cost", "amount"}:
+                if (
+                    at != win
+                    and set(words_of(heading).split()) & {*STAKES, "cost", "amount"}
+                    and is_numeric(table.rows, at)
+                ):
                     raise InputError(
                         f"{name}: give --stake {heading!r} if that has the stakes, and otherwise "
                         "--bet."
                     )
         numbers = {"win": win} | ({} if stake is None else {"stake": stake})
         return numbers, {} if round_id is None else {"id": round_id}
+
+    def _find_remarks(self, numbers: dict[str, int]) -> dict[str, int]:
+        """The columns of text that can change what a row's figures mean."""
+        table = self._table
+        texts = (at for at in range(len(table.names)) if not is_numeric(table.rows, at))
+        found = ((_REMARKS.get(words_of(table.names[at])), at) for at in texts)
+        return {role: at for role, at in found if role and at not in numbers.values()}
+
+    def _remark_rules(self) -> dict[str, str]:
+        rules = {}
+        if (at := self._remarks.get("currency")) is not None:
+            first = quoted(self._table.rows[0].cells[at].lower())
+            rules[f"lower(currency) <> {first}"] = "this is another currency. Check each by itself."
+        if "status" in self._remarks:
+            paid = {"paid": "win >= stake AND win > 0", "net": "win > 0", "multiple": "win >= 1"}
+            rules[f"lower(status) IN {_LOST} AND {paid[self.wins]}"] = (
+                "the bet was lost but has a win, so that column may hold what it could have won. "
+                "Give each round what it paid."
+            )
+            is_unpaid = "win IS NULL" if self.wins == "net" else "coalesce(win, 0) = 0"
+            rules[f"lower(status) IN {_UNSETTLED} AND {is_unpaid}"] = (
+                "this bet was not settled, but would count as lost. Remove such rows."
+            )
+        return rules
+
+    def _contradicts_net(self, numbers: dict[str, int]) -> bool:
+        """Whether, in the first rounds that won, a column of net wins is not win less stake."""
+        table = self._table
+        nets = [at for at, name in enumerate(table.names) if words_of(name) in NETS]
+        if not nets or "stake" not in numbers:
+            return False
+        used = numbers["win"], numbers["stake"], nets[0]
+        rows = [row for row in table.rows[:100] if all(looks_numeric(row.cells[at]) for at in used)]
+        figures = zip(*(table.figures(rows, at) for at in used), strict=True)
+        fits = [abs(win - stake - net) <= stake / 10 for win, stake, net in figures if win]
+        return 2 * sum(fits) < len(fits)
 
     def _describe(self, found: dict[str, int], columns: Columns) -> None:
         roles = {
@@ -155,7 +202,11 @@ class Log:
         if wins or ("stake" not in numbers and columns.bet is None):
             return wins or "paid"
         staked = words_of(table.names[numbers.get("stake", numbers["win"])]).split()
-        if words & _NOT_PAID or ("cents" in words) != ("cents" in staked):
+        if (
+            words & _NOT_PAID
+            or ("cents" in words) != ("cents" in staked)
+            or self._contradicts_net(numbers)
+        ):
             raise InputError(
                 f"{name}: say --wins paid if {self._heading!r} is what was paid, in the unit of "
                 f"the stakes. Say {_WAYS}."
@@ -199,6 +250,7 @@ class Log:
             "NOT abs(win) < 1e100": "the win is not a number.",
             "NOT (stake >= 0 AND stake < 1e100)": "the stake must be a number of at least 0.",
         }
+        rules |= self._remark_rules()
         if self.wins == "net" or not (self.is_money or has_ids):
             del rules["win IS NULL"]
         if has_ids:

@@ -106,10 +106,11 @@ def _match(cell: str) -> tuple[re.Match[str] | None, str]:
     if runs_together or len(cell) > _LONGEST:
         return None, ""
     plain = " ".join(unicodedata.normalize("NFKC", cell).lower().translate(_LOOKALIKES).split())
+    if plain.startswith("(") and plain.endswith(")"):  # as accountants write a loss
+        plain = f"-{plain[1:-1]}"
     if bare := _NUMBER.fullmatch(plain):
         return bare, ""
-    is_owed = plain.startswith("(") and plain.endswith(")")  # as accountants write a loss
-    if not (amount := _AMOUNT.fullmatch(f"-{plain[1:-1]}" if is_owed else plain)):
+    if not (amount := _AMOUNT.fullmatch(plain)):
         return None, ""
     sign, before, after_it, before_it, after = amount.groups("")
     number = _NUMBER.fullmatch(sign + after_it + before_it)

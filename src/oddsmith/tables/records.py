@@ -113,6 +113,7 @@ def _table(name: str, data: Any) -> tuple[list[Any], list[Any]]:
             return ["label", "weight"], list(enumerate(data))
         if not all(isinstance(each, _Object) for each in data):
             return [], [each if type(each) is list else [each] for each in data]
+        data = [[*_flat(each)] for each in data]
         header = list(dict.fromkeys(key for each in data for key, _ in each))
         check_size(name, len(header) * len(data))
         return header, [list(map(dict(each).get, header)) for each in data]

@@ -7,7 +7,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from oddsmith.errors import InputError
-from oddsmith.tables.grid import Grid, Row
+from oddsmith.tables.grid import BLANKS, Grid, Row
 from oddsmith.tables.layout import words_of
 from oddsmith.tables.numbers import looks_numeric, read_numbers
 
@@ -28,7 +28,6 @@ _NAMES = {
     "symbol code",
 }
 _NOTES = {"note", "notes", "comment", "comments", "remark", "remarks", "description", "memo"}
-_NO_PRIZE = {"", "-", "\u2013", "\u2014"}
 
 
 class Pay(NamedTuple):
@@ -78,7 +77,7 @@ def read_pays(grid: Grid, decimal: str | None) -> list[Pay]:
             raise grid.error(row, f"{names[0]!r} has two rows." if names else "it has no symbol.")
         seen.add(names[0])
     # As one column, so that the whole table shows which mark is decimal.
-    cells = [(row, at) for row in rows[1:] for at in counts if row.cells[at] not in _NO_PRIZE]
+    cells = [(row, at) for row in rows[1:] for at in counts if row.cells[at] not in BLANKS]
     numbers = read_numbers(
         grid, [Row(row.number, [row.cells[at]]) for row, at in cells], 0, decimal
     )
@@ -104,7 +103,7 @@ def read_strips(
         try:
             return symbol(text)
         except InputError as error:
-            raise grid.error(row, str(error)) from None
+            raise grid.error(row, f"{error} It is on reel {reels.index(column) + 1}.") from None
 
     strips = [[named(row, at) for row in _filled(grid, rows, at)] for at in reels]
     return strips, [_numbers(grid, rows, at, decimal) for at in heavy] or None

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import takewhile
 from typing import TypeVar
 
 from oddsmith.errors import InputError, suggestion
@@ -26,7 +27,7 @@ def stacked(grid: Grid, wanted: str | None) -> tuple[Grid, str | None]:
             is_after_data = False
         is_after_data = is_after_data or (has_number(row) and not _is_title(row))
     if len(starts) == 1:
-        return grid, wanted
+        return _under_one_header(grid, wanted)
     parts = [grid.rows[start:stop] for start, stop in zip(starts, [*starts[1:], None], strict=True)]
     if not any(map(is_header, parts[0])) and len(parts[0]) == 1:  # a title such as `Loot, 2026`
         return stacked(grid.with_rows(grid.rows[1:]), wanted)
@@ -41,6 +42,15 @@ def stacked(grid: Grid, wanted: str | None) -> tuple[Grid, str | None]:
     return grid.with_rows(_picked(grid, dict(zip(names, parts, strict=True)), wanted, where)), None
 
 
+def _under_one_header(grid: Grid, wanted: str | None) -> tuple[Grid, str | None]:
+    """A label alone in a row is a title only if the user says so: its weight may be missing."""
+    for at, row in enumerate(grid.rows) if wanted else ():
+        if _is_title(row) and str(wanted).casefold() in map(str.casefold, row.cells):
+            below = [*takewhile(lambda each: not _is_title(each), grid.rows[at + 1 :])]
+            return grid.with_rows([*filter(is_header, grid.rows[:at]), *below]), None
+    return grid, wanted
+
+
 def grouped(
     grid: Grid,
     names: Sequence[str],
@@ -49,17 +59,21 @@ def grouped(
     wanted: str | None,
 ) -> list[Row]:
     """The rows of the table that is wanted. `used` has the columns of weights and of labels."""
-    label = used[1]
-    for column in () if wanted == ALL else (at for at in range(len(names)) if at not in used):
+    others = () if wanted == ALL else (at for at in range(len(names)) if at not in used)
+    found: dict[int, dict[str, list[Row]]] = {}
+    for column in others:
         groups, name = defaultdict[str, list[Row]](list), ""
         for row in rows:
             groups[name := row.cells[column] or name].append(row)  # it may stand in the first only
-        if len(groups) == 1 and wanted is None:
-            continue
-        is_asked = wanted is not None and wanted.casefold() in map(str.casefold, groups)
-        if is_asked or names[column] == SOURCE or _divides(names, rows, groups, column, label):
-            where = f"by the column {names[column] or column + 1!r}"
-            return _picked(grid, groups, wanted, where)
+        if wanted is not None and wanted.casefold() in map(str.casefold, groups):
+            found = {column: groups}
+            break
+        if len(groups) > 1 and (
+            names[column] == SOURCE or _divides(names, rows, groups, column, used[1])
+        ):
+            found[column] = groups
+    for column, parts in found.items():
+        return _picked(grid, parts, wanted, f"by the column {names[column] or column + 1!r}")
     if wanted not in (None, ALL):
         raise InputError(f"{grid.name} has no table {wanted!r}, in a title or in a column.")
     return rows

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 
 from oddsmith.errors import InputError
 from oddsmith.tables import chances, layout, sections
-from oddsmith.tables.grid import Doubt, Grid, Row
+from oddsmith.tables.grid import BLANKS, Doubt, Grid, Row
 from oddsmith.tables.numbers import Number, looks_numeric, read_numbers, total_of
 from oddsmith.tables.rolls import roll_weights
 
@@ -16,7 +16,6 @@ Reading = Literal["weights", "rolls", "cumulative", "one-in", "odds"]
 
 _YEARS = range(2001, 2100)
 _TOTAL_WORD = re.compile(r"\b(sub)?totals?\b", re.IGNORECASE)
-_BLANKS = ("", "-", "\u2013", "\u2014")
 
 
 class WeightTable(NamedTuple):
@@ -56,8 +55,11 @@ def read_weights(
     notes, heading = list[str](), names[weights_at]
     reading = read_as or _reading(grid, heading, rows, weights_at)
     if reading == "rolls":
-        ways, left = roll_weights(grid, rows, weights_at, heading, rest is not None)
-        weights = _by_label(grid, rows, labels, [*map(Number, ways)], weights_at)
+        rolled = [row for row in rows if not _is_sparse(row, weights_at)] or rows
+        ways, left = roll_weights(grid, rolled, weights_at, heading, rest is not None)
+        by_row = {row.number: count for row, count in zip(rolled, ways, strict=True)}
+        numbers = [Number(by_row.get(row.number, 0)) for row in rows]
+        weights = _by_label(grid, rows, labels, numbers, weights_at)
         if rest is not None:
             weights[rest] = weights.get(rest, 0) + left
         return WeightTable(weights, [*_label_notes(rows, labels)])
@@ -67,7 +69,14 @@ def read_weights(
         rows = [
             _with_cell(it, weights_at, "0") if _is_sparse(it, weights_at) else it for it in rows
         ]
+    for row in (each for each in rows if not each.cells[weights_at]):
+        raise Doubt(
+            f"{grid.place(row)}: a number is missing.",
+            "Write its weight, or if the row is the title of a table, pick one with --table.",
+            "Write its weight.",
+        )
     numbers = _numbers(grid, rows, weights_at, reading, decimal)
+    _check_inner_totals(grid, rows, labels)
     if _ends_with_total(grid, rows, labels, numbers):
         notes.append(f"Left out row {rows[-1].number}, as the total of the others.")
         rows, numbers, labels = rows[:-1], numbers[:-1], labels[:-1]
@@ -113,8 +122,8 @@ def _reading(grid: Grid, heading: str, rows: Sequence[Row], column: int) -> Read
 
 
 def _is_sparse(row: Row, column: int) -> bool:
-    """Whether the item has a weight in another column only."""
-    return row.cells[column] in _BLANKS and layout.has_number(row)
+    """Whether the item has a dash, or a weight in another column only."""
+    return (cell := row.cells[column]) in BLANKS and bool(cell or layout.has_number(row))
 
 
 def _with_cell(row: Row, column: int, cell: str) -> Row:
@@ -193,6 +202,12 @@ def _check_split_numbers(
             )
 
 
+def _check_inner_totals(grid: Grid, rows: Sequence[Row], labels: Sequence[str]) -> None:
+    for row, label in zip(rows[:-1], labels, strict=False):
+        if layout.words_of(label) in (*layout.TOTAL_NAMES, "subtotal"):
+            raise grid.error(row, "this looks like a total among the items. Remove or rename it.")
+
+
 def _ends_with_total(
     grid: Grid, rows: Sequence[Row], labels: Sequence[str], numbers: Sequence[Number]
 ) -> bool:
@@ -213,7 +228,7 @@ def _ends_with_total(
 
 
 def _label_notes(rows: Sequence[Row], labels: Sequence[str]) -> Iterator[str]:
-    """A note on the first label that repeats, and on the first that might be a total."""
+    """A note on the first label that repeats, that might be a total, and a comment."""
     first_rows: dict[str, int] = {}
     for row, name in zip(rows, labels, strict=True):
         if name in first_rows:
@@ -226,4 +241,8 @@ def _label_notes(rows: Sequence[Row], labels: Sequence[str]) -> Iterator[str]:
     for row, name in zip(rows, labels, strict=True):
         if _TOTAL_WORD.search(name):
             yield f"Took {name!r} in row {row.number} as an item. If it is a total, remove it."
+            break
+    for row, name in zip(rows, labels, strict=True):
+        if re.match(r"#[^\W\d]", name):
+            yield f"Took {name!r} in row {row.number} as an item. A comment starts with `# `."
             break
