@@ -15,5 +15,6 @@ if [ ! -e "$root/ready" ]; then
         . hypothesis pandas pydantic pytest
     touch "$root/ready"
 fi
-PYTHONHOME=$root/usr PYTHONPATH=$PWD/src NUMBA_CACHE_DIR=$root/cache \
+# An emulated program cannot start another, so there are no worker processes.
+LOKY_MAX_CPU_COUNT=1 PYTHONHOME=$root/usr PYTHONPATH=$PWD/src NUMBA_CACHE_DIR=$root/cache \
     exec qemu-x86_64 -L "$root" "$root/usr/bin/python3.11" -m pytest "$@"
