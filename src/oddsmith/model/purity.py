@@ -15,7 +15,7 @@ from oddsmith.model.interpreter import Interpreter
 from oddsmith.model.model import Model
 from oddsmith.model.places import Place
 from oddsmith.model.state.watch import carried_state
-from oddsmith.model.strictness import USERS_CODE, surroundings_of
+from oddsmith.model.strictness import surroundings_of
 from oddsmith.stats.moments import Floats
 
 USE_RNG = (
@@ -85,7 +85,7 @@ class Purity:
 
     def check(self) -> None:
         """Raise if the trials played since this was made have changed anything they read."""
-        with USERS_CODE:
+        with surroundings_of(self._model).turn:
             self._watch.reset()
             reference = self.inventory.changed()
         if reference:

@@ -20,7 +20,7 @@ from oddsmith.model.patching import REBINDING
 from oddsmith.model.state.watch import Changed, Watch
 from oddsmith.random.streams import needs_seed
 
-# Held while the user's code is loaded, read or interpreted, since trials may share its globals.
+# Threads take turns to load the user's code, and to play trials that write to its globals.
 USERS_CODE = threading.RLock()
 
 # Floats that overflow become infinite, which is no wrong number, so np.exp and the like may.
@@ -38,13 +38,20 @@ class Surroundings:
     """What a model reaches, as it was when its run began. Play under `strictly`."""
 
     def __init__(self, model: Model) -> None:
-        with USERS_CODE:
-            self.inventory = NumpyUse(model)
-            self.routes = Routes(self.inventory)
-            with REBINDING.applied(self.routes.slots):  # as the watch will always find them
-                self.watch = Watch(self.inventory)
+        self._look_at(model)
+        is_sharing = self.watch.scratch or self.watch.tallies.names
+        self.turn: AbstractContextManager[Any] = USERS_CODE if is_sharing else nullcontext()
+        if is_sharing:
+            with self.turn:  # again, as another thread may have been in the middle of a trial
+                self._look_at(model)
         self.function = replaced(model.function, self.routes.stand_in)
         self._takes_rng, self._params = model.takes_rng, model.params
+
+    def _look_at(self, model: Model) -> None:
+        self.inventory = NumpyUse(model)
+        self.routes = Routes(self.inventory)
+        with REBINDING.applied(self.routes.slots):  # as the watch will always find them
+            self.watch = Watch(self.inventory)
 
     def play(self, rng: Rng) -> Any:
         """One trial's result."""
@@ -80,7 +87,7 @@ def strictly(model: Model) -> Iterator[Surroundings]:
     NumPy's integers may not wrap around or divide by zero. Tallies are put back afterwards.
     """
     around = surroundings_of(model)
-    with USERS_CODE, ExitStack() as stack:
+    with around.turn, ExitStack() as stack:
         stack.callback(needs_seed.reset, needs_seed.set(True))
         stack.callback(around.watch.reset)
         stack.enter_context(np.errstate(over="log", divide="log", call=_NumpyLog()))
