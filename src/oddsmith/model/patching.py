@@ -1,6 +1,7 @@
 """Replaces functions, and the methods of Python's and NumPy's types, for a while."""
 
 import ctypes
+import functools
 import gc
 import inspect
 import threading
@@ -8,9 +9,11 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from operator import setitem
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar, cast
 
 from oddsmith.model.bytecode import MISSING
+
+Maker = TypeVar("Maker", bound=Callable[..., Any])
 
 _IMMUTABLE, _VECTORCALL = 1 << 8, 1 << 11
 _WORD = ctypes.sizeof(ctypes.c_void_p)
@@ -19,6 +22,17 @@ _SEQUENCE, _FLAGS, _ITER, _INIT, _VECTOR_NEW = (
     object.__basicsize__ + field * _WORD for field in (11, 19, 25, 35, 48)
 )
 _SET_ITEM = 5 * _WORD
+
+
+def made_once(make: Maker) -> Maker:
+    """A cache for what must be unique. `functools.cache` lets two threads each make their own."""
+    cached, lock = functools.cache(make), threading.RLock()
+
+    def made(*arguments: Any) -> Any:
+        with lock:
+            return cached(*arguments)
+
+    return cast(Maker, made)
 
 
 class StandIn:

@@ -8,7 +8,6 @@ keyword or with no draws left, to a function in Python that gives the same draws
 import ctypes
 from collections.abc import Callable
 from contextvars import ContextVar
-from functools import cache
 from typing import Any
 
 import numpy as np
@@ -16,6 +15,7 @@ from numba import carray, types
 from numpy.typing import NDArray
 
 from oddsmith.jit import c_function, inlined, jitable, kernel
+from oddsmith.model.patching import made_once
 from oddsmith.random import variates
 from oddsmith.random.native import pointer_to, seed_stream, stack_word, stream_at
 from oddsmith.random.streams import Key
@@ -62,14 +62,14 @@ class _Definition(ctypes.Structure):
     )
 
 
-@cache
+@made_once
 def _definition(name: str) -> Any:
     return ctypes.pointer(
         _Definition(name.encode(), _machine_code().address, _FAST_CALL_WITH_KEYWORDS)
     )
 
 
-@cache
+@made_once
 def _machine_code() -> Any:
     return c_function(_call, words=4)
 

@@ -23,7 +23,7 @@ from oddsmith.model.drawing.rng import Rng
 from oddsmith.model.drawing.seeded import SeededTrial
 from oddsmith.model.holders import slots_holding
 from oddsmith.model.inventory import Inventory
-from oddsmith.model.patching import REBINDING, Patches, Slot, original_of
+from oddsmith.model.patching import REBINDING, Patches, Slot, made_once, original_of
 from oddsmith.model.places import Place
 
 METHODS: dict[type, dict[str, str]] = {  # the rng's method for each of a generator's
@@ -267,7 +267,7 @@ def _copying(cls: type) -> Callable[..., Any]:
     return reduce
 
 
-@functools.cache
+@made_once
 def _methods_of(cls: type) -> dict[str, Any]:
     names = (it for it in dir(cls) if not it.startswith("_") and callable(getattr(cls, it)))
     methods = {
@@ -279,7 +279,7 @@ def _methods_of(cls: type) -> dict[str, Any]:
     return methods | making | {"__reduce__": _copying(cls)}
 
 
-@functools.cache
+@made_once
 def _patches(*classes: type) -> Patches:
     return Patches({(cls, name): it for cls in classes for name, it in _methods_of(cls).items()})
 
