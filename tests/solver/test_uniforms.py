@@ -115,7 +115,7 @@ def test_any_other_use_is_continuous(game):
     [
         lambda: type(unit()) is float,
         lambda: operator.add(*(it < 0.5 for it in GEN.random(2).tolist())),
-        lambda: bool(~(np.array([unit()])[0] < 0.3)),
+        lambda: (np.array([unit()])[0] < 0.3) is True,
     ],
 )
 def test_a_model_that_can_tell_it_from_a_float_is_refused(game):

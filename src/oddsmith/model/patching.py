@@ -155,6 +155,9 @@ class Patches:
         # Setting `__setitem__` also overwrites its twin for C code, and CPython cannot undo that.
         slots = (_item_slot(kind) for kind, name in methods if name == "__setitem__")
         self._item_slots = [(slot, slot.value) for slot in slots if slot is not None]
+        # A short cut to a new object that goes past `__init__`.
+        makers = (_pointer(kind, _VECTOR_NEW) for kind, name in methods if name == "__init__")
+        self._makers = [(slot, slot.value) for slot in makers]
         self._lock, self._users = threading.Lock(), set[object]()
 
     @contextmanager
@@ -165,12 +168,16 @@ class Patches:
                 self._users.add(user)
                 if len(self._users) == 1:
                     self._set(self._methods)
+                    for slot, _ in self._makers:
+                        slot.value = None
             yield
         finally:
             with self._lock:
                 self._users.discard(user)
                 if not self._users:
                     self._set(self._originals)
+                    for slot, original in self._makers:
+                        slot.value = original
 
     def _set(self, methods: Mapping[tuple[type, str], Any]) -> None:
         for (kind, name), method in methods.items():
@@ -200,7 +207,7 @@ class BuiltinPatches(Patches):
     def __init__(self, methods: Mapping[tuple[type, str], Any]) -> None:
         super().__init__(methods)
         looking_up = type("", (), {"__iter__": _flags_of, "__init__": _flags_of})
-        slots = {"__iter__": [_ITER], "__init__": [_INIT, _VECTOR_NEW]}
+        slots = {"__iter__": [_ITER], "__init__": [_INIT]}
         self._slots = [
             (kind, offset, _pointer(kind, offset).value, _pointer(looking_up, offset).value)
             for kind, name in methods
