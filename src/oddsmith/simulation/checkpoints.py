@@ -172,7 +172,7 @@ class Checkpoint:
         """After the first trials, which show the files that the model makes for itself."""
         folder, digests = self.stored.files or self._files
         for path, digest in digests.items():
-            if os.path.isabs(path):
+            if os.path.isabs(path) and Path(path).drive == Path(folder).drive:
                 moved = os.path.normpath(Path(self._files.folder, os.path.relpath(path, folder)))
                 path = moved if os.path.exists(moved) else path
             if path not in self._watch.written:
