@@ -15,6 +15,7 @@ if [ ! -e "$root/ready" ]; then
         . hypothesis pandas pydantic pytest
     touch "$root/ready"
 fi
-# An emulated program cannot start another, so there are no worker processes.
+# An emulated program cannot start another, which rules out worker processes and one test.
 LOKY_MAX_CPU_COUNT=1 PYTHONHOME=$root/usr PYTHONPATH=$PWD/src NUMBA_CACHE_DIR=$root/cache \
-    exec qemu-x86_64 -L "$root" "$root/usr/bin/python3.11" -m pytest "$@"
+    exec qemu-x86_64 -L "$root" "$root/usr/bin/python3.11" -m pytest \
+    --deselect tests/compiler/test_obstacles.py::test_ctrl_c_ends_llvm_too "$@"
