@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import chain
 
 import numpy as np
 
@@ -41,6 +42,14 @@ class Lineup:
         """A trial's outcomes, or None if a model takes more than so many draws."""
         rows = [each.within(trial, draws) for each in self.interpreters]
         return [number for row in rows for number in row or ()] if all(rows) else None
+
+    def quick_rows(self, trials: range, draws: int, seconds: float) -> list[list[float]]:
+        """The outcomes of as many of these trials as every model plays in its share of the time."""
+        sides = []
+        for each in self.interpreters:
+            sides.append(each.quick_rows(trials, draws, seconds / len(self.interpreters)))
+            trials = trials[: len(sides[-1])]
+        return [[*chain(*rows)] for rows in zip(*sides, strict=False)]
 
     def check(self) -> None:
         for purity in self.purities:

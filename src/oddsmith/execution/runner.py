@@ -21,7 +21,6 @@ from oddsmith.execution.threads import Threads
 from oddsmith.model.interpreter import Interpreter
 from oddsmith.model.places import Place
 from oddsmith.model.purity import USE_RNG
-from oddsmith.model.set_order import SET_METHODS
 from oddsmith.model.state.watch import START_AFRESH
 from oddsmith.stats.summary import Reducer
 
@@ -69,18 +68,16 @@ class Runner:
 
     def open(self, first: int, stop: int) -> Iterator[Stretch]:
         """Play a few trials from `first`, at least one, and get ready for the rest."""
-        rows, started = list[list[float]](), time.perf_counter()
-        with SET_METHODS.applied():  # which each trial would otherwise put in place anew
-            for trial in range(first, min(stop, first + _OPENING_TRIALS)):
-                row = self.lineup.within(trial, QUICK_DRAWS)
-                if row is None and rows:
-                    break
-                rows.append(row or self._long_trial(trial))
-                self.reducer = self.reducer or self._find_reducer(self.lineup.interpreters)
-                yield Stretch(trial, np.array([rows[-1]]).T)
-                self.opening_seconds = time.perf_counter() - started
-                if self.opening_seconds > _OPENING_SECONDS:
-                    break
+        started = time.perf_counter()
+        rows = [self.lineup.within(first, QUICK_DRAWS) or self._long_trial(first)]
+        self.reducer = self._find_reducer(self.lineup.interpreters)
+        yield Stretch(first, np.array(rows).T)
+        others = range(first + 1, min(stop, first + _OPENING_TRIALS))
+        seconds_left = started + _OPENING_SECONDS - time.perf_counter()
+        rows += self.lineup.quick_rows(others, QUICK_DRAWS, seconds_left)
+        self.opening_seconds = time.perf_counter() - started
+        if rows[1:]:
+            yield Stretch(first + 1, np.array(rows[1:]).T)
         self._sample = Stretch(first, np.array(rows).T)
         self._scheduler.block = block_size(len(rows[0]))
         self.lineup.check()

@@ -1,11 +1,13 @@
 """Plays trials in Python. This defines what a model means; compiled code only keeps up with it."""
 
+import math
 import sys
+import time
 from collections import Counter
 from collections.abc import Mapping
 from contextlib import suppress
 from functools import partial
-from itertools import chain
+from itertools import chain, takewhile
 from types import FrameType
 from typing import Any, NoReturn
 
@@ -79,11 +81,15 @@ class Interpreter:
 
     def within(self, trial: int, draws: int) -> list[float] | None:
         """A trial's outcomes, or None if it takes more than so many draws."""
-        try:
-            with strictly(self.model):
-                return self._row(self._trial(trial, draws), patient=draws >= self.max_draws)
-        except TooManyDraws:
-            return None
+        return next(iter(self.quick_rows(range(trial, trial + 1), draws)), None)
+
+    def quick_rows(self, trials: range, draws: int, seconds: float = math.inf) -> list[list[float]]:
+        """Each trial's outcomes, until one takes more than so many draws or the time is up."""
+        rows, deadline = [], time.perf_counter() + seconds
+        with suppress(TooManyDraws), strictly(self.model):
+            for trial in takewhile(lambda _: time.perf_counter() < deadline, trials):
+                rows.append(self._row(self._trial(trial, draws), patient=draws >= self.max_draws))
+        return rows
 
     def draws_seen(self, number: int) -> Counter[tuple[str, Place]]:
         """Where a trial under a scheme draws, up to its end or its first fault."""

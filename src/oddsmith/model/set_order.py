@@ -140,7 +140,7 @@ def _given_in_order(original: Any, position: int) -> Callable[..., Any]:
 
 _ITERATORS: Any = set.__iter__, frozenset.__iter__
 _POP, _SECOND = set.pop, operator.itemgetter(1)
-SET_METHODS = BuiltinPatches(
+_SET_METHODS = BuiltinPatches(
     {(set, "__iter__"): _iterate, (frozenset, "__iter__"): _iterate, (set, "pop"): _pop}
 )
 _BY_NAME = {
@@ -160,7 +160,7 @@ def one_order(package: str, names: Container[str] = (*_BY_NAME, "sorted")) -> It
     """For the user's code in this thread, which uses no other `names` of functions."""
     with ExitStack() as stack:
         stack.callback(_playing.reset, _playing.set(package))
-        for patches in (SET_METHODS, *(it for name, it in _BY_NAME.items() if name in names)):
+        for patches in (_SET_METHODS, *(it for name, it in _BY_NAME.items() if name in names)):
             stack.enter_context(patches.applied())
         stack.enter_context(REBINDING.applied(_SORTED if "sorted" in names else ()))
         yield
