@@ -1,6 +1,8 @@
 """A set of strings has one order in every process."""
 
 import enum
+import inspect
+import json
 import os
 import random
 import subprocess
@@ -128,3 +130,62 @@ def test_a_set_that_changes_in_a_loop_still_raises():
 
     with pytest.raises(od.ModelError, match="changed size"):
         od.simulate(model)
+
+
+SUITS = 'SUITS = {"spades", "hearts", "clubs", "diamonds"}\n'
+FIRST = (
+    "def trial():\n    deck = list(DECK)\n    shuffle(deck)\n    return 'clubs' in str(deck[0])\n"
+)
+FROM_A_SET = [
+    "DECK = list(SUITS)  # here",
+    "DECK = tuple({'clubs', 'hearts'}) * 2  # here",
+    "DECK = [(rank, suit) for rank in range(3) for suit in SUITS]  # here",
+    "NAMES = [*SUITS - {'hearts'}]  # here\nDECK = [each.lower() for each in NAMES]",
+    "DECK = []\nfor suit in SUITS:  # here\n    DECK.append(suit)",
+    "DECK = dict.fromkeys(SUITS, 1)  # here",
+    "def new():\n    own = set(['clubs', 'x'])\n    return list(own)  # here\nDECK = new()",
+]
+
+
+@pytest.mark.parametrize("table", FROM_A_SET)
+def test_a_table_that_an_import_took_from_a_set_gets_an_error_at_that_line(script, table):
+    module = script(f"{SUITS}{table}\n{FIRST}")
+    line = inspect.getsource(module).split("# here")[0].count("\n") + 1
+    importer = script(f"from {module.__name__} import DECK\n{FIRST}")
+    for each in (module, importer):
+        with pytest.raises(od.ModelError, match=rf"`DECK`.*{module.__name__}.py:{line}\. .*sorted"):
+            od.simulate(each.trial, trials=1000)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "NAMES = list(SUITS)\ndef trial(): return random() < 1e-9 and len(NAMES[0])",
+        "class Rules:\n  NAMES = list(SUITS)\ndef trial(): return len(next(iter(Rules().NAMES)))",
+        "NAMES = [list(SUITS) for _ in range(2)]\ndef trial(): return len(NAMES[0][0])",
+    ],
+)
+def test_so_does_one_in_a_rare_branch_a_class_or_a_row(script, text):
+    with pytest.raises(od.ModelError, match="order of `NAMES`"):
+        od.simulate(script('SUITS = {"a", "bb", "ccc"}\n' + text).trial, trials=1000)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"DECK = sorted(SUITS)\n{FIRST}",
+        f"DECK = list(SUITS)\nDECK.sort()\n{FIRST}",
+        f"DECK = [f'clubs {{n}}' * n for n in {{0, 1, 2}}]\n{FIRST}",
+        f"SIZE = {{it: len(it) for it in SUITS}}\nDECK = ['clubs', SIZE['clubs']]\n{FIRST}",
+        "NAMES = list(SUITS)\ndef trial(): return sum(len(it) for it in NAMES) * randint(1, 2)",
+        "SIZE = {it: len(it) for it in SUITS}\ndef trial(): return SIZE['clubs'] * randint(1, 2)",
+    ],
+)
+def test_a_table_whose_order_is_fixed_or_does_not_matter_runs(script, text):
+    assert od.simulate(script(SUITS + text).trial, trials=1000).trials == 1000
+
+
+def test_a_command_gives_such_a_table_the_sorted_order(here):
+    Path("suit_table.py").write_text(f"{SUITS}NAMES = list(SUITS)")
+    Path("game.py").write_text("from suit_table import NAMES\ndef trial(): return len(NAMES[1])")
+    assert json.loads(here("run", "game.py", "--json").out)["mean"] == len("diamonds")

@@ -1,35 +1,19 @@
 """State that one trial leaves for the next is caught, and what cannot matter is let through."""
 
 import inspect
-import itertools
 import textwrap
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 import oddsmith as od
+from oddsmith.model.model import Model
+from oddsmith.model.strictness import surroundings_of
 
 pytestmark = pytest.mark.filterwarnings(
     "ignore::oddsmith.InterpretedWarning", "ignore::oddsmith.PrintWarning"
 )
 BOTH_WAYS = pytest.mark.parametrize("compile", [True, False])
-HEAD = """import collections, dataclasses, functools, logging, types
-from random import random, randint, shuffle
-import numpy as np
-"""
-NUMBERS = itertools.count()
-
-
-@pytest.fixture
-def script(tmp_path, monkeypatch):
-    def load(text):
-        name = f"script_{next(NUMBERS)}"
-        (tmp_path / f"{name}.py").write_text(HEAD + textwrap.dedent(text))
-        monkeypatch.syspath_prepend(tmp_path)
-        return __import__(name)
-
-    return load
-
 
 # Each has its name for the variable, and marks the line that changes it.
 CARRIED = {
@@ -131,6 +115,14 @@ CARRIED = {
         def trial():
             return FIRST.setdefault(0, random()) < 0.5 if random() < 0.001 else 0  # here
     """,
+    "LOCAL": """
+        LOCAL = threading.local()
+        LOCAL.lit = False
+        def trial():
+            was = LOCAL.lit
+            LOCAL.lit = random() < 0.0003  # here
+            return was
+    """,
     "pity": """
         pity = 0
         def trial():
@@ -153,7 +145,7 @@ CARRIED = {
 @pytest.mark.parametrize("name", CARRIED)
 def test_the_error_names_the_variable_and_the_line(script, name, compile):
     module = script(CARRIED[name])
-    line = (HEAD + CARRIED[name]).split("# here")[0].count("\n") + 1
+    line = inspect.getsource(module).split("# here")[0].count("\n") + 1
     for seed in range(3):
         with pytest.raises(od.ModelError, match="carries state") as caught:
             od.play(module.trial, trials=10**5, seed=seed, compile=compile, workers=1)
@@ -167,6 +159,70 @@ def test_the_error_names_the_variable_and_the_line(script, name, compile):
 def test_no_verb_gives_an_answer(script, name, verb):
     with pytest.raises(od.ModelError, match="carries state"):
         verb(script(CARRIED[name]).trial)
+
+
+LARGE = """
+    TABLE = {table}
+    class Holder:
+        def __init__(self, row):
+            self.row = row
+        def keep(self, row):
+            self.row = row
+            return self
+    def pick(row):
+        return row[randint(0, len(row) - 1)]
+    def same(row):
+        return row
+    def flash(row):
+        was, row[0] = row[0], int(random() < 0.001)
+        return was
+    def trial(table=TABLE):
+        {setup}
+        return {step}
+"""
+LIST, ROWS, ARRAY = "[0] * 10**5", "[[0, 0] for _ in range(30_000)]", "np.zeros((10**5, 2))"
+ALIASED = [
+    *((LIST, "pass", f"flash({it})") for it in ("TABLE", "table", "row=TABLE", "same(TABLE)")),
+    (LIST, "pass", "flash(Holder(TABLE).row)"),
+    (LIST, "pass", "flash(Holder([]).keep(TABLE).row)"),
+    (LIST, "pass", "flash(*[TABLE])"),
+    (LIST, "pass", "flash({}.get(1, TABLE))"),
+    (LIST, "pass", "flash(max([], TABLE))"),
+    (LIST, "pass", "flash([] or TABLE)"),
+    (LIST, "rows = []; rows.append(TABLE)", "flash(rows[0])"),
+    (LIST, "mine = TABLE", "(lambda: flash(mine))()"),
+    (LIST, "pass", "sum(map(flash, [TABLE]))"),
+    *((ROWS, "pass", f"flash({it}[0])") for it in ("TABLE", "TABLE[:2]", "(TABLE[:1] * 2)")),
+    (ROWS, "pass", "sum(flash(row) for _, row in enumerate(TABLE[:1]))"),
+    (ROWS, "pass", "max(TABLE[:1], key=flash)[0]"),
+    (ROWS, "first, second = TABLE[:2]", "flash(second)"),
+    ("{0: [0] * 10**5}", "pass", "sum(flash(row) for _, row in TABLE.items())"),
+    (ARRAY, "pass", "flash(TABLE[5])"),
+    (ARRAY, "pass", "flash(TABLE[:, 1])"),
+    ("np.zeros(10**5)", "pass", "flash(TABLE[5:])"),
+]
+
+
+@pytest.mark.parametrize(("table", "setup", "step"), ALIASED)
+def test_a_change_for_one_trial_is_caught_in_a_large_table_by_any_name(script, table, setup, step):
+    """No trial makes the change with a chance of 0.999**20,000, or 2e-9."""
+    module = script(LARGE.format(table=table, setup=setup, step=step))
+    with pytest.raises(od.ModelError, match=r"carries state .* `(TABLE|table)`"):
+        od.play(module.trial, trials=20_000, seed=1, compile=False, workers=1)
+
+
+@pytest.mark.parametrize(
+    ("table", "step"),
+    [
+        (LIST, "pick(TABLE) + pick(table) + pick(row=Holder(TABLE).row)"),
+        (LIST, "flash(list(TABLE)) + flash(TABLE[:9])"),
+        (ROWS, "sum(pick(row) for _, row in enumerate(TABLE))"),
+        ("np.zeros(10**5)", "pick(TABLE)"),
+    ],
+)
+def test_a_table_that_is_passed_around_but_only_read_is_not_compared(script, table, step):
+    module = script(LARGE.format(table=table, setup="pass", step=step))
+    assert not surroundings_of(Model(module.trial, {})).watch.is_needed
 
 
 def test_the_change_is_undone(script):

@@ -260,3 +260,16 @@ def test_a_scheduler_that_dies_ends_the_command_with_one_message(tmp_path):
     assert run.returncode == 2
     assert "The executor failed" in message
     assert "Traceback" not in message
+
+
+@pytest.mark.parametrize("compile", [True, False])
+def test_a_script_on_random_gives_the_same_answer_on_dask(cluster, here, compile):
+    Path("script.py").write_text(
+        "from random import choice\nimport numpy as np\n"
+        "NAMES, GEN = list({'a', 'bb', 'ccc'}), np.random.default_rng(1)\n"
+        "def trial():\n    return len(choice(NAMES)) + GEN.integers(6)\n"
+    )
+    client, add_worker = cluster
+    add_worker()
+    trial, options = load_model("script.py"), {"trials": 200_000, "seed": 1, "compile": compile}
+    assert od.simulate(trial, executor=client, **options) == od.simulate(trial, **options)

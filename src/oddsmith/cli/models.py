@@ -34,6 +34,7 @@ def load_model(target: str) -> Callable[..., Any]:
 def _run_file(path: Path, model: str) -> ModuleType:
     """Run a file as `python FILE.py` would, but not as __main__, and never from a stale .pyc."""
     from oddsmith.model.set_order import one_order  # which other commands need not load
+    from oddsmith.model.set_tables import LOADED_IN_ORDER
 
     try:
         source = path.read_bytes()
@@ -42,6 +43,7 @@ def _run_file(path: Path, model: str) -> ModuleType:
             f"Cannot read {path}: {error.strerror}. Name a model as FILE.py or FILE.py:function."
         ) from None
     file = str(path.absolute())
+    loaded_before = sys.modules.keys() - {"oddsmith_model"}
     module = sys.modules["oddsmith_model"] = ModuleType("oddsmith_model")
     module.__file__ = file
     sys.path.insert(0, str(path.absolute().parent))
@@ -70,6 +72,7 @@ def _run_file(path: Path, model: str) -> ModuleType:
         raise InputError(
             f"{path} could not be loaded. {type(error).__name__} at {place}: {what}{advice}"
         ) from None
+    LOADED_IN_ORDER.update(sys.modules.keys() - loaded_before)
     return module
 
 

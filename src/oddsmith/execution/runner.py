@@ -81,6 +81,8 @@ class Runner:
         self._sample = Stretch(first, np.array(rows).T)
         self._scheduler.block = block_size(len(rows[0]))
         self.lineup.check()
+        for purity, interpreter in zip(self.lineup.purities, self.lineup.interpreters, strict=True):
+            purity.check_set_tables(interpreter, range(first, first + len(rows)))
         objections = self._cross_check() if self._compile else []
         if objections or not self._compile:
             for trial in reversed(range(first, first + len(rows))):

@@ -20,6 +20,7 @@ from oddsmith.model.drawing.rng import Rng, described
 from oddsmith.model.drawing.seeded import SeededTrial
 from oddsmith.model.model import Model
 from oddsmith.model.outputs import LARGEST, BadResult, Outputs
+from oddsmith.model.patching import REBINDING, Slot
 from oddsmith.model.places import Place, last_place
 from oddsmith.model.scheme import Scheme
 from oddsmith.model.state.watch import Changed
@@ -78,6 +79,17 @@ class Interpreter:
         """What the model returns in one trial."""
         with strictly(self.model):
             return self._play(trial, rng or Rng(self._trial(trial)))[0]
+
+    def results(self, trials: range, instead: list[tuple[Slot, Any]]) -> list[object]:
+        """The trials' outcomes, or the types of their errors, with other values in some slots."""
+        results: list[object] = []
+        with strictly(self.model), REBINDING.applied(instead):
+            for trial in trials:
+                try:
+                    results.append(self._numbers(self._call(Rng(self._trial(trial)))))
+                except (Exception, TooManyDraws) as error:
+                    results.append(type(error))
+        return results
 
     def within(self, trial: int, draws: int) -> list[float] | None:
         """A trial's outcomes, or None if it takes more than so many draws."""

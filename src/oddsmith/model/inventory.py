@@ -5,6 +5,7 @@ import hashlib
 import io
 import pickle
 import sys
+import threading
 from collections import defaultdict, deque
 from collections.abc import Collection, Iterable, Iterator, Mapping, Set
 from enum import Enum
@@ -231,7 +232,7 @@ class Inventory:
             return b"", (value.fget,)
         if isinstance(value, staticmethod | classmethod | functools._lru_cache_wrapper):
             return b"", (value.__wrapped__,)
-        own = self.model.owns(type(value)) or isinstance(value, SimpleNamespace)
+        own = self.model.owns(type(value)) or isinstance(value, SimpleNamespace | threading.local)
         attributes = [type(value), *_attributes(value)] if own else []
         if isinstance(value, defaultdict) or (own and _has_lazy_attribute(type(value))):
             self.caches.append((reference, value))

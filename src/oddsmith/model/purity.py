@@ -14,6 +14,8 @@ from oddsmith.model.bytecode import Reference
 from oddsmith.model.interpreter import Interpreter
 from oddsmith.model.model import Model
 from oddsmith.model.places import Place
+from oddsmith.model.set_tables import set_tables
+from oddsmith.model.state.aliases import Use
 from oddsmith.model.state.watch import carried_state
 from oddsmith.model.strictness import surroundings_of
 from oddsmith.stats.moments import Floats
@@ -90,6 +92,20 @@ class Purity:
             reference = self.inventory.changed()
         if reference:
             raise carried_state(self._model, f"changes `{reference.name}`", reference.place)
+
+    def check_set_tables(self, interpreter: Interpreter, trials: range) -> None:
+        """Raise if a table has the order of a set, and it is indexed or these trials rest on it."""
+        for table in set_tables(self.inventory):
+            uses = self._watch.aliases.uses(table.slot.key, table.origin.depth)
+            is_indexed = Use.INDEXED in uses and type(table.slot.get()) is not dict
+            usual = interpreter.results(trials, [])
+            others = (interpreter.results(trials, [(table.slot, it)]) for it in table.reorderings())
+            if is_indexed or any(each != usual for each in others):
+                raise ModelError(
+                    f"{self._model.name} rests on the order of `{table.slot.key}`, which comes "
+                    f"from a set at {table.origin.place}. That order differs from process to "
+                    "process, so no seed could repeat the run. Put sorted(...) around the set."
+                )
 
     def outcomes(self, interpreter: Interpreter, first: int, stop: int) -> Floats:
         """Interpret trials, and raise if they drew from a generator past the routes."""

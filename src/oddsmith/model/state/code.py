@@ -1,6 +1,5 @@
 """A model's functions as IR, with the lasting name that each variable was reached through."""
 
-import math
 import operator
 from collections import Counter
 from collections.abc import Iterator
@@ -23,28 +22,6 @@ IN_PLACE = {
     getattr(operator, f"i{name}")
     for name in ("add", "sub", "mul", "truediv", "floordiv", "or", "and", "xor")
 }
-_READING_METHODS = {"copy", "count", "get", "index", "items", "keys", "values"}
-_READING_OPERATORS = (
-    operator.add,
-    operator.mul,
-    operator.contains,
-    primitives.iterate,
-    primitives.unpack,
-)
-_READERS = {
-    "dict",
-    "enumerate",
-    "len",
-    "list",
-    "max",
-    "min",
-    "set",
-    "sorted",
-    "sum",
-    "tuple",
-    "zip",
-}
-_DRAWS, _LIBRARIES = {"choice", "choices", "sample"}, ("builtins", "random")
 CONSTRUCTORS = ("__init__", "__post_init__")
 _REFLECTION = {
     *("eval", "exec", "globals", "locals", "vars", "__dict__", "__setattr__", "__getattr__"),
@@ -151,25 +128,6 @@ class Unit:
         if changed:
             yield from (Write(name, depth, value) for name, depth in self.paths(changed))
 
-    def safe_depth(self, statement: ir.Statement, position: int) -> float:
-        """How many levels of an operand a statement neither changes nor passes on unfollowed."""
-        match statement:
-            case ir.Copy(target=target) if target in self._made:
-                return math.inf
-            case ir.Apply(function=operator.getitem, arguments=(_, key)) if not position:
-                is_slice = getattr(self.source(key), "function", None) is slice
-                return 1 if is_slice else math.inf
-            case ir.Apply(function=function) if function is getattr:
-                return self.name_read(statement) in _READING_METHODS
-            case ir.Apply(function=function):
-                return function in _READING_OPERATORS
-            case ir.Call(callee=callee) if position:
-                is_library = getattr(self.constant(callee), "__module__", None) in _LIBRARIES
-                name = self.name_read(self.source(callee))
-                is_draw = name in _DRAWS and (is_library or bool(self.method_call(statement)))
-                return is_draw or (is_library and name in _READERS)
-        return 0
-
     def is_setting_up(self, statement: ir.Statement) -> bool:
         """Whether it gives a new object one of its attributes."""
         code = self.routine.code
@@ -229,32 +187,3 @@ class Code:
                 for write in unit.writes(statement):
                     found.setdefault(write.name, unit.place(statement))
         return found
-
-    def may_change(self, name: str, depth: int) -> bool:
-        """Whether a container at or below a name may get into hands that could change it."""
-        base = name.partition("[")[0]
-        return not name or self._escapes.get(base, math.inf) <= depth + name.count("[")
-
-    @cached_property
-    def _escapes(self) -> dict[str, float]:
-        """For each name, the least depth from which on its parts are more than read."""
-        found: dict[str, float] = {}
-        for name, depth, safe in self._uses:
-            found[name] = min(found.get(name, math.inf), depth + safe)
-        return found
-
-    @cached_property
-    def read_whole(self) -> set[tuple[str, int]]:
-        """The containers, by name and depth, that are measured, searched or gone through."""
-        return {(name, depth) for name, depth, safe in self._uses if safe == 1}
-
-    @cached_property
-    def _uses(self) -> set[tuple[str, int, float]]:
-        """Each name and depth that a statement reads, with its `safe_depth`."""
-        return {
-            (name, depth, unit.safe_depth(statement, position))
-            for unit in self.units
-            for statement in unit.statements
-            for position, variable in enumerate(ir.reads(statement))
-            for name, depth in unit.paths(variable)
-        }

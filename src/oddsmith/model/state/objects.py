@@ -3,6 +3,7 @@
 import array
 import functools
 import gc
+import threading
 from collections import deque
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import suppress
@@ -17,12 +18,13 @@ from oddsmith.model.bytecode import MISSING
 from oddsmith.model.inventory import ATOMS, slot_values
 from oddsmith.model.model import Model
 from oddsmith.model.patching import Slot
+from oddsmith.model.state.aliases import GIVEN
 from oddsmith.model.state.code import keyed
 
 BUFFERS = (np.ndarray, bytearray, array.array)
 CONTAINERS = (list, dict, set, deque, *BUFFERS)
 
-_MOST_ROWS = 20_000  # of a table whose rows are looked at one by one
+_MOST_ROWS = 20_000  # of a table whose rows are looked at although nothing seems to change them
 _FENCE = (object(),)  # between two objects' items, or one that moves from end to start is missed
 
 
@@ -37,11 +39,13 @@ def parts_of(thing: Any, model: Model) -> Iterator[tuple[str | None, Any]]:
     """The objects inside one, each with its attribute or key if it has one."""
     cls = type(thing)
     if issubclass(cls, dict):
-        if not set(map(type, thing.values())) <= ATOMS and len(thing) <= _MOST_ROWS:
+        if not _cannot_change(thing.values()):
             yield from ((key if type(key) is str else None, it) for key, it in thing.items())
     elif issubclass(cls, list | tuple | set | frozenset | deque):
-        if not set(map(type, thing)) <= ATOMS and len(thing) <= _MOST_ROWS:
+        if not _cannot_change(thing):
             yield from ((None, each) for each in thing)
+    elif issubclass(cls, threading.local):
+        yield None, vars(thing)
     elif issubclass(cls, functools.partial):
         yield from ((None, it) for it in (thing.func, *thing.args, *thing.keywords.values()))
     elif cls in (MethodType, BuiltinMethodType):
@@ -55,6 +59,11 @@ def parts_of(thing: Any, model: Model) -> Iterator[tuple[str | None, Any]]:
     if has_attributes(thing, model):
         yield from attributes_of(thing).items()
         yield from ((None, it) for it in (thing.__bases__ if issubclass(cls, type) else [cls]))
+
+
+def _cannot_change(items: Collection[Any]) -> bool:
+    kinds = set(map(type, items))
+    return _cannot_change([*chain.from_iterable(items)]) if kinds == {tuple} else kinds <= ATOMS
 
 
 def behind(thing: Any, model: Model) -> list[Any]:
@@ -86,6 +95,7 @@ def reached(
     model: Model,
     seen: set[tuple[int, str]],
     is_barred: Callable[[str], bool] = lambda _: False,
+    has_idle_rows: Callable[[Lasting], bool] = lambda _: True,
     through_views: bool = False,
 ) -> Iterator[Lasting]:
     """The objects that can change, once for each name. It skips those in `seen`, and adds to it."""
@@ -99,9 +109,11 @@ def reached(
             yield found
         if through_views:
             pending += (Lasting(each, label, name, depth + 1) for each in behind(thing, model))
+        if type(thing) in (list, tuple, dict) and len(thing) > _MOST_ROWS and has_idle_rows(found):
+            continue
         for key, part in parts_of(thing, model):
             if type(thing) is FunctionType and key:  # a default, which no name of ours leads to
-                pending.append(Lasting(part, key, "", 1))
+                pending.append(Lasting(part, key, GIVEN, 1))
             elif key is None or (issubclass(type(thing), dict) and depth and key in thing):
                 pending.append(Lasting(part, label, name, depth + 1))
             elif issubclass(type(thing), dict) and key in thing:
@@ -132,13 +144,18 @@ class Snapshot:
         self._copies = [_copy(each) for each in self._things]
         self._slots = [(slot, slot.get()) for slot in slots]
         self._buffers = [each for each in self._things if isinstance(each, BUFFERS)]
-        self._views = [it for each in self._things for it in (*_views_of(each), _FENCE)]
+        # A list is compared with a copy of itself, which takes a fifth of the time.
+        self._lists = [each for each in self._things if type(each) is list]
+        self._list_copies = [*map(list, self._lists)]
+        others = (each for each in self._things if type(each) is not list)
+        self._views = [it for each in others for it in (*_views_of(each), _FENCE)]
         self._contents = self._look()
         self.size = len(self._contents) + sum(20 + len(_bytes(it)) // 200 for it in self._buffers)
+        self.size += sum(2 + len(each) // 5 for each in self._lists)
 
     def is_intact(self) -> bool:
-        try:
-            return self._look() == self._contents  # which skips the items that are the same object
+        try:  # `==` skips the items that are the same object
+            return self._lists == self._list_copies and self._look() == self._contents
         except ValueError:  # one of the others is an array
             return False
 

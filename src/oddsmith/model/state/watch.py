@@ -12,9 +12,10 @@ from oddsmith.errors import ModelError
 from oddsmith.model.bytecode import Reference
 from oddsmith.model.caches import entries_of
 from oddsmith.model.drawing.routing import Routes, would_draw
-from oddsmith.model.inventory import Inventory, Part
+from oddsmith.model.inventory import ATOMS, Inventory, Part
 from oddsmith.model.model import Model
 from oddsmith.model.places import Place
+from oddsmith.model.state.aliases import GIVEN, Aliases, Use
 from oddsmith.model.state.code import Code
 from oddsmith.model.state.objects import (
     BUFFERS,
@@ -42,8 +43,8 @@ _EXAMPLE = """If it must last, as a shoe or a pity counter does, play all its ro
 
 The win a round is then run.ratio(0, 1), or --ratio 0/1. For a cache, use functools.cache."""
 
-# In items, each of which takes some 10 ns. Whatever the code plainly writes to is always compared.
-_EACH_TRIAL, _RATION, _A_BATCH = 300, 10, 30_000
+# How many items of the other data may be compared for each trial, and for each batch.
+_RATION, _A_BATCH = 10, 30_000
 _SLOW_CHECK = 200  # times the cost of a comparison
 _MOST_PLAIN = 100  # answers in a row that cannot change, after which a cache is left alone
 
@@ -70,7 +71,7 @@ class _Cache:
 
 
 class Watch:
-    """Small data is compared after every trial, and the rest as often as its size allows."""
+    """Data that the code may change is compared after every trial, and the rest now and then."""
 
     def __init__(self, inventory: Inventory) -> None:
         self._inventory, self._model, code = inventory, inventory.model, Code(inventory)
@@ -78,12 +79,11 @@ class Watch:
         roots = [_root(each, is_given=not inventory.reader_of(each)) for each in references]
         self.tallies, self._written = Tallies(code, roots), code.written
         self.scratch = [it for it in scratch_globals(code) if it.key not in self.tallies.names]
-        self._harmless = self.tallies.names
+        self._harmless, self.aliases = self.tallies.names, Aliases(code)
         self._globals = Snapshot((), self.scratch)
         self._code, self._seen, self._credit = code, set[tuple[int, str]](), 0
         self._quick, self._slow = dict[int, _Watched](), dict[int, _Watched]()  # by id
         self._answers: list[Part] = []
-        self._has_large_suspects = False
         self._take_in(zip(roots, (each.place for each in references), strict=True))
         self._caches = [_Cache(it, place) for it, place in inventory.cached_functions.items()]
         for cache in self._caches:
@@ -92,7 +92,7 @@ class Watch:
     @property
     def is_needed(self) -> bool:
         """Whether `check` has anything to do between the ends of batches."""
-        return bool(self._quick or self._caches or self._has_large_suspects)
+        return bool(self._quick or self._caches)
 
     def may_assign(self, reference: Reference) -> bool:
         """Whether a variable that a function assigns to carries nothing."""
@@ -102,7 +102,7 @@ class Watch:
         return name in self._harmless or (is_scratch and name not in function.__code__.co_freevars)
 
     def check(self, credit: int = _RATION) -> None:
-        """Raise `Changed` if the last trial left a change. `credit` goes toward the large data."""
+        """Raise `Changed` if the last trial left a change. `credit` goes toward the other data."""
         if not self._each_trial.is_intact():
             self._look_closer(self._each_trial, self._quick)
         if self._slow:
@@ -162,35 +162,32 @@ class Watch:
         return culprit[0] if culprit else None
 
     def _take_in(self, roots: Iterable[tuple[Lasting, Place]]) -> None:
-        """The smallest roots come first in the room for what is compared after each trial."""
-        is_barred = self._harmless.__contains__
-        groups = [
-            [_Watched(it, place) for it in reached([root], self._model, self._seen, is_barred)]
-            for root, place in roots
-        ]
-        room = _EACH_TRIAL - sum(map(_size, self._quick.values()))
-        for group in sorted(groups, key=lambda each: sum(map(_size, each))):
-            for each in group:
-                key = id(each.found.thing)
-                if key not in self._quick and self._is_suspect(each.found):
-                    room -= _size(each)
-                    if room >= 0 or self._is_written(each):
-                        self._quick[key] = each
-                    self._has_large_suspects |= key not in self._quick
-                self._slow.setdefault(key, each)
+        is_barred, has_idle_rows = self._harmless.__contains__, self._has_idle_rows
+        for root, place in roots:
+            for found in reached([root], self._model, self._seen, is_barred, has_idle_rows):
+                tier = self._quick if self._is_suspect(found) else self._slow
+                tier.setdefault(id(found.thing), _Watched(found, place))
         self._slow = {key: each for key, each in self._slow.items() if key not in self._quick}
         self._take_snapshots()
 
     def _is_suspect(self, found: Lasting) -> bool:
-        """False if the code plainly only reads it. A slice of an array could still change that."""
-        if self._code.has_reflection or isinstance(found.thing, BUFFERS):
+        """False if the code can be shown only to read it."""
+        thing, name, depth = found.thing, found.name, found.depth
+        if self._code.has_reflection or self._is_written(found):
             return True
-        is_container = isinstance(found.thing, CONTAINERS)
-        is_set = any(named_slots(found, self._written.keys() - self._harmless))
-        return is_set or (is_container and self._code.may_change(found.name, found.depth))
+        if isinstance(thing, BUFFERS):  # whose slices and rows are views
+            uses = self.aliases.uses(name, depth + max(getattr(thing, "ndim", 1), 1) - 1)
+            return not uses.isdisjoint((Use.CHANGED, Use.CHANGED_IN_A_SLICE))
+        return isinstance(thing, CONTAINERS) and Use.CHANGED in self.aliases.uses(name, depth)
 
-    def _is_written(self, watched: _Watched) -> bool:
-        found, names = watched.found, self._written.keys() - self._harmless
+    def _has_idle_rows(self, table: Lasting) -> bool:
+        rows = table.thing.values() if isinstance(table.thing, dict) else table.thing
+        if not set(map(type, rows)) <= {*ATOMS, list, dict, tuple}:
+            return False
+        return Use.CHANGED not in self.aliases.uses(table.name, table.depth + 1)
+
+    def _is_written(self, found: Lasting) -> bool:
+        names = self._written.keys() - self._harmless
         return found.name.partition("[")[0] in names or any(named_slots(found, names))
 
     def _take_snapshots(self) -> None:
@@ -213,12 +210,12 @@ class Watch:
         if any(self._remembers(each.found) for each in culprits) or (
             culprits and any(each.changed() for each in (self._inventory, *self._answers))
         ):
-            culprit = max(culprits, key=self._is_written)
+            culprit = max(culprits, key=lambda each: self._is_written(each.found))
             raise Changed(snapshot, culprit, changed[id(culprit.found.thing)])
         self._credit -= _SLOW_CHECK * snapshot.size * (tier is self._slow)
         self._seen -= {(id(each.found.thing), each.found.name) for each in culprits}
         self._take_in((each.found, each.place) for each in culprits)
-        for each in (it for it in culprits if not self._is_written(it)):
+        for each in (it for it in culprits if not self._is_written(it.found)):
             self._quick.pop(key := id(each.found.thing), None)  # or it would keep raising the alarm
             self._slow[key] = each
         self._take_snapshots()
@@ -226,7 +223,8 @@ class Watch:
     def _remembers(self, found: Lasting) -> bool:
         """Whether what has filled up tells of earlier trials: by its keys, or by keeping a draw."""
         if isinstance(thing := found.thing, defaultdict):
-            return (found.name, found.depth) in self._code.read_whole
+            uses = self.aliases.uses(found.name, found.depth)
+            return not uses.isdisjoint((Use.MEASURED, Use.GONE_THROUGH))
         filled = (getattr(type(thing), name, None) for name in attributes_of(thing))
         lazy = (each for each in filled if isinstance(each, cached_property))
         return any(would_draw(partial(each.func, thing)) for each in lazy)
@@ -250,14 +248,6 @@ class Watch:
 
 def _root(reference: Reference, is_given: bool) -> Lasting:
     """Code reaches the model's parameters through local variables, which are no lasting names."""
-    name = "" if is_given else reference.name.rpartition(".")[2]
+    name = GIVEN if is_given else reference.name.rpartition(".")[2]
     label = "self" if is_given and isinstance(reference.value, MethodType) else reference.name
     return Lasting(reference.value, label, name, int(is_given))
-
-
-def _size(watched: _Watched) -> int:
-    thing = watched.found.thing
-    if hasattr(type(thing), "nbytes"):
-        return 20 + int(thing.nbytes) // 200
-    is_sized = isinstance(thing, list | dict | set | bytearray) or hasattr(thing, "maxlen")
-    return 2 + len(thing if is_sized else getattr(thing, "__dict__", ()))
