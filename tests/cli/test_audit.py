@@ -230,6 +230,12 @@ def test_a_log_of_one_record(audit):
     assert (json.loads(finished.out)["rounds"], json.loads(finished.out)["rtp"]) == (1, 0.5)
 
 
+def test_an_error_names_the_line_that_an_editor_shows(audit):
+    text = CSV.replace("\n2000,", "\n\n\n,,\n2000,").replace("\n3000,", "\nx,1,\n3000,")
+    assert text.splitlines()[3004] == "x,1,"
+    assert "row 3005: the win is missing" in audit(text, "--rtp", 0.96).err
+
+
 NET = LOG.assign(win=(LOG.win - LOG.stake).round(2))
 OWED = NET.assign(win=NET.win.map(lambda it: f"(${-it})" if it < 0 else f"${it}"))
 
@@ -251,6 +257,16 @@ OWED = NET.assign(win=NET.win.map(lambda it: f"(${-it})" if it < 0 else f"${it}"
             LOG.assign(won=(LOG.win > 0) + 0).rename(columns={"win": "amount_paid"}),
             "--win",
             "--win amount_paid",
+        ),
+        (
+            LOG.assign(win=np.tile(MULTIPLES, 4)).rename(columns={"win": "payout"}),
+            "does not grow with the stake",
+            "--wins multiple",
+        ),
+        (
+            LOG.assign(win=LOG.win * 100).rename(columns={"win": "win_cents"}),
+            "--wins cents",
+            "--wins cents",
         ),
         (LOG.assign(back=LOG.win, win=(LOG.win > 0) + 0), "always 0 or 1", "--win back"),
         (

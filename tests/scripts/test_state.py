@@ -189,6 +189,7 @@ ALIASED = [
     (LIST, "pass", "flash({}.get(1, TABLE))"),
     (LIST, "pass", "flash(max([], TABLE))"),
     (LIST, "pass", "flash([] or TABLE)"),
+    (LIST, "pass", "flash(dict(a=TABLE)['a'])"),
     (LIST, "rows = []; rows.append(TABLE)", "flash(rows[0])"),
     (LIST, "mine = TABLE", "(lambda: flash(mine))()"),
     (LIST, "pass", "sum(map(flash, [TABLE]))"),
@@ -215,6 +216,7 @@ def test_a_change_for_one_trial_is_caught_in_a_large_table_by_any_name(script, t
     ("table", "step"),
     [
         (LIST, "pick(TABLE) + pick(table) + pick(row=Holder(TABLE).row)"),
+        ("{0: 1}", "flash(dict(TABLE))"),
         (LIST, "flash(list(TABLE)) + flash(TABLE[:9])"),
         (ROWS, "sum(pick(row) for _, row in enumerate(TABLE))"),
         ("np.zeros(10**5)", "pick(TABLE)"),

@@ -370,6 +370,19 @@ def test_a_full_disk_costs_neither_the_run_nor_the_last_checkpoint(path, monkeyp
     assert od.simulate(dice, trials=2e6, checkpoint=path) == run
 
 
+def test_another_writer_is_noticed_after_a_write_has_failed(path, monkeypatch):
+    def full(_):
+        path.write_text("another run's")
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    def filling(done, _):
+        monkeypatch.setattr(os, "fsync", full)
+
+    monkeypatch.setattr(checkpoints.Checkpoint, "is_due", True)
+    with pytest.warns(RuntimeWarning), pytest.raises(od.InputError, match="Another run"):
+        od.simulate(dice, trials=2e6, seed=1, checkpoint=path, progress=filling)
+
+
 @pytest.mark.parametrize(
     ("damage", "message"),
     [

@@ -133,6 +133,7 @@ def test_a_function_that_the_c_library_lacks_is_not_called():
         ("my game.py", '"my game.py"'),
         ("pays=[1,2]", '"pays=[1,2]"'),
         ("a&b", '"a&b"'),
+        ("it's $(x)", "'it''s $(x)'"),
         ('name="x"', '"name=""x"""'),
         ("my games\\", '"my games\\\\"'),
     ],

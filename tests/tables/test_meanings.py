@@ -133,3 +133,26 @@ def test_titles_under_one_header(read):
     assert (read(text, table="Ogre"), read(text, table="Troll")) == (OGRE, TROLL)
     with pytest.raises(od.InputError, match=r"row 2: a number is missing.*--table"):
         read(text)
+
+
+@pytest.mark.parametrize(
+    "text", ["a\nb\nc", "Item\na\nb\nc", "Name,Price\na,5\nb,7\nc,9", "Item,Weight\na,5\nb,\nc,9"]
+)
+def test_a_list_of_items_that_are_equally_likely(read, text):
+    with pytest.raises(od.InputError, match=r"--read-as equal|missing"):
+        read(text)
+    assert read(text, read_as="equal") == dict.fromkeys("abc", 1)
+
+
+def test_a_table_that_goes_on_in_further_columns(read):
+    text = "d100,Item,d100,Item\n01-70,Coins,96-00,Crown\n71-95,Dagger,,"
+    with pytest.raises(od.InputError, match="--table all"):
+        read(text)
+    assert read(text, table="all") == LOOT
+
+
+def test_a_weight_for_the_items_that_have_none(read):
+    text = "name,weight\nCoins,70\nDagger,25\nCrown,"
+    with pytest.raises(od.InputError, match="--empty"):
+        read(text)
+    assert read(text, empty="5") == LOOT

@@ -2,7 +2,7 @@
 
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -13,6 +13,7 @@ from oddsmith.cli.console import finish, progress_bar, running_users_code, show
 from oddsmith.cli.keeping import Keeper, Report, Save
 from oddsmith.cli.models import load_model
 from oddsmith.errors import InputError
+from oddsmith.tables.choices import Stakes, Wins
 
 if TYPE_CHECKING:
     from oddsmith.audit.auditing import Claim
@@ -51,8 +52,8 @@ def audit(
     rate: Annotated[float | None, number_option("The stated chance of a hit.")] = None,
     win: Annotated[str | None, _column("The wins or outcomes, by name or number.")] = None,
     wins: Annotated[
-        Literal["paid", "net", "multiple"] | None,
-        typer.Option(help="What they are: paid out, net of the stake, or multiples of it."),
+        Wins | None,
+        typer.Option(help="What they are: paid out, net of the stake, its multiples, or cents."),
     ] = None,
     stake: Annotated[str | None, _column("The stakes.")] = None,
     round_ids: Annotated[
@@ -60,7 +61,7 @@ def audit(
     ] = None,
     bet: Annotated[float | None, number_option("Every round's stake, if no column has it.")] = None,
     stakes: Annotated[
-        Literal["sum", "once"] | None, typer.Option(help="If several rows of a round have a stake.")
+        Stakes | None, typer.Option(help="If several rows of a round have a stake.")
     ] = None,
     bounds: Annotated[
         str | None, typer.Option(metavar="LOW:HIGH", help="A round's least and top win, in bets.")
@@ -89,7 +90,7 @@ def audit(
     from oddsmith.check.judging import Terms
     from oddsmith.check.observations import bounds_of
     from oddsmith.slots import Slot
-    from oddsmith.tables.logs import Columns
+    from oddsmith.tables.log_columns import Columns
     from oddsmith.tables.theories import read_theory
 
     present = partial(_present, Keeper(context.obj, save, report), as_json)
@@ -157,7 +158,8 @@ def _audit(path: Path, columns: Any, claim: "Claim", reading: Any, may_be_rolls:
     from oddsmith.tables.columns import Signs
     from oddsmith.tables.large import large_table
     from oddsmith.tables.layout import words_of
-    from oddsmith.tables.logs import HEADINGS, Log, count_labels
+    from oddsmith.tables.log_columns import HEADINGS
+    from oddsmith.tables.logs import Log, count_labels
 
     labels = (
         {each for each in claim.expected if isinstance(each, str)}

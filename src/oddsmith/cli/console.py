@@ -1,5 +1,6 @@
 """Results go to standard output. Everything else goes to standard error."""
 
+import errno
 import os
 import sys
 from collections.abc import Callable, Iterator
@@ -21,8 +22,10 @@ def show(text: str) -> None:
         text = text.translate(dict.fromkeys(range(ord("█"), ord("▏") + 1), "#"))
     try:
         print(text.encode(encoding, "backslashreplace").decode(encoding), flush=True)
-    except BrokenPipeError:  # as with `| head`. Python would flush again on leaving
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except OSError as error:
+        if error.errno not in (errno.EPIPE, errno.EINVAL):  # `| head`, the latter on Windows
+            raise
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # for Python's last flush
         raise typer.Exit(PIPE_CLOSED) from None
 
 

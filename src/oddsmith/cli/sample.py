@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import cache
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -13,6 +13,7 @@ import oddsmith
 from oddsmith.cli import arguments
 from oddsmith.cli.console import complain, show
 from oddsmith.errors import InputError
+from oddsmith.tables.choices import Reading
 
 if TYPE_CHECKING:
     from oddsmith.tables.weights import WeightTable
@@ -59,8 +60,13 @@ def sample(
         typer.Option(metavar="NAME", help="One of several tables, by name or number; or all."),
     ] = None,
     read_as: Annotated[
-        Literal["weights", "rolls", "cumulative", "one-in", "odds"] | None,
-        typer.Option(help="What the column of weights holds. Odds of 4 are 1 in 5."),
+        Reading | None,
+        typer.Option(
+            help="What the column of weights holds. Odds of 4 are 1 in 5. equal needs none."
+        ),
+    ] = None,
+    empty: Annotated[
+        str | None, typer.Option(metavar="WEIGHT", help="The weight of an item that has none.")
     ] = None,
     rest: Annotated[
         str | None,
@@ -96,6 +102,7 @@ def sample(
         table=table,
         read_as=read_as,
         decimal=decimal,
+        empty=empty,
         rest=rest,
         normalize=normalize,
     )

@@ -4,6 +4,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
+from contextlib import suppress
 from typing import NamedTuple, Protocol
 
 from oddsmith.execution.blocks import BLOCK, SHEAF, Batch, Piece, Stretch, block_end
@@ -71,7 +72,11 @@ class Scheduler:
 
     def _next_batch(self, first: int, stop: int) -> Batch:
         if self._tasks:
-            batch = self._tasks[0][0].result()  # it stays queued meanwhile, for Ctrl-C to find
+            task = self._tasks[0][0]  # it stays queued meanwhile, for Ctrl-C to find
+            while not task.done():
+                with suppress(TimeoutError):  # on Windows, Ctrl-C cannot end a wait for a lock
+                    task.exception(timeout=0.2)
+            batch = task.result()
             if first + sum(piece.trials for piece in batch.pieces) < self._tasks.popleft()[1]:
                 self._tasks.clear()  # it stopped at a fault, so the others would not follow on
             return batch

@@ -188,7 +188,12 @@ class Checkpoint:
 
     def _write(self) -> None:
         state, self._is_writing = _record(self._now), True  # Ctrl-C may come before the new stamp
-        storage.write(self._path, "checkpoint", VERSION, {"state": state, "sha256": _sum(state)})
+        try:
+            contents = {"state": state, "sha256": _sum(state)}
+            storage.write(self._path, "checkpoint", VERSION, contents)
+        except InputError:
+            self._is_writing = False
+            raise
         self._stamp, self._is_writing = stamp_of(self._path), False
 
 

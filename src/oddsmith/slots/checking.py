@@ -7,7 +7,7 @@ from fractions import Fraction
 from numbers import Real
 from typing import Any
 
-from oddsmith.errors import InputError, suggestion, whole_number
+from oddsmith.errors import InputError, suggestion, whole_number, yes_or_no
 from oddsmith.slots.rules import FreeSpins, Prizes, Rules, Strips
 from oddsmith.solver.rationals import Rationals, as_fraction
 
@@ -61,7 +61,7 @@ def checked_rules(
         cost=_amount("cost", (len(paths) or 1) if cost is None else cost, is_positive=True),
         pays=_with_wilds_as_one(table, list(multipliers), symbols),
         wilds=multipliers,
-        wilds_multiply=_flag("wilds_multiply", wilds_multiply),
+        wilds_multiply=yes_or_no("wilds_multiply", wilds_multiply),
         scatter=scattered,
         scatter_pays=_prizes("scatter_pays", scatter_pays or {}),
         paid=paid,
@@ -89,12 +89,6 @@ def _items(name: str, value: Any, meaning: str, least: int = 1) -> list[Any]:
 def _mapping(name: str, value: Any, meaning: str) -> Mapping[Any, Any]:
     if not isinstance(value, Mapping):
         raise InputError(f"{name} is {value!r:.60}, but must map {meaning}.")
-    return value
-
-
-def _flag(name: str, value: Any) -> bool:
-    if not isinstance(value, bool):
-        raise InputError(f"{name} is {value!r:.60}, but must be true or false.")
     return value
 
 
@@ -197,7 +191,7 @@ def _heights(rows: Any, reels: int) -> tuple[int, ...]:
 
 
 def _lines(lines: Any, ways: bool, heights: Sequence[int]) -> tuple[tuple[int, ...], ...]:
-    if _flag("ways", ways) == (lines is not None):
+    if yes_or_no("ways", ways) == (lines is not None):
         raise InputError("Give either lines, or ways as true: a slot pays by one or the other.")
     paths = []
     for number, line in enumerate([] if ways else _items("lines", lines, "lines"), 1):

@@ -6,7 +6,7 @@ layout     which row is the header, and which columns matter
 sections   one table out of several in a sheet
 weights    a grid as labels and weights, perhaps from `chances` or `rolls`
 large      a table of any length, for DuckDB to stream, with its `columns`
-logs       such a table as the rounds of a game
+logs       such a table as the rounds of a game, by its `log_columns`
 theories   a table of what a game should give
 reels      a slot's strips, pays and lines
 """

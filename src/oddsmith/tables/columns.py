@@ -2,7 +2,7 @@
 
 import glob
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from functools import lru_cache
 from itertools import compress, takewhile
 from pathlib import Path
@@ -38,6 +38,7 @@ class LargeTable:
         self.names = self.header.cells if self.header else [""] * len(self.rows[0].cells)
         self.stream: Any = None  # a relation with every row, unless `rows` has them all
         self.sources: list[str] = []  # its column for each of `names`
+        self.line_of: Callable[[int], int] = lambda row: row  # given its number in the stream
         self.units: dict[int, set[str]] = {}  # of the selected numbers but 0, by column
 
     def column(self, wanted: str | None, words: Sequence[str], option: str) -> int | None:
@@ -113,7 +114,7 @@ class LargeTable:
         (row,) = self.database.execute(
             f"SELECT row FROM {view} WHERE {condition} LIMIT 1"
         ).fetchone()
-        return self.grid.error(Row(row, []), problem)
+        return self.grid.error(Row(self.line_of(row), []), problem)
 
     def figures(self, rows: Sequence[Row], column: int) -> list[float]:
         read = read_column(self.grid, rows, column, self._decimal)

@@ -11,6 +11,7 @@ import shutil
 import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import IO, Any
@@ -123,6 +124,7 @@ def _open(
         with _copying(path, found, copy) as (source, target):
             _copy_rows(table.grid, source, target, above)
         pattern, above = glob.escape(str(copy)), 0
+    table.line_of = partial(_line_of, path, found, table)
     table.sources = [f"c{at}" for at in table.grid.columns]
     table.stream = database.read_csv(
         pattern,
@@ -137,6 +139,18 @@ def _open(
         hive_partitioning=False,
     )
     return table
+
+
+def _line_of(path: Path, encoding: str, table: LargeTable, row: int) -> int:
+    """DuckDB counts neither empty lines nor those inside a cell."""
+    first, separator = table.rows[0].number, table.grid.separator or ","
+    with opened(path) as file, io.TextIOWrapper(file, encoding) as source:
+        reader, line = csv.reader(islice(source, first - 1, None), delimiter=separator), first
+        for cells in reader:
+            if cells and (row := row - 1) < first:
+                break
+            line = first + reader.line_num
+    return line
 
 
 def _members(

@@ -19,7 +19,7 @@ _WEIGHT_WORDS = (
     *("poids", "peso", "waga", "vikt", "вес", "重み", "权重", "權重", "가중치"),
 )
 _QUALIFIERS = {"base", "drop", "loot", "random", "relative", "roll", "selection", "spawn"}
-_LABEL_WORDS = ("label", "name", "item", "outcome", "symbol", "prize", "reward", "loot", "drop")
+LABEL_WORDS = ("label", "name", "item", "outcome", "symbol", "prize", "reward", "loot", "drop")
 ODDS = re.compile(r"1 ?: ?([\d.,]+)|([\d.,]+) ?(?::|to) ?1")
 ONE_IN = re.compile(r"\b(1|one) ?(in\b|/)", re.IGNORECASE)
 _NUMBERING = ("", "#", "no", "id", "index", "index level 0")
@@ -86,7 +86,7 @@ def split_header(grid: Grid, weight: str | None) -> tuple[Row | None, list[Row]]
     if not (data := rows[rows.index(header) + 1 :] if header else rows):
         raise InputError(
             f"{grid.name} has no rows of numbers. It needs a label and a weight in "
-            "each, such as `sword,25`."
+            "each, such as `sword,25`, or --read-as equal if all are as likely."
         )
     return header, data
 
@@ -111,7 +111,7 @@ def _header(rows: Sequence[Row], weight: str | None) -> Row | None:
         return may_name_weights(cell) or names_dice(cell)
 
     def rank(row: Row) -> tuple[int, int]:
-        familiar = (is_sought(cell) or _has_word(cell, _LABEL_WORDS) for cell in row.cells)
+        familiar = (is_sought(cell) or _has_word(cell, LABEL_WORDS) for cell in row.cells)
         return sum(map(bool, row.cells)), sum(familiar) if named else 0
 
     above = list(takewhile(lambda row: not _is_data(row), rows))
@@ -121,17 +121,20 @@ def _header(rows: Sequence[Row], weight: str | None) -> Row | None:
     return header if header and (named or _could_be_header(header)) else None
 
 
+def is_title(row: Row) -> bool:
+    return sum(map(bool, row.cells)) == 1 < len(row.cells)
+
+
 def _is_data(row: Row) -> bool:
-    is_title = len(row.cells) > 1 and sum(map(bool, row.cells)) == 1
     is_named = words_of(row.cells[0]) in ("item", "label", "name")
-    return not is_title and has_number(row) and not is_named
+    return not is_title(row) and has_number(row) and not is_named
 
 
 def _could_be_header(row: Row) -> bool:
     """Not so for a first row of data whose weight is missing or mistyped."""
     last = row.cells[-1]
     is_spoilt = isinstance(last, Faulty) or words_of(last) in _NO_VALUE or re.match(r"\W*\d", last)
-    return words_of(row.cells[0]) in _LABEL_WORDS or not is_spoilt
+    return words_of(row.cells[0]) in LABEL_WORDS or not is_spoilt
 
 
 def _chosen(grid: Grid, names: Sequence[str], wanted: str) -> int:
@@ -218,7 +221,9 @@ def weight_column(
         raise Doubt(
             f"{grid.name}: no column plainly has the weights. They could be in "
             f"{listed(names, found or numeric or columns)}.",
-            f"Name the column with --weight, and add {READ_AS} if it holds no plain weights.",
+            f"Name the column with --weight, and add {READ_AS} if it holds no plain weights. Say "
+            "--table all if one table goes on in further columns, or --read-as equal if all rows "
+            "are as likely.",
             "Head one column weight or chance.",
         )
     name, words = names[found[0]], set(words_of(names[found[0]]).split())
@@ -253,8 +258,8 @@ def label_column(
         cells, name = {row.cells[at] for row in rows[:1000]}, words_of(names[at])
         gaps = abs(grid.columns[at] - grid.columns[weights_at]) - abs(at - weights_at)
         return (
-            *(at in own, not gaps, not is_numeric(rows, at), name in _LABEL_WORDS),
-            *(_has_word(name, _LABEL_WORDS), name not in _NUMBERING or not any(names)),
+            *(at in own, not gaps, not is_numeric(rows, at), name in LABEL_WORDS),
+            *(_has_word(name, LABEL_WORDS), name not in _NUMBERING or not any(names)),
             len(cells) * ("" not in cells),
         )
 

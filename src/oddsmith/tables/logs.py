@@ -1,40 +1,21 @@
 """A game's log as rounds: each different win and stake, and how many rounds had it."""
 
 from collections.abc import Iterator
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from oddsmith.errors import InputError
 from oddsmith.tables.columns import LargeTable, quoted
-from oddsmith.tables.layout import TOTAL_NAMES, is_numeric, listed, words_of
-from oddsmith.tables.numbers import looks_numeric
-from oddsmith.tables.theories import is_lookup
+from oddsmith.tables.layout import TOTAL_NAMES, is_numeric, words_of
+from oddsmith.tables.log_columns import LABELS, WAYS, WINS, Columns, find_columns, kind_of_wins
 
-_AMOUNTS = ("{}", "{} amount", "total {}", "{} cents", "{} credits")
-WINS = tuple(
-    form.format(word)
-    for word in ("win", "wins", "winnings", "won", "payout", "prize", "return")
-    for form in _AMOUNTS
-)
-STAKES = tuple(form.format(word) for word in ("stake", "bet", "wager") for form in _AMOUNTS)
-NETS = ("profit", "net", "net win", "net profit", "net result", "pnl", "p l", "profit loss")
-ROUNDS = tuple(
-    f"{word}{end}"
-    for word in ("round", "game round")
-    for end in ("", " id", "id", " no", " number")
-)
-LABELS = ("item", "label", "name", "outcome", "result", "drop", "symbol", "loot", "reward")
-HEADINGS = (*WINS, *NETS, *STAKES, *ROUNDS, *LABELS)
-
-_PAID = {"win", "winnings", "payout", "paid", "prize"}  # words of a column that may have the wins
-_NOT_PAID = {"multiplier", "multiple", "mult", "x", "profit", "net", "pnl"}
 _REMARKS = dict.fromkeys(("status", "state", "result", "outcome"), "status") | {
     "currency": "currency"
 }
 _LOST = ("lost", "loss", "lose", "l")
 _UNSETTLED = ("void", "voided", "cancelled", "canceled", "pending", "open", "refunded")
-_WAYS = "--wins net if it leaves out the stake, or --wins multiple if it counts in stakes"
+_FEWEST_WINS = 20  # from which to tell how wins follow stakes
 _CHUNK = 2**18
 _MOST_LABELS = 10**6
 _IS_TOTAL = f"rtrim(lower(first_cell), ': ') IN {TOTAL_NAMES}"
@@ -43,17 +24,6 @@ _SEVERAL = (
     "several rows of its round have a stake. Say --stakes once if they repeat the round's stake, "
     "--stakes sum if each was paid, or --round none if each row is a round."
 )
-
-
-class Columns(NamedTuple):
-    """By name, or by number from 1. None leaves a column to be found."""
-
-    win: str | None = None
-    stake: str | None = None
-    round: str | None = None  # or "none", if each row is a round whatever the columns are called
-    bet: float | None = None  # of every round, where no column has it
-    stakes: Literal["sum", "once"] | None = None  # where several rows of a round have one
-    wins: Literal["paid", "net", "multiple"] | None = None  # what that column holds
 
 
 class Totals(NamedTuple):
@@ -71,14 +41,14 @@ class Log:
 
     def __init__(self, table: LargeTable, columns: Columns, may_be_rolls: bool) -> None:
         self._table, self.notes = table, list[str]()
-        numbers, texts = self._find(columns)
+        numbers, texts = find_columns(table, columns)
         self._heading = table.names[numbers["win"]]
         is_staked = "stake" in numbers or columns.bet is not None or columns.wins is not None
         self.is_money = is_staked or not may_be_rolls or words_of(self._heading) in WINS
         self._describe(numbers | texts, columns)
         self._remarks = self._find_remarks(numbers) if "stake" in numbers else {}
         table.select(numbers, texts | self._remarks | {"first_cell": 0})
-        self.wins = self._kind_of_wins(numbers, columns)
+        self.wins = kind_of_wins(table, numbers, columns)
         absent = {"stake": "NULL::DOUBLE", "id": "NULL::VARCHAR"}
         filled = "".join(
             f", {value} AS {name}" for name, value in absent.items() if name not in numbers | texts
@@ -105,41 +75,6 @@ class Log:
             wins, stakes, counts = np.array(rows, float).T
             yield wins, stakes, counts.astype(np.int64)
 
-    def _find(self, columns: Columns) -> tuple[dict[str, int], dict[str, int]]:
-        table, name = self._table, self._table.grid.name
-        stake = table.column(columns.stake, STAKES if columns.bet is None else (), "--stake")
-        round_id = (
-            None if columns.round == "none" else table.column(columns.round, ROUNDS, "--round")
-        )
-        win = table.column(columns.win, NETS if columns.wins == "net" else WINS, "--win")
-        if win is None and stake is None and columns.bet is None:
-            win = table.column(None, ("outcome", "result", "roll"), "--win")
-        win = 0 if len(table.names) == 1 else win
-        rivals = [
-            at
-            for at, heading in enumerate(table.names)
-            if at != win and _PAID & set(words_of(heading).split()) and is_numeric(table.rows, at)
-        ]
-        if win is None or (rivals and columns.win is None and words_of(table.names[win]) == "won"):
-            lookup = " If it is a lookup table, give it as --table." * is_lookup(table)
-            raise InputError(
-                f"{name}: no column plainly has the wins. Name one of "
-                f"{listed(table.names, range(len(table.names)))} with --win. Add {_WAYS}.{lookup}"
-            )
-        if stake is None and columns.bet is None:
-            for at, heading in enumerate(table.names):
-                if (
-                    at != win
-                    and set(words_of(heading).split()) & {*STAKES, "cost", "amount"}
-                    and is_numeric(table.rows, at)
-                ):
-                    raise InputError(
-                        f"{name}: give --stake {heading!r} if that has the stakes, and otherwise "
-                        "--bet."
-                    )
-        numbers = {"win": win} | ({} if stake is None else {"stake": stake})
-        return numbers, {} if round_id is None else {"id": round_id}
-
     def _find_remarks(self, numbers: dict[str, int]) -> dict[str, int]:
         """The columns of text that can change what a row's figures mean."""
         table = self._table
@@ -154,6 +89,7 @@ class Log:
             rules[f"lower(currency) <> {first}"] = "this is another currency. Check each by itself."
         if "status" in self._remarks:
             paid = {"paid": "win >= stake AND win > 0", "net": "win > 0", "multiple": "win >= 1"}
+            paid["cents"] = "win >= 100 * stake AND win > 0"
             rules[f"lower(status) IN {_LOST} AND {paid[self.wins]}"] = (
                 "the bet was lost but has a win, so that column may hold what it could have won. "
                 "Give each round what it paid."
@@ -163,18 +99,6 @@ class Log:
                 "this bet was not settled, but would count as lost. Remove such rows."
             )
         return rules
-
-    def _contradicts_net(self, numbers: dict[str, int]) -> bool:
-        """Whether, in the first rounds that won, a column of net wins is not win less stake."""
-        table = self._table
-        nets = [at for at, name in enumerate(table.names) if words_of(name) in NETS]
-        if not nets or "stake" not in numbers:
-            return False
-        used = numbers["win"], numbers["stake"], nets[0]
-        rows = [row for row in table.rows[:100] if all(looks_numeric(row.cells[at]) for at in used)]
-        figures = zip(*(table.figures(rows, at) for at in used), strict=True)
-        fits = [abs(win - stake - net) <= stake / 10 for win, stake, net in figures if win]
-        return 2 * sum(fits) < len(fits)
 
     def _describe(self, found: dict[str, int], columns: Columns) -> None:
         roles = {
@@ -187,31 +111,6 @@ class Log:
         self.notes.append(
             f"Read {', '.join(used)}." + taken * (self.is_money and "stake" not in found)
         )
-
-    def _kind_of_wins(self, numbers: dict[str, int], columns: Columns) -> str:
-        table, words = self._table, set(words_of(self._heading).split())
-        units, name = table.units[numbers["win"]], table.grid.name
-        paid_in = table.units[numbers["stake"]] if "stake" in numbers else set()
-        if "x" in paid_in or len((units | paid_in) - {"", "x", "%", "/"}) > 1 or {"x", ""} <= units:
-            raise InputError(f"{name}: the wins and stakes mix units. Write them all alike.")
-        if "x" in units and columns.wins not in (None, "multiple"):
-            raise InputError(f"{name} has wins such as 2x, which are multiples. Leave out --wins.")
-        wins = columns.wins or ("multiple" if "x" in units else None)
-        if wins == "multiple" and columns.stakes == "sum":
-            raise InputError("Wins that are multiples need one stake a round, not --stakes sum.")
-        if wins or ("stake" not in numbers and columns.bet is None):
-            return wins or "paid"
-        staked = words_of(table.names[numbers.get("stake", numbers["win"])]).split()
-        if (
-            words & _NOT_PAID
-            or ("cents" in words) != ("cents" in staked)
-            or self._contradicts_net(numbers)
-        ):
-            raise InputError(
-                f"{name}: say --wins paid if {self._heading!r} is what was paid, in the unit of "
-                f"the stakes. Say {_WAYS}."
-            )
-        return "paid"
 
     def _settle_wins(self, columns: Columns) -> None:
         """Turn each round's figure into what it paid, unless it may mean something else."""
@@ -226,6 +125,11 @@ class Log:
                 f"{name}: {self._heading!r} is always 0 or 1, so it may only say whether a round "
                 "was won. Name the column of amounts with --win, even if it is this one."
             )
+        if columns.wins is None and self.wins == "paid" and self._wins_ignore_stakes():
+            raise InputError(
+                f"{name}: {self._heading!r} does not grow with the stake. Say --wins paid if it is "
+                f"what was paid. Say {WAYS}."
+            )
         if self.wins == "net" and bool(blanks) == (least is not None and least < 0):
             problem = "both as a negative number and as an empty cell" if blanks else "nowhere"
             raise InputError(
@@ -238,9 +142,25 @@ class Log:
             self.notes += [f"Took {blanks:,} rounds without a net win as lost."] if blanks else []
         elif self.wins == "multiple":
             run("UPDATE rounds SET win = win * stake")
+        elif self.wins == "cents":
+            run("UPDATE rounds SET win = win / 100")
         elif blanks:
             run("DELETE FROM rounds WHERE win IS NULL")
             self.notes.append(f"Left out {blanks:,} rows in which that column is empty.")
+
+    def _wins_ignore_stakes(self) -> bool:
+        """Whether wins surely grow less than half as fast as stakes, as bare multipliers do."""
+        count, *means = self._table.database.execute(
+            "SELECT sum(count), "
+            + ", ".join(f"sum(count * {it}) / sum(count)" for it in ["x", "y", "x*x", "x*y", "y*y"])
+            + " FROM (SELECT count, ln(stake) x, ln(win) y FROM rounds WHERE win > 0 AND stake > 0)"
+        ).fetchone()
+        x, y, xx, xy, yy = means if count else (0,) * 5
+        if not count or count < _FEWEST_WINS or (spread := xx - x * x) < 1e-6:
+            return False
+        slope = (xy - x * y) / spread
+        error = (max((yy - y * y) / spread - slope**2, 0) / (count - 2)) ** 0.5
+        return bool(slope < min(0.5, 1 - 6 * error))
 
     def _gather(self, has_stakes: bool, has_ids: bool, columns: Columns) -> None:
         """One pass over the file, which also finds whether any row breaks a rule."""

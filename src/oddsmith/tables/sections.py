@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from oddsmith.errors import InputError, suggestion
 from oddsmith.tables.grid import Doubt, Grid, Row
-from oddsmith.tables.layout import SOURCE, has_number, is_header, is_numeric, words_of
+from oddsmith.tables.layout import SOURCE, has_number, is_header, is_numeric, is_title, words_of
 
 Part = TypeVar("Part")
 
@@ -18,25 +18,38 @@ _GROUPS = {  # names of a column that tells tables apart, even if no label is in
 }
 
 
+def unfolded(grid: Grid, wanted: str | None) -> Grid:
+    """With `all`, columns that repeat the header are the same table going on."""
+    header = next(filter(is_header, grid.rows), None) if wanted == ALL else None
+    names = header.cells if header else []
+    widths = (it for it in range(2, len(names)) if names == names[:it] * (len(names) // it))
+    if not header or not (width := next(widths, None)):
+        return grid
+    below = grid.rows[grid.rows.index(header) + 1 :]
+    starts = range(0, len(names), width)
+    rows = (Row(row.number, row.cells[at : at + width]) for at in starts for row in below)
+    return grid.with_rows([Row(header.number, names[:width]), *rows])
+
+
 def stacked(grid: Grid, wanted: str | None) -> tuple[Grid, str | None]:
     """The table that is wanted, and what is left of that wish."""
     starts, is_after_data = [0], False
     for at, row in enumerate(grid.rows):
         if is_after_data and is_header(row):
-            starts.append(next(it for it in range(at, 0, -1) if not _is_title(grid.rows[it - 1])))
+            starts.append(next(it for it in range(at, 0, -1) if not is_title(grid.rows[it - 1])))
             is_after_data = False
-        is_after_data = is_after_data or (has_number(row) and not _is_title(row))
+        is_after_data = is_after_data or (has_number(row) and not is_title(row))
     if len(starts) == 1:
         return _under_one_header(grid, wanted)
     parts = [grid.rows[start:stop] for start, stop in zip(starts, [*starts[1:], None], strict=True)]
     if not any(map(is_header, parts[0])) and len(parts[0]) == 1:  # a title such as `Loot, 2026`
         return stacked(grid.with_rows(grid.rows[1:]), wanted)
-    titles = [next(filter(None, it[0].cells)) if _is_title(it[0]) else "" for it in parts]
+    titles = [next(filter(None, it[0].cells)) if is_title(it[0]) else "" for it in parts]
     is_titled = all(titles) and len(set(titles)) == len(titles)
     names = titles if is_titled else [str(number) for number in range(1, len(parts) + 1)]
     headers = [row for row in grid.rows if is_header(row)]
     if wanted == ALL and all(row.cells == headers[0].cells for row in headers):
-        data = (row for row in grid.rows if row not in headers and not _is_title(row))
+        data = (row for row in grid.rows if row not in headers and not is_title(row))
         return grid.with_rows([headers[0], *data]), ALL
     where = f"under the headers in rows {', '.join(str(row.number) for row in headers[:20])}"
     return grid.with_rows(_picked(grid, dict(zip(names, parts, strict=True)), wanted, where)), None
@@ -45,8 +58,8 @@ def stacked(grid: Grid, wanted: str | None) -> tuple[Grid, str | None]:
 def _under_one_header(grid: Grid, wanted: str | None) -> tuple[Grid, str | None]:
     """A label alone in a row is a title only if the user says so: its weight may be missing."""
     for at, row in enumerate(grid.rows) if wanted else ():
-        if _is_title(row) and str(wanted).casefold() in map(str.casefold, row.cells):
-            below = [*takewhile(lambda each: not _is_title(each), grid.rows[at + 1 :])]
+        if is_title(row) and str(wanted).casefold() in map(str.casefold, row.cells):
+            below = [*takewhile(lambda each: not is_title(each), grid.rows[at + 1 :])]
             return grid.with_rows([*filter(is_header, grid.rows[:at]), *below]), None
     return grid, wanted
 
@@ -97,10 +110,6 @@ def _divides(
         return True
     within = sum(len({row.cells[label] for row in each}) for each in groups.values())
     return within > len({row.cells[label] for row in rows})
-
-
-def _is_title(row: Row) -> bool:
-    return sum(map(bool, row.cells)) == 1 < len(row.cells)
 
 
 def _picked(grid: Grid, parts: dict[str, Part], wanted: str | None, where: str) -> Part:

@@ -4,15 +4,14 @@ import re
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from itertools import pairwise
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from oddsmith.errors import InputError
 from oddsmith.tables import chances, layout, sections
+from oddsmith.tables.choices import Reading
 from oddsmith.tables.grid import BLANKS, Doubt, Grid, Row
 from oddsmith.tables.numbers import Number, looks_numeric, read_numbers, total_of
 from oddsmith.tables.rolls import roll_weights
-
-Reading = Literal["weights", "rolls", "cumulative", "one-in", "odds"]
 
 _YEARS = range(2001, 2100)
 _TOTAL_WORD = re.compile(r"\b(sub)?totals?\b", re.IGNORECASE)
@@ -31,6 +30,7 @@ def read_weights(
     table: str | None = None,
     read_as: Reading | None = None,
     decimal: str | None = None,
+    empty: str | None = None,
     rest: str | None = None,
     normalize: bool = False,
 ) -> WeightTable:
@@ -38,7 +38,10 @@ def read_weights(
 
     The keywords are the options of `oddsmith sample`.
     """
-    grid, table = sections.stacked(grid.uncommented(), table)
+    grid = grid.uncommented()
+    if read_as == "equal":
+        grid, read_as = _with_equal_weights(grid, label), "weights"
+    grid, table = sections.stacked(sections.unfolded(grid, table), table)
     header, rows = layout.split_header(grid, weight)
     names = header.cells if header else [""] * len(rows[0].cells)
     _check_overflow(grid, names, rows)
@@ -52,29 +55,13 @@ def read_weights(
     labels = [
         str(n) if labels_at is None else grid.text(it, labels_at) for n, it in enumerate(rows)
     ]
-    notes, heading = list[str](), names[weights_at]
+    heading = names[weights_at]
     reading = read_as or _reading(grid, heading, rows, weights_at)
     if reading == "rolls":
-        rolled = [row for row in rows if not _is_sparse(row, weights_at)] or rows
-        ways, left = roll_weights(grid, rolled, weights_at, heading, rest is not None)
-        by_row = {row.number: count for row, count in zip(rolled, ways, strict=True)}
-        numbers = [Number(by_row.get(row.number, 0)) for row in rows]
-        weights = _by_label(grid, rows, labels, numbers, weights_at)
-        if rest is not None:
-            weights[rest] = weights.get(rest, 0) + left
+        weights = _rolled(grid, rows, labels, weights_at, heading, rest)
         return WeightTable(weights, [*_label_notes(rows, labels)])
 
-    if weight is not None and (sparse := [it for it in rows if _is_sparse(it, weights_at)]):
-        notes.append(f"Took the empty cells, from row {sparse[0].number} on, as weights of 0.")
-        rows = [
-            _with_cell(it, weights_at, "0") if _is_sparse(it, weights_at) else it for it in rows
-        ]
-    for row in (each for each in rows if not each.cells[weights_at]):
-        raise Doubt(
-            f"{grid.place(row)}: a number is missing.",
-            "Write its weight, or if the row is the title of a table, pick one with --table.",
-            "Write its weight.",
-        )
+    rows, notes = _filled(grid, rows, weights_at, empty, is_picked=weight is not None)
     numbers = _numbers(grid, rows, weights_at, reading, decimal)
     _check_inner_totals(grid, rows, labels)
     if _ends_with_total(grid, rows, labels, numbers):
@@ -104,6 +91,55 @@ def read_weights(
         )
         notes += chances.complete(grid, weights, whole, rest, are_rounded)
     return WeightTable(weights, notes)
+
+
+def _with_equal_weights(grid: Grid, label: str | None) -> Grid:
+    """A list of items as a table. Its first row is a header if it has the name of the labels."""
+    first, *others = grid.rows
+    names = (layout.words_of(label),) if label else layout.LABEL_WORDS
+    has_header = not first.number or any(layout.words_of(it) in names for it in first.cells)
+    header = first.cells if has_header else [""] * len(first.cells)
+    kept = [name * (not layout.may_name_weights(name)) for name in header]
+    rows = ((row.number, [*row.cells, "1"]) for row in (others if has_header else grid.rows))
+    return Grid.of(grid.name, [(0, [*kept, "weight"]), *rows])
+
+
+def _rolled(
+    grid: Grid, rows: list[Row], labels: list[str], column: int, heading: str, rest: str | None
+) -> dict[str, int | Fraction]:
+    rolled = [row for row in rows if not _is_sparse(row, column)] or rows
+    ways, left = roll_weights(grid, rolled, column, heading, rest is not None)
+    by_row = {id(row): count for row, count in zip(rolled, ways, strict=True)}
+    numbers = [Number(by_row.get(id(row), 0)) for row in rows]
+    weights = _by_label(grid, rows, labels, numbers, column)
+    if rest is not None:
+        weights[rest] = weights.get(rest, 0) + left
+    return weights
+
+
+def _filled(
+    grid: Grid, rows: list[Row], column: int, empty: str | None, is_picked: bool
+) -> tuple[list[Row], list[str]]:
+    """The rows with a weight in each, and a note if that took a choice."""
+    notes = []
+    if empty is not None:
+        if not looks_numeric(empty):
+            raise InputError(f"--empty is {empty!r}, but must be a weight, such as 0 or 1.")
+        rows = [_with_cell(it, column, empty) if it.cells[column] in BLANKS else it for it in rows]
+    elif is_picked and (sparse := [it for it in rows if _is_sparse(it, column)]):
+        notes.append(
+            f"Took the empty cells, from row {sparse[0].number} on, as weights of 0. --empty gives "
+            "them another."
+        )
+        rows = [_with_cell(it, column, "0") if _is_sparse(it, column) else it for it in rows]
+    for row in (each for each in rows if not each.cells[column]):
+        raise Doubt(
+            f"{grid.place(row)}: a number is missing.",
+            "Write its weight, or give one with --empty. If the row is the title of a table, pick "
+            "one with --table.",
+            "Write its weight.",
+        )
+    return rows, notes
 
 
 def _reading(grid: Grid, heading: str, rows: Sequence[Row], column: int) -> Reading:

@@ -44,17 +44,19 @@ class _Alias(NamedTuple):
 
 # What only reads its operands, with the numbers of new containers that may be around their items.
 _READERS: dict[str, tuple[int, ...]] = {
-    **dict.fromkeys(("all", "any", "count", "index", "bisect_left", "bisect_right"), ()),
-    **dict.fromkeys(("choice", "get", "next"), (0,)),
+    **dict.fromkeys(
+        ("all", "any", "count", "index", "deepcopy", "bisect_left", "bisect_right"), ()
+    ),
+    **dict.fromkeys(("choice", "get", "next", "max", "min"), (0,)),
     **dict.fromkeys(("add", "mul", "iterate", "unpack", "list", "tuple", "sorted"), (1,)),
     **dict.fromkeys(("set", "frozenset", "reversed", "copy", "keys", "values"), (1,)),
     **dict.fromkeys(("choices", "sample", "searchsorted"), (1,)),
     **dict.fromkeys(("enumerate", "zip", "items"), (2,)),
-    **dict.fromkeys(("dict", "max", "min", "sum"), (0, 1)),
+    **dict.fromkeys(("dict", "Counter", "deque", "sum"), (1,)),
 }
 _READING_METHODS = {"copy", "count", "get", "index", "items", "keys", "values"}
 _DRAWS = {"choice", "choices", "sample"}
-_LIBRARIES = ("builtins", "random", "_bisect", "numpy")
+_LIBRARIES = ("builtins", "collections", "copy", "random", "_bisect", "numpy")
 _TESTS = (operator.eq, operator.ne, operator.is_, operator.is_not, operator.not_)
 _BUILDERS = (primitives.build_tuple, primitives.build_list)
 
@@ -165,8 +167,9 @@ class Aliases:
             yield Use.MEASURED, alias
         elif name in _READERS:
             yield from _read(name, target, alias)
-            yield from [(target, alias)] * (name in ("get", "next", "max", "min", "dict"))
+            yield from [(target, alias)] * (name in ("get", "next", "max", "min"))
             yield from [(Use.CHANGED, alias.item)] * ("key" in keywords)
+            yield from [(target, alias.wrapped())] * (name == "dict" and bool(keywords))
         elif not name:
             at = position - 1 - len(call.arguments)
             keyword = keywords[at] if at >= 0 else None
