@@ -9,10 +9,11 @@ import chess.pgn
 
 from benchmarks.timing import show_machine, verdict
 from oddsmith.engines.clocks import Limits
-from oddsmith.engines.match import Keeping, play_match
+from oddsmith.engines.match import play_match
 from oddsmith.engines.openings import Book
 from oddsmith.engines.rules import rules_of
 from oddsmith.engines.setup import BookChoice, Contestant, Setup
+from oddsmith.engines.venue import Keeping, Output
 
 PAIRS, ROUNDS = 25, 3
 ENGINES = tuple(Contestant(name, "stockfish", Limits(depth=1)) for name in "AB")
@@ -26,16 +27,16 @@ class PlyCounter:
         self.started, self.ended, self.plies = None, None, 0
 
     def warn(self, text):
-        print(text)
+        pass  # the engines are identical, which does not matter here
 
-    def pair(self, pair, standing, is_new):
+    def encounter(self, pair, so_far, is_new):
         self.plies += sum(game.plies for game in pair) if self.started else 0
         self.ended = time.process_time()
         self.started = self.started or self.ended
 
 
 def oddsmith(folder):
-    counter, keeping = PlyCounter(), Keeping(folder / "state.db", folder / "games.pgn")
+    counter, keeping = PlyCounter(), Keeping(folder / "state.db", Output(folder / "games.pgn"))
     play_match(Setup(ENGINES, book=BOOK), keeping, counter, rounds=PAIRS + 1, seed=1)
     return (counter.ended - counter.started) / counter.plies
 

@@ -13,12 +13,14 @@ from oddsmith.cli.console import show
 from oddsmith.errors import InputError, suggestion
 
 if TYPE_CHECKING:
+    from oddsmith.engines.scores import Standing
+    from oddsmith.engines.tournament import Tournament
     from oddsmith.stats.sprt import Sprt
 
 
 def elo(
     pgn: Annotated[
-        Path | None, typer.Argument(metavar="[GAMES.pgn]", help="A match's games.")
+        Path | None, typer.Argument(metavar="[GAMES]", help="Games in PGN, KIF or CSA.")
     ] = None,
     ptnml: Annotated[
         str | None,
@@ -28,7 +30,8 @@ def elo(
     draws: Annotated[int | None, count_option("Single games that were drawn.")] = None,
     losses: Annotated[int | None, count_option("Single games that were lost.")] = None,
     engine: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Whose side of a PGN. [default: the first]")
+        str | None,
+        typer.Option(metavar="NAME", help="Rate this one against all others in the file."),
     ] = None,
     elo0: Annotated[float | None, number_option("The difference under H0.")] = None,
     elo1: Annotated[float | None, number_option("The difference under H1.")] = None,
@@ -60,29 +63,52 @@ def elo(
         planning = {"--true-elo": true_elo or None, "--draw-ratio": draw_ratio}
         parsing.refuse_given(planning, "without a test to plan. Add --elo0 and --elo1.")
     if not pgn:
-        parsing.refuse_given({"--engine": engine}, "without a PGN file. Leave it out.")
+        parsing.refuse_given({"--engine": engine}, "without a file of games. Leave it out.")
     sprt = None if elo0 is None or elo1 is None else Sprt(elo0, elo1, alpha, beta, model)
     games, pairs, lines = _single_games(losses, draws, wins), _pairs(ptnml), list[str]()
     if pgn and (games or pairs):
         raise InputError(f"Both {pgn} and counts are given, but only one can be rated. Keep one.")
     record: dict[str, Any] = {"notes": []}
+    standing = None
     if pgn:
-        names, games, pairs, record["notes"] = read_results(pgn, engine)
-        record["engines"], lines = names, [f"{names[0]} vs {names[1]}"]
+        results, record["notes"] = read_results(pgn, engine, may_pair=model != "bayesian")
+        if len(results.names) > 2:
+            return _show_tournament(results, record["notes"], sprt, as_json)
+        standing, record["engines"] = results.standings[0, 1], results.names
+        games, pairs = standing.games, standing.pairs if standing.is_paired else None
+        lines = [" vs ".join(results.names)]
     if draw_ratio is not None and not 0 <= draw_ratio < 1:
         raise InputError(f"--draw-ratio is {draw_ratio:g}, but must be a share from 0 to under 1.")
     deviation = None if draw_ratio is None else math.sqrt(1 - draw_ratio) / 2
     if counts := (games or pairs) if model == "bayesian" else (pairs or games):
-        lines += _rated(record, counts, games, pairs, sprt)
+        lines += _rated(record, counts, games, pairs, sprt, standing)
         deviation = deviation or math.sqrt((cells := Cells.of(counts)).games * cells.moment(2))
     elif not sprt:
         raise InputError(
-            "Give --ptnml, or --wins, --draws and --losses, or a PGN file; or --elo0 and --elo1 to "
-            "plan."
+            "Give --ptnml, or --wins, --draws and --losses, or a file of games; or --elo0 and "
+            "--elo1 to plan."
         )
     if sprt and (true_elo or not counts):
         lines += _planned(record, sprt, true_elo, deviation)
     show(to_json(record) if as_json else printable("\n".join([*lines, *record["notes"]])))
+
+
+def _show_tournament(
+    results: "Tournament", notes: list[str], sprt: "Sprt | None", as_json: bool
+) -> None:
+    from oddsmith.report.escaping import printable
+    from oddsmith.report.json import to_json
+    from oddsmith.report.tournaments import table_lines
+
+    if sprt:
+        raise InputError(
+            f"The file has {len(results.names)} engines, and a test needs two sides. Name one with "
+            "--engine, to test it against the others."
+        )
+    if as_json:
+        show(to_json(results.figures() | {"notes": notes + results.caveats}))
+    else:
+        show(printable("\n".join([*table_lines(results, with_cross_table=True), *notes])))
 
 
 def _single_games(*counts: int | None) -> list[int] | None:
@@ -108,8 +134,14 @@ def _rated(
     games: list[int] | None,
     pairs: list[int] | None,
     sprt: "Sprt | None",
+    standing: "Standing | None",
 ) -> list[str]:
-    from oddsmith.engines.scores import count_figures, doubts_about, sprt_figures
+    from oddsmith.engines.scores import (
+        FORFEITS_IN_A_TEST,
+        count_figures,
+        doubts_about,
+        sprt_figures,
+    )
     from oddsmith.report import matches
     from oddsmith.stats.elo import pairing_gain, rating
 
@@ -136,7 +168,8 @@ def _rated(
             record["pairing_gain"] = gain = pairing_gain(pairs, games)
             lines.append(f"Ptnml(0-2): {pairs}, pairing is worth {gain:.2f} times the games")
     if sprt:
-        decision = sprt.decide(llr := sprt.llr(counts))
+        decision = sprt.decide(llr := standing.llr_of(sprt) if standing else sprt.llr(counts))
+        record["notes"] += [FORFEITS_IN_A_TEST] if standing and any(standing.faults) else []
         record |= sprt_figures(sprt, llr, decision)
         lines += [
             matches.llr_line(sprt, llr),

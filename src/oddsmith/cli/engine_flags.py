@@ -1,206 +1,177 @@
-"""The flags that say which engines play, and how. `match` and `tune` share them."""
+"""The flags that say how games are played. `match` and `tune` share them."""
 
 import datetime
-import itertools
 import os
-import shlex
-from dataclasses import replace
+import re
 from pathlib import Path
 
-from oddsmith.cli.console import complain
-from oddsmith.cli.flags import Flags, Keys
-from oddsmith.cli.keeping import check_spares
-from oddsmith.engines.adjudication import Adjudication
-from oddsmith.engines.clocks import Limits, parse_control
-from oddsmith.engines.game import FIGURES
-from oddsmith.engines.ledger import open_ledger
-from oddsmith.engines.match import Keeping
-from oddsmith.engines.option_files import read_options
-from oddsmith.engines.setup import BookChoice, Contestant, Patience, RecordStyle, Setup
+from oddsmith.cli.contestants import contestants_of, protocol_of
+from oddsmith.cli.flags import Flags
+from oddsmith.cli.state_flags import keep_to_edition_1, log_keys, record_keys
+from oddsmith.engines.affinity import Cores, shared_out
+from oddsmith.engines.comments import EXTRAS
+from oddsmith.engines.log import LEVELS, LogChoice
+from oddsmith.engines.setup import (
+    Adjudication,
+    BookChoice,
+    Contestant,
+    Patience,
+    RecordStyle,
+    Setup,
+    TablebaseChoice,
+)
 from oddsmith.errors import InputError
 
 MOST_CONCURRENCY = 1024
-_WITHOUT_EFFECT = (
-    *("tb", "tbpieces", "tbignore50", "tbadjudicate"),
-    *("check-mate-pvs", "use-affinity", "log"),
+_SWITCHES = (
+    *("force-concurrency", "recover", "strict", "randomseed", "check-mate-pvs", "tbignore50"),
+    *("json", "testEnv", "noswap", "reverse"),
 )
+_REFUSED = {
+    "quick": "Give -engine cmd= for each engine, -each tc=10+0.1 and -openings file=BOOK.",
+    "show-latency": "-pgnout latency=true writes it for each move.",
+    "compliance": "A short match with -strict -debug shows where an engine goes wrong.",
+}
 SHARED = (
-    *("engine", "each", "openings", "variant", "draw", "resign", "maxmoves", "srand"),
-    *("concurrency", "force-concurrency", "startup-ms", "ucinewgame-ms", "ping-ms", "recover"),
-    *("pgnout", "event", "site", "state", "resume", "config", "autosaveinterval"),
-    *("json", "testEnv", *_WITHOUT_EFFECT),
+    *("engine", "each", "openings", "variant", "draw", "resign", "maxmoves", "srand", "wait"),
+    *("tb", "tbpieces", "tbadjudicate", "concurrency", "use-affinity"),
+    *("startup-ms", "ucinewgame-ms", "ping-ms", "log", "debug"),
+    *("pgnout", "epdout", "event", "site", "state", "resume", "config", "autosaveinterval"),
+    *_SWITCHES[:-2],
+    *_REFUSED,
 )
-_ENGINE_KEYS = (
-    *("cmd", "name", "dir", "args", "proto", "restart", "options"),
-    *("tc", "st", "byoyomi", "nodes", "depth", "plies", "timemargin", "timeout"),
-)
-_CONFIG_KEYS = ("file", "discard", "outname", "stats")
-_UNUSED_RECORD_KEYS = ("pv", "timeleft", "latency", "min", "match_line")
-_RECORD_KEYS = ("file", "format", "notation", "append", *FIGURES, *_UNUSED_RECORD_KEYS)
+# Each has no effect without the other.
+_NEEDS = dict.fromkeys(("tbpieces", "tbignore50", "tbadjudicate"), "tb") | {"crc32": "pgnout"}
 
 
-def with_resumed(words: list[str], known: tuple[str, ...], kind: str) -> tuple[Flags, list[str]]:
-    """The flags, after those that are stored in the state if `--resume` names one."""
-    flags = Flags(words, known)
-    config = flags.keys("config", _CONFIG_KEYS)
-    name = flags.text("resume") or (None if config.switch("discard") else config.text("file"))
-    if name is None:
-        return flags, words
-    if not (path := Path(name).absolute()).is_file():
-        raise InputError(f"{name} does not exist, so there is nothing to resume.")
-    with open_ledger(path) as ledger:
-        command, identity = ledger.fact("command"), ledger.fact("identity")
-    if not command or identity["kind"] != kind:
-        raise InputError(f"{name} is not the state of a {kind}.")
-    stored = Flags(command["words"], known).given
-    given = {flag: each for flag, each in stored.items() if flag != "json"} | flags.given
-    given = {flag: each for flag, each in given.items() if flag not in ("resume", "config")}
-    given["state"] = [[str(path)]]
-    if os.path.isdir(command["folder"]):  # where its paths start
-        os.chdir(command["folder"])
-    words = [word for flag, uses in given.items() for use in uses for word in (f"-{flag}", *use)]
-    return Flags(words, known), words
-
-
-def setup_of(flags: Flags, engines: list[list[str]]) -> Setup:
-    """`engines` has the words of each of the two."""
-    records = _record_keys(flags)
-    idle = [f"-{flag}" for flag in _WITHOUT_EFFECT if flag in flags]
-    idle += [f"{key}=" for key in _UNUSED_RECORD_KEYS if records.text(key, "false") != "false"]
-    if idle:
-        complain(f"These have no effect in oddsmith: {', '.join(idle)}.")
-    keys = [
-        Keys("engine", [*flags.words("each"), *words], _ENGINE_KEYS, "option.") for words in engines
-    ]
-    protocol, *others = {each.choice("proto", ("uci", "usi"), "uci") for each in keys}
-    variants = ("shogi",) if protocol == "usi" else ("standard", "fischerandom")
-    if others:
-        raise InputError("Both engines must have the same proto. Give it with -each.")
-    first, second = (_contestant(each, protocol) for each in keys)
-    if first.name == second.name:
-        second = replace(second, name=f"{second.name}-2")
-    ready = max(flags.count("ucinewgame-ms", default=0), flags.count("ping-ms", default=0))
+def setup_of(flags: Flags, engines: list[list[str]], edition: int, in_play: int = 1) -> Setup:
+    """`engines` has the words of each. `in_play` multiplies the games that are played at once."""
+    if edition == 1:
+        keep_to_edition_1(flags)
+    else:
+        _refuse_idle(flags)
+    variants = ("shogi",) if protocol_of(flags) == "usi" else ("standard", "fischerandom")
+    contestants = contestants_of(flags, engines)
+    concurrency = _concurrency(flags, in_play, any(each.limits.is_timed for each in contestants))
+    waits = {"startup-ms": 10_000, "ping-ms": 60_000, "ucinewgame-ms": 60_000}
     return Setup(
-        contestants=(first, second),
+        contestants=contestants,
         variant=flags.one("variant").choice("variant", variants, variants[0]),
         book=_book(flags),
         adjudication=_adjudication(flags),
-        style=RecordStyle(
-            event=flags.text("event", RecordStyle.event),
-            site=flags.text("site", RecordStyle.site),
-            format=records.choice("format", ("pgn", "kif", "csa")),
-            notation=records.choice("notation", ("san", "lan", "uci"), "san"),
-            extras=tuple(filter(records.switch, FIGURES)),
+        style=_style(flags),
+        patience=Patience(*(flags.count(it, default=waits[it]) / 1000 for it in waits)),
+        tablebases=_tablebases(flags),
+        log=_log(flags),
+        concurrency=concurrency,
+        cores=_cores(flags, concurrency, contestants),
+        pause=flags.count("wait", least=0, default=0) / 1000,
+        recovers="recover" in flags,
+        is_strict="strict" in flags,
+        checks_mates="check-mate-pvs" in flags and variants != ("shogi",),
+        edition=edition,
+    )
+
+
+def _refuse_idle(flags: Flags) -> None:
+    """No flag is taken and then ignored."""
+    for flag in flags.given:
+        if flag in _REFUSED:
+            raise InputError(f"oddsmith has no -{flag}. {_REFUSED[flag]}")
+        if flag in _SWITCHES and (words := flags.words(flag)):
+            raise InputError(f"-{flag} takes no value, but has {words[0]!r}.")
+        if flag in _NEEDS and _NEEDS[flag] not in flags:
+            raise InputError(f"-{flag} has no effect without -{_NEEDS[flag]}. Add that.")
+    if "randomseed" in flags and "srand" in flags:
+        raise InputError("-randomseed and -srand do not go together. Keep one.")
+    if protocol_of(flags) == "usi":
+        given = [f"-{flag}" for flag in ("tb", "check-mate-pvs") if flag in flags]
+        for each in given + ["notation="] * bool(record_keys(flags).text("notation")):
+            raise InputError(f"{each} is only for chess. Leave it out.")
+
+
+def _style(flags: Flags) -> RecordStyle:
+    keys = record_keys(flags)
+    patterns = tuple(value for key, value in keys.in_order if key == "match_line" and value)
+    for pattern in patterns:
+        try:
+            re.compile(pattern)
+        except re.error as error:
+            raise InputError(f"match_line is {pattern!r}, which is no pattern: {error}.") from None
+    return RecordStyle(
+        event=flags.phrase("event", RecordStyle.event),
+        site=flags.phrase("site", RecordStyle.site),
+        format=keys.choice("format", ("pgn", "kif", "csa")),
+        notation=keys.choice("notation", ("san", "lan", "uci"), "san"),
+        extras=tuple(filter(keys.switch, EXTRAS)),
+        matched_lines=patterns,
+        is_minimal=keys.switch("min"),
+    )
+
+
+def _tablebases(flags: Flags) -> TablebaseChoice | None:
+    if "tb" not in flags:
+        return None
+    return TablebaseChoice(
+        folders=tuple(filter(None, flags.text("tb").split(os.pathsep))),
+        most_pieces=flags.count("tbpieces", least=0, default=0),
+        ignores_fifty_moves="tbignore50" in flags,
+        results=flags.one("tbadjudicate").choice(
+            "tbadjudicate", ("both", "win_loss", "draw"), "both"
         ),
-        patience=Patience(
-            startup=flags.count("startup-ms", default=10_000) / 1000, ready=(ready or 60_000) / 1000
-        ),
-        concurrency=_concurrency(flags, first.limits.is_timed or second.limits.is_timed),
     )
 
 
-def keeping_of(flags: Flags, words: list[str], kind: str) -> Keeping:
-    config, records = flags.keys("config", _CONFIG_KEYS), _record_keys(flags)
-    state = flags.text("state")
-    is_kept = not config.switch("discard") and flags.count("autosaveinterval", least=0) != 0
-    if state is None and is_kept:
-        stem = f"{kind}-{datetime.datetime.now():%Y%m%d-%H%M%S}"
-        names = itertools.chain(
-            filter(None, [config.text("outname")]),
-            [f"{stem}.db"],
-            (f"{stem}-{n}.db" for n in itertools.count(2)),
-        )
-        state = next(name for name in names if not os.path.exists(name))
-    games = records.text("file")
-    if "pgnout" in flags and not games:
-        raise InputError("-pgnout names no file. Write it like -pgnout file=games.pgn.")
-    if games:
-        check_spares("-pgnout", Path(games), [state, *inputs_of(flags)])
-    return Keeping(
-        state=Path(state) if state else None,
-        records=Path(games) if games else None,
-        append=records.switch("append", default=True),
-        command={"words": words, "folder": os.getcwd()},
+def _log(flags: Flags) -> LogChoice:
+    keys = log_keys(flags)
+    if "log" in flags and not keys.text("file"):
+        raise InputError("-log names no file. Write it like -log file=match.log, or use -debug.")
+    if flags.words("debug") not in ([], ["all"]):
+        raise InputError("-debug takes no value. For a file, use -log file=NAME.")
+    name, level = keys.text("file"), keys.choice("level", LEVELS)
+    if compress := keys.switch("compress"):
+        name = f"{name}-{datetime.datetime.now():%Y%m%d-%H%M%S}.gz"
+    return LogChoice(
+        file=Path(name) if name else None,
+        level=level or "warn",
+        has_dialogue=bool(name) and keys.switch("engine", default=level in (None, "trace")),
+        append=keys.switch("append", default=True),
+        compress=compress,
+        is_realtime=keys.switch("realtime", default=not compress),
+        shows_dialogue="debug" in flags,
     )
 
 
-def inputs_of(flags: Flags) -> list[str]:
-    """The files that the games are played from."""
-    pairs = (
-        word.partition("=") for flag in ("engine", "each", "openings") for word in flags.words(flag)
-    )
-    return [
-        *flags.words("params"),
-        *(value for key, _, value in pairs if key in ("cmd", "options", "file")),
-    ]
-
-
-def _record_keys(flags: Flags) -> Keys:
-    words = flags.words("pgnout")
-    if words and "=" not in words[0]:  # as Cute Chess has it
-        words = [f"file={words[0]}", *(word for word in words[1:] if word not in ("min", "fi"))]
-    return Keys("pgnout", words, _RECORD_KEYS)
-
-
-def _contestant(keys: Keys, protocol: str) -> Contestant:
-    if not (command := keys.text("cmd")):
-        raise InputError("Each -engine needs cmd=PROGRAM.")
-    name, margin = keys.text("name") or Path(command).name, keys.number("timemargin", least=0)
-    limits = Limits(
-        *parse_control(keys.text("tc", "inf")),
-        byoyomi=keys.number("byoyomi", least=0) or None,
-        move_time=keys.number("st", least=0) or None,
-        nodes=keys.count("nodes"),
-        depth=keys.count("depth") or keys.count("plies"),
-        margin=None if margin is None else margin / 1000,
-        timeout=keys.number("timeout", Limits.timeout, least=0.01),
-    )
-    if not (
-        limits.time
-        or limits.increment
-        or limits.byoyomi
-        or limits.move_time
-        or limits.nodes
-        or limits.depth
-    ):
-        raise InputError(
-            f"{name} has no limit on its search. Give tc=, st=, nodes= or depth=, as in -each "
-            "tc=10+0.1."
-        )
-    clashes = {
-        "st and another clock": limits.move_time and (limits.time is not None or limits.byoyomi),
-        "byoyomi and an increment": limits.byoyomi and limits.increment,
-        "byoyomi and proto=uci": limits.byoyomi and protocol == "uci",
-        "tc=0 and no increment or byoyomi": limits.time == 0
-        and not (limits.increment or limits.byoyomi),
-    }
-    for clash in (each for each, holds in clashes.items() if holds):
-        raise InputError(f"{name} has {clash}, which do not go together.")
-    try:
-        arguments = tuple(shlex.split(keys.text("args", "")))
-    except ValueError as error:
-        raise InputError(f"The args of {name} cannot be split into words: {error}.") from None
-    options: dict[str, str] = {}
-    for key, value in keys.in_order:  # so that a file of tuned values adds to one of settings
-        if key == "options" and value:
-            options |= read_options(Path(value))
-        elif key.startswith("option."):
-            options[key.removeprefix("option.")] = value
-    return Contestant(
-        name, command, limits, arguments, keys.text("dir"), options, keys.switch("restart")
-    )
-
-
-def _concurrency(flags: Flags, is_timed: bool) -> int:
-    games: int = flags.count("concurrency", default=1)
+def _concurrency(flags: Flags, in_play: int, is_timed: bool) -> int:
+    """0 stands for all the cores, and a negative number for all but so many."""
+    cores = os.cpu_count() or 1
+    games: int = flags.count("concurrency", least=1 - cores, default=1)
+    games = in_play * (games if games > 0 else cores + games)
+    what = "-concurrency" + " times -inflight_factor" * (in_play > 1)
     if games > MOST_CONCURRENCY:
-        raise InputError(f"-concurrency is {games:,}, but must be at most {MOST_CONCURRENCY:,}.")
-    if is_timed and games > (os.cpu_count() or 1) and "force-concurrency" not in flags:
+        raise InputError(f"{what} is {games:,}, but must be at most {MOST_CONCURRENCY:,}.")
+    if is_timed and games > cores and "force-concurrency" not in flags:
         raise InputError(
-            f"-concurrency is {games}, but with {os.cpu_count()} cores that would distort the "
-            "clocks. Lower it, or add -force-concurrency."
+            f"{what} is {games}, but with {cores} cores that would distort the clocks. Lower it, "
+            "or add -force-concurrency."
         )
     return games
+
+
+def _cores(flags: Flags, games: int, contestants: tuple[Contestant, ...]) -> tuple[Cores, ...]:
+    if "use-affinity" not in flags:
+        return ()
+    wanted = list[int]()
+    for part in filter(None, ",".join(flags.words("use-affinity")).split(",")):
+        match = re.fullmatch(r"(\d{1,4})(?:-(\d{1,4}))?", part)
+        if not match or not (cpus := range(int(match[1]), int(match[2] or match[1]) + 1)):
+            raise InputError(f"-use-affinity has {part!r}, but takes CPUs such as 3,5,7-11.")
+        wanted += cpus
+    options = (pair for each in contestants for pair in each.options.items())
+    threads = [
+        int(value) for name, value in options if name.lower() == "threads" and value.isdecimal()
+    ]
+    return shared_out(wanted, games, max([1, *threads]))
 
 
 def _book(flags: Flags) -> BookChoice:

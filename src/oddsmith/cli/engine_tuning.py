@@ -7,13 +7,15 @@ from pathlib import Path
 from typing import Any
 
 from oddsmith.cli.console import complain, progress_bar, show
-from oddsmith.cli.engine_flags import SHARED, inputs_of, keeping_of, setup_of, with_resumed
+from oddsmith.cli.engine_flags import SHARED, setup_of
 from oddsmith.cli.flags import Flags
 from oddsmith.cli.keeping import Keeper, check_spares, check_writable
 from oddsmith.cli.matching import conclude, leave_unfinished, played, settings_of, sprt_of
-from oddsmith.engines.match import Keeping, Match
+from oddsmith.cli.state_flags import edition_of, inputs_of, keeping_of, with_resumed
+from oddsmith.engines.match import Match
 from oddsmith.engines.option_files import read_parameters, write_options
 from oddsmith.engines.setup import Setup
+from oddsmith.engines.venue import Keeping
 from oddsmith.errors import InputError
 from oddsmith.report.engine_tunes import describe, progress_line, tune_record
 from oddsmith.report.json import to_json
@@ -25,8 +27,11 @@ _FLAGS = (
     *SHARED,
     *("params", "pairs", "updates", "pairs_per_update", "inflight_factor", "id", "out", "confirm"),
 )
-_FOR_A_MATCH = ("each", "openings", "variant", "draw", "resign", "maxmoves", "concurrency")
-_PATHS = ("params", "out", "state", "file", "dir", "options")
+_FOR_A_MATCH = (
+    *("each", "openings", "variant", "draw", "resign", "maxmoves", "concurrency", "recover"),
+    *("tb", "tbpieces", "tbignore50", "tbadjudicate"),
+)
+_PATHS = ("params", "out", "state", "file", "dir", "options", "tb")
 _LINES = 20  # of progress in a whole tune
 
 
@@ -40,16 +45,24 @@ def run_tune(keeper: Keeper) -> None:
     engine = flags.words("engine")
     if sum(word.startswith("cmd=") for word in engine) > 1:
         raise InputError("A tune has one -engine, which plays itself.")
-    setup = setup_of(flags, [engine, engine])
+    flags.given["engine"] = [engine]
+    keeping, test = keeping_of(flags, words, "tune"), sprt_of(flags, "confirm")
+    edition = edition_of(keeping)
+    plan, factor = _plan(flags, edition), flags.count("inflight_factor", default=1)
+    setup = setup_of(flags, [engine, engine], edition, factor if edition > 1 else 1)
+    if setup.concurrency > (most := 2 * plan.pairs_per_update * plan.lag):
+        complain(
+            f"An update has {most} games, so no more are played at once. For {setup.concurrency}, "
+            "raise -pairs_per_update."
+        )
     name = setup.contestants[0].name
     plus, minus = (
         replace(each, name=name + sign) for each, sign in zip(setup.contestants, "+-", strict=True)
     )
-    keeping, plan, test = keeping_of(flags, words, "tune"), _plan(flags), sprt_of(flags, "confirm")
     is_quiet, stem = "json" in flags, keeping.state.with_suffix("") if keeping.state else "tuned"
     out = Path(flags.text("out") or f"{stem}.options")
-    keeper.spare([keeping.state, keeping.records, out])
-    check_spares("-out", out, [keeping.state, keeping.records, *inputs_of(flags)])
+    keeper.spare([*keeping.files, setup.log.file, out])
+    check_spares("-out", out, [*keeping.files, setup.log.file, *inputs_of(flags)])
     check_writable("-out", out)
     settings = settings_of(setup, keeping)
     with progress_bar() as progress:
@@ -75,7 +88,7 @@ def run_tune(keeper: Keeper) -> None:
     if tune.interrupted:
         if is_quiet:
             show(_as_json(tune, None, None))
-        leave_unfinished(keeping, "tune")
+        leave_unfinished(keeping, "tune", tune.breakdown)
     write_options(out, as_options(tune.parameters))
     match = _confirm(setup, flags, tune, test, keeping) if test else None
     if is_quiet:
@@ -95,7 +108,7 @@ def _as_json(tune: EngineTune, out: str | None, confirmation: Match | None) -> s
     return to_json(tune_record(tune) | more)
 
 
-def _plan(flags: Flags) -> Plan:
+def _plan(flags: Flags, edition: int) -> Plan:
     size = flags.count("pairs_per_update", default=Plan.pairs_per_update)
     if ("pairs" in flags) == ("updates" in flags):
         raise InputError(
@@ -105,8 +118,11 @@ def _plan(flags: Flags) -> Plan:
         tuple(read_parameters(Path(flags.text("params")))),
         flags.count("updates") or math.ceil(flags.count("pairs") / size),
         size,
-        flags.count("inflight_factor", default=Plan.inflight_factor),
+        flags.count("inflight_factor", default=8) if edition == 1 else 1,
         flags.text("id", Plan.id),
+        edition > 1
+        and any(word.startswith(("order=", "start=")) for word in flags.words("openings")),
+        edition,
     )
 
 
@@ -126,7 +142,11 @@ def _confirm(setup: Setup, flags: Flags, tune: EngineTune, test: Sprt, keeping: 
     if test != Sprt(test.elo0, test.elo1):  # another test of the same bounds
         bounds = "-".join(map(str, asdict(test).values()))
     state = keeping.state and Path(f"{keeping.state.with_suffix('')}-confirm-{bounds}.db")
-    return played(setup, Keeping(state), flags, math.inf, tune.seed, test)
+    edition = edition_of(keeping := Keeping(state))
+    setup = replace(setup, edition=edition, log=replace(setup.log, append=True))
+    match = played(setup, keeping, flags, math.inf, tune.seed, test)
+    assert isinstance(match, Match)
+    return match
 
 
 def _match_command(flags: Flags, tune: EngineTune, out: Path) -> str:

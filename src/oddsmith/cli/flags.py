@@ -103,5 +103,10 @@ class Flags:
     def text(self, flag: str, default: Any = None) -> Any:
         return self.one(flag).text(flag, default)
 
+    def phrase(self, flag: str, default: str) -> str:
+        """The words of its last use, as one."""
+        words = self.given.get(flag, [[default]])[-1]
+        return str(Keys(flag, [f"{flag}={' '.join(words)}"], [flag]).text(flag))
+
     def count(self, flag: str, *, least: int = 1, default: Any = None) -> Any:
         return self.one(flag).count(flag, least=least, default=default)

@@ -23,7 +23,7 @@ HELP = """Tune a model toward a target, or an engine toward strength, by SPSA.
   oddsmith tune [SETTINGS.toml] -engine cmd=PROGRAM -each tc=10+0.1 -openings file=BOOK
       -params FILE      lines as fishtest or OpenBench takes them
       -pairs COUNT      or -updates COUNT
-      [-pairs_per_update 4  -inflight_factor 8  -id NAME  -out FILE  -confirm elo0=0 elo1=5]
+      [-pairs_per_update 4  -inflight_factor 1  -id NAME  -out FILE  -confirm elo0=0 elo1=5]
       and the flags of `oddsmith match` for games, records, reports, resuming and --json
 """
 

@@ -6,7 +6,9 @@ from dataclasses import dataclass
 
 from oddsmith.errors import InputError
 
-_CONTROL = re.compile(r"(?:(\d+)/)?(?:(\d+):)?(\d+\.?\d*|\.\d+)s?(?:\+(\d+\.?\d*|\.\d+)s?)?")
+_CONTROL = re.compile(
+    r"(?:(\d+)/|inf(?:inite)?/)?(?:(\d+):)?(\d+\.?\d*|\.\d+)s?(?:\+(\d+\.?\d*|\.\d+)s?)?"
+)
 _LEAST_SENT = 0.001  # some engines take a clock of 0 to mean no limit
 
 
@@ -54,10 +56,11 @@ def parse_control(text: str) -> tuple[float | None, float, int | None]:
 class Clock:
     """One side's, in one game."""
 
-    def __init__(self, limits: Limits) -> None:
+    def __init__(self, limits: Limits, edition: int) -> None:
         self.limits, self.left, self._moves = limits, limits.time or 0.0, 0
-        if limits.time == 0:  # increment alone
-            self.left = limits.increment
+        if edition > 1 or not self.left:  # `left` includes the coming move's increment
+            self.left += limits.increment
+        self._untold_in_usi = limits.increment * (edition > 1)
         # An engine that is told a fixed time uses all of it, and needs a moment more to answer.
         fixed = limits.move_time or limits.byoyomi
         self._margin = max(0.1, fixed / 10) if fixed else 0.0
@@ -75,9 +78,11 @@ class Clock:
     def moves_to_go(self) -> int | None:
         return (period := self.limits.period) and period - self._moves % period
 
-    @property
-    def milliseconds(self) -> int:
-        return round(1000 * max(self.left, 0 if self.limits.byoyomi else _LEAST_SENT))
+    def milliseconds(self, is_usi: bool) -> int:
+        """As an engine is told. In USI, a move may use this and the increment as well."""
+        told = self.left - self._untold_in_usi * is_usi
+        has_more = self.limits.byoyomi or (is_usi and self._untold_in_usi)
+        return round(1000 * max(told, 0 if has_more or self.limits.time is None else _LEAST_SENT))
 
     def spend(self, seconds: float) -> None:
         limits = self.limits

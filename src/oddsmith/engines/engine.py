@@ -3,15 +3,20 @@
 import re
 import time
 from collections.abc import Mapping
+from functools import partial
 from typing import NamedTuple
 
 from oddsmith.engines.adjudication import MATE
+from oddsmith.engines.affinity import bound_to
 from oddsmith.engines.clocks import Clock
+from oddsmith.engines.log import Log
 from oddsmith.engines.processes import Fault, Pipes, Reaper, Silent
-from oddsmith.engines.setup import Contestant, Patience
+from oddsmith.engines.rules import Rules
+from oddsmith.engines.setup import Setup
 from oddsmith.errors import InputError, suggestion
 
 _OPTION = re.compile(r"^option\s+name\s+(.+?)\s+type\s+(\w+)(.*?)\s*$", re.MULTILINE)
+_NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
 _SCORE = re.compile(rb" score (cp|mate) ([-+]?)(\d{0,9})")
 _LONGEST_SEARCH = 20  # times the timeout, where there is no clock but the engine keeps talking
 
@@ -22,6 +27,7 @@ class Option(NamedTuple):
     least: float | None
     most: float | None
     choices: list[str]
+    is_whole: bool = False  # a spin is, unless it is declared with decimals
 
 
 class Reply(NamedTuple):
@@ -29,6 +35,7 @@ class Reply(NamedTuple):
     score: int | None  # in centipawns, for the mover
     seconds: float
     info: bytes  # the line that had the score
+    output: bytes  # all the lines before the move
 
 
 class BadOption(InputError):
@@ -37,15 +44,14 @@ class BadOption(InputError):
 
 class Engine:
     def __init__(
-        self,
-        contestant: Contestant,
-        protocol: str,
-        required: Mapping[str, str],
-        patience: Patience,
-        reaper: Reaper,
+        self, number: int, table: int, setup: Setup, rules: Rules, reaper: Reaper, log: Log
     ) -> None:
-        self.contestant, self._protocol, self._patience = contestant, protocol, patience
-        self._reaper, self._fixed = reaper, {**required, **contestant.options}
+        self.contestant = contestant = setup.contestants[number]
+        self._setup, self._patience, self._protocol = setup, setup.patience, rules.protocol
+        self._reaper, self._fixed = reaper, {**rules.required_options, **contestant.options}
+        self._cores = setup.cores[table] if setup.cores else ()
+        label = contestant.name + f"({table + 1})" * (setup.concurrency > 1)
+        self._log = partial(log.dialogue, label) if log.hears_dialogue else None
         self._pipes: Pipes | None = None
         self.options: dict[str, Option] = {}
 
@@ -57,9 +63,10 @@ class Engine:
         name, command = self.contestant.name, [self.contestant.program, *self.contestant.arguments]
         waiting_for = f"{self._protocol}ok"
         try:
-            self._pipes = pipes = Pipes(
-                self._reaper, command, self.contestant.folder, self._patience.ready
-            )
+            with bound_to(self._cores):
+                self._pipes = pipes = Pipes(
+                    self._reaper, command, self.contestant.folder, self._patience.ready, self._log
+                )
             pipes.send(f"{self._protocol}\n")
             self.options = _declared(pipes.until(waiting_for.encode(), self._patience.startup)[0])
             # Threads first, since changing it can reallocate what other options set up.
@@ -67,14 +74,15 @@ class Engine:
                 dict(sorted(self._fixed.items(), key=lambda pair: pair[0].lower() != "threads"))
             )
             waiting_for = "readyok"
-            self._wait_until_ready()
+            self._wait_until_ready(self._patience.ready)
         except OSError as error:
             raise InputError(f"{name} cannot start: {error}.") from None
         except Fault as fault:
             what = "took too long" if isinstance(fault, Silent) else "ended or went astray"
             raise InputError(
                 f"{name} cannot start: it {what} before saying {waiting_for}. Check that "
-                f"{command[0]} runs by hand, and that it speaks {self._protocol.upper()}."
+                f"{command[0]} runs by hand, and that it speaks {self._protocol.upper()}. It "
+                + self.post_mortem(fault)
             ) from None
 
     def new_game(self, options: Mapping[str, str]) -> None:
@@ -84,7 +92,7 @@ class Engine:
             self._set({"Clear Hash": "true"})
         if self._protocol == "uci":
             self._pipes.send("ucinewgame\n")
-        self._wait_until_ready()
+        self._wait_until_ready(self._patience.new_game)
         if self._protocol == "usi":
             self._pipes.send("usinewgame\n")
 
@@ -103,13 +111,21 @@ class Engine:
             try:
                 info, rest = pipes.until(b"bestmove", allowed + 1, None, True)
             except Silent:
+                if not self._setup.recovers:  # a stall would stop the match, so make sure of it
+                    pipes.send("stop\n")
+                    self._wait_until_ready(min(limits.timeout, self._patience.ready))
                 raise Fault(" loses on time (no answer)", "time forfeit") from None
         if (seconds := time.perf_counter() - started) > allowed:
             raise Fault(
                 f" loses on time ({1000 * (seconds - allowed):.0f}ms overrun)", "time forfeit"
             )
-        score, line = _last_score(info)
-        return Reply((rest.split() or [b"nothing"])[0].decode(), score, seconds, line)
+        score, line = _last_score(info, skips_bounds=self._setup.edition > 1)
+        move = (rest.split() or [b"nothing"])[0].decode(errors="replace")
+        return Reply(move, score, seconds, line, info)
+
+    def post_mortem(self, fault: Fault) -> str:
+        assert self._pipes
+        return self._pipes.post_mortem(fault)
 
     def end_game(self, half_points: int) -> None:
         if self._pipes and self._protocol == "usi":
@@ -149,10 +165,10 @@ class Engine:
             elif value == "true":
                 self._pipes.send(f"setoption name {option.name}\n")
 
-    def _wait_until_ready(self) -> None:
+    def _wait_until_ready(self, seconds: float) -> None:
         assert self._pipes
         self._pipes.send("isready\n")
-        self._pipes.until(b"readyok", self._patience.ready)
+        self._pipes.until(b"readyok", seconds)
 
     def _go(self, clocks: tuple[Clock, Clock], mover: int) -> str:
         limits, is_usi, words = clocks[mover].limits, self._protocol == "usi", ["go"]
@@ -161,13 +177,13 @@ class Engine:
             words.append(f"btime 0 wtime 0 byoyomi {fixed}" if is_usi else f"movetime {fixed}")
         elif limits.is_timed:
             sides = [*zip("bw" if is_usi else "wb", clocks, strict=True)]
-            words += [f"{side}time {clock.milliseconds}" for side, clock in sides]
+            sides = [(side, it) for side, it in sides if is_usi or it.limits.time is not None]
+            words += [f"{side}time {clock.milliseconds(is_usi)}" for side, clock in sides]
             if limits.byoyomi or (is_usi and not limits.increment):
                 words.append(f"byoyomi {round(1000 * (limits.byoyomi or 0))}")
-            elif any(clock.limits.increment for clock in clocks):
-                words += [
-                    f"{side}inc {round(1000 * clock.limits.increment)}" for side, clock in sides
-                ]
+            else:
+                added = ((side, round(1000 * clock.limits.increment)) for side, clock in sides)
+                words += [f"{side}inc {each}" for side, each in added if each or is_usi]
             if limits.period and not is_usi:
                 words.append(f"movestogo {clocks[mover].moves_to_go}")
         if limits.nodes:
@@ -180,9 +196,12 @@ class Engine:
 def _declared(output: bytes) -> dict[str, Option]:
     options = {}
     for name, kind, rest in _OPTION.findall(output.decode(errors="surrogateescape")):
-        ends = (re.search(rf"\s{end}\s+(-?\d+(?:\.\d+)?)", rest) for end in ("min", "max"))
-        least, most = (float(end[1]) if end and kind == "spin" else None for end in ends)
-        options[name.lower()] = Option(name, kind, least, most, re.split(r"\s+var\s+", rest)[1:])
+        found = (re.search(rf"\s{key}\s+({_NUMBER})", rest) for key in ("min", "max", "default"))
+        numbers = [each[1] if each and kind == "spin" else None for each in found]
+        least, most = (None if each is None else float(each) for each in numbers[:2])
+        is_whole = kind == "spin" and all(it.lstrip("+-").isdecimal() for it in numbers if it)
+        choices = re.split(r"\s+var\s+", rest)[1:]
+        options[name.lower()] = Option(name, kind, least, most, choices, is_whole)
     return options
 
 
@@ -192,16 +211,17 @@ def _broken_rule(option: Option, value: str) -> str | None:
     if option.kind == "spin":
         least = -float("inf") if option.least is None else option.least
         most = float("inf") if option.most is None else option.most
-        is_valid = re.fullmatch(r"-?\d+", value) and least <= int(value) <= most
-        return None if is_valid else f"a whole number from {least:.15g} to {most:.15g}"
+        pattern, what = (r"-?\d+", "a whole number") if option.is_whole else (_NUMBER, "a number")
+        is_valid = re.fullmatch(pattern, value) and least <= float(value) <= most
+        return None if is_valid else f"{what} from {least:.15g} to {most:.15g}"
     choices = ["true", "false"] if option.kind in ("check", "button") else option.choices
     is_listed = not choices or option.kind == "string" or value.lower() in map(str.lower, choices)
     return None if is_listed else f"one of {', '.join(choices)}"
 
 
-def _last_score(info: bytes) -> tuple[int | None, bytes]:
-    """Of the best line. Text that follows `string` is free, and no score."""
-    end = len(info)
+def _last_score(info: bytes, skips_bounds: bool) -> tuple[int | None, bytes]:
+    """Of the best line. A bound serves only if no score is exact. Text after `string` is free."""
+    end, bound = len(info), None
     while (at := info.rfind(b" score ", 0, end)) >= 0:
         end = info.rfind(b"\n", 0, at) + 1
         line = info[end:].partition(b"\n")[0]
@@ -210,5 +230,8 @@ def _last_score(info: bytes) -> tuple[int | None, bytes]:
             kind, sign, digits = match.groups()
             size = int(digits or 0) if kind == b"cp" else MATE - min(int(digits or 1), MATE // 4)
             is_mated = kind == b"mate" and digits == b"0" and sign != b"+"
-            return -size if sign == b"-" or is_mated else size, line
-    return None, b""
+            found = -size if sign == b"-" or is_mated else size, line
+            if not (skips_bounds and b"erbound" in line):  # lower or upper
+                return found
+            bound = bound or found
+    return bound or (None, b"")

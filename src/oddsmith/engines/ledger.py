@@ -1,5 +1,6 @@
 """The games of a match or a tune, in SQLite. Each is on disk before anything counts it."""
 
+import itertools
 import json
 import sqlite3
 from collections.abc import Iterator
@@ -8,10 +9,11 @@ from pathlib import Path
 from typing import Any
 
 from oddsmith.engines.game import Game
+from oddsmith.engines.setup import EDITION
 from oddsmith.errors import InputError
 from oddsmith.storage import first_change, provenance
 
-_APPLICATION, _VERSION = 0x6F646473, 1
+_APPLICATION, _VERSION = 0x6F646473, 2
 _SCHEMA = f"""
 BEGIN;
 PRAGMA application_id = {_APPLICATION};
@@ -19,10 +21,26 @@ PRAGMA user_version = {_VERSION};
 CREATE TABLE facts (name TEXT PRIMARY KEY, value TEXT NOT NULL);
 CREATE TABLE games (
     number INTEGER PRIMARY KEY, half_points INTEGER NOT NULL, reason TEXT NOT NULL, culprit INTEGER,
-    detail TEXT NOT NULL, digest TEXT NOT NULL, plies INTEGER NOT NULL, record TEXT NOT NULL
+    detail TEXT NOT NULL, digest TEXT NOT NULL, plies INTEGER NOT NULL, record TEXT NOT NULL,
+    white INTEGER NOT NULL, black INTEGER NOT NULL, last_position TEXT NOT NULL
 );
+INSERT INTO facts VALUES ('edition', {EDITION});
 COMMIT;
 """
+_FROM_VERSION_1 = """
+BEGIN EXCLUSIVE;
+PRAGMA user_version = 2;
+ALTER TABLE games ADD COLUMN white INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE games ADD COLUMN black INTEGER NOT NULL DEFAULT 1;
+ALTER TABLE games ADD COLUMN last_position TEXT NOT NULL DEFAULT '';
+UPDATE games SET white = 1, black = 0 WHERE number % 2;
+INSERT INTO facts VALUES ('edition', 1);
+COMMIT;
+"""
+
+
+class InUse(InputError):
+    """Another run has the ledger open."""
 
 
 class Ledger:
@@ -58,7 +76,7 @@ class Ledger:
         return Game(*row) if row else None
 
     def add(self, game: Game) -> None:
-        self._database.execute("INSERT INTO games VALUES (?, ?, ?, ?, ?, ?, ?, ?)", game)
+        self._database.execute(f"INSERT INTO games VALUES ({', '.join('?' * len(game))})", game)
 
     def __len__(self) -> int:
         return int(self._database.execute("SELECT count(*) FROM games").fetchone()[0])
@@ -87,7 +105,31 @@ def open_ledger(path: Path | None) -> Iterator[Ledger]:
             database.execute("PRAGMA journal_mode = WAL")
             database.execute("PRAGMA synchronous = FULL")
             database.executescript("BEGIN EXCLUSIVE; COMMIT;" if tables else _SCHEMA)
+            if version == 1:
+                database.executescript(_FROM_VERSION_1)
             yield Ledger(database, path)
     except sqlite3.Error as error:
-        problem = "another run is using it" if "locked" in str(error) else error
-        raise InputError(f"Cannot use {path}: {problem}.") from None
+        if "locked" in str(error):
+            raise InUse(f"Cannot use {path}: another run is using it.") from None
+        advice = " If it is fastchess's own, give that match's flags." * (
+            "not a data" in str(error)
+        )
+        raise InputError(f"Cannot use {path}: {error}.{advice}") from None
+
+
+def make_way(path: Path, discards: bool) -> Path | None:
+    """Free a name for a new ledger. Gives the new name of what was there, if it is kept."""
+    if not path.is_file():
+        return None
+    try:
+        with open_ledger(path):  # which takes in the log that a killed run left beside it
+            pass
+    except InUse:
+        raise
+    except InputError:
+        discards = False  # it is no ledger, and may be anything
+    if discards:
+        path.unlink()
+        return None
+    names = (path.with_stem(f"{path.stem}-{number}") for number in itertools.count(1))
+    return path.rename(next(each for each in names if not each.exists()))

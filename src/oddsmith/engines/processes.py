@@ -1,13 +1,14 @@
 """An engine's process: reading with a deadline, and making sure that it dies."""
 
 import os
+import re
 import select
 import signal
 import subprocess
 import sys
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 
 from oddsmith.errors import InputError
@@ -16,6 +17,8 @@ MOST_OUTPUT = 2**25  # bytes, in answer to one command
 _LONGEST_LINE = 2**20
 # Of a search only the last score is read, but a build for tuning declares thousands of options.
 _KEPT_OF_SEARCH, _KEPT = 2**16, 2**22
+_KEPT_OF_ERRORS, _LINES_OF_ERRORS = 2000, 10
+_AS_SPACES, _EXTRA_SPACES = bytes.maketrans(b"\t\v\f\r", b"    "), re.compile(rb"(?<![^ \n]) +")
 
 # It outlives a `kill -9` of this process, sees its input end, and kills what is still listed.
 _REAPER = """
@@ -39,7 +42,14 @@ class Fault(Exception):
         self.reason, self.termination = reason, termination
 
 
-class Silent(Fault):
+class Breakdown(Fault):
+    """A crash or a stall."""
+
+    def __init__(self, reason: str = " disconnects", termination: str = "abandoned") -> None:
+        super().__init__(reason, termination)
+
+
+class Silent(Breakdown):
     def __init__(self) -> None:
         super().__init__("'s connection stalls", "stalled connection")
 
@@ -71,7 +81,7 @@ class Reaper:
                 command,
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
-                stderr=subprocess.DEVNULL,
+                stderr=subprocess.PIPE,
                 cwd=folder,
                 bufsize=0,
                 start_new_session=True,
@@ -103,70 +113,111 @@ class Reaper:
 
 class Pipes:
     def __init__(
-        self, reaper: Reaper, command: Sequence[str], folder: str | None, patience: float
+        self,
+        reaper: Reaper,
+        command: Sequence[str],
+        folder: str | None,
+        patience: float,
+        log: Callable[[str, bytes], None] | None,
     ) -> None:
         """`patience` is the seconds for which the engine may leave its input full."""
         self._reaper, self.process = reaper, reaper.start(command, folder)
-        self._patience = patience
-        assert self.process.stdin
-        assert self.process.stdout
-        self._streams = self.process.stdin, self.process.stdout
-        self._to, self._from = (each.fileno() for each in self._streams)
-        os.set_blocking(self._to, False)
+        self._patience, self._log, self._last_errors = patience, log, b""
+        streams = self.process.stdin, self.process.stdout, self.process.stderr
+        self._streams = [each for each in streams if each]
+        self._to, self._from, self._errors = (each.fileno() for each in self._streams)
         self._poll = select.poll()
-        self._poll.register(self._from, select.POLLIN)
+        for each in (self._from, self._errors):
+            self._poll.register(each, select.POLLIN)
+        for each in (self._to, self._errors):
+            os.set_blocking(each, False)
 
     def send(self, text: str) -> None:
         data = text.encode(errors="surrogateescape")
+        if self._log:
+            self._log("<---", data)
         while data:
             try:
                 data = data[os.write(self._to, data) :]
             except BlockingIOError:
                 self._wait_for_room()
             except OSError:
-                raise Fault(" disconnects", "abandoned") from None
+                raise Breakdown from None
 
     def _wait_for_room(self) -> None:
         """Its output is dropped meanwhile, or one that echoes each option would wait for us."""
-        deadline, poll = time.monotonic() + self._patience, select.poll()
-        poll.register(self._to, select.POLLOUT)
-        poll.register(self._from, select.POLLIN)
-        while (left := deadline - time.monotonic()) > 0:
-            ready = dict(poll.poll(1000 * min(left, 1e6)))
-            if self._to in ready:
-                return
-            if ready and not os.read(self._from, 2**16):
-                raise Fault(" disconnects", "abandoned")
+        deadline = time.monotonic() + self._patience
+        self._poll.register(self._to, select.POLLOUT)
+        try:
+            while (left := deadline - time.monotonic()) > 0:
+                ready = dict(self._poll.poll(1000 * min(left, 1e6)))
+                if self._to in ready:
+                    return
+                if self._errors in ready:
+                    self._read_errors()
+                if self._from in ready and not os.read(self._from, 2**16):
+                    raise Breakdown
+        finally:
+            self._poll.unregister(self._to)
         raise Silent
 
     def until(
         self, word: bytes, seconds: float, silence: float | None = None, is_search: bool = False
     ) -> tuple[bytes, bytes]:
-        """The last of the output before the line that starts with `word`, and the rest of that
-        line.
+        """The last of the output before the line that starts with `word`, and that line's rest.
+
+        Any white space between words becomes one space.
         """
         deadline, marker, total = time.monotonic() + seconds, b"\n" + word, 0
         lines, partial, kept = b"\n", b"", _KEPT_OF_SEARCH if is_search else _KEPT
         while True:
             left = deadline - time.monotonic()
-            if left <= 0 or not self._poll.poll(1000 * min(left, silence or left, 1e6)):
+            if left <= 0 or not (ready := self._poll.poll(1000 * min(left, silence or left, 1e6))):
                 raise Silent
+            if ready[0][0] == self._errors or ready[-1][0] == self._errors:
+                self._read_errors()
+                if len(ready) == 1:
+                    continue
             if not (chunk := os.read(self._from, 2**16)):
-                raise Fault(" disconnects", "abandoned")
+                raise Breakdown
             whole, newline, partial = (partial + chunk).rpartition(b"\n")
             if (total := total + len(chunk)) > MOST_OUTPUT or len(partial) > _LONGEST_LINE:
-                raise Fault(" floods its output, and is disconnected", "abandoned")
-            if (
-                is_search
-                and not whole.isascii()
-                and whole.decode(errors="ignore").encode() != whole
-            ):
-                raise Fault(" prints text that is not UTF-8, and is disconnected", "abandoned")
+                raise Breakdown(" floods its output, and is disconnected")
+            if not newline:
+                continue
+            if self._log:
+                self._log("--->", whole)
+            whole = whole.translate(_AS_SPACES)
+            if b"  " in whole or b"\n " in whole or whole[:1] == b" ":
+                whole = _EXTRA_SPACES.sub(b"", whole)
             searched = len(lines := lines[-kept:]) - 1
             lines += whole + newline
             if (found := lines.find(marker, searched)) >= 0:
                 start = found + len(marker)
                 return lines[:found], lines[start : lines.index(b"\n", start)]
+
+    def _read_errors(self) -> None:
+        with suppress(BlockingIOError, KeyError):
+            if not (chunk := os.read(self._errors, 2**20)):
+                self._poll.unregister(self._errors)
+            self._last_errors = (self._last_errors + chunk)[-_KEPT_OF_ERRORS:]
+            if self._log:
+                self._log("---> (stderr)", chunk)
+
+    def post_mortem(self, fault: Fault) -> str:
+        """How the engine ended, in words that follow its name, and its last standard error."""
+        with suppress(subprocess.TimeoutExpired):
+            self.process.wait(0 if isinstance(fault, Silent) else 1)
+        self._read_errors()
+        if (status := self.process.returncode) is None:
+            what = "gave no answer" if isinstance(fault, Silent) else "closed or flooded its output"
+        elif status < 0:
+            what = f"was ended by signal {-status} ({signal.strsignal(-status)})"
+        else:
+            what = f"ended with exit status {status}"
+        lines = self._last_errors.decode(errors="replace").strip().splitlines()
+        last = "".join(f"\n    {each}" for each in lines[-_LINES_OF_ERRORS:])
+        return f"{what}. Its standard error ends with:{last}" if last else f"{what}."
 
     def close(self, grace: float = 0) -> None:
         if grace:

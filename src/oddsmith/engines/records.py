@@ -1,5 +1,6 @@
-"""The file of game records, which always agrees with the ledger and is never cut short."""
+"""A file that gets a text for each game, once, even if runs are killed or share the file."""
 
+import mmap
 import os
 import zlib
 from pathlib import Path
@@ -7,9 +8,16 @@ from pathlib import Path
 from oddsmith.engines.ledger import Ledger
 from oddsmith.errors import InputError
 
+_MOST_MISSED = 10  # games in a row, after which the file is taken to have none of the rest
+
+
+def encoding_of(path: Path) -> str:
+    """KIF is in Shift JIS, unless its name ends in .kifu."""
+    return "cp932" if path.suffix.lower() == ".kif" else "utf-8"
+
 
 class RecordFile:
-    """It is given every game from the first. Those that an earlier run wrote are only compared."""
+    """It is given every game from the first. Those of the ledger may be in the file already."""
 
     def __init__(self, path: Path, format: str, append: bool, ledger: Ledger) -> None:
         self.path, self.checksum, fact = path, 0, f"start of {path.absolute()}"
@@ -18,33 +26,42 @@ class RecordFile:
             if not append and ledger.fact(fact) is None:
                 path.write_bytes(b"")
             self._file = path.open("a+b", buffering=0)
-            size = self._file.seek(0, os.SEEK_END)
         except OSError as error:
             raise InputError(f"Cannot write {path}: {error.strerror or error}.") from None
-        if size < ledger.settle(fact, size):  # it was moved away
-            ledger.note(fact, size)
-        self._position = ledger.fact(fact)
-        self._separator = "/\n" if format == "csa" else ""
-        # KIF is in Shift JIS, unless its name ends in .kifu.
-        self._encoding = "cp932" if path.suffix.lower() == ".kif" else "utf-8"
+        self._end = self._size()  # of what earlier runs wrote
+        if self._end < ledger.settle(fact, self._end):  # it was moved away
+            ledger.note(fact, self._end)
+        self._position, self._stored, self._missed = ledger.fact(fact), len(ledger), 0
+        self._separator, self._encoding = b"/\n" * (format == "csa"), encoding_of(path)
 
     def write(self, record: str) -> None:
-        record = self._separator + record if self._position else record
-        data = record.encode(self._encoding, "replace")
+        data, self._stored = record.encode(self._encoding, "replace"), self._stored - 1
         try:
-            there = os.pread(self._file.fileno(), len(data), self._position)
-            if not data.startswith(there):
-                raise InputError(
-                    f"{self.path} was changed by something else. Move it away and resume, and it "
-                    "will be written anew."
-                )
-            rest = data[len(there) :]
-            while rest:
+            rest = self._separator * bool(self._size()) + data
+            if self._stored >= 0 and self._position < self._end and self._missed < _MOST_MISSED:
+                rest = self._missing(data)
+            while rest:  # as a rule in one write, which those of other runs cannot split
                 rest = rest[self._file.write(rest) :]
         except OSError as error:
             raise InputError(f"Cannot write {self.path}: {error.strerror}.") from None
-        self._position += len(data)
-        self.checksum = zlib.crc32(data, self.checksum)
+        self.checksum = zlib.crc32(self._separator * bool(self.checksum) + data, self.checksum)
 
     def close(self) -> None:
         self._file.close()
+
+    def _missing(self, data: bytes) -> bytes:
+        """Nothing if the record is there, and its end if a run was killed while writing it."""
+        with mmap.mmap(self._file.fileno(), 0, access=mmap.ACCESS_READ) as there:
+            if (found := there.find(data, self._position, self._end)) >= 0:
+                self._position, self._missed = found + len(data), 0
+                return b""
+            self._missed, whole = self._missed + 1, self._separator + data
+            tail = there[max(self._position, len(there) - len(whole)) :]
+        for start in range(len(tail)):
+            for each in (whole, data):
+                if each.startswith(tail[start:]):
+                    return each[len(tail) - start :]
+        return whole
+
+    def _size(self) -> int:
+        return os.fstat(self._file.fileno()).st_size

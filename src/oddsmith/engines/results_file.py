@@ -1,119 +1,95 @@
-"""The results in a PGN file, from any match runner. Only its tags are read."""
+"""The results in a file of games: PGN from any match runner, KIF or CSA."""
 
-import re
-from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterator
+from collections import defaultdict
+from collections.abc import Callable, Hashable
 from io import TextIOWrapper
 from pathlib import Path
-from typing import NamedTuple
 
+from oddsmith.engines.records import encoding_of
+from oddsmith.engines.rules import Recorded, read_shogi_records
+from oddsmith.engines.rules.pgn import read_pgn
+from oddsmith.engines.scores import Standing
+from oddsmith.engines.tournament import Tournament
 from oddsmith.errors import InputError, suggestion
-from oddsmith.tables.formats import opened
+from oddsmith.tables.formats import opened, suffix_of
 
-_TAG = re.compile(r'\s*\[(\w+)\s+"(.*)"\s*\]\s*')
-_HALF_POINTS = {"0-1": 0, "1/2-1/2": 1, "½-½": 1, "1-0": 2}
+MOST_ENGINES = 1000
 _MOSTLY = 0.9
+_SHOGI = {".kif": "kif", ".kifu": "kif", ".csa": "csa"}
 
 
-class _Result(NamedTuple):
-    is_white: bool
-    half_points: int
-    round: str
-    position: str
-
-
-class Results(NamedTuple):
-    names: tuple[str, str]
-    games: list[int]  # lost, drawn and won by the first
-    pairs: list[int] | None
-    notes: list[str]
-
-
-def read_results(path: Path, engine: str | None) -> Results:
-    tags = [
-        (
-            each.get("White", "?"),
-            each.get("Black", "?"),
-            each.get("Result", "*"),
-            each.get("Round", ""),
-            each.get("FEN", ""),
-        )
-        for each in _tags(path)
-    ]
-    names = list(
-        dict.fromkeys(
-            name
-            for white, black, *_ in sorted(tags[:50], key=_early) + tags
-            for name in (white, black)
-        )
-    )
-    if len(names) != 2:
+def read_results(path: Path, engine: str | None, may_pair: bool) -> tuple[Tournament, list[str]]:
+    """With notes. An `engine` comes first, and all the others are then one opponent."""
+    every = _records(path)
+    early = sorted(every[:50], key=lambda it: int(it.round) if it.round.isdecimal() else 0)
+    names = [*dict.fromkeys(name for each in early + every for name in each.names)]
+    if not 2 <= len(names) <= MOST_ENGINES:
         raise InputError(
-            f"{path} must have games between two named engines. It has: "
-            f"{', '.join(names[:10]) or 'none'}."
+            f"{path} must have games between 2 to {MOST_ENGINES:,} named engines. It has "
+            f"{len(names):,}: {', '.join(names[:10]) or 'none'}."
         )
     if engine is not None and engine not in names:
         raise InputError(f"{path} has no engine {engine!r}. {suggestion(engine, names)}")
-    if own := next((white for white, black, *_ in tags if white == black), None):
+    if own := next((white for (white, black), *_ in every if white == black), None):
         raise InputError(f"{path} has games of {own} against itself. Leave them out.")
-    first, second = names[::-1] if engine == names[1] else names
-    results = [
-        _Result(
-            white == first,
-            _HALF_POINTS[result] if white == first else 2 - _HALF_POINTS[result],
-            *rest,
-        )
-        for white, _, result, *rest in tags
-        if result in _HALF_POINTS
-    ]
-    notes = [f"{len(tags) - len(results):,} unfinished games are left out."] * (
-        len(tags) > len(results)
-    )
-    # Runners write games as they end, so a pair is known by its round, or else by its position.
-    keys: list[Callable[[_Result], Hashable]] = [lambda each: (each.round, each.position)] * any(
-        each.round.strip("?-") for each in results
-    )
-    keys += [lambda each: each.position] * all(each.position for each in results)
-    for key in keys:
-        paired = _paired(results, key)
-        if paired and 2 * len(paired) >= _MOSTLY * len(results) - 2:
-            left = len(results) - 2 * len(paired)
-            notes += [f"{left:,} games without their pair's other game are left out."] * bool(left)
-            games, pairs = Counter(n for pair in paired for n in pair), Counter(map(sum, paired))
-            return Results(
-                (first, second), [games[n] for n in range(3)], [pairs[n] for n in range(5)], notes
-            )
-    games = Counter(each.half_points for each in results)
-    notes.append("The games could not be paired by round or position, so each counts alone.")
-    return Results((first, second), [games[n] for n in range(3)], None, notes)
+    every = [each for each in every if engine is None or engine in each.names]
+    games = [each for each in every if each.half_points is not None]
+    notes = [f"{len(every) - len(games):,} unfinished games are left out."] * (every != games)
+    if pairs := _pairs(games) if may_pair else []:
+        left = len(games) - 2 * len(pairs)
+        notes += [f"{left:,} games without their pair's other game are left out."] * bool(left)
+    elif may_pair:
+        notes.append("The games could not be paired by round or position, so each counts alone.")
+    numbers = {name: at if engine is None else int(name != engine) for at, name in enumerate(names)}
+    standings = defaultdict[tuple[int, int], Standing](lambda: Standing(is_paired=bool(pairs)))
+    for unit in pairs or ([each] for each in games):
+        first, second = sorted(unit[0].names, key=numbers.__getitem__)
+        standings[numbers[first], numbers[second]].count([_result(it, first) for it in unit])
+    if engine is not None:
+        others = {name for each in every for name in each.names} - {engine}
+        names = [engine, f"the {len(others)} others" if len(others) > 1 else others.pop()]
+    if not standings:
+        raise InputError("There are no finished games to rate.")
+    return Tournament(dict(sorted(standings.items())), tuple(names)), notes
 
 
-def _early(tags: tuple[str, ...]) -> int:
-    return int(tags[3]) if tags[3].isdecimal() else 0
+def _records(path: Path) -> list[Recorded]:
+    encoding = encoding_of(path).replace("utf-8", "utf-8-sig")
+    with opened(path) as file, TextIOWrapper(file, encoding, "replace") as lines:
+        if not (format := _SHOGI.get(suffix_of(path))):
+            return [*read_pgn(lines)]
+        records: list[Recorded] = []
+        try:
+            records.extend(read_shogi_records(lines.read(), format))
+        except ValueError as error:
+            raise InputError(f"{path}, game {len(records) + 1:,}: {error}") from None
+        return records
 
 
-def _tags(path: Path) -> Iterator[dict[str, str]]:
-    tags: dict[str, str] = {}
-    with opened(path) as file, TextIOWrapper(file, "utf-8-sig", "replace") as lines:
-        for line in lines:
-            match = _TAG.fullmatch(line)
-            if tags and line.strip() and (not match or match[1] in tags):
-                yield tags
-                tags = {}
-            if match:
-                tags[match[1]] = re.sub(r"\\(.)", r"\1", match[2])
-    if tags:
-        yield tags
+def _result(game: Recorded, first: str) -> tuple[int, int | None]:
+    assert game.half_points is not None
+    half_points = game.half_points if game.names[0] == first else 2 - game.half_points
+    return half_points, half_points // 2 if game.is_forfeit and half_points != 1 else None
 
 
-def _paired(results: list[_Result], key: Callable[[_Result], Hashable]) -> list[tuple[int, int]]:
-    waiting: dict[Hashable, list[int]] = defaultdict(list)
-    pairs = []
-    for result in results:
-        if others := waiting[key(result), not result.is_white]:
-            if len(others) > 1 and not result.position:
+def _pairs(games: list[Recorded]) -> list[list[Recorded]]:
+    """Runners write games as they end, so a pair is known by its round, or else its position."""
+    keys: list[Callable[[Recorded], Hashable]] = []
+    if any(each.round.strip("?-") for each in games):
+        keys.append(lambda each: (each.round, each.position))
+    if len({each.position for each in games}) > 1 and all(each.position for each in games):
+        keys.append(lambda each: each.position)
+    found = (_paired(games, key) for key in keys)
+    return next((each for each in found if each and 2 * len(each) >= _MOSTLY * len(games) - 2), [])
+
+
+def _paired(games: list[Recorded], key: Callable[[Recorded], Hashable]) -> list[list[Recorded]]:
+    waiting, pairs = defaultdict[Hashable, list[Recorded]](list), []
+    for game in games:
+        if others := waiting[key(game), game.names[::-1]]:
+            if len(others) > 1 and not game.position:
                 return []  # a round of many pairs, which ended in no set order
-            pairs.append((others.pop(0), result.half_points))
+            pairs.append([others.pop(0), game])
         else:
-            waiting[key(result), result.is_white].append(result.half_points)
+            waiting[key(game), game.names].append(game)
     return pairs

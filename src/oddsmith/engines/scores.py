@@ -1,11 +1,16 @@
-"""The standing of a match, from its pairs in scheduled order."""
+"""The standing of two engines, from their games in scheduled order."""
 
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
 from oddsmith.engines.game import Game
 from oddsmith.stats.elo import Rating, pairing_gain, rating
 from oddsmith.stats.sprt import Decision, Path, Sprt
+
+FORFEITS_IN_A_TEST = (
+    "The counts and Elo include forfeits. The LLR is the lower of those with and without them."
+)
 
 _FEW_PAIRS, _MOST_REPEATED = 50, 0.05
 _MOST_POINTS = 2000  # of the LLR's path
@@ -20,6 +25,8 @@ class Standing:
     pairs: list[int] = field(default_factory=lambda: [0] * 5)
     games: list[int] = field(default_factory=lambda: [0] * 3)  # lost, drawn, won
     faults: list[int] = field(default_factory=lambda: [0, 0])
+    # Those of `counts` that had a forfeit. Edition 1 did not set them apart, and has None.
+    forfeited: list[int] | None = field(default_factory=lambda: [0] * 5)
     mirrored: int = 0  # pairs whose two games had the same moves
     repeated: int = 0  # pairs that had the moves of an earlier one
     openings: int | None = None  # in the book
@@ -30,23 +37,51 @@ class Standing:
     _seen: set[str] = field(default_factory=set)
     _stride: int = 1
 
-    def add(self, first: Game, second: Game) -> None:
-        self.pairs[first.first_half_points + second.first_half_points] += 1
-        for game in (first, second):
-            self.games[game.first_half_points] += 1
-            if game.culprit is not None:
-                self.faults[game.culprit] += 1
-        self.mirrored += first.digest == second.digest
-        self.repeated += first.digest + second.digest in self._seen
-        self._seen.add(first.digest + second.digest)
+    def add(self, games: Sequence[Game], first: int = 0) -> None:
+        """Take a pair, or a single game. `first` is the number of the first engine."""
+        self.count([(each.half_points_of(first), _forfeiter(each, first)) for each in games])
+        digests = [each.digest for each in games]
+        is_doubled, key = len(set(digests)) < len(games), f"{games[0].white} {digests}"
+        is_swapped = games[0].white != games[-1].white
+        self.mirrored += is_doubled and is_swapped
+        self.repeated += key in self._seen or (is_doubled and not is_swapped)
+        self._seen.add(key)
         if self.sprt:
-            self.llr = self.sprt.llr(self.counts)
+            self.llr = self.llr_of(self.sprt)
             self._path = self._path.then(self.llr)
             self.decision = self.sprt.decide(self.llr, self._path)
-            if not sum(self.pairs) % self._stride:
-                self.llr_path.append((sum(self.pairs), self.llr))
+            if not self.rounds % self._stride:
+                self.llr_path.append((self.rounds, self.llr))
             if len(self.llr_path) == _MOST_POINTS:
                 self.llr_path, self._stride = self.llr_path[1::2], 2 * self._stride
+
+    def count(self, results: Sequence[tuple[int, int | None]]) -> None:
+        """Each game has the first engine's half points, and 0 or 1 for one that forfeited."""
+        for half_points, forfeiter in results:
+            self.games[half_points] += 1
+            if forfeiter is not None:
+                self.faults[forfeiter] += 1
+        if len(results) == 2:
+            self.pairs[results[0][0] + results[1][0]] += 1
+        for unit in [results] if self.is_paired else ([each] for each in results):
+            if self.forfeited and any(forfeiter is not None for _, forfeiter in unit):
+                self.forfeited[sum(half_points for half_points, _ in unit)] += 1
+
+    def llr_of(self, sprt: Sprt) -> float:
+        """The lower of the LLRs with and without forfeits, so they can only count against H1."""
+        if not (self.forfeited and any(self.forfeited)):
+            return sprt.llr(self.counts)
+        played_out = [*map(int.__sub__, self.counts, self.forfeited)]
+        return min(sprt.llr(self.counts), sprt.llr(played_out))
+
+    @property
+    def rounds(self) -> int:
+        return sum(self.pairs) or sum(self.games)
+
+    @property
+    def unit(self) -> str:
+        """What a round is."""
+        return "game" if any(self.games) and not any(self.pairs) else "pair"
 
     @property
     def counts(self) -> list[int]:
@@ -73,9 +108,21 @@ class Standing:
         return "pass" if self.decision == "H1" else "fail"
 
     @property
+    def is_walkover(self) -> bool:
+        return self.faults[1] > max(1, sum(self.games) / 4)
+
+    @property
     def flaws(self) -> list[str]:
         """What makes the result meaningless."""
-        count, flaws = sum(self.pairs), []
+        forfeits = (
+            f"This result is meaningless: the second engine forfeited {self.faults[1]:,} of "
+            f"{sum(self.games):,} games. Mend it, or its clock, and start afresh."
+        )
+        return [forfeits] if self.is_walkover else self.repetitions
+
+    @property
+    def repetitions(self) -> list[str]:
+        count, unit, flaws = self.rounds, self.unit, []
         if self.mirrored == count > 0:
             flaws.append(
                 "This result is meaningless: both games of every pair had the same moves, so the "
@@ -83,27 +130,33 @@ class Standing:
             )
         if self.repeated > _MOST_REPEATED * count:
             flaws.append(
-                f"This result is meaningless: {self.repeated:,} of {count:,} pairs repeat an "
-                "earlier pair move for move, but count as new evidence. Use a larger book."
+                f"This result is meaningless: {self.repeated:,} of {count:,} {unit}s repeat an "
+                f"earlier {unit} move for move, but count as new evidence. Use a larger book."
             )
         return flaws
 
     @property
     def caveats(self) -> list[str]:
-        count = sum(self.pairs)
+        count = self.rounds
         caveats = self.flaws or doubts_about(self.counts)
         # With clocks no game repeats exactly, however small the book is.
         if not self.flaws and self.openings and count > self.openings:
             caveats.append(
-                f"The {count:,} pairs had only {self.openings:,} opening"
+                f"The {count:,} {self.unit}s had only {self.openings:,} opening"
                 f"{'s' * (self.openings > 1)}, so the result may not hold for others, and its "
                 "intervals may be too narrow. Use a larger book."
             )
+        if self.sprt and self.forfeited and any(self.forfeited):
+            caveats.append(FORFEITS_IN_A_TEST)
         if self.decision:
             caveats.append(
                 "A test stops when it is ahead or behind, so its Elo is biased that way."
             )
         return caveats
+
+
+def _forfeiter(game: Game, first: int) -> int | None:
+    return None if game.culprit is None else int(game.culprit != first)
 
 
 def count_figures(games: list[int] | None, pairs: list[int] | None) -> dict[str, Any]:

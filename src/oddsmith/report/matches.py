@@ -3,8 +3,11 @@
 Test servers count the words for crashes and time losses, so only a game's own line has them.
 """
 
+from collections.abc import Sequence
+
 from oddsmith.engines.game import Game
 from oddsmith.engines.match import Match
+from oddsmith.engines.rules.pgn import RESULTS
 from oddsmith.engines.scores import Standing
 from oddsmith.report.escaping import on_one_line
 from oddsmith.stats.elo import Rating
@@ -14,9 +17,8 @@ RULE = "-" * 50
 UNITS = {"normalized": "normalized Elo", "logistic": "logistic Elo", "bayesian": "BayesElo"}
 
 
-def game_lines(game: Game, names: tuple[str, str]) -> list[str]:
-    white, black = names[::-1] if game.number % 2 else names
-    result = ("0-1", "1/2-1/2", "1-0")[game.half_points]
+def game_lines(game: Game, names: Sequence[str]) -> list[str]:
+    white, black, result = names[game.white], names[game.black], RESULTS[game.half_points]
     lines = [f"Finished game {game.number + 1} ({white} vs {black}): {result} {{{game.reason}}}"]
     if game.detail and game.culprit is not None:
         lines.insert(
@@ -46,6 +48,7 @@ def standing_lines(
     level = pairs[2] / (sum(pairs) or 1) if standing.is_paired else drawn / games
     behind, gain = pairs[0] + pairs[1], standing.pairing_gain
     ratio = f", PairsRatio: {(pairs[3] + pairs[4]) / behind:.2f}" if behind else ""
+    worth = f", pairing is worth {gain:.2f} times the games" if gain else ""
     return [
         RULE,
         f"Results of {names[0]} vs {names[1]} ({conditions}):",
@@ -53,7 +56,7 @@ def standing_lines(
         f"LOS: {100 * rating.los:.2f} %, DrawRatio: {100 * level:.2f} %{ratio}",
         f"Games: {sum(standing.games)}, Wins: {won}, Losses: {lost}, Draws: {drawn}, Points: "
         f"{points:.1f} ({100 * points / games:.2f} %)",
-        f"Ptnml(0-2): {pairs}" + (f", pairing is worth {gain:.2f} times the games" if gain else ""),
+        *[f"Ptnml(0-2): {pairs}{worth}"] * any(pairs),
         *test,
         RULE,
     ]

@@ -9,6 +9,7 @@ from oddsmith.check.batches import Batch
 from oddsmith.check.verdicts import Verdict
 from oddsmith.comparison.results import Comparison, Difference
 from oddsmith.engines.match import Match
+from oddsmith.engines.tournament import Tournament
 from oddsmith.errors import InputError
 from oddsmith.saving import checks, estimates, matches, odds, slots, tunings
 from oddsmith.saving.values import maybe, text, texts
@@ -35,6 +36,7 @@ _KINDS: dict[str, tuple[type, Callable[[Any], Record], Callable[[Record], Any]]]
     "slot": (ParSheet, slots.sheet_record, slots.sheet_from),
     "tuning": (Tuning, tunings.tuning_record, tunings.tuning_from),
     "match": (Match, matches.match_record, matches.match_from),
+    "tournament": (Tournament, matches.tournament_record, matches.tournament_from),
     "engine tune": (EngineTune, matches.tune_record, matches.tune_from),
 }
 

@@ -1,9 +1,10 @@
-"""How a match or an engine's tune came out. The games themselves are in its ledger."""
+"""How a match, a tournament or an engine's tune came out. The games are in its ledger."""
 
 from typing import Any
 
 from oddsmith.engines.match import Match
 from oddsmith.engines.scores import Standing
+from oddsmith.engines.tournament import Tournament
 from oddsmith.saving.values import maybe, one_of, text, texts
 from oddsmith.stats.sprt import Sprt
 from oddsmith.stats.spsa import Parameter
@@ -14,47 +15,63 @@ _PARAMETER_NUMBERS = "start", "low", "high", "c_end", "r_end"
 
 
 def match_record(match: Match) -> Record:
-    standing = match.standing
-    return {
-        "engines": match.names,
-        "seed": match.seed,
-        "interrupted": match.interrupted,
-        "checksum": match.checksum,
-        "is_paired": standing.is_paired,
-        "pairs": standing.pairs,
-        "games": standing.games,
-        "faults": standing.faults,
-        "mirrored": standing.mirrored,
-        "repeated": standing.repeated,
-        "openings": standing.openings,
-        "sprt": maybe(_sprt_record, standing.sprt),
-        "llr": standing.llr,
-        "decision": standing.decision,
-        "llr_path": standing.llr_path,
-    }
+    return _course_record(match) | _standing_record(match.standing)
 
 
 def match_from(record: Record) -> Match:
     first, second = texts(record["engines"])
-    standing = Standing(
+    return Match(_standing_from(record), (first, second), *_course_from(record))
+
+
+def tournament_record(tournament: Tournament) -> Record:
+    standings = tournament.standings.items()
+    return _course_record(tournament) | {
+        "pairings": [{"engines": it, **_standing_record(each)} for it, each in standings]
+    }
+
+
+def tournament_from(record: Record) -> Tournament:
+    names, standings = texts(record["engines"]), {}
+    for each in record["pairings"]:
+        first, second = _counts(each["engines"], 2)
+        if not 0 <= first < second < len(names):
+            raise ValueError(f"there is no pairing of engines {first} and {second}")
+        standings[first, second] = _standing_from(each)
+    return Tournament(standings, names, *_course_from(record))
+
+
+def _course_record(result: Match | Tournament) -> Record:
+    names = "seed", "interrupted", "checksum"
+    return {"engines": result.names} | {name: getattr(result, name) for name in names}
+
+
+def _course_from(record: Record) -> tuple[int, bool, int | None]:
+    return int(record["seed"]), bool(record["interrupted"]), maybe(int, record["checksum"])
+
+
+def _standing_record(standing: Standing) -> Record:
+    names = (
+        *("is_paired", "pairs", "games", "faults", "forfeited", "mirrored", "repeated"),
+        *("openings", "llr", "decision", "llr_path"),
+    )
+    sprt = maybe(_sprt_record, standing.sprt)
+    return {name: getattr(standing, name) for name in names} | {"sprt": sprt}
+
+
+def _standing_from(record: Record) -> Standing:
+    return Standing(
         sprt=maybe(_sprt_from, record["sprt"]),
         is_paired=bool(record["is_paired"]),
         pairs=_counts(record["pairs"], 5),
         games=_counts(record["games"], 3),
         faults=_counts(record["faults"], 2),
+        forfeited=maybe(lambda counts: _counts(counts, 5), record.get("forfeited")),
         mirrored=int(record["mirrored"]),
         repeated=int(record["repeated"]),
         openings=maybe(int, record["openings"]),
         llr=float(record["llr"]),
         decision=one_of(record["decision"], "H0", "H1", None),
         llr_path=[(int(pairs), float(llr)) for pairs, llr in record["llr_path"]],
-    )
-    return Match(
-        standing=standing,
-        names=(first, second),
-        seed=int(record["seed"]),
-        interrupted=bool(record["interrupted"]),
-        checksum=maybe(int, record["checksum"]),
     )
 
 
@@ -68,7 +85,9 @@ def tune_record(tune: EngineTune) -> Record:
         ],
         "updates": plan.updates,
         "pairs_per_update": plan.pairs_per_update,
-        "inflight_factor": plan.inflight_factor,
+        "inflight_factor": plan.lag,
+        "follows_book": plan.follows_book,
+        "edition": plan.edition,
         "id": plan.id,
         "seed": tune.seed,
         "faults": tune.faults,
@@ -90,7 +109,9 @@ def tune_from(record: Record) -> EngineTune:
         parameters=parameters,
         updates=int(record["updates"]),
         pairs_per_update=int(record["pairs_per_update"]),
-        inflight_factor=int(record["inflight_factor"]),
+        lag=int(record["inflight_factor"]),
+        follows_book=bool(record.get("follows_book")),
+        edition=int(record.get("edition", 1)),
         id=text(record["id"]),
     )
     start, *later = (floats_from(point, len(parameters)).tolist() for point in record["path"])

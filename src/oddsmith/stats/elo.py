@@ -11,7 +11,7 @@ from typing import NamedTuple
 from oddsmith.errors import InputError, whole_number
 
 NORMALIZER = 800 / math.log(10)
-_Z95, _EMPTY = 1.959963984540054, 1e-3
+Z95, _EMPTY = 1.959963984540054, 1e-3
 
 
 class Cells(NamedTuple):
@@ -74,7 +74,7 @@ def rating(counts: Sequence[float]) -> Rating:
     cells = Cells.of(counts)
     mean, variance = cells.mean, cells.moment(2)
     error, t = math.sqrt(variance / cells.size), (mean - 0.5) / math.sqrt(variance)
-    low, high = elo_of(mean - _Z95 * error), elo_of(mean + _Z95 * error)
+    low, high = elo_of(mean - Z95 * error), elo_of(mean + Z95 * error)
     skewness, kurtosis = cells.moment(3) / variance**1.5, cells.moment(4) / variance**2
     spread = max(0, 1 - t * skewness + t * t * (kurtosis - 1) / 4)  # of t, by the delta method
     scale = NORMALIZER / math.sqrt(cells.games)
@@ -83,7 +83,7 @@ def rating(counts: Sequence[float]) -> Rating:
         elo_error95=(high - low) / 2,
         elo_interval=(low, high),
         nelo=scale * t,
-        nelo_error95=_Z95 * scale * math.sqrt(spread / cells.size),
+        nelo_error95=Z95 * scale * math.sqrt(spread / cells.size),
         los=math.erfc((0.5 - mean) / error / math.sqrt(2)) / 2,
     )
 

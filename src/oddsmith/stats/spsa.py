@@ -63,10 +63,12 @@ class Schedule(NamedTuple):
     alpha: float = 0.602
     gamma: float = 0.101
     stability: float = 0.1  # A, as a share of the length
+    least_whole_nudge: float = 0  # OpenBench has 0.5, so that a whole number's two sides differ
 
     def nudge(self, parameter: Parameter, step: int) -> float:
         """c_k."""
-        return float(parameter.c_end * (self.length / step) ** self.gamma)
+        nudge = float(parameter.c_end * (self.length / step) ** self.gamma)
+        return max(nudge, self.least_whole_nudge * parameter.is_whole)
 
     def move(self, parameter: Parameter, step: int) -> float:
         """a_k / c_k: how far θ moves for each unit by which θ⁺ did better."""

@@ -2,13 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
+from functools import partial
 from typing import Any
 
 from oddsmith.engines.engine import BadOption, Engine
 from oddsmith.engines.game import Game, Pairing
-from oddsmith.engines.match import Keeping, venue
 from oddsmith.engines.openings import Book
-from oddsmith.engines.setup import Setup
+from oddsmith.engines.setup import EDITION, Setup
+from oddsmith.engines.venue import Keeping, venue
 from oddsmith.stats.spsa import RULE, Chooser, Parameter, Point, Schedule, nudged, stepped
 
 
@@ -17,13 +18,16 @@ class Plan:
     parameters: tuple[Parameter, ...]
     updates: int
     pairs_per_update: int = 4
-    inflight_factor: int = 8  # update u starts from the θ that update u - this left
+    lag: int = 1  # update u starts from the θ that update u - this left. It is more in edition 1
     id: str = "tune"
+    follows_book: bool = False  # in its order, rather than drawing openings with replacement
+    edition: int = EDITION
 
     @property
     def schedule(self) -> Schedule:
         """It counts pairs."""
-        return Schedule(self.updates * self.pairs_per_update)
+        least = 0.5 if self.edition > 1 else 0
+        return Schedule(self.updates * self.pairs_per_update, least_whole_nudge=least)
 
 
 @dataclass
@@ -33,6 +37,7 @@ class EngineTune:
     path: list[Point]  # θ at the start, and after each update
     faults: list[dict[str, Any]] = field(default_factory=list)  # with the values in force
     same: int = 0  # pairs whose two games had the same moves
+    breakdown: str | None = None  # why it stopped, if an engine stopped it
 
     @property
     def parameters(self) -> dict[str, float]:
@@ -49,7 +54,8 @@ class EngineTune:
     def notes(self) -> list[str]:
         pairs, notes = (len(self.path) - 1) * self.plan.pairs_per_update, []
         if self.faults:
-            notes.append(f"{len(self.faults):,} games were forfeited, and counted as losses.")
+            what = "their pairs were left out" if self.plan.edition > 1 else "counted as losses"
+            notes.append(f"{len(self.faults):,} games were forfeited, and {what}.")
         if self.same > pairs / 2:
             notes.append(
                 f"In {self.same:,} of {pairs:,} pairs, both games had the same moves. The nudges "
@@ -60,7 +66,7 @@ class EngineTune:
     def pairing(self, number: int, book: Book) -> Pairing | None:
         """None while the updates that it builds on are still being played."""
         plan, (update, pair) = self.plan, divmod(number // 2, self.plan.pairs_per_update)
-        if (known := max(0, update - plan.inflight_factor + 1)) >= len(self.path):
+        if (known := max(0, update - plan.lag + 1)) >= len(self.path):
             return None
         chooser = Chooser(self.seed, plan.id)
         signs = chooser.signs(plan.parameters, update)
@@ -68,6 +74,8 @@ class EngineTune:
         plus, minus = (
             as_options(chooser.values(plan.parameters, each, update, pair)) for each in sides
         )
+        if plan.follows_book:
+            return Pairing(number, book.for_pair(self.seed, number // 2), (plus, minus))
         opening = book[chooser.below(len(book), "opening", update, pair, book.digest)]
         return Pairing(number, opening, (plus, minus))
 
@@ -99,24 +107,29 @@ def tune_engine(
     warn: Callable[[str], None],
 ) -> EngineTune:
     """`show` is called after each update, and told whether that is new or from the ledger."""
-    identity = {"kind": "tune", "rule": RULE, **asdict(plan)}
-    identity["parameters"] = {each.name: asdict(each) for each in plan.parameters}
+    identity = {
+        **{"kind": "tune", "rule": RULE, "id": plan.id, "updates": plan.updates},
+        **{"pairs_per_update": plan.pairs_per_update, "inflight_factor": plan.lag},
+        "parameters": {each.name: asdict(each) for each in plan.parameters},
+        "the use of the book's order": plan.follows_book or None,
+    }
 
     def check(engine: Engine) -> None:
         for parameter in plan.parameters:
             _check(engine, parameter)
 
-    with venue(setup, keeping, seed, identity, warn, check) as (arena, book, ledger, records, seed):
+    with venue(setup, keeping, seed, identity, warn, check) as opened:
+        arena, book, ledger, *_, seed = opened
         tune = EngineTune(plan, seed, [[each.start for each in plan.parameters]])
-        shown, lead = ledger.fact("pairs") or 0, 0
+        shown, lead, pairing_of = ledger.fact("pairs") or 0, 0, partial(tune.pairing, book=book)
         try:
-            pairs = arena.pairs(ledger, plan.schedule.length, lambda n: tune.pairing(n, book), warn)
+            pairs = arena.encounters(ledger, plan.schedule.length, pairing_of, warn)
             for count, pair in enumerate(pairs, 1):
                 tune.same += pair[0].digest == pair[1].digest
+                if plan.edition == 1 or all(game.culprit is None for game in pair):
+                    lead += sum(game.half_points_of(0) - 1 for game in pair)
                 for game in pair:
-                    lead += game.first_half_points - 1
-                    if records:
-                        records.write(game.record)
+                    opened.write(game)
                     if game.culprit is not None:
                         _note_fault(tune, game, book, warn if count > shown else None)
                 if not count % plan.pairs_per_update:
@@ -126,6 +139,7 @@ def tune_engine(
                     lead = 0
         except KeyboardInterrupt:
             pass
+    tune.breakdown = arena.breakdown
     return tune
 
 
@@ -134,7 +148,7 @@ def _check(engine: Engine, parameter: Parameter) -> None:
         option = engine.option(parameter.name, f"{end:.15g}")
     if option.name.lower() in map(str.lower, engine.contestant.options):
         raise BadOption(f"{option.name} is both set and tuned. Leave out its option.")
-    if option.kind == "spin" and not parameter.is_whole:
+    if option.is_whole and not parameter.is_whole:
         raise BadOption(f"{option.name} takes whole numbers, so it must be tuned as int.")
 
 

@@ -1,10 +1,10 @@
 """What a match needs to know of a game. Side 0 is the one that starts: White, or sente."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple, Protocol
 
-from oddsmith.engines.setup import RecordStyle
+from oddsmith.engines.setup import EDITION, RecordStyle, TablebaseChoice
 from oddsmith.errors import missing_extra
 
 
@@ -32,6 +32,17 @@ class Heading(NamedTuple):
     controls: tuple[str, str]
     style: RecordStyle
     remarks: tuple[str, ...] = ()
+    edition: int = EDITION
+
+
+class Recorded(NamedTuple):
+    """What a record says of its game."""
+
+    names: tuple[str, str]
+    half_points: int | None  # of side 0, if it was finished
+    round: str
+    position: str  # at its start, if that is stated
+    is_forfeit: bool
 
 
 class Position(Protocol):
@@ -49,6 +60,15 @@ class Position(Protocol):
 
     def play(self, move: str) -> Ending | None:
         """Raises ValueError for an illegal move."""
+
+    def tried(self, moves: Sequence[str]) -> tuple[int, bool]:
+        """How many of these moves are legal in turn, and whether those end in mate."""
+
+    def looked_up(self) -> Ending | None:
+        """The result, if tablebases give it."""
+
+    def as_text(self) -> str:
+        """An EPD, or an SFEN."""
 
     def record(self, heading: Heading, notes: list[Note], ending: Ending) -> str: ...
 
@@ -69,7 +89,7 @@ class Rules(Protocol):
     def position(self, opening: Opening, style: RecordStyle) -> Position: ...
 
 
-def rules_of(variant: str) -> Rules:
+def rules_of(variant: str, tablebases: TablebaseChoice | None = None) -> Rules:
     with _extra("shogi" if variant == "shogi" else "chess"):
         if variant == "shogi":
             from oddsmith.engines.rules.shogi import Shogi
@@ -77,7 +97,14 @@ def rules_of(variant: str) -> Rules:
             return Shogi()
         from oddsmith.engines.rules.chess import Chess
 
-        return Chess(is_960=variant == "fischerandom")
+        return Chess(variant == "fischerandom", tablebases)
+
+
+def read_shogi_records(text: str, format: str) -> Iterator[Recorded]:
+    with _extra("shogi"):
+        from oddsmith.engines.rules.shogi_records import read
+
+        return read(text, format)
 
 
 @contextmanager

@@ -2,16 +2,18 @@
 
 import io
 import re
+from collections.abc import Sequence
 from itertools import pairwise, takewhile
 
 import chess
 import chess.pgn
 
 from oddsmith.engines.rules import Ending, Heading, Note, Opening
-from oddsmith.engines.setup import RecordStyle
+from oddsmith.engines.rules.pgn import pgn_of
+from oddsmith.engines.rules.tablebases import Tablebases
+from oddsmith.engines.setup import RecordStyle, TablebaseChoice
 
 _SIDES = "White", "Black"
-_LINE = 79
 _FEN_AND_MOVES = re.compile(r"((?:\S+\s+){4}(?:\d+\s+){0,2})moves\s(.*)")
 _BESIDE_MOVES = re.compile(r"\{[^}]*\}|;.*|^\s*[\[%#].*", re.MULTILINE)  # comments and tags
 _MOVETEXT = re.compile(
@@ -26,8 +28,8 @@ class Chess:
     book_formats: tuple[str, ...] = "epd", "fen", "pgn"
     record_formats: tuple[str, ...] = ("pgn",)
 
-    def __init__(self, is_960: bool) -> None:
-        self._is_960 = is_960
+    def __init__(self, is_960: bool, tablebases: TablebaseChoice | None) -> None:
+        self._is_960, self._tablebases = is_960, Tablebases(tablebases) if tablebases else None
         self.required_options = {"UCI_Chess960": "true"} if is_960 else {}
 
     def starts(self) -> list[str]:
@@ -52,7 +54,7 @@ class Chess:
         return Opening(None if start == chess.STARTING_FEN else start, tuple(played))
 
     def position(self, opening: Opening, style: RecordStyle) -> "_Position":
-        return _Position(opening, self._is_960, style.notation)
+        return _Position(opening, self._is_960, style.notation, self._tablebases)
 
     def _from_line(self, text: str) -> tuple[chess.Board, list[chess.Move]]:
         """Four fields, and then the operations of an EPD, or a FEN's counters and any moves."""
@@ -90,10 +92,12 @@ class _StrictReader(chess.pgn.GameBuilder[chess.pgn.Game]):
 
 
 class _Position:
-    def __init__(self, opening: Opening, is_960: bool, notation: str) -> None:
+    def __init__(
+        self, opening: Opening, is_960: bool, notation: str, tablebases: Tablebases | None
+    ) -> None:
         self._board = board = chess.Board(opening.position or chess.STARTING_FEN, chess960=is_960)
         self._opening, self._notation, self._written = opening, notation, list[str]()
-        self._first_ply = board.ply()
+        self._first_ply, self._tablebases = board.ply(), tablebases
         self.command = (
             f"position fen {opening.position}" if opening.position else "position startpos"
         )
@@ -151,37 +155,27 @@ class _Position:
         steps = free << 8 if board.turn else free >> 8
         return bool(steps & ~board.occupied) or any(board.generate_legal_moves())
 
+    def tried(self, moves: Sequence[str]) -> tuple[int, bool]:
+        board = self._board.copy(stack=False)
+        for legal, move in enumerate(moves):
+            try:
+                parsed = board.parse_uci(move)
+            except ValueError:
+                parsed = chess.Move.null()
+            if not parsed:
+                return legal, board.is_checkmate()
+            board.push(parsed)
+        return len(moves), board.is_checkmate()
+
+    def looked_up(self) -> Ending | None:
+        return self._tablebases.ending(self._board) if self._tablebases else None
+
+    def as_text(self) -> str:
+        board = self._board
+        return f"{board.epd()} hmvc {board.halfmove_clock}; fmvn {board.fullmove_number};"
+
     def record(self, heading: Heading, notes: list[Note], ending: Ending) -> str:
-        result, (white, black) = ("0-1", "1/2-1/2", "1-0")[ending.half_points], heading.controls
-        tags = {
-            "Event": heading.style.event,
-            "Site": heading.style.site,
-            "Date": heading.style.date,
-            "Round": str(heading.round),
-            **dict(zip(_SIDES, heading.names, strict=True)),
-            "Result": result,
-            **({"Variant": "Chess960"} if self._board.chess960 else {}),
-            **({"SetUp": "1", "FEN": self._opening.position} if self._opening.position else {}),
-            "PlyCount": str(len(self._written)),
-            "Termination": ending.termination,
-            **(
-                {"TimeControl": white}
-                if white == black
-                else {"WhiteTimeControl": white, "BlackTimeControl": black}
-            ),
-        }
+        start = {"Variant": "Chess960"} if self._board.chess960 else {}
+        start |= {"SetUp": "1", "FEN": self._opening.position} if self._opening.position else {}
         comments = ["book"] * len(self._opening.moves) + [note.comment for note in notes]
-        words: list[str] = []
-        for ply, (move, comment) in enumerate(
-            zip(self._written, comments, strict=True), self._first_ply
-        ):
-            number = f"{ply // 2 + 1}. " if not ply % 2 else "" if words else f"{ply // 2 + 1}... "
-            words.append(f"{number}{move} {{{comment}}}" if comment else number + move)
-        lines = [""]
-        closing = (f"{{{each.replace('}', ')')}}}" for each in (ending.reason, *heading.remarks))
-        for word in (*words, *closing, result):
-            if len(lines[-1]) + len(word) >= _LINE and lines[-1]:
-                lines.append("")
-            lines[-1] += f" {word}" if lines[-1] else word
-        escaped = (value.replace("\\", "\\\\").replace('"', '\\"') for value in tags.values())
-        return "\n".join([*map('[{} "{}"]'.format, tags, escaped), "", *lines, "", ""])
+        return pgn_of(start, self._first_ply, self._written, comments, heading, ending)

@@ -1,19 +1,17 @@
 """Shogi, by rsshogi."""
 
 import re
+from collections.abc import Sequence
 
 from rsshogi.core import Board, Move, parse_usi_position_parts
-from rsshogi.record import GameResult, MoveEntry, Record, RecordMetadata, SpecialMoveEntry
 
 from oddsmith.engines.rules import Ending, Heading, Note, Opening
+from oddsmith.engines.rules.shogi_records import written
 from oddsmith.engines.setup import RecordStyle
 
 _SIDES = "Sente", "Gote"
 _START = Board().to_sfen()
 MOST_PLIES = 512  # as shogi has no fifty-move rule, a game needs an end
-
-# How a record names a loss, by its termination. Any other counts as a foul.
-_LOSSES = {"time forfeit": "_BY_TIMEOUT", "normal": "", "adjudication": ""}
 
 
 class Shogi:
@@ -123,29 +121,25 @@ class _Position:
             return Ending(1, f"Draw after {MOST_PLIES} plies", "move limit")
         return None
 
+    def tried(self, moves: Sequence[str]) -> tuple[int, bool]:
+        board = Board(self.as_text())
+        for legal, move in enumerate(moves):
+            try:
+                parsed = Move.from_usi(move)
+            except ValueError:
+                return legal, board.is_mated()
+            if not board.is_legal_move(parsed):
+                return legal, board.is_mated()
+            board.apply_move(parsed)
+        return len(moves), board.is_mated()
+
+    def looked_up(self) -> None:
+        return None
+
+    def as_text(self) -> str:
+        return self.board.to_sfen()
+
     def record(self, heading: Heading, notes: list[Note], ending: Ending) -> str:
-        entries = [MoveEntry(move) for move in self._opening.moves]
-        for move, (comment, seconds) in zip(self._moves[len(entries) :], notes, strict=True):
-            milliseconds = None if seconds is None else round(1000 * seconds)
-            entries.append(MoveEntry(move, time_ms=milliseconds, comment=comment or None))
-        winner = "BLACK" if ending.half_points else "WHITE"
-        if ending.half_points == 1:
-            result = (
-                "DRAW_BY_REPETITION" if ending.termination == "repetition" else "DRAW_BY_MAX_PLIES"
-            )
-        elif ending.termination == "declaration":
-            result = f"{winner}_WIN_BY_DECLARATION"
-        else:
-            result = f"{winner}_WIN{_LOSSES.get(ending.termination, '_BY_ILLEGAL_MOVE')}"
-            if "ILLEGAL" not in result and ending.half_points != 2 * self.mover:
-                entries.pop()  # these formats let only the side to move resign
-        record = Record(
-            self._opening.position or _START,
-            entries,
-            RecordMetadata(heading.style.event, heading.style.site, *heading.names),
-            SpecialMoveEntry.from_result(GameResult.from_str(result)),
-            initial_comment="\n".join(
-                [f"Round {heading.round}: {ending.reason}", *heading.remarks]
-            ),
-        )
-        return record.to_csa() if heading.style.format == "csa" else record.to_kif() + "\n"
+        notes = [Note("", None)] * len(self._opening.moves) + notes
+        moves = [*zip(self._moves, notes, strict=True)]
+        return written(self._opening.position or _START, moves, self.mover, heading, ending)

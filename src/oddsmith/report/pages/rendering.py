@@ -11,6 +11,7 @@ from oddsmith.check.batches import Batch
 from oddsmith.check.verdicts import Verdict
 from oddsmith.comparison.results import Difference
 from oddsmith.engines.match import Match
+from oddsmith.engines.tournament import Tournament
 from oddsmith.report.escaping import printable
 from oddsmith.report.pages import checks, estimates, searches, slots
 from oddsmith.report.pages.parts import Page
@@ -59,6 +60,8 @@ def _page(saved: Saved) -> Page:
             page = searches.tuning_page(result)
         case Match():
             page = searches.match_page(result)
+        case Tournament():
+            page = searches.tournament_page(result)
         case EngineTune():
             page = searches.engine_tune_page(result, saved.confirmation)
     return replace(page, caveats=list(dict.fromkeys([*saved.notes, *page.caveats])))

@@ -3,7 +3,8 @@
 from dataclasses import replace
 
 from oddsmith.engines.match import Match
-from oddsmith.report import matches, text, tunes
+from oddsmith.engines.tournament import Tournament
+from oddsmith.report import matches, text, tournaments, tunes
 from oddsmith.report.numbers import plain, roughly, with_interval
 from oddsmith.report.pages.parts import Page, Section
 from oddsmith.report.plots.drawing import pictures
@@ -16,7 +17,7 @@ def match_page(match: Match) -> Page:
     (lost, drawn, won), rating = standing.games, standing.rating
     subject = f"{' vs '.join(match.names)}: {sum(standing.games):,} games, seed {match.seed}"
     caveats = ["The match was interrupted."] * match.interrupted + standing.caveats
-    if not any(standing.pairs):
+    if not any(standing.games):
         return Page(subject, "No pair was finished", "", [], caveats, "inconclusive")
     elo = f"{rating.elo:+.2f} ± {rating.elo_error95:.2f}"
     figures = {
@@ -43,6 +44,20 @@ def match_page(match: Match) -> Page:
     remarks = [line for line in matches.closing_lines(match)[bool(sprt) :] if line not in caveats]
     section = Section("", figures, remarks=remarks, pictures=list(pictures(match).values()))
     return Page(subject, answer, detail, [section], caveats, status)
+
+
+def tournament_page(tournament: Tournament) -> Page:
+    places, count = tournament.places(), len(tournament.names)
+    subject = f"Tournament of {count} engines: {tournament.games:,} games, seed {tournament.seed}"
+    caveats = ["The tournament was interrupted."] * tournament.interrupted + tournament.caveats
+    crossed = tournaments.cross_table(tournament, places)
+    sections = [Section("Cross table", table=crossed, remarks=[tournaments.ABOUT_CROSS_TABLE])]
+    if not places:
+        return Page(subject, "No ratings yet", "", sections, caveats, "inconclusive")
+    best, drawn = places[0], [*pictures(tournament).values()]
+    sections.insert(0, Section("Ratings", table=tournaments.rating_table(places), pictures=drawn))
+    answer = f"{best.name} leads, with Elo {best.elo:+.1f} ± {best.elo_error95:.1f}"
+    return Page(subject, answer, tournaments.ABOUT_RATINGS, sections, caveats)
 
 
 def engine_tune_page(tune: EngineTune, confirmation: Match | None) -> Page:

@@ -15,6 +15,7 @@ from oddsmith.check.batches import Batch
 from oddsmith.check.verdicts import Verdict
 from oddsmith.comparison.results import Difference
 from oddsmith.engines.match import Match
+from oddsmith.engines.tournament import Tournament
 from oddsmith.errors import InputError, suggestion
 from oddsmith.report.plots import checks, convergence, distributions, searches, slots
 from oddsmith.report.plots.style import Draw
@@ -69,10 +70,12 @@ def pictures(result: Any, level: float | None = None) -> dict[str, Draw]:
     if isinstance(result, ParSheet):
         found["distribution"] = partial(slots.wins, sheet=result)
         found["bands"] = partial(slots.bands, sheet=result, level=level or USUAL.level)
-    if isinstance(result, Match) and any(result.standing.pairs):
+    if isinstance(result, Match) and any(result.standing.games):
         if result.standing.sprt:
             found["llr"] = partial(searches.llr, standing=result.standing)
         found["pairs"] = partial(searches.pairs, standing=result.standing, name=result.names[0])
+    if isinstance(result, Tournament) and (places := result.places()):
+        found["ratings"] = partial(searches.ratings, places=places)
     if isinstance(result, Tuning):
         limits = {name: (low, high) for name, (_, low, high) in result.limits.items()}
         path = [[point[name] for name in limits] for point in result.path]
