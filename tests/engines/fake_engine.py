@@ -38,19 +38,21 @@ def search():
     moves = words[words.index("moves") + 1 :] if "moves" in words else []
     time.sleep(float(os.environ.get("FAKE_ENGINE_DELAY", 0)))
     if len(moves) >= 2:
-        if fault == "crash":
-            os._exit(1)
+        if fault == "crash" or (fault == "crash_if_ahead" and int(options["Score"]) > 0):
+            print("out of luck", file=sys.stderr, flush=True)
+            os._exit(7)
+        if fault == "abort":
+            os.abort()
         if fault == "stall":
             time.sleep(600)
         if fault == "slow":
             time.sleep(0.4)
         while fault in ("flood", "endless_line"):
             say((b"info string more\n" if fault == "flood" else b"x") * 50_000)
-        if fault == "garbage":
-            say(b"info string \xff\xfe\n")
         if fault == "illegal":
             return "a1a8\x1b"
-    say(f"info depth 1 score cp {options['Score']} nodes 7\r\ninfo string no score cp 9999")
+    usual = f"info depth 1 score cp {options['Score']} nodes 7\r\ninfo string no score cp 9999\n"
+    say(os.fsencode(os.environ.get("FAKE_ENGINE_INFO", usual)))
     return script[len(moves)] if len(moves) < len(script) else legal_move(moves)
 
 
@@ -62,9 +64,12 @@ for line in sys.stdin:
     if command in ("uci", "usi") and fault != "mute_at_start":
         if fault == "crash_at_start":
             os._exit(1)
+        if fault == "cpus":
+            os.write(2, f"cpus {sorted(os.sched_getaffinity(0))}\n".encode())
         is_usi = command == "usi"
         say(b"id author \xe9\noption name Skill type spin default 0 min 0 max 100\n")
         say("option name Score type spin default 0 min -999 max 999")
+        say("option name Gain type spin default 0.5 min 0.0 max 2.0")
         say(f"option name Book File type string default <empty>\n{command}ok")
     elif command == "isready":
         say("readyok")

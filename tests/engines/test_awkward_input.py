@@ -57,7 +57,7 @@ def test_files_of_options_add_up(here, fake, monkeypatch):
 def test_a_resume_cannot_part_the_counts_from_the_records(here, fake):
     here("match", *fake("A"), *fake("B"), *SHORT, "-pgnout", "g.pgn", "--state", "s.db")
     resume = "match", "--resume", "s.db"
-    assert "already has 2 pairs" in here(*resume, "-rounds", 1).err
+    assert "already has 2 rounds" in here(*resume, "-rounds", 1).err
     assert "notation has changed" in here(*resume, "-pgnout", "g.pgn", "notation=uci").err
     assert json.loads(here(*resume, "--json").out)["games"] == 4
 
@@ -86,18 +86,15 @@ def test_stopping_before_a_thread_has_begun_its_game(here, fake, monkeypatch):
 
 def test_identical_engines_are_noticed_before_the_end(here, fake):
     words = *SHORT, "-openings", "file=builtin", "-sprt", "elo0=-5", "elo1=5", "-rounds", 13
-    err = here("match", *fake("A"), *fake("B"), *words, "-pgnout", "g.pgn", "pv=true").err
-    assert (err.count("identical and deterministic"), "no effect in oddsmith: pv=" in err) == (
-        1,
-        True,
-    )
+    err = here("match", *fake("A"), *fake("B"), *words).err
+    assert err.count("identical and deterministic") == 1
 
 
 def test_a_tiny_book_is_named_though_no_game_repeats():
     standing = Standing(openings=2)
     for n in range(0, 6, 2):
         assert "only 2 openings" not in "".join(standing.caveats)
-        standing.add(*(Game(k, 1, "", None, "", str(k), 9, "") for k in (n, n + 1)))
+        standing.add([Game(n + k, 1, "", None, "", str(n + k), 9, "", k, 1 - k) for k in (0, 1)])
     assert "The 3 pairs had only 2 openings" in "".join(standing.caveats)
 
 

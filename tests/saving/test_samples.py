@@ -29,6 +29,10 @@ FIGURES = {
     "slot": (lambda it: (it.mean - Fraction(1905, 2401), it.cycle), (0, 343)),
     "tuning": (lambda it: (it.parameters["sides"], it.mean, it.status), (5, 3.7872, "improved")),
     "match": (lambda it: (*it.standing.pairs, it.standing.llr), (0, 0, 2, 0, 1, 0.30231006)),
+    "tournament": (
+        lambda it: (it.games, *it.against(2, 0), it.places()[0].name),
+        (18, 4, 1, 1, "deep"),
+    ),
     "engine_tune": (lambda it: (it.parameters["Skill Level"], *it.path[3]), (10, 10.33434167)),
 }
 
@@ -58,6 +62,12 @@ def test_a_ledger_still_gives_its_games(tmp_path):
         game = ledger.game(1)
         assert (game.half_points, game.reason, game.plies) == (0, "Black wins by adjudication", 27)
         assert '[White "base"]' in game.record
+        assert (game.white, game.black, ledger.game(2).white, ledger.fact("edition")) == (
+            1,
+            0,
+            0,
+            1,
+        )
 
 
 def test_every_kind_of_page_in_a_browser(here, tmp_path):

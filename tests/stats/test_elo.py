@@ -2,6 +2,7 @@ import csv
 import math
 from pathlib import Path
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -113,3 +114,14 @@ def test_overshoot_moves_the_bounds_in():
 def test_mistakes(arguments):
     with pytest.raises(od.InputError):
         Sprt(*arguments)
+
+
+def test_the_interval_of_normalized_elo_covers_in_a_lopsided_match():
+    """2,000 matches. True coverage of 95 % would fail with a chance under 1e-4."""
+    shares = np.array([96, 1426, 13277, 30130, 5071]) / 50_000
+    truth = rating((shares * 10**12).round().astype(int).tolist()).nelo
+    matches = np.random.default_rng(1).multinomial(1000, shares, 2000)
+    found = [rating(counts) for counts in matches.tolist()]
+    assert 1860 <= sum(abs(it.nelo - truth) <= it.nelo_error95 for it in found) <= 1940
+    plain = 1.96 * 800 / np.log(10) / np.sqrt(2000)  # as fastchess has it
+    assert sum(abs(it.nelo - truth) <= plain for it in found) < 1700

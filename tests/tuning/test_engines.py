@@ -1,4 +1,5 @@
 import json
+import re
 import shlex
 import signal
 import subprocess
@@ -26,15 +27,15 @@ def tune(here, fake):
     return words
 
 
-@pytest.mark.parametrize(("lag", "concurrency"), [(1, 1), (3, 1), (3, 4)])
-def test_the_path_against_a_plain_loop(here, tune, lag, concurrency):
+@pytest.mark.parametrize(("factor", "concurrency"), [(1, 1), (3, 1), (1, 4)])
+def test_the_path_against_a_plain_loop(here, tune, factor, concurrency):
     options = (
         "-updates",
         12,
         "-pairs_per_update",
         2,
         "-inflight_factor",
-        lag,
+        factor,
         "-concurrency",
         concurrency,
     )
@@ -43,7 +44,7 @@ def test_the_path_against_a_plain_loop(here, tune, lag, concurrency):
     for update in range(12):
         k, (sign,) = 2 * update + 1, Chooser(1, "tune").signs([parameter], update)
         c, a = 200 * (24 / k) ** 0.101, 0.01 * 200**2 * (26 / (2 + k)) ** 0.602
-        lower = path[max(0, update - lag + 1)] - c
+        lower = path[-1] - c
         lead = 4 * sign if lower < 0 else 0  # once both are above 0, nobody resigns
         path.append(path[-1] + a * lead * sign / c)
     assert [point["Score"] for point in record["path"]] == pytest.approx(path)
@@ -75,7 +76,22 @@ def test_kill_and_resume_give_the_same_path(here, tune, monkeypatch):
         assert f"{name} has changed" in here("tune", "--resume", "s.db", change).err
 
 
+def test_a_whole_number_is_nudged_by_at_least_a_half(here, tune):
+    Path("p.txt").write_text("Score,0,-9,9,0.01,0\nGain, float, 1, 0, 2, 0.01, 0\n")
+    err = here(*tune("-updates", 1, "-pairs_per_update", 1, "-debug")).err
+    scores, gains = ({*re.findall(rf"{it} value (\S+)", err)} for it in ("Score", "Gain"))
+    assert (max(map(int, scores)) - min(map(int, scores)), gains) == (1, {"0.99", "1.01"})
+
+
+def test_the_books_order_and_start(here, tune):
+    fens = [f"4k3/p7/8/8/8/8/P7/{it} w - - 0 1" for it in ("K7", "1K6", "2K5", "3K4")]
+    Path("b.epd").write_text("\n".join(fens))
+    here(*tune("-pairs", 4, "-openings", "file=b.epd", "start=3", "-pgnout", "g.pgn"))
+    assert re.findall('FEN "(.*)"', Path("g.pgn").read_text())[::2] == fens[2:] + fens[:2]
+
+
 def test_the_result_goes_into_a_match(here, tune):
+    Path("p.txt").write_text(SCORE.replace(",0,", ",-1,", 1))
     out = here(*tune("-updates", 4, "-out", "best.txt")).out
     assert Path("best.txt").read_text().startswith("Score=")
     status, out, _ = here(*shlex.split(out.splitlines()[-1])[1:], "-rounds", 3)
@@ -87,7 +103,7 @@ def test_the_result_goes_into_a_match(here, tune):
 def test_a_crash_is_recorded_with_the_values_in_force(here, fake):
     Path("p.txt").write_text(SCORE)
     words = *fake("E", "crash"), "nodes=1", "-params", "p.txt", "-pairs", 1, "-pairs_per_update", 1
-    _, out, err = here("tune", *words, "-pgnout", "g.pgn", "--json")
+    _, out, err = here("tune", *words, "-pgnout", "g.pgn", "-recover", "--json")
     values = [fault["values"]["Score"] for fault in json.loads(out)["faults"]]
     assert sorted(values) == ["-200", "200"]
     assert f"Game 1: White disconnects, with Score={values[0]}" in err

@@ -106,6 +106,7 @@ def _style(flags: Flags) -> RecordStyle:
         extras=tuple(filter(keys.switch, EXTRAS)),
         matched_lines=patterns,
         is_minimal=keys.switch("min"),
+        keeps_last_position="epdout" in flags,
     )
 
 

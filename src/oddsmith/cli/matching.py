@@ -191,7 +191,9 @@ class _Printer:
         if isinstance(result, Tournament):
             tables = tournaments.table_lines(result, with_cross_table=True)
             return [matches.RULE, *tables, f"The seed is {result.seed}."]
-        is_news = self._games and (self._games != self._reported or self.style == "cutechess")
+        if not self._games:
+            return [matches.score_line(result.standing, result.names)]
+        is_news = self._games != self._reported or self.style == "cutechess"
         return [
             matches.score_line(result.standing, result.names),
             *(self._standing_lines(result) if is_news else ()),

@@ -3,6 +3,7 @@
 import math
 import re
 from dataclasses import dataclass
+from functools import cached_property
 
 from oddsmith.errors import InputError
 
@@ -24,7 +25,7 @@ class Limits:
     margin: float | None = None  # by which a move may overrun
     timeout: float = 30  # of silence, where there is no clock
 
-    @property
+    @cached_property
     def is_timed(self) -> bool:
         return bool(self.time is not None or self.byoyomi or self.move_time)
 

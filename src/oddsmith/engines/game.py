@@ -108,7 +108,8 @@ class Referee:
                 ending = position.play(reply.move)
             except ValueError:
                 raise _Illegal(reply.move) from None
-            clocks[mover].spend(reply.seconds)
+            if clocks[mover].limits.is_timed:
+                clocks[mover].spend(reply.seconds)
             if position.mover != mover:  # and not a resignation or a declaration
                 notes.append(note_on(reply, clocks[mover], setup))
             ending = ending or position.looked_up()
@@ -144,5 +145,5 @@ class Referee:
             len(self._notes),
             position.record(heading, self._notes, ending),
             *self._seats,
-            position.as_text(),
+            position.as_text() if setup.style.keeps_last_position else "",
         )

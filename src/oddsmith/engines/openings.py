@@ -7,6 +7,7 @@ import gzip
 import hashlib
 import zlib
 from collections.abc import Callable
+from functools import lru_cache
 from importlib import resources
 from pathlib import Path
 
@@ -31,6 +32,7 @@ class Book:
         if not len(self):
             raise InputError(f"{choice.file} has no openings.")
         self._orders: dict[int, np.ndarray] = {}
+        self._parsed = lru_cache(_CHECKED)(self._parse)
         for index in range(len(self) if len(self) <= _CHECKED else 1):
             self._parsed(index)
 
@@ -56,7 +58,7 @@ class Book:
                 self._warn(f"{error} The next one is played instead.")
         return self._parsed(index)
 
-    def _parsed(self, index: int) -> Opening:
+    def _parse(self, index: int) -> Opening:
         start = int(self._starts[index])
         text = self._data[start : self._ends[index]].decode(errors="replace").strip()
         try:

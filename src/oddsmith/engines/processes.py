@@ -187,12 +187,13 @@ class Pipes:
                 continue
             if self._log:
                 self._log("--->", whole)
-            whole = whole.translate(_AS_SPACES)
-            if b"  " in whole or b"\n " in whole or whole[:1] == b" ":
-                whole = _EXTRA_SPACES.sub(b"", whole)
-            searched = len(lines := lines[-kept:]) - 1
-            lines += whole + newline
-            if (found := lines.find(marker, searched)) >= 0:
+            lines = lines[-kept:] + whole + newline
+            if word not in whole:
+                continue
+            lines = lines.translate(_AS_SPACES)
+            if b"  " in lines or b"\n " in lines:
+                lines = _EXTRA_SPACES.sub(b"", lines)
+            if (found := lines.find(marker)) >= 0:
                 start = found + len(marker)
                 return lines[:found], lines[start : lines.index(b"\n", start)]
 

@@ -96,6 +96,7 @@ class RecordStyle:
     extras: tuple[str, ...] = ()  # figures of the search to add to each move's comment
     matched_lines: tuple[str, ...] = ()  # patterns for lines of the search to add too
     is_minimal: bool = False  # with no comments, and only the tags that a reader needs
+    keeps_last_position: bool = False
     date: str = "????.??.??"
 
 
@@ -149,7 +150,10 @@ class Setup:
             "openings": book,
             "adjudication": asdict(self.adjudication),
             "pgnout": {key: style[key] for key in ("event", "site", "notation", "extras")}
-            | {key: style[key] or None for key in ("matched_lines", "is_minimal")},
+            | {
+                key: style[key] or None
+                for key in ("matched_lines", "is_minimal", "keeps_last_position")
+            },
             "schedule": None if self.schedule == Schedule() else asdict(self.schedule),
             "tablebases": tablebases and tablebases | {"folders": None},
         }

@@ -53,7 +53,7 @@ class Venue(NamedTuple):
         if self.records:
             self.records.write(game.record)
         if self.positions:
-            self.positions.write(game.last_position and f"{game.last_position}\n")
+            self.positions.write(f"{game.last_position}\n")
 
 
 @contextmanager

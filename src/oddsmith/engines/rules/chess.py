@@ -3,6 +3,7 @@
 import io
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import pairwise, takewhile
 
 import chess
@@ -91,13 +92,41 @@ class _StrictReader(chess.pgn.GameBuilder[chess.pgn.Game]):
         raise ValueError(str(error))
 
 
+_move_of = lru_cache(maxsize=2**13)(chess.Move.from_uci)
+
+
+@lru_cache(maxsize=16)
+def _board_at(fen: str | None, is_960: bool) -> chess.Board:
+    return chess.Board(fen or chess.STARTING_FEN, chess960=is_960)
+
+
+def _pseudo_legal(board: chess.Board, text: str) -> chess.Move:
+    """Raises ValueError for any other move. Whether it leaves a check is quicker told afterwards.
+
+    Only castling needs python-chess's slower reading.
+    """
+    move = _move_of(text)
+    if move and board.castling_rights and board.kings >> move.from_square & 1:
+        return board.parse_uci(text)
+    if not board.is_pseudo_legal(move):
+        raise ValueError("an illegal move")
+    return move
+
+
+def _undo_if_illegal(board: chess.Board) -> None:
+    if board.was_into_check():
+        board.pop()
+        raise ValueError("an illegal move")
+
+
 class _Position:
     def __init__(
         self, opening: Opening, is_960: bool, notation: str, tablebases: Tablebases | None
     ) -> None:
-        self._board = board = chess.Board(opening.position or chess.STARTING_FEN, chess960=is_960)
+        self._board = board = _board_at(opening.position, is_960).copy()
         self._opening, self._notation, self._written = opening, notation, list[str]()
         self._first_ply, self._tablebases = board.ply(), tablebases
+        self._times = {board.occupied: 1}  # how often each set of squares was occupied
         self.command = (
             f"position fen {opening.position}" if opening.position else "position startpos"
         )
@@ -118,28 +147,24 @@ class _Position:
 
     def play(self, move: str) -> Ending | None:
         board, mover = self._board, self.mover
-        if not (parsed := board.parse_uci(move)):
-            raise ValueError("a null move")
-        move = parsed.uci()
-        written = (
-            move
-            if self._notation == "uci"
-            else board.lan(parsed)
-            if self._notation == "lan"
-            else None
-        )
-        self.command += f" {move}" if self._written else f" moves {move}"
+        parsed = _pseudo_legal(board, move)
+        move = parsed.uci() if board.castling_rights else move  # castling has two spellings
+        written = board.lan(parsed) if self._notation == "lan" else None
+        written = move if self._notation == "uci" else written
         san = board.san_and_push(parsed)
+        _undo_if_illegal(board)
+        self.command += f" {move}" if self._written else f" moves {move}"
         self._written.append(written or san)
         if san[-1] == "#":
             return Ending(2 - 2 * mover, f"{_SIDES[mover]} mates")
         # Each test runs only where it could succeed, as they are most of the runner's time.
+        self._times[board.occupied] = times = self._times.get(board.occupied, 0) + 1
         if not board.halfmove_clock:
             if not board.pawns and board.is_insufficient_material():
                 return Ending(1, "Draw by insufficient mating material")
         elif board.halfmove_clock >= 100:
             return Ending(1, "Draw by fifty moves rule")
-        elif board.halfmove_clock >= 8 and board.is_repetition(3):
+        elif times >= 3 and board.is_repetition(3):
             return Ending(1, "Draw by 3-fold repetition")
         if san[-1] != "+" and not self._has_move():
             return Ending(1, "Draw by stalemate")
@@ -159,12 +184,10 @@ class _Position:
         board = self._board.copy(stack=False)
         for legal, move in enumerate(moves):
             try:
-                parsed = board.parse_uci(move)
+                board.push(_pseudo_legal(board, move))
+                _undo_if_illegal(board)
             except ValueError:
-                parsed = chess.Move.null()
-            if not parsed:
                 return legal, board.is_checkmate()
-            board.push(parsed)
         return len(moves), board.is_checkmate()
 
     def looked_up(self) -> Ending | None:

@@ -44,7 +44,9 @@ def written(
         initial_comment="\n".join([f"Round {heading.round}: {ending.reason}", *heading.remarks]),
     )
     if not is_csa:
-        return re.sub(r"(?m)^(まで\d+手で.手の)(不戦|入玉)勝ち$", r"\1勝ち", record.to_kif()) + "\n"
+        return (
+            re.sub(r"(?m)^(まで\d+手で.手の)(不戦勝|入玉勝ち)$", r"\1勝ち", record.to_kif()) + "\n"
+        )
     text = re.sub(r"(?m)^P\d.*", lambda row: row[0].replace("*  ", " * "), record.to_csa())
     text = re.sub(r"(?m)^P[-+]\n", "", text)
     culprit = "-" if ending.half_points else "+"
