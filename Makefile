@@ -2,11 +2,16 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
 
-.PHONY: demo test lint verify x86_64 bench
+QUICK = tests/stats tests/tables
+
+.PHONY: demo quick test lint verify x86_64 bench
 
 demo: $(VENV)/.installed
 	$(BIN)/oddsmith run examples/craps.py --trials 1e8
 	$(BIN)/oddsmith run examples/blackjack.py --trials 1e6 --ratio won/rounds
+
+quick: $(VENV)/.installed-test
+	$(BIN)/pytest -n auto $(QUICK)
 
 test: $(VENV)/.installed-test
 	$(BIN)/pytest -n auto -rs

@@ -11,9 +11,9 @@ from benchmarks.timing import show_machine, verdict
 from oddsmith.engines.clocks import Limits
 from oddsmith.engines.match import play_match
 from oddsmith.engines.openings import Book
-from oddsmith.engines.rules import rules_of
+from oddsmith.engines.resources import Destinations, GameFile
+from oddsmith.engines.rules.loading import rules_of
 from oddsmith.engines.setup import BookChoice, Contestant, Setup
-from oddsmith.engines.venue import Keeping, Output
 
 PAIRS, ROUNDS = 25, 3
 ENGINES = tuple(Contestant(name, "stockfish", Limits(depth=1)) for name in "AB")
@@ -36,8 +36,11 @@ class PlyCounter:
 
 
 def oddsmith(folder):
-    counter, keeping = PlyCounter(), Keeping(folder / "state.db", Output(folder / "games.pgn"))
-    play_match(Setup(ENGINES, book=BOOK), keeping, counter, rounds=PAIRS + 1, seed=1)
+    counter, destinations = (
+        PlyCounter(),
+        Destinations(folder / "state.db", GameFile(folder / "games.pgn")),
+    )
+    play_match(Setup(ENGINES, book=BOOK), destinations, counter, rounds=PAIRS + 1, seed=1)
     return (counter.ended - counter.started) / counter.plies
 
 

@@ -31,9 +31,9 @@ from benchmarks.programs import card_effects, idioms
 from benchmarks.timing import c_library, show_machine, verdict
 from examples import blackjack
 from oddsmith.model.interpreter import MAX_DRAWS
-from oddsmith.simulation.assembling import run_of
 from oddsmith.simulation.options import interpreter_for
-from oddsmith.simulation.running import Simulation
+from oddsmith.simulation.run_builder import run_of
+from oddsmith.simulation.run_loop import Simulation
 
 ROOT = Path(__file__).parents[1]
 GAMES = {

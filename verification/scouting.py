@@ -16,8 +16,8 @@ from unittest import mock
 from scipy import stats
 
 import oddsmith as od
-from oddsmith.scouting import scout
 from oddsmith.simulation import ranges
+from oddsmith.simulation.scouting import scout
 from verification.coverage import FALSE_ALARMS, TARGET
 from verification.tails import arcade, basic, casino, scripts
 

@@ -16,19 +16,19 @@ from oddsmith.errors import (
 
 if TYPE_CHECKING:
     from oddsmith import check
-    from oddsmith.comparison.comparing import compare
-    from oddsmith.comparison.results import Comparison
     from oddsmith.model.drawing.rng import Rng
+    from oddsmith.report.saving import load
     from oddsmith.sampling.discrete import Discrete
     from oddsmith.sampling.dynamic import DynamicDiscrete
-    from oddsmith.saving.files import load
+    from oddsmith.simulation.comparison.compare import compare
+    from oddsmith.simulation.comparison.results import Comparison
     from oddsmith.simulation.estimates import Estimate
     from oddsmith.simulation.results import Interrupted, Run
-    from oddsmith.simulation.simulating import simulate
-    from oddsmith.simulation.trials import Replay, play, replay
+    from oddsmith.simulation.simulate import simulate
+    from oddsmith.simulation.single_trials import Replay, play, replay
     from oddsmith.solver.results import Distribution, Exact
-    from oddsmith.solver.solving import exact
-    from oddsmith.tuning.models import Tuning, tune
+    from oddsmith.solver.solve import exact
+    from oddsmith.tuning.tune import Tuning, tune
 
 __version__ = "0.1.0"
 
@@ -64,24 +64,24 @@ __all__ = [
 
 # Loaded on first use, so that importing oddsmith does not import Numba or SciPy.
 _HOMES = {
-    "Comparison": "comparison.results",
+    "Comparison": "simulation.comparison.results",
     "Discrete": "sampling.discrete",
     "Distribution": "solver.results",
     "DynamicDiscrete": "sampling.dynamic",
     "Estimate": "simulation.estimates",
     "Exact": "solver.results",
     "Interrupted": "simulation.results",
-    "Replay": "simulation.trials",
+    "Replay": "simulation.single_trials",
     "Rng": "model.drawing.rng",
     "Run": "simulation.results",
-    "Tuning": "tuning.models",
-    "compare": "comparison.comparing",
-    "exact": "solver.solving",
-    "load": "saving.files",
-    "play": "simulation.trials",
-    "replay": "simulation.trials",
-    "simulate": "simulation.simulating",
-    "tune": "tuning.models",
+    "Tuning": "tuning.tune",
+    "compare": "simulation.comparison.compare",
+    "exact": "solver.solve",
+    "load": "report.saving",
+    "play": "simulation.single_trials",
+    "replay": "simulation.single_trials",
+    "simulate": "simulation.simulate",
+    "tune": "tuning.tune",
 }
 
 if not TYPE_CHECKING:  # type checkers would otherwise accept any misspelt name

@@ -1,13 +1,8 @@
-"""How oddsmith compiles its own loops."""
+"""How oddsmith compiles its own loops with Numba, which is imported as late as possible."""
 
 from collections.abc import Callable
+from functools import cached_property
 from typing import Any, TypeVar, cast
-
-import numba
-from numba.core.caching import CompileResultCacheImpl, FunctionCache
-from numba.core.ccallback import CFunc
-from numba.core.environment import Environment
-from numba.core.runtime import rtsys
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -15,60 +10,69 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 INLINE = {"forceinline": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
 
 
-class _WithoutCallees(CompileResultCacheImpl):  # type: ignore[misc]
-    """Stores a kernel without the globals of its callees, such as Numba's own `np.zeros`.
+class _Lazy:
+    """Stands for a Numba dispatcher, so that Numba is imported only when one is used."""
 
-    Only code that calls back into Python reads them, and loading them imports much of Numba.
-    """
+    def __init__(self, function: Callable[..., Any], is_kernel: bool) -> None:
+        self._function, self._is_kernel = function, is_kernel
 
-    def reduce(self, compiled: Any) -> tuple[Any, ...]:
-        return tuple(
-            () if isinstance(part, tuple) and any(type(it) is Environment for it in part) else part
-            for part in super().reduce(compiled)
-        )
+    @cached_property
+    def _dispatcher(self) -> Any:
+        import numba
 
+        from oddsmith.numba_cache import QuickCache
 
-class _QuickCache(FunctionCache):  # type: ignore[misc]
-    """Loads machine code without first loading Numba's whole compiler, a fifth of a short run."""
+        if not self._is_kernel:
+            return numba.njit(**INLINE)(self._function)
+        compiled = numba.njit(nogil=True, no_cfunc_wrapper=True)(self._function)
+        if not numba.config.DISABLE_JIT:
+            compiled._cache = QuickCache(self._function)
+        return compiled
 
-    _impl_class = _WithoutCallees
+    @property
+    def _numba_type_(self) -> Any:
+        """By which Numba knows it in compiled code."""
+        return self._dispatcher._numba_type_
 
-    def load_overload(self, signature: Any, context: Any) -> Any:
-        rtsys.initialize(context)
-        with self._guard_against_spurious_io_errors():
-            return self._load_overload(signature, context)
-        return None
+    def __call__(self, *arguments: Any) -> Any:
+        return self._dispatcher(*arguments)
 
 
 def kernel(function: Function) -> Function:
     """Compile on first call, keep the result on disk, and run without the GIL."""
-    compiled = numba.njit(nogil=True, no_cfunc_wrapper=True)(function)
-    if not numba.config.DISABLE_JIT:
-        compiled._cache = _QuickCache(function)
-    return cast(Function, compiled)
-
-
-def c_function(function: Callable[..., int], words: int) -> Any:
-    """Compile a function of so many words for C to call at `.address`, and keep it on disk."""
-    compiled = CFunc(function, ((numba.int64,) * words, numba.int64), locals={}, options={})
-    compiled._cache = _QuickCache(function)
-    compiled.compile()
-    return compiled
+    return cast(Function, _Lazy(function, is_kernel=True))
 
 
 def inlined(function: Function) -> Function:
     """Compile into each compiled caller. The result cannot be called from Python."""
-    return cast(Function, numba.njit(**INLINE)(function))
+    return cast(Function, _Lazy(function, is_kernel=False))
+
+
+def c_function(function: Callable[..., int], words: int) -> Any:
+    """Compile a function of so many words for C to call at `.address`, and keep it on disk."""
+    from numba import int64
+    from numba.core.ccallback import CFunc
+
+    from oddsmith.numba_cache import QuickCache
+
+    compiled = CFunc(function, ((int64,) * words, int64), locals={}, options={})
+    compiled._cache = QuickCache(function)
+    compiled.compile()
+    return compiled
 
 
 def jitable(function: Function) -> Function:
     """Like `inlined`, but the function stays plain Python for other callers."""
-    return cast(Function, numba.extending.register_jitable(**INLINE)(function))
+    from numba.extending import register_jitable
+
+    return cast(Function, register_jitable(**INLINE)(function))
 
 
 def intrinsic(definition: Callable[..., Any]) -> Any:
     """A function of compiled code that is defined by the instructions it emits."""
-    return numba.extending.intrinsic(definition)
+    from numba import extending
+
+    return extending.intrinsic(definition)
 
 
 def registered(registration: Any) -> Callable[[Function], Function]:

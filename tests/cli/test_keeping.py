@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 import oddsmith as od
-from oddsmith.saving.files import read
+from oddsmith.report.saving import read
 from oddsmith.slots import Slot
 
 KEEP = "--save", "out.json", "--report", "out.html"

@@ -15,7 +15,7 @@ import pytest
 
 import oddsmith as od
 from benchmarks.programs.card_effects import with_cards
-from oddsmith.compiler.core import knowledge
+from oddsmith.compiler.core import compilation
 
 
 class Table:
@@ -148,7 +148,7 @@ def test_a_print_to_a_file_is_never_skipped():
 def test_compiling_gives_way_to_the_interpreter(monkeypatch, budget):
     """With the larger budget, it is usually LLVM that is cut short."""
     model = with_cards(60 + int(10 * budget))
-    monkeypatch.setattr(knowledge, "BUDGET", budget)
+    monkeypatch.setattr(compilation, "BUDGET", budget)
     assert f"takes over {budget} seconds to compile" in warning_for(model)
 
 

@@ -14,18 +14,17 @@ from collections.abc import Iterator
 
 import pytest
 
+from oddsmith.compiler.core.intrinsics import HandOver
 from oddsmith.compiler.library import (
     arithmetic,
     averages,
     bisection,
-    counters,
     formatting,
     heaps,
     iteration,
     parsing,
-    text_methods,
 )
-from oddsmith.compiler.library.intrinsics import HandOver
+from oddsmith.compiler.values import counters, text_methods
 
 CASES = 300
 TWINS = {

@@ -3,17 +3,12 @@
 import json
 import sys
 import threading
-import time
 from pathlib import Path
 
 import pytest
 
-import oddsmith as od
-from oddsmith.engines.arena import Arena
 from oddsmith.engines.game import Game
-from oddsmith.engines.openings import Book
 from oddsmith.engines.option_files import read_parameters
-from oddsmith.engines.rules import Opening
 from oddsmith.engines.scores import Standing
 
 SHORT = "-each", "nodes=1", "-maxmoves", 1
@@ -62,26 +57,14 @@ def test_a_resume_cannot_part_the_counts_from_the_records(here, fake):
     assert json.loads(here(*resume, "--json").out)["games"] == 4
 
 
-def test_stopping_before_a_thread_has_begun_its_game(here, fake, monkeypatch):
-    play, seen = Arena._play, []
-
-    def late(*arguments):
-        time.sleep(0.5)
-        return play(*arguments)
-
-    def second_is_bad(*_):
-        if seen:
-            raise od.InputError("no opening")
-        seen.append(True)
-        return Opening()
-
-    monkeypatch.setattr(Arena, "_play", late)
-    monkeypatch.setattr(Book, "for_pair", second_is_bad)
-    words = "match", *fake("A"), *fake("B"), *SHORT, "-concurrency", 2
-    thread = threading.Thread(target=here, args=words, daemon=True)
+def test_an_error_while_games_are_starting_ends_the_match(here, fake):
+    Path("book.epd").write_text("4k3/p7/8/8/8/8/P7/4K3 w - -\n" + "no position\n" * 2500)
+    words = *fake("A"), *fake("B"), *SHORT, "-openings", "file=book.epd", "-concurrency", 4
+    thread = threading.Thread(target=lambda: ends.append(here("match", *words)), daemon=True)
+    ends = []
     thread.start()
     thread.join(60)
-    assert (bool(seen), thread.is_alive()) == (True, False)
+    assert [(each.status, "cannot be played" in each.err) for each in ends] == [(2, True)]
 
 
 def test_identical_engines_are_noticed_before_the_end(here, fake):

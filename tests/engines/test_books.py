@@ -4,7 +4,8 @@ import pytest
 
 import oddsmith as od
 from oddsmith.engines.openings import Book
-from oddsmith.engines.rules import Opening, rules_of
+from oddsmith.engines.rules import Opening
+from oddsmith.engines.rules.loading import rules_of
 from oddsmith.engines.setup import BookChoice
 
 CHESS, SHOGI = rules_of("standard"), rules_of("shogi")

@@ -13,7 +13,8 @@ from shogi import CSA, KIF
 
 from oddsmith.engines.adjudication import MATE, Adjudicator
 from oddsmith.engines.clocks import Clock, Limits, parse_control
-from oddsmith.engines.rules import Ending, Heading, Note, Opening, read_shogi_records, rules_of
+from oddsmith.engines.rules import Ending, Heading, Note, Opening
+from oddsmith.engines.rules.loading import read_shogi_records, rules_of
 from oddsmith.engines.setup import EDITION, Adjudication, RecordStyle, TablebaseChoice
 
 CHESS, CHESS960, SHOGI = map(rules_of, ("standard", "fischerandom", "shogi"))

@@ -1,8 +1,8 @@
 import re
 from html import unescape
 
-from oddsmith.report.pages.parts import Page, Section
-from oddsmith.report.pages.rendering import _templates
+from oddsmith.report.html import _templates
+from oddsmith.report.page import Page, Section
 
 
 def test_figures_and_cells_read_as_they_were_given():

@@ -7,8 +7,8 @@ import pytest
 from matplotlib.figure import Figure
 
 import oddsmith as od
+from oddsmith.engines.presentation.plots import traces
 from oddsmith.report.plots.distributions import Spread
-from oddsmith.report.plots.searches import traces
 
 LABELS = ["<script>alert(1)</script>", "$x^$", "_hidden", "宝箱"]
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import oddsmith as od
-from oddsmith.report.chart import bars
+from oddsmith.report.bar_chart import bars
 from oddsmith.report.numbers import share, with_interval
 from oddsmith.stats.histogram import Histogram
 

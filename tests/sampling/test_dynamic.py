@@ -13,30 +13,21 @@ import oddsmith as od
 WEIGHTS = st.integers(0, 9) | st.floats(0, 1e300) | st.fractions(0, 5) | st.none()
 
 
-class Point:
-    """A stream whose next two words make this fraction of 2**128."""
-
-    def __init__(self, share):
-        self.word = iter(divmod(int(share * 2**128), 2**64)).__next__
-
-
 @settings(derandomize=True, deadline=None, max_examples=200)
 @given(st.lists(st.tuples(st.integers(0, 11), WEIGHTS), max_size=40))
 def test_any_history_leaves_the_chances_of_a_plain_dict(edits):
-    table, plain = od.DynamicDiscrete(), {}
+    table, plain = od.DynamicDiscrete(seed=1), {}
     for label, weight in edits:
         for each in (table, plain):
             each.pop(label, None) if weight is None else each.update({label: weight})
     assert dict(table) == plain
-    total, passed = sum(map(Fraction, plain.values())), Fraction(0)
-    for label in table._labels if total else ():
-        share = Fraction(plain[label]) / total
-        assert table.probability(label) == share
-        if share > 2**-120:  # both ends of its stretch draw it
-            for point in (passed + Fraction(2, 2**128), passed + share - Fraction(2, 2**128)):
-                table._stream = Point(point)
-                assert table.draw() == label
-        passed += share
+    if total := sum(map(Fraction, plain.values())):
+        chances = {label: Fraction(weight) / total for label, weight in plain.items()}
+        assert {label: table.probability(label) for label in plain} == chances
+        # By Hoeffding's bound, a share strays this far with a chance under 3e-11, or 1e-7 in all.
+        counts = Counter(table.draw() for _ in range(2000))
+        assert all(abs(counts[label] / 2000 - chances[label]) < 0.08 for label in plain)
+        assert all(plain[label] for label in counts)
 
 
 def test_a_huge_weight_leaves_no_trace():

@@ -3,6 +3,8 @@
 import json
 import os
 import shutil
+import subprocess
+import sys
 from fractions import Fraction
 from pathlib import Path
 
@@ -11,7 +13,7 @@ from playwright.sync_api import sync_playwright
 
 import oddsmith as od
 from oddsmith.engines.ledger import open_ledger
-from oddsmith.saving import files
+from oddsmith.report.registry import PACKAGES
 
 SAMPLES = Path(__file__).parent / "samples"
 FIGURES = {
@@ -52,7 +54,7 @@ def test_a_sample_keeps_what_was_scouted_and_learnt():
 
 def test_every_kind_has_a_sample():
     kinds = {json.loads(path.read_text())["kind"] for path in SAMPLES.glob("*.json")}
-    assert kinds == set(files._KINDS)
+    assert kinds == set(PACKAGES)
 
 
 def test_a_ledger_still_gives_its_games(tmp_path):
@@ -90,3 +92,19 @@ def test_every_kind_of_page_in_a_browser(here, tmp_path):
                 tab.set_viewport_size({"width": width, "height": 640})
                 assert tab.evaluate("document.documentElement.scrollWidth") <= width, name
                 assert tab.locator("h1").bounding_box()["y"] < 160, name
+
+
+@pytest.mark.parametrize("name", FIGURES)
+def test_a_sample_prints(name):
+    assert "object at 0x" not in (text := str(od.load(SAMPLES / f"{name}.json")))
+    assert "\n" in text
+
+
+def test_loading_and_printing_a_run_does_not_import_numba(tmp_path):
+    od.simulate(lambda rng: rng.uniform(), stratify=True, seed=1).save(tmp_path / "strata.json")
+    paths = [tmp_path / "strata.json", *(SAMPLES / f"{it}.json" for it in ("run", "comparison"))]
+    code = (
+        "import sys, oddsmith; [print(oddsmith.load(each)) for each in sys.argv[1:]]; "
+        "assert 'numba' not in sys.modules"
+    )
+    subprocess.run([sys.executable, "-c", code, *paths], check=True, capture_output=True)

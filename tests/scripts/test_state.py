@@ -8,7 +8,7 @@ import pytest
 
 import oddsmith as od
 from oddsmith.model.model import Model
-from oddsmith.model.strictness import surroundings_of
+from oddsmith.model.trial_context import context_of
 
 pytestmark = pytest.mark.filterwarnings(
     "ignore::oddsmith.InterpretedWarning", "ignore::oddsmith.PrintWarning"
@@ -224,7 +224,7 @@ def test_a_change_for_one_trial_is_caught_in_a_large_table_by_any_name(script, t
 )
 def test_a_table_that_is_passed_around_but_only_read_is_not_compared(script, table, step):
     module = script(LARGE.format(table=table, setup="pass", step=step))
-    assert not surroundings_of(Model(module.trial, {})).watch.is_needed
+    assert not context_of(Model(module.trial, {})).watch.is_needed
 
 
 def test_the_change_is_undone(script):

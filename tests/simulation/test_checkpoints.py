@@ -420,7 +420,7 @@ def test_ctrl_c_while_a_resumed_run_scouts_keeps_its_next_look(path, monkeypatch
     unbroken = od.simulate(dice, **options)
     with pytest.raises(od.Interrupted):
         od.simulate(dice, checkpoint=path, progress=stop_after(unbroken.trials / 2), **options)
-    monkeypatch.setattr("oddsmith.simulation.running.scout_for", interrupt)
+    monkeypatch.setattr("oddsmith.simulation.run_loop.scout_for", interrupt)
     with pytest.raises(od.Interrupted):
         od.simulate(dice, checkpoint=path, **options)
     monkeypatch.undo()

@@ -8,7 +8,7 @@ import pytest
 
 import oddsmith as od
 from examples.craps import craps
-from oddsmith.scouting import rounds
+from oddsmith.simulation.scouting import rounds
 from verification import scouting
 from verification.tails import basic, casino, scripts
 

@@ -12,8 +12,8 @@ from random_programs.writer import THEMES, Writer
 import oddsmith as od
 from oddsmith.model.model import Model
 from oddsmith.model.outputs import Outputs
-from oddsmith.scouting.prizes.coverage import Coverage, Survey
-from oddsmith.scouting.prizes.flow import read_prizes
+from oddsmith.simulation.scouting.prizes.coverage import Coverage, Survey
+from oddsmith.simulation.scouting.prizes.flow import read_prizes
 
 JACKPOT = 7_000_000
 TABLE, GRID = {False: 1, True: JACKPOT}, np.array([[1, 2], [3, JACKPOT]])

@@ -24,7 +24,7 @@ from examples.craps import craps
 from examples.loot_chest import open_chest
 from oddsmith.model.model import Model
 from oddsmith.model.numpy_use import NumpyUse
-from oddsmith.model.strictness import strictly
+from oddsmith.model.trial_context import strictly
 
 KINDS = sorted({np.dtype(code).type for code in np.typecodes["AllInteger"]}, key=str)
 PAYS = np.array([5, 20, 100, 500], np.int16)
@@ -364,7 +364,7 @@ def test_other_models_are_left_alone():
     program = (
         "import sys, oddsmith\n"
         "oddsmith.replay(lambda rng: rng.die(6), seed=1, trial=0)\n"
-        "assert 'oddsmith.model.wrapping' not in sys.modules"
+        "assert 'oddsmith.model.overflow_patches' not in sys.modules"
     )
     subprocess.run([sys.executable, "-c", program], check=True)
 

@@ -9,7 +9,7 @@ from every_path import every_path
 import oddsmith as od
 from oddsmith.model.model import Model
 from oddsmith.solver.game import Game
-from oddsmith.solver.paths.enumerating import Unsuitable, enumerated, survey
+from oddsmith.solver.paths.enumeration import Unsuitable, enumerated, survey
 
 PROGRAMS = int(os.environ.get("ODDSMITH_PROGRAMS", "120"))
 

@@ -10,8 +10,8 @@ from oddsmith.check.batches import Batch, batch
 from oddsmith.check.distributions import distribution
 from oddsmith.check.means import mean
 from oddsmith.check.rates import rate
-from oddsmith.check.recordings import record, replays
-from oddsmith.check.sizing import trials_needed
+from oddsmith.check.replay_files import record, replays
+from oddsmith.check.sample_size import trials_needed
 from oddsmith.check.verdicts import Verdict
 
 __all__ = [

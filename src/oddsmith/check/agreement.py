@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from oddsmith.check.data import is_series
-from oddsmith.check.judging import number
+from oddsmith.check.decision import number
+from oddsmith.check.inputs import is_series
 from oddsmith.check.verdicts import Verdict
 from oddsmith.errors import InputError
 from oddsmith.simulation.estimates import Estimate

@@ -3,17 +3,20 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from oddsmith.check.judging import Terms, chosen
-from oddsmith.check.verdicts import Status, Verdict, worst
+from oddsmith.check.decision import Terms, chosen
+from oddsmith.check.verdicts import Verdict, worst
 from oddsmith.errors import InputError
-from oddsmith.presentable import Presentable
+from oddsmith.report.result import Result
+from oddsmith.report.status import Status
 
 BUDGET = 1e-3
 
 
 @dataclass(frozen=True, repr=False)
-class Batch(Presentable):
+class Batch(Result):
     """True only if every verdict is a pass."""
+
+    result_kind = "batch"
 
     verdicts: tuple[Verdict, ...]
     alpha: float
@@ -36,9 +39,7 @@ class Batch(Presentable):
         return self.verdicts[position]
 
     def __repr__(self) -> str:
-        from oddsmith.report.verdicts import describe_batch
-
-        return describe_batch(self)
+        return str(self)
 
 
 def batch(verdicts: Iterable[Verdict], *, alpha: float = BUDGET, method: str = "holm") -> Batch:

@@ -12,8 +12,7 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from oddsmith.check.data import Table, counts_of, numbers_of, refuse_tally, table_of
-from oddsmith.check.judging import (
+from oddsmith.check.decision import (
     ALPHA,
     LEAST_ALPHA,
     SAME_DATA,
@@ -23,6 +22,7 @@ from oddsmith.check.judging import (
     status_of,
     without_data,
 )
+from oddsmith.check.inputs import Table, counts_of, numbers_of, refuse_tally, table_of
 from oddsmith.check.observations import Observed, bounds_of
 from oddsmith.check.rates import METHODS, judge_rate, rate_interval, tail_chance
 from oddsmith.check.verdicts import Tier, Verdict, worst

@@ -9,8 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from oddsmith.check.data import Table, counts_of, numbers_of, refuse_tally, table_of
-from oddsmith.check.judging import (
+from oddsmith.check.decision import (
     ALPHA,
     Evidence,
     Terms,
@@ -21,6 +20,7 @@ from oddsmith.check.judging import (
     without_data,
     z_of,
 )
+from oddsmith.check.inputs import Table, counts_of, numbers_of, refuse_tally, table_of
 from oddsmith.check.observations import Observed, bounds_of, by_round
 from oddsmith.check.rates import judge_rate
 from oddsmith.check.verdicts import Verdict

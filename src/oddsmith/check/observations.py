@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from oddsmith.check.data import Table, numbers_of
-from oddsmith.check.judging import SAME_DATA
+from oddsmith.check.decision import SAME_DATA
+from oddsmith.check.inputs import Table, numbers_of
 from oddsmith.errors import InputError
 from oddsmith.simulation.estimates import Estimate, Output
 from oddsmith.simulation.ranges import Ends, checked_ends, within

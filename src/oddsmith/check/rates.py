@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 from scipy import special
 
-from oddsmith.check.judging import (
+from oddsmith.check.decision import (
     ALPHA,
     POWER,
     Evidence,

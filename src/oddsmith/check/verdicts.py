@@ -4,15 +4,16 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
-from oddsmith.presentable import Presentable
+from oddsmith.report.result import Result
+from oddsmith.report.status import Status
 from oddsmith.stats.moments import Interval
-
-Status = Literal["pass", "fail", "inconclusive"]
 
 
 @dataclass(frozen=True, repr=False)
-class Verdict(Presentable):
+class Verdict(Result):
     """True only on a pass. The figures are those of a statistical check, and otherwise None."""
+
+    result_kind = "verdict"
 
     status: Status
     kind: Literal["statistical", "close", "identical"]
@@ -52,11 +53,6 @@ class Verdict(Presentable):
 
     def __repr__(self) -> str:
         return str(self)  # so that a failed `assert` shows all of it
-
-    def __str__(self) -> str:
-        from oddsmith.report.verdicts import describe
-
-        return describe(self)
 
 
 @dataclass(frozen=True)

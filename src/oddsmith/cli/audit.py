@@ -10,13 +10,13 @@ import oddsmith
 from oddsmith.cli import arguments, parsing
 from oddsmith.cli.arguments import count_option, number_option
 from oddsmith.cli.console import finish, progress_bar, running_users_code, show
-from oddsmith.cli.keeping import Keeper, Report, Save
 from oddsmith.cli.models import load_model
+from oddsmith.cli.output_files import OutputFiles, Report, Save
 from oddsmith.errors import InputError
 from oddsmith.tables.choices import Stakes, Wins
 
 if TYPE_CHECKING:
-    from oddsmith.audit.auditing import Claim
+    from oddsmith.check.audit import Claim
 
 _Findings = tuple[Any, dict[str, Any], list[str]]  # a batch, facts for JSON, and notes
 
@@ -86,14 +86,14 @@ def audit(
     as_json: arguments.Json = False,
 ) -> None:
     """Check a real game's log against a return to player, a table or a model."""
-    from oddsmith.audit.auditing import Claim, claim_of_model, claim_of_slot
-    from oddsmith.check.judging import Terms
+    from oddsmith.check.audit import Claim, claim_of_model, claim_of_slot
+    from oddsmith.check.decision import Terms
     from oddsmith.check.observations import bounds_of
     from oddsmith.slots import Slot
     from oddsmith.tables.log_columns import Columns
     from oddsmith.tables.theories import read_theory
 
-    present = partial(_present, Keeper(context.obj, save, report), as_json)
+    present = partial(_present, OutputFiles(context.obj, save, report), as_json)
     terms = Terms("rate", alpha, delta, delta_source, detect)
     ends = parsing.bounds([bounds] if bounds else None)
     if ends.keys() - {0}:
@@ -153,7 +153,7 @@ def audit(
 
 
 def _audit(path: Path, columns: Any, claim: "Claim", reading: Any, may_be_rolls: bool) -> _Findings:
-    from oddsmith.audit.auditing import audit_counts, audit_rounds
+    from oddsmith.check.audit import audit_counts, audit_rounds
     from oddsmith.report.numbers import plain
     from oddsmith.tables.columns import Signs
     from oddsmith.tables.large import large_table
@@ -216,15 +216,15 @@ def _table_against_rtp(theory: Any, claim: "Claim") -> _Findings:
 
 
 def _present(
-    keeper: Keeper, as_json: bool, batch: Any, facts: dict[str, Any], notes: list[str]
+    output_files: OutputFiles, as_json: bool, batch: Any, facts: dict[str, Any], notes: list[str]
 ) -> None:
+    from oddsmith.check.presentation.text import batch_record, describe
     from oddsmith.report.escaping import printable
     from oddsmith.report.json import to_json
-    from oddsmith.report.verdicts import batch_record, describe
 
     if as_json:
         show(to_json(batch_record(batch) | facts | {"notes": notes}))
     else:
         show("\n\n".join([printable("\n".join(notes)), *map(describe, batch)]))
-    keeper.keep(batch, notes=notes)
+    output_files.keep(batch, notes=notes)
     finish(batch.status)

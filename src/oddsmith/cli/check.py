@@ -8,8 +8,8 @@ import typer
 from oddsmith.cli import arguments
 from oddsmith.cli.clusters import cluster_at
 from oddsmith.cli.console import complain, finish, progress_bar, running_users_code, show
-from oddsmith.cli.keeping import Keeper, Report, Save, check_replaceable
 from oddsmith.cli.models import load_model
+from oddsmith.cli.output_files import OutputFiles, Report, Save, check_replaceable
 from oddsmith.shell import command_text
 
 
@@ -33,13 +33,13 @@ def check(
     as_json: arguments.Json = False,
 ) -> None:
     """Check models against their theory, under one false-alarm budget."""
-    from oddsmith.report import verdicts
+    from oddsmith.check.presentation import text
+    from oddsmith.check.suites.runner import record_missing, run_suite
+    from oddsmith.check.suites.suite_file import read_suite
     from oddsmith.report.json import to_json
     from oddsmith.storage import write_whole
-    from oddsmith.suites.reading import read_suite
-    from oddsmith.suites.running import record_missing, run_suite
 
-    keeper = Keeper(context.obj, save, report)
+    output_files = OutputFiles(context.obj, save, report)
     if junit:
         check_replaceable("--junit", junit)
     with cluster_at(scheduler) as executor, running_users_code(), progress_bar() as progress:
@@ -51,10 +51,10 @@ def check(
         playing = {"workers": workers, "executor": executor, "progress": progress}
         batch = run_suite(suite, f"Repeat it with: {command}", self_test, playing)
     if as_json:
-        show(to_json(verdicts.batch_record(batch) | {"seed": suite.seed}))
+        show(to_json(text.batch_record(batch) | {"seed": suite.seed}))
     else:
-        show(f"{verdicts.describe_batch(batch)} The seed is {suite.seed}.")
+        show(f"{text.describe_batch(batch)} The seed is {suite.seed}.")
     if junit:
-        write_whole(junit, verdicts.junit(batch, str(file)))
-    keeper.keep(batch, suite.seed)
+        write_whole(junit, text.junit(batch, str(file)))
+    output_files.keep(batch, suite.seed)
     finish(batch.status)

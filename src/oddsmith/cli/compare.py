@@ -9,8 +9,8 @@ from oddsmith.cli import arguments, parsing
 from oddsmith.cli.arguments import number_option
 from oddsmith.cli.clusters import cluster_at
 from oddsmith.cli.console import INCONCLUSIVE, running_users_code, show, shown_so_far
-from oddsmith.cli.keeping import Keeper, Report, Save, cut_short
 from oddsmith.cli.models import load_model
+from oddsmith.cli.output_files import OutputFiles, Report, Save, cut_short
 
 
 def compare(
@@ -57,19 +57,19 @@ def compare(
 ) -> None:
     """Estimate B - A, with both on the same random numbers."""
     from oddsmith.report.json import to_json
-    from oddsmith.report.records import comparison_record
-    from oddsmith.report.text import describe
+    from oddsmith.simulation.presentation.json import comparison_record
+    from oddsmith.simulation.presentation.text import describe
     from oddsmith.stats.intervals import tail_of
 
     def present(result: oddsmith.Comparison, interrupted: bool = False) -> None:
         record = comparison_record(result, level) if as_json else None
         show(to_json(record | {"interrupted": interrupted}) if record else describe(result, level))
-        keeper.keep(result, result.seed, level=level, notes=cut_short(interrupted))
+        output_files.keep(result, result.seed, level=level, notes=cut_short(interrupted))
 
     if not (b or param_a or param_b):
         raise oddsmith.InputError("There is nothing to compare. Give a second model, or --param-b.")
     tail_of(level)  # refused before the run, not after it
-    keeper = Keeper(context.obj, save, report)
+    output_files = OutputFiles(context.obj, save, report)
     with cluster_at(scheduler) as executor, shown_so_far(present) as progress, running_users_code():
         first = load_model(a)
         second = load_model(b) if b else first

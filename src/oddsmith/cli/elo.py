@@ -96,9 +96,9 @@ def elo(
 def _show_tournament(
     results: "Tournament", notes: list[str], sprt: "Sprt | None", as_json: bool
 ) -> None:
+    from oddsmith.engines.presentation.tournaments import table_lines
     from oddsmith.report.escaping import printable
     from oddsmith.report.json import to_json
-    from oddsmith.report.tournaments import table_lines
 
     if sprt:
         raise InputError(
@@ -136,13 +136,13 @@ def _rated(
     sprt: "Sprt | None",
     standing: "Standing | None",
 ) -> list[str]:
+    from oddsmith.engines.presentation import matches
     from oddsmith.engines.scores import (
         FORFEITS_IN_A_TEST,
         count_figures,
         doubts_about,
         sprt_figures,
     )
-    from oddsmith.report import matches
     from oddsmith.stats.elo import pairing_gain, rating
 
     if not any(counts):
@@ -181,8 +181,8 @@ def _rated(
 def _planned(
     record: dict[str, Any], sprt: "Sprt", elos: list[float] | None, deviation: float | None
 ) -> list[str]:
+    from oddsmith.engines.presentation.matches import UNITS
     from oddsmith.report.layout import aligned
-    from oddsmith.report.matches import UNITS
 
     width, llr = sprt.elo1 - sprt.elo0, record.get("llr", 0.0)
     elos = elos or [sprt.elo0 + width * step for step in (-0.5, 0, 0.5, 1, 1.5, 2)]

@@ -9,8 +9,8 @@ import typer
 import oddsmith
 from oddsmith.cli import arguments, parsing
 from oddsmith.cli.console import complain, progress_bar, running_users_code, show
-from oddsmith.cli.keeping import Keeper, Report, Save
 from oddsmith.cli.models import load_model
+from oddsmith.cli.output_files import OutputFiles, Report, Save
 
 
 def exact(
@@ -27,9 +27,9 @@ def exact(
 ) -> None:
     """Solve a model: the chance of every outcome, in fractions."""
     from oddsmith.report.json import to_json
-    from oddsmith.report.odds import describe, exact_record
+    from oddsmith.solver.presentation.text import describe, exact_record
 
-    keeper = Keeper(context.obj, save, report)
+    output_files = OutputFiles(context.obj, save, report)
     if model.lower().endswith(".toml"):
         complain("This follows every path of the slot. `oddsmith slot` solves it far sooner.")
     with running_users_code():
@@ -45,7 +45,7 @@ def exact(
                 progress=partial(_show_progress, progress) if progress else None,
             )
     show(to_json(exact_record(result)) if as_json else describe(result))
-    keeper.keep(result)
+    output_files.keep(result)
 
 
 def _show_progress(bar: Callable[..., None], done: int, in_sight: int, unit: str) -> None:

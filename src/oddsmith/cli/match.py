@@ -2,7 +2,7 @@
 
 import typer
 
-from oddsmith.cli.keeping import Keeper
+from oddsmith.cli.output_files import OutputFiles
 
 HELP = """Play a match between two engines, or a tournament. It takes fastchess's flags.
 
@@ -26,6 +26,6 @@ HELP = """Play a match between two engines, or a tournament. It takes fastchess'
 
 
 def match(context: typer.Context) -> None:
-    from oddsmith.cli.matching import run_match
+    from oddsmith.cli.engines.match import run_match
 
-    run_match(Keeper.among(["match", *context.args]))
+    run_match(OutputFiles.among(["match", *context.args]))

@@ -21,8 +21,8 @@ def replay(
     as_json: arguments.Json = False,
 ) -> None:
     """Play one trial of a run again, draw by draw."""
-    from oddsmith.report.draws import describe_draws, describe_replay
     from oddsmith.report.json import to_json
+    from oddsmith.simulation.presentation.draws import describe_draws
 
     try:
         with running_users_code():
@@ -38,4 +38,4 @@ def replay(
         if error.draws:
             complain(describe_draws(error.draws) + "\n")
         raise
-    show(to_json(vars(result)) if as_json else describe_replay(result))
+    show(to_json(vars(result)) if as_json else str(result))

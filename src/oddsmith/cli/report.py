@@ -7,7 +7,7 @@ import typer
 
 from oddsmith.cli import arguments
 from oddsmith.cli.console import show
-from oddsmith.cli.keeping import check_replaceable, check_spares, write_page
+from oddsmith.cli.output_files import check_replaceable, check_spares, write_page
 from oddsmith.report.escaping import printable
 
 
@@ -26,7 +26,7 @@ def report(
 ) -> None:
     """Make one page of HTML, with plots, from a saved result."""
     from oddsmith.report.json import to_json
-    from oddsmith.saving.files import read
+    from oddsmith.report.saving import read
 
     saved, page = read(file), output or file.with_suffix(".html")
     check_spares("--output", page, [file])

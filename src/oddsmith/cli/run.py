@@ -10,8 +10,8 @@ import oddsmith
 from oddsmith.cli import arguments, parsing
 from oddsmith.cli.clusters import cluster_at
 from oddsmith.cli.console import running_users_code, show, shown_so_far
-from oddsmith.cli.keeping import Keeper, Report, Save, cut_short
 from oddsmith.cli.models import load_model
+from oddsmith.cli.output_files import OutputFiles, Report, Save, cut_short
 from oddsmith.errors import InputError
 
 
@@ -53,8 +53,8 @@ def run(
 ) -> None:
     """Simulate a model: its mean with an interval, and a histogram."""
     from oddsmith.report.json import to_json
-    from oddsmith.report.records import estimate_record, run_record
-    from oddsmith.report.text import describe
+    from oddsmith.simulation.presentation.json import estimate_record, run_record
+    from oddsmith.simulation.presentation.text import describe
     from oddsmith.stats.intervals import tail_of
 
     def present(result: oddsmith.Run, interrupted: bool = False) -> None:
@@ -64,10 +64,12 @@ def run(
             show(to_json(run_record(result, level) | {"ratios": more, "interrupted": interrupted}))
         else:
             show(describe(result, level, ratios))
-        keeper.keep(result, result.seed, level=level, ratios=pairs, notes=cut_short(interrupted))
+        output_files.keep(
+            result, result.seed, level=level, ratios=pairs, notes=cut_short(interrupted)
+        )
 
     tail_of(level)  # refused before the run, not after it
-    keeper = Keeper(context.obj, save, report)
+    output_files = OutputFiles(context.obj, save, report)
     with cluster_at(scheduler) as executor, shown_so_far(present) as progress, running_users_code():
         function = load_model(model)
         params = parsing.parameters(param, function)

@@ -131,8 +131,8 @@ def sample(
 
 
 def _show_odds(table: "WeightTable", style: str) -> None:
+    from oddsmith.cli.sample_output import odds_records, odds_text, to_csv
     from oddsmith.report.json import to_json
-    from oddsmith.report.loot import odds_records, odds_text, to_csv
 
     records = odds_records(table.weights)
     if style == "json":
@@ -150,8 +150,8 @@ def _show_odds(table: "WeightTable", style: str) -> None:
 
 
 def _show_counts(counts: dict[str, int], seed: int, style: str) -> None:
+    from oddsmith.cli.sample_output import counts_text, to_csv
     from oddsmith.report.json import to_json
-    from oddsmith.report.loot import counts_text, to_csv
 
     if style == "json":
         show(to_json({"seed": seed, "size": sum(counts.values()), "counts": counts}))
@@ -162,9 +162,9 @@ def _show_counts(counts: dict[str, int], seed: int, style: str) -> None:
 
 
 def _show_draws(draws: Iterator[Any], seed: int, style: str) -> None:
+    from oddsmith.cli.sample_output import to_csv
     from oddsmith.report.escaping import on_one_line
     from oddsmith.report.json import to_json
-    from oddsmith.report.loot import to_csv
 
     if style == "json":
         show(to_json({"seed": seed, "draws": list(draws)}))

@@ -7,7 +7,7 @@ import typer
 
 from oddsmith.cli import arguments
 from oddsmith.cli.console import complain, show
-from oddsmith.cli.keeping import Keeper, Report, Save, check_replaceable
+from oddsmith.cli.output_files import OutputFiles, Report, Save, check_replaceable
 
 
 def slot(
@@ -42,12 +42,12 @@ def slot(
 ) -> None:
     """A slot's PAR sheet: its exact return, hit rate and volatility."""
     from oddsmith.report.json import to_json
-    from oddsmith.report.slots import BANKROLLS, SESSIONS, View, describe, slot_record
     from oddsmith.slots import Slot
+    from oddsmith.slots.presentation.text import BANKROLLS, SESSIONS, View, describe, slot_record
     from oddsmith.slots.sheet import check_session
     from oddsmith.stats.intervals import tail_of
 
-    keeper = Keeper(context.obj, save, report)
+    output_files = OutputFiles(context.obj, save, report)
     if xlsx:
         check_replaceable("--xlsx", xlsx)
     sheet = Slot.read(file).exact(seed=seed)
@@ -59,8 +59,8 @@ def slot(
         complain("This game is so large that some figures are simulated, which may take minutes.")
     show(to_json(slot_record(sheet, view)) if as_json else describe(sheet, view))
     shown = {"level": view.level, "bankrolls": view.bankrolls, "sessions": view.sessions}
-    keeper.keep(sheet, None if sheet.is_exact else sheet.seed, settings=shown)
+    output_files.keep(sheet, None if sheet.is_exact else sheet.seed, settings=shown)
     if xlsx:
-        from oddsmith.report.workbook import write_workbook
+        from oddsmith.slots.presentation.workbook import write_workbook
 
         write_workbook(sheet, xlsx, view)

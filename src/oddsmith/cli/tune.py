@@ -9,8 +9,8 @@ import oddsmith
 from oddsmith.cli import arguments, parsing
 from oddsmith.cli.arguments import count_option, number_option
 from oddsmith.cli.console import finish, progress_bar, running_users_code, show
-from oddsmith.cli.keeping import Keeper, Report, Save
 from oddsmith.cli.models import load_model
+from oddsmith.cli.output_files import OutputFiles, Report, Save
 from oddsmith.errors import InputError
 
 HELP = """Tune a model toward a target, or an engine toward strength, by SPSA.
@@ -40,9 +40,9 @@ def tune(context: typer.Context) -> None:
     if "--help" in words:
         show(context.get_help())
         return
-    from oddsmith.cli.engine_tuning import run_tune
+    from oddsmith.cli.engines.tune import run_tune
 
-    run_tune(Keeper.among(["tune", *words]))
+    run_tune(OutputFiles.among(["tune", *words]))
 
 
 def _is_for_a_model(words: list[str]) -> bool:
@@ -86,7 +86,7 @@ def _tune_model(
 ) -> None:
     """Tune a model's parameters until its mean meets a target, or is greatest or least."""
     from oddsmith.report.json import to_json
-    from oddsmith.report.tunes import describe, status_of, tuning_record
+    from oddsmith.tuning.presentation.text import describe, status_of, tuning_record
 
     if model.lower().endswith(".toml"):
         raise InputError(
@@ -95,7 +95,7 @@ def _tune_model(
         )
     if (target is not None) + maximize + minimize != 1:
         raise InputError("A tune needs one goal. Give --target, --maximize or --minimize.")
-    keeper = Keeper(context.obj, save, report)
+    output_files = OutputFiles(context.obj, save, report)
     with running_users_code(), progress_bar() as progress:
         function = load_model(model)
         tuning = oddsmith.tune(
@@ -114,5 +114,5 @@ def _tune_model(
             progress=progress and (lambda done, _: progress(done, None)),
         )
     show(to_json(tuning_record(tuning)) if as_json else describe(tuning))
-    keeper.keep(tuning, tuning.seed)
+    output_files.keep(tuning, tuning.seed)
     finish(status_of(tuning))

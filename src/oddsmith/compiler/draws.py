@@ -13,9 +13,9 @@ from oddsmith.compiler.core.kinds import Value
 from oddsmith.compiler.core.llvm import I64, POINTER, UNLIKELY, Operand, Word, literal
 from oddsmith.compiler.values.numbers import BOOL, FLOAT, INT, WORD, as_float, index
 from oddsmith.compiler.values.streams import DRAWS_LEFT, Stream, seen_as, state_of
+from oddsmith.model.drawing.scheme import NOWHERE, SCOUTING, Scheme
 from oddsmith.model.places import Place
 from oddsmith.model.reading.ir import Routine, Statement
-from oddsmith.model.scheme import NOWHERE, SCOUTING, Scheme
 from oddsmith.random import native
 from oddsmith.random.streams import GOLDEN, MAIN
 from oddsmith.sampling import methods
@@ -48,7 +48,7 @@ def generator() -> str:
 
 
 def _states(code: Emitter) -> list[Word]:
-    states = [state_of(code, Value(Stream(name))) for name in code.knowledge.streams]
+    states = [state_of(code, Value(Stream(name))) for name in code.compilation.streams]
     return [code.offset(state, at) for state in states for at in range(4)]
 
 
@@ -151,7 +151,7 @@ class InSequence(Choices):
 
     def prepare(self, code: Emitter, first: Word) -> None:
         offset = code.op("mul", first, SIGNED_GOLDEN)
-        for at in range(4 * len(code.knowledge.streams)):
+        for at in range(4 * len(code.compilation.streams)):
             code.put(f"sum {at}", total := code.op("add", _key(code, at), offset))
             code.put(f"ahead {at}", code.invoke("mix", I64, [total]))
 
@@ -190,7 +190,7 @@ class Under(Choices):
         super().start(code, code.op("udiv", trial, self.scheme.sharing))
 
     def begin(self, code: Emitter, trial: Word) -> None:
-        state = code.admit(code.knowledge.cell(Under), code.call(list, self.scheme.initial))
+        state = code.admit(code.compilation.cell(Under), code.call(list, self.scheme.initial))
         code.put("scheme", state.word)
         code.call(
             self.scheme.method("start"),
@@ -224,7 +224,7 @@ class Under(Choices):
         return _Source
 
     def _state(self, code: Emitter) -> Value:
-        return code.load(code.knowledge.cell(Under).kind, code.slot("scheme"), "context")
+        return code.load(code.compilation.cell(Under).kind, code.slot("scheme"), "context")
 
     def _through(self, code: Emitter, name: str, stream: Value, *arguments: Value) -> Value:
         assert isinstance(stream.kind, Stream)

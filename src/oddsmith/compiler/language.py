@@ -4,8 +4,8 @@ from collections import defaultdict
 from typing import Any
 
 from oddsmith.compiler import draws
+from oddsmith.compiler.core.compilation import Language
 from oddsmith.compiler.core.emitter import Rule
-from oddsmith.compiler.core.knowledge import Language
 from oddsmith.compiler.library import (
     arithmetic,
     array_functions,

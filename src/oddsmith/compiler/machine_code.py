@@ -13,8 +13,8 @@ from llvmlite import binding
 from numba.core.compiler_lock import global_compiler_lock
 
 from oddsmith.compiler import llvm_backend
+from oddsmith.compiler.core.compilation import over_budget
 from oddsmith.compiler.core.errors import TooCostly
-from oddsmith.compiler.core.knowledge import over_budget
 
 # Nothing can interrupt LLVM, so a module that may take half a second gets a process of its own.
 _MOST_IN_PROCESS = 2500  # instructions

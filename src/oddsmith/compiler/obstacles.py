@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
+from oddsmith.compiler.core.compilation import Compilation
 from oddsmith.compiler.core.errors import Exit
 from oddsmith.compiler.core.kinds import UNKNOWN
-from oddsmith.compiler.core.knowledge import Knowledge
 from oddsmith.compiler.draws import Choices
 from oddsmith.compiler.language import LANGUAGE
 from oddsmith.compiler.translation.inference import Function
@@ -37,7 +37,7 @@ def _line(place: Place, reason: str) -> str:
 def _surveyed(interpreter: Interpreter) -> Iterator[tuple[Place, str]]:
     """The obstacles on every path. A twin's count as those of the line that calls it."""
     model, trial = interpreter.model, Trial(Tuple(()), (), interpreter.outputs, bounded=False)
-    root = trial.functions(Knowledge(model, LANGUAGE), Choices(), is_surveying=True)[-1]
+    root = trial.functions(Compilation(model, LANGUAGE), Choices(), is_surveying=True)[-1]
     pending, seen = [(root, model.place)], set[tuple[Function, Place]]()
     while pending:
         function, caller = call = pending.pop()

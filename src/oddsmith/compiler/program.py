@@ -6,12 +6,12 @@ from collections.abc import Collection, Hashable
 from typing import Any
 
 from oddsmith.compiler import machine_code, trial
+from oddsmith.compiler.core.compilation import Compilation
 from oddsmith.compiler.core.emitter import PLACE_SHIFT, REASON_SHIFT
 from oddsmith.compiler.core.errors import Exit
-from oddsmith.compiler.core.facts import signature
 from oddsmith.compiler.core.image import Image
+from oddsmith.compiler.core.inferred_kinds import signature
 from oddsmith.compiler.core.kinds import NONE, Foreign, Kind, Known
-from oddsmith.compiler.core.knowledge import Knowledge
 from oddsmith.compiler.draws import Choices
 from oddsmith.compiler.language import LANGUAGE
 from oddsmith.compiler.translation.assembly import Module
@@ -48,22 +48,24 @@ class Program:
         choices: Choices,
     ) -> None:
         self.choices = choices
-        self._knowledge = knowledge = Knowledge(model, LANGUAGE, choices.needs_ladders)
-        kinds = Tuple(tuple(knowledge.kind_of(model.params[name]) for name in passed))
+        self._compilation = compilation = Compilation(model, LANGUAGE, choices.needs_ladders)
+        kinds = Tuple(tuple(compilation.kind_of(model.params[name]) for name in passed))
         self._trial = trial.Trial(kinds, passed, outputs, bounded)
-        functions = self._trial.functions(knowledge, choices)
+        functions = self._trial.functions(compilation, choices)
         self.covers_every_path = all(each.code.covers_every_path for each in functions)
         ranks = {each.rank if isinstance(each, Number) else None for each in self._trial.results}
         self.is_yes_or_no = self.covers_every_path and ranks == {Rank.BOOL}
         self._read_then = self._read_now(model)
-        module = Module(knowledge, functions)
-        text = module.text([*trial.loop(knowledge, choices, functions[-1]), choices.definitions()])
-        self.streams, self.reasons = tuple(knowledge.streams), [*knowledge.reasons]
-        self._places = [model.place, *knowledge.places]
-        self._engine, self.address = machine_code.load(
-            text, module.size, trial.PLAY, knowledge.deadline
+        module = Module(compilation, functions)
+        text = module.text(
+            [*trial.loop(compilation, choices, functions[-1]), choices.definitions()]
         )
-        knowledge.deferred.clear()  # a cached program has no more use for what was emitted
+        self.streams, self.reasons = tuple(compilation.streams), [*compilation.reasons]
+        self._places = [model.place, *compilation.places]
+        self._engine, self.address = machine_code.load(
+            text, module.size, trial.PLAY, compilation.deadline
+        )
+        compilation.deferred.clear()  # a cached program has no more use for what was emitted
         for function in functions:
             function.code = None
         types = [ctypes.c_void_p] * len(trial.POINTERS) + [ctypes.c_int64] * len(trial.COUNTS)
@@ -75,7 +77,7 @@ class Program:
 
     def parameters(self, model: Model) -> tuple[Any, int]:
         """What holds the memory for the argument `params`, and its address."""
-        image = Image(self._knowledge.image.texts)
+        image = Image(self._compilation.image.texts)
         values = self._trial.params.freeze(image, [model.params[it] for it in self._trial.passed])
         image.fill()
         texts = known_texts(image)
@@ -90,7 +92,7 @@ class Program:
         return self._read_now(model) == self._read_then
 
     def _read_now(self, model: Model) -> Hashable:
-        readings = self._knowledge.readings
+        readings = self._compilation.readings
         return values_key(model, [getattr(owner, name, MISSING) for owner, name in readings])
 
 
@@ -102,9 +104,9 @@ def compile_model(
     choices: Choices = Choices(),  # noqa: B008
 ) -> Program:
     """The program for a model as it is now. Without `outputs`, it only shows how trials end."""
-    knowledge, seen = Knowledge(model, LANGUAGE, choices.needs_ladders), dict[int, int]()
+    compilation, seen = Compilation(model, LANGUAGE, choices.needs_ladders), dict[int, int]()
     shared = sharing(inventory)
-    kinds = {name: knowledge.kind_of(value) for name, value in model.params.items()}
+    kinds = {name: compilation.kind_of(value) for name, value in model.params.items()}
     passed = tuple(name for name, it in kinds.items() if _is_data(it) and name not in shared.params)
     signatures = tuple(signature(kinds[name], seen) for name in passed)
     key = (

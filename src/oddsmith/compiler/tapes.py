@@ -15,9 +15,9 @@ from typing import ClassVar
 
 import numpy as np
 
+from oddsmith.compiler.core.compilation import number
 from oddsmith.compiler.core.emitter import Emitter
 from oddsmith.compiler.core.kinds import Value, members_of
-from oddsmith.compiler.core.knowledge import number
 from oddsmith.compiler.core.llvm import F64, I64, POINTER, UNLIKELY, Operand, Word, literal
 from oddsmith.compiler.core.merging import cases
 from oddsmith.compiler.draws import SIGNED_GOLDEN, Choices, Weighing
@@ -114,7 +114,7 @@ class Taped(Choices):
     def observe(self, code: Emitter, statement: ir.Statement, held: Mapping[str, Value]) -> None:
         match statement:
             case ir.Apply(_, _, function, (left, right)) if function in _ORDERINGS:
-                if code.knowledge.cell(_UNIFORM).is_set:
+                if code.compilation.cell(_UNIFORM).is_set:
                     _note_comparison(code, held[left], held[right])
                 return
             case ir.Return(_, value) | ir.Yield(_, value):
@@ -154,7 +154,7 @@ class Taped(Choices):
     def bits(self, code: Emitter, stream: Value) -> Word:
         word = self._take(code, DrawKind.BITS, float(UNITS))
         _surprise(code, literal(MOST_SURPRISING), "add")
-        code.knowledge.cell(_UNIFORM).raise_flag()
+        code.compilation.cell(_UNIFORM).raise_flag()
         code.store_word(code.op("lshr", word, 11), code.slot(_UNIFORM, is_cleared=True), "context")
         return self._weighed(code, "bits", stream, code.op("lshr", word, 11))
 
@@ -180,7 +180,7 @@ class Taped(Choices):
     ) -> Word:
         if self.weighing:
             assert isinstance(stream.kind, Stream)
-            place = self._place(code) or code.knowledge.model.place
+            place = self._place(code) or code.compilation.model.place
             self.draws.add((stream.kind.name, place))
             line, code.site = code.site, self.weighing.site(place)
             code.put(Weighing.GIVEN, drawn)

@@ -4,10 +4,10 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 from types import FunctionType, MethodType
 
+from oddsmith.compiler.core.compilation import Compilation
 from oddsmith.compiler.core.emitter import CONTEXT, Emitter
 from oddsmith.compiler.core.errors import Fault, Unsupported
 from oddsmith.compiler.core.kinds import NONE, Kind, Value
-from oddsmith.compiler.core.knowledge import Knowledge
 from oddsmith.compiler.core.llvm import BIT, F64, I64, LIKELY, POINTER, Word, literal
 from oddsmith.compiler.core.merging import cases
 from oddsmith.compiler.draws import Choices
@@ -38,7 +38,7 @@ class Trial:
     results: set[Kind] = field(default_factory=set)  # of its outputs
 
     def functions(
-        self, knowledge: Knowledge, choices: Choices, is_surveying: bool = False
+        self, compilation: Compilation, choices: Choices, is_surveying: bool = False
     ) -> list[Function]:
         """All that a trial calls, with callees before their callers and the trial itself last."""
 
@@ -48,11 +48,11 @@ class Trial:
             code.translate()
             function.code = code
 
-        inference = Inference(knowledge, emit)
+        inference = Inference(compilation, emit)
         return inference.solve(inference.new(self._emit, [Value(numbers.INT)] * 2))
 
     def _emit(self, code: Translator, arguments: list[Value]) -> Value:
-        model, (number, row) = code.knowledge.model, (each.word for each in arguments)
+        model, (number, row) = code.compilation.model, (each.word for each in arguments)
         code.place = model.place
         code.site = code.choices.site(model.place)
         address = code.offset(code.get("params", POINTER), PARAMETERS)
@@ -101,13 +101,15 @@ class Trial:
         return code.op("fadd", word, 0.0)  # -0.0 becomes 0.0
 
 
-def loop(knowledge: Knowledge, choices: Choices, trial: Function) -> list[str]:
+def loop(compilation: Compilation, choices: Choices, trial: Function) -> list[str]:
     """The function `PLAY`, which writes outcomes until a trial leaves, and returns how many."""
-    code, ahead = Emitter(knowledge, {}), Emitter(knowledge, {})
+    code, ahead = Emitter(compilation, {}), Emitter(compilation, {})
     given = {
         name: Word(POINTER if name in POINTERS else I64, f"%{name}") for name in POINTERS + COUNTS
     }
-    code.emit(f"{CONTEXT.text} = alloca i64, {knowledge.later(lambda: knowledge.context_words)}")
+    code.emit(
+        f"{CONTEXT.text} = alloca i64, {compilation.later(lambda: compilation.context_words)}"
+    )
     for name in (*POINTERS, "stride"):
         code.put(name, given[name])
     code.put("arena size", code.load_word(I64, code.offset(given["arena"], -1), "params"))
@@ -123,7 +125,7 @@ def loop(knowledge: Knowledge, choices: Choices, trial: Function) -> list[str]:
     number = code.op("add", given["first"], row.word)
     code.put("arena used", 0)
     code.put(DRAWS_LEFT, given["max_draws"])
-    for slot in knowledge.cleared_slots:
+    for slot in compilation.cleared_slots:
         code.store_word(0, code.offset(CONTEXT, slot), "context")
     choices.start(code, number)
     result = code.invoke(

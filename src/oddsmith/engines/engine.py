@@ -47,7 +47,7 @@ class Engine:
         self, number: int, table: int, setup: Setup, rules: Rules, reaper: Reaper, log: Log
     ) -> None:
         self.contestant = contestant = setup.contestants[number]
-        self._setup, self._patience, self._protocol = setup, setup.patience, rules.protocol
+        self._setup, self._timeouts, self._protocol = setup, setup.timeouts, rules.protocol
         self._reaper, self._fixed = reaper, {**rules.required_options, **contestant.options}
         self._cores = setup.cores[table] if setup.cores else ()
         label = contestant.name + f"({table + 1})" * (setup.concurrency > 1)
@@ -65,16 +65,16 @@ class Engine:
         try:
             with bound_to(self._cores):
                 self._pipes = pipes = Pipes(
-                    self._reaper, command, self.contestant.folder, self._patience.ready, self._log
+                    self._reaper, command, self.contestant.folder, self._timeouts.ready, self._log
                 )
             pipes.send(f"{self._protocol}\n")
-            self.options = _declared(pipes.until(waiting_for.encode(), self._patience.startup)[0])
+            self.options = _declared(pipes.until(waiting_for.encode(), self._timeouts.startup)[0])
             # Threads first, since changing it can reallocate what other options set up.
             self._set(
                 dict(sorted(self._fixed.items(), key=lambda pair: pair[0].lower() != "threads"))
             )
             waiting_for = "readyok"
-            self._wait_until_ready(self._patience.ready)
+            self._wait_until_ready(self._timeouts.ready)
         except OSError as error:
             raise InputError(f"{name} cannot start: {error}.") from None
         except Fault as fault:
@@ -92,7 +92,7 @@ class Engine:
             self._set({"Clear Hash": "true"})
         if self._protocol == "uci":
             self._pipes.send("ucinewgame\n")
-        self._wait_until_ready(self._patience.new_game)
+        self._wait_until_ready(self._timeouts.new_game)
         if self._protocol == "usi":
             self._pipes.send("usinewgame\n")
 
@@ -113,7 +113,7 @@ class Engine:
             except Silent:
                 if not self._setup.recovers:  # a stall would stop the match, so make sure of it
                     pipes.send("stop\n")
-                    self._wait_until_ready(min(limits.timeout, self._patience.ready))
+                    self._wait_until_ready(min(limits.timeout, self._timeouts.ready))
                 raise Fault(" loses on time (no answer)", "time forfeit") from None
         if (seconds := time.perf_counter() - started) > allowed:
             raise Fault(

@@ -1,19 +1,25 @@
 """Plays a match between two engines, or a tournament between more."""
 
-from dataclasses import asdict
-from typing import Any, NamedTuple, Protocol
+from dataclasses import asdict, dataclass, replace
+from typing import Any, Protocol
 
 from oddsmith.engines.game import Game, Pairing
+from oddsmith.engines.resources import Destinations, open_resources
 from oddsmith.engines.scores import Standing, count_figures, sprt_figures
 from oddsmith.engines.setup import Setup
 from oddsmith.engines.tournament import Tournament
-from oddsmith.engines.venue import Keeping, venue
+from oddsmith.report.result import Result
 from oddsmith.stats.sprt import Sprt
 
 _WARN_AFTER = 10  # rounds
 
 
-class Match(NamedTuple):
+@dataclass(frozen=True)
+class Match(Result):
+    """How a match between two engines came out."""
+
+    result_kind = "match"
+
     standing: Standing
     names: tuple[str, str]
     seed: int
@@ -51,7 +57,7 @@ class Listener(Protocol):
 
 def play_match(
     setup: Setup,
-    keeping: Keeping,
+    destinations: Destinations,
     listener: Listener,
     *,
     rounds: float,
@@ -66,8 +72,10 @@ def play_match(
     if sprt:
         sprt.llr(standing.counts)  # refuses a model that does not suit the counts
     identity = {"kind": "match", "sprt": sprt and asdict(sprt) | {"paired": is_paired}}
-    with venue(setup, keeping, seed, identity, listener.warn, rounds=rounds) as opened:
-        arena, book, ledger, records, _, seed = opened
+    with open_resources(
+        setup, destinations, seed, identity, listener.warn, rounds=rounds
+    ) as opened:
+        pool, book, ledger, records, _, seed = opened
         shown, has_warned, standing.openings = ledger.fact("pairs") or 0, False, len(book)
         if setup.edition == 1:
             standing.forfeited = None
@@ -79,7 +87,7 @@ def play_match(
             return Pairing(number, book.for_pair(seed, number // schedule.games))
 
         try:
-            for games in arena.encounters(ledger, due, pairing_of, listener.warn):
+            for games in pool.encounters(ledger, due, pairing_of, listener.warn):
                 pairing, count = schedule.pairing(count), count + 1
                 standings[pairing].add(games, pairing[0])
                 for game in games:
@@ -97,8 +105,9 @@ def play_match(
                     has_warned = True
         except KeyboardInterrupt:
             pass
-    return result._replace(
+    return replace(
+        result,
         interrupted=count < due,
         checksum=records.checksum if records else None,
-        breakdown=arena.breakdown if count < due else None,
+        breakdown=pool.breakdown if count < due else None,
     )

@@ -6,7 +6,8 @@ from io import TextIOWrapper
 from pathlib import Path
 
 from oddsmith.engines.records import encoding_of
-from oddsmith.engines.rules import Recorded, read_shogi_records
+from oddsmith.engines.rules import Recorded
+from oddsmith.engines.rules.loading import read_shogi_records
 from oddsmith.engines.rules.pgn import read_pgn
 from oddsmith.engines.scores import Standing
 from oddsmith.engines.tournament import Tournament

@@ -109,7 +109,7 @@ class TablebaseChoice:
 
 
 @dataclass(frozen=True)
-class Patience:
+class Timeouts:
     """Seconds to wait for an engine that is not searching."""
 
     startup: float = 10
@@ -124,7 +124,7 @@ class Setup:
     book: BookChoice = field(default_factory=BookChoice)
     adjudication: Adjudication = field(default_factory=Adjudication)
     style: RecordStyle = field(default_factory=RecordStyle)
-    patience: Patience = field(default_factory=Patience)
+    timeouts: Timeouts = field(default_factory=Timeouts)
     schedule: Schedule = field(default_factory=Schedule)
     tablebases: TablebaseChoice | None = None
     log: LogChoice = field(default_factory=LogChoice)

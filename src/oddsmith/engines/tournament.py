@@ -1,14 +1,16 @@
 """The results of several engines, and their ratings."""
 
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from oddsmith.engines.scores import Standing, count_figures
+from oddsmith.report.result import Result
 from oddsmith.stats.ratings import ratings
 
 _FEW_GAMES = 50  # of one engine
 
 
-class Place(NamedTuple):
+class RankedEngine(NamedTuple):
     """An engine's row in the table. Its Elo is against the average of all."""
 
     engine: int
@@ -23,7 +25,12 @@ class Place(NamedTuple):
         return (self.games[1] / 2 + self.games[2]) / (sum(self.games) or 1)
 
 
-class Tournament(NamedTuple):
+@dataclass(frozen=True)
+class Tournament(Result):
+    """How the games of three or more engines came out."""
+
+    result_kind = "tournament"
+
     standings: dict[tuple[int, int], Standing]  # of the first of two engines against the second
     names: tuple[str, ...]
     seed: int | None = None  # None for games from a file
@@ -40,7 +47,7 @@ class Tournament(NamedTuple):
         standing = self.standings.get((min(engine, other), max(engine, other)))
         return standing.games[:: 1 if engine < other else -1] if standing else [0] * 3
 
-    def places(self) -> list[Place]:
+    def places(self) -> list[RankedEngine]:
         """The best first. None while some engines have not met, even through others."""
         engines = range(len(self.names))
         counts = {pairing: each.counts for pairing, each in self.standings.items()}
@@ -50,7 +57,7 @@ class Tournament(NamedTuple):
                 games[engine] = [*map(int.__add__, games[engine], self.against(engine, other))]
                 forfeits[engine] += faults
         places = (
-            Place(at, self.names[at], elo, error, games[at], forfeits[at])
+            RankedEngine(at, self.names[at], elo, error, games[at], forfeits[at])
             for at, (elo, error) in enumerate(ratings(len(engines), counts) or ())
         )
         return sorted(places, key=lambda each: -round(each.elo, 6))

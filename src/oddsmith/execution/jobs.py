@@ -18,10 +18,10 @@ from oddsmith.compiler.core.errors import Cause
 from oddsmith.compiler.player import Player
 from oddsmith.errors import BrokenCluster, ModelError
 from oddsmith.execution.blocks import SHEAF, Batch, Piece, Stretch, block_end, block_size
-from oddsmith.execution.lineup import Lineup, Players
+from oddsmith.execution.model_set import ModelSet, Players
 from oddsmith.execution.threads import CompiledTasks
 from oddsmith.model.files import Digests
-from oddsmith.model.strictness import USERS_CODE
+from oddsmith.model.trial_context import USERS_CODE
 from oddsmith.stats.summary import Reducer, Summary
 from oddsmith.storage import digest_of
 
@@ -29,7 +29,7 @@ _MOST_JOBS = 8
 _IMPORT = uuid.uuid4().hex
 
 _jobs: dict[str, "Job"] = {}
-_shared: dict[str, Lineup] = {}
+_shared: dict[str, ModelSet] = {}
 
 
 class Order(NamedTuple):
@@ -47,9 +47,9 @@ def _this_process() -> str:
     return f"{_IMPORT}-{os.getpid()}"
 
 
-def share_with_threads(key: str, lineup: Lineup) -> None:
+def share_with_threads(key: str, model_set: ModelSet) -> None:
     """Workers in this process must not unpickle the model: that would redefine its classes."""
-    _shared[key] = lineup
+    _shared[key] = model_set
 
 
 def forget(key: str) -> None:
@@ -83,7 +83,7 @@ class Job:
         self._reducer, self._players = order.reducer, None
         self._matching_files: set[str] = set()
         with self._users_code():
-            self._lineup = Lineup(interpreters)
+            self._lineup = ModelSet(interpreters)
             if order.compile:
                 with suppress(Exception):  # whatever stops the compiler, the interpreter can go on
                     sides = zip(interpreters, self._lineup.purities, strict=True)

@@ -16,16 +16,16 @@ import numpy as np
 
 from oddsmith.errors import ModelError
 from oddsmith.execution.blocks import Batch, Stretch
-from oddsmith.execution.lineup import Lineup
-from oddsmith.execution.parcels import pack
+from oddsmith.execution.model_set import ModelSet
 from oddsmith.execution.scheduling import Pace
+from oddsmith.execution.serialization import pack
 
-_worker: Lineup | None = None  # in a worker, once the model has arrived whole
+_worker: ModelSet | None = None  # in a worker, once the model has arrived whole
 
 
 class Processes:
-    def __init__(self, lineup: Lineup, sample: Stretch, workers: int) -> None:
-        parcel, self._workers = pack(lineup), workers
+    def __init__(self, model_set: ModelSet, sample: Stretch, workers: int) -> None:
+        parcel, self._workers = pack(model_set), workers
         self._lifeline = Pipe(duplex=False)  # whose second end only this process holds
         given = parcel, sample, self._lifeline[0]
         self._pool = loky.ProcessPoolExecutor(workers, initializer=_load, initargs=given)
@@ -59,12 +59,12 @@ def _load(parcel: bytes, sample: Stretch, lifeline: Any) -> None:
     try:
         interpreters, modules = pickle.loads(parcel)
         sys.modules.update(modules)
-        lineup = Lineup(interpreters)
-        outcomes = lineup.outcomes(sample.first, sample.first + sample.trials)
+        model_set = ModelSet(interpreters)
+        outcomes = model_set.outcomes(sample.first, sample.first + sample.trials)
     except Exception:
         return
     if np.array_equal(outcomes, sample.outcomes):
-        _worker = lineup
+        _worker = model_set
 
 
 def _is_loaded() -> bool:

@@ -10,11 +10,11 @@ from weakref import WeakSet
 
 from oddsmith.cores import worker_count
 from oddsmith.errors import BrokenCluster, InputError, OddsmithError
-from oddsmith.execution import arrival, jobs
+from oddsmith.execution import jobs, worker
 from oddsmith.execution.blocks import SHEAF, Batch, Stretch
-from oddsmith.execution.lineup import Lineup
-from oddsmith.execution.parcels import pack
+from oddsmith.execution.model_set import ModelSet
 from oddsmith.execution.scheduling import Pace
+from oddsmith.execution.serialization import pack
 from oddsmith.model.files import FileWatch
 from oddsmith.stats.summary import Reducer
 
@@ -39,21 +39,23 @@ class Remote:
         self._pending = WeakSet[_Task]()
         self._files = files
 
-    def send(self, lineup: Lineup, sample: Stretch, reducer: Reducer | None, compile: bool) -> None:
+    def send(
+        self, model_set: ModelSet, sample: Stretch, reducer: Reducer | None, compile: bool
+    ) -> None:
         try:
-            order = pickle.dumps(jobs.Order(pack(lineup), sample, reducer, compile))
+            order = pickle.dumps(jobs.Order(pack(model_set), sample, reducer, compile))
         except Exception as error:
-            name = lineup.interpreters[0].model.name
+            name = model_set.interpreters[0].model.name
             raise InputError(
                 f"{name} cannot be sent to the executor's workers ({error}). Keep files, locks "
                 "and connections out of the model, or run it without an executor."
             ) from None
-        jobs.share_with_threads(self._key, lineup)
+        jobs.share_with_threads(self._key, model_set)
         # As a task's result, it travels once to each worker, and outlives any of them.
         self._order = self._submit(bytes, order) if self._is_dask else order
-        for worker in self._dask_workers():  # those that join later are checked by their tasks
+        for address in self._dask_workers():  # those that join later are checked by their tasks
             check = self._submit(
-                arrival.check, arrival.versions(), workers=[worker], allow_other_workers=True
+                worker.check, worker.versions(), workers=[address], allow_other_workers=True
             )
             _Task(check).result()
 
@@ -64,9 +66,9 @@ class Remote:
         return Pace(self._workers, _TASK_SECONDS, _MOST_BLOCKS)
 
     def submit(self, first: int, stop: int, summarise: bool) -> Any:
-        job = arrival.versions(), self._key, self._order
+        job = worker.versions(), self._key, self._order
         arguments = *job, first, stop, summarise, self._files.digests()
-        self._pending.add(task := _Task(self._submit(arrival.play, *arguments)))
+        self._pending.add(task := _Task(self._submit(worker.play, *arguments)))
         return task
 
     def close(self) -> None:

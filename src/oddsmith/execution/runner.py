@@ -14,7 +14,7 @@ from oddsmith.compiler.player import Player
 from oddsmith.cores import worker_count
 from oddsmith.errors import InterpretedWarning, ModelError, PrintWarning, yes_or_no
 from oddsmith.execution.blocks import Piece, Stretch, block_size
-from oddsmith.execution.lineup import Lineup, Players
+from oddsmith.execution.model_set import ModelSet, Players
 from oddsmith.execution.processes import Processes
 from oddsmith.execution.scheduling import Scheduler
 from oddsmith.execution.threads import Threads
@@ -43,9 +43,9 @@ class Runner:
         executor: Any = None,
     ) -> None:
         """`find_reducer` is called once a trial has shown what the models return."""
-        self.lineup, self._find_reducer = Lineup(interpreters), find_reducer
+        self.model_set, self._find_reducer = ModelSet(interpreters), find_reducer
         self.reducer: Reducer | None = None
-        self.notes = [note for each in self.lineup.purities for note in each.notes]
+        self.notes = [note for each in self.model_set.purities for note in each.notes]
         self.players: Players | None = None
         self.opening_seconds = 0.0
         self._workers, self._compile = worker_count(workers), yes_or_no("compile", compile)
@@ -53,9 +53,9 @@ class Runner:
         if executor is not None:
             from oddsmith.execution.remote import Remote  # with asyncio, which is slow to load
 
-            self._remote = Remote(executor, workers and self._workers, self.lineup.files)
+            self._remote = Remote(executor, workers and self._workers, self.model_set.files)
         self._may_use_processes = self._workers > 1
-        self._scheduler = Scheduler(self.lineup.outcomes, self._start_processes)
+        self._scheduler = Scheduler(self.model_set.outcomes, self._start_processes)
         self._model = interpreters[0].model
         self._sample = Stretch(0, np.empty((0, 0)))
         self._played = self._handed_over = 0
@@ -69,28 +69,30 @@ class Runner:
     def open(self, first: int, stop: int) -> Iterator[Stretch]:
         """Play a few trials from `first`, at least one, and get ready for the rest."""
         started = time.perf_counter()
-        rows = [self.lineup.within(first, QUICK_DRAWS) or self._long_trial(first)]
-        self.reducer = self._find_reducer(self.lineup.interpreters)
+        rows = [self.model_set.within(first, QUICK_DRAWS) or self._long_trial(first)]
+        self.reducer = self._find_reducer(self.model_set.interpreters)
         yield Stretch(first, np.array(rows).T)
         others = range(first + 1, min(stop, first + _OPENING_TRIALS))
         seconds_left = started + _OPENING_SECONDS - time.perf_counter()
-        rows += self.lineup.quick_rows(others, QUICK_DRAWS, seconds_left)
+        rows += self.model_set.quick_rows(others, QUICK_DRAWS, seconds_left)
         self.opening_seconds = time.perf_counter() - started
         if rows[1:]:
             yield Stretch(first + 1, np.array(rows[1:]).T)
         self._sample = Stretch(first, np.array(rows).T)
         self._scheduler.block = block_size(len(rows[0]))
-        self.lineup.check()
-        for purity, interpreter in zip(self.lineup.purities, self.lineup.interpreters, strict=True):
+        self.model_set.check()
+        for purity, interpreter in zip(
+            self.model_set.purities, self.model_set.interpreters, strict=True
+        ):
             purity.check_set_tables(interpreter, range(first, first + len(rows)))
         objections = self._cross_check() if self._compile else []
         if objections or not self._compile:
             for trial in reversed(range(first, first + len(rows))):
-                for at in {0, len(rows[0]) - self.lineup.interpreters[-1].width}:
+                for at in {0, len(rows[0]) - self.model_set.interpreters[-1].width}:
                     self.confirm(trial, at, rows[trial - first][at], compiled=False)
             self._interpret_from_now(objections)
         if self._remote:
-            self._remote.send(self.lineup, self._sample, self.reducer, self.players is not None)
+            self._remote.send(self.model_set, self._sample, self.reducer, self.players is not None)
             self._scheduler.use(self._remote)
 
     def pieces(self, first: int, stop: int, summarise: bool) -> Iterator[Piece]:
@@ -124,11 +126,11 @@ class Runner:
         """Raise unless the interpreter gives this outcome again."""
         if self.opening_seconds > _SLOW_TRIAL * self._sample.trials and compiled:
             return
-        again = self.lineup.within(trial, QUICK_DRAWS)
+        again = self.model_set.within(trial, QUICK_DRAWS)
         if again is None or again[output] == outcome:
             return
-        self.lineup.check()
-        if compiled and again == self.lineup.within(trial, QUICK_DRAWS):
+        self.model_set.check()
+        if compiled and again == self.model_set.within(trial, QUICK_DRAWS):
             what = (
                 f"gave {outcome!r} compiled but {again[output]!r} interpreted, so this run cannot "
                 "be trusted. Use compile=False or --no-compile, and please report it."
@@ -138,19 +140,19 @@ class Runner:
                 f"gave {outcome!r}, and then {again[output]!r} from the same draws. It has "
                 f"randomness of its own, or remembers earlier trials. {USE_RNG} {START_AFRESH}"
             )
-        raise self.lineup.owner(output).fault(trial, what, None)
+        raise self.model_set.owner(output).fault(trial, what, None)
 
     def _long_trial(self, trial: int) -> list[float]:
         """Play a trial of very many draws, after asking compiled code whether it ends at all."""
         if self._compile and not self._start_threads():
             self._compiled(trial, trial + 1)
-        return self.lineup.outcomes(trial, trial + 1)[:, 0].tolist()  # type: ignore[no-any-return]
+        return self.model_set.outcomes(trial, trial + 1)[:, 0].tolist()  # type: ignore[no-any-return]
 
     def _start_threads(self) -> Exit | None:
         players = []
-        for side, interpreter in enumerate(self.lineup.interpreters):
+        for side, interpreter in enumerate(self.model_set.interpreters):
             try:
-                players.append(Player(interpreter, self.lineup.purities[side].inventory))
+                players.append(Player(interpreter, self.model_set.purities[side].inventory))
             except Exception as error:  # whatever stops the compiler, the interpreter can go on
                 is_known = isinstance(error, TooCostly)
                 reason = (
@@ -188,7 +190,7 @@ class Runner:
     def _interpret_from_now(self, exits: list[Exit]) -> None:
         self._scheduler.use(None, rate=self._sample.trials / self.opening_seconds)
         has_compiled, self.players = self.players is not None, None
-        for side, interpreter in enumerate(self.lineup.interpreters):
+        for side, interpreter in enumerate(self.model_set.interpreters):
             if met := [each for each in exits if each.side == side]:
                 self._note(explanation(interpreter, met, look_further=has_compiled), met[0].place)
 
@@ -197,7 +199,7 @@ class Runner:
             return
         self._may_use_processes, model = False, self._model
         try:
-            pool = Processes(self.lineup, self._sample, self._workers)
+            pool = Processes(self.model_set, self._sample, self._workers)
             self._scheduler.use(pool)
             if pool.is_ready():
                 return
@@ -223,7 +225,7 @@ class Runner:
     def _without_gaps(self, stretch: Stretch) -> Stretch:
         for trial, exit in stretch.gaps:
             self._raise_if_final(trial, exit)
-            interpreted = self.lineup.outcomes(trial, trial + 1)
+            interpreted = self.model_set.outcomes(trial, trial + 1)
             stretch.outcomes[:, trial - stretch.first] = interpreted[:, 0]
             self._handed_over += 1
             is_too_often = self._handed_over > _MOST_HANDED_OVER * max(self._played, 1000)
@@ -233,4 +235,4 @@ class Runner:
 
     def _raise_if_final(self, trial: int, exit: Exit | None) -> None:
         if exit and exit.cause is Cause.ENDLESS:
-            raise self.lineup.interpreters[exit.side].endless(trial, exit.place)
+            raise self.model_set.interpreters[exit.side].endless(trial, exit.place)

@@ -8,7 +8,7 @@ import numpy as np
 
 from oddsmith.compiler.core.errors import Cause
 from oddsmith.execution.blocks import Batch, Piece, Stretch, block_end, block_size
-from oddsmith.execution.lineup import Players
+from oddsmith.execution.model_set import Players
 from oddsmith.execution.scheduling import Pace
 from oddsmith.stats.summary import Reducer, Summary
 

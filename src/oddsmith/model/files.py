@@ -10,7 +10,7 @@ from typing import Any
 from weakref import ref
 
 from oddsmith.model.bytecode import nested_code
-from oddsmith.model.identity import Lasting
+from oddsmith.model.identity import StableInventory
 from oddsmith.model.places import in_library
 from oddsmith.storage import digest_of
 
@@ -25,7 +25,7 @@ _watches: set[ref["FileWatch"]] = set()
 class FileWatch:
     """While it lives, it notes each file of data that is opened under the models' own code."""
 
-    def __init__(self, inventories: Sequence[Lasting]) -> None:
+    def __init__(self, inventories: Sequence[StableInventory]) -> None:
         functions = [each for inventory in inventories for each in inventory.functions]
         self._code = {code for each in functions for code in nested_code(each.__code__)}
         self._digests: dict[str, str | None] = {}  # None for what is no input

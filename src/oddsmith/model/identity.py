@@ -27,10 +27,10 @@ from typing import Any
 import numpy as np
 
 from oddsmith.model.bytecode import Reference, nested_code, references
+from oddsmith.model.drawing.scheme import NOWHERE, Scheme
 from oddsmith.model.inventory import PARAMS, Inventory, attribute_names, is_lazy
 from oddsmith.model.model import Model
 from oddsmith.model.places import Place
-from oddsmith.model.scheme import NOWHERE, Scheme
 
 _SUPPLIED = {"__class__", "__file__", "__name__"}  # by Python, not by the model's author
 _OF_DATACLASSES = {
@@ -65,7 +65,7 @@ def lines_named(inventory: Inventory, scheme: Scheme) -> list[str]:
     return named
 
 
-class Lasting(Inventory):
+class StableInventory(Inventory):
     """Leaves out what differs between processes, and looks inside other libraries' objects."""
 
     def __init__(self, model: Model) -> None:

@@ -17,14 +17,14 @@ from oddsmith.errors import ModelError
 from oddsmith.model.drawing.basic import TooManyDraws
 from oddsmith.model.drawing.quick import QuickTrials
 from oddsmith.model.drawing.rng import Rng, described
+from oddsmith.model.drawing.scheme import Scheme
 from oddsmith.model.drawing.seeded import SeededTrial
 from oddsmith.model.model import Model
 from oddsmith.model.outputs import LARGEST, BadResult, Outputs
 from oddsmith.model.patching import REBINDING, Slot
 from oddsmith.model.places import Place, last_place
-from oddsmith.model.scheme import Scheme
 from oddsmith.model.state.watch import Changed
-from oddsmith.model.strictness import strictly, surroundings_of
+from oddsmith.model.trial_context import context_of, strictly
 from oddsmith.stats.moments import Floats, Interval
 
 MAX_DRAWS = 10**7
@@ -58,13 +58,13 @@ class Interpreter:
 
     def outcomes(self, first: int, stop: int) -> Floats:
         """The outcomes of trials first..stop-1, with a row for each output."""
-        with strictly(self.model) as around:
+        with strictly(self.model) as context:
             if self.scheme or not self.outputs or stop == first + 1:
                 rows = [self._row(self._trial(number)) for number in range(first, stop)]
                 return np.array(rows).T.copy()
             results: list[Any] = []
             try:
-                around.play_many(
+                context.play_many(
                     QuickTrials(self.seed, first, self.max_draws), stop - first, results
                 )
             except (Exception, SystemExit, TooManyDraws) as error:
@@ -145,7 +145,7 @@ class Interpreter:
         return numbers + trial.applied.extras() if trial.applied else numbers
 
     def _call(self, rng: Rng) -> Any:
-        return surroundings_of(self.model).play(rng)
+        return context_of(self.model).play(rng)
 
     def _place_of(self, error: BaseException) -> Place | None:
         return last_place(error.__traceback__, self.model.place.file)
@@ -154,7 +154,7 @@ class Interpreter:
         self.playing = trial
         try:
             result = self._call(rng)
-            surroundings_of(self.model).watch.check()
+            context_of(self.model).watch.check()
         except (Exception, SystemExit, TooManyDraws) as error:
             if isinstance(error, TooManyDraws) and not patient:
                 raise
@@ -167,7 +167,7 @@ class Interpreter:
             raise self.endless(trial, self._place_of(error)) from None
         if isinstance(error, Changed):
             again = partial(self._call, Rng(self._trial(trial)))
-            raise surroundings_of(self.model).watch.blame(error, again) from None
+            raise context_of(self.model).watch.blame(error, again) from None
         raise self.fault(trial, described(error), self._place_of(error)) from error
 
     def _table(self, first: int, results: list[Any]) -> Floats:

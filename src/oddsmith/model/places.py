@@ -15,7 +15,9 @@ GAMES = {"oddsmith.slots.slot", "oddsmith.slots.lookups"}  # compiled as the use
 # Code that works on its caller's behalf, and the parts of it that have rules of their own.
 _AGENTS = {"numpy", *sys.stdlib_module_names}
 _INDEPENDENT = ("numpy.random", "numpy.lib._histograms", "importlib")
-_STANDING_IN = tuple(f"oddsmith.model.{name}" for name in ("patching", "wrapping", "set_order"))
+_STANDING_IN = tuple(
+    f"oddsmith.model.{name}" for name in ("patching", "overflow_patches", "set_order")
+)
 _SOLVER = "oddsmith.solver.states."  # which makes a model's calls for it
 
 _LIBRARY_FOLDERS = tuple(

@@ -17,7 +17,7 @@ from oddsmith.model.places import Place
 from oddsmith.model.set_tables import set_tables
 from oddsmith.model.state.aliases import Use
 from oddsmith.model.state.watch import carried_state
-from oddsmith.model.strictness import surroundings_of
+from oddsmith.model.trial_context import context_of
 from oddsmith.stats.moments import Floats
 
 USE_RNG = (
@@ -29,9 +29,9 @@ class Purity:
     """Checks a model's code now, and its data and its generators from now on."""
 
     def __init__(self, model: Model) -> None:
-        self._model, around = model, surroundings_of(model)
-        self.inventory, self._watch = around.inventory, around.watch
-        if model.takes_rng and around.routes.has_draws:
+        self._model, context = model, context_of(model)
+        self.inventory, self._watch = context.inventory, context.watch
+        if model.takes_rng and context.routes.has_draws:
             self._check_first_parameter()
         for reference, thing in self.inventory.foreign:
             if not self.inventory.may_run(reference) or self._is_left_over(reference, thing):
@@ -50,7 +50,7 @@ class Purity:
                 and not self._watch.may_assign(reference)
             ):
                 raise carried_state(model, f"assigns to `{reference.name}`", reference.place)
-        self._generators = [*around.routes.generators.values()]
+        self._generators = [*context.routes.generators.values()]
         self._states = [*map(_state_of, self._generators)]
 
     @property
@@ -74,9 +74,7 @@ class Purity:
 
     def _is_draw(self, reference: Reference) -> bool:
         owner = getattr(reference.value, "__self__", reference.value)
-        return any(
-            owner is each for each in surroundings_of(self._model).routes.generators.values()
-        )
+        return any(owner is each for each in context_of(self._model).routes.generators.values())
 
     def _is_left_over(self, reference: Reference, thing: Any) -> bool:
         """Whether a module that serves as a value has this under names that no code uses."""
@@ -87,7 +85,7 @@ class Purity:
 
     def check(self) -> None:
         """Raise if the trials played since this was made have changed anything they read."""
-        with surroundings_of(self._model).turn:
+        with context_of(self._model).turn:
             self._watch.reset()
             reference = self.inventory.changed()
         if reference:

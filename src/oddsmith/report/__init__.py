@@ -1,1 +1,12 @@
-"""Results as text."""
+"""What all kinds of result share in being printed, plotted and stored. Start with `result`.
+
+result         the base class of results, with `save` and `plot`
+registry       finds the feature that presents each kind of result
+saving         the file that holds a saved result; `stored_values` has its small parts
+page, html     what a page is made of, and how the `templates` turn that into HTML
+plots          Matplotlib figures, their style, and the charts that several features draw
+numbers        numbers with the digits that mean something
+layout         columns and paragraphs for a terminal; `bar_chart` draws bars there
+escaping       keeps a user's text from acting as code
+json           any record as JSON
+"""

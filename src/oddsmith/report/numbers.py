@@ -50,3 +50,14 @@ def roughly(count: float) -> str:
         if count >= size:
             return f"{plain(count / size, 2)} {word}"
     return plain(count, 2)
+
+
+def parameter_value(value: float) -> str:
+    return plain(value, 7)
+
+
+def parameter_values(parameters: dict[str, float]) -> str:
+    """A tune's result in one line."""
+    if len(parameters) > 3:
+        return f"{len(parameters):,} parameters tuned"
+    return ", ".join(f"{name} = {parameter_value(value)}" for name, value in parameters.items())

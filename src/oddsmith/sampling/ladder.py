@@ -5,8 +5,7 @@ from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
-
-from oddsmith.sampling.masses import Words
+from numpy.typing import NDArray
 
 _BITS = 56  # leaves room to multiply a total by a number of strata
 
@@ -26,7 +25,7 @@ def outcome_at(ladder: Ladder, point: int) -> int:
     return ladder.indices[bisect_right(ladder.tops, point)]
 
 
-def ladder_of(masses: Words, labels: tuple[Any, ...] | None) -> Ladder:
+def ladder_of(masses: NDArray[np.uint64], labels: tuple[Any, ...] | None) -> Ladder:
     chances = masses / float(masses.sum())
     are_numbers = labels and all(isinstance(x, Real) and abs(float(x)) < 1e50 for x in labels)
     heights = np.array(labels, float) if are_numbers else -chances

@@ -17,7 +17,7 @@ import numpy as np
 from oddsmith import storage
 from oddsmith.errors import InputError, ModelError
 from oddsmith.execution.blocks import Tally
-from oddsmith.execution.lineup import Lineup
+from oddsmith.execution.model_set import ModelSet
 from oddsmith.execution.runner import QUICK_DRAWS
 from oddsmith.model.files import Digests, stamp_of
 from oddsmith.model.identity import comparable, lines_named
@@ -63,11 +63,11 @@ class Checkpoint:
         self.stored = self._now = _read(path) if os.path.lexists(path) else Stored()
         self._due, self._is_failing = time.monotonic() + SECONDS_APART, False
 
-    def begin(self, lineup: Lineup) -> None:
+    def begin(self, model_set: ModelSet) -> None:
         """Become the file's one writer, until `close`."""
         with ExitStack() as stack:
             self._lock(stack)
-            self._take_over(lineup)
+            self._take_over(model_set)
             self._held = stack.pop_all()
 
     def close(self) -> None:
@@ -96,14 +96,14 @@ class Checkpoint:
     def _in_use(self) -> InputError:
         return InputError(f"Another run is using {self._name}. Let it end, or name another file.")
 
-    def _take_over(self, lineup: Lineup) -> None:
+    def _take_over(self, model_set: ModelSet) -> None:
         """Refuse to go on with another run's trials, and write the file if it holds none."""
-        interpreters, self._watch = lineup.interpreters, lineup.files
+        interpreters, self._watch = model_set.interpreters, model_set.files
         self._files = Files(os.path.dirname(os.path.abspath(interpreters[0].model.place.file)), {})
         run = {
-            "drawing": _drawing(lineup),
-            "models": [each.identity() for each in lineup.lasting],
-            "packages": package_digests(lineup.lasting),
+            "drawing": _drawing(model_set),
+            "models": [each.identity() for each in model_set.lasting],
+            "packages": package_digests(model_set.lasting),
         }
         self._now = self.stored._replace(seed=interpreters[0].seed, run=run)
         storage.sweep(self._path)
@@ -114,7 +114,7 @@ class Checkpoint:
         if change := storage.first_change(before, now):
             raise self._refusal(change)
 
-    def confirm(self, opening: Tally, lineup: Lineup) -> None:
+    def confirm(self, opening: Tally, model_set: ModelSet) -> None:
         """The first trials and the extremes must replay. That catches a change that no digest
         sees, such as in a library, and bounds that earlier trials lie outside of.
         """
@@ -130,7 +130,7 @@ class Checkpoint:
         for row, extremes in enumerate(zip(summary.least, summary.greatest, strict=True)):
             for value, trial in extremes:
                 try:
-                    again = lineup.within(trial, QUICK_DRAWS)
+                    again = model_set.within(trial, QUICK_DRAWS)
                 except ModelError as error:
                     raise InputError(
                         f"{self._name} holds a trial that now fails. {error}"
@@ -208,10 +208,10 @@ def _remove(lock: Path) -> None:
         lock.unlink()
 
 
-def _drawing(lineup: Lineup) -> str:
-    if not (scheme := lineup.interpreters[0].scheme):
+def _drawing(model_set: ModelSet) -> str:
+    if not (scheme := model_set.interpreters[0].scheme):
         return "plain"
-    sides = zip(lineup.lasting, lineup.interpreters, strict=True)
+    sides = zip(model_set.lasting, model_set.interpreters, strict=True)
     lines = [lines_named(inventory, each.scheme or scheme) for inventory, each in sides]
     if any(lines) or scheme.learnt:  # a comment can move another draw to the line that is named
         return hashlib.sha256(

@@ -6,9 +6,10 @@ from functools import cached_property
 from typing import NamedTuple
 
 from oddsmith.errors import InputError
+from oddsmith.model.drawing.scheme import Scheme
 from oddsmith.model.recipe import Recipe
-from oddsmith.model.scheme import Scheme
-from oddsmith.presentable import Presentable
+from oddsmith.report.registry import presentation
+from oddsmith.report.result import Result
 from oddsmith.simulation.caveats import caveat_of
 from oddsmith.simulation.samples import Point, Range, Sample
 from oddsmith.stats.controls import Fit, fit
@@ -57,14 +58,10 @@ class Estimate:
         raise NotImplementedError
 
     def __repr__(self) -> str:
-        from oddsmith.report.text import one_line
-
-        return f"<{type(self).__name__} {one_line(self)}>"
+        return f"<{type(self).__name__} {presentation('output', 'text').one_line(self)}>"
 
     def __str__(self) -> str:
-        from oddsmith.report.text import describe
-
-        return describe(self)
+        return str(presentation("output", "text").describe(self))
 
 
 class Control(NamedTuple):
@@ -75,8 +72,10 @@ class Control(NamedTuple):
 
 
 @dataclass(frozen=True, repr=False)
-class Output(Estimate, Presentable):
+class Output(Estimate, Result):
     """The mean of one output, and the outcomes behind it."""
+
+    result_kind = "output"
 
     row: int  # in the sample
     summary: Summary  # of the trials as they were played

@@ -7,15 +7,15 @@ from numbers import Real
 from typing import Any, NamedTuple
 
 from oddsmith.errors import InputError, whole_number, yes_or_no
+from oddsmith.model.drawing.scheme import Scheme
 from oddsmith.model.interpreter import Interpreter
 from oddsmith.model.model import Model
-from oddsmith.model.scheme import Scheme
-from oddsmith.schemes.antithetic import Antithetic
-from oddsmith.schemes.draw_controls import DrawControls
-from oddsmith.schemes.importance import Importance
-from oddsmith.schemes.strata import Stratified
-from oddsmith.schemes.targets import Target
 from oddsmith.simulation.ranges import Bounds, declared
+from oddsmith.simulation.variance.antithetic import Antithetic
+from oddsmith.simulation.variance.draw_controls import DrawControls
+from oddsmith.simulation.variance.importance import Importance
+from oddsmith.simulation.variance.strata import Stratified
+from oddsmith.simulation.variance.targets import Target
 
 DEFAULT_TRIALS, MOST_TRIALS = 10**6, 10**15
 
@@ -90,7 +90,7 @@ def choose_scheme(interpreters: list[Interpreter], reduce: object) -> list[str]:
             f"reduce='auto' and {other} do not go together: each takes charge of the draws. "
             "Keep one."
         )
-    from oddsmith.planning.choosing import plan  # which other runs need not load
+    from oddsmith.simulation.variance.auto.choice import plan  # which other runs need not load
 
     chosen = plan([copy.copy(each) for each in interpreters])
     for each in interpreters:

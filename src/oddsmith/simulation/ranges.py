@@ -10,14 +10,14 @@ import numpy as np
 
 from oddsmith.errors import InputError
 from oddsmith.execution.runner import Runner
+from oddsmith.model.drawing.scheme import Scheme
 from oddsmith.model.interpreter import Interpreter
 from oddsmith.model.outputs import LARGEST
-from oddsmith.model.scheme import Scheme
-from oddsmith.schemes.targets import Targeted
-from oddsmith.scouting.findings import Findings
-from oddsmith.scouting.scout import scout
-from oddsmith.simulation.samples import Range, RangeSource, Sample
+from oddsmith.simulation.samples import Range, RangeOrigin, Sample
+from oddsmith.simulation.scouting.findings import Findings
+from oddsmith.simulation.scouting.scout import scout
 from oddsmith.simulation.units import Units
+from oddsmith.simulation.variance.targets import Targeted
 from oddsmith.stats.moments import Interval
 from oddsmith.stats.summary import Summary
 from oddsmith.stats.tails import Tail, Tails
@@ -50,7 +50,7 @@ def checked_ends(ends: Any) -> Interval:
 
 
 def scout_for(runner: Runner, units: Units | None) -> list[Findings]:
-    interpreters = runner.lineup.interpreters
+    interpreters = runner.model_set.interpreters
     findings = [_scout(runner, side, units) for side in range(len(interpreters))]
     # Of two designs, one may well lack the feature that the other adds.
     sides = zip(interpreters, findings, strict=True)
@@ -61,13 +61,13 @@ def scout_for(runner: Runner, units: Units | None) -> list[Findings]:
 
 
 def _scout(runner: Runner, side: int, units: Units | None) -> Findings:
-    interpreter, players = runner.lineup.interpreters[side], runner.players
+    interpreter, players = runner.model_set.interpreters[side], runner.players
     program, scheme = players.each[side].program if players else None, interpreter.scheme
     if program and program.is_yes_or_no and not (scheme and scheme.extras):
         tails = Tail((0.0,), (1.0,), (0.0,)), Tail((1.0,), (1.0,), (0.0,))
         return Findings(dict.fromkeys(range(interpreter.width), tails), complete=True)
     centres = units.centres[side] if units and units.is_weighted else ()
-    return scout(interpreter, runner.lineup.purities[side].inventory, program, centres)
+    return scout(interpreter, runner.model_set.purities[side].inventory, program, centres)
 
 
 def needs_scouting(interpreters: Sequence[Interpreter], summary: Summary | None) -> bool:
@@ -104,7 +104,7 @@ def reach_of(
             tails.append(tail := _within(findings.tails[row][sign > 0], sign * bound))
             end = max(end, tail.ceiling(_TOLERANCE * np.nan_to_num(standard_error)))
         ends.append(sign * end + 0.0)
-    source: RangeSource = "complete" if findings.complete else "scouted"
+    source: RangeOrigin = "complete" if findings.complete else "scouted"
     if bounds and tuple(ends) == bounds:
         source = "declared"
     elif (

@@ -6,9 +6,9 @@ from typing import Any
 
 from oddsmith.errors import InputError
 from oddsmith.model.outputs import Outputs
-from oddsmith.simulation.controlling import Known, refute, stated
 from oddsmith.simulation.estimates import Output
 from oddsmith.simulation.ratios import Ratio
+from oddsmith.simulation.stated_controls import Known, refute, stated
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
@@ -17,6 +17,8 @@ class Run(Output):
 
     `==` compares everything but how, and how fast, it was played.
     """
+
+    result_kind = "run"
 
     outputs: Outputs
     estimates: tuple[Output, ...]

@@ -12,7 +12,7 @@ from oddsmith.stats.moments import Interval
 from oddsmith.stats.summary import Summary
 from oddsmith.stats.tails import Allowance, Tails
 
-RangeSource = Literal["declared", "complete", "scouted"]
+RangeOrigin = Literal["declared", "complete", "scouted"]
 
 
 class Range(NamedTuple):
@@ -24,7 +24,7 @@ class Range(NamedTuple):
 
     low: float
     high: float
-    source: RangeSource
+    source: RangeOrigin
 
     def end(self, sign: int) -> float:
         """The greatest outcome times the sign."""

@@ -9,17 +9,18 @@ from functools import cached_property
 from itertools import pairwise
 from numbers import Real
 from statistics import NormalDist, fmean, stdev
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
 from oddsmith.errors import InputError, whole_number, yes_or_no
-from oddsmith.presentable import Presentable
 from oddsmith.random.streams import choose_seed
-from oddsmith.simulation.trials import play
-from oddsmith.slots.advice import warnings_of
+from oddsmith.report.registry import presentation
+from oddsmith.report.result import Result
+from oddsmith.simulation.single_trials import play
+from oddsmith.slots.likely_mistakes import warnings_of
+from oddsmith.slots.rules import Rules
 from oddsmith.slots.sessions import Rounds
-from oddsmith.slots.slot import Slot
 from oddsmith.slots.spins import Outcomes, Spins
 from oddsmith.stats import intervals
 
@@ -56,14 +57,27 @@ class WinRange(NamedTuple):
     chance: Fraction | Simulated
 
 
-class ParSheet(Presentable):
+class Playable(Protocol):
+    """What a sheet needs of its `Slot`."""
+
+    name: str
+    rules: Rules
+    symbols: tuple[str, ...]
+    notes: tuple[str, ...]
+
+    def spin_model(self, free: bool) -> Callable[..., Any]: ...
+
+
+class ParSheet(Result):
     """Wins are in total bets, and a round is a paid spin with all the free spins it leads to.
 
     Returns, hits, the feature's figures and the variance are always exact. The rest need every
     outcome of a spin, and are `Simulated` where `is_exact` is false.
     """
 
-    def __init__(self, slot: Slot, seed: int | None = None) -> None:
+    result_kind = "slot"
+
+    def __init__(self, slot: Playable, seed: int | None = None) -> None:
         self.slot, self.seed = slot, choose_seed(seed)
         self._paid = Spins(slot.rules, slot.rules.paid)
         self._free = Spins(slot.rules, slot.rules.free, self._paid) if slot.rules.free else None
@@ -301,9 +315,7 @@ class ParSheet(Presentable):
         return Counter({(int(each.real), int(each.imag)): count for each, count in pairs})
 
     def to_excel(self, path: str | os.PathLike[str]) -> None:
-        from oddsmith.report.workbook import write_workbook
-
-        write_workbook(self, path)
+        presentation(self.result_kind, "workbook").write_workbook(self, path)
 
     def __eq__(self, other: object) -> bool:
         return (
@@ -314,11 +326,6 @@ class ParSheet(Presentable):
 
     def __repr__(self) -> str:
         return f"<ParSheet {self.slot.name}: return {float(self.mean):.6%}>"
-
-    def __str__(self) -> str:
-        from oddsmith.report.slots import describe
-
-        return describe(self)
 
 
 def check_session(bankrolls: Sequence[float], rounds: int) -> int:

@@ -2,17 +2,15 @@
 
 import os
 from collections.abc import Callable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from oddsmith.errors import InputError, suggestion
 from oddsmith.model.drawing.rng import Rng
-from oddsmith.slots.checking import checked_rules
 from oddsmith.slots.lookups import Lookups, Reels
 from oddsmith.slots.rules import FreeSpins
+from oddsmith.slots.sheet import ParSheet
 from oddsmith.slots.spins import check_that_rounds_end
-
-if TYPE_CHECKING:
-    from oddsmith.slots.sheet import ParSheet
+from oddsmith.slots.validation import checked_rules
 
 Window = list[list[int]]  # window[reel][row], symbols by number
 
@@ -76,14 +74,12 @@ class Slot:
     @staticmethod
     def read(path: str | os.PathLike[str]) -> "Slot":
         """The slot that a TOML file and its tables describe."""
-        from oddsmith.slots.reading import read_slot
+        from oddsmith.slots.game_file import read_slot
 
-        return read_slot(path)
+        return read_slot(path, Slot)
 
-    def exact(self, *, seed: int | None = None) -> "ParSheet":
+    def exact(self, *, seed: int | None = None) -> ParSheet:
         """The PAR sheet. `seed` matters only to a game so large that some figures are simulated."""
-        from oddsmith.slots.sheet import ParSheet
-
         return ParSheet(self, seed)
 
     @property

@@ -22,10 +22,10 @@ from oddsmith.model.outputs import BadResult, Outputs
 from oddsmith.model.places import Place, last_place
 from oddsmith.model.purity import USE_RNG, Purity
 from oddsmith.model.state.watch import START_AFRESH, Changed
-from oddsmith.model.strictness import surroundings_of
+from oddsmith.model.trial_context import context_of
 from oddsmith.shell import command_text
-from oddsmith.solver.rationals import Rationals, as_fraction
 from oddsmith.solver.script import Continuous, Menu, Menus, Script, Undecided
+from oddsmith.stats.rationals import Rationals, as_fraction
 
 Outcome = tuple[mpq, ...]  # a number for each output
 
@@ -49,7 +49,7 @@ class Solution(NamedTuple):
 class Game:
     def __init__(self, model: Model) -> None:
         self.model, self.purity, self.rationals = model, Purity(model), Rationals()
-        self.script, self.around = Script(Menus(self.rationals)), surroundings_of(model)
+        self.script, self.context = Script(Menus(self.rationals)), context_of(model)
         self._thresholds: dict[Any, Fraction] = {}
         self.interpreter = Interpreter(model, 0, MAX_DRAWS)
         self.keeps_fractions = False  # whether the model returns any
@@ -98,7 +98,7 @@ class Game:
         while left > 0:
             witness = Witness(trial := SeededTrial(0, number, _OPENING_DRAWS))
             with suppress(Exception, TooManyDraws):  # those have been met on their own paths
-                lazily = self.outputs.numbers(self.around.play(witness))
+                lazily = self.outputs.numbers(self.context.play(witness))
                 if witness.has_uniforms and lazily != self.interpreter.within(number, MAX_DRAWS):
                     break
             left, number = left - 10 - _OPENING_DRAWS + trial.draws_left, number + 1
@@ -109,12 +109,12 @@ class Game:
     def check_state(self, path: Callable[[], Sequence[int]]) -> None:
         """Raise if what was just played has changed what trials share."""
         try:
-            self.around.watch.check()
+            self.context.watch.check()
         except Changed as change:
             self.script.follow(path(), lambda menu: menu.values[0])
             self.script.draws_left = _OPENING_DRAWS
-            raise self.around.watch.blame(
-                change, lambda: self.around.play(self.new_rng())
+            raise self.context.watch.blame(
+                change, lambda: self.context.play(self.new_rng())
             ) from None
 
     def play(
@@ -131,7 +131,7 @@ class Game:
 
         script.follow(path, record)
         try:
-            result = self.around.play(self.new_rng())
+            result = self.context.play(self.new_rng())
             if script.stopped:
                 raise script.stopped
             return self.outcome(result)

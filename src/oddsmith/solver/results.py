@@ -17,21 +17,24 @@ from gmpy2 import mpq
 from oddsmith.errors import InputError, Unsolvable
 from oddsmith.model.outputs import Outputs
 from oddsmith.model.recipe import Recipe
-from oddsmith.presentable import Presentable
+from oddsmith.report.registry import presentation
+from oddsmith.report.result import Result
 from oddsmith.solver.game import Outcome
-from oddsmith.solver.rationals import Rationals, as_fraction
 from oddsmith.stats.histogram import check_quantile
+from oddsmith.stats.rationals import Rationals, as_fraction
 
 Number = int | float | Fraction
 
 
 @dataclass(frozen=True, repr=False)
-class Distribution(Presentable):
+class Distribution(Result):
     """The odds of one output.
 
     Where `unexplored` is not 0, each probability may be short by that much, and the mean and the
     variance are floats.
     """
+
+    result_kind = "distribution"
 
     name: str
     position: int
@@ -124,14 +127,7 @@ class Distribution(Presentable):
         return as_fraction(outcome) if self.keeps_fractions else float(outcome)
 
     def __repr__(self) -> str:
-        from oddsmith.report.odds import one_line
-
-        return f"<{type(self).__name__} {one_line(self)}>"
-
-    def __str__(self) -> str:
-        from oddsmith.report.odds import describe
-
-        return describe(self)
+        return f"<{type(self).__name__} {presentation(self.result_kind, 'text').one_line(self)}>"
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in self.__dataclass_fields__}
@@ -140,6 +136,8 @@ class Distribution(Presentable):
 @dataclass(frozen=True, repr=False)
 class Exact(Distribution):
     """A solved game. Its own odds are the first output's, and `result[name]` gives any output's."""
+
+    result_kind = "exact"
 
     outputs: Outputs
     every_settles: tuple[tuple[bool, bool], ...]

@@ -7,7 +7,7 @@ from gmpy2 import mpq
 
 from oddsmith.model.drawing.source import Source
 from oddsmith.sampling.discrete import Discrete
-from oddsmith.solver.rationals import Rationals
+from oddsmith.stats.rationals import Rationals
 
 
 class Menu(NamedTuple):

@@ -5,14 +5,14 @@ from collections.abc import Mapping, Sequence
 from numbers import Integral, Real
 from typing import Any, NamedTuple
 
-from oddsmith.comparison.comparing import compare
 from oddsmith.errors import InputError
 from oddsmith.model.outputs import LARGEST
+from oddsmith.simulation.comparison.compare import compare
 from oddsmith.simulation.estimates import Output
 from oddsmith.simulation.options import Function
 from oddsmith.simulation.results import Run
-from oddsmith.simulation.running import Progress
-from oddsmith.simulation.simulating import simulate
+from oddsmith.simulation.run_loop import Progress
+from oddsmith.simulation.simulate import simulate
 from oddsmith.stats.spsa import Chooser, Parameter, Point
 
 _FIRST_TRIALS = 4096

@@ -10,10 +10,10 @@ from contextlib import contextmanager
 from typing import Any
 
 from oddsmith.compiler.core.arena import FULL
+from oddsmith.compiler.core.compilation import Compilation, number
 from oddsmith.compiler.core.errors import Cause, DeadEnd, Fault, TooCostly, Unreachable, Unsupported
-from oddsmith.compiler.core.facts import Cell
+from oddsmith.compiler.core.inferred_kinds import Cell
 from oddsmith.compiler.core.kinds import NOTHING, Kind, Record, Union, Value
-from oddsmith.compiler.core.knowledge import Knowledge, number
 from oddsmith.compiler.core.llvm import (
     BIT,
     I64,
@@ -35,9 +35,9 @@ SPARE_BIT = 0x80  # of a status, which means nothing
 class Emitter(Builder):
     """A subclass supplies the methods that need the modules that use this class."""
 
-    def __init__(self, knowledge: Knowledge, spots: dict[Hashable, Any]) -> None:
-        super().__init__(knowledge.declarations)
-        self.knowledge, self.facts = knowledge, knowledge.facts
+    def __init__(self, compilation: Compilation, spots: dict[Hashable, Any]) -> None:
+        super().__init__(compilation.declarations)
+        self.compilation, self.facts = compilation, compilation.facts
         self.place: Place | None = None  # a twin has none, and takes its caller's
         self.position: Hashable = None  # the statement being emitted, and the case within it
         self.spots = spots  # what was learned at each, the last time that this was emitted
@@ -75,7 +75,7 @@ class Emitter(Builder):
     def constant(self, thing: Any) -> Value:
         if isinstance(thing, Value):
             return thing
-        return self.knowledge.kind_of(thing).constant(self, thing)
+        return self.compilation.kind_of(thing).constant(self, thing)
 
     def spot(self, purpose: Hashable) -> Hashable:
         """A key for this point of the function, which is the same each time that it is emitted."""
@@ -86,19 +86,21 @@ class Emitter(Builder):
     def cell(self) -> Cell:
         """The cell of a container that is made here."""
         if (spot := self.spot(Cell)) not in self.spots:
-            self.spots[spot] = self.knowledge.cell()
+            self.spots[spot] = self.compilation.cell()
         cell: Cell = self.spots[spot]
         return cell
 
     def status(
         self, reason: str, error: type[BaseException] | None = None, cause: Cause = Cause.HAND_OVER
     ) -> Word:
-        kind = number(self.knowledge.errors, error) if error else 0
+        kind = number(self.compilation.errors, error) if error else 0
         if error and issubclass(error, StopIteration):
-            self.knowledge.cell(StopIteration).raise_flag()  # generators must then look out for it
+            self.compilation.cell(
+                StopIteration
+            ).raise_flag()  # generators must then look out for it
         if kind >= ERROR_MASK:
             raise TooCostly(f"raises over {ERROR_MASK} classes of exception")
-        return literal(number(self.knowledge.reasons, (cause, reason)) << REASON_SHIFT | kind)
+        return literal(number(self.compilation.reasons, (cause, reason)) << REASON_SHIFT | kind)
 
     def fail(self, status: Word) -> None:
         """End the current block, in the handler if there is one that may take this status."""
@@ -152,7 +154,7 @@ class Emitter(Builder):
 
     def _place_bits(self) -> Word:
         return literal(
-            number(self.knowledge.places, self.place) << PLACE_SHIFT if self.place else 0
+            number(self.compilation.places, self.place) << PLACE_SHIFT if self.place else 0
         )
 
     def _placed(self, status: Word, place: Word) -> Word:
@@ -180,7 +182,7 @@ class Emitter(Builder):
 
     def region(self, name: str) -> str:
         """Tells LLVM that an access cannot overlap those of other regions."""
-        return f", !tbaa !{region_node(number(self.knowledge.regions, name))}"
+        return f", !tbaa !{region_node(number(self.compilation.regions, name))}"
 
     def load_word(self, word_type: str, address: Word, region: str, options: str = "") -> Word:
         if word_type == BIT:
@@ -213,7 +215,7 @@ class Emitter(Builder):
 
     def slot(self, key: Hashable, words: int = 1, is_cleared: bool = False) -> Word:
         """The address of words in the context. LLVM keeps them in registers where it can."""
-        return self.offset(CONTEXT, self.knowledge.slot(key, words, is_cleared))
+        return self.offset(CONTEXT, self.compilation.slot(key, words, is_cleared))
 
     def get(self, key: str, word_type: str = I64) -> Word:
         return self.load_word(word_type, self.slot(key), "context")

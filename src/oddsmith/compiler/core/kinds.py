@@ -15,10 +15,10 @@ from oddsmith.compiler.core.llvm import BIT, F64, I64, POINTER, Word, literal, z
 from oddsmith.model.bytecode import MISSING
 
 if TYPE_CHECKING:
+    from oddsmith.compiler.core.compilation import Compilation
     from oddsmith.compiler.core.emitter import Emitter
-    from oddsmith.compiler.core.facts import Cell, Facts
     from oddsmith.compiler.core.image import Datum, Image
-    from oddsmith.compiler.core.knowledge import Knowledge
+    from oddsmith.compiler.core.inferred_kinds import Cell, Facts
 
 _SLOT_TYPES = I64, F64, POINTER
 
@@ -78,7 +78,7 @@ class Kind:
         """A value whose kind was joined into this one."""
         return Value(self, value.words)
 
-    def take_in(self, knowledge: Knowledge, things: Sequence[Any]) -> bool:
+    def take_in(self, compilation: Compilation, things: Sequence[Any]) -> bool:
         """Widen its cells to hold more constants of its class, if that is all that they need."""
         return False
 
@@ -91,8 +91,8 @@ class Kind:
         return ()
 
     def constant(self, code: Emitter, thing: Any) -> Value:
-        data = self.freeze(code.knowledge.image, thing)
-        return Value(self, tuple(map(code.knowledge.image.word, data)), thing)
+        data = self.freeze(code.compilation.image, thing)
+        return Value(self, tuple(map(code.compilation.image.word, data)), thing)
 
     def by_class(
         self,

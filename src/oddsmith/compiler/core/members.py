@@ -54,22 +54,22 @@ class Builtin(NamedTuple):
 
 def find(code: Emitter, cls: type, name: str, after: type | None = None) -> Any:
     """The member of a class, or MISSING. `after` is as for `super`."""
-    knowledge = code.knowledge
+    compilation = code.compilation
 
     def search() -> Any:
         order = cls.__mro__[cls.__mro__.index(after) + 1 :] if after else cls.__mro__
         for base in order:
-            if name in (table := knowledge.language.methods.get(base, {})):
+            if name in (table := compilation.language.methods.get(base, {})):
                 return Builtin(table[name], base, name)
             if name in vars(base):
                 member = vars(base)[name]
-                is_readable = knowledge.model.owns(base) or base.__module__ in _PLAIN_PYTHON
+                is_readable = compilation.model.owns(base) or base.__module__ in _PLAIN_PYTHON
                 if is_readable or not hasattr(member, "__get__"):
                     return member
                 return Builtin(None, base, name)
         return MISSING
 
-    return knowledge.once((find, cls, name, after), search)
+    return compilation.once((find, cls, name, after), search)
 
 
 def bind(code: Emitter, owner: Value, member: Any) -> Value:

@@ -105,7 +105,7 @@ def each_case(code: Emitter, value: Value, then: Callable[[Value], None]) -> Non
         return
     blocks = code.switch(value.word, [[tag] for tag in kind.tags])
     for tag, code.current, member in zip(kind.tags, blocks, kind.members, strict=True):
-        code.knowledge.check_time()
+        code.compilation.check_time()
         code.position = position, tag
         with code.path():
             then(narrowed(code, value, [member]))
@@ -150,7 +150,7 @@ def merged(
         code.spots[spot, ""] = result
     try:
         for key, code.current, arm in arms:
-            code.knowledge.check_time()
+            code.compilation.check_time()
             code.position = spot, key
             with code.path():
                 junction.arrive({"": _surveyed(code, arm)})

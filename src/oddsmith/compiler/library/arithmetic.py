@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from operator import index
 from typing import Any
 
-from oddsmith.compiler.library.intrinsics import product_error, require
+from oddsmith.compiler.core.intrinsics import product_error, require
 
 _RADIANS_PER_DEGREE = math.pi / 180
 _DEGREES_PER_RADIAN = 180 / math.pi

@@ -12,9 +12,9 @@ import numpy as np
 
 from oddsmith.compiler.core.emitter import Emitter, Rule
 from oddsmith.compiler.core.errors import Unsupported
+from oddsmith.compiler.core.intrinsics import require
 from oddsmith.compiler.core.kinds import Value
 from oddsmith.compiler.core.merging import splitting
-from oddsmith.compiler.library.intrinsics import require
 from oddsmith.compiler.values.arrays import (
     Array,
     all_uncaught,

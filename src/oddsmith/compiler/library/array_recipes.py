@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from oddsmith.compiler.library.intrinsics import require
+from oddsmith.compiler.core.intrinsics import require
 from oddsmith.compiler.values.arrays import all_uncaught, item_type, like
 
 

@@ -37,7 +37,7 @@ class Super(Record):
         (owner,) = value.parts
         if isinstance(owner.constant, type):
             return code.constant(
-                code.knowledge.once(
+                code.compilation.once(
                     (owner.constant, self.form, name),
                     lambda: getattr(super(self.form, owner.constant), name),
                 )
@@ -65,7 +65,7 @@ def _is_own(owner: Value, name: str) -> bool:
 
 
 def _attribute(code: Emitter, name: str, owner: Value) -> Value:
-    kind, knowledge = owner.kind, code.knowledge
+    kind, compilation = owner.kind, code.compilation
     if name == "__dict__":
         return code.call(vars, owner)
     if name == "__class__":
@@ -76,11 +76,11 @@ def _attribute(code: Emitter, name: str, owner: Value) -> Value:
         return scratch.get(code, vars(owner.constant), name)
     if isinstance(kind, Known) and isinstance(kind.thing, ModuleType | type | types.FunctionType):
         if hasattr(kind.thing, name):
-            return code.constant(knowledge.read(kind.thing, name))
+            return code.constant(compilation.read(kind.thing, name))
     elif isinstance(kind, Known | Foreign) and kind != NONE and _is_own(owner, name):
-        if knowledge.cell((output.SKIPPED, name)).is_set:
+        if compilation.cell((output.SKIPPED, name)).is_set:
             raise Unsupported(f"reads `.{name}`, which compiled trials do not keep up")
-        return code.constant(knowledge.read(owner.constant, name))
+        return code.constant(compilation.read(owner.constant, name))
     elif isinstance(kind, Method):
         raise Unsupported(f"uses `.{name}` of {kind}", "keep that beside it")
     elif found := kind.attribute(code, owner, name):
@@ -112,7 +112,7 @@ def by_name(
         members = set(dir(owner.constant))
     if isinstance(owner.kind, Instance) and not is_reading:
         methods = {it for it in members for cls in classes if callable(getattr(cls, it, None))}
-        members = {*members, *owner.kind.fields.mentioned(), *code.knowledge.labels} - methods
+        members = {*members, *owner.kind.fields.mentioned(), *code.compilation.labels} - methods
     names = sorted(it for it in {*fields, *members} if not it.startswith(("__", "$", "_abc_")))
     unknown = "works out the name of an attribute that no line sets; keep such values in a dict"
 
@@ -181,7 +181,7 @@ def _delete(code: Emitter, owner: Value, name: Value, /) -> None:
 
 
 def _check_is_plain_text(code: Emitter) -> None:
-    if code.knowledge.cell(np.str_).is_set:
+    if code.compilation.cell(np.str_).is_set:
         raise Unsupported("asks whether a string is NumPy's", "use isinstance(text, str)")
 
 
@@ -256,7 +256,7 @@ def _either(code: Emitter, first: Value, second: Value, /) -> Value:
     if second.constant is MISSING or isinstance(second.constant, int | float | str):
         raise Unsupported("works out a union of types")
     key = tuple(classes)
-    return code.constant(code.knowledge.once((_either, key), lambda: reduce(operator.or_, key)))
+    return code.constant(code.compilation.once((_either, key), lambda: reduce(operator.or_, key)))
 
 
 @splitting(2)

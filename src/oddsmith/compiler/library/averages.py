@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
+from oddsmith.compiler.core.intrinsics import product_error, require
 from oddsmith.compiler.library.arithmetic import fsum, moderate, two_sum
-from oddsmith.compiler.library.counters import tally
-from oddsmith.compiler.library.intrinsics import product_error, require
+from oddsmith.compiler.values.counters import tally
 
 _INEXACT = "takes a mean that needs exact fractions"
 

@@ -72,25 +72,25 @@ def _is_alike(model: Model, old: Any, new: Any) -> bool:
 @Rule
 def cached_call(code: Emitter, cache: Value, /, *values: Value, **named: Value) -> Any:
     """Compiled code keeps its own answers, for one trial."""
-    knowledge, function, given = code.knowledge, cache.constant, (*values, *named.values())
+    compilation, function, given = code.compilation, cache.constant, (*values, *named.values())
     usage = function.cache_info()
     if usage.maxsize == 0:  # Python neither keeps answers nor hashes the arguments
         return code.call(function.__wrapped__, *values, **named)
     if not given and usage.currsize == 1 and not inspect.signature(function).parameters:
-        return knowledge.read(
-            knowledge.once((_Answer, function), lambda: _Answer(function)), "value"
+        return compilation.read(
+            compilation.once((_Answer, function), lambda: _Answer(function)), "value"
         )
-    freshness = knowledge.once(
-        (_Freshness, function), lambda: _Freshness(function, knowledge.model)
+    freshness = compilation.once(
+        (_Freshness, function), lambda: _Freshness(function, compilation.model)
     )
-    if not knowledge.read(freshness, "value"):
+    if not compilation.read(freshness, "value"):
         raise Unsupported(
             f"calls `{function.__name__}`, whose cache holds answers that it would no longer give",
             f"call {function.__name__}.cache_clear() after changing what it reads",
         )
     if not all(map(str.isidentifier, named)):
         raise Unsupported("calls a cached function with * or **", "pass the arguments one by one")
-    _check_types(code, function, given, knowledge.read(freshness, "examples"))
+    _check_types(code, function, given, compilation.read(freshness, "examples"))
     answers = _answers(code, (function, len(values), *named))
     key = Tuple.of(*given, *(code.call(type, each) for each in given))
     if usage.maxsize is not None and any(isinstance(it, Instance) for it in key.kind.within()):
@@ -106,10 +106,10 @@ def _check_types(
 ) -> None:
     """Python answers `f(1.0, 2)` with what `f(1, 2)` gave, in whichever trial that was."""
     for at, value in enumerate(given):
-        cell = code.knowledge.cell((_check_types, function, at))
+        cell = code.compilation.cell((_check_types, function, at))
         cell.widen(value.kind)
         for row in (each for each in cached if at < len(each)):
-            cell.widen(code.knowledge.kind_of(row[at]))
+            cell.widen(code.compilation.kind_of(row[at]))
         for kind in cell.kind.reachable():
             classes = {each.python_type for each in members_of(kind)}
             if kind is cell.kind and function.cache_parameters()["typed"]:
@@ -125,7 +125,7 @@ def _check_types(
 
 def _answers(code: Emitter, key: Any) -> Value:
     """A dict that lasts for the trial."""
-    slot, cell = code.slot((_answers, key), is_cleared=True), code.knowledge.cell((_answers, key))
+    slot, cell = code.slot((_answers, key), is_cleared=True), code.compilation.cell((_answers, key))
     with code.rarely(code.compare("eq", code.load_word(I64, slot, "context"), 0)):
         code.store_word(code.admit(cell, code.call(dict)).word, slot, "context")
     return Value.of(cell.kind, code.load_word(POINTER, slot, "context"))

@@ -10,13 +10,13 @@ from typing import Any
 
 import numpy as np
 
+from oddsmith.compiler.core.compilation import number
 from oddsmith.compiler.core.emitter import Emitter, Rule
 from oddsmith.compiler.core.errors import Fault, Unsupported
+from oddsmith.compiler.core.intrinsics import require, unchecked
 from oddsmith.compiler.core.kinds import Foreign, Kind, Known, Value, members_of
-from oddsmith.compiler.core.knowledge import number
 from oddsmith.compiler.core.members import Builtin, BuiltinMethod, Method, bind, find
 from oddsmith.compiler.core.merging import splitting
-from oddsmith.compiler.library.intrinsics import require, unchecked
 from oddsmith.compiler.values import objects, streams
 from oddsmith.compiler.values.dicts import Dict, Labels
 from oddsmith.compiler.values.enums import Member
@@ -135,7 +135,7 @@ def _deep(code: Emitter, value: Value, copies: Value) -> Value:
         key = (
             code.call(address_of, value)
             if kind.is_copy
-            else -number(code.knowledge.streams, kind.name)
+            else -number(code.compilation.streams, kind.name)
         )
         return code.call(_deep_rng, value, key, copies)
     if not isinstance(kind, Seq | Dict | Set | Instance):

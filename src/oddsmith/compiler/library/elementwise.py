@@ -9,10 +9,10 @@ import numpy as np
 
 from oddsmith.compiler.core.emitter import Emitter, Rule
 from oddsmith.compiler.core.errors import Unsupported
+from oddsmith.compiler.core.intrinsics import require
 from oddsmith.compiler.core.kinds import Value
 from oddsmith.compiler.core.members import COMPARISONS, OPERATORS, plain
 from oddsmith.compiler.core.merging import cases, splitting
-from oddsmith.compiler.library.intrinsics import require
 from oddsmith.compiler.values.arrays import Array, cast, new_array, shape_of, uncaught, unfilled
 from oddsmith.compiler.values.numbers import INT, Number, Operator, Rank, numpy_result
 from oddsmith.compiler.values.sequences import Seq

@@ -7,8 +7,8 @@ import math
 import re
 from typing import NamedTuple
 
-from oddsmith.compiler.library.intrinsics import code_at, product_error, require, text_of
-from oddsmith.compiler.library.text_methods import (
+from oddsmith.compiler.core.intrinsics import code_at, product_error, require, text_of
+from oddsmith.compiler.values.text_methods import (
     MINUS,
     POINT,
     POWERS_OF_TEN,

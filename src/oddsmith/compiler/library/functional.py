@@ -63,7 +63,7 @@ _GETTING = dict(zip(_GETTERS, (_get_attributes, _get_items, _call_method), stric
 def _getter(cls: Any, code: Emitter, first: Value, /, *others: Value) -> Any:
     things = tuple(each.constant for each in (first, *others))
     if all(type(each) in (int, str) for each in things):
-        return code.knowledge.once((cls, things), lambda: cls(*things))
+        return code.compilation.once((cls, things), lambda: cls(*things))
     if cls is operator.attrgetter:
         raise Unsupported("works out the name for an attrgetter", "use a lambda")
     return Method.of(Tuple.of(first, *others), form=_GETTING[cls])
@@ -78,7 +78,7 @@ def _partial(code: Emitter, function: Value, /, *values: Value, **named: Value) 
 
     if not all(map(str.isidentifier, names)):
         raise Unsupported("calls `partial` with * or **", "use a lambda")
-    rule = code.knowledge.once((_partial, count, names), lambda: Rule(call))
+    rule = code.compilation.once((_partial, count, names), lambda: Rule(call))
     return Partial.of(function, *values, *named.values(), form=rule)
 
 

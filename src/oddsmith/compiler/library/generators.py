@@ -6,24 +6,24 @@ from typing import Any
 
 import numpy as np
 
+from oddsmith.compiler.core.compilation import Compilation
 from oddsmith.compiler.core.emitter import Emitter, Rule
 from oddsmith.compiler.core.errors import Fault, Unsupported
 from oddsmith.compiler.core.kinds import NONE, Kind, Value
-from oddsmith.compiler.core.knowledge import Knowledge
 from oddsmith.compiler.core.merging import splitting
 from oddsmith.compiler.values.streams import Stream, seen_as
 from oddsmith.model.drawing import routing
 from oddsmith.model.drawing.rng import Rng
-from oddsmith.model.strictness import surroundings_of
+from oddsmith.model.trial_context import context_of
 from oddsmith.random.streams import MAIN
 
 
-def classify(knowledge: Knowledge, thing: Any) -> Kind | None:
+def classify(compilation: Compilation, thing: Any) -> Kind | None:
     if type(thing) not in routing.METHODS:
         if routing.is_generator(thing):
             raise Unsupported(f"draws from `{type(thing).__name__}`, a subclass of a generator")
         return None
-    is_routed = id(thing) in surroundings_of(knowledge.model).routes.generators
+    is_routed = id(thing) in context_of(compilation.model).routes.generators
     return Stream(MAIN, type(thing)) if is_routed else None
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sized
 from operator import index
 from typing import Any
 
-from oddsmith.compiler.library.intrinsics import require
+from oddsmith.compiler.core.intrinsics import require
 
 Key = Callable[[Any], Any] | None
 

@@ -7,11 +7,11 @@ import numpy as np
 
 from oddsmith.compiler.core.emitter import Emitter, Rule
 from oddsmith.compiler.core.errors import CHANGES_SHARED, Fault, Unsupported
+from oddsmith.compiler.core.intrinsics import require
 from oddsmith.compiler.core.kinds import Value
 from oddsmith.compiler.core.llvm import Word
 from oddsmith.compiler.core.members import plain
 from oddsmith.compiler.core.merging import cases, splitting
-from oddsmith.compiler.library.intrinsics import require
 from oddsmith.compiler.values import lists, ranges
 from oddsmith.compiler.values.arrays import (
     DATA,

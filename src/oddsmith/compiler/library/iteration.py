@@ -17,7 +17,7 @@ from collections.abc import Callable, Iterable, Iterator
 from operator import index
 from typing import Any
 
-from oddsmith.compiler.library.intrinsics import require
+from oddsmith.compiler.core.intrinsics import require
 from oddsmith.model.bytecode import MISSING
 from oddsmith.model.reading.primitives import iterate
 

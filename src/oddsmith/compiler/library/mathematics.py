@@ -5,16 +5,16 @@ import operator
 from functools import partial
 from typing import Any
 
+from oddsmith.compiler.core import intrinsics
 from oddsmith.compiler.core.emitter import Emitter, Rule
 from oddsmith.compiler.core.errors import Fault, Unsupported
+from oddsmith.compiler.core.intrinsics import likely, product_error, rare, require, unchecked
 from oddsmith.compiler.core.kinds import NONE, Value
 from oddsmith.compiler.core.llvm import F64
 from oddsmith.compiler.core.members import plain, special
 from oddsmith.compiler.core.merging import splitting
-from oddsmith.compiler.library import intrinsics, parsing, text_methods
-from oddsmith.compiler.library.intrinsics import likely, product_error, rare, require, unchecked
-from oddsmith.compiler.library.text_methods import ZERO
-from oddsmith.compiler.values import texts
+from oddsmith.compiler.library import parsing
+from oddsmith.compiler.values import text_methods, texts
 from oddsmith.compiler.values.numbers import (
     FLOAT,
     INT,
@@ -26,6 +26,7 @@ from oddsmith.compiler.values.numbers import (
     is_pythons,
     to_int,
 )
+from oddsmith.compiler.values.text_methods import ZERO
 
 # Python hands these straight to the C library.
 _OF_ONE = "acos asin atan cos cosh erf erfc exp expm1 log10 log1p log2 sin sinh tan tanh"

@@ -7,6 +7,7 @@ from functools import partial
 from types import FunctionType, GenericAlias, MethodType, NoneType
 from typing import Any
 
+from oddsmith.compiler.core import intrinsics
 from oddsmith.compiler.core.emitter import Emitter, Rule
 from oddsmith.compiler.core.errors import Fault, Unsupported
 from oddsmith.compiler.core.kinds import NONE, Foreign, Known, Union, Value, members_of
@@ -22,7 +23,6 @@ from oddsmith.compiler.core.members import (
     special,
 )
 from oddsmith.compiler.core.merging import cases, is_one_of, tag_of
-from oddsmith.compiler.library import intrinsics
 from oddsmith.compiler.values import lists, numbers
 from oddsmith.compiler.values.arrays import Array
 from oddsmith.compiler.values.enums import Member
@@ -247,7 +247,7 @@ def _get_item(code: Emitter, container: Value, key: Value, /) -> Any:
         if not isinstance(member, Builtin):
             return code.call(code.call(getattr, container, "__class_getitem__"), key)
         alias = partial(GenericAlias, container.constant, ())  # as `Stack[int]`, to be called
-        return code.knowledge.once((_get_item, container.constant), alias)
+        return code.compilation.once((_get_item, container.constant), alias)
     return special(code, container, "__getitem__", key)
 
 

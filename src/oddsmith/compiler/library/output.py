@@ -13,14 +13,14 @@ from functools import partial
 from types import FunctionType
 from typing import Any, ClassVar
 
+from oddsmith.compiler.core import advice
 from oddsmith.compiler.core.emitter import Emitter, Rule
 from oddsmith.compiler.core.errors import Fault, Unsupported
+from oddsmith.compiler.core.intrinsics import require
 from oddsmith.compiler.core.kinds import NONE, Kind, Value, members_of
 from oddsmith.compiler.core.llvm import I64, POINTER
 from oddsmith.compiler.core.members import DOUBLE_STAR, STAR
 from oddsmith.compiler.core.merging import cases
-from oddsmith.compiler.library import advice
-from oddsmith.compiler.library.intrinsics import require
 from oddsmith.compiler.values.texts import Text
 
 STOP, HAS_PRINTED = FLAGS = range(2)  # the words that a run shares with its compiled code
@@ -42,7 +42,7 @@ def _print(
     kinds = (kind for each in named.values() for kind in members_of(each.kind))
     if named.keys() - {"sep", "end"} or not all(it == NONE or isinstance(it, Text) for it in kinds):
         raise Unsupported("calls `print` with unusual options", "give it only `sep` and `end`")
-    if code.knowledge.cell(Sink).is_set:
+    if code.compilation.cell(Sink).is_set:
         for name in ("stdout", "stderr"):
             sink = code.load_word(POINTER, code.slot((Sink, name), is_cleared=True), "context")
             with code.rarely(code.compare("ne", code.cast("ptrtoint", sink, I64), 0)):
@@ -105,7 +105,7 @@ def _open(code: Emitter, file: Value, mode: Any = "r", *more: Value, **named: Va
 
 
 def _close(code: Emitter, file: Value, /) -> None:
-    code.knowledge.cell(Sink).raise_flag()
+    code.compilation.cell(Sink).raise_flag()
     code.store_word(1, file.word, "sink")
 
 
@@ -134,9 +134,9 @@ def _log(level: int, code: Emitter, logger: Any, /, *values: Value, **named: Val
     if not values and named.keys().isdisjoint({"msg", STAR, DOUBLE_STAR}):
         raise Fault("writes to a log without a message")
     thing = code.constant(logger).constant
-    code.knowledge.cell((_log, level)).raise_flag()
-    threshold = code.knowledge.once((_Threshold, thing, level), lambda: _Threshold(thing, level))
-    if code.knowledge.read(threshold, "is_passed"):
+    code.compilation.cell((_log, level)).raise_flag()
+    threshold = code.compilation.once((_Threshold, thing, level), lambda: _Threshold(thing, level))
+    if code.compilation.read(threshold, "is_passed"):
         raise Unsupported("writes to a log", "raise the logger's level while you simulate")
 
 
@@ -152,10 +152,10 @@ def _logger(code: Emitter, name: Any = None) -> logging.Logger:
 
 def _set_level(code: Emitter, logger: Value, /, level: Value) -> None:
     """Compiled trials write no logs, so any level will do that leaves the model's all off."""
-    code.knowledge.cell((SKIPPED, "level")).raise_flag()
+    code.compilation.cell((SKIPPED, "level")).raise_flag()
     number = logging.getLevelName(level.constant) if type(level.constant) is str else level
     code.call(require, code.call(isinstance, number, int), "works out a log's level; name it")
-    for used in (it for it in _LEVELS.values() if code.knowledge.cell((_log, it)).is_set):
+    for used in (it for it in _LEVELS.values() if code.compilation.cell((_log, it)).is_set):
         is_off = code.call(operator.gt, number, used)
         code.call(require, is_off, "turns a log on; raise its level while you simulate")
 
@@ -163,7 +163,7 @@ def _set_level(code: Emitter, logger: Value, /, level: Value) -> None:
 def _configure(code: Emitter, /, level: Value | None = None, **options: Value) -> None:
     if options.keys() - {"datefmt", "format", "stream", "style"}:
         raise Unsupported("sets up a log's handlers", "do that once, outside the model")
-    code.knowledge.cell((SKIPPED, "handlers")).raise_flag()
+    code.compilation.cell((SKIPPED, "handlers")).raise_flag()
     given = {name: each.constant for name, each in options.items()}
     try:
         logging.Formatter(given.get("format"), given.get("datefmt"), given.get("style", "%"))

@@ -3,8 +3,8 @@
 import math
 from operator import index
 
-from oddsmith.compiler.library.intrinsics import code_at, require
-from oddsmith.compiler.library.text_methods import (
+from oddsmith.compiler.core.intrinsics import code_at, require
+from oddsmith.compiler.values.text_methods import (
     DIGIT,
     LOWER,
     MINUS,

@@ -9,9 +9,9 @@ import numpy as np
 
 from oddsmith.compiler.core.emitter import Emitter, Rule
 from oddsmith.compiler.core.errors import Unsupported
+from oddsmith.compiler.core.intrinsics import require
 from oddsmith.compiler.core.kinds import Value
 from oddsmith.compiler.core.merging import splitting
-from oddsmith.compiler.library.intrinsics import require
 from oddsmith.compiler.values import tuples
 from oddsmith.compiler.values.arrays import (
     BY_COLUMNS,
@@ -64,7 +64,7 @@ def _resolved(size: int, shape: Any, total: int) -> int:
 @splitting(2)
 def _reshape(code: Emitter, source: Value, first: Value, /, *rest: Value) -> Value:
     array = code.call(np.asarray, source)
-    if array.form.ndim > 1 and code.knowledge.cell(BY_COLUMNS).is_set:
+    if array.form.ndim > 1 and code.compilation.cell(BY_COLUMNS).is_set:
         raise Unsupported("reshapes a table that may be transposed", "flatten it first")
     given = (not rest and tuples.parts_of(code, first)) or (first, *rest)
     wanted = Tuple.of(*(size_from(code, each) for each in given))

@@ -9,10 +9,10 @@ from typing import Any
 
 from oddsmith.compiler.core.emitter import Emitter, Rule
 from oddsmith.compiler.core.errors import Fault, Unsupported
+from oddsmith.compiler.core.intrinsics import require
 from oddsmith.compiler.core.kinds import NONE, Value, members_of
 from oddsmith.compiler.core.members import STAR
 from oddsmith.compiler.core.merging import select
-from oddsmith.compiler.library.intrinsics import require
 from oddsmith.compiler.values.iterators import stepped
 from oddsmith.compiler.values.numbers import INT
 from oddsmith.compiler.values.sets import Set

@@ -14,11 +14,11 @@ import numpy as np
 
 from oddsmith.compiler.core.emitter import Emitter, Rule
 from oddsmith.compiler.core.errors import Fault, Unsupported
+from oddsmith.compiler.core.intrinsics import require
 from oddsmith.compiler.core.kinds import Known, Value, members_of
 from oddsmith.compiler.core.members import Builtin, bind, find
 from oddsmith.compiler.core.merging import cases, splitting
 from oddsmith.compiler.library import formatting
-from oddsmith.compiler.library.intrinsics import require
 from oddsmith.compiler.values import enums, tuples
 from oddsmith.compiler.values.numbers import BOOL, FLOAT, INT, NUMPY_TYPES, Number, Rank, as_int
 from oddsmith.compiler.values.texts import TEXT, Text, concatenated, made, read, unreadable
@@ -95,7 +95,7 @@ def _number(code: Emitter, value: Value, spec: Any = "", /) -> Value:
     assert isinstance(kind, Number)
     if text.endswith("c"):
         raise Unsupported("uses the format `c`", "use chr()")
-    parsed = code.knowledge.once((formatting.Spec, text), lambda: formatting.parse_spec(text))
+    parsed = code.compilation.once((formatting.Spec, text), lambda: formatting.parse_spec(text))
     if kind.rank == Rank.FLOAT:
         return made(
             code, lambda: code.call(formatting.format_float, Value.of(FLOAT, value.word), parsed)
@@ -112,7 +112,7 @@ def _number(code: Emitter, value: Value, spec: Any = "", /) -> Value:
 def _format_text(code: Emitter, text: Value, spec: Value, /) -> Value:
     if not spec.constant:
         return text
-    parsed = code.knowledge.once(
+    parsed = code.compilation.once(
         (formatting.Spec, spec.constant), lambda: formatting.parse_spec(spec.constant)
     )
     return made(
@@ -158,7 +158,7 @@ def _members(items: Any) -> Any:
 
 
 def _text_repr(code: Emitter, text: Value, /) -> Value:
-    if code.knowledge.cell(np.str_).is_set:  # which compiled code takes for a plain string
+    if code.compilation.cell(np.str_).is_set:  # which compiled code takes for a plain string
         return unreadable(code, "a string that may be NumPy's")
     return made(code, partial(code.call, formatting.text_repr, text))
 

@@ -9,9 +9,9 @@ from typing import Any
 
 from oddsmith.compiler.core.emitter import Emitter, Rule
 from oddsmith.compiler.core.errors import CHANGES_SHARED
+from oddsmith.compiler.core.intrinsics import hand_over, likely, rare, require, unchecked
 from oddsmith.compiler.core.kinds import Kind, Value, members_of
 from oddsmith.compiler.core.members import Builtin, find
-from oddsmith.compiler.library.intrinsics import hand_over, likely, rare, require, unchecked
 from oddsmith.compiler.library.reductions import in_any_order
 from oddsmith.compiler.values import lists
 from oddsmith.compiler.values.memory import fresh, move

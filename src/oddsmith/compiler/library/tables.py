@@ -10,14 +10,14 @@ from typing import Any
 
 import numpy as np
 
+from oddsmith.compiler.core.compilation import Compilation
 from oddsmith.compiler.core.emitter import Emitter, Rule
 from oddsmith.compiler.core.errors import Unsupported
 from oddsmith.compiler.core.image import Image
+from oddsmith.compiler.core.intrinsics import likely, require, unchecked
 from oddsmith.compiler.core.kinds import Record, Value
-from oddsmith.compiler.core.knowledge import Knowledge
 from oddsmith.compiler.core.llvm import I64, POINTER, Word
 from oddsmith.compiler.core.merging import splitting
-from oddsmith.compiler.library.intrinsics import likely, require, unchecked
 from oddsmith.compiler.values import streams
 from oddsmith.compiler.values.memory import Buffer, address_of
 from oddsmith.compiler.values.numbers import INT, Rank, as_float, as_int, number, word
@@ -33,10 +33,10 @@ _WHOLE, _FLOAT, _LABEL = 0, 1, 2
 class _Builder:
     """An entry is the length of its key, the key, and then a sampler without labels."""
 
-    def __init__(self, knowledge: Knowledge, options: dict[str, Any]) -> None:
+    def __init__(self, compilation: Compilation, options: dict[str, Any]) -> None:
         self._options, self.slots = options, np.zeros(2**_SLOT_BITS, np.int64)
         self._entries: dict[bytes, tuple[int, Image]] = {}
-        kind = streams.classify(knowledge, Discrete([1, 2], **options))
+        kind = streams.classify(compilation, Discrete([1, 2], **options))
         assert isinstance(kind, Record)
         self.kind = kind
         self._callback = ctypes.CFUNCTYPE(*[ctypes.c_int64] * 3)(self._entry)
@@ -138,7 +138,7 @@ def _discrete(code: Emitter, weights: Value, /, **given: Value) -> Value:
     if not issubclass(cls := weights.kind.python_type, list | tuple | dict | range | np.ndarray):
         raise Unsupported(f"builds a Discrete from {weights.kind}", "give it a list or a dict")
     name: Hashable = _Builder, *options.items()
-    builder = code.knowledge.once(name, lambda: _Builder(code.knowledge, options))
+    builder = code.compilation.once(name, lambda: _Builder(code.compilation, options))
     key = code.call(_key_of, weights)
     address = code.call(_sampler_address, key, builder.slots.ctypes.data, builder.address)
     table, labels, *ladder = code.load(builder.kind, _pointer(code, address), "entry").parts

@@ -6,12 +6,12 @@ from functools import partial
 from typing import Any
 
 from oddsmith.compiler.core.emitter import Emitter, Rule
+from oddsmith.compiler.core.intrinsics import code_at, likely, require, text_of, unchecked
 from oddsmith.compiler.core.kinds import Value, members_of
 from oddsmith.compiler.core.llvm import LIKELY, Word
 from oddsmith.compiler.core.members import comparisons, has_member
 from oddsmith.compiler.core.merging import choose, splitting
-from oddsmith.compiler.library import text_methods
-from oddsmith.compiler.library.intrinsics import code_at, likely, require, text_of, unchecked
+from oddsmith.compiler.values import text_methods
 from oddsmith.compiler.values.numbers import BOOL, INT, index, word
 from oddsmith.compiler.values.texts import (
     EMPTY,
@@ -114,8 +114,8 @@ def _search(
     code: Emitter, name: str, text: str, wanted: Word, otherwise: Callable[[], Value]
 ) -> Value:
     """One character in a constant, as in `RANKS.index(rank)`, is looked up in a table."""
-    image = code.knowledge.image
-    table = code.knowledge.once(
+    image = code.compilation.image
+    table = code.compilation.once(
         (_search, text), lambda: image.chunk(lambda: [text.find(chr(n)) for n in range(256)])
     )
 

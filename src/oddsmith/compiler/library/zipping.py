@@ -8,11 +8,11 @@ from typing import Any
 
 from oddsmith.compiler.core.emitter import Emitter, Rule
 from oddsmith.compiler.core.errors import Unsupported
+from oddsmith.compiler.core.intrinsics import require
 from oddsmith.compiler.core.kinds import NONE, Union, Value
 from oddsmith.compiler.core.llvm import Word
 from oddsmith.compiler.core.members import special
 from oddsmith.compiler.core.merging import each_case
-from oddsmith.compiler.library.intrinsics import require
 from oddsmith.compiler.values.iterators import (
     Iterator,
     OnDone,

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from oddsmith.compiler.core.compilation import Compilation, number
 from oddsmith.compiler.core.emitter import REASON_SHIFT, region_node
 from oddsmith.compiler.core.errors import Cause
-from oddsmith.compiler.core.knowledge import Knowledge, number
 from oddsmith.compiler.translation import inlining
 from oddsmith.compiler.translation.inference import Function, result_type
 
@@ -22,8 +22,8 @@ _FIXED_METADATA = """
 class Module:
     """`functions` has callees before their callers, and the trial last."""
 
-    def __init__(self, knowledge: Knowledge, functions: Sequence[Function]) -> None:
-        self._knowledge, self._functions = knowledge, functions
+    def __init__(self, compilation: Compilation, functions: Sequence[Function]) -> None:
+        self._compilation, self._functions = compilation, functions
         self._metadata: list[str] = []
         self._recursive = _recursive(functions)
         self._inlined = {functions[-1]} | {each for each in functions if each.is_opening}
@@ -34,12 +34,12 @@ class Module:
 
     def text(self, others: Sequence[str]) -> str:
         """`others` are more definitions, which may name the functions."""
-        knowledge = self._knowledge
-        data, names = knowledge.image.definitions()
+        compilation = self._compilation
+        data, names = compilation.image.definitions()
 
         def resolved(match: re.Match[str]) -> str:
             if (name := match[0]).startswith("@later") and name not in names:
-                names[name] = str(knowledge.deferred[int(name[6:])]())
+                names[name] = str(compilation.deferred[int(name[6:])]())
             return names.get(name, name)
 
         # Copies of a function for lists from different places are mostly the same code.
@@ -57,11 +57,11 @@ class Module:
             for text, it in distinct.items()
         ]
         parts += [_NAME.sub(resolved, each) for each in (*others, *data)]
-        return "\n".join([*parts, *knowledge.declarations.values(), *self._all_metadata()])
+        return "\n".join([*parts, *compilation.declarations.values(), *self._all_metadata()])
 
     def _definition(self, function: Function) -> str:
         code, returned = function.code, result_type(function.result.kind)
-        size = 8 * self._knowledge.context_words
+        size = 8 * self._compilation.context_words
         context = f"ptr noalias writable align 8 dereferenceable({size}) %context"
         parameters = ", ".join([context, "i64 %depth", *map(str, code.parameters)])
         # Code that is not optimised keeps every value on the stack, and so counts as many calls.
@@ -74,13 +74,13 @@ class Module:
 
     def _depth_check(self, returned: str) -> str:
         """Recursion can also go on for ever without a loop, so it looks for Ctrl-C too."""
-        knowledge = self._knowledge
+        compilation = self._compilation
         too_deep = Cause.HAND_OVER, "recurses too deeply; keep a list of what is left to do instead"
         deep, stopped = (
-            number(knowledge.reasons, each) << REASON_SHIFT
+            number(compilation.reasons, each) << REASON_SHIFT
             for each in (too_deep, (Cause.STOPPED, "was stopped"))
         )
-        return f"""%slot = getelementptr i64, ptr %context, i64 {knowledge.slot("stop")}
+        return f"""%slot = getelementptr i64, ptr %context, i64 {compilation.slot("stop")}
 %flag = load ptr, ptr %slot
 %stop = load atomic i64, ptr %flag monotonic, align 8
 %running = icmp eq i64 %stop, 0
@@ -106,7 +106,7 @@ ret {returned} %left"""
     def _all_metadata(self) -> Iterator[str]:
         yield _FIXED_METADATA
         yield from self._metadata
-        for region in self._knowledge.regions.values():
+        for region in self._compilation.regions.values():
             tag = region_node(region)
             yield f"!{tag} = !{{!{tag + 1}, !{tag + 1}, i64 0}}"
             yield f'!{tag + 1} = !{{!"region {region}", !2, i64 0}}'

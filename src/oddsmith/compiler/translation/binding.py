@@ -8,10 +8,10 @@ from typing import Any
 
 from oddsmith.compiler.core.emitter import Emitter
 from oddsmith.compiler.core.errors import Fault
+from oddsmith.compiler.core.intrinsics import require
 from oddsmith.compiler.core.kinds import Value
 from oddsmith.compiler.core.members import DOUBLE_STAR, STAR
 from oddsmith.compiler.core.merging import choose
-from oddsmith.compiler.library.intrinsics import require
 from oddsmith.compiler.values.tuples import Tuple
 from oddsmith.model.reading import primitives
 

@@ -4,12 +4,12 @@ import builtins
 from functools import partial
 from typing import TYPE_CHECKING
 
+from oddsmith.compiler.core import advice
 from oddsmith.compiler.core.errors import CHANGES_SHARED, DeadEnd, Fault, TooCostly, Unsupported
 from oddsmith.compiler.core.kinds import UNBOUND, UNKNOWN, Value, members_of
 from oddsmith.compiler.core.llvm import BIT, Word
 from oddsmith.compiler.core.members import DOUBLE_STAR, STAR
 from oddsmith.compiler.core.merging import Junction, Variables, cases, without
-from oddsmith.compiler.library import advice
 from oddsmith.compiler.translation import flow
 from oddsmith.compiler.translation.loops import Loop
 from oddsmith.compiler.values import exceptions, iterators, scratch
@@ -240,7 +240,7 @@ class Frame:
         names = inner.co_varnames[inner.co_argcount - len(positional) : inner.co_argcount]
         defaults = dict(zip(names, positional, strict=True))
         defaults |= {name: variables[each] for name, each in definition.keyword_defaults}
-        body = self._body.inner(self._code.knowledge, inner)
+        body = self._body.inner(self._code.compilation, inner)
         return Closure.new(body, [*map(self._held, definition.captured)], defaults)
 
     def _needed(self, label: int) -> Variables:

@@ -4,9 +4,9 @@ import sys
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from typing import Any
 
+from oddsmith.compiler.core.compilation import Compilation
 from oddsmith.compiler.core.errors import TooCostly
 from oddsmith.compiler.core.kinds import Kind, Known, Value
-from oddsmith.compiler.core.knowledge import Knowledge
 from oddsmith.compiler.core.llvm import BIT, I64, structure
 from oddsmith.compiler.translation import flow
 from oddsmith.compiler.values.functions import Body
@@ -26,10 +26,10 @@ class Function:
     """A function for one set of argument kinds. Arguments that are constants are not passed."""
 
     def __init__(
-        self, name: str, run: Run, arguments: Sequence[Value], knowledge: Knowledge
+        self, name: str, run: Run, arguments: Sequence[Value], compilation: Compilation
     ) -> None:
         self.name, self.run, self.arguments = name, run, arguments
-        self.result = knowledge.cell()
+        self.result = compilation.cell()
         self.constant: Any = MISSING  # its result, if that is always the same
         self._has_returned = False
         self.spots: dict[Hashable, Any] = {}
@@ -56,8 +56,10 @@ def result_type(kind: Kind) -> str:
 
 
 class Inference:
-    def __init__(self, knowledge: Knowledge, emit: Callable[["Inference", Function], None]) -> None:
-        self.knowledge, self._emit = knowledge, emit
+    def __init__(
+        self, compilation: Compilation, emit: Callable[["Inference", Function], None]
+    ) -> None:
+        self.compilation, self._emit = compilation, emit
         self._count = 0
         self._known: dict[Hashable, list[Function]] = {}  # by all but the cells of the arguments
         self._constants: dict[Body, set[Hashable]] = {}
@@ -66,7 +68,7 @@ class Inference:
         self._count += 1
         if self._count > _MOST_FUNCTIONS:
             raise TooCostly("is too large to compile")
-        return Function(f"f{self._count}", run, arguments, self.knowledge)
+        return Function(f"f{self._count}", run, arguments, self.compilation)
 
     def function(
         self, body: Body, key: Hashable, arguments: Sequence[Value], caller: Function, run: Run
@@ -81,7 +83,7 @@ class Inference:
                 return function
         if not body.is_twin and (shared := _to_share(alike, kinds, caller)):
             for mine, theirs in zip(kinds, shared.arguments, strict=True):
-                self.knowledge.facts.join(theirs.kind, mine)  # which unifies their cells
+                self.compilation.facts.join(theirs.kind, mine)  # which unifies their cells
             return shared
         function = self.new(run, [*map(Value, kinds, [()] * len(kinds), constants)])
         function.creator = caller
@@ -111,9 +113,9 @@ class Inference:
 
     def refresh(self, function: Function) -> None:
         """Emit a function if it is stale, so that its caller can go on with its result."""
-        facts = self.knowledge.facts
+        facts = self.compilation.facts
         while function.is_stale and not function.is_running and (not facts.reader or _has_room()):
-            self.knowledge.check_time()
+            self.compilation.check_time()
             reader, facts.reader = facts.reader, function
             function.is_stale, function.is_running = False, True
             try:

@@ -32,7 +32,7 @@ class Loop:
             self._left = source.kind.left(code, source)
         self.turns = None if is_twin or self._left is None else self._left.integer
         if self.turns is not None and 1 < self.turns <= _QUICK:
-            head.back_edge = code.knowledge.later(lambda: self.unrolling).text
+            head.back_edge = code.compilation.later(lambda: self.unrolling).text
             code.loops.append(self)
 
     @property

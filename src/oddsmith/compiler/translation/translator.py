@@ -6,13 +6,13 @@ from functools import cache, partial
 from types import BuiltinMethodType, FunctionType, MethodType
 from typing import Any
 
-from oddsmith.compiler.core import merging
+from oddsmith.compiler.core import advice, merging
 from oddsmith.compiler.core.emitter import CONTEXT, Emitter, Rule, check_size
 from oddsmith.compiler.core.errors import DeadEnd, Fault, Unsupported
 from oddsmith.compiler.core.kinds import NOTHING, UNKNOWN, Kind, Known, Union, Value
 from oddsmith.compiler.core.llvm import BIT, I64, Word, literal
 from oddsmith.compiler.core.members import DOUBLE_STAR, STAR, Method, unbound_call
-from oddsmith.compiler.library import advice, functional
+from oddsmith.compiler.library import functional
 from oddsmith.compiler.translation import frames
 from oddsmith.compiler.translation.binding import bound
 from oddsmith.compiler.translation.inference import Function, Inference, result_type
@@ -29,7 +29,7 @@ _DEEPER = Word(I64, "%deeper")  # how many more levels of calls Python would all
 
 class Translator(Emitter):
     def __init__(self, inference: Inference, function: Function, choices: Any) -> None:
-        super().__init__(inference.knowledge, function.spots)
+        super().__init__(inference.compilation, function.spots)
         self._inference, self.function = inference, function
         self.choices, self.site, self.is_opening = choices, function.site, function.is_opening
         self.calls: list[tuple[Function, Place | None]] = []
@@ -102,10 +102,10 @@ class Translator(Emitter):
 
     def _call_object(self, callee: Any, values: list[Value], named: dict[str, Value]) -> Value:
         original = original_of(callee)
-        callee = self.knowledge.language.functions.get(id(original), original)
+        callee = self.compilation.language.functions.get(id(original), original)
         if isinstance(callee, Rule):
             return self._apply(callee, original, values, named)
-        if isinstance(callee, FunctionType) and (body := body_of(self.knowledge, callee)):
+        if isinstance(callee, FunctionType) and (body := body_of(self.compilation, callee)):
             if body.is_twin and self._is_unknown(values, named):
                 return Value(UNKNOWN)
             return self._invoke(body, _defaults(callee), (), values, named)
@@ -119,13 +119,13 @@ class Translator(Emitter):
             return classes.construct(self, callee, values, named)
         if compiled := self._equivalent(callee):
             return self.call(compiled, *values, **named)
-        if not isinstance(self.knowledge.kind_of(callee), Known):
+        if not isinstance(self.compilation.kind_of(callee), Known):
             return self.call(self.constant(callee), *values, **named)
         raise advice.for_call(callee) if callable(callee) else Fault(f"calls {Known(callee)}")
 
     def _equivalent(self, callee: Any) -> Any:
         """What stands for a method of a builtin class, or for a wrapper from the library."""
-        language, name = self.knowledge.language, getattr(callee, "__name__", "")
+        language, name = self.compilation.language, getattr(callee, "__name__", "")
         if owner := getattr(callee, "__objclass__", None):
             compiled = language.methods.get(owner, {}).get(name)
             return compiled and partial(unbound_call, compiled, owner)
@@ -134,7 +134,7 @@ class Translator(Emitter):
         if isinstance(callee.__self__, type):
             return language.functions.get(callee.__qualname__)
         if type(callee.__self__) in language.methods:
-            return self.call(getattr, self.knowledge.read(callee, "__self__"), name)
+            return self.call(getattr, self.compilation.read(callee, "__self__"), name)
         return None
 
     def _apply(

@@ -8,14 +8,14 @@ from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
+from oddsmith.compiler.core.compilation import Compilation
 from oddsmith.compiler.core.emitter import Emitter, Rule
 from oddsmith.compiler.core.errors import Fault, Unsupported
 from oddsmith.compiler.core.image import Datum, Image
+from oddsmith.compiler.core.intrinsics import require
 from oddsmith.compiler.core.kinds import NOTHING, Kind, Record, Value, members_of
-from oddsmith.compiler.core.knowledge import Knowledge
 from oddsmith.compiler.core.llvm import Word
 from oddsmith.compiler.core.merging import cases, splitting
-from oddsmith.compiler.library.intrinsics import require
 from oddsmith.compiler.values import exceptions, tuples
 from oddsmith.compiler.values.memory import Buffer
 from oddsmith.compiler.values.numbers import (
@@ -67,7 +67,7 @@ class Array(Record):
     def attribute(self, code: Emitter, value: Value, name: str) -> Value | None:
         shape = Tuple.of(*shape_of(value))
         if name == "T":
-            code.knowledge.cell(BY_COLUMNS).raise_flag()
+            code.compilation.cell(BY_COLUMNS).raise_flag()
             return code.call(turned, value)
         if name in ("ndim", "size"):
             return code.call(len if name == "ndim" else math.prod, shape)
@@ -91,11 +91,11 @@ class Labels(np.ndarray[Any, Any]):
     """A row of strings or of objects, which can be picked from and compared."""
 
 
-def classify(knowledge: Knowledge, thing: Any) -> Kind | None:
+def classify(compilation: Compilation, thing: Any) -> Kind | None:
     if type(thing) is np.ndarray and thing.dtype.kind == "U" and thing.ndim == 1:
-        return _Strings(knowledge.admit(knowledge.cell(), [np.str_()]), Labels)
+        return _Strings(compilation.admit(compilation.cell(), [np.str_()]), Labels)
     if type(thing) is np.ndarray and thing.ndim > 1 and not thing.flags.c_contiguous:
-        knowledge.cell(BY_COLUMNS).raise_flag()
+        compilation.cell(BY_COLUMNS).raise_flag()
     return _kind_for(thing) if type(thing) is np.ndarray else None
 
 
@@ -276,7 +276,7 @@ def _labels(code: Emitter, source: Value) -> Value | None:
         for it in getattr(each, "classes", [each.python_type])
     ]
     if str in classes and {*classes} <= {str, int}:
-        code.knowledge.cell(np.str_).raise_flag()
+        code.compilation.cell(np.str_).raise_flag()
         return as_labels(code, code.call(_as_strings, source))
     is_object = (not any(hasattr(cls, it) for it in _NOT_OF_OBJECTS) for cls in classes)
     return as_labels(code, code.call(list, source)) if classes and all(is_object) else None

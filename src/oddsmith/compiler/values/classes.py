@@ -6,13 +6,13 @@ from enum import EnumMeta
 from types import FunctionType, SimpleNamespace
 from typing import Any, is_typeddict
 
+from oddsmith.compiler.core import advice
+from oddsmith.compiler.core.compilation import Compilation
 from oddsmith.compiler.core.emitter import Emitter
 from oddsmith.compiler.core.errors import Fault, Unsupported
 from oddsmith.compiler.core.kinds import Kind, Value
-from oddsmith.compiler.core.knowledge import Knowledge
 from oddsmith.compiler.core.members import Builtin, bind, find
 from oddsmith.compiler.core.merging import cases, splitting
-from oddsmith.compiler.library import advice
 from oddsmith.compiler.values import enums, exceptions, tuples
 from oddsmith.compiler.values.objects import CONTAINERS, Instance, Layout
 
@@ -31,9 +31,9 @@ def _is_odd(name: str, member: Any) -> bool:
     return hasattr(cls, "__delete__") and not hasattr(cls, "__set__")
 
 
-def _objection(knowledge: Knowledge, cls: type) -> str | None:
+def _objection(compilation: Compilation, cls: type) -> str | None:
     """Why objects of a class do not compile. It completes "the class ..."."""
-    own = [base for base in cls.__mro__ if knowledge.model.owns(base)]
+    own = [base for base in cls.__mro__ if compilation.model.owns(base)]
     for name in (hook for hook in _HOOKS if any(hook in vars(base) for base in own)):
         return f"defines `{name}`"
     for name in (name for base in own for name, it in vars(base).items() if _is_odd(name, it)):
@@ -52,45 +52,47 @@ def _objection(knowledge: Knowledge, cls: type) -> str | None:
     return None
 
 
-def _kind_for(knowledge: Knowledge, cls: type) -> Instance:
+def _kind_for(compilation: Compilation, cls: type) -> Instance:
     def derive() -> Instance:
         container = next((each for each in CONTAINERS if issubclass(cls, each)), object)
-        own = [it for it in cls.__mro__ if knowledge.model.owns(it) and issubclass(it, container)]
+        own = [it for it in cls.__mro__ if compilation.model.owns(it) and issubclass(it, container)]
         root = own[-1] if own else cls
         return Instance(
-            knowledge.once((Layout, root), lambda: Layout(knowledge)), frozenset([cls]), root
+            compilation.once((Layout, root), lambda: Layout(compilation)), frozenset([cls]), root
         )
 
-    kind: Instance = knowledge.once((Instance, cls), derive)
+    kind: Instance = compilation.once((Instance, cls), derive)
     return kind
 
 
-def classify(knowledge: Knowledge, thing: Any) -> Kind | None:
+def classify(compilation: Compilation, thing: Any) -> Kind | None:
     cls = type(thing)
-    if not knowledge.once((classify, cls), lambda: _is_compiled(knowledge, cls)):
+    if not compilation.once((classify, cls), lambda: _is_compiled(compilation, cls)):
         return None
-    (kind := _kind_for(knowledge, cls)).take_in(knowledge, [thing])
+    (kind := _kind_for(compilation, cls)).take_in(compilation, [thing])
     return kind
 
 
-def _is_compiled(knowledge: Knowledge, cls: type) -> bool:
-    return (cls is SimpleNamespace or knowledge.model.owns(cls)) and not _objection(knowledge, cls)
+def _is_compiled(compilation: Compilation, cls: type) -> bool:
+    return (cls is SimpleNamespace or compilation.model.owns(cls)) and not _objection(
+        compilation, cls
+    )
 
 
 def construct(code: Emitter, cls: type, values: list[Value], named: dict[str, Value]) -> Value:
     """A call of any class that has no rule of its own."""
-    knowledge = code.knowledge
+    compilation = code.compilation
     if isinstance(cls, EnumMeta) and len(values) == 1 and not named:
         return enums.by_value(code, cls, *values)
     if is_typeddict(cls):
         return code.call(dict, *values, **named)
     if issubclass(cls, tuple) and tuples.is_named_tuple(cls):
         return tuples.construct(code, cls, values, named)
-    if cls is not SimpleNamespace and not knowledge.model.owns(cls):
+    if cls is not SimpleNamespace and not compilation.model.owns(cls):
         if issubclass(cls, BaseException):
             return Value(exceptions.Error(cls))
         raise advice.for_call(cls)
-    if objection := _objection(knowledge, cls):
+    if objection := _objection(compilation, cls):
         raise Unsupported(f"makes a {cls.__name__}, whose class {objection}", "use a plain class")
     is_own_maker = isinstance(cls.__new__, FunctionType)
     instance = code.call(cls.__new__, cls, *values, **named) if is_own_maker else _blank(code, cls)
@@ -110,7 +112,7 @@ def construct(code: Emitter, cls: type, values: list[Value], named: dict[str, Va
 
 
 def _new(code: Emitter, cls: Value, /) -> Value:
-    if not isinstance(cls.constant, type) or not _is_compiled(code.knowledge, cls.constant):
+    if not isinstance(cls.constant, type) or not _is_compiled(code.compilation, cls.constant):
         raise Unsupported(f"calls `__new__` for {cls.kind}", "use a plain class")
     if issubclass(cls.constant, (*CONTAINERS, SimpleNamespace, BaseException)):
         raise Fault(f"calls `object.__new__` for a {cls.constant.__name__}")
@@ -120,7 +122,7 @@ def _new(code: Emitter, cls: Value, /) -> Value:
 def _blank(code: Emitter, cls: type) -> Value:
     if inspect.isabstract(cls):
         raise Fault(f"makes a {cls.__name__}, whose class is abstract")
-    return _kind_for(code.knowledge, cls).blank(code, cls)
+    return _kind_for(code.compilation, cls).blank(code, cls)
 
 
 FUNCTIONS: dict[Any, Any] = {object.__new__: splitting()(_new)}

@@ -5,12 +5,12 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
+from oddsmith.compiler.core.compilation import Compilation
 from oddsmith.compiler.core.emitter import Emitter, Rule
 from oddsmith.compiler.core.errors import CHANGES_SHARED, Fault
+from oddsmith.compiler.core.intrinsics import likely, rare, require, unchecked
 from oddsmith.compiler.core.kinds import Kind, Value
-from oddsmith.compiler.core.knowledge import Knowledge
 from oddsmith.compiler.core.members import comparisons, plain
-from oddsmith.compiler.library.intrinsics import likely, rare, require, unchecked
 from oddsmith.compiler.values import lists
 from oddsmith.compiler.values.memory import fresh, move
 from oddsmith.compiler.values.sequences import FROZEN, Seq
@@ -19,8 +19,10 @@ _ROOM = 16
 _CHANGED = "changes a deque in a loop over it; loop over a list of its items"
 
 
-def classify(knowledge: Knowledge, thing: Any) -> Kind | None:
-    return Seq(knowledge.admit(knowledge.cell(), thing), deque) if type(thing) is deque else None
+def classify(compilation: Compilation, thing: Any) -> Kind | None:
+    return (
+        Seq(compilation.admit(compilation.cell(), thing), deque) if type(thing) is deque else None
+    )
 
 
 def _new(code: Emitter, iterable: Any = (), maxlen: Any = None) -> Value:

@@ -14,16 +14,16 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from oddsmith.compiler.core.compilation import Compilation
 from oddsmith.compiler.core.emitter import Emitter, Rule
 from oddsmith.compiler.core.errors import CHANGES_SHARED, Fault
-from oddsmith.compiler.core.facts import Cell, Facts
 from oddsmith.compiler.core.image import Data, Datum, Image
+from oddsmith.compiler.core.inferred_kinds import Cell, Facts
+from oddsmith.compiler.core.intrinsics import hand_over, likely, rare, require, unchecked
 from oddsmith.compiler.core.kinds import Kind, Value, members_of
-from oddsmith.compiler.core.knowledge import Knowledge
 from oddsmith.compiler.core.members import DOUBLE_STAR, has_member, plain
 from oddsmith.compiler.core.merging import choose, narrowed, splitting
-from oddsmith.compiler.library import counters
-from oddsmith.compiler.library.intrinsics import hand_over, likely, rare, require, unchecked
+from oddsmith.compiler.values import counters
 from oddsmith.compiler.values.hashing import GOLDEN, key_hash, mirrored, same
 from oddsmith.compiler.values.memory import (
     Buffer,
@@ -111,21 +111,21 @@ def _factories(thing: Any) -> list[Any]:
     return [thing.default_factory] if type(thing) is defaultdict else []
 
 
-def classify(knowledge: Knowledge, thing: Any) -> Kind | None:
+def classify(compilation: Compilation, thing: Any) -> Kind | None:
     if type(thing) not in _FORMS:
         return None
     contents: tuple[list[Any], ...] = [*thing], [*thing.values()], [], _factories(thing)
-    kind = Dict(type(thing), *(knowledge.admit(knowledge.cell(), each) for each in contents))
+    kind = Dict(type(thing), *(compilation.admit(compilation.cell(), each) for each in contents))
 
     def label() -> None:
         pairs: set[tuple[str | None, Hashable]]
         if len(members := members_of(kind.values.kind)) == 1 or len(thing) > _MOST_LABELS:
             pairs = {(None, each.family) for each in members}
         else:
-            pairs = {(_label(key), knowledge.kind_of(each).family) for key, each in thing.items()}
+            pairs = {(_label(key), compilation.kind_of(each).family) for key, each in thing.items()}
         kind.labels.widen(Labels(frozenset(pairs)))
 
-    knowledge.classify_later(label)
+    compilation.classify_later(label)
     return kind
 
 
@@ -232,7 +232,7 @@ def _value_at(code: Emitter, table: Value, position: Value, key: Value) -> Value
 def _put(code: Emitter, table: Value, position: Value, value: Value, key: Any = None) -> None:
     kind, label = kind_of(table), _label(code.constant(key).constant)
     stored = code.shared(value)
-    code.knowledge.note_labels([label])
+    code.compilation.note_labels([label])
     kind.labels.widen(Labels(frozenset((label, it.family) for it in members_of(stored.kind))))
     code.call(operator.setitem, kind.get(code, table, "_values"), position, stored)
 

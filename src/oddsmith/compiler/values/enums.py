@@ -8,11 +8,11 @@ from functools import partial
 from types import FunctionType
 from typing import Any, ClassVar
 
+from oddsmith.compiler.core.compilation import Compilation
 from oddsmith.compiler.core.emitter import Emitter, Rule
 from oddsmith.compiler.core.errors import Fault, Unsupported
 from oddsmith.compiler.core.image import Datum, Image
 from oddsmith.compiler.core.kinds import Kind, Value
-from oddsmith.compiler.core.knowledge import Knowledge
 from oddsmith.compiler.core.llvm import I64
 from oddsmith.compiler.core.members import bind, find
 from oddsmith.compiler.core.merging import choose
@@ -38,7 +38,7 @@ class Member(Kind):
         if isinstance(member, FunctionType | property) and type(member) is not _ENUM_PROPERTY:
             return bind(code, value, member)
         if name in ("name", "value") or all(name in vars(each) for each in self.enum):
-            return tabulated(code, value, name, lambda each: code.knowledge.read(each, name))
+            return tabulated(code, value, name, lambda each: code.compilation.read(each, name))
         if any(name in vars(each) for each in self.enum) or name in self.enum.__members__:
             raise Unsupported(f"reads `.{name}` of {self}", "give every member that attribute")
         return None
@@ -52,7 +52,7 @@ class Member(Kind):
 _ENUM_PROPERTY = type(vars(Enum)["name"])
 
 
-def classify(knowledge: Knowledge, thing: Any) -> Kind | None:
+def classify(compilation: Compilation, thing: Any) -> Kind | None:
     if not isinstance(thing, Enum) or isinstance(thing, Flag | tuple):
         return None
     return Member(type(thing))
@@ -62,7 +62,7 @@ def tabulated(code: Emitter, member: Value, key: Hashable, ask: Callable[[Any], 
     """The answer for a member, from those that Python gives for them all."""
     enum: Any = member.kind.python_type
     try:
-        table = code.knowledge.once((tabulated, enum, key), lambda: [*map(ask, enum)])
+        table = code.compilation.once((tabulated, enum, key), lambda: [*map(ask, enum)])
     except Exception as error:
         raise Unsupported(f"writes out {member.kind}, which fails for some ({error!r})") from None
     if member.constant is not MISSING:
@@ -76,7 +76,7 @@ def by_value(code: Emitter, enum: Any, value: Value) -> Value:
         return value
     if not all(isinstance(each._value_, Hashable) for each in enum):
         raise Unsupported(f"looks up {enum.__name__} by a list or a dict", "look it up by name")
-    members = code.knowledge.once((by_value, enum), lambda: {each._value_: each for each in enum})
+    members = code.compilation.once((by_value, enum), lambda: {each._value_: each for each in enum})
 
     def missing() -> Value:
         if enum._missing_.__func__ is not Enum._missing_.__func__:  # type: ignore[attr-defined]
@@ -89,11 +89,11 @@ def by_value(code: Emitter, enum: Any, value: Value) -> Value:
 
 
 def _members(code: Emitter, enum: Value) -> Value:
-    return code.constant(code.knowledge.once((_members, enum.constant), lambda: [*enum.constant]))
+    return code.constant(code.compilation.once((_members, enum.constant), lambda: [*enum.constant]))
 
 
 def _by_name(code: Emitter, enum: Value, name: Value, /) -> Value:
-    names = code.knowledge.once((_by_name, enum.constant), lambda: {**enum.constant.__members__})
+    names = code.compilation.once((_by_name, enum.constant), lambda: {**enum.constant.__members__})
     return code.call(operator.getitem, names, name)
 
 

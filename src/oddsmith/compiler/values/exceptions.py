@@ -50,7 +50,7 @@ class Caught(Record):
 
 
 def caught(code: Emitter, status: Word) -> Value:
-    kind = code.knowledge.cell(_RAISED).kind
+    kind = code.compilation.cell(_RAISED).kind
     things = [] if kind is NOTHING else [code.load(kind, code.slot(_RAISED, 2), "context")]
     blank = [Value.blank(each.kind) for each in things]
     has_object = code.compare("ne", code.op("and", status, _HAS_OBJECT), 0)
@@ -67,8 +67,8 @@ def caught(code: Emitter, status: Word) -> Value:
 
 
 def is_among(code: Emitter, status: Word, classes: type | tuple[type, ...]) -> Word:
-    errors = code.knowledge.errors
-    mask = code.knowledge.later(
+    errors = code.compilation.errors
+    mask = code.compilation.later(
         lambda: sum(1 << bit for cls, bit in errors.items() if issubclass(cls, classes)),
         (is_among, classes),
     )
@@ -122,7 +122,7 @@ def throw(code: Emitter, error: Value) -> Any:
 
 
 def _hold(code: Emitter, thing: Value) -> None:
-    code.store(code.admit(code.knowledge.cell(_RAISED), thing), code.slot(_RAISED, 2), "context")
+    code.store(code.admit(code.compilation.cell(_RAISED), thing), code.slot(_RAISED, 2), "context")
 
 
 _as_text = Rule(lambda code, error: unreadable(code, "an exception"))

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from types import CodeType, FunctionType, GeneratorType
 from typing import Any, ClassVar, NamedTuple
 
+from oddsmith.compiler.core.compilation import Compilation
 from oddsmith.compiler.core.emitter import Emitter
-from oddsmith.compiler.core.facts import Cell
+from oddsmith.compiler.core.inferred_kinds import Cell
 from oddsmith.compiler.core.kinds import Kind, Record, Value
-from oddsmith.compiler.core.knowledge import Knowledge
 from oddsmith.compiler.core.llvm import POINTER
 from oddsmith.compiler.core.merging import each_case
 from oddsmith.compiler.values import exceptions
@@ -17,7 +17,7 @@ from oddsmith.compiler.values.memory import stride
 from oddsmith.compiler.values.tuples import Tuple
 from oddsmith.model.places import is_oddsmith
 from oddsmith.model.reading import ir
-from oddsmith.model.strictness import surroundings_of
+from oddsmith.model.trial_context import context_of
 
 # Of other libraries' functions only these compile, since nothing watches what the rest read.
 _MIXINS = ("collections.abc", "_collections_abc")
@@ -40,20 +40,24 @@ class Body:
         """A scheme knows a draw by the user's line, never by one inside a slot."""
         return self.has_places and not is_oddsmith(self.globals)
 
-    def inner(self, knowledge: Knowledge, code: CodeType) -> "Body":
+    def inner(self, compilation: Compilation, code: CodeType) -> "Body":
         flags = self.is_twin, self.is_unchecked, self.has_places
-        body: Body = knowledge.once(
+        body: Body = compilation.once(
             (Body, id(code), id(self.globals)),
-            lambda: Body(_routine(knowledge, code), self.globals, None, *flags),
+            lambda: Body(_routine(compilation, code), self.globals, None, *flags),
         )
         return body
 
 
-def body_of(knowledge: Knowledge, function: FunctionType) -> Body | None:
+def body_of(compilation: Compilation, function: FunctionType) -> Body | None:
     """None for a function that does not compile."""
 
     def derive() -> Body | None:
-        code, home, model = function.__code__, function.__globals__.get("__name__"), knowledge.model
+        code, home, model = (
+            function.__code__,
+            function.__globals__.get("__name__"),
+            compilation.model,
+        )
         is_users = model.owns(function)
         is_twin = not is_users and is_oddsmith(function.__globals__)
         is_mixin = home in _MIXINS or (home == "functools" and code.co_name.startswith(_ORDERINGS))
@@ -63,7 +67,7 @@ def body_of(knowledge: Knowledge, function: FunctionType) -> Body | None:
         is_unchecked = is_twin and hasattr(function, "is_unchecked")
         has_places = is_users and not is_generated
         return Body(
-            _routine(knowledge, code),
+            _routine(compilation, code),
             function.__globals__,
             function,
             is_twin,
@@ -71,12 +75,12 @@ def body_of(knowledge: Knowledge, function: FunctionType) -> Body | None:
             has_places,
         )
 
-    body: Body | None = knowledge.once((Body, function), derive)
+    body: Body | None = compilation.once((Body, function), derive)
     return body
 
 
-def _routine(knowledge: Knowledge, code: CodeType) -> ir.Routine:
-    return surroundings_of(knowledge.model).watch.tallies.routine(code)
+def _routine(compilation: Compilation, code: CodeType) -> ir.Routine:
+    return context_of(compilation.model).watch.tallies.routine(code)
 
 
 class Definition(NamedTuple):
@@ -158,7 +162,7 @@ class Generator(Iterator):
         body, label, names = self.form
         # Python turns a StopIteration that escapes a generator into another error.
         with exceptions.handing_over(
-            code, StopIteration, code.knowledge.cell(StopIteration).is_set
+            code, StopIteration, code.compilation.cell(StopIteration).is_set
         ):
             result = code.enter(body, label, dict(zip(names, value.parts, strict=True)))
         each_case(

@@ -17,11 +17,11 @@ import numpy as np
 from oddsmith.compiler.core.emitter import Emitter, Rule
 from oddsmith.compiler.core.errors import Fault, Unsupported
 from oddsmith.compiler.core.image import Image
+from oddsmith.compiler.core.intrinsics import code_at, require, unchecked
 from oddsmith.compiler.core.kinds import Foreign, Known, Value
 from oddsmith.compiler.core.llvm import F64, LIKELY
 from oddsmith.compiler.core.members import Builtin, bind, find, plain
 from oddsmith.compiler.core.merging import choose, splitting
-from oddsmith.compiler.library.intrinsics import code_at, require, unchecked
 from oddsmith.compiler.values import texts
 from oddsmith.compiler.values.memory import Struct
 from oddsmith.compiler.values.numbers import FLOAT, INT, Number, Rank, as_int, floor, index, word

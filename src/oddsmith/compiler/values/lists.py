@@ -5,14 +5,14 @@ from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Any, ClassVar
 
+from oddsmith.compiler.core.compilation import Compilation
 from oddsmith.compiler.core.emitter import Emitter, Rule
 from oddsmith.compiler.core.errors import CHANGES_SHARED, Fault
+from oddsmith.compiler.core.intrinsics import rare, require, unchecked
 from oddsmith.compiler.core.kinds import NONE, Kind, Value
-from oddsmith.compiler.core.knowledge import Knowledge
 from oddsmith.compiler.core.llvm import Word
 from oddsmith.compiler.core.members import comparisons, has_member, plain
 from oddsmith.compiler.core.merging import choose, splitting
-from oddsmith.compiler.library.intrinsics import rare, require, unchecked
 from oddsmith.compiler.values import ranges, sequences, tuples
 from oddsmith.compiler.values.hashing import same
 from oddsmith.compiler.values.iterators import Iterator, OnDone, OnItem, fork, unpack_iterable
@@ -28,8 +28,8 @@ _FIRST_ROOM = 8
 _LONGEST = 2**32
 
 
-def classify(knowledge: Knowledge, thing: Any) -> Kind | None:
-    return Seq(knowledge.admit(knowledge.cell(), thing), list) if type(thing) is list else None
+def classify(compilation: Compilation, thing: Any) -> Kind | None:
+    return Seq(compilation.admit(compilation.cell(), thing), list) if type(thing) is list else None
 
 
 class Indexing(Iterator):
@@ -82,7 +82,7 @@ def _reversed(code: Emitter, items: Value, /) -> Value:
 
 
 def new_list(code: Emitter, *items: Value) -> Value:
-    code.knowledge.note_labels([each.constant for each in items])
+    code.compilation.note_labels([each.constant for each in items])
     return Seq(code.cell(), list).of(code, items, len(items) + 2 if items else _FIRST_ROOM)
 
 
@@ -102,7 +102,9 @@ def _as_form(sequence: Value, form: type) -> Value:
 def reserve(code: Emitter, items: Value, size: Value) -> None:
     """Make room for so many items in all."""
     with code.rarely(code.compare("sgt", size.word, field(code, items, "_capacity"))):
-        (words := code.knowledge.cell(reserve)).widen(INT)  # so that one function serves all lists
+        (words := code.compilation.cell(reserve)).widen(
+            INT
+        )  # so that one function serves all lists
         width = Value.of(INT, stride(code, kind_of(items).items))
         code.call(_grow, Value(Seq(words, list), items.words), size, width)
 

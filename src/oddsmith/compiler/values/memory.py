@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, ClassVar
 
 from oddsmith.compiler.core.emitter import Emitter, Rule
-from oddsmith.compiler.core.facts import Cell
+from oddsmith.compiler.core.inferred_kinds import Cell
 from oddsmith.compiler.core.kinds import Kind, Value
 from oddsmith.compiler.core.llvm import I64, POINTER, Operand, Word
 from oddsmith.compiler.values.numbers import INT
@@ -15,7 +15,7 @@ _SLOT = "i32"
 
 def stride(code: Emitter, cell: Cell) -> Word:
     """The words that each item takes. Asking this way does not wait for the cell to settle."""
-    return code.knowledge.later(lambda: len(cell.kind.layout), (stride, id(cell.root)))
+    return code.compilation.later(lambda: len(cell.kind.layout), (stride, id(cell.root)))
 
 
 @dataclass(frozen=True)

@@ -10,11 +10,11 @@ from typing import Any
 
 import numpy as np
 
+from oddsmith.compiler.core.compilation import Compilation
 from oddsmith.compiler.core.emitter import Emitter, Rule
 from oddsmith.compiler.core.errors import Fault, Unsupported
 from oddsmith.compiler.core.image import Datum, Image
 from oddsmith.compiler.core.kinds import Foreign, Kind, Known, Union, Value, members_of
-from oddsmith.compiler.core.knowledge import Knowledge
 from oddsmith.compiler.core.llvm import BIT, F64, I64, Word, structure
 from oddsmith.compiler.core.members import COMPARISONS, OPERATORS, plain, special
 from oddsmith.compiler.core.merging import cases, is_one_of
@@ -67,7 +67,7 @@ def number_kind(cls: type) -> Number:
     return Number({"b": Rank.BOOL, "f": Rank.FLOAT}.get(np.dtype(cls).kind, Rank.INT), cls)
 
 
-def classify(knowledge: Knowledge, thing: Any) -> Kind | None:
+def classify(compilation: Compilation, thing: Any) -> Kind | None:
     if type(thing) not in _PYTHONS and type(thing) not in NUMPY_TYPES:
         return None
     kind = number_kind(type(thing))

@@ -15,12 +15,12 @@ from functools import partial
 from types import MemberDescriptorType, SimpleNamespace
 from typing import Any, ClassVar
 
+from oddsmith.compiler.core.compilation import Compilation, number
 from oddsmith.compiler.core.emitter import Emitter, Rule
 from oddsmith.compiler.core.errors import CHANGES_SHARED, Fault, Unsupported
-from oddsmith.compiler.core.facts import Cell, Facts
 from oddsmith.compiler.core.image import Data, Datum, Image
+from oddsmith.compiler.core.inferred_kinds import Cell, Facts
 from oddsmith.compiler.core.kinds import NOTHING, Kind, Value
-from oddsmith.compiler.core.knowledge import Knowledge, number
 from oddsmith.compiler.core.llvm import I64, LIKELY, POINTER, Word
 from oddsmith.compiler.core.members import Builtin, bind, find
 from oddsmith.compiler.core.merging import choose, merged
@@ -36,18 +36,18 @@ CONTAINERS = (list, dict)
 
 
 class Layout:
-    def __init__(self, knowledge: Knowledge) -> None:
-        self._knowledge = knowledge
+    def __init__(self, compilation: Compilation) -> None:
+        self._compilation = compilation
         self._cells: dict[str, Cell] = {}
         self._positions: dict[str, int] = {}  # of the fields that anything is stored in
         self._numbers: dict[type, int] = {}
-        self._growth, self._mentions = knowledge.cell(), knowledge.cell()
-        self.size = knowledge.later(lambda: self._start(len(self._positions)))
-        self.header_bytes = knowledge.later(lambda: 8 * self._start(0))
+        self._growth, self._mentions = compilation.cell(), compilation.cell()
+        self.size = compilation.later(lambda: self._start(len(self._positions)))
+        self.header_bytes = compilation.later(lambda: 8 * self._start(0))
 
     def cell(self, name: str) -> Cell:
         if name not in self._cells:
-            self._cells[name] = self._knowledge.cell()
+            self._cells[name] = self._compilation.cell()
             self._mentions.notify()
         return self._cells[name]
 
@@ -74,7 +74,9 @@ class Layout:
         return code.offset(instance.word, _FIRST_FLAG + self._positions[name], _BYTE)
 
     def address(self, code: Emitter, instance: Value, name: str) -> Word:
-        start = self._knowledge.later(lambda: self._start(self._positions[name]), (id(self), name))
+        start = self._compilation.later(
+            lambda: self._start(self._positions[name]), (id(self), name)
+        )
         return code.offset(instance.word, start)
 
     def _start(self, position: int) -> int:
@@ -122,12 +124,12 @@ class Instance(Kind):
     def joined(self, other: Any, facts: Facts) -> Kind:
         return Instance(self.fields, self.classes | other.classes, self.root)
 
-    def take_in(self, knowledge: Knowledge, things: Sequence[Any]) -> bool:
+    def take_in(self, compilation: Compilation, things: Sequence[Any]) -> bool:
         columns = defaultdict(list)
         for name, each in (pair for thing in things for pair in _attributes(thing).items()):
             columns[name].append(each)
         for name, column in columns.items():
-            knowledge.admit(self.fields.add(name), column)
+            compilation.admit(self.fields.add(name), column)
         return True
 
     def holds(self, thing: Any) -> bool:

@@ -4,12 +4,12 @@ import operator
 from collections.abc import Sequence
 from typing import Any, ClassVar
 
+from oddsmith.compiler.core.compilation import Compilation
 from oddsmith.compiler.core.emitter import Emitter, Rule
+from oddsmith.compiler.core.intrinsics import require, unchecked
 from oddsmith.compiler.core.kinds import NONE, Kind, Record, Value
-from oddsmith.compiler.core.knowledge import Knowledge
 from oddsmith.compiler.core.llvm import I64, Word
 from oddsmith.compiler.core.merging import cases, splitting
-from oddsmith.compiler.library.intrinsics import require, unchecked
 from oddsmith.compiler.values.iterators import Iterator, OnDone, OnItem, fork
 from oddsmith.compiler.values.numbers import INT, index
 from oddsmith.compiler.values.sequences import in_range
@@ -39,9 +39,9 @@ class Range(Slice):
         return *super().parts_of(thing), len(thing)
 
 
-def classify(knowledge: Knowledge, thing: Any) -> Kind | None:
+def classify(compilation: Compilation, thing: Any) -> Kind | None:
     if type(thing) is slice:
-        return Slice(tuple(knowledge.kind_of(getattr(thing, name)) for name in _ENDS))
+        return Slice(tuple(compilation.kind_of(getattr(thing, name)) for name in _ENDS))
     if type(thing) is range and all(abs(getattr(thing, name)) < 2**62 for name in _ENDS):
         return Range((INT,) * 4)
     return None

@@ -7,11 +7,11 @@ from oddsmith.compiler.core.errors import CHANGES_SHARED, Unsupported
 from oddsmith.compiler.core.kinds import Value
 from oddsmith.compiler.core.llvm import I64, POINTER, Word
 from oddsmith.compiler.values.memory import stride
-from oddsmith.model.strictness import surroundings_of
+from oddsmith.model.trial_context import context_of
 
 
 def is_scratch(code: Emitter, namespace: dict[str, Any], name: str) -> bool:
-    scratch = surroundings_of(code.knowledge.model).watch.scratch
+    scratch = context_of(code.compilation.model).watch.scratch
     return any(each.holder is namespace and each.key == name for each in scratch)
 
 
@@ -34,7 +34,7 @@ def put(code: Emitter, namespace: dict[str, Any], name: str, value: Value) -> No
 def _home(code: Emitter, namespace: dict[str, Any], name: str) -> tuple[Word, Any]:
     """The slot that points to its value, and the cell of its kind."""
     key = "global", id(namespace), name
-    return code.slot(key, is_cleared=True), code.knowledge.cell(key)
+    return code.slot(key, is_cleared=True), code.compilation.cell(key)
 
 
 def _is_unset(code: Emitter, slot: Word) -> Word:

@@ -7,12 +7,12 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from oddsmith.compiler.core.compilation import Compilation
 from oddsmith.compiler.core.emitter import Emitter
 from oddsmith.compiler.core.errors import CHANGES_SHARED
-from oddsmith.compiler.core.facts import Cell, Facts
 from oddsmith.compiler.core.image import Chunk, Data, Datum, Image
+from oddsmith.compiler.core.inferred_kinds import Cell, Facts
 from oddsmith.compiler.core.kinds import Kind, Record, Value
-from oddsmith.compiler.core.knowledge import Knowledge
 from oddsmith.compiler.core.llvm import I64, UNLIKELY, Operand, Word, literal
 from oddsmith.compiler.core.merging import choose
 from oddsmith.compiler.values.memory import Buffer, Container, field
@@ -48,9 +48,9 @@ class Seq(Container):
             return self.of(code, value.parts)
         return Value(self, value.words)
 
-    def take_in(self, knowledge: Knowledge, things: Sequence[Any]) -> bool:
+    def take_in(self, compilation: Compilation, things: Sequence[Any]) -> bool:
         if self.form is list:
-            knowledge.admit(self.items, [each for items in things for each in items])
+            compilation.admit(self.items, [each for items in things for each in items])
         return self.form is list
 
     def freeze(self, image: Image, thing: Any) -> Sequence[Datum]:

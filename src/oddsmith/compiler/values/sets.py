@@ -13,16 +13,16 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from oddsmith.compiler.core.compilation import Compilation
 from oddsmith.compiler.core.emitter import Emitter, Rule
 from oddsmith.compiler.core.errors import CHANGES_SHARED, Unsupported
-from oddsmith.compiler.core.facts import Cell
 from oddsmith.compiler.core.image import Data, Datum, Image
+from oddsmith.compiler.core.inferred_kinds import Cell
+from oddsmith.compiler.core.intrinsics import likely, rare, require, unchecked
 from oddsmith.compiler.core.kinds import NOTHING, Kind, Record, Union, Value, members_of
-from oddsmith.compiler.core.knowledge import Knowledge
 from oddsmith.compiler.core.llvm import Operand
 from oddsmith.compiler.core.members import Method, plain
 from oddsmith.compiler.core.merging import splitting
-from oddsmith.compiler.library.intrinsics import likely, rare, require, unchecked
 from oddsmith.compiler.values.hashing import Hashed, key_hash, same
 from oddsmith.compiler.values.iterators import Iterator, OnDone, OnItem, fork
 from oddsmith.compiler.values.memory import (
@@ -111,10 +111,10 @@ def _slots_of(items: Any) -> list[tuple[Any, ...]]:
     ]
 
 
-def classify(knowledge: Knowledge, thing: Any) -> Kind | None:
+def classify(compilation: Compilation, thing: Any) -> Kind | None:
     if type(thing) not in (set, frozenset):
         return None
-    return Set(knowledge.admit(knowledge.cell(), thing), type(thing), knowledge.cell(_ORDER))
+    return Set(compilation.admit(compilation.cell(), thing), type(thing), compilation.cell(_ORDER))
 
 
 def _kind(items: Value) -> Set:
@@ -123,7 +123,7 @@ def _kind(items: Value) -> Set:
 
 
 def _empty(code: Emitter, form: type, cell: Cell | None = None) -> Value:
-    kind = Set(cell or code.cell(), form, code.knowledge.cell(_ORDER))
+    kind = Set(cell or code.cell(), form, code.compilation.cell(_ORDER))
     starts = len(Set.FIELDS), len(Set.FIELDS) + 1, len(Set.FIELDS) + 1 + _FIRST_SLOTS
     size = code.op("add", code.op("mul", stride(code, kind.items), _FIRST_SLOTS), starts[2])
     items = Value.of(kind, code.allocate(size))
@@ -142,7 +142,7 @@ def empty_like(code: Emitter, items: Value) -> Value:
 
 @Rule
 def hash_of(code: Emitter, key: Value) -> Value:
-    return code.call(key_hash, key, code.knowledge.cell(_ORDER).is_set)
+    return code.call(key_hash, key, code.compilation.cell(_ORDER).is_set)
 
 
 @Rule

@@ -10,14 +10,14 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from oddsmith.compiler.core.compilation import Compilation, number
 from oddsmith.compiler.core.emitter import Emitter, Rule
 from oddsmith.compiler.core.errors import Cause, Fault, Unsupported
+from oddsmith.compiler.core.intrinsics import require, unchecked
 from oddsmith.compiler.core.kinds import NONE, Kind, Record, Value
-from oddsmith.compiler.core.knowledge import Knowledge, number
 from oddsmith.compiler.core.llvm import I64, POINTER, Word
 from oddsmith.compiler.core.members import plain
 from oddsmith.compiler.core.merging import cases, splitting
-from oddsmith.compiler.library.intrinsics import require, unchecked
 from oddsmith.compiler.values import sequences
 from oddsmith.compiler.values.numbers import BOOL, INT, WORD, as_float, index
 from oddsmith.compiler.values.sequences import Seq
@@ -51,7 +51,7 @@ class Stream(Kind):
 def state_of(code: Emitter, stream: Value) -> Word:
     """The address of a stream's four words. Each one that is used is seeded as a trial starts."""
     assert isinstance(stream.kind, Stream)
-    number(code.knowledge.streams, stream.kind.name)
+    number(code.compilation.streams, stream.kind.name)
     return stream.word if stream.words else code.slot((Stream, stream.kind.name), _STATE)
 
 
@@ -72,12 +72,14 @@ class Sampler(Record):
         return thing.table, thing.labels, *([thing.ladder] if self.parts[2:] else ())
 
 
-def classify(knowledge: Knowledge, thing: Any) -> Kind | None:
+def classify(compilation: Compilation, thing: Any) -> Kind | None:
     if type(thing) is not Discrete:
         return None
-    (words := knowledge.cell(Sampler)).widen(WORD)
-    labels = Seq(knowledge.admit(knowledge.cell(), thing.labels), tuple) if thing.labels else NONE
-    ladder = [knowledge.kind_of(thing.ladder)] if knowledge.needs_ladders else []
+    (words := compilation.cell(Sampler)).widen(WORD)
+    labels = (
+        Seq(compilation.admit(compilation.cell(), thing.labels), tuple) if thing.labels else NONE
+    )
+    ladder = [compilation.kind_of(thing.ladder)] if compilation.needs_ladders else []
     return Sampler((Seq(words, tuple), labels, *ladder), thing.method)
 
 

@@ -15,17 +15,18 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import NDArray
 
+from oddsmith.compiler.core import intrinsics
+from oddsmith.compiler.core.compilation import Compilation
 from oddsmith.compiler.core.emitter import Emitter, Rule
 from oddsmith.compiler.core.errors import Fault, Unsupported
-from oddsmith.compiler.core.facts import Cell, Facts
 from oddsmith.compiler.core.image import Datum, Image
+from oddsmith.compiler.core.inferred_kinds import Cell, Facts
+from oddsmith.compiler.core.intrinsics import likely, rare, require, text_of, unchecked
 from oddsmith.compiler.core.kinds import Kind, Value
-from oddsmith.compiler.core.knowledge import Knowledge
 from oddsmith.compiler.core.llvm import I64, POINTER, Word
 from oddsmith.compiler.core.members import plain
 from oddsmith.compiler.core.merging import cases, choose
-from oddsmith.compiler.library import intrinsics, text_methods
-from oddsmith.compiler.library.intrinsics import likely, rare, require, text_of, unchecked
+from oddsmith.compiler.values import text_methods
 from oddsmith.compiler.values.memory import Buffer, address_of, at_address, fresh
 from oddsmith.compiler.values.numbers import INT, index, word
 from oddsmith.model.reading import primitives
@@ -94,9 +95,9 @@ class Text(Kind):
 TEXT = Text()
 
 
-def classify(knowledge: Knowledge, thing: Any) -> Kind | None:
+def classify(compilation: Compilation, thing: Any) -> Kind | None:
     if type(thing) is np.str_:
-        knowledge.cell(np.str_).raise_flag()
+        compilation.cell(np.str_).raise_flag()
     return TEXT if TEXT.holds(thing) else None
 
 

@@ -6,11 +6,11 @@ from collections.abc import Callable, Hashable, Sequence
 from functools import partial, reduce
 from typing import Any
 
+from oddsmith.compiler.core.compilation import FEW_PARTS, Compilation
 from oddsmith.compiler.core.emitter import Emitter, Rule
 from oddsmith.compiler.core.errors import Fault, Unreachable, Unsupported
-from oddsmith.compiler.core.facts import Cell, Facts
+from oddsmith.compiler.core.inferred_kinds import Cell, Facts
 from oddsmith.compiler.core.kinds import Kind, Record, Value, members_of
-from oddsmith.compiler.core.knowledge import FEW_PARTS, Knowledge
 from oddsmith.compiler.core.llvm import Word, literal
 from oddsmith.compiler.core.merging import choose, select
 from oddsmith.compiler.values import exceptions, sequences
@@ -70,21 +70,21 @@ def is_named_tuple(cls: type) -> bool:
     )
 
 
-def classify(knowledge: Knowledge, thing: Any) -> Kind | None:
+def classify(compilation: Compilation, thing: Any) -> Kind | None:
     if type(thing) is not tuple:
         if (
             isinstance(thing, tuple)
             and is_named_tuple(type(thing))
             and not getattr(thing, "__dict__", 0)
         ):
-            return Tuple(tuple(map(knowledge.kind_of, thing)), type(thing))
+            return Tuple(tuple(map(compilation.kind_of, thing)), type(thing))
         return None
     if len(thing) <= MOST_PARTS:
-        knowledge.note_labels(thing)
-        parts = tuple(map(knowledge.kind_of, thing))
+        compilation.note_labels(thing)
+        parts = tuple(map(compilation.kind_of, thing))
         if len(parts) <= FEW_PARTS or len({part.family for part in parts}) > 1:
             return Tuple(parts)
-    return Seq(knowledge.admit(knowledge.cell(), thing), tuple)
+    return Seq(compilation.admit(compilation.cell(), thing), tuple)
 
 
 def parts_of(code: Emitter, value: Value) -> Sequence[Value] | None:
@@ -102,7 +102,9 @@ def as_sequence(code: Emitter, value: Value) -> Value:
         return value
     if (thing := value.constant) is MISSING:
         return Seq(code.cell(), tuple).of(code, value.parts)
-    kind = code.knowledge.once((as_sequence, id(thing)), lambda: Seq(code.knowledge.cell(), tuple))
+    kind = code.compilation.once(
+        (as_sequence, id(thing)), lambda: Seq(code.compilation.cell(), tuple)
+    )
     return Kind.constant(kind.joined(value.kind, code.facts), code, thing)
 
 
@@ -184,10 +186,10 @@ def _define(code: Emitter, typename: Value, field_names: Value) -> type:
             cls = namedtuple(*key)  # type: ignore[misc]
         except (TypeError, ValueError):
             raise Fault("gives a named tuple a name that it cannot have") from None
-        code.knowledge.cell((namedtuple, cls)).raise_flag()
+        code.compilation.cell((namedtuple, cls)).raise_flag()
         return cls
 
-    cls: type = code.knowledge.once((namedtuple, repr(key)), derive)
+    cls: type = code.compilation.once((namedtuple, repr(key)), derive)
     return cls
 
 
@@ -195,7 +197,7 @@ def check_is_one_class(code: Emitter, cls: Any) -> None:
     if (
         isinstance(cls, type)
         and issubclass(cls, tuple)
-        and code.knowledge.cell((namedtuple, cls)).is_set
+        and code.compilation.cell((namedtuple, cls)).is_set
     ):
         raise Unsupported("asks for a class that it defines", "define it once, outside the model")
 

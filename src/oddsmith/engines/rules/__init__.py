@@ -1,11 +1,9 @@
 """What a match needs to know of a game. Side 0 is the one that starts: White, or sente."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
-from oddsmith.engines.setup import EDITION, RecordStyle, TablebaseChoice
-from oddsmith.errors import missing_extra
+from oddsmith.engines.setup import EDITION, RecordStyle
 
 
 class Opening(NamedTuple):
@@ -87,29 +85,3 @@ class Rules(Protocol):
         """Raises ValueError for one that is not legal, or has ended."""
 
     def position(self, opening: Opening, style: RecordStyle) -> Position: ...
-
-
-def rules_of(variant: str, tablebases: TablebaseChoice | None = None) -> Rules:
-    with _extra("shogi" if variant == "shogi" else "chess"):
-        if variant == "shogi":
-            from oddsmith.engines.rules.shogi import Shogi
-
-            return Shogi()
-        from oddsmith.engines.rules.chess import Chess
-
-        return Chess(variant == "fischerandom", tablebases)
-
-
-def read_shogi_records(text: str, format: str) -> Iterator[Recorded]:
-    with _extra("shogi"):
-        from oddsmith.engines.rules.shogi_records import read
-
-        return read(text, format)
-
-
-@contextmanager
-def _extra(name: str) -> Iterator[None]:
-    try:
-        yield
-    except ModuleNotFoundError:
-        raise missing_extra(f"Playing {name}", name) from None

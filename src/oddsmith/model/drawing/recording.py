@@ -8,9 +8,9 @@ import numpy as np
 
 from oddsmith.model.drawing.rng import PUBLIC_METHODS, Rng
 from oddsmith.model.drawing.routing import METHODS
+from oddsmith.model.drawing.scheme import Scheme
 from oddsmith.model.drawing.seeded import SeededTrial
 from oddsmith.model.places import Place, drawing_place
-from oddsmith.model.scheme import Scheme
 from oddsmith.random.streams import MAIN
 
 MOST_RECORDED = 10**6

@@ -21,10 +21,10 @@ from oddsmith.model.drawing import c_draws, like_numpy, like_random
 from oddsmith.model.drawing.basic import TooManyDraws
 from oddsmith.model.drawing.rng import Rng
 from oddsmith.model.drawing.seeded import SeededTrial
-from oddsmith.model.holders import slots_holding
 from oddsmith.model.inventory import Inventory
 from oddsmith.model.patching import REBINDING, Patches, Slot, made_once, original_of
 from oddsmith.model.places import Place
+from oddsmith.model.stand_in_slots import slots_holding
 
 METHODS: dict[type, dict[str, str]] = {  # the rng's method for each of a generator's
     random.Random: like_random.METHODS,

@@ -1,7 +1,7 @@
 """A trial whose draws come from the generator."""
 
+from oddsmith.model.drawing.scheme import Applied, Scheme, SchemedSource
 from oddsmith.model.drawing.source import Source
-from oddsmith.model.scheme import Applied, Scheme, SchemedSource
 from oddsmith.random.streams import MAIN, Stream, stream_key
 from oddsmith.sampling.discrete import Discrete
 

@@ -1,8 +1,11 @@
 """The four primitive choices that every draw comes down to."""
 
-from typing import Protocol
+from __future__ import annotations
 
-from oddsmith.sampling.discrete import Discrete
+from typing import TYPE_CHECKING, Protocol
+
+if TYPE_CHECKING:  # which needs Numba, as a saved run must not
+    from oddsmith.sampling.discrete import Discrete
 
 
 class Source(Protocol):

@@ -5,7 +5,7 @@ from functools import lru_cache
 from itertools import pairwise
 from types import CodeType
 
-from oddsmith.model.reading import bytecode, graph, ir
+from oddsmith.model.reading import decoding, graph, ir
 from oddsmith.model.reading.graph import Draft
 from oddsmith.model.reading.instructions import UNKNOWN
 from oddsmith.model.reading.stack import Slot, Stack
@@ -27,7 +27,7 @@ def _read(identity: int, code: CodeType) -> ir.Routine:
     if code.co_flags & _ASYNCHRONOUS:
         return _unreadable(code, "is `async`")
     try:
-        steps = bytecode.steps(code)
+        steps = decoding.steps(code)
         reader = _Reader(code, steps, set())
         if reader.stack.tuples:  # only its last step tells that a list was for a tuple
             reader = _Reader(code, steps, reader.stack.tuples)
@@ -56,7 +56,7 @@ class _Reader:
     That is enough because a loop leaves the stack as it found it.
     """
 
-    def __init__(self, code: CodeType, steps: list[bytecode.Step], tuples: set[int]) -> None:
+    def __init__(self, code: CodeType, steps: list[decoding.Step], tuples: set[int]) -> None:
         self.steps = steps
         self.stack = Stack(code, tuples)
         self.drafts = {_ENTRY: Draft([ir.Jump(code.co_firstlineno, 0)], None, _ENTRY)}
@@ -109,7 +109,7 @@ class _Reader:
         stack.line = last.line
         draft.statements.append(self._terminator(last, end, draft))
 
-    def _terminator(self, step: bytecode.Step, end: int, draft: Draft) -> ir.Statement:
+    def _terminator(self, step: decoding.Step, end: int, draft: Draft) -> ir.Statement:
         stack, line = self.stack, step.line
 
         def edge(target: int | None, slots: list[Slot]) -> int:

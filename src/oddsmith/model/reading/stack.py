@@ -8,7 +8,7 @@ from types import CodeType
 from typing import Any
 
 from oddsmith.model.reading import ir, primitives
-from oddsmith.model.reading.bytecode import Step
+from oddsmith.model.reading.decoding import Step
 from oddsmith.model.reading.instructions import ITERATOR_SLOTS
 
 

@@ -28,7 +28,7 @@ _MOST_ROWS = 20_000  # of a table whose rows are looked at although nothing seem
 _FENCE = (object(),)  # between two objects' items, or one that moves from end to start is missed
 
 
-class Lasting(NamedTuple):
+class SharedObject(NamedTuple):
     thing: Any
     label: str  # how the code reaches it
     name: str  # the last on the way there, as `code.Unit` has them
@@ -91,13 +91,13 @@ def attributes_of(thing: Any) -> dict[str, Any]:
 
 
 def reached(
-    roots: Iterable[Lasting],
+    roots: Iterable[SharedObject],
     model: Model,
     seen: set[tuple[int, str]],
     is_barred: Callable[[str], bool] = lambda _: False,
-    has_idle_rows: Callable[[Lasting], bool] = lambda _: True,
+    has_idle_rows: Callable[[SharedObject], bool] = lambda _: True,
     through_views: bool = False,
-) -> Iterator[Lasting]:
+) -> Iterator[SharedObject]:
     """The objects that can change, once for each name. It skips those in `seen`, and adds to it."""
     pending = deque(roots)
     while pending:
@@ -108,21 +108,21 @@ def reached(
         if issubclass(type(thing), CONTAINERS) or has_attributes(thing, model):
             yield found
         if through_views:
-            pending += (Lasting(each, label, name, depth + 1) for each in behind(thing, model))
+            pending += (SharedObject(each, label, name, depth + 1) for each in behind(thing, model))
         if type(thing) in (list, tuple, dict) and len(thing) > _MOST_ROWS and has_idle_rows(found):
             continue
         for key, part in parts_of(thing, model):
             if type(thing) is FunctionType and key:  # a default, which no name of ours leads to
-                pending.append(Lasting(part, key, GIVEN, 1))
+                pending.append(SharedObject(part, key, GIVEN, 1))
             elif key is None or (issubclass(type(thing), dict) and depth and key in thing):
-                pending.append(Lasting(part, label, name, depth + 1))
+                pending.append(SharedObject(part, label, name, depth + 1))
             elif issubclass(type(thing), dict) and key in thing:
-                pending.append(Lasting(part, label, keyed(name, key)))
+                pending.append(SharedObject(part, label, keyed(name, key)))
             else:
-                pending.append(Lasting(part, f"{label}.{key}", key))
+                pending.append(SharedObject(part, f"{label}.{key}", key))
 
 
-def named_slots(found: Lasting, names: Collection[str]) -> Iterator[tuple[str, Slot]]:
+def named_slots(found: SharedObject, names: Collection[str]) -> Iterator[tuple[str, Slot]]:
     thing = found.thing
     if isinstance(thing, dict) and not found.depth and any("[" in each for each in names):
         keys = (key for key in thing if type(key) is str)

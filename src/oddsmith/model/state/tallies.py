@@ -16,14 +16,14 @@ from oddsmith.model.patching import Slot
 from oddsmith.model.reading import ir, primitives
 from oddsmith.model.reading.reader import read
 from oddsmith.model.state.code import IN_PLACE, Code, Unit
-from oddsmith.model.state.objects import CONTAINERS, Lasting, Snapshot, named_slots, reached
+from oddsmith.model.state.objects import CONTAINERS, SharedObject, Snapshot, named_slots, reached
 from oddsmith.model.state.slices import Slice
 
 _ALIASING = (getattr, operator.getitem)
 
 
 class Tallies:
-    def __init__(self, code: Code, roots: list[Lasting]) -> None:
+    def __init__(self, code: Code, roots: list[SharedObject]) -> None:
         self._code, self._roots, self._model = code, roots, code.inventory.model
         self._slots: dict[str, list[Slot]] = {}
         self._routines: dict[int, ir.Routine] = {}
@@ -60,8 +60,10 @@ class Tallies:
         is_data = isinstance(value, (Number, str, tuple, NoneType, *CONTAINERS)) or value is MISSING
         return is_data and not (isinstance(value, CONTAINERS) and self._model.owns(type(value)))
 
-    def _inside(self, names: set[str], through_views: bool = False) -> Iterator[Lasting]:
-        held = (Lasting(slot.get(), name, name) for name in names for slot in self._slots[name])
+    def _inside(self, names: set[str], through_views: bool = False) -> Iterator[SharedObject]:
+        held = (
+            SharedObject(slot.get(), name, name) for name in names for slot in self._slots[name]
+        )
         walk = reached(held, self._model, set(), through_views=through_views)
         return (each for each in walk if isinstance(each.thing, CONTAINERS))
 
@@ -115,7 +117,7 @@ class Tallies:
             or any(self._is_read_whole(others.get(id(it.holder))) for it in self._slots[name])
         }
 
-    def _is_read_whole(self, holder: Lasting | None) -> bool:
+    def _is_read_whole(self, holder: SharedObject | None) -> bool:
         """Whether Python itself may read all that it holds, as in printing or comparing it."""
         if not holder or not (
             isinstance(thing := holder.thing, dict | SimpleNamespace) or is_dataclass(type(thing))

@@ -20,7 +20,7 @@ from oddsmith.model.state.code import Code
 from oddsmith.model.state.objects import (
     BUFFERS,
     CONTAINERS,
-    Lasting,
+    SharedObject,
     Snapshot,
     attributes_of,
     named_slots,
@@ -61,7 +61,7 @@ class Changed(Exception):
 
 
 class _Watched(NamedTuple):
-    found: Lasting
+    found: SharedObject
     place: Place  # that reads its root
 
 
@@ -161,7 +161,7 @@ class Watch:
             sys.settrace(previous)
         return culprit[0] if culprit else None
 
-    def _take_in(self, roots: Iterable[tuple[Lasting, Place]]) -> None:
+    def _take_in(self, roots: Iterable[tuple[SharedObject, Place]]) -> None:
         is_barred, has_idle_rows = self._harmless.__contains__, self._has_idle_rows
         for root, place in roots:
             for found in reached([root], self._model, self._seen, is_barred, has_idle_rows):
@@ -170,7 +170,7 @@ class Watch:
         self._slow = {key: each for key, each in self._slow.items() if key not in self._quick}
         self._take_snapshots()
 
-    def _is_suspect(self, found: Lasting) -> bool:
+    def _is_suspect(self, found: SharedObject) -> bool:
         """False if the code can be shown only to read it."""
         thing, name, depth = found.thing, found.name, found.depth
         if self._code.has_reflection or self._is_written(found):
@@ -180,13 +180,13 @@ class Watch:
             return not uses.isdisjoint((Use.CHANGED, Use.CHANGED_IN_A_SLICE))
         return isinstance(thing, CONTAINERS) and Use.CHANGED in self.aliases.uses(name, depth)
 
-    def _has_idle_rows(self, table: Lasting) -> bool:
+    def _has_idle_rows(self, table: SharedObject) -> bool:
         rows = table.thing.values() if isinstance(table.thing, dict) else table.thing
         if not set(map(type, rows)) <= {*ATOMS, list, dict, tuple}:
             return False
         return Use.CHANGED not in self.aliases.uses(table.name, table.depth + 1)
 
-    def _is_written(self, found: Lasting) -> bool:
+    def _is_written(self, found: SharedObject) -> bool:
         names = self._written.keys() - self._harmless
         return found.name.partition("[")[0] in names or any(named_slots(found, names))
 
@@ -194,7 +194,7 @@ class Watch:
         self._each_trial = self._snapshot([each.found for each in self._quick.values()])
         self._seldom = self._snapshot([each.found for each in self._slow.values()])
 
-    def _snapshot(self, objects: list[Lasting]) -> Snapshot:
+    def _snapshot(self, objects: list[SharedObject]) -> Snapshot:
         """Its slots are those that may change."""
         slots = [slot for each in objects for _, slot in named_slots(each, self._harmless)]
         return Snapshot((each.thing for each in objects), slots + self.scratch)
@@ -220,7 +220,7 @@ class Watch:
             self._slow[key] = each
         self._take_snapshots()
 
-    def _remembers(self, found: Lasting) -> bool:
+    def _remembers(self, found: SharedObject) -> bool:
         """Whether what has filled up tells of earlier trials: by its keys, or by keeping a draw."""
         if isinstance(thing := found.thing, defaultdict):
             uses = self.aliases.uses(found.name, found.depth)
@@ -237,7 +237,7 @@ class Watch:
         misses = function.cache_info().misses
         count, cache.misses = min(abs(misses - cache.misses), _MOST_PLAIN), misses
         answers = [answer for _, _, answer in entries_of(function, last=count)]
-        roots = [Lasting(each, name, "", 1) for each in answers]
+        roots = [SharedObject(each, name, "", 1) for each in answers]
         if any(reached(roots, self._model, set())) and len(self._answers) < _MOST_PLAIN:
             self._answers.append(Part(self._model, answers))
             self._take_in((each, cache.place) for each in roots)
@@ -246,8 +246,8 @@ class Watch:
             self._caches = [each for each in self._caches if each.plain < _MOST_PLAIN]
 
 
-def _root(reference: Reference, is_given: bool) -> Lasting:
+def _root(reference: Reference, is_given: bool) -> SharedObject:
     """Code reaches the model's parameters through local variables, which are no lasting names."""
     name = GIVEN if is_given else reference.name.rpartition(".")[2]
     label = "self" if is_given and isinstance(reference.value, MethodType) else reference.name
-    return Lasting(reference.value, label, name, int(is_given))
+    return SharedObject(reference.value, label, name, int(is_given))

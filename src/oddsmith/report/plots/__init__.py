@@ -1,1 +1,1 @@
-"""Pictures of results. Each function draws on an axes, and returns a caption."""
+"""Matplotlib pictures. `figures` draws one, and `style` has the colours and ticks of all."""

@@ -17,14 +17,11 @@ from oddsmith.report.plots.style import (
     ticks,
     whole_ticks,
 )
-from oddsmith.simulation.estimates import Output
-from oddsmith.solver.results import Distribution
 from oddsmith.stats.moments import Floats
 
 _MOST_BARS = 60
 _SKEWED = 50  # times a usual outcome, for the greatest
 _FAINT = 1e-5  # this share at either end cannot be seen on a plain scale
-_ENDLESS = 1e-9  # and this share of an endless tail is left off a log scale
 
 
 class Spread(NamedTuple):
@@ -46,22 +43,6 @@ class Spread(NamedTuple):
         parts = np.clip((edges - self.lows[at]) / np.where(widths > 0, widths, np.inf), 0, 1)
         below: Floats = running[whole] + parts * self.shares[at] * (whole == at)
         return np.diff(below)
-
-
-def of_output(ax: Axes, output: Output) -> str:
-    histogram = output.histogram
-    spread = Spread(histogram.lows, histogram.highs, histogram.counts / output.trials)
-    return distribution(ax, spread, output.mean, output.name, "share of trials")
-
-
-def of_odds(ax: Axes, odds: Distribution) -> str:
-    outcomes, chances = np.array([*odds.probabilities.items()], float).T
-    spread = Spread(outcomes, outcomes, chances).where(chances > 0)
-    if not odds.is_exact:
-        spread = spread.where(spread.shares[::-1].cumsum()[::-1] > _ENDLESS)
-    mean = float(odds.mean) if odds.settles[0] else None
-    caption = distribution(ax, spread, mean, odds.name, "chance")
-    return caption + " Rarer outcomes lie beyond those shown." * (not odds.is_exact)
 
 
 def distribution(ax: Axes, spread: Spread, mean: float | None, name: str, unit: str) -> str:

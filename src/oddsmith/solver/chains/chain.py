@@ -10,8 +10,8 @@ from oddsmith.errors import OddsmithError
 from oddsmith.model.outputs import Oversized
 from oddsmith.solver.game import Game, Outcome
 from oddsmith.solver.script import Continuous, Menu, Undecided
+from oddsmith.solver.states.errors import TooDeep, Unfaithful
 from oddsmith.solver.states.machine import START, Machine
-from oddsmith.solver.states.setbacks import TooDeep, Unfaithful
 
 # A stored state, and the draws made since. Those are many only where nothing could be stored.
 State = tuple[bytes, tuple[int, ...]]

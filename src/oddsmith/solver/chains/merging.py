@@ -7,10 +7,10 @@ from types import CodeType
 from oddsmith.errors import ModelError
 from oddsmith.solver.chains.absorbing import Trapped, absorbed
 from oddsmith.solver.chains.chain import Chain
-from oddsmith.solver.chains.exploring import NEGLIGIBLE, explore
+from oddsmith.solver.chains.exploration import NEGLIGIBLE, explore
 from oddsmith.solver.game import UNREPEATABLE, Game, Solution, TooLarge
+from oddsmith.solver.states.errors import Opaque, Unfaithful
 from oddsmith.solver.states.machine import Machine
-from oddsmith.solver.states.setbacks import Opaque, Unfaithful
 
 _CONFIRMED = 50  # outcomes
 
@@ -20,7 +20,7 @@ def merged(game: Game, most_states: int, progress: Callable[[int, int], None]) -
     opaque = set[CodeType]()
     machines = [(opaque, True), (opaque, False), (None, False)]
     # A stored state has no room for globals, so a model that sets them is followed path by path.
-    for machine in machines[-1:] if game.around.watch.scratch else machines:
+    for machine in machines[-1:] if game.context.watch.scratch else machines:
         with suppress(Unfaithful):
             while True:
                 try:

@@ -8,7 +8,7 @@ from numba import types
 from numpy.typing import NDArray
 
 from oddsmith.jit import inlined, intrinsic, kernel
-from oddsmith.solver.paths.following import KEY, LENGTH, VALUES
+from oddsmith.solver.paths.compiled_script import KEY, LENGTH, VALUES
 
 Integers = NDArray[np.int64]
 

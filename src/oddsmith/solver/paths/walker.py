@@ -13,7 +13,7 @@ from oddsmith.compiler.program import compile_model
 from oddsmith.compiler.values.numbers import EXACT
 from oddsmith.solver.game import Game
 from oddsmith.solver.paths import odometer
-from oddsmith.solver.paths.following import KEY, LENGTH, VALUES, Following
+from oddsmith.solver.paths.compiled_script import KEY, LENGTH, VALUES, Following
 from oddsmith.solver.script import Menu
 
 

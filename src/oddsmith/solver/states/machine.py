@@ -20,8 +20,8 @@ from oddsmith.model.drawing.rng import Rng
 from oddsmith.model.drawing.routing import current_route, rng_method
 from oddsmith.solver.game import Game, Outcome
 from oddsmith.solver.states import consumers, sets
+from oddsmith.solver.states.errors import Opaque, Unfaithful, Unstorable
 from oddsmith.solver.states.segments import Rewritten, rewrite
-from oddsmith.solver.states.setbacks import Opaque, Unfaithful, Unstorable
 from oddsmith.solver.states.shuffles import Shuffled, dealt, face_down
 from oddsmith.solver.states.snapshots import Snapshots
 
@@ -116,14 +116,14 @@ class Machine:
         self.stack: list[Frame] = []
         self.returned: Any = None  # by the generator that ended last
         self.has_shuffled = self.has_drawn = self.draws_unseen = False
-        self._is_routed = game.around.routes.is_needed
+        self._is_routed = game.context.routes.is_needed
         self._is_whole = True  # whether the stack holds all of the trial
         self._rng = _SharedRng(game.script, game.threshold)
         self._snapshots = Snapshots(game.purity.inventory, game.model.owns, stand_ins)
         self._may_copy_sets = sets.may_copy(game.purity.inventory)
         self._has_hooks = any(map(_has_hooks, game.purity.inventory.classes))
         self._draw = self._make_draw  # one object, which snapshots can share
-        self._snapshots.share(self, self._draw, self._rng, game.script, *game.around.routes.shared)
+        self._snapshots.share(self, self._draw, self._rng, game.script, *game.context.routes.shared)
         self._rewritten: dict[tuple[int, int], Rewritten | None] = {}
         self._runtime = {
             **Signal.__members__,
@@ -142,10 +142,10 @@ class Machine:
         if self._is_routed and (route := current_route()):
             route.start(self._rng)
         if self._opaque is None:
-            value = self._game.around.play(self._game.new_rng())
+            value = self._game.context.play(self._game.new_rng())
         elif not state:
             value = self._call(
-                self._game.around.function, (self._rng,) * model.takes_rng, model.params
+                self._game.context.function, (self._rng,) * model.takes_rng, model.params
             )
         while stack:
             # Just before a draw, the most variables are done with. A draw inside opaque code
@@ -231,7 +231,7 @@ class Machine:
             return None
         try:
             rewritten = rewrite(
-                function, self._game.around.watch.tallies.routine(function.__code__), self._runtime
+                function, self._game.context.watch.tallies.routine(function.__code__), self._runtime
             )
         except Opaque:
             return None

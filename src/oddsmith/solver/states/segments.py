@@ -12,7 +12,7 @@ from types import CodeType, FunctionType
 from typing import Any, NamedTuple
 
 from oddsmith.model.reading import ir
-from oddsmith.solver.states.setbacks import Opaque
+from oddsmith.solver.states.errors import Opaque
 from oddsmith.solver.states.statements import GENERATOR, Statement, Statements
 
 _NEEDS_A_REAL_FRAME = {"super", "locals", "vars", "eval", "exec", "dir", "_getframe"}

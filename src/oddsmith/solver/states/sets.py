@@ -13,7 +13,7 @@ from typing import Any
 
 from oddsmith.model.bytecode import nested_code
 from oddsmith.model.inventory import Inventory
-from oddsmith.solver.states.setbacks import Unfaithful
+from oddsmith.solver.states.errors import Unfaithful
 
 _TYPES = ("set", "frozenset")
 _DERIVING = (

@@ -36,7 +36,7 @@ from oddsmith.model.drawing.lazy import Uniform
 from oddsmith.model.inventory import Inventory
 from oddsmith.sampling.discrete import Discrete
 from oddsmith.solver.states import sets
-from oddsmith.solver.states.setbacks import TooDeep, Unfaithful, Unstorable
+from oddsmith.solver.states.errors import TooDeep, Unfaithful, Unstorable
 from oddsmith.solver.states.shuffles import Shuffled, runs, set_runs
 
 MOST_BYTES = 2**20  # of one state

@@ -1,1 +1,0 @@
-"""Does a real game's log match its theory?"""

@@ -1,0 +1,4 @@
+"""How verdicts are shown and stored.
+
+`report.registry` says what each module provides.
+"""

@@ -1,0 +1,101 @@
+"""A suite's checks on a run's own outcomes, and on outcomes that are biased on purpose."""
+
+from bisect import bisect_right
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from oddsmith import check
+from oddsmith.check.inputs import table_of
+from oddsmith.check.replay_files import read_recording
+from oddsmith.check.suites.suite_file import Expectation
+from oddsmith.simulation.estimates import Output
+
+USUAL_BIAS = 0.1  # of the expected figure, where a check does not say what it must detect
+
+
+def judged(
+    expectation: Expectation, output: Output, counts: Mapping[Any, int] | None
+) -> check.Verdict:
+    """The check on the output, or on other counts from the same range."""
+    kind, expected, options = expectation
+    if kind == "hit_rate":
+        counted = output.histogram if counts is None else counts
+        hits = sum(count for outcome, count in counted.items() if outcome > 0)
+        return check.rate(hits, sum(counted.values()), expected, **options)
+    if kind == "tiers":
+        return check.distribution(output if counts is None else counts, expected, **options)
+    if counts is None:
+        return check.mean(output, expected, **options)
+    return check.mean(counts, expected, bounds=output.range[:2], **options)
+
+
+def self_test(expectation: Expectation, output: Output, alpha: float) -> check.Verdict:
+    """Passes if the check fails outcomes that are too high, and too low, by the bias to detect."""
+    kind, expected, options = expectation
+    if kind == "tiers":
+        bias, cases = _biased_tiers(expected, output.trials, options)
+    else:
+        bias = options["detect"] or USUAL_BIAS * (abs(expected) or output.standard_deviation)
+        counts = {0: 1, 1: 1} if kind == "hit_rate" else output.histogram
+        cases = [_with_mean(counts, expected + each, output.trials) for each in (bias, -bias)]
+    verdicts = [judged(expectation, output, case).at(alpha) for case in cases if case]
+    name = f"{options['name']}, self-test"
+    if verdicts and all(each.status == "fail" for each in verdicts):
+        return check.Verdict("pass", "statistical", name, f"It catches a bias of {bias:.3g}.")
+    reason = (
+        f"It does not catch a bias of {bias:.3g}. Give it more trials, or a `detect` that it can "
+        "meet."
+    )
+    return check.Verdict("fail", "statistical", name, reason)
+
+
+def self_test_of_replay(path: Path, name: str) -> check.Verdict:
+    """The same outcomes in another order have the same mean, and must not pass."""
+    outcomes = read_recording(path).outcomes
+    if check.identical(outcomes, np.roll(outcomes, 1, axis=0)):
+        reason = "Its outcomes are all the same, so they pin nothing. Record more trials."
+        return check.Verdict("fail", "identical", f"{name}, self-test", reason)
+    return check.Verdict("pass", "identical", f"{name}, self-test", "It catches a changed order.")
+
+
+def _with_mean(counts: Mapping[Any, int], mean: float, trials: int) -> dict[float, int] | None:
+    """The outcomes above a mean made more or less frequent, until it is theirs. None if it cannot
+    be.
+    """
+    values, shares = np.array(list(counts), float), np.array(list(counts.values()), float)
+    pull, is_above = shares * (values - mean), values > mean
+    if is_above.all() or not is_above.any() or not pull[~is_above].sum():
+        return None
+    shares[is_above] *= -pull[~is_above].sum() / pull[is_above].sum()
+    return dict(
+        zip(
+            values.tolist(),
+            np.rint(shares * trials / shares.sum()).astype(int).tolist(),
+            strict=True,
+        )
+    )
+
+
+def _biased_tiers(expected: Any, trials: int, options: dict[str, Any]) -> tuple[float, list[Any]]:
+    """Chance moved each way between the likeliest outcomes of two tiers, where noise hides most.
+
+    Moved to a jackpot, it would be caught by any check at all.
+    """
+    chances, edges = table_of(expected).chances, sorted(options["tiers"] or ())
+    first, *others = sorted(chances, key=chances.__getitem__, reverse=True)
+    others = [
+        x for x in others if not edges or bisect_right(edges, x) != bisect_right(edges, first)
+    ]
+    if not others:  # then the only bias is another outcome
+        return 1, [{first + 1: trials}]
+    second = others[0]
+    bias = min(options["detect"] or USUAL_BIAS * chances[second], chances[first])
+    cases = [
+        chances | {source: chances[source] - bias, target: chances[target] + bias}
+        for source, target in ((first, second), (second, first))
+        if chances[source] >= bias
+    ]
+    return bias, [{x: round(chance * trials) for x, chance in case.items()} for case in cases]

@@ -1,0 +1,4 @@
+"""How matches, tournaments and tunes are shown and stored.
+
+`report.registry` says what each module provides.
+"""

@@ -1,0 +1,133 @@
+"""A way of making a trial's draws other than plainly, and of weighing what comes of them."""
+
+from __future__ import annotations
+
+import sys
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from oddsmith.model.drawing.source import Source
+from oddsmith.model.places import Place, drawing_place
+from oddsmith.sampling.ladder import Ladder
+
+if TYPE_CHECKING:  # which needs Numba, as a saved run must not
+    from oddsmith.sampling.discrete import Discrete
+
+State = list[float]
+
+NOWHERE = -1  # the site of a draw that the scheme leaves alone
+SCOUTING = -1  # the number of a trial in which a scheme must force nothing, and only weigh
+
+
+@dataclass(frozen=True)
+class Scheme:
+    """The static methods run in Python and are compiled into the model, so they exist only once.
+
+    They share a trial's `state`, which starts as `initial`. Its first `extras` numbers end up after
+    the trial's outputs. `source` makes plain draws.
+    """
+
+    group: ClassVar[int] = 1  # consecutive trials that make one independent unit
+    sharing: ClassVar[int] = 1  # consecutive trials that have the same streams
+    heaviest: ClassVar[float | None] = None  # if the first extra is a weight, the most it can be
+    title: ClassVar[str]
+
+    @property
+    def initial(self) -> tuple[float, ...]:
+        raise NotImplementedError
+
+    @property
+    def extras(self) -> int:
+        return 1 if self.heaviest else 0
+
+    @property
+    def options(self) -> dict[str, Any]:
+        """The keywords that `replay` needs to make the same draws."""
+        return {}
+
+    @property
+    def stream(self) -> str | None:
+        """The only stream that it acts on, if there is one."""
+        return None
+
+    @property
+    def learnt(self) -> tuple[Any, ...]:
+        """The numbers that decide its draws, and that its options do not give."""
+        return ()
+
+    def method(self, name: str) -> Callable[..., Any]:
+        """One of the static methods."""
+        return getattr(self, name)  # type: ignore[no-any-return]
+
+    def site(self, place: Place) -> int:
+        """What the methods are told about a draw on this line."""
+        return 0
+
+    @staticmethod
+    def start(state: State, source: Source, number: int) -> None:
+        pass
+
+    @staticmethod
+    def below(state: State, source: Source, site: int, n: int) -> int:
+        raise NotImplementedError
+
+    @staticmethod
+    def chance(state: State, source: Source, site: int, p: float) -> bool:
+        raise NotImplementedError
+
+    @staticmethod
+    def pick(state: State, source: Source, site: int, table: Discrete, ladder: Ladder) -> int:
+        raise NotImplementedError
+
+    @staticmethod
+    def bits(state: State, source: Source, site: int) -> int:
+        raise NotImplementedError
+
+    @staticmethod
+    def finish(state: State) -> None:
+        pass
+
+
+class Applied:
+    """A scheme at work in one interpreted trial. `seen` counts its draws by stream and line."""
+
+    def __init__(self, scheme: Scheme, main: Source, number: int) -> None:
+        self.scheme, self.state = scheme, list(scheme.initial)
+        self.seen: Counter[tuple[str, Place]] = Counter()
+        scheme.method("start")(self.state, main, number)
+
+    def extras(self) -> list[float]:
+        self.scheme.method("finish")(self.state)
+        return self.state[: self.scheme.extras]
+
+
+class SchemedSource:
+    def __init__(self, applied: Applied, name: str, source: Source) -> None:
+        self._applied, self._name, self._source = applied, name, source
+
+    def below(self, n: int) -> int:
+        return self._draw("below", n)
+
+    def chance(self, p: float) -> bool:
+        return bool(self._draw("chance", float(p)))
+
+    def pick(self, table: Discrete) -> int:
+        return self._draw("pick", table)
+
+    def bits(self) -> int:
+        return self._draw("bits")
+
+    def _draw(self, kind: str, *arguments: Any) -> int:
+        applied, scheme, place = (
+            self._applied,
+            self._applied.scheme,
+            drawing_place(sys._getframe(1)),
+        )
+        applied.seen[self._name, place] += 1
+        site = scheme.site(place) if scheme.stream in (None, self._name) else NOWHERE
+        if site == NOWHERE:
+            return int(getattr(self._source, kind)(*arguments))
+        ladder = (arguments[0].ladder,) if kind == "pick" else ()
+        return int(scheme.method(kind)(applied.state, self._source, site, *arguments, *ladder))

@@ -1,0 +1,35 @@
+"""Finds the code that presents a kind of result. It lives with the feature that owns the kind.
+
+That package has up to four modules, and each is imported only when it is needed:
+
+text     `describe(result)` gives what `print` shows
+plots    `pictures(result, level)` gives functions that draw on Matplotlib axes, by name
+page     `page(saved)` gives a `Page`
+storage  `FORMATS[kind]` has two functions: from a result to a record in JSON's types, and back
+
+A feature may add modules that only its own results ask for, as slots do with `workbook`.
+"""
+
+from importlib import import_module
+from types import ModuleType
+
+# A kind's name is written into saved files, so it can never change.
+PACKAGES = {
+    "run": "oddsmith.simulation.presentation",
+    "output": "oddsmith.simulation.presentation",
+    "comparison": "oddsmith.simulation.presentation",
+    "difference": "oddsmith.simulation.presentation",
+    "exact": "oddsmith.solver.presentation",
+    "distribution": "oddsmith.solver.presentation",
+    "verdict": "oddsmith.check.presentation",
+    "batch": "oddsmith.check.presentation",
+    "slot": "oddsmith.slots.presentation",
+    "tuning": "oddsmith.tuning.presentation",
+    "match": "oddsmith.engines.presentation",
+    "tournament": "oddsmith.engines.presentation",
+    "engine tune": "oddsmith.engines.presentation",
+}
+
+
+def presentation(kind: str, module: str) -> ModuleType:
+    return import_module(f"{PACKAGES[kind]}.{module}")

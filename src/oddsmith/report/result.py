@@ -1,0 +1,38 @@
+"""The base class of results. Matplotlib and Jinja are imported only for a picture or a page."""
+
+import os
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from oddsmith.report.registry import presentation
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+class Result:
+    """A result that can be printed, saved and plotted, and that shows as a page in a notebook."""
+
+    result_kind: ClassVar[str]  # its key in the registry
+
+    def __str__(self) -> str:
+        return str(presentation(self.result_kind, "text").describe(self))
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write this result as JSON, for `od.load` and `oddsmith report`."""
+        from oddsmith.report.saving import Saved, save
+
+        save(Saved(self), path)
+
+    def plot(self, ax: "Axes | None" = None, *, kind: str | None = None) -> "Axes":
+        """Draw on `ax`, or on a new figure. A `kind` that does not suit lists those that do."""
+        from oddsmith.report.plots.figures import plot
+
+        return plot(self, ax, kind)
+
+    def _repr_html_(self) -> str:
+        from oddsmith.report.html import fragment
+
+        return fragment(self)
+
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        printer.text(str(self))

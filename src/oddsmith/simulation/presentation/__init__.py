@@ -1,0 +1,4 @@
+"""How runs and comparisons are shown and stored.
+
+`report.registry` says what each module provides.
+"""

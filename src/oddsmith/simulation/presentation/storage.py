@@ -1,0 +1,274 @@
+"""Runs and comparisons. All their outputs rest on one summary, which is stored once."""
+
+from dataclasses import fields
+from typing import Any, NamedTuple
+
+from oddsmith.model.drawing.scheme import Scheme
+from oddsmith.model.places import Place
+from oddsmith.model.recipe import Recipe
+from oddsmith.report.stored_values import (
+    maybe,
+    one_of,
+    outputs_from,
+    outputs_record,
+    recipe_from,
+    recipe_record,
+    text,
+    texts,
+)
+from oddsmith.simulation.comparison.results import Comparison, Difference, Test
+from oddsmith.simulation.estimates import Control, Output
+from oddsmith.simulation.results import Run
+from oddsmith.simulation.samples import Range, Sample
+from oddsmith.simulation.variance.antithetic import Antithetic
+from oddsmith.simulation.variance.importance import Importance
+from oddsmith.simulation.variance.mixture import Mixture, Tables
+from oddsmith.simulation.variance.strata import Stratified
+from oddsmith.simulation.variance.targets import Targeted
+from oddsmith.stats.stored import Record, float_record, summary_from, summary_record
+from oddsmith.stats.summary import Summary
+from oddsmith.stats.tails import Tail, Unreached
+
+_TARGETED: dict[str, type[Targeted]] = {"stratify": Stratified, "importance": Importance}
+
+
+class _Trials(NamedTuple):
+    seed: int
+    summary: Summary
+    recipe: Recipe | None
+
+
+def output_record(output: Output) -> Record:
+    return _on_trials(output, output, {"output": _output_record(output)})
+
+
+def output_from(record: Record) -> Output:
+    return _output_from(record["output"], _trials_from(record))
+
+
+def run_record(run: Run) -> Record:
+    return _on_trials(run, run, _run_record(run))
+
+
+def run_from(record: Record) -> Run:
+    return _run_from(record, _trials_from(record))
+
+
+def difference_record(difference: Difference) -> Record:
+    sides = {"a": _output_record(difference.a), "b": _output_record(difference.b)}
+    return _on_trials(difference, difference.a, sides | _difference_record(difference))
+
+
+def difference_from(record: Record) -> Difference:
+    trials = _trials_from(record)
+    return _difference_from(record, *(_output_from(record[side], trials) for side in "ab"))
+
+
+def comparison_record(comparison: Comparison) -> Record:
+    test = comparison.test
+    parts = {
+        "test": test
+        and {
+            "detect": test.detect,
+            "alpha": test.alpha,
+            "beta": test.beta,
+            "decision": test.decision,
+        },
+        "a": _run_record(comparison.a),
+        "b": _run_record(comparison.b),
+        "differences": [_difference_record(each) for each in comparison],
+    }
+    return _on_trials(comparison, comparison.a, parts)
+
+
+def comparison_from(record: Record) -> Comparison:
+    trials = _trials_from(record)
+    a, b = (_run_from(record[side], trials) for side in "ab")
+    differences = tuple(
+        _difference_from(*parts) for parts in zip(record["differences"], a, b, strict=True)
+    )
+    own: dict[str, Any] = _fields_of(differences[0]) | {"a": a, "b": b}
+    return Comparison(**own, differences=differences, test=maybe(_test_from, record["test"]))
+
+
+def _test_from(record: Record) -> Test:
+    decision = one_of(record["decision"], "higher", "lower", "equivalent", "undecided")
+    return Test(float(record["detect"]), float(record["alpha"]), float(record["beta"]), decision)
+
+
+def _on_trials(answer: Output | Difference, output: Output, parts: Record) -> Record:
+    """The mean and its error are there for other programs. Loading works them out again."""
+    return {
+        "mean": float_record(answer.mean),
+        "standard_error": float_record(answer.standard_error),
+        "trials": output.trials,
+        "seed": output.seed,
+        "recipe": maybe(recipe_record, output.recipe),
+        **parts,
+        "summary": summary_record(output.summary),
+    }
+
+
+def _trials_from(record: Record) -> _Trials:
+    summary = summary_from(record["summary"])
+    return _Trials(int(record["seed"]), summary, maybe(recipe_from, record["recipe"]))
+
+
+def _run_record(run: Run) -> Record:
+    return {
+        "model": run.model,
+        "compiled": run.compiled,
+        "seconds": run.seconds,
+        "notes": run.notes,
+        "outputs": outputs_record(run.outputs),
+        "estimates": [_output_record(each) for each in run],
+    }
+
+
+def _run_from(record: Record, trials: _Trials) -> Run:
+    estimates = tuple(_output_from(each, trials) for each in record["estimates"])
+    return Run(
+        **_fields_of(estimates[0]),
+        outputs=outputs_from(record["outputs"]),
+        estimates=estimates,
+        model=text(record["model"]),
+        compiled=bool(record["compiled"]),
+        notes=texts(record["notes"]),
+        seconds=float(record["seconds"]),
+    )
+
+
+def _fields_of(estimate: Output | Difference) -> dict[str, Any]:
+    return {each.name: getattr(estimate, each.name) for each in fields(estimate)}
+
+
+def _output_record(output: Output) -> Record:
+    return {
+        "name": output.name,
+        "position": output.position,
+        "range": _range_record(output.range),
+        "row": output.row,
+        **_sample_record(output.sample),
+        "scheme": maybe(_scheme_record, output.scheme),
+        "weights": output.weights,
+        "squares": output.squares,
+        "centre": output.centre,
+        "controls": [
+            {"name": each.name, "row": each.row, "mean": each.mean, "coefficient": each.coefficient}
+            for each in output.controls
+        ],
+    }
+
+
+def _output_from(record: Record, trials: _Trials) -> Output:
+    summary = trials.summary
+    sample = _sample_from(record, summary.units if record["scheme"] else summary)
+    rows, positions = list(sample.ranges), range(len(summary.histograms))
+    return Output(
+        name=text(record["name"]),
+        seed=trials.seed,
+        trials=summary.trials,
+        sample=sample,
+        row=rows[rows.index(record["row"])],
+        summary=summary,
+        position=positions[record["position"]],
+        range=_range_from(record["range"]),
+        scheme=maybe(_scheme_from, record["scheme"]),
+        weights=maybe(positions.__getitem__, record["weights"]),
+        squares=maybe(int, record["squares"]),
+        centre=float(record["centre"]),
+        controls=tuple(
+            Control(
+                name=text(each["name"]),
+                row=int(each["row"]),
+                mean=float(each["mean"]),
+                coefficient=maybe(float, each["coefficient"]),
+            )
+            for each in record["controls"]
+        ),
+        recipe=trials.recipe,
+    )
+
+
+def _difference_record(difference: Difference) -> Record:
+    return {"row": difference.row, **_sample_record(difference.sample), "share": difference.share}
+
+
+def _difference_from(record: Record, a: Output, b: Output) -> Difference:
+    sample, row = _sample_from(record, a.summary.units), int(record["row"])
+    return Difference(a.name, a.seed, a.trials, sample, row, a, b, float(record["share"]))
+
+
+def _sample_record(sample: Sample) -> Record:
+    return {
+        "ranges": {str(row): _range_record(each) for row, each in sample.ranges.items()},
+        "tails": {str(row): [*map(_tail_record, each)] for row, each in sample.tails.items()},
+    }
+
+
+def _sample_from(record: Record, summary: Summary | None) -> Sample:
+    """Version 1 has no tails, so its intervals rest on their ranges, as they did."""
+    if summary is None:
+        raise ValueError("the summary has no units")
+    rows, tails = range(len(summary.histograms)), record.get("tails", {})
+    return Sample(
+        summary,
+        {rows[int(row)]: _range_from(each) for row, each in record["ranges"].items()},
+        {rows[int(row)]: (_tail_from(low), _tail_from(high)) for row, (low, high) in tails.items()},
+    )
+
+
+def _tail_record(tail: Tail) -> Record:
+    prize = tail.unreached
+    return {
+        "outcomes": [*zip(tail.values, tail.chances, tail.noises, strict=True)],
+        "unreached": prize and [prize.place, prize.prize, float_record(prize.outcome)],
+        "least_cut": float_record(tail.least_cut),
+    }
+
+
+def _tail_from(record: Record) -> Tail:
+    values, chances, noises = (
+        tuple(map(float, it)) for it in zip(*record["outcomes"], strict=True)
+    )
+    unreached = None
+    if record["unreached"]:
+        place, prize, outcome = record["unreached"]
+        unreached = Unreached(text(place), maybe(float, prize), float(outcome))
+    return Tail(values, chances, noises, unreached, float(record["least_cut"]))
+
+
+def _range_record(ends: Range) -> list[float | str]:
+    return [float_record(ends.low), float_record(ends.high), ends.source]
+
+
+def _range_from(record: list[Any]) -> Range:
+    low, high, source = record
+    return Range(float(low), float(high), one_of(source, "declared", "complete", "scouted"))
+
+
+def _scheme_record(scheme: Scheme) -> Record:
+    """Only a scheme that groups or weighs trials is part of a result."""
+    if isinstance(scheme, Targeted):
+        return {"kind": scheme.keyword, "target": scheme.target, "file": scheme.file}
+    if isinstance(scheme, Mixture):
+        return {"kind": "mixture", "lines": scheme.lines, "tables": scheme.tables._asdict()}
+    assert isinstance(scheme, Antithetic)
+    return {"kind": "antithetic"}
+
+
+def _scheme_from(record: Record) -> Scheme:
+    if record["kind"] == "antithetic":
+        return Antithetic()
+    if record["kind"] == "mixture":
+        lines = tuple(Place(text(file), int(line)) for file, line in record["lines"])
+        return Mixture(lines, Tables(**{name: tuple(it) for name, it in record["tables"].items()}))
+    return _TARGETED[record["kind"]](record["target"], record["file"])
+
+
+FORMATS = {
+    "run": (run_record, run_from),
+    "output": (output_record, output_from),
+    "comparison": (comparison_record, comparison_from),
+    "difference": (difference_record, difference_from),
+}

@@ -1,0 +1,40 @@
+"""Which branches within a line, such as the arms of `a if b else c`, interpreted trials took."""
+
+from collections import defaultdict
+from types import CodeType, FrameType
+
+from oddsmith.model.reading.reader import read
+from oddsmith.simulation.scouting.prizes.coverage import first_blocks
+
+
+class Branches:
+    """Tracing instructions is slow, so it is on only in lines with a block that is still unseen."""
+
+    def __init__(self) -> None:
+        self.blocks: set[tuple[CodeType, int]] = set()  # that were reached
+        self.stepped: set[tuple[str, int]] = set()  # lines whose instructions were traced
+        # By the id of the code, which it keeps alive, and by line: each instruction's block.
+        self._unseen: dict[int, tuple[CodeType, dict[int, dict[int, int]]]] = {}
+
+    def see(self, frame: FrameType, event: str) -> None:
+        code, line = frame.f_code, frame.f_lineno
+        if id(code) not in self._unseen:
+            self._unseen[id(code)] = code, _later_blocks(code)
+        unseen = self._unseen[id(code)][1].get(line)
+        if event == "opcode" and unseen:
+            self.stepped.add((code.co_filename, line))
+            if (label := unseen.get(frame.f_lasti)) is not None:
+                self.blocks.add((code, label))
+                for offset in read(code).blocks[label].offsets:
+                    del unseen[offset]
+        elif event == "line":
+            frame.f_trace_opcodes = bool(unseen)
+
+
+def _later_blocks(code: CodeType) -> dict[int, dict[int, int]]:
+    routine, found = read(code), defaultdict[int, dict[int, int]](dict)
+    for label, block in enumerate(routine.blocks):
+        for line in {each.line for each in block.statements}:
+            if first_blocks(routine)[line] != label:
+                found[line] |= dict.fromkeys(block.offsets, label)
+    return found

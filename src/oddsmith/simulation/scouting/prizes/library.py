@@ -1,0 +1,340 @@
+"""What syntax, draws, builtins and the methods of containers do with the numbers they are given.
+
+Functions are known by name, so that `sum`, `math.fsum` and `np.sum` need one rule between them.
+"""
+
+import math
+import operator
+import re
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from itertools import product
+from typing import Any
+
+import numpy as np
+
+from oddsmith.model.bytecode import MISSING
+from oddsmith.model.drawing.routing import is_generator
+from oddsmith.model.outputs import LARGEST
+from oddsmith.model.places import Place
+from oddsmith.model.reading import primitives
+from oddsmith.sampling.discrete import Discrete
+from oddsmith.simulation.scouting.prizes.coverage import Doubt
+from oddsmith.simulation.scouting.prizes.objects import Named, Objects, class_of, largest
+from oddsmith.simulation.scouting.prizes.values import (
+    ANYTHING,
+    NOTHING,
+    RNG,
+    Box,
+    Figure,
+    Value,
+    exact,
+    figures,
+    joined,
+)
+
+
+def _names(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+_KEEPING = _names("int float round abs str floor ceil trunc Decimal int64 float64 item astype")
+_COPYING = _names(
+    "copy deepcopy replace _replace iter iterate unpack unpack_starred tolist strip lstrip rstrip "
+    "removeprefix removesuffix split partition lower upper take reshape"
+)
+_COLLECTING = _names(
+    "list tuple set frozenset sorted reversed deque array asarray joined chain islice filter "
+    "fromkeys elements cycle accumulate concatenate flatten ravel"
+)
+_PICKING = _names("sum fsum max min mean next pop popleft heappop choice prod where")
+_ADDING = _names("append appendleft add insert heappush insort fill")
+_COUNTING = _names("len count index bisect bisect_left bisect_right isinstance any all")
+_TESTS = _names("lt le gt ge eq ne is_ is_not contains not_ bool")
+_IN_PLACE = {f"i{name}": name for name in _names("add sub mul truediv floordiv mod pow")}
+_NUMBER = re.compile(r"-?\d[\d,_]*(?:\.\d+)?")
+_FORMULAS = (math.comb, math.perm, math.factorial, math.exp, math.log, math.sqrt)
+_POPULATIONS = ("population", "sequence", "seq", "a")
+_SLICE = frozenset([Box(slice)])
+
+
+class Library(Objects):
+    is_repeated = False  # whether the statement is in a loop that was never entered
+
+    def truth(self, value: Value) -> Any:
+        """Of a condition that is the same in every trial, or else MISSING."""
+        it = exact(value)
+        return bool(it) if it is None or type(it) in (bool, int, float, str) else MISSING
+
+    def apply(self, operation: Any, values: list[Value]) -> Value:
+        name = _IN_PLACE.get(operation.__name__, operation.__name__)
+        match name, values:
+            case "getattr", [owner, attribute, *default] if type(it := exact(attribute)) is str:
+                return joined(self.attribute(owner, it), *default)
+            case (("setattr" | "__setattr__"), [owner, attribute, value]):
+                self.set_attribute(owner, exact(attribute), value)
+            case "getitem", [table, key]:
+                return self._subscript(table, key)
+            case (("setitem" | "__setitem__"), [table, key, value]):
+                self.store(table, key, value)
+            case "slice", _:
+                return _SLICE
+            case "build_tuple", _:
+                return self.record(map(self._as_entry, values))
+            case (("build_list" | "build_set"), _):
+                return self.container(joined(*map(self._as_entry, values)))
+            case "build_dict", _:
+                table = frozenset([self.box(cls=dict)])
+                for key, value in zip(values[::2], values[1::2], strict=True):
+                    self.store(table, key, self._as_entry(value))
+                return table
+            case "neg", [value]:
+                return self._arithmetic("sub", self.known(0), value)
+            case _, [left, right] if name in _IN_PLACE.values():
+                own = (self.special(each, f"__{operation.__name__}__", [right]) for each in left)
+                return joined(self._arithmetic(name, left, right), *own)
+            case _ if name in _TESTS:
+                return self._test(operation, values)
+            case _:
+                return self._by_name(name, values, {})
+        return ANYTHING
+
+    def function(self, callee: Any, values: Sequence[Value], named: Named) -> Value:
+        """A call of anything that is not the user's own."""
+        name = str(getattr(callee, "__name__", ""))
+        if name in ("getattr", "setattr", "__setattr__", "bool", "pow"):
+            return self.apply(callee, [*values])
+        if isinstance(callee, type) and hasattr(callee, "_fields"):
+            return self.construct(callee, values, named)
+        numbers = [*map(exact, values)]
+        if (
+            any(callee is each for each in _FORMULAS)
+            and all(type(each) in (int, float) for each in numbers)
+            and not named
+        ):
+            with suppress(ArithmeticError, TypeError, ValueError):
+                if max(map(abs, numbers), default=0) <= 1000:
+                    return self.known(callee(*numbers))
+        if callee is primitives.imported or not callable(callee):
+            return ANYTHING
+        return self._by_name(name, values, named)
+
+    def method(self, receiver: Any, name: str, values: Sequence[Value], named: Named) -> Value:
+        if receiver == RNG or is_generator(getattr(receiver, "it", None)):
+            return self._draw(name, values, named)
+        if name == "__setattr__":
+            return self.apply(setattr, [frozenset([receiver]), *values][-3:])
+        return self._by_name(name, [frozenset([receiver]), *values], named)
+
+    def _by_name(self, name: str, values: Sequence[Value], named: Named) -> Value:
+        first, *others = values or [NOTHING]
+        if "key" in named:
+            self.call(named["key"], [joined(*map(self.items, values), *values)], {})
+        if name in _KEEPING:
+            own = (self.special(each, f"__{name}__", []) for each in first)
+            is_same = name == "float" and exact(first) is not MISSING and figures(first)
+            return (
+                first
+                if is_same
+                else joined(self.amounts(first), self._spelt(first), *own, ANYTHING)
+            )
+        if name in _COPYING:
+            for attribute, value in named.items():
+                self.set_attribute(first, attribute, value)
+            return first
+        if name in _COLLECTING:
+            return self.container(joined(*map(self.items, values), named.get("*", ())))
+        if name in ("min", "max") and others:
+            return self._clipped(values, name)
+        if name in _PICKING:
+            chosen = values[1:] if name == "where" else values[:1]
+            found = joined(*map(self.items, chosen), named.get("default", ()), ANYTHING)
+            found |= self._unknown_size() if name in ("sum", "fsum", "prod") else NOTHING
+            return joined(found, *others[-1:]) if name in ("next", "sum") else found
+        if name in _ADDING and others:
+            self.store(first, ANYTHING, others[-1])
+        elif name == "extend" and others:
+            self.store(first, ANYTHING, self.items(others[0]))
+        elif name == "update" and others:
+            self.store(first, self.items(others[0]), self.item(others[0], MISSING))
+        elif name in ("get", "setdefault") and others:
+            self.store(first, others[0], joined(*others[1:]) if name != "get" else NOTHING)
+            return joined(self._subscript(first, others[0]), *others[1:], ANYTHING)
+        elif name in _COUNTING:
+            return frozenset([Figure(0), Figure(1)]) | ANYTHING
+        return self._reshaping(name, first, others, named) or self._unknown(values)
+
+    def _reshaping(self, name: str, first: Value, others: list[Value], named: Named) -> Value:
+        match name:
+            case "range":  # whose ends are limits, and no prizes
+                ends = [each.value for it in [first, *others][:2] for each in self.amounts(it)]
+                self.survey.limits.update(ends, (each - 1 for each in ends))
+                return self.container(joined(map(Figure, [0, *ends])))
+            case "values":
+                return self.container(self.item(first, MISSING))
+            case "keys":
+                return self.container(self.items(first))
+            case "items" | "most_common":
+                return self.container(self.record([self.items(first), self.item(first, MISSING)]))
+            case "enumerate":
+                return self.container(self.record([ANYTHING, self.items(first)]))
+            case "zip" | "product":
+                return self.container(self.record(map(self.items, [first, *others])))
+            case "combinations" | "permutations":
+                return self.container(self.container(self.items(first), "each"))
+            case "map":
+                return self.container(self.call(first, [*map(self.items, others)], {}))
+            case "Discrete":
+                return self.container(
+                    self.items(frozenset(it for it in first if issubclass(class_of(it), Mapping)))
+                    | ANYTHING
+                )
+            case "Fraction" if others:
+                return self._arithmetic("truediv", first, others[0])
+            case "dot" if others:
+                return self._arithmetic("mul", self.items(first), self.items(others[0]))
+            case "dict" | "Counter" | "defaultdict" | "OrderedDict":
+                table = frozenset([self.box(cls=dict)])
+                made = self.call(first, [], {}) if name == "defaultdict" else NOTHING
+                copied = self._values_of(first) if name == "dict" else NOTHING
+                self.store(
+                    table, self.items(first) | ANYTHING, joined(made, copied, *named.values())
+                )
+                return table
+        return NOTHING
+
+    def _unknown(self, values: Sequence[Value]) -> Value:
+        """What a function gives that has no rule. It may be a container, or any number."""
+        return frozenset([self.box()]) | (self._unknown_size() if any(values) else NOTHING)
+
+    def _unknown_size(self) -> Value:
+        """For a result that may be far larger than any figure in it, if no trial has shown it."""
+        _, place, doubt = self.here
+        return frozenset([Figure(0, Doubt.UNKNOWN, place)] * (doubt == Doubt.UNREACHED))
+
+    def _draw(self, name: str, given: Sequence[Value], named: Named) -> Value:
+        """A draw with a size is an array, which the analysis takes for any one of its items."""
+        values = [*given, *(each for key, each in named.items() if key != "size")]
+        first = next(filter(None, map(named.get, _POPULATIONS)), values[0] if values else NOTHING)
+        match name:
+            case "stream":
+                return frozenset([RNG])
+            case "chance":
+                return self.known(bool(p)) if (p := exact(first)) in (0, 1) else self._either()
+            case "choice" if len(given) < 2 and "size" not in named:
+                return self.items(first)
+            case "choice" | "choices" | "permutation" | "sample":
+                return self.container(self.items(first))
+            case "draw":
+                tables = [each.it for each in first if isinstance(getattr(each, "it", 0), Discrete)]
+                built = (self.items(frozenset([it])) for it in first if type(it) is Box)
+                return (
+                    joined(*(self.entries(_outcomes(each)) for each in tables), *built) or ANYTHING
+                )
+        # Their bounds are no prizes, though they may multiply one.
+        bounds = (Figure(each.value) for value in values for each in self.amounts(value))
+        return joined(bounds, [Figure(0), Figure(1)], ANYTHING)
+
+    def _spelt(self, value: Value) -> Value:
+        """The numbers in texts such as "$50,000" or "10X"."""
+        texts = (each.it for each in value if class_of(each) is str)
+        found = (number for text in texts for number in _NUMBER.findall(text))
+        return self.entries(float(each.replace(",", "").replace("_", "")) for each in found)
+
+    def _subscript(self, table: Value, key: Value) -> Value:
+        if key == _SLICE:
+            return table
+        arrays = [each.it for each in table if isinstance(getattr(each, "it", 0), np.ndarray)]
+        if not (arrays and any(class_of(each) is tuple for each in key)):
+            return self.item(table, exact(key))
+        for axis in range(arrays[0].ndim):
+            table = self.item(table, exact(self.item(key, axis)))
+        return table
+
+    def _values_of(self, source: Value) -> Value:
+        """Of the dict that is made from a mapping, or from pairs."""
+        mappings = frozenset(each for each in source if issubclass(class_of(each), Mapping))
+        return joined(self.item(mappings, MISSING), self.item(self.items(source - mappings), 1))
+
+    def _as_entry(self, value: Value) -> Value:
+        """A number in a display, such as `{5: 1000}`, is not paid just because that is built."""
+        is_written = figures(value) and exact(value) is not MISSING
+        return joined(value, self.entries([exact(value)])) if is_written else value
+
+    def _test(self, operation: Any, values: list[Value]) -> Value:
+        things = [*map(exact, values)]
+        if operation in (operator.lt, operator.le, operator.gt, operator.ge):
+            self.survey.limits.update(each for each in things if type(each) in (int, float))
+        if all(each is None or type(each) in (bool, int, float, str) for each in things):
+            with suppress(TypeError):
+                return self.known(operation(*things))
+        for atom in values[0] if values else ():
+            self.special(atom, f"__{operation.__name__.rstrip('_')}__", values[1:])
+        return self._either()
+
+    def _either(self) -> Value:
+        """A prize that is multiplied by a truth value may never have been paid."""
+        return frozenset([Figure(0), Figure(1, Doubt.UNSURE, self.here[1])])
+
+    def _clipped(self, values: Sequence[Value], name: str) -> Value:
+        """A cap, as in `min(win, 5000)`, holds the other numbers in, and is itself no prize."""
+        caps = [each for each in map(exact, values) if type(each) in (int, float)]
+        free = joined(*(each for each in values if exact(each) is MISSING), ANYTHING)
+        choose = min if name == "min" else max
+        return joined(
+            each._replace(value=choose([each.value, *caps])) if type(each) is Figure else each
+            for each in (joined(*values) if len(caps) == len(values) else free)
+        )
+
+    def _arithmetic(self, name: str, left: Value, right: Value) -> Value:
+        """A sum is as large as either of its terms. A product is of their extremes."""
+        own = [self.special(each, f"__{name}__", [right]) for each in left]
+        own += [self.special(each, f"__r{name}__", [left]) for each in right]
+        containers = [each for each in left | right if issubclass(class_of(each), list | tuple)]
+        ones, others = self.amounts(left), self.amounts(right)
+        is_exact = all(figures(each) and exact(each) is not MISSING for each in (left, right))
+        own.append(self._unknown_size() if self.is_repeated else NOTHING)
+        if is_exact or name in ("mul", "truediv", "floordiv"):
+            if name != "mul" and exact(right) is MISSING:
+                own.append(self._unknown_size())
+                others = [self._as_divisor(each) for each in others]
+            pairs = product(ones or [Figure(1)], others or [Figure(1)])
+            found = [it for pair in pairs if (it := self._combined(name, *pair, is_exact))]
+            return joined(found, containers, *own, () if is_exact and found else ANYTHING)
+        if name == "pow":
+            return self._unknown([left, right])
+        if name == "sub":
+            others = [each._replace(value=-each.value) for each in others]
+        found = [Figure(0), Figure(1)] if name == "mod" else ones + others
+        return joined(found, containers, *own, ANYTHING)
+
+    def _as_divisor(self, figure: Figure) -> Figure:
+        """The least that a divisor can be is seldom met together with the greatest dividend."""
+        is_doubtful = abs(figure.value) < 1 and not figure.doubt
+        return figure._replace(doubt=Doubt.LIKELY, place=self.here[1]) if is_doubtful else figure
+
+    def _combined(self, name: str, one: Figure, other: Figure, is_exact: bool) -> Figure | None:
+        scaled_by = one.scaled_by | other.scaled_by
+        if self.here[0] in scaled_by and not is_exact:
+            return one if self.here[0] in one.scaled_by else None
+        try:
+            value = getattr(operator, name)(
+                *(float(it.value) if name == "pow" else it.value for it in (one, other))
+            )
+        except ArithmeticError:
+            return None
+        if type(value) is complex or not abs(value) < LARGEST:
+            return None
+        doubt, place = max(map(_doubt_of_factor, (one, other)), key=operator.itemgetter(0))
+        return Figure(value, doubt, place, scaled_by | {self.here[0]})
+
+
+def _doubt_of_factor(factor: Figure) -> tuple[Doubt, Place | None]:
+    """One of at most 1 makes no prize larger, whether it was reached or not."""
+    is_harmless = abs(factor.value) <= 1 and factor.doubt == Doubt.UNREACHED
+    return Doubt.UNSURE if is_harmless else factor.doubt, factor.place
+
+
+def _outcomes(table: Discrete) -> list[Any]:
+    possible = np.flatnonzero(table.chances).tolist()
+    return largest(possible if table.labels is None else (table.labels[it] for it in possible))

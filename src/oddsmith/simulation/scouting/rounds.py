@@ -1,0 +1,173 @@
+"""Searches a model in rounds, until its rare prizes are found and their chances are known."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from oddsmith.model.interpreter import Interpreter
+from oddsmith.model.inventory import Inventory
+from oddsmith.simulation.scouting.findings import Findings
+from oddsmith.simulation.scouting.landmarks import Landmarks
+from oddsmith.simulation.scouting.prizes.coverage import Coverage, Doubt, Survey
+from oddsmith.simulation.scouting.prizes.flow import read_prizes
+from oddsmith.simulation.scouting.prizes.values import Figure
+from oddsmith.simulation.scouting.probe import Probe, Proof
+from oddsmith.simulation.scouting.search import RAREST, Aim, OnSample, Search
+from oddsmith.simulation.scouting.subset_simulation import Goal
+from oddsmith.simulation.scouting.weighted_trials import Trials, joined
+from oddsmith.stats.tails import Tail, Unreached
+
+# By whether the search is compiled: the least noise of a chance, and the hits of climbs or of other
+# samples that a prize needs for its chance to be relied on. `verification.scouting` tests them.
+_LEAST_NOISE = {True: 0.25, False: 0.6}
+_LEAST_HITS = {True: (0.9, 4.0), False: (6.0, 6.0)}
+# The budget of each round, and the noise after it at which no more is needed.
+_ROUNDS = ((0.3, 0.2), (0.7, 0.3), (1.0, 0.0))
+_FIRST_OUTPUT = 3.0  # its share of a round, where each other goal has 1
+_RARE, _DEEP = 1e-4, 1e-8  # chances: of a prize, and of what no later round looks into
+# A prize in doubt counts as reached unless it is more than so many times the greatest outcome.
+_SHOWN = {Doubt.LIKELY: 30, Doubt.UNSURE: 2}
+_ENOUGH = 0.85  # of the rare prizes' share of the mean, which a later round climbs past
+
+
+class Rounds:
+    def __init__(
+        self,
+        interpreter: Interpreter,
+        inventory: Inventory,
+        is_compiled: bool,
+        seed: int,
+        centres: Sequence[float] = (),
+        on_sample: OnSample = lambda trials, goal: None,
+    ) -> None:
+        assert interpreter.outputs
+        self._interpreter, self._centres, self._on_sample = interpreter, centres, on_sample
+        self._trouble: str | None = None
+        self._survey = Survey()
+        self._written = self._read(None)
+        self.probe = Probe(interpreter, inventory, is_compiled, self._survey.numbers, centres)
+        self.landmarks = Landmarks(inventory)
+        self._search = Search(self.probe, self.landmarks, seed, self._keep_extremes)
+        self._extremes: list[Trials] = []
+        self._unreached: dict[Goal, Unreached] = {}
+        self._output_of = {row: row for row in range(len(interpreter.outputs.names))}
+        self._output_of |= {interpreter.width + at: at for at in range(len(centres))}
+        self._play()
+
+    def findings(self) -> Findings:
+        ends = {goal: self._tail(goal) for goal in self._search.envelopes}
+        return Findings(
+            tails={row: (ends[Goal(row, -1)], ends[Goal(row, 1)]) for row, _ in ends},
+            trouble=self.probe.tracer.trouble or self._trouble,
+            seen=frozenset(self.probe.draws),
+            draws=self._search.draws,
+        )
+
+    def proof(self) -> Proof | None:
+        return Proof(joined(self._extremes), self.probe.tags.sites) if self._extremes else None
+
+    def _play(self) -> None:
+        shares = {
+            Goal(row, sign): 1.0 if output else _FIRST_OUTPUT
+            for row, output in self._output_of.items()
+            for sign in (1, -1)
+        }
+        aims = {goal: Aim(share) for goal, share in (shares | {RAREST: 1.0}).items()}
+        for budget, noise in _ROUNDS:
+            self._search.round(aims, budget)
+            if not self._search.envelopes:
+                return
+            self._unreached = self._find_unreached()
+            wanted = {goal: self._next_aim(goal, share, noise) for goal, share in shares.items()}
+            if not (aims := {goal: aim for goal, aim in wanted.items() if aim}):
+                return
+            if any(each.patience for each in aims.values()):
+                aims[RAREST] = Aim(_FIRST_OUTPUT, self._search.level_at(RAREST, _DEEP))
+
+    def _next_aim(self, goal: Goal, share: float, noise: float) -> Aim | None:
+        """Climb again if a prize is missing, or if rare outcomes matter and are not known well."""
+        if goal in self._unreached:
+            return Aim(share, patience=1)
+        tail = self._search.envelopes[goal].tail(0)
+        if (prize := self._least_cut(goal)) > tail.values[0]:
+            return Aim(share, prize, patience=1)
+        values, usual = np.array(tail.values), goal.sign * self._search.medians[goal.row]
+        rare = values[np.argmax(tail.at_least(np.append(values[1:], math.inf)) < _RARE)]
+        parts = np.array(tail.chances) * np.maximum(values - rare, 0)
+        if parts.sum() <= _RARE * (rare - usual) or np.average(tail.noises, weights=parts) < noise:
+            return None
+        return Aim(share, float(values[np.argmax(np.cumsum(parts) >= _ENOUGH * parts.sum())]))
+
+    def _tail(self, goal: Goal) -> Tail:
+        tail = self._search.envelopes[goal].tail(_LEAST_NOISE[self.probe.is_compiled])
+        return replace(tail, unreached=self._unreached.get(goal), least_cut=self._least_cut(goal))
+
+    def _keep_extremes(self, trials: Trials, goal: Goal | None) -> None:
+        ends = np.array([trials.rows[0].argmin(), trials.rows[0].argmax()])
+        self._extremes.append(trials.chosen(ends).copied())
+        self._on_sample(trials, goal)
+
+    def _read(self, coverage: Coverage | None) -> list[list[Figure]]:
+        model, outputs = self._interpreter.model, self._interpreter.outputs
+        assert outputs
+        try:
+            return read_prizes(model, outputs, self._survey, coverage)
+        except Exception as error:  # the search still stands, so this must not cost the run
+            self._trouble = f"oddsmith could not read the code ({error!r:.80}). Please report it."
+            unknown = Figure(0, Doubt.UNKNOWN, model.place)
+            return [[unknown]] * len(outputs.names)
+
+    def _find_unreached(self) -> dict[Goal, Unreached]:
+        envelopes, coverage = self._search.envelopes, self.probe.coverage()
+        for goal, envelope in envelopes.items():
+            coverage.used.update(goal.sign * each for each in envelope.outcomes)
+        figures = self._read(coverage)
+        found = {
+            goal: self._greatest(
+                [it for it in figures[self._output_of[goal.row]] if it.doubt], goal
+            )
+            for goal in envelopes
+            if goal.row in self._output_of
+        }
+        return {goal: each for goal, each in found.items() if each}
+
+    def _least_cut(self, goal: Goal) -> float:
+        """The greatest prize that was reached, but too seldom to tell its chance."""
+        if goal.row not in self._output_of:
+            return -math.inf
+        own = Goal(self._output_of[goal.row], goal.sign)
+        written = self._greatest(self._written[own.row], own)
+        prize, hits = written.outcome if written else -math.inf, _LEAST_HITS[self.probe.is_compiled]
+        return self._at_most_weight(self._search.envelopes[own].unmeasured(prize, hits), goal)
+
+    def _greatest(self, figures: list[Figure], goal: Goal) -> Unreached | None:
+        """A prize comes on top of the usual outcome, such as a bankroll."""
+        output, sign = self._output_of[goal.row], goal.sign
+        envelope = self._search.envelopes[Goal(output, sign)]
+        usual = sign * self._search.medians[output]
+        top = max(envelope.greatest, envelope.greatest - usual)
+        prizes = [
+            (size, str(each.place))
+            for each in figures
+            if (size := sign * each.value) > top * _SHOWN.get(each.doubt, 0)
+            and usual + size > envelope.start
+        ]
+        unknown = sorted(str(each.place) for each in figures if each.doubt == Doubt.UNKNOWN)
+        if not prizes:
+            return Unreached(unknown[0], None, -math.inf) if unknown else None
+        size, place = max(prizes)
+        outcome = float(self._at_most_weight(usual + size, goal))
+        return (
+            Unreached(unknown[0], None, outcome)
+            if unknown
+            else Unreached(place, float(size), outcome)
+        )
+
+    def _at_most_weight(self, outcome: float, goal: Goal) -> float:
+        output, scheme = self._output_of[goal.row], self._interpreter.scheme
+        if goal.row == output or not (scheme and scheme.heaviest):
+            return outcome
+        centre = goal.sign * self._centres[output]
+        return centre + (outcome - centre) * scheme.heaviest

@@ -1,0 +1,227 @@
+"""The search for rare outcomes: plain trials, then climbs to each extreme, then forced draws."""
+
+import math
+from collections import deque
+from collections.abc import Callable, Mapping
+from functools import partial
+from itertools import islice
+from typing import NamedTuple
+
+import numpy as np
+
+from oddsmith.simulation.scouting import subset_simulation
+from oddsmith.simulation.scouting.findings import TAIL
+from oddsmith.simulation.scouting.forcing import Site, forced, new_sites
+from oddsmith.simulation.scouting.landmarks import Landmarks
+from oddsmith.simulation.scouting.probe import CAPACITY, Probe
+from oddsmith.simulation.scouting.subset_simulation import Goal
+from oddsmith.simulation.scouting.tail_estimator import NEGLIGIBLE, Envelope, Sighting
+from oddsmith.simulation.scouting.weighted_trials import Trials, joined
+from oddsmith.stats.moments import Floats
+
+# Long streaks and rare values are often near misses of a prize that pays nothing short of it.
+RAREST = Goal(-2, 1)
+_PLAIN = 0.15  # of a round's budget
+_CLIMBS = 0.8  # of what is then left, if there are draws to force
+_LEVELS = 12  # that a climb's budget is divided among
+_MOST_NUMBERS = 4_000_000  # in the rows of a sample
+_MOST_CLIMBS = 10
+_SEEDS = 2000  # kept for a climb that is to come
+
+OnSample = Callable[[Trials, Goal | None], None]  # is given the goal of a climb that is no lead
+
+
+class Aim(NamedTuple):
+    share: float  # of a round's budget, against the other goals
+    enough: float = math.inf  # a level past which an earlier round knows the tail well enough
+    patience: int = 0  # further tries at a level above which nothing turns up
+
+
+class Climb(NamedTuple):
+    goal: Goal
+    level: float
+    seeds: Trials
+    is_lead: bool = False  # whether it follows up a surprise, in only a part of the game
+
+
+class Search:
+    """`envelopes` has what it has found of each end of each row."""
+
+    def __init__(self, probe: Probe, landmarks: Landmarks, seed: int, on_sample: OnSample) -> None:
+        self._probe, self._landmarks, self._on_sample = probe, landmarks, on_sample
+        self._random = np.random.default_rng(seed)
+        self.envelopes: dict[Goal, Envelope] = {}
+        self.medians: list[float] = []  # of each row
+        self.draws = math.inf  # in an average trial
+        self._aims: Mapping[Goal, Aim] = {}
+        self._reach = -1  # of the probe, when new sites were last looked for
+        self._known_sites: set[int] = set()
+        self._sites: deque[Site] = deque()
+        self._levels: dict[Goal, dict[float, float]] = {}  # of each first climb, with their chances
+        self._leads: dict[Goal, Climb] = {}  # from surprises that turned up on the way elsewhere
+
+    def round(self, aims: Mapping[Goal, Aim], budget: float) -> None:
+        """Spend up to so much of the probe's budget."""
+        probe, self._aims = self._probe, aims
+        end = probe.limit = probe.spent + budget
+        if not (plain := self._plain(budget * _PLAIN)):
+            return
+        climbs = self._start_climbs(plain, budget)
+        shares = [aims[each.goal].share for each in climbs]
+        last = probe.spent + (end - probe.spent) * (_CLIMBS if self._sites else 1)
+        for at, climb in enumerate(climbs):
+            self._climb(climb, (last - probe.spent) * shares[at] / sum(shares[at:]))
+        while (self._sites or self._leads) and (left := end - probe.spent) > 0:
+            if self._leads:
+                self._climb(self._leads.pop(next(iter(self._leads))), left / 2)
+            else:
+                self._force(self._sites.popleft(), left / (len(self._sites) + 2))
+
+    def level_at(self, goal: Goal, chance: float) -> float:
+        """The first level of the first climb that was rarer than this."""
+        levels = self._levels.get(goal, {}).items()
+        return next((level for level, each in levels if each < chance), math.inf)
+
+    def _plain(self, budget: float) -> Trials | None:
+        probe, parts, count = self._probe, list[Trials](), 4
+        end, played = probe.spent + budget, 0
+        probe.load(probe.tape[:0])
+        while count > played // 20 and probe.spent < end:
+            played += count
+            orders, origins = (
+                subset_simulation.new_orders(self._random, count),
+                probe.trials + np.arange(count),
+            )
+            if part := probe.trials_of(orders, np.ones(count), origins):
+                parts.append(part)
+                draws = (CAPACITY - probe.room) / played + 1
+                fitting = (
+                    (probe.room - CAPACITY // 4) / draws,
+                    _MOST_NUMBERS / len(part.rows) - played,
+                )
+                count = int(min(8 * played, probe.affordable(end - probe.spent, part), *fitting))
+        return _shared(joined(parts), played) if parts else None
+
+    def _start_climbs(self, plain: Trials, budget: float) -> list[Climb]:
+        if is_first := not self.envelopes:
+            self._open(plain)
+        aims = self._aims
+        ranked = sorted(aims, key=lambda goal: (-aims[goal].share, -_skew(goal.scores(plain.rows))))
+        firsts = filter(None, (self._first_climb(plain, goal) for goal in ranked))
+        climbs = {each.goal: each for each in islice(firsts, _MOST_CLIMBS)}
+        total = sum(aims[goal].share for goal in climbs)
+        for goal, sighting in self._sightings(plain).items():
+            if goal in climbs:
+                self.envelopes[goal].start_climb(sighting, budget * aims[goal].share / total)
+            elif is_first:  # plain trials alone, which any later climb outweighs
+                self.envelopes[goal].start_climb(sighting, budget / 1000)
+            else:
+                self.envelopes[goal].add_bound(sighting)
+        self._explore(plain, None)
+        return [*climbs.values()]
+
+    def _first_climb(self, plain: Trials, goal: Goal) -> Climb | None:
+        scores = goal.scores(plain.rows)
+        if (scores == scores.max()).mean() > TAIL:  # plain trials are as good a search from there
+            return None
+        return self._climb_from(plain, goal, subset_simulation.next_level(plain, goal))
+
+    def _climb_from(self, trials: Trials, goal: Goal, level: float, is_lead: bool = False) -> Climb:
+        above = trials.chosen(goal.scores(trials.rows) >= level)
+        count = min(_SEEDS, int(CAPACITY / 16 / (above.rows[-1].mean() + 1)) + 1)
+        return Climb(
+            goal, level, subset_simulation.resampled(above, goal, count, self._random), is_lead
+        )
+
+    def _climb(self, climb: Climb, budget: float) -> None:
+        """A second climb knows how many levels it needs, and spends its budget on those."""
+        probe, goal, end = self._probe, climb.goal, self._probe.spent + budget
+        _, enough, patience = Aim(0) if climb.is_lead else self._aims[goal]
+        earlier, levels = {} if climb.is_lead else self._levels.get(goal, {}), {}
+        while probe.spent < end and climb.seeds.weights.sum() > NEGLIGIBLE and climb.level < enough:
+            ahead = sum(climb.level < each < enough for each in earlier) + 1 + patience
+            share = (end - probe.spent) / (ahead + 0.2) if earlier else budget / _LEVELS
+            levels[climb.level] = climb.seeds.weights.sum()
+            if not (following := self._level(climb, min(share, end - probe.spent))):
+                break
+            if following.level == climb.level and (patience := patience - 1) < 0:
+                break
+            climb = following
+        if not climb.is_lead:
+            self._levels.setdefault(goal, levels)
+        if not climb.is_lead and goal in self.envelopes:
+            self.envelopes[goal].end_climb(climb.level)
+
+    def _level(self, climb: Climb, budget: float) -> Climb | None:
+        """Walk at one level, on as many tapes as the budget fills. Gives the next level."""
+        probe, goal, seeds = self._probe, climb.goal, climb.seeds
+        draws, visits = seeds.rows[-1].mean() + 1, probe.affordable(budget, seeds)
+        walks = math.ceil(visits / min(CAPACITY / 3 / draws, _MOST_NUMBERS / 16 / len(seeds.rows)))
+        steps = int(min(max(2 * draws, 20), 80, 2 * math.sqrt(visits / max(walks, 1))))
+        if steps < 4:
+            return None
+        level, above, all_visits = math.nan, list[Trials](), []
+        for _ in range(walks):
+            starts = subset_simulation.resampled(
+                seeds, goal, int(visits / walks / steps) + 1, self._random
+            )
+            visited, refused, _ = subset_simulation.walk(
+                probe, starts, partial(goal.reaches, climb.level), steps, self._random
+            )
+            level = level if above else subset_simulation.next_level(visited, goal)
+            above.append(visited.chosen(goal.scores(visited.rows) >= level).copied())
+            all_visits.append(visited)
+            self._bound(visited, but=goal)
+            self._bound(refused)
+            self._explore(visited, None if climb.is_lead else goal)
+        if envelope := self.envelopes.get(goal):
+            sighting = self._sighting(_shared(joined(all_visits), walks), goal)
+            if climb.is_lead:
+                envelope.add_bound(sighting)
+            else:
+                envelope.add_level(climb.level, sighting)
+        return self._climb_from(_shared(joined(above), walks), goal, level, climb.is_lead)
+
+    def _force(self, site: Site, budget: float) -> None:
+        most = self._probe.affordable(budget, site.parents)
+        if trials := forced(self._probe, site, self._landmarks, most, self._random):
+            self._bound(trials, worth=4)  # what a forced draw pays is no luck
+            self._explore(trials, None)
+
+    def _sighting(self, trials: Trials, goal: Goal) -> Sighting:
+        self._probe.charge_calls(2)
+        chances = self._probe.chances(trials, goal.row)
+        return self.envelopes[goal].sighting(goal.scores(trials.rows), chances, trials.origins)
+
+    def _sightings(self, trials: Trials, but: Goal | None = None) -> dict[Goal, Sighting]:
+        return {goal: self._sighting(trials, goal) for goal in self.envelopes if goal != but}
+
+    def _bound(self, trials: Trials, but: Goal | None = None, worth: float = 1) -> None:
+        """Learn what a sample shows of the tails that it was not aimed at, and follow that up."""
+        for goal, sighting in self._sightings(trials, but).items():
+            news = self.envelopes[goal].add_bound(sighting, worth) if sighting.chances[0] else None
+            if news is not None and goal in self._aims and goal not in self._leads:
+                self._leads[goal] = self._climb_from(trials, goal, news, is_lead=True)
+
+    def _explore(self, trials: Trials, climbing: Goal | None) -> None:
+        if self._probe.reach > self._reach:
+            self._sites += new_sites(self._probe, trials, self._known_sites, self._random)
+        self._reach = self._probe.reach
+        self._on_sample(trials, climbing)
+
+    def _open(self, plain: Trials) -> None:
+        self.draws = float(plain.rows[-1].mean())
+        for row, outcomes in enumerate(plain.rows[:-2]):
+            low, median, high = np.quantile(outcomes, (TAIL, 0.5, 1 - TAIL), method="nearest")
+            self.medians.append(float(median))
+            self.envelopes[Goal(row, 1)] = Envelope(float(high))
+            self.envelopes[Goal(row, -1)] = Envelope(float(-low))
+
+
+def _shared(trials: Trials, count: int) -> Trials:
+    return trials._replace(weights=trials.weights / count)
+
+
+def _skew(scores: Floats) -> float:
+    """How far the greatest score stands out, in standard deviations."""
+    return float((scores.max() - scores.mean()) / (scores.std() or 1))

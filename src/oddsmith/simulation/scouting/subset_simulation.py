@@ -1,0 +1,157 @@
+"""Markov chains on trials that stay at or above a level, and the choice of the next level.
+
+This is the method of subset simulation (Au and Beck, 2001). A step redraws one draw of a trial.
+The steps keep the game's own distribution among the trials above the level, so the share of them
+that passes the next level estimates its chance.
+"""
+
+import math
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from oddsmith.compiler import tapes
+from oddsmith.compiler.tapes import END, START, DrawKind
+from oddsmith.simulation.scouting.probe import Probe
+from oddsmith.simulation.scouting.weighted_trials import Integers, Trials
+from oddsmith.stats.moments import Floats
+
+_KEPT = 0.12  # of the trials at a level, the share that is to pass the next
+_TRIES = 12
+_MANY_VALUES = np.float64(200).view(np.int64)  # as a tag has it
+
+
+class Goal(NamedTuple):
+    """A score to raise: a row of the trials, or with a sign of -1, to lower."""
+
+    row: int
+    sign: int
+
+    def scores(self, rows: Floats) -> Floats:
+        return rows[self.row] * self.sign  # type: ignore[no-any-return]
+
+    def reaches(self, level: float, rows: Floats) -> NDArray[np.bool_]:
+        return self.scores(rows) >= level
+
+
+class Walk(NamedTuple):
+    visited: Trials  # that the chains stood on, for as long as they did
+    refused: Trials  # that they tried and turned down
+    last: Trials
+
+
+def words(random: np.random.Generator, *shape: int) -> Integers:
+    return random.bit_generator.random_raw(shape).view(np.int64)
+
+
+def new_orders(random: np.random.Generator, count: int) -> Integers:
+    """Without parents, they are for plain trials."""
+    orders = np.zeros((count, tapes.COLUMNS), np.int64)
+    orders[:, tapes.SEED] = words(random, count)
+    return orders
+
+
+def next_level(trials: Trials, goal: Goal) -> float:
+    """The least score that only a small share of the trials reach, or else the greatest."""
+    scores, positions = np.unique(goal.scores(trials.rows), return_inverse=True)
+    at_least = np.cumsum(np.bincount(positions, trials.weights)[::-1])[::-1]
+    return float(scores[min(np.searchsorted(-at_least, -_KEPT * at_least[0]), len(scores) - 1)])
+
+
+def systematic(weights: Floats, count: int, random: np.random.Generator) -> Integers:
+    """So many positions, each as often as its share of the weights, to within one."""
+    running = np.cumsum(weights)
+    points = (np.arange(count) + random.random()) / count * running[-1]
+    return np.array(np.searchsorted(running[:-1], points), np.int64)
+
+
+def resampled(trials: Trials, goal: Goal, count: int, random: np.random.Generator) -> Trials:
+    """So many trials for the same total weight. High scores get more than their share, so that a
+    lone sighting of a larger prize is not lost.
+    """
+    order = np.argsort(-goal.scores(trials.rows), kind="stable")
+    scores, weights = goal.scores(trials.rows)[order], trials.weights[order]
+    at_least = np.cumsum(weights)[np.searchsorted(-scores, -scores, "right") - 1]
+    wanted = weights / np.sqrt(at_least)
+    picked, total = systematic(wanted, count, random), np.cumsum(wanted)[-1]
+    chosen = trials.chosen(order[picked])
+    return chosen._replace(weights=np.sqrt(at_least[picked]) * total / count).copied()
+
+
+def walk(
+    probe: Probe,
+    seeds: Trials,
+    is_allowed: Callable[[Floats], NDArray[np.bool_]],
+    steps: int,
+    random: np.random.Generator,
+) -> Walk:
+    """Walk a chain from each seed, for so many steps or until the tape is full.
+
+    `is_allowed` tells from the rows of each chain's next trial whether it may go there.
+    """
+    count, length = seeds.size, len(seeds.tape)
+    probe.load(seeds.tape)
+    starts, ends, standing, held = np.zeros((4, steps + 1, count), np.int64)
+    rows = np.empty((len(seeds.rows), steps + 1, count))
+    starts[0], ends[0], rows[:, 0] = seeds[1:4]
+    standing[0] = np.arange(count)  # which of all those trials each chain is on
+    has_chances = (seeds.tape[:, 1] % len(DrawKind) == DrawKind.CHANCE).any()
+    orders, done = new_orders(random, count), 0
+    while done < steps and probe.spent < probe.limit and probe.room > 2 * length:
+        start, end = starts.take(standing[done]), ends.take(standing[done])
+        orders[:, tapes.PARENT], orders[:, tapes.PARENT_END] = start, end
+        held[done] = _propose(probe.tape, orders, _TRIES if has_chances else 1, random)
+        _step_nearby(probe.tape, orders, seeds, random)
+        done += 1
+        rows[:, done] = tried = probe.play(orders)
+        starts[done], ends[done] = orders[:, START], orders[:, END]
+        # A trial with more draws is less likely to be changed back, which the luck makes up for.
+        is_taken = is_allowed(tried) & (random.random(count) * tried[-1] <= end - start)
+        standing[done] = np.where(is_taken, standing[0] + done * count, standing[done - 1])
+    size, held[done] = (done + 1) * count, 1
+    shares = seeds.weights / held.sum(axis=0)
+    weights = np.bincount(standing[: done + 1].ravel(), (held[: done + 1] * shares).ravel(), size)
+    every = Trials(
+        *(probe.tape, starts.ravel()[:size], ends.ravel()[:size]),
+        rows[:, : done + 1].reshape(len(rows), size),
+        np.where(weights > 0, weights, np.tile(shares, done + 1)),
+        np.tile(seeds.origins, done + 1),
+    )
+    refused = every.chosen((weights == 0) & ~np.isnan(every.rows[0]))
+    last = every.chosen(standing[done])._replace(weights=seeds.weights)
+    return Walk(every.chosen(weights > 0), refused, last)
+
+
+def _propose(tape: Integers, orders: Integers, tries: int, random: np.random.Generator) -> Integers:
+    """Choose a draw and its new word, and give the steps that this took.
+
+    A step that leaves a chance as it was needs no trial, so the chain takes another at once.
+    """
+    start, end, count = orders[:, tapes.PARENT], orders[:, tapes.PARENT_END], len(orders)
+    changed = start + (random.random((tries, count)) * (end - start)).astype(np.int64)
+    new, first = words(random, tries, count), np.zeros(count, np.int64)
+    if tries > 1:
+        old, tag = (tape.ravel().take(2 * changed + column) for column in (0, 1))
+        threshold = tag.view(float) * 2.0**64
+        is_same = (old.view(np.uint64) < threshold) == (new.view(np.uint64) < threshold)
+        is_change = ~is_same | (tag % len(DrawKind) != DrawKind.CHANCE)
+        is_change[-1] = True
+        first = is_change.argmax(axis=0)
+    chosen = first * count + np.arange(count)
+    orders[:, tapes.CHANGED], orders[:, tapes.NEW_WORD] = changed.take(chosen), new.take(chosen)
+    orders[:, tapes.SEED] = words(random, count)
+    return first + 1
+
+
+def _step_nearby(
+    tape: Integers, orders: Integers, seeds: Trials, random: np.random.Generator
+) -> None:
+    """A draw of many values mostly moves by a step. The rarer the level, the finer those get."""
+    word, tag = tape.take(orders[:, tapes.CHANGED], axis=0).T
+    if len(many := np.flatnonzero(tag > _MANY_VALUES)):
+        finest = min(50, 4 - int(math.log2(max(seeds.weights.sum(), 1e-15))))
+        shifts = random.integers(-finest // 3, finest, len(many))
+        steps = orders[many, tapes.NEW_WORD] >> np.maximum(shifts, 0)
+        orders[many, tapes.NEW_WORD] = word[many] + steps

@@ -1,0 +1,176 @@
+"""Pools weighted samples into one estimate of a tail.
+
+A climb to this tail gives an unbiased estimate: each of its levels speaks for the outcomes from
+there up, until the next takes over. Several climbs are averaged. Any other sample covers only a
+part of the game, so it gives a lower bound, which is marked down where it rests on few hits.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from oddsmith.simulation.scouting.weighted_trials import Integers
+from oddsmith.stats.moments import Floats
+from oddsmith.stats.tails import Tail
+
+NEGLIGIBLE = 1e-12  # a chance that no run could tell from none
+_SHIFT = 48  # the bits of a double that are left give 16 bins an octave
+_FIRST, _LAST = (int(np.float64(2.0**power).view(np.int64)) >> _SHIFT for power in (-60, 340))
+_BINS = _LAST - _FIRST + 1
+_HALF_TRUSTED = 8  # hits
+_DOUBT = 1.5  # times the variance that the hits show, as a few lucky ones show too little of it
+_LEAP = 4  # times the outcome before
+_SURPRISE = 3  # times the estimate so far
+_FAMILIES = 509  # groups of independent trials, whose spread gives the error of a chance
+
+
+class Sighting(NamedTuple):
+    """For each bin: the chance of that one or a higher one, and the variance of that chance."""
+
+    chances: Floats
+    variances: Floats
+
+    @property
+    def hits(self) -> Floats:
+        """The number of equal, independent hits that would give this variance."""
+        return self.chances**2 / np.maximum(self.variances, 1e-300)
+
+    @classmethod
+    def empty(cls) -> "Sighting":
+        return cls(np.zeros(_BINS), np.zeros(_BINS))
+
+
+class Envelope:
+    """Of the outcomes above `start`, binned by their distance from it."""
+
+    def __init__(self, start: float) -> None:
+        self.start = start
+        self._tops = np.full(_BINS, -np.inf)  # the greatest outcome in each bin
+        self._bottoms = np.full(_BINS, np.inf)
+        self._climbs: list[tuple[float, Sighting]] = []  # each with its effort
+        self._bound, self._marked_down = Sighting.empty(), np.zeros(_BINS)
+
+    @property
+    def greatest(self) -> float:
+        return max(self.start, float(self._tops.max()))
+
+    @property
+    def outcomes(self) -> list[float]:
+        """Some of those seen: the greatest in each bin."""
+        return self._tops[self._tops > -np.inf].tolist()  # type: ignore[no-any-return]
+
+    def sighting(self, outcomes: Floats, weights: Floats, origins: Integers) -> Sighting:
+        found = Sighting.empty()
+        if len(above := np.flatnonzero(outcomes > self.start)):
+            np.maximum.at(self._tops, bins := self._bins(outcomes[above]), outcomes[above])
+            np.minimum.at(self._bottoms, bins, outcomes[above])
+            used = np.flatnonzero(np.bincount(bins))
+            cells = np.searchsorted(used, bins) * _FAMILIES + origins[above] % _FAMILIES
+            masses = np.bincount(cells, weights[above], len(used) * _FAMILIES)
+            families = masses.reshape(-1, _FAMILIES)[::-1].cumsum(axis=0)[::-1]
+            following = np.searchsorted(used, np.arange(used[-1] + 1))
+            found.chances[: len(following)] = families.sum(axis=1)[following]
+            found.variances[: len(following)] = (families**2).sum(axis=1)[following]
+        return found
+
+    def start_climb(self, plain: Sighting, effort: float) -> None:
+        self._climbs.append((effort, plain))
+
+    def add_level(self, level: float, sighting: Sighting) -> None:
+        first = self._first_bin_from(level)
+        for before, now in zip(self._climbs[-1][1], sighting, strict=True):
+            before[first:] = now[first:]
+
+    def end_climb(self, level: float) -> None:
+        """Above its last level, a later climb takes the shape of the first."""
+        (_, first), (_, last), at = self._climbs[0], self._climbs[-1], self._first_bin_from(level)
+        if at < _BINS and first.chances[at]:
+            shaped = first.chances[at:] * (last.chances[at] / first.chances[at])
+            is_sharper = np.minimum(first.hits[at:], last.hits[at]) > last.hits[at:]
+            variances = shaped**2 / np.maximum(np.minimum(first.hits[at:], last.hits[at]), 1)
+            np.copyto(last.chances[at:], shaped, where=is_sharper)
+            np.copyto(last.variances[at:], variances, where=is_sharper)
+
+    def add_bound(self, sighting: Sighting, worth: float = 1) -> float | None:
+        """Gives the least outcome that is far likelier than was thought, if there is one.
+
+        Each hit counts for `worth`.
+        """
+        marked_down = sighting.chances * _trust(sighting.hits * worth)
+        is_news = marked_down > np.maximum(_SURPRISE * self._estimate().chances, NEGLIGIBLE)
+        is_higher = marked_down > self._marked_down
+        np.copyto(self._bound.chances, sighting.chances, where=is_higher)
+        np.copyto(self._bound.variances, sighting.variances, where=is_higher)
+        np.maximum(self._marked_down, marked_down, out=self._marked_down)
+        if not is_news.any():
+            return None
+        return self.start + float(np.int64((is_news.argmax() + _FIRST) << _SHIFT).view(float))
+
+    def tail(self, least_noise: float) -> Tail:
+        is_used = self._tops > -np.inf
+        estimate = Sighting(*(each[is_used] for each in self._estimate()))
+        at_least = np.minimum(np.maximum.accumulate(estimate.chances[::-1])[::-1], 1)
+        at_least = _without_steep_falls(
+            at_least, np.maximum(estimate.hits, 1), self._own().chances[is_used] > 0
+        )
+        values, at_least = np.append(self.start, self._tops[is_used]), np.append(1, at_least)
+        noises = np.append(0, np.sqrt(least_noise**2 + _DOUBT / np.maximum(estimate.hits, 1)))
+        chances = -np.diff(at_least, append=0)
+        is_kept = (chances > 0) | (values == self.start)
+        return Tail.of(values[is_kept], chances[is_kept], noises[is_kept])
+
+    def unmeasured(self, prize: float, least_hits: tuple[float, float]) -> float:
+        """The greatest prize whose chance may be far above its estimate, or -inf if none may.
+
+        A prize is this outcome, or a leap above all those below it. A few lucky hits show that it
+        exists, and hardly how likely it is. `least_hits` are those wanted of climbs, and of bounds.
+        """
+        is_used = self._tops > -np.inf
+        tops = self._tops[is_used]
+        is_measured = (self._own().hits >= least_hits[0]) | (self._bound.hits >= least_hits[1])
+        is_prize = np.zeros(len(tops), bool)
+        is_prize[1:] = tops[1:] - self.start > _LEAP * (tops[:-1] - self.start)
+        is_prize[np.searchsorted(tops, min(prize, self.greatest)) :][:1] |= prize > self.start
+        return float(tops[is_prize & ~is_measured[is_used]].max(initial=-np.inf))
+
+    def _own(self) -> Sighting:
+        own, total = Sighting.empty(), sum(effort for effort, _ in self._climbs)
+        for effort, climb in self._climbs:
+            own.chances[:] += climb.chances * (effort / total)
+            own.variances[:] += climb.variances * (effort / total) ** 2
+        return own
+
+    def _estimate(self) -> Sighting:
+        own = self._own()
+        bound = np.minimum(self._bound.chances, 2 * self._marked_down)
+        is_short = own.chances < self._marked_down
+        variances = bound**2 / np.maximum(self._bound.hits, 1)
+        return Sighting(
+            np.where(is_short, bound, own.chances), np.where(is_short, variances, own.variances)
+        )
+
+    def _bins(self, outcomes: Floats) -> Integers:
+        return np.clip(((outcomes - self.start).view(np.int64) >> _SHIFT) - _FIRST, 0, _BINS - 1)
+
+    def _first_bin_from(self, level: float) -> int:
+        """The first that holds nothing below the level."""
+        if level <= self.start:
+            return 0
+        at = int(self._bins(np.array([level]))[0])
+        return at + bool(self._bottoms[at] < level)
+
+
+def _trust(hits: Floats) -> Floats:
+    return hits / (hits + _HALF_TRUSTED)
+
+
+def _without_steep_falls(at_least: Floats, hits: Floats, is_climbed: NDArray[np.bool_]) -> Floats:
+    """A prize that few families reached may be out of reach for the others' chains, and yet be
+    common. So its chance is at least a part of what one family stands for, just below it.
+    """
+    falls = at_least[1:] / np.maximum(at_least[:-1], 1e-300)
+    floored = np.where(
+        (is_climbed & (hits < _HALF_TRUSTED))[1:], np.maximum(falls, 0.3 / hits[:-1]), falls
+    )
+    return np.cumprod(np.append(at_least[:1], floored), dtype=float)

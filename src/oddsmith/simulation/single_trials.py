@@ -1,0 +1,166 @@
+"""`play` and `replay`: single trials rather than summaries."""
+
+from dataclasses import dataclass
+from itertools import chain
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from oddsmith.compiler.values.numbers import EXACT
+from oddsmith.errors import InputError, ModelError, whole_number
+from oddsmith.execution.blocks import Stretch
+from oddsmith.execution.runner import Runner
+from oddsmith.model.drawing.recording import Draw, RecordedTrial, RecordingRng
+from oddsmith.model.interpreter import MAX_DRAWS, Interpreter
+from oddsmith.model.purity import Purity
+from oddsmith.random.streams import Seed, choose_seed
+from oddsmith.report.escaping import printable
+from oddsmith.simulation.estimates import Output
+from oddsmith.simulation.options import (
+    MOST_TRIALS,
+    Function,
+    Params,
+    choose_scheme,
+    interpreter_for,
+)
+from oddsmith.simulation.presentation.draws import describe_draws
+from oddsmith.simulation.variance.targets import Target
+from oddsmith.stats.moments import Floats
+
+MOST_PLAYED = 10**9
+
+
+def play(
+    model: Function,
+    *,
+    trials: float,
+    params: Params = None,
+    seed: Seed = None,
+    first: int = 0,
+    workers: int | None = None,
+    max_draws: int = MAX_DRAWS,
+    compile: bool = True,
+) -> NDArray[Any]:
+    """The outcomes of `trials` trials from number `first`: the very ones that `simulate` sums up.
+
+    Several outputs give a row for each trial, whose fields have names if the outputs do.
+    """
+    count = whole_number("trials", trials, 1)
+    if count > MOST_PLAYED:
+        raise InputError(
+            f"trials is {count:,}, but play keeps every outcome and takes at most "
+            f"{MOST_PLAYED:,}. Use simulate."
+        )
+    first = whole_number("first", first, 0, MOST_TRIALS)
+    interpreter = interpreter_for(model, params, choose_seed(seed), max_draws)
+    with Runner([interpreter], workers, compile) as runner:
+        opening = list(runner.open(first, first + count))
+        outcomes = np.empty((len(opening[0].outcomes), count))
+        for piece in chain(
+            opening, runner.pieces(first + len(opening), first + count, summarise=False)
+        ):
+            assert isinstance(piece, Stretch)
+            outcomes[:, piece.first - first :][:, : piece.trials] = piece.outcomes
+        runner.model_set.check()
+    return _arranged(interpreter, first, outcomes)
+
+
+def _arranged(interpreter: Interpreter, first: int, outcomes: Floats) -> NDArray[Any]:
+    outputs = interpreter.outputs
+    assert outputs
+    columns = [_typed(interpreter, first, position, row) for position, row in enumerate(outcomes)]
+    if not outputs.are_named:
+        return np.stack(columns, axis=1) if outputs.is_tuple else columns[0]
+    rows = np.empty(
+        len(columns[0]),
+        [(name, each.dtype) for name, each in zip(outputs.names, columns, strict=True)],
+    )
+    for name, column in zip(outputs.names, columns, strict=True):
+        rows[name] = column
+    return rows
+
+
+def _typed(interpreter: Interpreter, first: int, position: int, values: Floats) -> NDArray[Any]:
+    """An output in the type that the model first gave it, if all its values fit that."""
+    assert interpreter.outputs
+    example = (
+        interpreter.first_result[position]
+        if interpreter.outputs.is_tuple
+        else interpreter.first_result
+    )
+    if not isinstance(example, Integral | np.bool_) or (values != np.rint(values)).any():
+        return values
+    if isinstance(example, bool | np.bool_) and values.min() >= 0 and values.max() <= 1:
+        return values.astype(bool)
+    rounded = np.abs(values) >= EXACT  # doubles carried these, so their last digits are lost
+    whole: NDArray[Any] = np.where(rounded, 0, values).astype(np.int64)
+    if np.abs(values).max() >= 2**63:
+        whole = whole.astype(object)
+    for index in np.flatnonzero(rounded).tolist():
+        result = interpreter.result(first + index)
+        whole[index] = int(result[position] if interpreter.outputs.is_tuple else result)
+    return whole
+
+
+@dataclass(frozen=True)
+class Replay:
+    """One trial: what the model returned, and each call on `rng` in order."""
+
+    seed: int
+    trial: int
+    value: Any
+    draws: tuple[Draw, ...]
+    weight: float  # what it counts for in its run
+
+    def __str__(self) -> str:
+        heading = printable(f"Trial {self.trial} of seed {self.seed} gives {self.value!r}.")
+        heading += "" if self.weight == 1 else f" It has the weight {self.weight:.6g}."
+        return f"{heading}\n\n{describe_draws(self.draws)}" if self.draws else heading
+
+
+def replay(
+    model: Function,
+    *,
+    seed: int,
+    trial: int,
+    params: Params = None,
+    antithetic: bool = False,
+    stratify: Target | None = None,
+    importance: Target | None = None,
+    reduce: str | Output | None = None,
+    max_draws: int = MAX_DRAWS,
+) -> Replay:
+    """Play one trial again, in plain Python, so that a debugger can follow it.
+
+    A run with `antithetic`, `stratify`, `importance` or `reduce` draws otherwise, so give that
+    option again. `reduce` may also be the run itself, such as one side of a comparison.
+    If the trial fails, the `ModelError` has the draws up to there as `.draws`.
+    """
+    interpreter = interpreter_for(
+        model,
+        params,
+        seed,
+        max_draws,
+        antithetic=antithetic,
+        stratify=stratify,
+        importance=importance,
+    )
+    if isinstance(reduce, Output):
+        interpreter.scheme = reduce.scheme
+    else:
+        choose_scheme([interpreter], reduce)
+    number = whole_number("trial", trial, 0, 2 * MOST_TRIALS)
+    purity = Purity(interpreter.model)
+    recorded = RecordedTrial(interpreter.seed, number, interpreter.max_draws, interpreter.scheme)
+    try:
+        value = interpreter.result(number, RecordingRng(recorded))
+    except ModelError as error:
+        error.draws = tuple(recorded.draws)
+        raise
+    purity.check()
+    extras = recorded.applied.extras() if recorded.applied else []
+    return Replay(
+        interpreter.seed, number, value, tuple(recorded.draws), extras[0] if extras else 1.0
+    )

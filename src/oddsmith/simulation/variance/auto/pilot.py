@@ -1,0 +1,135 @@
+"""Trials from the scout's search, weighted to stand for the whole game."""
+
+from contextlib import suppress
+
+import numpy as np
+
+from oddsmith.compiler.player import Player
+from oddsmith.model.interpreter import Interpreter
+from oddsmith.model.inventory import Inventory
+from oddsmith.model.places import Place
+from oddsmith.simulation.scouting import scout, subset_simulation
+from oddsmith.simulation.scouting.landmarks import Landmarks
+from oddsmith.simulation.scouting.probe import CAPACITY, Probe
+from oddsmith.simulation.scouting.rounds import Rounds
+from oddsmith.simulation.scouting.search import RAREST
+from oddsmith.simulation.scouting.subset_simulation import Goal
+from oddsmith.simulation.scouting.weighted_trials import Integers, Trials, joined
+from oddsmith.stats.moments import Floats
+from oddsmith.stats.tails import rare_outcomes
+
+_A_SAMPLE, _PLAIN, _TARGETED = 600, 20_000, 4000  # trials
+_MOST_DRAWS = 400_000  # in any of those
+_PLAIN_BUDGET = 0.5
+_MIXING, _MIXING_BUDGET = 3, 1.0  # steps for each draw; at most, in the probe's budgets
+
+
+class Pilot:
+    """Of a model's first output. Distances are from its median, as a scheme's weights are."""
+
+    def __init__(self, interpreter: Interpreter, inventory: Inventory) -> None:
+        self._interpreter, self._inventory = interpreter, inventory
+        self._random, self._parts = np.random.default_rng(scout.SEED), list[Trials]()
+        program = None
+        with suppress(Exception):  # whatever stops the compiler, Python can go on
+            program = Player(interpreter, inventory).program
+        findings = scout.scout(interpreter, inventory, program)
+        self.tails, self.landmarks = findings.tails.get(0), Landmarks(inventory)
+        self._probe = probe = Probe(interpreter, inventory, program is not None)
+        probe.limit = _PLAIN_BUDGET
+        count = min(_PLAIN, int(_MOST_DRAWS / (findings.draws + 1)) + 1)
+        orders = subset_simulation.new_orders(self._random, count)
+        plain = probe.trials_of(orders, np.ones(count), np.arange(count)) if self.tails else None
+        self.plain = plain and plain.copied()
+        self.centre = float(np.median(plain.rows[0])) if plain else 0.0
+        self.steps = probe.steps_a_draw  # of the code, for each draw
+
+    @property
+    def lines(self) -> dict[Place | None, int]:
+        """The numbers that the latest trials' tapes know lines by."""
+        return self._probe.tags.sites
+
+    def _keep(self, trials: Trials, climbing: Goal | None) -> None:
+        """Climbs to other outputs would stand for only a part of the trials with each outcome."""
+        if climbing is None or climbing == RAREST or climbing.row == 0:
+            wanted = trials.weights * np.abs(trials.rows[0] - self.centre)
+            if wanted.any():
+                count = self._fitting(trials, 10 * _A_SAMPLE) // (1 if not self._parts else 10) + 1
+                self._parts.append(
+                    trials.chosen(
+                        subset_simulation.systematic(wanted, count, self._random)
+                    ).copied()
+                )
+
+    def moments(self) -> Floats:
+        """The mean distance, and the mean square, with the rare outcomes as the scout has them."""
+        distances, chances = self._distribution()
+        return np.array([chances @ np.abs(distances), chances @ distances**2])
+
+    def variance(self) -> float:
+        distances, chances = self._distribution()
+        return float(chances @ distances**2 - (chances @ distances) ** 2)
+
+    def targeted(self) -> Trials | None:
+        """Trials that are about as many for each outcome as it has of the mean distance.
+
+        The scout keeps no trials, so this searches again.
+        """
+        search = self._interpreter, self._inventory, self._probe.is_compiled, scout.SEED
+        self._probe = Rounds(*search, on_sample=self._keep).probe
+        if not self._parts:
+            return None
+        pool, (distances, chances) = joined(self._parts), self._distribution()
+        own = pool.rows[0] - self.centre
+        bands, members = np.unique(_band(own), return_inverse=True)
+        nearest = np.abs(_band(distances)[:, None] - bands).argmin(axis=1)
+        shares = np.bincount(nearest, chances * np.abs(distances), len(bands))
+        # A band that holds little of the mean may still hold much of the variance.
+        squares = np.bincount(nearest, chances * distances**2, len(bands))
+        wanted = shares / shares.sum() + np.sqrt(squares) / np.sqrt(squares).sum()
+        # A few lucky families may make up most of a band, and each would teach only its own path.
+        _, families, sizes = np.unique(
+            pool.origins * len(bands) + members, return_inverse=True, return_counts=True
+        )
+        each = sizes[families] ** -0.75
+        each *= (wanted / np.bincount(members, each))[members]
+        picked = subset_simulation.systematic(
+            each.astype(float), self._fitting(pool, _TARGETED), self._random
+        )
+        trials = self._mixed(pool.chosen(picked).copied())
+        members = members[picked]
+        each = shares[members] / np.bincount(members)[members]
+        return trials._replace(weights=each / np.abs(trials.rows[0] - self.centre))
+
+    def _mixed(self, trials: Trials) -> Trials:
+        """The search's trials share most of their draws with others. Walk until they do not."""
+        probe, bands = self._probe, _band(trials.rows[0] - self.centre)
+        probe.limit = probe.spent + _MIXING_BUDGET
+
+        def is_in_band(rows: Floats) -> np.ndarray:
+            return (_band(np.nan_to_num(rows[0] - self.centre)) == bands) & ~np.isnan(rows[0])  # type: ignore[no-any-return]
+
+        at_once = max(1, CAPACITY // 2 // (len(trials.tape) + 1))
+        for _ in range(int(_MIXING * trials.rows[-1].mean() / at_once) + 1):
+            steps = min(at_once, int(_MIXING * trials.rows[-1].mean()) + 10)
+            trials = subset_simulation.walk(
+                probe, trials, is_in_band, steps, self._random
+            ).last.copied()
+        return trials
+
+    def _distribution(self) -> tuple[Floats, Floats]:
+        assert self.plain
+        assert self.tails
+        outcomes, (low, high) = self.plain.rows[0], self.tails
+        common = outcomes[(outcomes >= -low.values[0]) & (outcomes <= high.values[0])]
+        rare, chances = rare_outcomes(self.tails)
+        even = np.full(len(common), max(1 - chances.sum(), 0) / max(len(common), 1))
+        return np.append(common, rare) - self.centre, np.append(even, chances)
+
+    def _fitting(self, trials: Trials, most: int) -> int:
+        return min(most, int(_MOST_DRAWS / (trials.rows[-1].mean() + 1)) + 1)
+
+
+def _band(distances: Floats) -> Integers:
+    """Distances of one sign that are within an octave have one band."""
+    return np.array(np.sign(distances) * (np.frexp(distances)[1] + 2000), np.int64)

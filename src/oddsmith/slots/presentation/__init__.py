@@ -1,0 +1,4 @@
+"""How PAR sheets are shown and stored.
+
+`report.registry` says what each module provides.
+"""

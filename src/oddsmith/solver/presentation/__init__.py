@@ -1,0 +1,4 @@
+"""How exact odds are shown and stored.
+
+`report.registry` says what each module provides.
+"""

@@ -1,0 +1,26 @@
+"""The picture of exact odds."""
+
+from functools import partial
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from oddsmith.report.plots.distributions import Spread, distribution
+from oddsmith.report.plots.style import Draw
+from oddsmith.solver.results import Distribution
+
+_ENDLESS = 1e-9  # and this share of an endless tail is left off a log scale
+
+
+def pictures(odds: Distribution, level: float = 0.95) -> dict[str, Draw]:
+    return {"distribution": partial(of_odds, odds=odds)}
+
+
+def of_odds(ax: Axes, odds: Distribution) -> str:
+    outcomes, chances = np.array([*odds.probabilities.items()], float).T
+    spread = Spread(outcomes, outcomes, chances).where(chances > 0)
+    if not odds.is_exact:
+        spread = spread.where(spread.shares[::-1].cumsum()[::-1] > _ENDLESS)
+    mean = float(odds.mean) if odds.settles[0] else None
+    caption = distribution(ax, spread, mean, odds.name, "chance")
+    return caption + " Rarer outcomes lie beyond those shown." * (not odds.is_exact)

@@ -1,0 +1,87 @@
+"""Exact odds, in whole fractions."""
+
+from typing import Any
+
+from gmpy2 import mpq
+
+from oddsmith.report.stored_values import (
+    fraction_record,
+    maybe,
+    outputs_from,
+    outputs_record,
+    recipe_from,
+    recipe_record,
+    text,
+    texts,
+)
+from oddsmith.solver.results import Distribution, Exact
+from oddsmith.stats.stored import Record
+
+
+def distribution_record(odds: Distribution) -> Record:
+    return {
+        "recipe": maybe(recipe_record, odds.recipe),
+        "name": odds.name,
+        "position": odds.position,
+        "settles": _pair(odds.settles),
+        "keeps_fractions": odds.keeps_fractions,
+        "chances": [
+            [[fraction_record(each) for each in outcome], fraction_record(chance)]
+            for outcome, chance in odds.chances.items()
+        ],
+    }
+
+
+def distribution_from(record: Record) -> Distribution:
+    return Distribution(**_shared_from(record))
+
+
+def exact_record(exact: Exact) -> Record:
+    return {
+        "model": exact.model,
+        "method": exact.method,
+        "compiled": exact.compiled,
+        "seconds": exact.seconds,
+        "notes": exact.notes,
+        "outputs": outputs_record(exact.outputs),
+        "every_settles": [_pair(each) for each in exact.every_settles],
+        **distribution_record(exact),
+    }
+
+
+def exact_from(record: Record) -> Exact:
+    return Exact(
+        **_shared_from(record),
+        outputs=outputs_from(record["outputs"]),
+        every_settles=tuple(map(_pair, record["every_settles"])),
+        model=text(record["model"]),
+        method=text(record["method"]),
+        compiled=bool(record["compiled"]),
+        notes=texts(record["notes"]),
+        seconds=float(record["seconds"]),
+    )
+
+
+def _shared_from(record: Record) -> dict[str, Any]:
+    chances = {tuple(map(mpq, outcome)): mpq(chance) for outcome, chance in record["chances"]}
+    if min(chances.values()) < 0 or sum(chances.values()) > 1:
+        raise ValueError("the chances do not add up")
+    return {
+        "name": text(record["name"]),
+        "position": range(min(map(len, chances)))[record["position"]],
+        "chances": chances,
+        "settles": _pair(record["settles"]),
+        "keeps_fractions": bool(record["keeps_fractions"]),
+        "recipe": maybe(recipe_from, record["recipe"]),
+    }
+
+
+def _pair(settles: Any) -> tuple[bool, bool]:
+    mean, variance = settles
+    return bool(mean), bool(variance)
+
+
+FORMATS = {
+    "exact": (exact_record, exact_from),
+    "distribution": (distribution_record, distribution_from),
+}

@@ -1,0 +1,4 @@
+"""How tuned models are shown and stored.
+
+`report.registry` says what each module provides.
+"""
