@@ -1,9 +1,17 @@
 """A user's function as a model: what it draws, reads and returns, and how it runs in Python.
 
-model, outputs   the function, and what it may return
-interpreter      plays its trials, under the conditions of `strictness`; start here
-drawing          its rng, and the way there from `random`
-inventory        the code and data that it reaches, which `fingerprint` and `identity` digest
-reading          its bytecode as a small IR
-purity, state    what it may not do
+Start with `model` and `interpreter`.
+
+    model, outputs     the function with its parameters, and what it may return
+    interpreter        plays trials, under the conditions that `trial_context` sets up
+    drawing            the `rng`, and the redirection of `random` and `numpy.random` to it
+    purity, state      refuse unseeded randomness, and state carried between trials
+    inventory          the code and data that a model can reach, found through `bytecode`
+    fingerprint        cache keys of an inventory, valid within one process
+    identity           digests of an inventory for checkpoints; `files` and `packages` add more
+    reading            bytecode as a small intermediate representation (IR)
+    set_order          one order for sets in every process; `set_tables` checks older tables
+    overflow_patches   errors for NumPy's integer overflow, as found by `overflow_checks`
+    patching           replaces functions and methods while trials play
+    places, recipe     source lines for messages; the call that repeats a result
 """

@@ -1,4 +1,7 @@
-"""What a function takes from outside itself, read from bytecode because a REPL keeps no source."""
+"""Finds the globals, closure variables and imports that a function uses.
+
+They are read from bytecode, because a function from the REPL has no source.
+"""
 
 import builtins
 import dis
@@ -24,8 +27,8 @@ class Reference(NamedTuple):
     value: Any
     place: Place
     assigned: bool
-    takes_local: bool = False  # whether a local variable or a call follows it, as an argument would
-    through: tuple[Any, ...] = ()  # the modules and classes that its dots lead through
+    takes_local: bool = False  # whether it seems to be called with a local or a call's result
+    through: tuple[Any, ...] = ()  # the modules and classes before the last dot
 
 
 def nested_code(code: CodeType) -> Iterator[CodeType]:
@@ -79,7 +82,10 @@ def references(function: FunctionType) -> Iterator[Reference]:
 
 
 def _imported(name: str, taken: list[str], package: str | None) -> str:
-    """The module's full name. It is imported now, or the first trial would change the model."""
+    """Import a module now and return its full name.
+
+    If the import were left to the first trial, that trial would seem to change the model.
+    """
     with suppress(Exception):
         module = import_module(name := resolve_name(name, package))
         if taken and not hasattr(module, taken[0]):
@@ -88,7 +94,10 @@ def _imported(name: str, taken: list[str], package: str | None) -> str:
 
 
 def _is_called(load: dis.Instruction, later: list[dis.Instruction]) -> bool:
-    """Whether a global starts a call: its lowest bit says so, or else a method of it follows."""
+    """Whether a global is loaded to be called, or to have an attribute or method looked up.
+
+    The lowest bit of LOAD_GLOBAL's argument marks a call.
+    """
     after = next((it for it in later if it.offset > load.offset), load)
     return bool((load.arg or 0) & 1) or after.opname in ("LOAD_ATTR", "LOAD_METHOD")
 

@@ -1,4 +1,4 @@
-"""What a function under `functools.cache` or `lru_cache` holds."""
+"""Lists the entries of a `functools.cache` or `lru_cache`."""
 
 import gc
 from itertools import islice
@@ -8,9 +8,9 @@ from typing import Any
 def entries_of(
     cache: Any, last: int | None = None
 ) -> list[tuple[tuple[Any, ...], dict[str, Any], Any]]:
-    """The arguments, the keywords and the answer of each call, or of the last so many.
+    """The arguments, keywords and result of each cached call, or of the `last` few.
 
-    Python offers no way to list them, but the garbage collector has to see their dict.
+    Python has no way to list them, so the cache's dict is found through the garbage collector.
     """
     dicts = [each for each in gc.get_referents(cache) if type(each) is dict]
     keys = [*islice(reversed([each for each in dicts if each is not vars(cache)][-1]), last)][::-1]
@@ -19,7 +19,11 @@ def entries_of(
 
 
 def _call_of(key: Any, is_typed: bool) -> tuple[tuple[Any, ...], dict[str, Any]]:
-    """A key is a lone argument, or else: arguments, a marker, names and values, and all types."""
+    """The arguments and keywords that a cache key was made from.
+
+    A key is either a lone argument or a tuple. The tuple holds the positional arguments, then a
+    marker and each keyword's name and value, and then the types of all arguments if `is_typed`.
+    """
     if type(key) is not tuple:
         return (key,), {}
     marker = next((at for at, each in enumerate(key) if type(each) is object), None)

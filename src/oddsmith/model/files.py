@@ -1,4 +1,4 @@
-"""The files that a model reads while it plays, which no walk through its code and data can see."""
+"""Records the files that a model reads during trials, which an inventory cannot see."""
 
 import inspect
 import os
@@ -23,28 +23,29 @@ _watches: set[ref["FileWatch"]] = set()
 
 
 class FileWatch:
-    """While it lives, it notes each file of data that is opened under the models' own code."""
+    """Records each data file that the models' code opens, for as long as this object lives."""
 
     def __init__(self, inventories: Sequence[StableInventory]) -> None:
         functions = [each for inventory in inventories for each in inventory.functions]
         self._code = {code for each in functions for code in nested_code(each.__code__)}
-        self._digests: dict[str, str | None] = {}  # None for what is no input
-        self._read_again: dict[str, object] = {}  # with the stamp at which each last matched
+        self._digests: dict[str, str | None] = {}  # None for a file that is not an input
+        self._read_again: dict[str, object] = {}  # each file's stamp when last found unchanged
         self.written: set[str] = set()
         _listen()
         _watches.add(ref(self, _watches.discard))
         for inventory in inventories:
-            for load in inventory.loaders:  # which have kept what they read before this began
+            # A cached helper may have read its file before this watch began, so run it again.
+            for load in inventory.loaders:
                 with suppress(Exception):
                     load()
 
     def digests(self) -> Digests:
-        """Of the files read so far, as they first were."""
+        """The digest of each input file read so far, as it was when first opened."""
         noted = self._digests.copy().items()
         return {path: digest for path, digest in noted if digest and path not in self.written}
 
     def edited(self) -> str | None:
-        """A file that the model keeps reading, and that is no longer as it first was."""
+        """The path of a file that the model has read more than once and that has since changed."""
         for path, digest in self.digests().items():
             if path in self._read_again and self._read_again[path] != (stamp := stamp_of(path)):
                 if digest_of(path) != digest:
@@ -63,7 +64,11 @@ class FileWatch:
             self.written.add(path)
 
     def _is_playing(self) -> bool:
-        """What an import reads is left out: it ends up in a library, or in the model's data."""
+        """Whether a model's code is on the call stack, with no import in between.
+
+        Files that an import reads are left out, since their contents end up in a library or in the
+        model's data.
+        """
         frame = inspect.currentframe()
         while frame and not frame.f_code.co_filename.startswith("<frozen importlib"):
             if frame.f_code is digest_of.__code__:
@@ -75,6 +80,7 @@ class FileWatch:
 
 
 def stamp_of(path: str) -> tuple[int, int] | None:
+    """A file's size and modification time, or None if it cannot be reached."""
     with suppress(OSError):
         status = os.stat(path)
         return status.st_size, status.st_mtime_ns
@@ -82,7 +88,7 @@ def stamp_of(path: str) -> tuple[int, int] | None:
 
 
 def _is_data(path: str) -> bool:
-    """Libraries also read code, their caches of it, and facts about the machine."""
+    """False for what libraries open for themselves: code, bytecode caches and system files."""
     is_code = path.endswith(".py") or "__pycache__" in path or in_library(path)
     return not is_code and not path.startswith(("/proc/", "/sys/"))
 

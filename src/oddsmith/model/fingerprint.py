@@ -1,4 +1,4 @@
-"""Keys for what is kept from one run to the next, which must never serve yesterday's data."""
+"""Cache keys that change whenever a model's code or data does. They are valid in one process."""
 
 import functools
 from collections import OrderedDict, defaultdict
@@ -10,33 +10,35 @@ from types import CodeType, FunctionType, ModuleType
 from typing import Any, NamedTuple, TypeVar
 
 from oddsmith.model.bytecode import Reference
-from oddsmith.model.inventory import PARAMS, Inventory, Part
+from oddsmith.model.inventory import PARAMS, Inventory, PartialInventory
 from oddsmith.model.model import Model
 from oddsmith.sampling.discrete import Discrete
 
-_Kept = TypeVar("_Kept")
+_Value = TypeVar("_Value")
 
 _TABLES = {list, tuple, dict, set}
 _WITHOUT_IDENTITY = (tuple, FunctionType, type, ModuleType, CodeType, Enum, Number, Discrete)
 
 
-class Recent(OrderedDict[Hashable, _Kept]):
-    """A cache that drops what was kept longest ago."""
+class Recent(OrderedDict[Hashable, _Value]):
+    """A cache of at most `most` entries, which drops the oldest first."""
 
     def __init__(self, most: int) -> None:
         super().__init__()
         self._most = most
 
-    def keep(self, key: Hashable, value: _Kept) -> None:
+    def keep(self, key: Hashable, value: _Value) -> None:
         self[key] = value
         if len(self) > self._most:
             self.popitem(last=False)
 
 
 def model_key(inventory: Inventory, passed_params: Collection[str] = ()) -> Hashable:
-    """Equal for two models only if compiled code would find the same code and data in both.
+    """A key that two models share only if compiled code would find the same code and data in both.
 
-    Caches count as they are now, since the compiler takes what the first trials put in them.
+    `passed_params` names parameters that the program receives at run time, whose values are left
+    out. The current contents of caches count, because the compiler copies what the first trials put
+    in them.
     """
     passed = {
         id(reference)
@@ -50,9 +52,9 @@ def model_key(inventory: Inventory, passed_params: Collection[str] = ()) -> Hash
 
 
 class Sharing(NamedTuple):
-    """Which names and which items are one object, as `is` and `deepcopy` can tell."""
+    """Which of a model's names and items refer to the same object, as `is` and `deepcopy` show."""
 
-    pairs: tuple[tuple[str, int, str, int], ...]  # two names, and the object's number under each
+    pairs: tuple[tuple[str, int, str, int], ...]  # twice a name and the object's position under it
     params: frozenset[str]  # the parameters among those names
 
 
@@ -69,7 +71,10 @@ def sharing(inventory: Inventory) -> Sharing:
 
 
 def _with_rows(things: list[Any]) -> Iterator[Any]:
-    """An inventory takes a large table as a whole, so its rows are looked for here."""
+    """The objects whose identity matters, and the rows of tables among them.
+
+    An inventory digests a large table as a whole, and so does not list its rows.
+    """
     seen = set(map(id, things))
     for thing in things:
         if not isinstance(thing, _WITHOUT_IDENTITY):
@@ -85,29 +90,29 @@ def _with_rows(things: list[Any]) -> Iterator[Any]:
 
 
 def values_key(model: Model, values: list[Any]) -> Hashable:
-    """Of these values and all that they reach, caches included."""
+    """A key of these values and everything that they reach, including the contents of caches."""
     return _key(_WithCaches(model, values), set())
 
 
 def _key(inventory: Inventory, left_out: set[int]) -> Hashable:
     data = [digest for it, digest in inventory.digests.values() if id(it) not in left_out]
     code = [(function.__code__, function.__code__.co_filename) for function in inventory.functions]
-    # `is` tells apart objects that no digest does.
+    # Objects with equal digests may still differ under `is`, so the key holds them too.
     markers = [
         thing
         for it, thing in inventory.foreign
-        if _goes_by_identity(type(thing)) and id(it) not in left_out
+        if _is_hashed_by_identity(type(thing)) and id(it) not in left_out
     ]
     # Two caches of one function may hold different answers.
     markers += [it for _, _, it in inventory.objects if type(it) is functools._lru_cache_wrapper]
     return tuple(data), tuple(code), tuple(inventory.classes), tuple(markers)
 
 
-def _goes_by_identity(kind: Any) -> bool:
+def _is_hashed_by_identity(kind: Any) -> bool:
     return kind.__hash__ is object.__hash__
 
 
-class _WithCaches(Part):
+class _WithCaches(PartialInventory):
     def _open(self, value: Any, reference: Reference) -> tuple[bytes, Iterable[Any]]:
         if isinstance(value, defaultdict):
             return b"", (value.default_factory, dict(value))

@@ -1,6 +1,6 @@
-"""What makes a model the same one in another process, folder or release: its code and its data.
+"""Digests of a model's code and data that stay the same in another process, folder or release.
 
-Users keep these digests in checkpoints, so how they are made is fixed.
+Users' checkpoints store these digests, so the way they are made must not change.
 """
 
 import ast
@@ -42,7 +42,10 @@ _PYTHON = f"{sys.version_info.major}.{sys.version_info.minor}"
 
 
 def comparable(identity: dict[str, Any], other: dict[str, Any]) -> dict[str, Any]:
-    """Bytecode is what runs, but only the source can be compared across versions of Python."""
+    """The parts of `identity` that can be compared with those of `other`.
+
+    Bytecode is compared within one version of Python, and source across versions.
+    """
     parts = dict(identity["data"])
     if identity["python"] == other["python"]:
         return identity["bytecode"] | parts  # type: ignore[no-any-return]
@@ -52,7 +55,11 @@ def comparable(identity: dict[str, Any], other: dict[str, Any]) -> dict[str, Any
 
 
 def lines_named(inventory: Inventory, scheme: Scheme) -> list[str]:
-    """The calls on the line that a scheme acts on, known by function and order, not by number."""
+    """Labels for the lines whose draws a scheme acts on. Empty if it acts on every line.
+
+    A label is the function's position and the line's rank among its lines with calls, so that it
+    survives a change of line numbers.
+    """
     if scheme.site(Place("", 0)) != NOWHERE:
         return []
     named = []
@@ -66,7 +73,10 @@ def lines_named(inventory: Inventory, scheme: Scheme) -> list[str]:
 
 
 class StableInventory(Inventory):
-    """Leaves out what differs between processes, and looks inside other libraries' objects."""
+    """An inventory whose digests are the same in every process.
+
+    It leaves out what differs between processes, and looks inside other libraries' objects.
+    """
 
     def __init__(self, model: Model) -> None:
         self._loaders: dict[tuple[int, str], Callable[[], Any]] = {}
@@ -74,7 +84,7 @@ class StableInventory(Inventory):
 
     @property
     def loaders(self) -> Iterable[Callable[[], Any]]:
-        """Calls that work out again what a cached helper or property holds, and keep nothing."""
+        """Calls that recompute the value of a cached helper or property without storing it."""
         return self._loaders.values()
 
     def _note_loaders(self, value: Any) -> None:
@@ -92,19 +102,19 @@ class StableInventory(Inventory):
         declared = {each.name: each for each in self.model.parameters}
         yield function
         for group, name, value in sorted(params):
-            text = _short_text(value)  # to give a default by name is no change
+            text = _short_text(value)  # passing a parameter's default value changes nothing
             if not (text and name in declared and text == _short_text(declared[name].default)):
                 yield group, name, value
 
     def _reads(self, position: int, function: FunctionType) -> Iterator[tuple[str, Reference]]:
-        """By name, since their order and number in the bytecode differ by version of Python."""
+        """Sorted by name, since their order and number in bytecode vary with Python's version."""
         read = {each.name: each for each in references(function)}
         for name in sorted(read.keys() - _SUPPLIED):
             if read[name].value is not getattr(builtins, name, self):
                 yield str(position), read[name]
 
     def identity(self) -> dict[str, Any]:
-        """Each part under the name by which a message would call it."""
+        """The digests of the code and data, each under the name that a message uses for it."""
         values: dict[str, list[str]] = {}
         for (group, _), (reference, digest) in self.digests.items():
             name = {"": "the model", PARAMS: f"the parameter {reference.name}"}.get(group)
@@ -211,7 +221,7 @@ class StableInventory(Inventory):
 
 
 def _inside(value: Any) -> Iterable[Any]:
-    """What is known to define another library's object. The rest may be caches."""
+    """The parts known to define another library's object. Its other attributes may be caches."""
     if isinstance(value, type | ModuleType | logging.Logger):
         return ()
     if isinstance(value, PurePath):  # its folder may move, and so may the model's own file
@@ -277,7 +287,7 @@ def _is_closure(thing: Any) -> bool:
 
 
 def _stable_text(value: Any, depth: int = 4) -> str:
-    """Free of addresses and of the order of sets. `depth` ends a walk round linked objects."""
+    """A text for `value` without addresses or set order. `depth` limits nesting in objects."""
     if isinstance(value, Set):
         return ascii(sorted(_stable_text(each, depth) for each in value))
     if isinstance(value, tuple | list):
@@ -305,7 +315,7 @@ def _bytecode(code: CodeType, docstring: str | None = None) -> list[Any]:
 
 
 def _source(function: FunctionType) -> str | None:
-    """Without comments or layout."""
+    """A digest of a function's source that ignores comments and layout, or None without source."""
     try:
         tree = ast.parse(textwrap.dedent(inspect.getsource(function.__code__)))
     except (OSError, SyntaxError):

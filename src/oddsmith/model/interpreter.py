@@ -1,4 +1,4 @@
-"""Plays trials in Python. This defines what a model means; compiled code only keeps up with it."""
+"""Plays trials in Python. This defines what a model means, and compiled code must agree with it."""
 
 import math
 import sys
@@ -46,13 +46,13 @@ class Interpreter:
         self.model, self.seed, self.max_draws, self.scheme = model, seed, max_draws, scheme
         self._declared = bounds or {}
         self.outputs: Outputs | None = None  # known once a trial has returned
-        self.bounds: dict[int, Interval] = {}  # by the position of the output, from then on
+        self.bounds: dict[int, Interval] = {}  # by output position, once `outputs` is known
         self.first_result: Any = None
         self.playing: int | None = None  # the trial that has started and not ended
 
     @property
     def width(self) -> int:
-        """The numbers in a trial's row: its outputs, and then what its scheme adds."""
+        """How many numbers a trial gives: its outputs, followed by its scheme's extras."""
         extras = self.scheme.extras if self.scheme else 0
         return len(self.outputs.names) + extras if self.outputs else 0
 
@@ -81,7 +81,7 @@ class Interpreter:
             return self._play(trial, rng or Rng(self._trial(trial)))[0]
 
     def results(self, trials: range, instead: list[tuple[Slot, Any]]) -> list[object]:
-        """The trials' outcomes, or the types of their errors, with other values in some slots."""
+        """Each trial's outcomes or error type, with the slots in `instead` rebound meanwhile."""
         results: list[object] = []
         with strictly(self.model), REBINDING.applied(instead):
             for trial in trials:
@@ -92,19 +92,21 @@ class Interpreter:
         return results
 
     def within(self, trial: int, draws: int) -> list[float] | None:
-        """A trial's outcomes, or None if it takes more than so many draws."""
+        """A trial's outcomes, or None if it needs more than `draws` draws."""
         return next(iter(self.quick_rows(range(trial, trial + 1), draws)), None)
 
     def quick_rows(self, trials: range, draws: int, seconds: float = math.inf) -> list[list[float]]:
-        """Each trial's outcomes, until one takes more than so many draws or the time is up."""
+        """Each trial's outcomes, until one needs more than `draws` draws or `seconds` pass."""
         rows, deadline = [], time.perf_counter() + seconds
         with suppress(TooManyDraws), strictly(self.model):
             for trial in takewhile(lambda _: time.perf_counter() < deadline, trials):
-                rows.append(self._row(self._trial(trial, draws), patient=draws >= self.max_draws))
+                rows.append(
+                    self._row(self._trial(trial, draws), has_full_limit=draws >= self.max_draws)
+                )
         return rows
 
     def draws_seen(self, number: int) -> Counter[tuple[str, Place]]:
-        """Where a trial under a scheme draws, up to its end or its first fault."""
+        """Count the draws of a trial under a scheme by stream and line, until it ends or fails."""
         trial = self._trial(number)
         with suppress(Exception, TooManyDraws), strictly(self.model):
             self._call(Rng(trial))
@@ -140,8 +142,8 @@ class Interpreter:
         limit = min(draws or self.max_draws, self.max_draws)
         return SeededTrial(self.seed, number, limit, self.scheme)
 
-    def _row(self, trial: SeededTrial, patient: bool = True) -> list[float]:
-        numbers = self._play(trial.number, Rng(trial), patient)[1]
+    def _row(self, trial: SeededTrial, has_full_limit: bool = True) -> list[float]:
+        numbers = self._play(trial.number, Rng(trial), has_full_limit)[1]
         return numbers + trial.applied.extras() if trial.applied else numbers
 
     def _call(self, rng: Rng) -> Any:
@@ -150,13 +152,13 @@ class Interpreter:
     def _place_of(self, error: BaseException) -> Place | None:
         return last_place(error.__traceback__, self.model.place.file)
 
-    def _play(self, trial: int, rng: Rng, patient: bool = True) -> tuple[Any, list[float]]:
+    def _play(self, trial: int, rng: Rng, has_full_limit: bool = True) -> tuple[Any, list[float]]:
         self.playing = trial
         try:
             result = self._call(rng)
             context_of(self.model).watch.check()
         except (Exception, SystemExit, TooManyDraws) as error:
-            if isinstance(error, TooManyDraws) and not patient:
+            if isinstance(error, TooManyDraws) and not has_full_limit:
                 raise
             self._fail(trial, error)
         self.playing = None
@@ -171,7 +173,7 @@ class Interpreter:
         raise self.fault(trial, described(error), self._place_of(error)) from error
 
     def _table(self, first: int, results: list[Any]) -> Floats:
-        """The outcomes of consecutive trials. Those of plain numbers are checked all at once."""
+        """The outcomes of consecutive trials. Results of plain numbers are checked in bulk."""
         assert self.outputs
         width, numbers = len(self.outputs.names), results
         if self.outputs.is_tuple:

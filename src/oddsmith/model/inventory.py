@@ -32,35 +32,34 @@ from oddsmith.sampling.discrete import Discrete
 
 PARAMS = "params"  # the group of the digests of a model's parameters
 
-ATOMS = {int, float, bool, str, bytes, type(None), range}
+ATOMS = {int, float, bool, str, bytes, type(None), range}  # immutable, with no objects inside
 _CONTAINERS = {list, tuple, dict}
 
 
 class Inventory:
     """A snapshot of the user's code and data that a model depends on.
 
-    Caches that fill up harmlessly are left out, and so other libraries' objects count by their type
-    alone. `fingerprint` adds what compiled code may hold of those.
+    Caches that fill up harmlessly are left out. Another library's object may hold such a cache, so
+    only its type is recorded. `fingerprint` adds the parts of both that compiled code may copy.
     """
 
     def __init__(self, model: Model) -> None:
         self.model = model
         self.functions: list[FunctionType] = []
         self.classes: list[type] = []
-        self.modules: set[str] = set()  # the user's own
-        self.whole_modules: set[str] = set()  # those of them that serve as values
+        self.modules: set[str] = set()  # the names of the user's own modules
+        self.whole_modules: set[str] = set()  # the user's modules that are used as values
         self.references: list[Reference] = []
-        self.foreign: list[tuple[Reference, Any]] = []  # other libraries' objects, and who has them
-        self.caches: list[tuple[Reference, Any]] = []  # objects that hold one, likewise
+        self.foreign: list[tuple[Reference, Any]] = []  # other libraries' objects
+        self.caches: list[tuple[Reference, Any]] = []  # objects that hold a cache
         self.digests: dict[tuple[str, str], tuple[Reference, bytes]] = {}  # by group and name
-        # For `fingerprint`: each object as (group, name, value), and what compiled code may hold
-        # although no trial is watched for changing it.
-        self.objects: list[tuple[str, str, Any]] = []
+        self.objects: list[tuple[str, str, Any]] = []  # each as (group, name, value)
+        # For `fingerprint`: values that compiled code may copy, but that the digests leave out.
         self.unwatched: list[Any] = []
         self.cached_functions: dict[Any, Place] = {}  # each with a line that names it
-        self._held: dict[int, list[FunctionType]] = {}  # by the id of a reference
-        self._passed_on: set[int] = set()  # the ids of what is held in several ways
-        self._readers: dict[int, FunctionType] = {}  # by the id of a reference
+        self._held: dict[int, list[FunctionType]] = {}  # the functions in each reference, by its id
+        self._passed_on: set[int] = set()  # ids of objects that may be reached by another name
+        self._readers: dict[int, FunctionType] = {}  # who reads each reference, by its id
 
         for group, name, value in self._roots():
             self._note(group, Reference(name, value, model.place, False))
@@ -80,15 +79,20 @@ class Inventory:
             yield f"{position}.{number}", reference
 
     def reader_of(self, reference: Reference) -> FunctionType | None:
-        """None for the model itself and its parameters."""
+        """The function that reads a reference, or None for the model itself and its parameters."""
         return self._readers.get(id(reference))
 
     def may_run(self, reference: Reference) -> bool:
+        """Whether a trial may run the code that reads this reference."""
         return (reader := self.reader_of(reference)) is None or reader in self.running
 
     @functools.cached_property
     def running(self) -> list[FunctionType]:
-        """The functions, but for methods that no trial can name and what only those reach."""
+        """The functions that a trial may run.
+
+        This leaves out methods whose names no such function mentions, and helpers that only those
+        methods reach.
+        """
         found, names, waiting = list[FunctionType](), set[str](), [*self._held_by(None)]
         while ready := [
             it for it in waiting if it.__name__ in names or not self.is_only_a_method(it)
@@ -103,7 +107,7 @@ class Inventory:
         return found
 
     def is_only_a_method(self, function: FunctionType) -> bool:
-        """Whether it can be reached only through an attribute of its own name."""
+        """Whether a function can be reached only through an attribute with its own name."""
         name = function.__name__
         if name.startswith("__") or id(function) in self._passed_on or self._looks_up_names:
             return False
@@ -124,9 +128,10 @@ class Inventory:
         return not self.names.isdisjoint(("getattr", "methodcaller", "attrgetter", "eval"))
 
     def held_by(self, reader: FunctionType | None, name: str | None = None) -> list[FunctionType]:
-        """The functions, other than mere methods, in what a function reads by this last name.
+        """The functions inside the values that `reader` reads, except those that are only methods.
 
-        Without a reader, those in the model itself and its parameters.
+        `name` selects references by the part after their last dot. A `reader` of None stands for
+        the model itself and its parameters.
         """
         return [it for it in self._held_by(reader, name) if not self.is_only_a_method(it)]
 
@@ -151,7 +156,7 @@ class Inventory:
         return {name for code in codes for name in code.co_names}
 
     def changed(self) -> Reference | None:
-        """The first thing that is no longer as it was in this snapshot."""
+        """The first reference whose value has changed since this snapshot, or None."""
         now = self._again().digests
         for name, (reference, digest) in self.digests.items():
             if name not in now or now[name][1] != digest:
@@ -222,7 +227,7 @@ class Inventory:
             return b"", (type(value), value.name, value.value, _members(value, public=True))
         if isinstance(value, slice):
             return b"", (value.start, value.stop, value.step)
-        if issubclass(type(value), Number | bytearray):  # a lazy uniform only poses as one
+        if issubclass(type(value), Number | bytearray):  # a lazy `Uniform` fools isinstance
             return _text(value), ()
         if isinstance(value, MethodType):
             return b"", (value.__func__, value.__self__)
@@ -289,8 +294,8 @@ class Inventory:
                 yield from code.co_consts
 
 
-class Part(Inventory):
-    """Of some values that a model reaches, rather than of the whole model."""
+class PartialInventory(Inventory):
+    """An inventory of some values that a model reaches, rather than of the whole model."""
 
     def __init__(self, model: Model, values: list[Any]) -> None:
         self._values = values
@@ -300,7 +305,7 @@ class Part(Inventory):
         yield "", "", self._values
 
     def _again(self) -> Inventory:
-        return Part(self.model, self._values)
+        return PartialInventory(self.model, self._values)
 
 
 def _text(value: object) -> bytes:
@@ -311,11 +316,11 @@ def _text(value: object) -> bytes:
 
 class _PlainPickler(pickle.Pickler):
     def reducer_override(self, value: object) -> Any:
-        raise pickle.PicklingError  # only built-in data gets by without this
+        raise pickle.PicklingError  # pickle calls this for all but built-in data
 
 
 def _pickled_if_plain(value: object) -> bytes | None:
-    """A large table's contents, many times faster than walking it."""
+    """A pickle of built-in data, or None for anything else. It is much faster than a walk."""
     pickler = _PlainPickler(file := io.BytesIO())
     pickler.fast = True  # so that sharing leaves no trace
     try:
@@ -343,7 +348,7 @@ def _members(owner: Any, public: bool) -> dict[str, Any]:
 
 
 def slot_values(instance: object) -> dict[str, Any]:
-    """Those that are set, by the names that code knows them by."""
+    """The values of the `__slots__` that are set, by their mangled names."""
     bases = (base for base in type(instance).__mro__ if "__slots__" in vars(base))
     slots = (
         n for base in bases for n, it in vars(base).items() if type(it) is MemberDescriptorType
@@ -352,6 +357,7 @@ def slot_values(instance: object) -> dict[str, Any]:
 
 
 def is_lazy(instance: object, name: str) -> bool:
+    """Whether an attribute is a `functools.cached_property`."""
     return isinstance(getattr(type(instance), name, None), functools.cached_property)
 
 
@@ -361,7 +367,7 @@ def _has_lazy_attribute(owner: type) -> bool:
 
 
 def attribute_names(instance: object) -> tuple[str, ...]:
-    """Those in an object's dict, and then its slots, which may not be set."""
+    """The names in an object's dict, followed by its `__slots__`, which may be unset."""
     slots = (name for base in type(instance).__mro__ for name in vars(base).get("__slots__", ()))
     return *getattr(instance, "__dict__", ()), *slots
 
@@ -374,7 +380,8 @@ def _attributes(instance: object) -> Iterator[Any]:
 
 def _items(container: Any) -> Iterable[Any]:
     if isinstance(container, defaultdict) and container.default_factory:
-        default = _pickled_if_plain(container.default_factory())  # which a mere look-up adds
+        # Items that equal the default are left out, since a mere look-up adds them.
+        default = _pickled_if_plain(container.default_factory())
         return [
             item
             for item in container.items()

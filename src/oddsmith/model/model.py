@@ -20,6 +20,17 @@ Derived = TypeVar("Derived")
 
 @dataclass(frozen=True, eq=False)
 class Model:
+    """A function that plays one trial, and the values of its parameters. Make one with `of`.
+
+    The function may come from a file, a notebook or the REPL. It may call helpers, and read
+    constants, arrays and tables. An edited global or helper takes effect on the next run.
+
+    A new value of a parameter does not recompile the model. A new type does, such as a float for an
+    int, also inside a container or an object. So does a new length for a short tuple, and any
+    change to a parameter that holds a function or that the model also reads as a global or a
+    default.
+    """
+
     function: Callable[..., Any]
     params: dict[str, Any]
     _derived: dict[Any, Any] = field(default_factory=dict, init=False, repr=False)
@@ -28,7 +39,7 @@ class Model:
         return Model, (self.function, self.params)
 
     def once(self, derive: Callable[["Model"], Derived]) -> Derived:
-        """What is worked out from the model once in each process."""
+        """Return `derive(self)`, which is computed only once in each process."""
         if derive not in self._derived:
             self._derived[derive] = derive(self)
         return self._derived[derive]  # type: ignore[no-any-return]
@@ -56,7 +67,10 @@ class Model:
 
     @functools.cached_property
     def takes_rng(self) -> bool:
-        """A first parameter is for the rng, unless it has a value and another name."""
+        """Whether the first parameter receives the rng.
+
+        It does unless `params` gives it a value, or it has a default and is not named `rng`.
+        """
         first = next(iter(self.parameters), None)
         if first is None or first.kind in (first.KEYWORD_ONLY, first.VAR_KEYWORD):
             return False
@@ -77,6 +91,7 @@ class Model:
                 raise self.missing(name)
 
     def missing(self, name: str) -> InputError:
+        """The error for a parameter that was given no value."""
         return InputError(
             f"{self.name} needs a value for {name!r}. Give it with params={{{name!r}: ...}} or "
             f"--param {name}=..."
@@ -130,10 +145,11 @@ class Model:
             return True
         if file or package == "__main__":
             return not file or not in_library(file)
-        return package not in sys.stdlib_module_names and not package.startswith("_")  # as C's do
+        # A module without a file is usually written in C if its name starts with an underscore.
+        return package not in sys.stdlib_module_names and not package.startswith("_")
 
     def shell_words(self) -> list[str] | None:
-        """The model and its parameters as a command takes them, if they can be named there."""
+        """The model and its parameters as shell arguments, or None if they cannot be written so."""
         if described_in := getattr(self.function, "__file__", None):
             return [short_path(described_in)]
         file = self.place.file
@@ -166,7 +182,11 @@ class Model:
 
 
 def _parameters_of(function: Any) -> list[inspect.Parameter]:
-    """A decorator without `functools.wraps` has those of the one function that it wraps."""
+    """A function's parameters.
+
+    A `*args` wrapper made without `functools.wraps` counts as having none if the one function that
+    it wraps has none.
+    """
     try:
         parameters = [*inspect.signature(function).parameters.values()]
     except ValueError:  # a builtin

@@ -1,4 +1,4 @@
-"""Tells whether a model can meet NumPy's numbers, so that others are spared the checks on them."""
+"""Tells whether a model may use NumPy's numbers, so that other models skip the overflow checks."""
 
 import sys
 from collections.abc import Iterable
@@ -18,7 +18,7 @@ _GIVING_ARRAYS = {"sample", "counts", "chances"}  # attributes of oddsmith's own
 
 
 class NumpyUse(Inventory):
-    """An inventory that also settles `may_use_numpy`, which saves a second walk of the data."""
+    """An inventory that also works out `may_use_numpy`, to save a second walk of the data."""
 
     def __init__(self, model: Model) -> None:
         self._has_arrays = self._has_tables = False

@@ -1,4 +1,7 @@
-"""What a model may return: a number or a bool, or a tuple or NamedTuple of them."""
+"""What a model may return: a number or a bool, or a tuple or NamedTuple of them.
+
+Every trial must return the same outputs. They are summarised as doubles.
+"""
 
 import math
 import reprlib
@@ -23,12 +26,12 @@ class BadResult(Exception):
 
 
 class Oversized(BadResult):
-    """A number is too large to sum up."""
+    """An outcome is too large to summarise."""
 
 
 @dataclass(frozen=True)
 class Outputs:
-    """The names of a model's outputs. A plain tuple's are "0", "1" and so on."""
+    """The names of a model's outputs. A plain tuple's outputs are named "0", "1" and so on."""
 
     names: tuple[str, ...]
     is_tuple: bool

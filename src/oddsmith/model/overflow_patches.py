@@ -1,8 +1,9 @@
 """Makes it an error for NumPy's integers to wrap around in a model's code.
 
-NumPy reports only the + - * of its scalars. Its other integer arithmetic goes through a few
-methods and constructors. While a trial plays, those are replaced by versions that check first. For
-other threads and other libraries, they only pass the call on.
+NumPy itself reports overflow only for + - * on scalars. Its other integer arithmetic, sums,
+conversions and assignments go through a few methods and constructors. While a trial plays, those
+are replaced by versions that check first. Calls from other threads and other libraries pass through
+unchecked. A model that wraps on purpose can use `np.errstate(over="ignore")`.
 """
 
 import functools
@@ -24,7 +25,7 @@ from oddsmith.model.places import is_called_for_model
 # The package of the model that this thread is playing, which is the user's even when installed.
 _playing = ContextVar[str | None]("playing", default=None)
 
-# The functions that reach neither a ufunc nor a method of an array.
+# These need their own checks, as they call neither a ufunc nor a method of an array.
 _FUNCTIONS: dict[Any, Call] = {
     **dict.fromkeys(
         (np.dot, np.vdot, np.inner, np.einsum, np.convolve, np.correlate, np.where),
@@ -62,7 +63,7 @@ def _checks() -> Iterator[tuple[type, str, Call]]:
     yield np.ndarray, "__setitem__", overflow_checks.in_assignment
     yield np.flatiter, "__setitem__", overflow_checks.in_assignment
     for kind in {np.dtype(code).type for code in np.typecodes["AllInteger"]}:
-        yield kind, "__init__", overflow_checks.in_conversion  # `__new__` could not be put back
+        yield kind, "__init__", overflow_checks.in_conversion  # a patch of `__new__` is permanent
         for name, ufunc in ("pow", np.power), ("lshift", np.left_shift):
             yield kind, f"__{name}__", partial(overflow_checks.in_operator, ufunc, False)
             yield kind, f"__r{name}__", partial(overflow_checks.in_operator, ufunc, True)
@@ -70,7 +71,7 @@ def _checks() -> Iterator[tuple[type, str, Call]]:
 
 def _in_listed_function(
     call: Call, function: Any, /, *args: Any, **options: Any
-) -> overflow_checks.Misfit | None:
+) -> overflow_checks.Overflow | None:
     check = _FUNCTIONS.get(function)
     return check(partial(call, function), *args, **options) if check else None
 
@@ -85,23 +86,23 @@ def _checked(kind: Any, name: str, check: Call) -> Call:
         if package is not None and is_called_for_model(sys._getframe().f_back, package):
             token = _playing.set(None)
             try:
-                misfit = check(original, *args, **options)
+                overflow = check(original, *args, **options)
             except (ArithmeticError, LookupError, TypeError, ValueError):
-                misfit = None  # if the arguments are bad, the call itself will say so
+                overflow = None  # if the arguments are bad, the call itself will say so
             finally:
                 _playing.reset(token)
-            if misfit and np.geterr()["over"] != "ignore":  # which is how to ask NumPy to wrap
-                raise _error(misfit)
+            if overflow and np.geterr()["over"] != "ignore":  # "ignore" asks for wrapping
+                raise _error(overflow)
         return original(*args, **options)
 
     return method
 
 
-def _error(misfit: overflow_checks.Misfit) -> FloatingPointError:
-    """Of the class that NumPy's own reports of overflow have."""
-    number = f"{misfit.number:.15g}" if abs(misfit.number) < 2**64 else "a result"
+def _error(overflow: overflow_checks.Overflow) -> FloatingPointError:
+    """A FloatingPointError, which is what NumPy itself raises for overflow."""
+    number = f"{overflow.number:.15g}" if abs(overflow.number) < 2**64 else "a result"
     return FloatingPointError(
-        f"{number} does not fit in {misfit.dtype}, and would wrap around. NumPy's numbers have a "
+        f"{number} does not fit in {overflow.dtype}, and would wrap around. NumPy's numbers have a "
         "fixed size; int(x) gives one that grows, and an array can have a wider dtype."
     )
 

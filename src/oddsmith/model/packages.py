@@ -1,4 +1,4 @@
-"""The installed packages that a model uses, whose code no inventory looks into."""
+"""Digests of the installed packages that a model uses, whose code an inventory does not read."""
 
 import hashlib
 import sys
@@ -15,11 +15,11 @@ from oddsmith.storage import digest_of
 # These may be upgraded between two runs: they hold no game's rules.
 _GENERAL = {"oddsmith", "numba", "numpy", "pandas", "scipy", "pydantic", "attr", "attrs"}
 _NAMED = (type, FunctionType, BuiltinFunctionType, MethodType, _lru_cache_wrapper)
-_LARGEST = 2**24  # bytes, past which a file counts by its size
+_LARGEST = 2**24  # bytes; a larger file is identified by its size alone
 
 
 def package_digests(inventories: Sequence[Inventory]) -> dict[str, str]:
-    """Of each package's files. The packages that those import are included."""
+    """A digest of the files of each package that the models use, directly or indirectly."""
     things = [thing for each in inventories for _, thing in each.foreign]
     things += (base for each in inventories for cls in each.classes for base in cls.__mro__)
     digests: dict[str, str] = {}

@@ -1,4 +1,4 @@
-"""Replaces functions, and the methods of Python's and NumPy's types, for a while."""
+"""Temporarily replaces functions, and the methods of Python's and NumPy's types."""
 
 import ctypes
 import functools
@@ -25,7 +25,10 @@ _SET_ITEM = 5 * _WORD
 
 
 def made_once(make: Maker) -> Maker:
-    """A cache for what must be unique. `functools.cache` lets two threads each make their own."""
+    """Cache a function's results under a lock, so that each is made exactly once.
+
+    With `functools.cache` alone, two threads could each make their own.
+    """
     cached, lock = functools.cache(make), threading.RLock()
 
     def made(*arguments: Any) -> Any:
@@ -36,7 +39,7 @@ def made_once(make: Maker) -> Maker:
 
 
 class StandIn:
-    """Is called in place of a built-in function, and equals it, so that compilers still know it."""
+    """A replacement for a built-in function. It compares and hashes equal to the original."""
 
     def __init__(self, original: Any, call: Callable[..., Any]) -> None:
         self.original, self._call = original, call
@@ -55,7 +58,10 @@ class StandIn:
 
 
 class Slot(NamedTuple):
-    """An item of a dict or a list, or an attribute. MISSING stands for one that is not there."""
+    """A place that holds a value: an item of a dict or a list, or an attribute.
+
+    The value MISSING means that the item or attribute does not exist.
+    """
 
     holder: Any
     key: Any
@@ -77,7 +83,7 @@ class Slot(NamedTuple):
             return MISSING
 
     def set(self, value: Any) -> None:
-        """It goes past a `__setattr__` of the user's, such as a frozen dataclass has."""
+        """Set the value, bypassing any `__setattr__` such as that of a frozen dataclass."""
         holder, key = self.holder, self.key
         if self.get() is value:
             return
@@ -91,7 +97,7 @@ class Slot(NamedTuple):
 
 
 class Rebinding:
-    """Binds slots to stand-ins, while any thread is inside `applied` for them."""
+    """Binds slots to stand-ins, and restores each slot when its last user leaves `applied`."""
 
     def __init__(self) -> None:
         self._lock, self._users = threading.Lock(), Counter[tuple[int, Any]]()
@@ -132,17 +138,17 @@ REBINDING = Rebinding()
 
 
 def original_of(thing: Any) -> Any:
-    """What a stand-in stands for. Anything else is its own original."""
+    """The object that a stand-in replaces, or `thing` itself if it is not a stand-in."""
     if type(thing) is StandIn:
         return thing.original
     return (REBINDING.originals.get(id(thing)) or [thing])[0]
 
 
 class Patches:
-    """Methods by type and name, which are in place while any thread is inside `applied`.
+    """Replacement methods, by type and name, that hold while any thread is inside `applied`.
 
-    They are set as a class's attributes are, so CPython itself updates the operators, the
-    subclasses and its caches. Little more than the flag that forbids it is written directly.
+    They are installed with `setattr`, so CPython itself updates the operators, the subclasses and
+    its caches. Only the type's flags and a few of its C slots are written directly.
     """
 
     def __init__(self, methods: Mapping[tuple[type, str], Any]) -> None:
@@ -152,10 +158,10 @@ class Patches:
         self._with_vectorcall = [
             kind for kind, name in methods if name == "__call__" and kind.__flags__ & _VECTORCALL
         ]
-        # Setting `__setitem__` also overwrites its twin for C code, and CPython cannot undo that.
+        # Setting `__setitem__` also overwrites the C slot sq_ass_item, which CPython cannot undo.
         slots = (_item_slot(kind) for kind, name in methods if name == "__setitem__")
         self._item_slots = [(slot, slot.value) for slot in slots if slot is not None]
-        # A short cut to a new object that goes past `__init__`.
+        # tp_vectorcall makes a new object without calling `__init__`, so it has to be cleared.
         makers = (_pointer(kind, _VECTOR_NEW) for kind, name in methods if name == "__init__")
         self._makers = [(slot, slot.value) for slot in makers]
         self._lock, self._users = threading.Lock(), set[object]()
@@ -191,7 +197,7 @@ class Patches:
             flags.value |= immutable
         for slot, original in self._item_slots:
             slot.value = original
-        for kind in self._with_vectorcall:  # a short cut that goes past `__call__`
+        for kind in self._with_vectorcall:  # vectorcall bypasses `__call__`
             if methods is self._originals:
                 self._flags[kind].value |= _VECTORCALL
             else:
@@ -199,13 +205,14 @@ class Patches:
 
 
 class BuiltinPatches(Patches):
-    """For Python's own types, whose attributes cannot be set at all from 3.13 on.
+    """Patches for Python's own types, whose attributes cannot be set at all from 3.13 on.
 
-    Their dicts are written directly, and so are the slots by which C code calls two methods.
+    Their dicts are written directly, and so are the C slots for `__iter__` and `__init__`.
     """
 
     def __init__(self, methods: Mapping[tuple[type, str], Any]) -> None:
         super().__init__(methods)
+        # A class written in Python has C slots that look the method up in the type's dict.
         looking_up = type("", (), {"__iter__": _flags_of, "__init__": _flags_of})
         slots = {"__iter__": [_ITER], "__init__": [_INIT]}
         self._slots = [
@@ -220,15 +227,16 @@ class BuiltinPatches(Patches):
             ctypes.pythonapi.PyType_Modified(ctypes.py_object(kind))
         for kind, offset, original, looking_up in self._slots:
             _pointer(kind, offset).value = original if methods is self._originals else looking_up
-            if offset == _ITER and methods is self._methods:  # a subclass may look up for good
-                for slot in (_pointer(each, offset) for each in _heirs(kind)):
+            # Subclasses are never restored, since looking the method up is always correct.
+            if offset == _ITER and methods is self._methods:
+                for slot in (_pointer(each, offset) for each in _all_subclasses(kind)):
                     slot.value = looking_up if slot.value == original else slot.value
 
 
-def _heirs(kind: type) -> Iterator[type]:
-    heirs: list[type] = kind.__subclasses__()
-    for each in heirs:
-        yield from (each, *_heirs(each))
+def _all_subclasses(kind: type) -> Iterator[type]:
+    subclasses: list[type] = kind.__subclasses__()
+    for each in subclasses:
+        yield from (each, *_all_subclasses(each))
 
 
 def _flags_of(kind: type) -> ctypes.c_ulong:

@@ -1,4 +1,4 @@
-"""Places in the user's code, and the line between that code and libraries."""
+"""Source locations for messages, and tests of whether code is the user's or a library's."""
 
 import linecache
 import os
@@ -12,13 +12,13 @@ from typing import Any, NamedTuple
 
 GAMES = {"oddsmith.slots.slot", "oddsmith.slots.lookups"}  # compiled as the user's code is
 
-# Code that works on its caller's behalf, and the parts of it that have rules of their own.
-_AGENTS = {"numpy", *sys.stdlib_module_names}
+# A call made through these libraries counts as the user's, unless it passes through _INDEPENDENT.
+_INTERMEDIARIES = {"numpy", *sys.stdlib_module_names}
 _INDEPENDENT = ("numpy.random", "numpy.lib._histograms", "importlib")
-_STANDING_IN = tuple(
+_PATCH_MODULES = tuple(
     f"oddsmith.model.{name}" for name in ("patching", "overflow_patches", "set_order")
 )
-_SOLVER = "oddsmith.solver.states."  # which makes a model's calls for it
+_SOLVER = "oddsmith.solver.states."  # makes calls on a model's behalf
 
 _LIBRARY_FOLDERS = tuple(
     os.path.realpath(folder) + os.sep
@@ -32,6 +32,8 @@ _LIBRARY_FOLDERS = tuple(
 
 
 class Place(NamedTuple):
+    """A line of a source file."""
+
     file: str
     line: int
 
@@ -40,7 +42,7 @@ class Place(NamedTuple):
 
     @property
     def text(self) -> str:
-        """The line of source, or nothing where Python did not keep it."""
+        """The line of source, or "" if Python did not keep it."""
         return linecache.getline(self.file, self.line).strip()
 
     @property
@@ -49,7 +51,7 @@ class Place(NamedTuple):
 
 
 def short_path(file: str) -> str:
-    """A path from the working folder, if the file is under it."""
+    """The path relative to the working folder, if the file is under it."""
     path = Path(file)
     return str(path.relative_to(Path.cwd())) if path.is_relative_to(Path.cwd()) else file
 
@@ -71,16 +73,15 @@ def last_place(traceback: TracebackType | None, model_file: str) -> Place | None
     place = None
     while traceback:
         file = traceback.tb_frame.f_code.co_filename
-        if file == model_file or not (
-            in_library(file) or file == "<string>"
-        ):  # as dataclasses have
+        # The methods that `dataclass` generates have the file name "<string>".
+        if file == model_file or not (in_library(file) or file == "<string>"):
             place = Place(file, traceback.tb_lineno)
         traceback = traceback.tb_next
     return place
 
 
 def is_called_for_model(frame: FrameType | None, package: str) -> bool:
-    """Whether a call comes from the user's code, directly or through its agents.
+    """Whether the user's code made a call, directly or through NumPy or the standard library.
 
     `package` is the model's, which is the user's even when it is installed.
     """
@@ -91,14 +92,19 @@ def is_called_for_model(frame: FrameType | None, package: str) -> bool:
         home = module.partition(".")[0]
         if module.startswith(_SOLVER) or home == package != "oddsmith":
             return True
-        if module.startswith(_INDEPENDENT) or not (home in _AGENTS or module in _STANDING_IN):
+        if module.startswith(_INDEPENDENT) or not (
+            home in _INTERMEDIARIES or module in _PATCH_MODULES
+        ):
             break
         frame = frame.f_back
     return False
 
 
 def drawing_place(frame: FrameType) -> Place:
-    """The user's line that is drawing. Where a slot is the whole model, it is the model's place."""
+    """The user's line that is making a draw.
+
+    For a draw inside a slot machine that is itself the model, this is the model's first line.
+    """
     game = None
     while frame.f_back and is_oddsmith(frame.f_globals):
         if frame.f_globals["__name__"] in GAMES:

@@ -1,4 +1,8 @@
-"""The two things a model must not do: draw what no seed controls, or remember earlier trials."""
+"""Refuses a model that uses randomness which no seed controls, or that remembers earlier trials.
+
+Such randomness comes from `secrets`, `SystemRandom`, `os.urandom`, a C library's generator, or a
+thread that the trial starts.
+"""
 
 import io
 import os
@@ -26,7 +30,7 @@ USE_RNG = (
 
 
 class Purity:
-    """Checks a model's code now, and its data and its generators from now on."""
+    """Checks a model's code on construction, and its data and generators as trials are played."""
 
     def __init__(self, model: Model) -> None:
         self._model, context = model, context_of(model)
@@ -34,10 +38,12 @@ class Purity:
         if model.takes_rng and context.routes.has_draws:
             self._check_first_parameter()
         for reference, thing in self.inventory.foreign:
-            if not self.inventory.may_run(reference) or self._is_left_over(reference, thing):
+            if not self.inventory.may_run(reference) or self._is_unused_attribute(reference, thing):
                 continue
-            # A generator that the model seeds from its own draws is as good as rng.
-            if _is_unroutable(thing) or (_makes_bits(thing) and not reference.takes_local):
+            # A generator that the model seeds from its own draws can be replayed.
+            if _is_unroutable(thing) or (
+                _is_bit_generator_class(thing) and not reference.takes_local
+            ):
                 _refuse_randomness(model, f"`{reference.name}`", reference.place)
             if issubclass(type(thing), Iterator) and not issubclass(type(thing), io.IOBase):
                 raise carried_state(
@@ -64,7 +70,10 @@ class Purity:
         ]
 
     def _check_first_parameter(self) -> None:
-        """A script that draws for itself means it as a setting, unless it is used as an rng."""
+        """Ask for the first parameter's value if the model draws from a generator of its own.
+
+        In such a script that parameter is a setting rather than an rng, unless it is named `rng`.
+        """
         first, entry = self._model.parameters[0], self._model.entry
         if first.name == "rng" or first.kind is first.VAR_POSITIONAL or not entry:
             return
@@ -76,15 +85,15 @@ class Purity:
         owner = getattr(reference.value, "__self__", reference.value)
         return any(owner is each for each in context_of(self._model).routes.generators.values())
 
-    def _is_left_over(self, reference: Reference, thing: Any) -> bool:
-        """Whether a module that serves as a value has this under names that no code uses."""
+    def _is_unused_attribute(self, reference: Reference, thing: Any) -> bool:
+        """Whether `thing` is reached only as a module's attribute that no code names."""
         if not isinstance(reference.value, ModuleType) or reference.value is thing:
             return False
         names = {name for name, each in vars(reference.value).items() if each is thing}
         return bool(names) and names.isdisjoint(self.inventory.names)
 
     def check(self) -> None:
-        """Raise if the trials played since this was made have changed anything they read."""
+        """Raise if the trials played since construction have changed anything that they read."""
         with context_of(self._model).turn:
             self._watch.reset()
             reference = self.inventory.changed()
@@ -92,7 +101,10 @@ class Purity:
             raise carried_state(self._model, f"changes `{reference.name}`", reference.place)
 
     def check_set_tables(self, interpreter: Interpreter, trials: range) -> None:
-        """Raise if a table has the order of a set, and it is indexed or these trials rest on it."""
+        """Raise if the model depends on the order of a table that was made from a set.
+
+        It does if it indexes the table, or if reordering the table changes one of these trials.
+        """
         for table in set_tables(self.inventory):
             uses = self._watch.aliases.uses(table.slot.key, table.origin.depth)
             is_indexed = Use.INDEXED in uses and type(table.slot.get()) is not dict
@@ -100,16 +112,16 @@ class Purity:
             others = (interpreter.results(trials, [(table.slot, it)]) for it in table.reorderings())
             if is_indexed or any(each != usual for each in others):
                 raise ModelError(
-                    f"{self._model.name} rests on the order of `{table.slot.key}`, which comes "
+                    f"{self._model.name} depends on the order of `{table.slot.key}`, which comes "
                     f"from a set at {table.origin.place}. That order differs from process to "
                     "process, so no seed could repeat the run. Put sorted(...) around the set."
                 )
 
     def outcomes(self, interpreter: Interpreter, first: int, stop: int) -> Floats:
-        """Interpret trials, and raise if they drew from a generator past the routes."""
+        """Interpret trials, and raise if they drew from a generator without being redirected."""
         outcomes = interpreter.outcomes(first, stop)
         before, self._states = self._states, [*map(_state_of, self._generators)]
-        # Another thread may have moved one, so only trials that do not repeat are proof.
+        # An unrelated thread may have used a generator, so also check that the trials differ.
         if before != self._states and (outcomes != interpreter.outcomes(first, stop)).any():
             what = "a generator, through a library or another thread,"
             _refuse_randomness(self._model, what, self._model.place)
@@ -125,12 +137,12 @@ def _state_of(generator: Any) -> object:
     return words, state.get("has_gauss"), state.get("has_uint32")
 
 
-def _makes_bits(thing: Any) -> bool:
+def _is_bit_generator_class(thing: Any) -> bool:
     return isinstance(thing, type) and issubclass(thing, np.random.BitGenerator)
 
 
 def _is_unroutable(thing: Any) -> bool:
-    """Whether `thing` holds or hands out randomness that no seed of ours controls."""
+    """Whether `thing` is a source of randomness that cannot be redirected to the trial's rng."""
     if isinstance(thing, ModuleType):
         return thing.__name__ == "secrets"
     return (

@@ -1,4 +1,4 @@
-"""How a result was asked for, which is what it takes to get it again."""
+"""Records the call that produced a result, so that the result can be reproduced."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
@@ -11,14 +11,16 @@ from oddsmith.storage import provenance
 
 
 class Recipe(NamedTuple):
-    call: str  # in Python
-    models: tuple[str, ...]  # each as a command names it
+    """The call that produced a result, and the versions of the software that ran it."""
+
+    call: str  # as Python source
+    models: tuple[str, ...]  # as on the command line, such as "game.py:spin"
     keywords: dict[str, Any]  # of the call, in JSON's types; any other value is its repr
     made_by: dict[str, str]
 
     @classmethod
     def of(cls, verb: str, models: Sequence[Model], **keywords: Any) -> "Recipe":
-        """Keywords that are None, False or empty are left to their defaults."""
+        """The recipe for `od.<verb>`. Keywords that are None, False or {} are left out."""
         given = {
             name: value
             for name, value in keywords.items()
@@ -31,19 +33,19 @@ class Recipe(NamedTuple):
 
 
 def _home(model: Model) -> str:
-    if described_in := getattr(model.function, "__file__", None):  # as a slot is
+    if described_in := getattr(model.function, "__file__", None):  # a slot machine's file
         return short_path(described_in)
     return f"{short_path(model.place.file)}:{model.name}"
 
 
 def _source(value: Any) -> str:
-    if isinstance(value, np.ndarray):  # whose repr leaves out digits and rows
+    if isinstance(value, np.ndarray):  # its repr would leave out digits and rows
         return f"np.array({value.tolist()!r}, {str(value.dtype)!r})"
     if type(value) is dict:
         return "{" + ", ".join(f"{key!r}: {_source(each)}" for key, each in value.items()) + "}"
     try:
         return repr(value)
-    except Exception:  # a parameter that cannot describe itself must not cost the run
+    except Exception:  # a parameter's broken repr must not end the run
         return "..."
 
 

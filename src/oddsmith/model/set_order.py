@@ -1,8 +1,11 @@
-"""One order for a set in every process.
+"""Gives a set the same order in every process.
 
-Python goes through a set by its items' hashes, and those of strings differ from process to process.
-While a trial plays, such a set gives its items sorted instead. Sets of numbers keep Python's order.
-The compiler uses `varies` and `in_order` too.
+Python orders a set by its items' hashes, and the hashes of strings differ from process to process.
+While a trial plays, such a set yields its items sorted instead. The same goes for a set that holds
+enums, None, or tuples and objects with strings in them. Sets of numbers keep Python's order.
+
+The compiler uses `varies` and `in_order` too. A command also runs a script's top level in this
+order.
 """
 
 import builtins
@@ -25,14 +28,14 @@ from oddsmith.model.places import is_called_for_model
 
 Key = list[tuple[int, Any, str]]
 
-_DEEPEST = 4  # objects within objects
+_DEEPEST = 4  # levels of objects within objects that are looked at
 _NUMBERS, _FLAT = {int, float, bool}, {int, float, bool, str}
 _SETS, _REALS = (set, frozenset), (int, float, np.bool_, Real)
 _playing = ContextVar[str | None]("playing", default=None)  # the package of this thread's model
 
 
 def varies(item: Any, depth: int = 0) -> bool:
-    """Whether its hash may differ between processes."""
+    """Whether an item's hash may differ between processes."""
     if isinstance(item, Enum):
         return not isinstance(item, int)
     if isinstance(item, _REALS):
@@ -49,6 +52,7 @@ def in_order(items: Iterable[Any]) -> list[Any]:
 
 
 def goes_by_address(item: Any) -> bool:
+    """Whether an item has the default hash, which is its address."""
     return getattr(type(item).__hash__, "__objclass__", None) is object
 
 
@@ -57,7 +61,7 @@ def parts_of(item: Any) -> tuple[Any, ...]:
         return tuple(getattr(item, it.name) for it in dataclasses.fields(item) if it.compare)
     if callable(item) and hasattr(item, "__qualname__"):
         return (item.__qualname__,)
-    own = vars(item) if type(item).__dictoffset__ else {}  # a `__getattr__` is not asked
+    own = vars(item) if type(item).__dictoffset__ else {}  # without calling a `__getattr__`
     held = {**own, **slot_values(item)}
     return tuple(held[it] for it in sorted(held) if it not in own or not hasattr(type(item), it))
 
@@ -68,7 +72,7 @@ def _key(item: Any) -> Key:
 
 
 def _extend(key: Key, item: Any, depth: int) -> None:
-    """Numbers come first, then strings, None, enums and the rest, each in its natural order."""
+    """Add an item to a sort key. Numbers sort first, then strings, None, enums and the rest."""
     if isinstance(item, Enum):
         key.append((3, 0, item.name or ""))
     elif isinstance(item, _REALS):
@@ -90,7 +94,7 @@ def _extend(key: Key, item: Any, depth: int) -> None:
 
 
 def _ordered(items: Any) -> list[Any] | None:
-    """The items of a set whose order varies, if the model is going through it."""
+    """A set's items in order, or None unless its order varies and the model is iterating it."""
     package = _playing.get()
     if package is None or not isinstance(items, _SETS) or len(items) < 2:
         return None
@@ -112,7 +116,7 @@ def _ordered(items: Any) -> list[Any] | None:
 def _iterate(items: Any) -> Iterator[Any]:
     ordered = _ordered(items)
     own = _ITERATORS[isinstance(items, frozenset)](items)
-    # Python's own iterator runs along, to raise if the set changes.
+    # Python's own iterator is advanced too, so that changing the set still raises.
     return map(_SECOND, zip(own, ordered)) if ordered else own  # noqa: B905
 
 
@@ -124,7 +128,7 @@ def _pop(items: set[Any]) -> Any:
 
 
 def _given_in_order(original: Any, position: int) -> Callable[..., Any]:
-    """For a function that reads a set directly, rather than through its `__iter__`."""
+    """Wrap a function that reads a set's table directly, bypassing the patched `__iter__`."""
 
     def call(*args: Any, **options: Any) -> Any:
         if len(args) > position and type(args[position]) in _SETS:
@@ -157,7 +161,11 @@ if sys.version_info >= (3, 13):
 
 @contextmanager
 def one_order(package: str, names: Container[str] = (*_BY_NAME, "sorted")) -> Iterator[None]:
-    """For the user's code in this thread, which uses no other `names` of functions."""
+    """Give sets one order for the user's code in this thread.
+
+    `names` are the names that the code mentions. Other builtins, such as `fromkeys`, are patched
+    only if they are among them.
+    """
     with ExitStack() as stack:
         stack.callback(_playing.reset, _playing.set(package))
         for patches in (_SET_METHODS, *(it for name, it in _BY_NAME.items() if name in names)):

@@ -1,7 +1,7 @@
-"""Finds the tables that a module took from a set of strings while it was imported.
+"""Finds tables that a module built from a set of strings on import, as in `NAMES = list({...})`.
 
-That was before `set_order` could act, so their order differs between processes. The module's code
-object is gone by now, and so this reads its source.
+The import ran before `set_order` could act, so the order of such a table differs between processes.
+The module's code object is gone by now, so this analysis reads its source.
 """
 
 import ast
@@ -18,7 +18,7 @@ from oddsmith.model.set_order import varies
 
 LOADED_IN_ORDER: set[str] = set()  # the names of the modules that were run under `one_order`
 
-_KEEPING_ORDER = {
+_ORDER_PRESERVING = {
     *("list", "tuple", "dict", "enumerate", "zip", "map", "filter", "join", "fromkeys", "copy"),
     *("keys", "values", "items", "product", "combinations", "permutations", "chain"),
 }
@@ -26,22 +26,26 @@ _SET_ALGEBRA = {"union", "difference", "intersection", "symmetric_difference"}
 
 
 class Origin(NamedTuple):
-    place: Place  # where the set is gone through
-    depth: int = 0  # how far inside the table its order lies
+    """Where a table got the order of a set."""
+
+    place: Place  # the line that iterates over the set
+    depth: int = 0  # how many subscripts below the table's name that order applies
 
 
 class SetTable(NamedTuple):
+    """A global or class attribute whose order comes from a set."""
+
     slot: Slot
     origin: Origin
 
     def reorderings(self) -> list[Any]:
-        """The table as other processes might have it: reversed, and turned by one place."""
+        """The table as other processes might have it: reversed, and rotated by one place."""
         moves = (lambda items: items[::-1]), (lambda items: items[1:] + items[:1])
         return [_reordered(self.slot.get(), self.origin.depth, each) for each in moves]
 
 
 def set_tables(inventory: Inventory) -> Iterator[SetTable]:
-    """Those that the model's code mentions."""
+    """The tables with a set's order that the model's code mentions."""
     holders = [each.__globals__ for each in inventory.functions]
     holders += (vars(sys.modules[name]) for name in inventory.modules)
     for module in {id(each): each for each in holders}.values():
@@ -72,12 +76,12 @@ def _parsed(source: str) -> list[ast.stmt]:
 
 
 class _Scope:
-    """Goes through statements in turn, and notes the names that get a set's order."""
+    """Follows a module's statements in order, and records the names that get a set's order."""
 
     def __init__(self, module: dict[str, Any], importers: tuple[str, ...] = ()) -> None:
         self._module, self._file = module, module.get("__file__") or ""
         self._importers = (*importers, self._file)
-        self._origins: dict[str, Origin] = {}  # a function's is that of its result
+        self._origins: dict[str, Origin] = {}  # for a function, the origin of its result
         self._sets: set[str] = set()
 
     def of_module(self) -> dict[str, Origin]:
@@ -87,7 +91,7 @@ class _Scope:
         return self._origins
 
     def _run(self, statements: list[ast.stmt], loop: Origin | None) -> None:
-        """`loop` is of a set that the statements are repeated for."""
+        """`loop` is the origin of the set that an enclosing loop iterates over, if any."""
         for statement in statements:
             match statement:
                 case (
@@ -98,15 +102,15 @@ class _Scope:
                 case ast.Return(value=ast.expr() as value):
                     self._add("return", self._origin(value))
                 case ast.AugAssign(target=ast.Name(name), op=ast.Add(), value=value):
-                    self._add(name, loop or self._gone_through(value))
+                    self._add(name, loop or self._iterated(value))
                 case ast.Expr(ast.Call(ast.Attribute(ast.Name(name), method), arguments, keywords)):
                     if method == "sort" and not keywords:
                         self._origins.pop(name, None)
                     elif method in ("append", "extend"):
-                        find = self._gone_through if method == "extend" else self._inside
+                        find = self._iterated if method == "extend" else self._inside
                         self._add(name, loop or find(*arguments))
                 case ast.For(iter=values, body=body):
-                    self._run(body, loop or self._gone_through(values))
+                    self._run(body, loop or self._iterated(values))
                 case ast.If(body=body, orelse=otherwise):
                     self._run(body + otherwise, loop)
                 case ast.ClassDef(body=body) | ast.With(body=body):
@@ -144,7 +148,7 @@ class _Scope:
             self._origins.setdefault(name, origin)
 
     def _is_set(self, node: ast.expr) -> bool:
-        """Whether it is a set, and not plainly one of numbers."""
+        """Whether an expression is a set, other than one that plainly holds numbers."""
         match node:
             case ast.Name(name) if isinstance(value := self._module.get(name), set | frozenset):
                 return any(map(varies, value))
@@ -166,7 +170,7 @@ class _Scope:
                 return self._is_set(left)
         return False
 
-    def _gone_through(self, *nodes: ast.expr) -> Origin | None:
+    def _iterated(self, *nodes: ast.expr) -> Origin | None:
         found = (
             Origin(Place(self._file, it.lineno)) if self._is_set(it) else self._origin(it)
             for it in nodes
@@ -186,17 +190,17 @@ class _Scope:
                 | ast.GeneratorExp(item, loops)
                 | ast.DictComp(_, item, loops)
             ):
-                return self._gone_through(*(each.iter for each in loops)) or self._inside(item)
+                return self._iterated(*(each.iter for each in loops)) or self._inside(item)
             case ast.List(items) | ast.Tuple(items) | ast.Dict(_, items):
                 starred = (each.value for each in items if isinstance(each, ast.Starred))
-                return self._gone_through(*starred) or self._inside(*items)
+                return self._iterated(*starred) or self._inside(*items)
             case ast.BinOp(left, _, right):
                 return self._origin(left) or self._origin(right)
             case ast.Subscript(table, ast.Slice()):
                 return self._origin(table)
-            case ast.Call(ast.Attribute(owner, name), arguments) if name in _KEEPING_ORDER:
-                return self._origin(owner) or self._gone_through(*arguments)
+            case ast.Call(ast.Attribute(owner, name), arguments) if name in _ORDER_PRESERVING:
+                return self._origin(owner) or self._iterated(*arguments)
             case ast.Call(ast.Name(name), arguments):
-                is_kept = name in _KEEPING_ORDER
-                return self._gone_through(*arguments) if is_kept else self._origins.get(name)
+                is_kept = name in _ORDER_PRESERVING
+                return self._iterated(*arguments) if is_kept else self._origins.get(name)
         return None

@@ -15,7 +15,10 @@ Replace = Callable[[Any], Any]  # gives a stand-in, or the object itself
 def slots_holding(
     inventory: Inventory, modules: Iterable[ModuleType], replace: Replace
 ) -> Iterator[tuple[Slot, Any]]:
-    """Each with what is to stand there. What cannot change, such as a tuple, is made anew."""
+    """Each slot whose value `replace` changes, paired with the new value.
+
+    An immutable holder, such as a tuple, is rebuilt and replaced as a whole.
+    """
     for slot in {slot.identity: slot for slot in _slots(inventory, modules)}.values():
         value = original_of(slot.get())
         if value is not MISSING and (stand_in := replaced(value, replace)) is not value:
@@ -53,6 +56,7 @@ def _slots(inventory: Inventory, modules: Iterable[ModuleType]) -> Iterator[Slot
 
 
 def replaced(value: Any, replace: Replace) -> Any:
+    """Apply `replace` to a value, or to the parts of a tuple, partial or static method."""
     if type(value) in ATOMS:
         return value
     if isinstance(value, tuple):

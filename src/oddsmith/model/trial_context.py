@@ -23,34 +23,37 @@ from oddsmith.random.streams import needs_seed
 # Threads take turns to load the user's code, and to play trials that write to its globals.
 USERS_CODE = threading.RLock()
 
-# Floats that overflow become infinite, which is no wrong number, so np.exp and the like may.
-_WRONG = re.compile(r"\w[\w ]* encountered in (scalar \w+|floor_divide|remainder|divmod)")
+# NumPy's reports that become errors. Overflow to infinity in np.exp and the like is allowed.
+_NUMPY_FAULT = re.compile(r"\w[\w ]* encountered in (scalar \w+|floor_divide|remainder|divmod)")
 
 
 class _NumpyLog:
     def write(self, message: str) -> None:
-        if wrong := _WRONG.search(message):
+        if wrong := _NUMPY_FAULT.search(message):
             advice = ". NumPy's numbers have a fixed size; int(x) gives one that grows."
             raise FloatingPointError(wrong[0] + advice * ("overflow" in message))
 
 
 class TrialContext:
-    """What a model reaches, as it was when its run began. Play under `strictly`."""
+    """A model's inventory, redirected generators and watched state, as of the start of its run.
+
+    Call `play` and `play_many` only inside `strictly`.
+    """
 
     def __init__(self, model: Model) -> None:
-        self._look_at(model)
+        self._analyse(model)
         is_sharing = self.watch.scratch or self.watch.tallies.names
         self.turn: AbstractContextManager[Any] = USERS_CODE if is_sharing else nullcontext()
         if is_sharing:
             with self.turn:  # again, as another thread may have been in the middle of a trial
-                self._look_at(model)
+                self._analyse(model)
         self.function = replaced(model.function, self.routes.stand_in)
         self._takes_rng, self._params = model.takes_rng, model.params
 
-    def _look_at(self, model: Model) -> None:
+    def _analyse(self, model: Model) -> None:
         self.inventory = NumpyUse(model)
         self.routes = Routes(self.inventory)
-        with REBINDING.applied(self.routes.slots):  # as the watch will always find them
+        with REBINDING.applied(self.routes.slots):  # the watch will only see them rebound
             self.watch = Watch(self.inventory)
 
     def play(self, rng: Rng) -> Any:
@@ -59,7 +62,7 @@ class TrialContext:
             return self.function(*[rng] * self._takes_rng, **self._params)
 
     def play_many(self, trials: QuickTrials, count: int, results: list[Any]) -> None:
-        """Add to the results one by one, so that they show which trial failed."""
+        """Play `count` trials, appending each result at once so that a failure can be located."""
         function = partial(self.function, **self._params) if self._params else self.function
         start, new_rng = trials.start, trials.new_rng if self._takes_rng else None
         check = self.watch.check if self.watch.is_needed else None
@@ -82,9 +85,10 @@ def context_of(model: Model) -> TrialContext:
 
 @contextmanager
 def strictly(model: Model) -> Iterator[TrialContext]:
-    """Draws go to the trial's rng, sets have one order, and nothing may pick its own seed.
+    """Set up the conditions for playing trials in this thread.
 
-    NumPy's integers may not wrap around or divide by zero. Tallies are put back afterwards.
+    Draws go to the trial's rng, sets have one order, and nothing may choose its own seed. NumPy's
+    integers may not wrap around or divide by zero. Tallies are restored afterwards.
     """
     context = context_of(model)
     with context.turn, ExitStack() as stack:
@@ -92,9 +96,8 @@ def strictly(model: Model) -> Iterator[TrialContext]:
         stack.callback(context.watch.reset)
         stack.enter_context(np.errstate(over="log", divide="log", call=_NumpyLog()))
         if context.inventory.may_use_numpy:
-            from oddsmith.model.overflow_patches import (
-                no_wrapping,
-            )  # which other models need not load
+            # Imported here, because other models need not load it.
+            from oddsmith.model.overflow_patches import no_wrapping
 
             stack.enter_context(no_wrapping(context.inventory))
         if context.routes.is_needed:

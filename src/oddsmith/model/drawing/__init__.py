@@ -1,15 +1,16 @@
-"""The `rng` that a model draws from, and how `random` and `numpy.random` are led to it.
+"""The `rng` that a model draws from, and the redirection of `random` and `numpy.random` to it.
 
-    source       the four primitive choices that every draw comes down to
+    rng          the class `Rng`, which combines the next three; start here
     basic        dice, chances, tables and shuffles
     like_random  the functions of `random`
     like_numpy   the methods of NumPy's generators, with `variates` for their distributions
-    rng          all of those as one class; start here
-    seeded       a trial whose draws come from the generator
-    quick        the same for many trials in a row, with the commonest draws from `c_draws`
-    recording    the rng of a replay
-    lazy         the rng that turns `random() < p` into a chance
-    routing      sends a script's own draws to the trial's rng
+    source       the four primitive choices that every draw is built from
+    seeded       a trial whose draws come from the seeded generator
+    quick        the same draws for many trials in a row, sped up by `c_draws`
+    scheme       the interface by which variance reduction alters draws
+    recording    the rng of a replay, which records each draw
+    lazy         the solver's rng, which turns `random() < p` into a discrete choice
+    routing      redirects a script's own draws to the trial's rng
 
-The compiler uses these same methods, and has rules only for the primitives in `basic`.
+The compiler compiles these same methods, and has rules only for the primitives in `basic`.
 """

@@ -1,4 +1,4 @@
-"""The draws that the others are made of. `compiler.values.streams` has a rule for each."""
+"""The basic draws, from which the others are built. `compiler.values.streams` compiles them."""
 
 import operator
 from bisect import bisect_right
@@ -29,11 +29,16 @@ class Trial(Protocol):
 
 
 def usual(condition: Any) -> bool:
-    """Whether a draw's arguments are of the usual sort. If not, compiled code leaves the trial."""
+    """Return whether a draw's arguments are of a kind that oddsmith handles itself.
+
+    When `condition` is false, compiled code hands the trial over to the interpreter.
+    """
     return bool(condition)
 
 
 class BasicDraws:
+    """Dice, chances, tables and shuffles on one stream of a trial. The base class of `Rng`."""
+
     __slots__ = ("_source", "_trial")
 
     def __init__(self, trial: Trial, name: str = MAIN) -> None:
@@ -57,7 +62,11 @@ class BasicDraws:
         return self._spend().chance(p)
 
     def draw(self, table: Discrete) -> Any:
-        """An outcome of a `Discrete`: its label, or its index if it has no labels."""
+        """An outcome of a `Discrete`: its label, or its index if it has no labels.
+
+        This is quickest if the table is built once, outside the model. For weights that change
+        within a trial, use `choices`.
+        """
         if not isinstance(table, Discrete):
             raise TypeError(
                 f"rng.draw needs a Discrete, not a {type(table).__name__}. Build one with "
@@ -126,18 +135,21 @@ class BasicDraws:
             values[at] = self._exponential()
         return values
 
-    def _rungs(self, tops: list[float], total: float, count: int) -> NDArray[np.int64]:
-        """How many of the running totals each of so many uniforms reaches, times the total."""
+    def _weighted_indices(
+        self, cumulative: list[float], total: float, count: int
+    ) -> NDArray[np.int64]:
+        """Draw `count` indices by searching cumulative weights for a uniform times `total`."""
         values = np.empty(count, np.int64)
         for at in range(count):
-            values[at] = bisect_right(tops, self._uniform() * total)
+            values[at] = bisect_right(cumulative, self._uniform() * total)
         return values
 
     def _seed(self) -> int:
-        """For Python's or NumPy's own generator, to make a draw that is not written here."""
+        """A seed for Python's or NumPy's own generator, for a draw that oddsmith lacks."""
         return self._bits() << 53 | self._bits()
 
     def _spend(self) -> Source:
+        """Count one draw against the trial's limit, and return the source to draw from."""
         self._trial.draws_left -= 1
         if self._trial.draws_left < 0:
             raise TooManyDraws

@@ -1,8 +1,9 @@
 """The commonest draws as built-in functions, so that an interpreted trial is as quick as `random`.
 
-They are written against Python's C API, where an object is its address. Each works on a block of
-words: a stream's state, and then those named below. It leaves every odd call, such as one with a
-keyword or with no draws left, to a function in Python that gives the same draws.
+They are Numba functions written against Python's C API, so each object appears as its address. Each
+works on a block of 64-bit words: four for the stream's state, followed by those indexed below. Any
+unusual call, such as one with a keyword or with no draws left, is passed to a Python function that
+gives the same draws.
 """
 
 import ctypes
@@ -23,8 +24,8 @@ from oddsmith.sampling.discrete import Discrete
 from oddsmith.sampling.methods import alias
 
 DRAWS_LEFT, _MAX_DRAWS, NEXT_TRIAL, _KEY = 4, 5, 6, 7
-# Then come the addresses of these objects, which vary by process.
-_THINGS = int, float, list, tuple, str, range, Discrete, "_alias_and_labels", None
+# The block ends with the addresses of these objects, which vary by process.
+_OBJECTS = int, float, list, tuple, str, range, Discrete, "_alias_and_labels", None
 _INT, _FLOAT, _LIST, _TUPLE, _STR, _RANGE, _TABLE, _ALIAS, _NONE = range(11, 20)
 
 NAMES = (
@@ -33,11 +34,12 @@ NAMES = (
 )
 _BELOW, _DIE, _RANDINT, _RANDRANGE, _CHANCE, _BETWEEN, _CHOICE, _SHUFFLE, _DRAW = range(9)
 UNIFORM, NORMAL, EXPONENTIAL = range(9, 12)  # these take no arguments
-_WORD, _START = 12, 13  # the next word, which counts as no draw; and going on to the next trial
+_WORD, _START = 12, 13  # give a raw word without counting a draw; start the next trial
 _MODES = (*NAMES, "word", "start")
 
 _TYPE_AT = object.__basicsize__ - 8
-_ODD, _LARGEST = -(2**63), 2**52  # for an argument that is no small int; the largest that is
+_LARGEST = 2**52  # an int argument must be smaller than this in magnitude
+_NOT_A_SMALL_INT = -(2**63)  # in place of any other argument
 _FAILED = -1  # in place of a result, once an exception is set
 _FAST_CALL_WITH_KEYWORDS = 0x82
 
@@ -45,13 +47,16 @@ Block = NDArray[np.int64]
 
 
 def new_block(key: Key, first: int, max_draws: int) -> Block:
-    """For consecutive trials, each of which `start` begins."""
-    words = [0] * 4 + [max_draws, max_draws, first, *key, *map(id, _THINGS)]
+    """A block for consecutive trials from `first`. The built-in `start` begins each trial."""
+    words = [0] * 4 + [max_draws, max_draws, first, *key, *map(id, _OBJECTS)]
     return np.array(words, np.uint64).view(np.int64)
 
 
 def builtin(name: str, block: ContextVar[int], otherwise: Callable[..., Any]) -> Any:
-    """`block` gives a block's address at each call, or 0 to call `otherwise`."""
+    """The built-in function for the draw `name`.
+
+    At each call it reads a block's address from `block`. If that is 0, it calls `otherwise`.
+    """
     return _new_function(_definition(name), (block, otherwise, _MODES.index(name)), None)
 
 
@@ -100,6 +105,7 @@ _set_item, _clear_error = _api("PyList_SetItem", 3, types.int32), _api("PyErr_Cl
 
 
 def _call(own: int, arguments: int, count: int, keywords: int) -> int:
+    """The C function behind every built-in. `own` is the tuple (block, otherwise, mode)."""
     scratch = stack_word()
     _context_value(_tuple_item(own, 0), 0, scratch)
     held = pointer_to(scratch)[0]
@@ -117,7 +123,7 @@ def _call(own: int, arguments: int, count: int, keywords: int) -> int:
 
 @inlined
 def _draw(block: Block, mode: int, first: int, second: int, scratch: int) -> Any:
-    """The result, or 0 before anything is drawn. An argument that is not given is 0."""
+    """The result, or 0 to fall back to Python with nothing drawn. A missing argument is 0."""
     if mode == _START:
         key = block[_KEY], block[_KEY + 1], block[_KEY + 2], block[_KEY + 3]
         seed_stream(stream_at(block), key, block[NEXT_TRIAL])
@@ -155,7 +161,7 @@ def _from_table(block: Block, table: int, scratch: int) -> Any:
     if pointer_to(table + _TYPE_AT)[0] != block[_TABLE]:
         return 0
     pair = _attribute(table, block[_ALIAS])
-    if not pair:  # as on Ctrl-C, which has to go on
+    if not pair:  # an exception such as KeyboardInterrupt, which must propagate
         return _FAILED
     address, labels = _as_int(_tuple_item(pair, 0), scratch), _tuple_item(pair, 1)
     _drop(pair)  # the table still holds it
@@ -173,7 +179,7 @@ def _integer(block: Block, mode: int, given: int, second: int, scratch: int) -> 
     if second:
         low, stop = given, _whole(block, second, scratch) + (mode == _RANDINT)
     is_arity_right = mode >= _RANDINT if second else mode != _RANDINT
-    if not (is_arity_right and _ODD < low < stop):
+    if not (is_arity_right and _NOT_A_SMALL_INT < low < stop):
         return 0
     return _new_int(low + _below(block, stop - low))
 
@@ -186,7 +192,7 @@ def _from_sequence(block: Block, mode: int, items: int) -> Any:
         return 0
     size = _length(items)
     if size <= 0:
-        _clear_error()  # of a range that is too long
+        _clear_error()  # `len` raises for a range that is too long
         return 0
     if mode == _CHOICE:
         return _item(items, _below(block, size))
@@ -203,10 +209,10 @@ def _from_sequence(block: Block, mode: int, items: int) -> Any:
 @inlined
 def _whole(block: Block, thing: int, scratch: int) -> Any:
     if pointer_to(thing + _TYPE_AT)[0] != block[_INT]:
-        return _ODD
+        return _NOT_A_SMALL_INT
     value = _as_int(thing, scratch)
     has_overflowed = pointer_to(scratch)[0] & 0xFFFFFFFF
-    return value if abs(value + 0.0) < _LARGEST and not has_overflowed else _ODD
+    return value if abs(value + 0.0) < _LARGEST and not has_overflowed else _NOT_A_SMALL_INT
 
 
 @inlined
@@ -214,7 +220,7 @@ def _real(block: Block, thing: int, scratch: int) -> Any:
     if pointer_to(thing + _TYPE_AT)[0] == block[_FLOAT]:
         return _as_float(thing)
     value = _whole(block, thing, scratch)
-    return np.nan if value == _ODD else float(value)
+    return np.nan if value == _NOT_A_SMALL_INT else float(value)
 
 
 @inlined

@@ -1,4 +1,7 @@
-"""A uniform that is drawn only as far as the model looks, so that `random() < p` is a chance."""
+"""Lazy uniforms, which let the solver treat `random() < p` as a discrete choice with chance p.
+
+A lazy uniform has no value, only an interval that each comparison narrows.
+"""
 
 import math
 import operator
@@ -15,13 +18,13 @@ from oddsmith.random.streams import MAIN
 
 _NUMBERS = (Real, np.bool_)
 _NUMPYS_ONE = np.float64(1)
-_MOST_LISTED = 200  # tries of a binomial whose chances are worked out one by one
+_MOST_LISTED = 200  # the largest n of a binomial whose outcomes are enumerated
 
 
 class LazyRng(Rng):
-    """For listing a game's paths. `exactly` gives the fraction that a number stands for.
+    """The rng for enumerating a game's paths. `exactly` converts a number to a fraction.
 
-    A use of a uniform that needs its very value goes to the source's `bits`, which must raise.
+    Any use of a uniform that needs its actual value calls the source's `bits`, which must raise.
     """
 
     __slots__ = ("_exactly",)
@@ -31,7 +34,7 @@ class LazyRng(Rng):
         self._exactly = exactly
 
     def _on_stream(self, name: str) -> Rng:
-        return self  # all draws are independent, so streams need no telling apart
+        return self  # all draws are independent, so one stream serves for all
 
     def _uniform(self) -> Any:
         self._spend()
@@ -41,7 +44,7 @@ class LazyRng(Rng):
         return np.fromiter((self._uniform() * _NUMPYS_ONE for _ in range(count)), object, count)
 
     def _binomial(self, n: int, p: float) -> int:
-        """Whether it stops at each count in turn, given that it got there."""
+        """Choose at each count in turn whether to stop, by the conditional chance of that count."""
         if n > _MOST_LISTED:
             self._refuse()
         chance, left = self._exactly(p), Fraction(1)
@@ -65,11 +68,15 @@ class LazyRng(Rng):
         self._source.bits()
         raise AssertionError
 
-    _poisson = _poissons = _refuse  # type: ignore[assignment]  # their chances are no fractions
+    _poisson = _poissons = _refuse  # type: ignore[assignment]  # their chances are irrational
 
 
 class Witness(Rng):
-    """Plays a seeded trial with lazy uniforms, which should make no difference to its outcome."""
+    """An rng that checks lazy uniforms, by playing a seeded trial with them.
+
+    Each uniform's interval is the single point that was drawn, so the outcome should equal that of
+    the plain trial.
+    """
 
     __slots__ = ("has_uniforms",)
     _exactly, _uniforms = Fraction, LazyRng._uniforms
@@ -87,7 +94,7 @@ class Witness(Rng):
 
 
 class Uniform:
-    """`scale * u + shift`, where all that is known of u is that it lies within `ends`.
+    """The number `scale * u + shift`, where u is uniform on the interval `ends`.
 
     Numbers that come from one draw share their `ends`, which each comparison narrows.
     """
@@ -122,7 +129,7 @@ class Uniform:
     def __gt__(self, other: Any) -> Any:
         return -self < -other
 
-    __le__, __ge__ = __lt__, __gt__  # a tie has no chance
+    __le__, __ge__ = __lt__, __gt__  # a tie has probability zero
 
     def __eq__(self, other: object) -> bool:
         return other is self or (type(other) is Uniform and self._refuse())
@@ -181,7 +188,7 @@ class Uniform:
         return float(round(self / unit) * unit)
 
     def __array_ufunc__(self, ufunc: Any, method: str, *operands: Any, **options: Any) -> Any:
-        """NumPy's numbers ask this before they give way to the methods above."""
+        """Handle operators whose left operand is NumPy's, which calls this method first."""
         if ufunc not in _OPERATORS or method != "__call__" or options:
             self._refuse()
         own = self * _NUMPYS_ONE
@@ -217,7 +224,7 @@ class Uniform:
     __copy__ = __pos__ = lambda self: self
 
     def __getattr__(self, name: str) -> NoReturn:
-        """As NumPy calls `.log()` on each item of an array of objects."""
+        """Refuse methods such as `.log()`, which NumPy calls on the items of an object array."""
         if name.startswith("_") or name in ("ndim", "dtype", "shape"):
             raise AttributeError(name)
         self._refuse()

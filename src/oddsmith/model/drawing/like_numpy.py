@@ -1,7 +1,10 @@
 """The methods of NumPy's generators, with their arguments, types and errors.
 
-Unusual arguments, such as an array of chances, and invalid ones go to NumPy's own generator, under
-a seed from the trial. The two tables have the method that stands for each of NumPy's.
+Invalid arguments, and unusual ones such as an array of chances, go to NumPy's own generator under a
+seed from the trial. So do draws that are not written here, such as `zipf`. These run interpreted,
+and their values may change with NumPy's version.
+
+`GENERATOR_METHODS` and `LEGACY_METHODS` map NumPy's method names to the rng's.
 """
 
 import math
@@ -38,7 +41,7 @@ def _is_finite(number: Any) -> bool:
 
 
 def _count(size: Any) -> int:
-    """NumPy checks the size."""
+    """The number of draws that a `size` asks for. NumPy raises if the size is invalid."""
     if type(size) is int and size >= 0:
         return size
     return int(np.empty(size, np.bool_).size)
@@ -58,7 +61,7 @@ def _repeated(draw: Callable[[], Any], size: Any, dtype: Any) -> Any:
 
 
 class LikeNumpy(LikeRandom):
-    """`size` is a length or a shape, for an array of draws."""
+    """The draws of NumPy's generators. `size` is a length or a shape, for an array of draws."""
 
     __slots__ = ()
 
@@ -124,7 +127,7 @@ class LikeNumpy(LikeRandom):
         return _shaped(self._poissons(float(lam), _count(size)), size)
 
     def geometric(self, p: Any, size: Any = None) -> Any:
-        """The tries of chance p up to the first success, which is counted."""
+        """The number of tries of chance p, up to and including the first success."""
         if not usual(_is_finite(p) and 1e-15 < p <= 1):
             return self._numpys().geometric(p, size)
         return _repeated(lambda: self._geometric(float(p)), size, np.int64)
@@ -141,7 +144,7 @@ class LikeNumpy(LikeRandom):
         )
 
     def multinomial(self, n: Any, pvals: Any, size: Any = None) -> Any:
-        """How often each outcome comes up in n tries. The last has what chance the others leave."""
+        """How often each outcome comes up in n tries. The last outcome has the remaining chance."""
         chances = np.array(pvals, float)
         is_one = is_whole(n) and size is None and chances.ndim == 1 and len(chances) > 0
         if not usual(
@@ -261,26 +264,30 @@ class LikeNumpy(LikeRandom):
             found = self._positions(n, count)
         else:
             chances = _checked_chances(p, n)
-            tops = list(accumulate(chances))
+            cumulative = list(accumulate(chances))
             if replace and size is not None:
-                return _shaped(self._rungs(tops[:-1], tops[-1], count), size)
-            found = self._in_turn(chances, tops, count)
+                return _shaped(self._weighted_indices(cumulative[:-1], cumulative[-1], count), size)
+            found = self._weighted_sample(chances, cumulative, count)
         return found[0] if size is None else _shaped(np.array(found, np.int64), size)
 
-    def _in_turn(self, chances: list[float], tops: list[float], count: int) -> list[int]:
-        """Each position is drawn from those that are left."""
+    def _weighted_sample(
+        self, chances: list[float], cumulative: list[float], count: int
+    ) -> list[int]:
+        """Draw `count` positions by their chances, without replacement."""
         found: list[int] = []
         for _ in range(count):
             if found:
                 chances[found[-1]] = 0.0
-                tops = list(accumulate(chances))
-            if not tops[-1]:
+                cumulative = list(accumulate(chances))
+            if not cumulative[-1]:
                 raise ValueError("Fewer non-zero entries in p than size")
-            found.append(bisect_right(tops, self._uniform() * tops[-1], 0, len(tops) - 1))
+            found.append(
+                bisect_right(cumulative, self._uniform() * cumulative[-1], 0, len(cumulative) - 1)
+            )
         return found
 
     def _by_library(self, library: str, name: str, /, *args: Any, **options: Any) -> Any:
-        """A draw that has no method here. `library` is the method that makes its generator."""
+        """Make a draw with the library's own generator, which the method named `library` builds."""
         return getattr(getattr(self, library)(), name)(*args, **options)
 
     def _numpys(self) -> np.random.Generator:

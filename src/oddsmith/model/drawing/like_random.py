@@ -1,7 +1,7 @@
-"""The functions of `random`, with its arguments and its errors.
+"""The functions of `random`, with their arguments and errors.
 
-Unusual arguments go to Python's own generator, under a seed from the trial, so it decides what they
-mean. `METHODS` has the method that stands for each function.
+Unusual arguments go to Python's own generator under a seed from the trial, so that Python decides
+what they mean. `METHODS` maps each function's name to the rng's method.
 """
 
 import math
@@ -16,7 +16,7 @@ import numpy as np
 from oddsmith.model.drawing.basic import Item, usual
 from oddsmith.model.drawing.variates import Variates
 
-WIDEST = 2**62  # range that compiled code draws from
+WIDEST = 2**62  # compiled code draws integers only from ranges narrower than this
 
 METHODS = {
     name: name
@@ -31,6 +31,8 @@ def is_whole(number: Any) -> bool:
 
 
 class LikeRandom(Variates):
+    """The draws of Python's `random` module."""
+
     __slots__ = ()
 
     def randint(self, a: int, b: int) -> int:
@@ -59,17 +61,19 @@ class LikeRandom(Variates):
         return self.below(1 << int(k))
 
     def sample(self, population: Sequence[Item], k: int, *, counts: Any = None) -> list[Item]:
-        """A list of k items from distinct places. `counts` says how often each item is there."""
+        """A list of k items, without replacement. `counts` says how often each item is there."""
         if not usual(isinstance(population, Sequence) and is_whole(k)):
             return self._pythons().sample(population, k, counts=counts)
         if counts is None:
             return [population[at] for at in self._sampled(len(population), k)]
-        tops = list(accumulate(counts))
+        cumulative = list(accumulate(counts))
         if not usual(
-            0 < len(tops) == len(population) and isinstance(tops[-1], int) and tops[-1] > 0
+            0 < len(cumulative) == len(population)
+            and isinstance(cumulative[-1], int)
+            and cumulative[-1] > 0
         ):
             return self._pythons().sample(population, k, counts=counts)
-        return [population[bisect_right(tops, at)] for at in self._sampled(tops[-1], k)]
+        return [population[bisect_right(cumulative, at)] for at in self._sampled(cumulative[-1], k)]
 
     def _sampled(self, n: int, k: int) -> list[int]:
         if not 0 <= k <= n:
@@ -89,13 +93,15 @@ class LikeRandom(Variates):
             return [self._random_choice(population) for _ in range(k)]
         if not usual((weights is None or cum_weights is None) and not isinstance(weights, int)):
             return self._pythons().choices(population, weights, cum_weights=cum_weights, k=k)
-        tops = cum_weights if weights is None else list(accumulate(weights))
-        if len(tops) != len(population):
+        cumulative = cum_weights if weights is None else list(accumulate(weights))
+        if len(cumulative) != len(population):
             raise ValueError("The number of weights does not match the population")
-        if not 0 < (total := tops[-1] + 0.0) < math.inf:
+        if not 0 < (total := cumulative[-1] + 0.0) < math.inf:
             raise ValueError("Total of weights must be greater than zero, and finite")
-        last = len(tops) - 1
-        return [population[bisect_right(tops, self._uniform() * total, 0, last)] for _ in range(k)]
+        last = len(cumulative) - 1
+        return [
+            population[bisect_right(cumulative, self._uniform() * total, 0, last)] for _ in range(k)
+        ]
 
     def gauss(self, mu: float = 0.0, sigma: float = 1.0) -> float:
         """A normal variate."""
@@ -112,7 +118,7 @@ class LikeRandom(Variates):
         return self._exponential() / lambd
 
     def paretovariate(self, alpha: float) -> float:
-        """A variate from 1 up, which passes x with the chance x ** -alpha."""
+        """A Pareto variate: at least 1, and above x with the chance x ** -alpha."""
         return math.exp(self._exponential() / alpha)
 
     def weibullvariate(self, alpha: float, beta: float) -> float:
@@ -144,7 +150,7 @@ class LikeRandom(Variates):
         return self._triangular(low, (low + high) / 2 if mode is None else mode, high)
 
     def vonmisesvariate(self, mu: float, kappa: float) -> float:
-        """An angle from 0 to 2 pi, which gathers round mu as kappa grows."""
+        """An angle from 0 to 2 pi, with the mean mu and the concentration kappa."""
         return self._pythons().vonmisesvariate(mu, kappa)
 
     def _random_random(self) -> float:

@@ -1,4 +1,4 @@
-"""The rng of many plain trials in a row, whose commonest draws are machine code."""
+"""An rng for many consecutive trials without a scheme, whose commonest draws are machine code."""
 
 import copy
 from collections.abc import Callable
@@ -17,7 +17,7 @@ from oddsmith.model.drawing.seeded import SeededSource, SeededTrial
 from oddsmith.model.drawing.source import Source
 from oddsmith.random.streams import MAIN, stream_key
 
-# The rng's methods that a built-in function stands for.
+# The rng's methods that are replaced, each with the name of its built-in function.
 _BUILT_IN = {name: name for name in c_draws.NAMES} | {
     **dict.fromkeys(("_uniform", "_random_random"), "random"),
     **{f"_random_{name}": name for name in ("choice", "shuffle", "uniform")},
@@ -61,7 +61,7 @@ class QuickTrials:
         return self._main if name == MAIN else self._this_trial().source(name)
 
     def __deepcopy__(self, memo: Any) -> SeededTrial:
-        """A trial that goes on to give the same draws."""
+        """An independent `SeededTrial` that continues with the same draws."""
         trial = copy.deepcopy(self._this_trial(), memo)
         trial.draws_left = self.draws_left
         trial.plain(MAIN).state = tuple(self.block[:DRAWS_LEFT].view(np.uint64).tolist())
@@ -100,8 +100,10 @@ class _QuickRng(Rng):
     def _exponentials(self, count: int) -> NDArray[np.float64]:
         return self._filled(c_draws.fill_real, np.float64, count, c_draws.EXPONENTIAL)
 
-    def _rungs(self, tops: list[float], total: float, count: int) -> NDArray[np.int64]:
-        return np.searchsorted(tops, self._uniforms(count) * total, "right")
+    def _weighted_indices(
+        self, cumulative: list[float], total: float, count: int
+    ) -> NDArray[np.int64]:
+        return np.searchsorted(cumulative, self._uniforms(count) * total, "right")
 
     def _filled(self, fill: Any, dtype: Any, count: int, option: Any) -> NDArray[Any]:
         values = np.empty(count, dtype)

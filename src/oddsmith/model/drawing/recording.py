@@ -28,6 +28,8 @@ class Draw(NamedTuple):
 
 
 class RecordedTrial(SeededTrial):
+    """A seeded trial that lists its first `MOST_RECORDED` draws in `draws`."""
+
     def __init__(self, seed: int, number: int, max_draws: int, scheme: Scheme | None) -> None:
         super().__init__(seed, number, max_draws, scheme)
         self.draws: list[Draw] = []
@@ -35,7 +37,7 @@ class RecordedTrial(SeededTrial):
 
 
 def _recorded(name: str, shown: str) -> Any:
-    """A draw that is made of others is written down once."""
+    """Wrap a method of `Rng` to record its calls, but not the draws that it makes internally."""
     method = getattr(Rng, name)
 
     @wraps(method)
@@ -61,11 +63,13 @@ def _recorded(name: str, shown: str) -> Any:
 
 
 def _kept(value: Any) -> Any:
-    """A copy of what the model may change later."""
+    """Copy a list or an array, since the model may change it later."""
     return value.copy() if type(value) in (list, np.ndarray) else value
 
 
 class RecordingRng(Rng):
+    """An `Rng` that adds each of its draws to a `RecordedTrial`."""
+
     _trial: RecordedTrial
 
     def __init__(self, trial: RecordedTrial, name: str = MAIN) -> None:

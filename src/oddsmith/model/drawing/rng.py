@@ -13,14 +13,19 @@ from oddsmith.random.streams import MAIN
 class Rng(LikeNumpy):
     """A trial's source of randomness. oddsmith makes one for each trial.
 
-    Beside its own draws it has those of `random` and of NumPy's `Generator`. A die, a chance or a
-    uniform takes one 64-bit word, and rarely another to stay unbiased.
+    Besides its own draws, it has the functions of `random` and these methods of NumPy's
+    `Generator`: `random`, `integers`, `permutation`, `binomial`, `multinomial`, `hypergeometric`,
+    `geometric`, `poisson`, `standard_normal`, `lognormal`, `gamma` and `beta`. `choice`, `uniform`,
+    `normal` and `exponential` also take NumPy's arguments, such as `size`. As in those libraries,
+    `randint(1, 6)` includes 6 and `integers(1, 6)` does not.
+
+    A die, a chance or a uniform takes one 64-bit word, and rarely another to stay unbiased.
     """
 
     __slots__ = ()
 
     def choice(self, sequence: Any, size: Any = None, replace: bool = True, p: Any = None) -> Any:
-        """One item of a sequence, each as likely. With an int or more options, it is NumPy's."""
+        """One item of a sequence, each as likely. With an int, `size` or `p`, as in NumPy."""
         if size is None and p is None and not isinstance(sequence, (int, np.integer)):
             return self._item_of(sequence)
         return self._numpy_choice(sequence, size, replace, p)
@@ -81,7 +86,7 @@ def _is_many(value: Any) -> bool:
 
 
 def described(error: BaseException) -> str:
-    """What a model did in raising this. It follows the model's name."""
+    """Describe an exception that a model raised, in words that follow the model's name."""
     if isinstance(error, AttributeError) and isinstance(error.obj, Rng):
         advice = suggestion(str(error.name), PUBLIC_METHODS)
         return f"raised AttributeError: rng has no method {error.name!r}. {advice}"

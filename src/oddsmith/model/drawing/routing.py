@@ -1,8 +1,13 @@
-"""Sends a script's draws from `random` and `numpy.random` to the rng of the trial.
+"""Redirects a script's draws from `random` and `numpy.random` to the rng of the trial.
 
-While trials are played, each method of the generators' classes is replaced by one that asks whether
-this thread is in a trial, and whether this generator is the script's. If not, it passes the call
-on. A method that was bound beforehand, as `random.randint` is, is bound again wherever it is kept.
+This covers both modules under any alias, generators that the script made beforehand, and those that
+a trial makes without a seed. Their draws keep their distributions, types and errors. A generator
+that a trial seeds from its own draws is left alone, and runs interpreted.
+
+While trials are played, each method of the generators' classes is replaced by one that checks
+whether this thread is in a trial and whether the generator is the script's. If not, it calls the
+original. A method that was bound beforehand, such as `random.randint`, is rebound wherever the
+model keeps it.
 """
 
 import functools
@@ -26,7 +31,7 @@ from oddsmith.model.patching import REBINDING, Patches, Slot, made_once, origina
 from oddsmith.model.places import Place
 from oddsmith.model.stand_in_slots import slots_holding
 
-METHODS: dict[type, dict[str, str]] = {  # the rng's method for each of a generator's
+METHODS: dict[type, dict[str, str]] = {  # by class: a generator's method name to the rng's
     random.Random: like_random.METHODS,
     np.random.Generator: like_numpy.GENERATOR_METHODS,
     np.random.RandomState: like_numpy.LEGACY_METHODS,
@@ -36,7 +41,7 @@ RESEEDING = ("seed", "setstate", "set_state")
 
 _GLOBAL = {random: random.random.__self__, np.random: np.random.rand.__self__}  # type: ignore[attr-defined]
 _ANY_GENERATOR = np.random.default_rng(0)  # stands for each one that a trial makes without a seed
-_MOST_REPEATS = 200  # trials in a row that a line gives the same seed in
+_MOST_REPEATS = 200  # times in a row that a line may give the same seed
 _LEAVE_IT_OUT = (
     "Leave the seed out, or move the call to the top of the script. To repeat a run, use seed= or "
     "--seed."
@@ -48,7 +53,7 @@ def is_generator(thing: Any) -> bool:
 
 
 def generator_of(method: Any) -> Any:
-    """The generator that one of its library's methods is bound to, or None."""
+    """The generator that a library's method is bound to, or None for anything else."""
     owner = getattr(method, "__self__", None) if callable(method) else None
     if not is_generator(owner):
         return None
@@ -79,18 +84,18 @@ class Routes:
         found = slots_holding(inventory, modules, self.stand_in) if self.is_needed else ()
         self.slots: list[tuple[Slot, Any]] = [*found]
         self._fixed_seeds = _lines_with_fixed_seeds(inventory.references)
-        self._seeds: dict[Place, tuple[str, int]] = {}  # the last that each gave, and how often
+        self._seeds: dict[Place, tuple[str, int]] = {}  # each line's last seed, and its repeats
 
     @property
     def shared(self) -> list[Any]:
-        """What a trial may hold of all this."""
+        """The generators, patched methods and stand-ins that a trial may hold references to."""
         methods = (
             (it for cls in METHODS for it in _methods_of(cls).values()) if self.is_needed else ()
         )
         return [*self.generators.values(), *methods, *(each for _, each in self.slots)]
 
     def stand_in(self, thing: Any) -> Any:
-        """What takes the place of a generator's method. Anything else stands for itself."""
+        """The replacement for a generator's method or `default_rng`, or else `thing` itself."""
         if thing is MAKERS[1]:
             return _default_rng
         generator = generator_of(thing)
@@ -108,7 +113,7 @@ class Routes:
             if self._has_numpy:
                 stack.enter_context(_patches(np.random.Generator, np.random.RandomState).applied())
             stack.enter_context(REBINDING.applied(self.slots))
-            stack.callback(_block.reset, _block.set(0))  # of a trial that this run is within
+            stack.callback(_block.reset, _block.set(0))  # hides an enclosing trial's block
             stack.callback(_route.reset, _route.set(route := Route(self)))
             yield route
 
@@ -116,7 +121,7 @@ class Routes:
         return self._model.owns_code(frame.f_code, frame.f_globals)
 
     def check_seed(self, seed: Any, frame: FrameType, has_drawn: bool) -> None:
-        """A generator may be seeded from the trial's draws, and is then left to itself."""
+        """Raise if a seed given inside a trial seems fixed, rather than made from its draws."""
         place = Place(frame.f_code.co_filename, frame.f_lineno)
         is_fixed = place in self._fixed_seeds
         if not self._model.takes_rng:
@@ -146,7 +151,7 @@ class Route:
 
     @contextmanager
     def to(self, rng: Rng, block: int) -> Iterator[None]:
-        """`block` is the address of the rng's own, if it has one. See `c_draws`."""
+        """Send draws to `rng` meanwhile. `block` is the address of its `c_draws` block, or 0."""
         before, token = (self.rng, self._draws_left, self.made), _block.set(block)
         self.start(rng)
         try:
@@ -173,7 +178,7 @@ current_route = _route.get
 
 
 def would_draw(call: Callable[[], object]) -> bool:
-    """Whether a call takes anything from the script's generators. It is stopped if so."""
+    """Whether a call draws from the script's generators. The call is stopped at its first draw."""
     if route := current_route():
         try:
             with route.to(Rng(SeededTrial(0, 0, max_draws=0)), 0), suppress(Exception):
@@ -192,7 +197,7 @@ def rng_method(callee: Any) -> Callable[..., Any] | None:
     return getattr(route.rng, name) if name else None
 
 
-def _drawing(cls: type, name: str) -> Callable[..., Any]:
+def _patched_draw(cls: type, name: str) -> Callable[..., Any]:
     original, own = getattr(cls, name), METHODS[cls].get(name)
     library = {random.Random: "_pythons", np.random.Generator: "_numpys"}.get(cls, "_numpys_legacy")
 
@@ -209,14 +214,14 @@ def _drawing(cls: type, name: str) -> Callable[..., Any]:
     return draw
 
 
-def _seeding(cls: type, name: str) -> Callable[..., Any]:
+def _patched_seed(cls: type, name: str) -> Callable[..., Any]:
     original = getattr(cls, name)
 
     @functools.wraps(original)
     def seed(generator: Any, /, *args: Any, **options: Any) -> Any:
         if not ((route := current_route()) and route.rng_of(generator)):
             return original(generator, *args, **options)
-        if (given := _first(args, options)) is None:  # nothing need be done
+        if (given := _first(args, options)) is None:  # reseeding without a seed changes nothing
             return None
         if id(generator) not in route.made:
             raise RuntimeError(
@@ -235,7 +240,7 @@ def _first(args: tuple[Any, ...], options: dict[str, Any]) -> Any:
     return next(iter([*args, *options.values()]), None)
 
 
-def _making(cls: type) -> Callable[..., Any]:
+def _patched_init(cls: type) -> Callable[..., Any]:
     original = cls.__init__  # type: ignore[misc]
 
     def start(generator: Any, /, *args: Any, **options: Any) -> None:
@@ -252,8 +257,11 @@ def _default_rng(seed: Any = None) -> Any:
     return _ANY_GENERATOR if is_routed else MAKERS[1](seed)
 
 
-def _copying(cls: type) -> Callable[..., Any]:
-    """The generator itself never moves, so a copy would give every trial the same draws."""
+def _patched_reduce(cls: type) -> Callable[..., Any]:
+    """A `__reduce__` that refuses to copy a redirected generator.
+
+    Such a generator's state never advances, so a copy would give every trial the same draws.
+    """
     original: Any = cls.__reduce__
 
     def reduce(generator: Any) -> Any:
@@ -271,12 +279,12 @@ def _copying(cls: type) -> Callable[..., Any]:
 def _methods_of(cls: type) -> dict[str, Any]:
     names = (it for it in dir(cls) if not it.startswith("_") and callable(getattr(cls, it)))
     methods = {
-        name: (_seeding if name in RESEEDING else _drawing)(cls, name)
+        name: (_patched_seed if name in RESEEDING else _patched_draw)(cls, name)
         for name in names
         if name not in ("getstate", "get_state")
     }
-    making = {} if cls is np.random.Generator else {"__init__": _making(cls)}
-    return methods | making | {"__reduce__": _copying(cls)}
+    making = {} if cls is np.random.Generator else {"__init__": _patched_init(cls)}
+    return methods | making | {"__reduce__": _patched_reduce(cls)}
 
 
 @made_once
@@ -291,6 +299,6 @@ def _library_of(thing: Any) -> str:
 
 
 def _lines_with_fixed_seeds(references: list[Reference]) -> set[Place]:
-    """Those that make a generator from constants alone."""
+    """The lines that make a generator from constants alone."""
     making = (it for it in references if any(original_of(it.value) is each for each in MAKERS))
     return {it.place for it in making if not it.takes_local}

@@ -1,4 +1,4 @@
-"""A way of making a trial's draws other than plainly, and of weighing what comes of them."""
+"""The interface by which variance reduction, such as importance sampling, alters draws."""
 
 from __future__ import annotations
 
@@ -12,21 +12,22 @@ from oddsmith.model.drawing.source import Source
 from oddsmith.model.places import Place, drawing_place
 from oddsmith.sampling.ladder import Ladder
 
-if TYPE_CHECKING:  # which needs Numba, as a saved run must not
+if TYPE_CHECKING:  # `discrete` imports Numba, which loading a saved run must not need
     from oddsmith.sampling.discrete import Discrete
 
 State = list[float]
 
 NOWHERE = -1  # the site of a draw that the scheme leaves alone
-SCOUTING = -1  # the number of a trial in which a scheme must force nothing, and only weigh
+SCOUTING = -1  # the number of the scout's trials, whose draws a scheme weighs but does not force
 
 
 @dataclass(frozen=True)
 class Scheme:
-    """The static methods run in Python and are compiled into the model, so they exist only once.
+    """The base class of sampling schemes, which replace the four primitive choices of `Source`.
 
-    They share a trial's `state`, which starts as `initial`. Its first `extras` numbers end up after
-    the trial's outputs. `source` makes plain draws.
+    The static methods both run in Python and are compiled into the model, so each is written once.
+    They share a trial's `state`, which starts as `initial`. The first `extras` numbers of the final
+    state are appended to the trial's outputs. Their argument `source` makes unaltered draws.
     """
 
     group: ClassVar[int] = 1  # consecutive trials that make one independent unit
@@ -49,12 +50,12 @@ class Scheme:
 
     @property
     def stream(self) -> str | None:
-        """The only stream that it acts on, if there is one."""
+        """The only stream that the scheme acts on, or None for all streams."""
         return None
 
     @property
     def learnt(self) -> tuple[Any, ...]:
-        """The numbers that decide its draws, and that its options do not give."""
+        """The fitted numbers that decide the scheme's draws, and that `options` does not give."""
         return ()
 
     def method(self, name: str) -> Callable[..., Any]:
@@ -62,7 +63,7 @@ class Scheme:
         return getattr(self, name)  # type: ignore[no-any-return]
 
     def site(self, place: Place) -> int:
-        """What the methods are told about a draw on this line."""
+        """The `site` that the static methods get for a draw on this line, or NOWHERE to skip it."""
         return 0
 
     @staticmethod
@@ -104,6 +105,8 @@ class Applied:
 
 
 class SchemedSource:
+    """A `Source` that makes one stream's choices through a scheme."""
+
     def __init__(self, applied: Applied, name: str, source: Source) -> None:
         self._applied, self._name, self._source = applied, name, source
 

@@ -1,4 +1,4 @@
-"""A trial whose draws come from the generator."""
+"""A trial whose draws come from the seeded generator."""
 
 from oddsmith.model.drawing.scheme import Applied, Scheme, SchemedSource
 from oddsmith.model.drawing.source import Source
@@ -7,7 +7,7 @@ from oddsmith.sampling.discrete import Discrete
 
 
 class SeededSource(Stream):
-    """Choices made by the generator."""
+    """A `Source` that makes its choices from a stream of random words."""
 
     __slots__ = ()
 

@@ -1,7 +1,7 @@
-"""A function's bytecode as steps, whose jumps and handlers are the same in every version of Python.
+"""Decodes bytecode into steps, whose jumps and handlers are the same in every version of Python.
 
-The handlers that only keep the interpreter's books are left out, `yield from` becomes a loop, and
-`instructions` deals with whatever can be understood one instruction at a time.
+Exception handlers that only do CPython's internal cleanup are left out, and `yield from` becomes a
+loop. `instructions` translates whatever can be understood one instruction at a time.
 """
 
 import dis
@@ -10,17 +10,28 @@ from itertools import pairwise
 from types import CodeType
 from typing import Any, NamedTuple
 
-from oddsmith.model.reading.instructions import BOOL, ITERATOR_SLOTS, NONE, NOT, Plain, plain
+from oddsmith.model.reading.instructions import (
+    BOOL,
+    ITERATOR_SLOTS,
+    NONE,
+    NOT,
+    SimpleSteps,
+    simple_steps,
+)
 
 
 class Handler(NamedTuple):
+    """An exception handler, as in the exception table of a code object."""
+
     start: int
     depth: int  # how much of the stack it keeps
-    pushes_position: bool
+    pushes_position: bool  # whether Python also pushes the offset of the failing instruction
 
 
 @dataclass(slots=True)
 class Step:
+    """One operation of a stack machine that is the same for every version of Python."""
+
     name: str
     argument: Any
     line: int
@@ -35,7 +46,7 @@ _FAST_PATH = ["COPY", "LOAD_COMMON_CONSTANT", "IS_OP", "POP_JUMP_IF_FALSE"]
 
 
 def steps(code: CodeType) -> list[Step]:
-    """Jumps and handlers lead to positions in the list."""
+    """A function's steps. Jump targets and handlers are positions in the returned list."""
     bytecode = dis.Bytecode(code)
     listed = list(bytecode)
     innermost = {
@@ -74,10 +85,10 @@ def steps(code: CodeType) -> list[Step]:
 def _real_handlers(
     listed: list[dis.Instruction], innermost: dict[int, Handler]
 ) -> dict[Handler, Handler | None]:
-    """For each handler, the nearest from there outwards that the source asks for."""
+    """Map each handler to the nearest one that the source wrote: itself, or one around it."""
     if not innermost:
         return {}
-    # One that starts with a constant unbinds the name of an `except ... as name`.
+    # A handler that starts with a constant unbinds the name of an `except ... as name`.
     starts = ("PUSH_EXC_INFO", "LOAD_CONST", "LOAD_COMMON_CONSTANT", "EXTENDED_ARG")
     real = {each.offset for each in listed if each.opname in starts}
 
@@ -99,7 +110,7 @@ def _drop_conversions_to_bool(found: list[Step]) -> None:
 
 
 class _Context:
-    """Goes through the instructions, for those whose meaning depends on their neighbours."""
+    """Translates instructions in order, including those whose meaning depends on neighbours."""
 
     def __init__(self, listed: list[dis.Instruction]) -> None:
         self.listed = listed
@@ -108,7 +119,7 @@ class _Context:
         self.has_started = False
         self.sending: dis.Instruction | None = None
 
-    def advance(self) -> Plain:
+    def advance(self) -> SimpleSteps:
         at = self.at = self.at + 1
         instruction, names = self.listed[at], self.names
         if names[at + 1] == "SEND":
@@ -151,7 +162,7 @@ class _Context:
             case "FOR_ITER":
                 effect = dis.stack_effect(instruction.opcode, instruction.arg, jump=True)
                 return [("NEXT", (instruction.argval, effect + ITERATOR_SLOTS))]
-        return plain(instruction)
+        return simple_steps(instruction)
 
     def _function_parts(self, flags: int) -> list[int | None]:
         """The flags of what lies under the code on the stack, from the top."""
@@ -162,13 +173,15 @@ class _Context:
         return parts
 
     def _starts_fast_path(self) -> bool:
-        """From 3.14, `any`, `all` and `tuple` of a generator are written twice: as a loop, behind
-        a test that they are the builtins, and as a call.
+        """Whether this instruction starts an inlined `any`, `all` or `tuple` of a generator.
+
+        From 3.14, Python emits such a call twice: as a loop, behind a test that the name is still
+        the builtin, and as an ordinary call. Only the ordinary call is read.
         """
         if self.names[self.at : self.at + len(_FAST_PATH)] != _FAST_PATH:
             return False
-        ((_, constant),) = plain(self.listed[self.at + 1])
-        return callable(constant)  # from 3.15, `case True:` is the same test but for this
+        ((_, constant),) = simple_steps(self.listed[self.at + 1])
+        return callable(constant)  # from 3.15, `case True:` differs only in its constant
 
     def _value_of(self, syntax: str, at: int) -> tuple[str, Any]:
         while (name := self.names[at]) in ("RESUME", "END_SEND", "NOP", "JUMP_FORWARD"):

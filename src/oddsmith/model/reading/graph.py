@@ -1,4 +1,4 @@
-"""Puts blocks in order, and takes out the statements and jumps that reading leaves over."""
+"""Orders the blocks of a control-flow graph, and removes dead temporaries and needless jumps."""
 
 import heapq
 from collections import Counter
@@ -10,7 +10,7 @@ from oddsmith.model.reading import ir
 
 @dataclass(slots=True)
 class Draft:
-    """A block that may still change. Its label is its position in the bytecode, or any other."""
+    """A block under construction. Its label is its first step's position, or any unused number."""
 
     statements: list[ir.Statement]
     handler: int | None
@@ -18,10 +18,13 @@ class Draft:
     offsets: frozenset[int] = frozenset()
 
 
-def downward(
+def topological_order(
     following: Mapping[int, Sequence[int]], priority: Callable[[int], tuple[int, ...]]
 ) -> list[int]:
-    """What the lowest label reaches, in reverse post-order, and within that by priority."""
+    """The labels that the lowest one reaches, each after all its predecessors except back edges.
+
+    Among labels that are ready at once, the one with the lowest `priority` comes first.
+    """
     entry = min(following)
     forward: dict[int, list[int]] = {entry: []}
     waiting = dict.fromkeys(following, 0)
@@ -45,15 +48,18 @@ def downward(
     return order
 
 
-def finished(drafts: dict[int, Draft], absorbed: set[str]) -> tuple[ir.Block, ...]:
-    """`absorbed` are temporaries, such as a tuple of annotations, that need not be computed."""
+def to_blocks(drafts: dict[int, Draft], absorbed: set[str]) -> tuple[ir.Block, ...]:
+    """Simplify and order the drafts, and return them as blocks that are labelled from 0.
+
+    `absorbed` are temporaries that need not be computed, such as a tuple of annotations.
+    """
     _drop_unread(drafts, absorbed)
     for draft in drafts.values():
         draft.statements[-1] = _relabelled(draft.statements[-1], lambda to: _threaded(drafts, to))
     _join_straight_runs(drafts)
     usual = _reached(drafts, with_handlers=False)
     # Python moves handlers to the end. In the source, they follow what they protect.
-    order = downward(
+    order = topological_order(
         {label: _following(draft) for label, draft in drafts.items()},
         lambda label: (label in usual, drafts[label].position),
     )
@@ -69,7 +75,10 @@ def finished(drafts: dict[int, Draft], absorbed: set[str]) -> tuple[ir.Block, ..
 
 
 def _drop_unread(drafts: dict[int, Draft], absorbed: set[str]) -> None:
-    """Goes backwards, since the drafts are in an order where a temporary is set, then read."""
+    """Remove temporaries that nothing reads.
+
+    One backward pass is enough, since the drafts set each temporary before they read it.
+    """
     read: set[str] = set()
     for draft in reversed(drafts.values()):
         kept = []
@@ -89,6 +98,7 @@ def _drop_unread(drafts: dict[int, Draft], absorbed: set[str]) -> None:
 
 
 def _threaded(drafts: dict[int, Draft], label: int) -> int:
+    """The label at which a chain of bare jumps ends."""
     seen = set()
     while label not in seen and isinstance(only := drafts[label].statements[0], ir.Jump):
         seen.add(label)

@@ -1,6 +1,7 @@
-"""Each instruction of Python 3.11 to 3.15 in terms of the few steps that the reader knows.
+"""Translates each instruction of Python 3.11 to 3.15 into the few steps that the reader knows.
 
-A step is a name and an argument. That of a jump is the offset that it leads to, and a detail.
+A step is a name and an argument. A jump's argument is a pair: its target offset, and a detail that
+depends on the kind of jump.
 """
 
 import dis
@@ -10,7 +11,7 @@ from typing import Any
 
 from oddsmith.model.reading import primitives
 
-Plain = list[tuple[str, Any]]
+SimpleSteps = list[tuple[str, Any]]
 
 _VERSION = sys.version_info[:2]
 ITERATOR_SLOTS = 2 if _VERSION >= (3, 15) else 1  # an index lies on top of the iterator
@@ -23,16 +24,16 @@ def _apply(function: Any, count: int) -> tuple[str, Any]:
 
 NONE, NOT, BOOL = ("CONST", None), _apply(operator.not_, 1), _apply(bool, 1)
 _POP, _NULL, _TOP, _SWAP = ("POP", 1), ("PUSH_NULL", None), ("COPY", 1), ("SWAP", 2)
-_RAISE_THIRD = [_SWAP, ("SWAP", 3)]  # a, b, c becomes b, c, a
+_THIRD_TO_TOP = [_SWAP, ("SWAP", 3)]  # a, b, c becomes b, c, a
 _SLICE = [NONE, _apply(slice, 3)]
 _GET_ITEM = _apply(operator.getitem, 2)
-_SET_ITEM = [*_RAISE_THIRD, _apply(operator.setitem, 3), _POP]
+_SET_ITEM = [*_THIRD_TO_TOP, _apply(operator.setitem, 3), _POP]
 _FORMAT = _apply(format, 2)
 _ITERATE = [_apply(primitives.iterate, 1), *[_NULL] * (ITERATOR_SLOTS - 1)]
 
-_FIXED: dict[str, Plain] = {
+_FIXED: dict[str, SimpleSteps] = {
     **{name: [] for name in ("NOP", "NOT_TAKEN", "RESUME", "PRECALL", "COPY_FREE_VARS")},
-    # A neighbour accounts for these.
+    # These are translated as part of a neighbouring instruction.
     **{name: [] for name in ("KW_NAMES", "SET_FUNCTION_ATTRIBUTE", "RETURN_GENERATOR", "END_SEND")},
     "POP_TOP": [_POP],
     "POP_EXCEPT": [_POP],
@@ -63,7 +64,7 @@ _FIXED: dict[str, Plain] = {
     "MATCH_SEQUENCE": [_TOP, _apply(primitives.is_sequence, 1)],
     "MATCH_MAPPING": [_TOP, _apply(primitives.is_mapping, 1)],
     "MATCH_KEYS": [("COPY", 2), ("COPY", 2), _apply(primitives.match_keys, 2)],
-    # The reason, and how many values it takes and leaves.
+    # UNREADABLE takes the reason, and how many values the instruction pops and pushes.
     "BEFORE_WITH": [("UNREADABLE", ("uses `with`", 1, 2))],
     "LOAD_SPECIAL": [("UNREADABLE", ("uses `with`", 1, 1)), _NULL],
     "WITH_EXCEPT_START": [("UNREADABLE", ("uses `with`", 0, 1))],
@@ -110,15 +111,15 @@ _OPERATORS = {
     **{"<": operator.lt, "<=": operator.le, "==": operator.eq, "!=": operator.ne},
     **{">": operator.gt, ">=": operator.ge, "[]": operator.getitem},
 }
-_CONVERSIONS: list[Plain] = [[], [_apply(str, 1)], [_apply(repr, 1)], [_apply(ascii, 1)]]
+_CONVERSIONS: list[SimpleSteps] = [[], [_apply(str, 1)], [_apply(repr, 1)], [_apply(ascii, 1)]]
 _INTRINSICS = {
     "INTRINSIC_UNARY_POSITIVE": _FIXED["UNARY_POSITIVE"],
     "INTRINSIC_LIST_TO_TUPLE": _FIXED["LIST_TO_TUPLE"],
 }
-_UNKNOWN: Plain = [("UNREADABLE", (UNKNOWN, 0, 1)), ("RAISE", None)]
+_UNKNOWN: SimpleSteps = [("UNREADABLE", (UNKNOWN, 0, 1)), ("RAISE", None)]
 
 
-def plain(instruction: dis.Instruction) -> Plain:
+def simple_steps(instruction: dis.Instruction) -> SimpleSteps:
     name, number, value = instruction.opname, instruction.arg or 0, instruction.argval
     if name in _RENAMED:
         return [(_RENAMED[name], number)]
@@ -144,7 +145,7 @@ def plain(instruction: dis.Instruction) -> Plain:
             attribute = [("CONST", value), _apply(getattr, 2)]
             return [("CALL", 1), *attribute, *_beside_callee(number & 1)]
         case "STORE_ATTR":
-            return [("CONST", value), *_RAISE_THIRD, _apply(setattr, 3), _POP]
+            return [("CONST", value), *_THIRD_TO_TOP, _apply(setattr, 3), _POP]
         case "DELETE_ATTR":
             return [("CONST", value), _apply(delattr, 2), _POP]
         case "BINARY_OP":
@@ -192,15 +193,15 @@ def plain(instruction: dis.Instruction) -> Plain:
     return _UNKNOWN
 
 
-def _beside_callee(is_called: int) -> Plain:
-    """A call has two slots for what it calls. Python 3.13 changed which of them may be empty."""
+def _beside_callee(is_called: int) -> SimpleSteps:
+    """The steps that fill a call's second callee slot with a null. Python 3.13 swapped the two."""
     if not is_called:
         return []
     return [_NULL] if _VERSION >= (3, 13) else [_NULL, _SWAP]
 
 
-def _jump(name: str, offset: int) -> Plain:
-    """The detail of a branch is the truth on which it jumps."""
+def _jump(name: str, offset: int) -> SimpleSteps:
+    """The steps of a jump. A branch's detail is the truth value on which it jumps."""
     if name.endswith("_OR_POP"):
         return [_TOP, ("BRANCH", (offset, "TRUE" in name)), _POP]
     if name.endswith("_NONE"):

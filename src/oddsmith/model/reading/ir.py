@@ -7,7 +7,7 @@ and target is a temporary. The arguments arrive in the variables that `co_varnam
 A variable that an inner function shares (`Routine.cells`, and `co_freevars`) is read and written
 like any other.
 
-Nothing changes a statement once it is read. They are not frozen only because that slows start-up.
+Statements are never changed. Their classes are not frozen only because that would slow start-up.
 """
 
 from collections.abc import Callable
@@ -18,18 +18,22 @@ from typing import Any
 
 @dataclass(eq=False)
 class Statement:
+    """The base class of all statements. `line` is the line in the source."""
+
     line: int
 
 
 @dataclass(eq=False)
 class Const(Statement):
+    """`target = value`, for a constant."""
+
     target: str
     value: Any
 
 
 @dataclass(eq=False)
 class Copy(Statement):
-    """Raises if the source has no value."""
+    """`target = source`. Raises if the source has no value."""
 
     target: str
     source: str
@@ -37,14 +41,17 @@ class Copy(Statement):
 
 @dataclass(eq=False)
 class Unbind(Statement):
+    """`del variable`, which does not raise if the variable has no value."""
+
     variable: str
 
 
 @dataclass(eq=False)
 class NewCell(Statement):
-    """Parts a shared variable from the closures made so far, as each run of a comprehension does.
+    """Gives a captured variable a new cell, as each run of a comprehension does.
 
-    The cells that a function starts with need no statement.
+    Closures made earlier keep the old cell. The cells that a function starts with need no
+    statement.
     """
 
     variable: str
@@ -60,13 +67,15 @@ class Global(Statement):
 
 @dataclass(eq=False)
 class SetGlobal(Statement):
+    """Assigns to a global."""
+
     name: str
     source: str
 
 
 @dataclass(eq=False)
 class Apply(Statement):
-    """What the syntax itself does, as a builtin, or a function of `operator` or `primitives`."""
+    """An operator or other syntax, as a call of a builtin or of `operator` or `primitives`."""
 
     target: str
     function: Callable[..., Any]
@@ -87,6 +96,8 @@ class Call(Statement):
 
 @dataclass(eq=False)
 class MakeFunction(Statement):
+    """Makes an inner function: a `def`, a `lambda` or a comprehension."""
+
     target: str
     code: CodeType
     captured: tuple[str, ...]  # this function's variable for each of `code.co_freevars`
@@ -111,12 +122,14 @@ class Unreadable(Statement):
 
 @dataclass(eq=False)
 class Jump(Statement):
+    """Continues at another block."""
+
     label: int
 
 
 @dataclass(eq=False)
 class Branch(Statement):
-    """On the truth of any value."""
+    """Continues at one of two blocks, by the truth of any value."""
 
     condition: str
     if_true: int
@@ -135,7 +148,7 @@ class Next(Statement):
 
 @dataclass(eq=False)
 class Yield(Statement):
-    """Nothing is ever sent back: a `yield` whose value is used is `Unreadable`."""
+    """Yields a value. Nothing is sent back: a `yield` whose value is used is `Unreadable`."""
 
     value: str
     resume: int
@@ -143,22 +156,27 @@ class Yield(Statement):
 
 @dataclass(eq=False)
 class Return(Statement):
+    """Returns a value from the function."""
+
     value: str
 
 
 @dataclass(eq=False)
 class Raise(Statement):
-    """Of a class or an instance. Raising again is raising what `Caught` took."""
+    """Raises an exception class or instance. A bare `raise` raises what `Caught` took."""
 
     error: str
 
 
 @dataclass(eq=False)
 class Block:
-    """Only its last statement, and always that one, is one of those from `Jump` on."""
+    """A basic block.
+
+    Its last statement, and no other, is a `Jump`, `Branch`, `Next`, `Yield`, `Return` or `Raise`.
+    """
 
     statements: tuple[Statement, ...]
-    handler: int | None = None  # where an exception from any of them leads
+    handler: int | None = None  # the block that catches its statements' exceptions
     offsets: frozenset[int] = frozenset()  # of the instructions that run only in this block
 
 

@@ -1,4 +1,4 @@
-"""Which variables each block still needs."""
+"""Live-variable analysis: which variables each block may still read."""
 
 from functools import lru_cache
 

@@ -1,4 +1,4 @@
-"""What syntax does where no builtin and no function of `operator` does it, in plain Python.
+"""Python functions for the syntax that no builtin and no function of `operator` covers.
 
 The solver calls these, and the compiler has a rule for each.
 """
@@ -30,12 +30,15 @@ def build_text(*pieces: str) -> str:
 
 
 def joined(first: tuple[Any, ...], more: Iterable[Any]) -> tuple[Any, ...]:
-    """A step of `(a, *b)` or `f(a, *b)`. Python uses a list, whose items would share one kind."""
+    """A step of `(a, *b)` or `f(a, *b)`.
+
+    Python builds these in a list, but the compiler would give all items of a list one kind.
+    """
     return (*first, *more)
 
 
 def iterate(values: Iterable[Any]) -> Iterator[Any]:
-    """`iter`, for a loop or a comprehension. The program has no other way to reach the result."""
+    """`iter`, for a loop or a comprehension. Nothing else can hold the resulting iterator."""
     return iter(values)
 
 
@@ -89,7 +92,7 @@ _MATCH_THEMSELVES = (bool, bytearray, bytes, dict, float, frozenset, int, list, 
 
 
 def pattern_attributes(cls: type, positional: int, names: tuple[str, ...]) -> list[str | None]:
-    """None stands for the subject itself, as in `case int(n)`."""
+    """The attributes that a class pattern matches. None is the subject, as in `case int(n)`."""
     order = getattr(cls, "__match_args__", (None,) if issubclass(cls, _MATCH_THEMSELVES) else ())
     if positional > len(order):
         raise TypeError(f"{cls.__name__}() accepts {len(order)} positional sub-patterns")

@@ -1,4 +1,4 @@
-"""Reads a function into blocks, by following its steps with names on the stack for values."""
+"""Reads a function into blocks, by running its steps symbolically on a stack of temporaries."""
 
 import inspect
 from functools import lru_cache
@@ -17,7 +17,7 @@ _ASYNCHRONOUS = inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR | inspect.CO_I
 
 
 def read(code: CodeType) -> ir.Routine:
-    """Never raises: what cannot be expressed is an `Unreadable` statement."""
+    """A code object as IR. Never raises: syntax that the IR lacks becomes `Unreadable`."""
     return _read(id(code), code)
 
 
@@ -29,9 +29,9 @@ def _read(identity: int, code: CodeType) -> ir.Routine:
     try:
         steps = decoding.steps(code)
         reader = _Reader(code, steps, set())
-        if reader.stack.tuples:  # only its last step tells that a list was for a tuple
+        if reader.stack.tuples:  # some lists turned out to become tuples, so read again
             reader = _Reader(code, steps, reader.stack.tuples)
-        blocks = graph.finished(reader.drafts, reader.stack.absorbed)
+        blocks = graph.to_blocks(reader.drafts, reader.stack.absorbed)
     except Exception:  # bytecode that no known version of Python writes
         return _unreadable(code, UNKNOWN)
     captured = {
@@ -51,7 +51,7 @@ def _unreadable(code: CodeType, reason: str) -> ir.Routine:
 
 
 class _Reader:
-    """Reads each run of steps once, after all those that lead down to it.
+    """Reads each straight run of steps once, after every run that jumps forward to it.
 
     That is enough because a loop leaves the stack as it found it.
     """
@@ -61,13 +61,13 @@ class _Reader:
         self.stack = Stack(code, tuples)
         self.drafts = {_ENTRY: Draft([ir.Jump(code.co_firstlineno, 0)], None, _ENTRY)}
         self.edges = 0
-        # For each run, the stack on each way in, and the block for that way's moves.
+        # For each run and each way into it: the stack, and the block for that way's copies.
         self.arrivals: dict[int, list[tuple[list[Slot], Draft]]] = {0: [([], self.drafts[_ENTRY])]}
         self.handlers: dict[int, list[Slot]] = {}
         self.entered: dict[int, list[Slot]] = {}
         ends = self._runs()
         following = {start: self._following(end) for start, end in ends.items()}
-        for start in graph.downward(following, lambda start: (start,)):
+        for start in graph.topological_order(following, lambda start: (start,)):
             self._read_run(start, ends[start])
 
     def _runs(self) -> dict[int, int]:
@@ -147,7 +147,10 @@ class _Reader:
         return ir.Jump(line, edge(step.target if step.name == "JUMP" else end, stack.slots))
 
     def _merged(self, arrivals: list[tuple[list[Slot], Draft]]) -> list[Slot]:
-        """Each move sets a new temporary, so none overwrites the source of another."""
+        """One stack for a run with several ways in, with a copy on each way where they differ.
+
+        Each copy sets a new temporary, so none overwrites the source of another.
+        """
         if len(arrivals) == 1:
             return arrivals[0][0].copy()
         columns = list(zip(*(slots for slots, _ in arrivals), strict=True))

@@ -33,13 +33,16 @@ class _Keywords:
     double_star: str | None = None
 
 
-Slot = str | _Hidden | _Handling | _Keywords | None  # None is whatever only the interpreter needs
+Slot = str | _Hidden | _Handling | _Keywords | None  # None is a value that only CPython needs
 
 _DEFAULTS, _KEYWORD_DEFAULTS, _CLOSURE = 1, 2, 8
 
 
 class Stack:
-    """Each kind of step is the method of the same name."""
+    """A symbolic copy of Python's value stack, which emits statements as it follows steps.
+
+    Each kind of step is handled by the method with its name: `_load` for LOAD, and so on.
+    """
 
     def __init__(self, code: CodeType, tuples: set[int]) -> None:
         self.code = code
@@ -88,7 +91,7 @@ class Stack:
         return target
 
     def _take(self, count: int) -> list[str]:
-        """The values in the top slots, from the lowest."""
+        """Pop `count` slots, and return the temporaries among them, lowest first."""
         taken = self.slots[len(self.slots) - count :]
         self._pop(count)
         return [slot for slot in taken if isinstance(slot, str)]
@@ -255,7 +258,7 @@ class Stack:
     def _dict_merge(self, _: int) -> None:
         more = self.pop()
         keywords = self._keywords(self.slots.pop())
-        if keywords.double_star:  # a `Call` has it last, and the callee may see the order
+        if keywords.double_star:  # `Call` cannot keep keywords in order after a `**`
             self._unreadable(("passes more arguments after `**`", 0, 1))
             more = self.pop()
         self.slots.append(_Keywords(keywords.named, more))

@@ -1,7 +1,7 @@
-"""Alias analysis: what the code may do to the containers that lie under a lasting name.
+"""Alias analysis: what the code may do to the containers that a lasting name leads to.
 
-It follows them through variables, attributes, copies and the calls of the user's functions, in any
-order of statements. Wherever it loses sight of one, it assumes a change.
+The analysis follows them through variables, attributes, copies and calls of the user's functions,
+and ignores the order of statements. Wherever it loses track of a container, it assumes a change.
 """
 
 import operator
@@ -15,19 +15,23 @@ from typing import Any, NamedTuple
 from oddsmith.model.reading import ir, primitives
 from oddsmith.model.state.code import CHANGING_METHODS, IN_PLACE, Code, Unit
 
-GIVEN = ""  # the name of the model's parameters and of functions' defaults, which lie at depth 1
+GIVEN = ""  # the lasting name under which parameters and defaults are filed, at depth 1
 _DEEPEST = 6
 
 
 class Use(Enum):
+    """Something that code may do to a container."""
+
     CHANGED = auto()
-    CHANGED_IN_A_SLICE = auto()  # which is a copy of a list, but a view of an array
-    GONE_THROUGH = auto()
+    CHANGED_IN_A_SLICE = auto()  # a slice of a list is a copy, but that of an array is a view
+    ITERATED = auto()
     MEASURED = auto()  # by `len` or `in`
-    INDEXED = auto()  # or drawn from
+    INDEXED = auto()  # by a subscript, `get`, or a draw such as `choice`
 
 
 class _Alias(NamedTuple):
+    """How a variable's value relates to the lasting name that is being followed."""
+
     depth: int  # how many subscripts below the name
     wraps: int = 0  # how many new containers are around it
     is_slice: bool = False
@@ -42,7 +46,8 @@ class _Alias(NamedTuple):
         return self._replace(wraps=self.wraps + times)
 
 
-# What only reads its operands, with the numbers of new containers that may be around their items.
+# Functions that only read their operands. The numbers say how many new containers may surround an
+# operand's items in the result: 0 for `max`, 1 for `sorted` and 2 for `zip`.
 _READERS: dict[str, tuple[int, ...]] = {
     **dict.fromkeys(
         ("all", "any", "count", "index", "deepcopy", "bisect_left", "bisect_right"), ()
@@ -66,16 +71,18 @@ _Step = tuple[_Variable | Use, _Alias]
 
 
 class Aliases:
+    """Answers what a model's code may do to the containers under each lasting name."""
+
     def __init__(self, code: Code) -> None:
         self._code = code
         self._uses: dict[str, set[tuple[Use, int]]] = {}
 
     def uses(self, name: str, depth: int) -> set[Use]:
-        """What may be done to a container so many subscripts below a name."""
+        """What may be done to a container that lies `depth` subscripts below a name."""
         base, depth = name.partition("[")[0], depth + name.count("[")
         if base not in self._uses:
             self._uses[base] = self._follow(base)
-        changes = (Use.CHANGED, Use.CHANGED_IN_A_SLICE)  # which reach all that lies deeper
+        changes = (Use.CHANGED, Use.CHANGED_IN_A_SLICE)  # these also apply at greater depths
         found = {it for it, at in self._uses[base] if at == depth or (at < depth and it in changes)}
         return found | {Use.CHANGED} if depth > _DEEPEST or self._code.has_reflection else found
 
@@ -161,7 +168,7 @@ class Aliases:
         keywords = [key for key, _ in call.keywords]
         if call.star or call.double_star:
             yield Use.CHANGED, alias
-        elif not position:  # `_operated` has already taken a reading method for its result
+        elif not position:  # the callee: `_operated` has treated a reading method as its result
             yield target if name in _READING_METHODS else Use.CHANGED, alias
         elif name == "len":
             yield Use.MEASURED, alias
@@ -214,7 +221,7 @@ def _operated(unit: Unit, apply: ir.Apply, position: int, alias: _Alias) -> Iter
     elif function in (operator.add, operator.mul, primitives.iterate, primitives.unpack):
         yield from _read(function.__name__, target, alias)
     elif function in IN_PLACE and position:
-        yield from ((Use.GONE_THROUGH, alias), (Use.CHANGED, alias.item))
+        yield from ((Use.ITERATED, alias), (Use.CHANGED, alias.item))
     elif function not in _TESTS:
         yield Use.CHANGED, alias
 
@@ -229,7 +236,7 @@ def _subscripted(unit: Unit, key: str, target: _Variable, alias: _Alias) -> Iter
 
 
 def _read(name: str, target: _Variable, alias: _Alias) -> Iterator[_Step]:
-    yield Use.INDEXED if name in ("get", *_DRAWS) else Use.GONE_THROUGH, alias
+    yield Use.INDEXED if name in ("get", *_DRAWS) else Use.ITERATED, alias
     yield from ((target, alias.item.wrapped(times)) for times in _READERS[name])
     if name in ("dict", "sum"):  # of pairs, or of lists
         yield target, alias.item.item.wrapped()

@@ -1,4 +1,4 @@
-"""A model's functions as IR, with the lasting name that each variable was reached through."""
+"""A model's functions as IR, with the lasting names that each statement reads and writes."""
 
 import operator
 from collections import Counter
@@ -30,7 +30,7 @@ _REFLECTION = {
 
 
 class Write(NamedTuple):
-    """A statement that sets a name, or changes what lies so many subscripts below it."""
+    """A statement's effect: it sets a name, or changes a value `depth` subscripts below it."""
 
     name: str
     depth: int  # -1 where the name itself is set
@@ -38,8 +38,10 @@ class Write(NamedTuple):
 
 
 class Unit:
-    """One code object. A name is that of a global, a closure variable or an attribute, perhaps with
-    a key that is written out, as in `STATE['spins']`.
+    """The IR of one code object, with queries about the lasting names that it uses.
+
+    A lasting name is that of a global, a closure variable or an attribute. It may end in a literal
+    key, as in `STATE['spins']`.
     """
 
     def __init__(self, function: FunctionType, code: CodeType) -> None:
@@ -53,7 +55,7 @@ class Unit:
 
     @property
     def is_generated(self) -> bool:
-        """Whether `dataclass` wrote it."""
+        """Whether `dataclass` generated this code."""
         return self.routine.code.co_qualname.startswith("__create_fn__")
 
     def place(self, statement: ir.Statement) -> Place:
@@ -68,7 +70,7 @@ class Unit:
         return made
 
     def constant(self, variable: str) -> Any:
-        """A constant, a global as it is now, or an attribute of a module. Or else MISSING."""
+        """A variable's value if it is a constant, a global or a module's attribute, or MISSING."""
         match self.source(variable):
             case ir.Const(value=value):
                 return value
@@ -80,6 +82,7 @@ class Unit:
         return MISSING
 
     def name_read(self, statement: ir.Statement | None) -> str | None:
+        """The lasting name that a statement reads, if any."""
         match statement:
             case ir.Global(name=name):
                 return name
@@ -90,7 +93,7 @@ class Unit:
         return None
 
     def method_call(self, statement: ir.Statement | None) -> tuple[str, str] | None:
-        """The variable whose method it calls, and the method's name."""
+        """For a method call, the variable that holds the object, and the method's name."""
         made = self.source(statement.callee) if isinstance(statement, ir.Call) else None
         if isinstance(made, ir.Apply) and made.function is getattr:
             return made.arguments[0], self.name_read(made) or ""
@@ -129,7 +132,7 @@ class Unit:
             yield from (Write(name, depth, value) for name, depth in self.paths(changed))
 
     def is_setting_up(self, statement: ir.Statement) -> bool:
-        """Whether it gives a new object one of its attributes."""
+        """Whether a statement sets an attribute of `self` in a constructor."""
         code = self.routine.code
         if code.co_name not in CONSTRUCTORS or getattr(statement, "function", None) is not setattr:
             return False
@@ -168,7 +171,7 @@ class Code:
 
     @cached_property
     def has_reflection(self) -> bool:
-        """Whether it may read an attribute or a global without naming it."""
+        """Whether the code may read an attribute or a global without naming it."""
         own = (each for each in self.units if not each.is_generated)
         return any(
             not _REFLECTION.isdisjoint((*unit.routine.code.co_names, unit.routine.code.co_name))

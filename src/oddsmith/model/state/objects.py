@@ -24,19 +24,21 @@ from oddsmith.model.state.code import keyed
 BUFFERS = (np.ndarray, bytearray, array.array)
 CONTAINERS = (list, dict, set, deque, *BUFFERS)
 
-_MOST_ROWS = 20_000  # of a table whose rows are looked at although nothing seems to change them
-_FENCE = (object(),)  # between two objects' items, or one that moves from end to start is missed
+_MOST_ROWS = 20_000  # a longer table's rows are not watched if the code only reads them
+_SEPARATOR = (object(),)  # so that an item that moves to the next object is noticed
 
 
 class SharedObject(NamedTuple):
+    """An object that outlives a trial, and the way in which the code reaches it."""
+
     thing: Any
-    label: str  # how the code reaches it
-    name: str  # the last on the way there, as `code.Unit` has them
+    label: str  # the expression that a message shows
+    name: str  # the last lasting name on the way to it; see `code.Unit`
     depth: int = 0  # how many subscripts it lies below that name
 
 
 def parts_of(thing: Any, model: Model) -> Iterator[tuple[str | None, Any]]:
-    """The objects inside one, each with its attribute or key if it has one."""
+    """The objects inside `thing`, each with its attribute name or string key if it has one."""
     cls = type(thing)
     if issubclass(cls, dict):
         if not _cannot_change(thing.values()):
@@ -66,8 +68,8 @@ def _cannot_change(items: Collection[Any]) -> bool:
     return _cannot_change([*chain.from_iterable(items)]) if kinds == {tuple} else kinds <= ATOMS
 
 
-def behind(thing: Any, model: Model) -> list[Any]:
-    """What a library's object may be a view of, as a row of an array or a `ChainMap` is."""
+def _underlying(thing: Any, model: Model) -> list[Any]:
+    """The objects that `thing` may be a view of, if it is an array's row or a `ChainMap`, say."""
     if isinstance(thing, np.ndarray):
         return [thing.base]
     if isinstance(thing, FunctionType):
@@ -95,10 +97,13 @@ def reached(
     model: Model,
     seen: set[tuple[int, str]],
     is_barred: Callable[[str], bool] = lambda _: False,
-    has_idle_rows: Callable[[SharedObject], bool] = lambda _: True,
+    has_read_only_rows: Callable[[SharedObject], bool] = lambda _: True,
     through_views: bool = False,
 ) -> Iterator[SharedObject]:
-    """The objects that can change, once for each name. It skips those in `seen`, and adds to it."""
+    """The mutable objects that `roots` lead to, once for each name.
+
+    Pairs of id and name in `seen` are skipped, and new ones are added to it.
+    """
     pending = deque(roots)
     while pending:
         thing, label, name, depth = found = pending.popleft()
@@ -108,11 +113,17 @@ def reached(
         if issubclass(type(thing), CONTAINERS) or has_attributes(thing, model):
             yield found
         if through_views:
-            pending += (SharedObject(each, label, name, depth + 1) for each in behind(thing, model))
-        if type(thing) in (list, tuple, dict) and len(thing) > _MOST_ROWS and has_idle_rows(found):
+            pending += (
+                SharedObject(each, label, name, depth + 1) for each in _underlying(thing, model)
+            )
+        if (
+            type(thing) in (list, tuple, dict)
+            and len(thing) > _MOST_ROWS
+            and has_read_only_rows(found)
+        ):
             continue
         for key, part in parts_of(thing, model):
-            if type(thing) is FunctionType and key:  # a default, which no name of ours leads to
+            if type(thing) is FunctionType and key:  # a default, which has no lasting name
                 pending.append(SharedObject(part, key, GIVEN, 1))
             elif key is None or (issubclass(type(thing), dict) and depth and key in thing):
                 pending.append(SharedObject(part, label, name, depth + 1))
@@ -123,6 +134,7 @@ def reached(
 
 
 def named_slots(found: SharedObject, names: Collection[str]) -> Iterator[tuple[str, Slot]]:
+    """The attributes and string keys of an object that have one of these lasting names."""
     thing = found.thing
     if isinstance(thing, dict) and not found.depth and any("[" in each for each in names):
         keys = (key for key in thing if type(key) is str)
@@ -131,36 +143,39 @@ def named_slots(found: SharedObject, names: Collection[str]) -> Iterator[tuple[s
         )
     if type(thing) not in CONTAINERS:
         held = attributes_of(thing)
-        # An instance gets an attribute of its own when it adds to one of its class.
+        # `self.count += 1` turns a class attribute into an attribute of the instance.
         present = (it for it in names if it in held or it in vars(type(thing)))
         yield from ((name, Slot(thing, name, is_attribute=True)) for name in present)
 
 
 class Snapshot:
-    """The shallow contents of some objects, and of some slots."""
+    """A shallow copy of some objects and slots, to detect changes and to undo them.
+
+    `size` estimates the cost of `is_intact`, in items compared.
+    """
 
     def __init__(self, things: Iterable[Any], slots: Iterable[Slot] = ()) -> None:
         self._things = list(things)
         self._copies = [_copy(each) for each in self._things]
         self._slots = [(slot, slot.get()) for slot in slots]
         self._buffers = [each for each in self._things if isinstance(each, BUFFERS)]
-        # A list is compared with a copy of itself, which takes a fifth of the time.
+        # Comparing a list with a copy takes a fifth of the time that listing its referents does.
         self._lists = [each for each in self._things if type(each) is list]
         self._list_copies = [*map(list, self._lists)]
         others = (each for each in self._things if type(each) is not list)
-        self._views = [it for each in others for it in (*_views_of(each), _FENCE)]
-        self._contents = self._look()
+        self._views = [it for each in others for it in (*_views_of(each), _SEPARATOR)]
+        self._contents = self._current_contents()
         self.size = len(self._contents) + sum(20 + len(_bytes(it)) // 200 for it in self._buffers)
         self.size += sum(2 + len(each) // 5 for each in self._lists)
 
     def is_intact(self) -> bool:
         try:  # `==` skips the items that are the same object
-            return self._lists == self._list_copies and self._look() == self._contents
-        except ValueError:  # one of the others is an array
+            return self._lists == self._list_copies and self._current_contents() == self._contents
+        except ValueError:  # a replaced item is an array, whose `==` has no truth value
             return False
 
     def changed(self) -> Iterator[tuple[Any, str | None]]:
-        """Each object that has changed, with an attribute of it that has."""
+        """Each object that has changed, with the name of a changed attribute if there is one."""
         for thing, (items, attributes) in zip(self._things, self._copies, strict=True):
             now_items, now = _copy(thing)
             names = (
@@ -181,13 +196,13 @@ class Snapshot:
                 _refill(thing, items)
                 for name in {**attributes, **_copy(thing)[1]}:
                     Slot(thing, name, is_attribute=True).set(attributes.get(name, MISSING))
-        self._contents = self._look()
+        self._contents = self._current_contents()
 
     def restore_slots(self) -> None:
         for slot, value in self._slots:
             slot.set(value)
 
-    def _look(self) -> list[Any]:
+    def _current_contents(self) -> list[Any]:
         contents = gc.get_referents(*self._views)
         return contents + [_bytes(each) for each in self._buffers] if self._buffers else contents
 
@@ -197,7 +212,7 @@ def _bytes(buffer: Any) -> bytes:
 
 
 def _views_of(thing: Any) -> list[Any]:
-    """The objects whose referents are its contents."""
+    """The objects for which `gc.get_referents` lists the contents of `thing`."""
     if isinstance(thing, type):
         return gc.get_referents(vars(thing))  # the dict behind that view
     if isinstance(thing, FunctionType | ModuleType):

@@ -1,8 +1,10 @@
-"""Globals that carry nothing, because every trial sets them before it reads them.
+"""Finds the globals that carry no state, because every trial sets them before it reads them.
 
 This is an analysis of definite assignment. A function *needs* the globals that it may read before
-setting, and *gives* those that it has surely set when it returns. Whatever names a function, or
-data that holds it, has its needs from there on.
+setting, and *gives* those that it has surely set when it returns. A statement that mentions a
+function, or data that holds one, is assumed to need whatever that function needs.
+
+A model with such globals compiles, and `exact` follows it path by path.
 """
 
 import inspect
@@ -28,7 +30,7 @@ def scratch_globals(code: Code) -> list[Slot]:
     }
     if not slots or not {"eval", "exec", "globals", "vars", "__dict__"}.isdisjoint(code.names):
         return []
-    needed = _Assignment(code, frozenset(slots)).needed_at_start()
+    needed = _DefiniteAssignment(code, frozenset(slots)).needed_at_start()
     return [slot for variable, slot in slots.items() if variable not in needed]
 
 
@@ -47,14 +49,14 @@ def _global_set(unit: Unit, statement: ir.Statement) -> Slot | None:
 
 
 def _is_only_dotted(unit: Unit, read: ir.Global) -> bool:
-    """Whether it names a module only to read or set one attribute, which then counts alone."""
+    """Whether a module is loaded only to read or set one of its attributes."""
     users = (each for each in unit.statements if read.target in ir.reads(each))
     return isinstance(unit.constant(read.target), ModuleType) and all(
         _module_slot(unit, each, getattr) or _module_slot(unit, each, setattr) for each in users
     )
 
 
-class _Assignment:
+class _DefiniteAssignment:
     def __init__(self, code: Code, variables: frozenset[Variable]) -> None:
         self._code, self._variables, inventory = code, variables, code.inventory
         self._needs = defaultdict[CodeType, set[Variable]](set)
@@ -63,7 +65,7 @@ class _Assignment:
         for function in inventory.running:
             if inventory.is_only_a_method(function):
                 self._methods[function.__name__].append(function)
-        # What is given grows first. Needs that were found before it had would be too many.
+        # Settle `_gives` first, because needs found from incomplete gives would be too many.
         for is_last in (False, True):
             self._needs.clear()
             before = None
@@ -81,7 +83,10 @@ class _Assignment:
         return set[Variable]().union(*(self._needs[each.__code__] for each in functions))
 
     def _follow(self, unit: Unit) -> None:
-        """Only a loop leads to a lower label, and it cannot unset a variable."""
+        """Update a function's needs and gives.
+
+        One pass in label order is enough: only a loop jumps back, and it cannot unset a variable.
+        """
         routine, starts, ends = unit.routine, {0: frozenset[Variable]()}, []
         for label, block in enumerate(routine.blocks):
             known = start = starts.get(label, frozenset())
@@ -110,7 +115,7 @@ class _Assignment:
             own = {(id(unit.function.__globals__), name)}
         elif slot := _module_slot(unit, statement, getattr):
             own = {slot.identity}
-        else:  # of a module that was passed on, perhaps
+        else:  # perhaps an attribute of a module that was passed as a value
             own = {it for it in self._variables if it[1] == name and name in self._in_whole_modules}
         held = inventory.held_by(unit.function, name)
         return own & self._variables | self._needs_of([*held, *self._methods[name]])

@@ -1,4 +1,4 @@
-"""The forward slice of some names in one function: what is worked out from them, or branches."""
+"""Program slicing: finds the statements of a function that depend on some lasting names."""
 
 import builtins
 import operator
@@ -13,7 +13,7 @@ from oddsmith.model.state.code import CHANGING_METHODS, IN_PLACE, Unit
 _PURE = [
     vars(builtins)[it] for it in ("abs", "float", "format", "int", "len", "repr", "round", "str")
 ]
-_GATHERING = (max, min, sum, sorted, list, tuple, dict)  # which use up what they are given
+_GATHERING = (max, min, sum, sorted, list, tuple, dict)  # these consume an iterator
 _METHODS = CHANGING_METHODS | {"count", "get", "items", "keys", "most_common", "values"}
 _LOGGING = {"debug", "info", "warning"}
 _MUTATORS = (list.append, list.extend, set.add, set.update, dict.update, dict.__setitem__, delattr)
@@ -21,14 +21,18 @@ _END = -1  # the label of a function's end
 
 
 class Slice:
-    """The statements of one function that rest on some names, and the names that do harm there."""
+    """The forward slice of some names in one function, through both data and branches.
+
+    `skipped` holds the statements that depend on the names. `harmful` holds the names that may
+    affect anything other than these names and prints, and that therefore are not tallies.
+    """
 
     def __init__(self, unit: Unit, names: set[str]) -> None:
         self.unit, self._names, self._blocks = unit, names, unit.routine.blocks
         self.harmful: set[str] = set()
-        self.skipped: dict[ir.Statement, set[str]] = {}  # each with the names that it rests on
-        self._tainted = defaultdict[str, set[str]](set)  # the same, of variables
-        self._guarded = defaultdict[int, set[str]](set)  # and of the blocks under a branch
+        self.skipped: dict[ir.Statement, set[str]] = {}  # with the names that each depends on
+        self._tainted = defaultdict[str, set[str]](set)  # the names that each variable depends on
+        self._guarded = defaultdict[int, set[str]](set)  # the names that decide if a block runs
         before = None
         while before != (before := sum(map(len, self.skipped.values()))):
             for label, block in enumerate(self._blocks):
@@ -36,6 +40,7 @@ class Slice:
                     self._follow(label, statement)
 
     def pruned(self) -> ir.Routine:
+        """The function without the statements of the slice."""
         blocks = (
             replace(
                 block,
@@ -51,7 +56,7 @@ class Slice:
         elif isinstance(statement, ir.Branch | ir.Next):
             yield ir.Jump(statement.line, ir.successors(self._blocks[label])[-1])
         elif (call := self.unit.method_call(statement)) and call[1] in ("extend", "update"):
-            for given in ir.reads(statement)[1:]:  # which may draw as it is gone through
+            for given in ir.reads(statement)[1:]:  # iterating over it may draw, so that is kept
                 if not (self._tainted[given] or self._guarded[label]):
                     yield ir.Apply(statement.line, f"{given}$", list, (given,))
         elif self._is_ending(statement):
@@ -126,7 +131,7 @@ class Slice:
         return (name in _LOGGING and is_log) or (name == "format" and type(owner) is str)
 
     def _is_ending(self, statement: ir.Statement) -> bool:
-        """Whether it only fetches what the function returns."""
+        """Whether a statement only loads the variable that the function returns."""
         returned = (it.value for it in self.unit.statements if isinstance(it, ir.Return))
         return (
             isinstance(statement, ir.Copy)
@@ -135,7 +140,10 @@ class Slice:
         )
 
     def _ends_alike(self, region: set[int]) -> bool:
-        """Python may copy a function's last `return` into both arms of a branch."""
+        """Whether all the `return` statements in a region return the same constant or variable.
+
+        Python may copy a function's last `return` into both arms of a branch.
+        """
         results: list[Any] = []
         for block in (self._blocks[label] for label in region):
             if isinstance(last := block.statements[-1], ir.Return):

@@ -1,7 +1,11 @@
-"""Counters and logs that trials write, and that can be shown never to reach an outcome.
+"""Finds tallies: counters and logs that trials write, but that provably never affect an outcome.
 
-All that is worked out from such a name, and every branch on it, may lead only to other tallies and
-to prints. Those statements are its forward slice. Compiled code leaves them out.
+Every value computed from a tally, and every branch on one, may lead only to other tallies and to
+prints. Those statements are its forward slice, which compiled code leaves out. A tally ends the run
+as it began.
+
+Tallies are found by reading the code, so none is recognised in a model that uses `getattr`, `vars`,
+`globals` or the like.
 """
 
 import operator
@@ -23,6 +27,8 @@ _ALIASING = (getattr, operator.getitem)
 
 
 class Tallies:
+    """A model's tallies: their `names`, the `slots` that hold them, and a `snapshot` to restore."""
+
     def __init__(self, code: Code, roots: list[SharedObject]) -> None:
         self._code, self._roots, self._model = code, roots, code.inventory.model
         self._slots: dict[str, list[Slot]] = {}
@@ -68,7 +74,7 @@ class Tallies:
         return (each for each in walk if isinstance(each.thing, CONTAINERS))
 
     def _harmful(self) -> set[str]:
-        """Some names that are no tallies, or none if all that are left are."""
+        """Some of `names` that are not tallies. Empty once all the remaining names are tallies."""
         slices = [
             Slice(unit, self.names)
             for unit in self._code.units
@@ -76,16 +82,21 @@ class Tallies:
         ]
         self._routines = {id(it.unit.routine.code): it.pruned() for it in slices if it.skipped}
         harmful = set[str]().union(*(each.harmful for each in slices))
-        return harmful or self._fields_of_others() or self._borrowing() or self._reached_otherwise()
+        return (
+            harmful
+            or self._dataclass_fields()
+            or self._changing_game_objects()
+            or self._reached_otherwise()
+        )
 
-    def _fields_of_others(self) -> set[str]:
-        """The fields of a dataclass whose objects trials make, and so may compare or print."""
+    def _dataclass_fields(self) -> set[str]:
+        """The names that are fields of a dataclass whose objects trials may compare or print."""
         named = (each.value for each in self._code.inventory.references)
         classes = (each for each in named if isinstance(each, type) and is_dataclass(each))
         return self.names & {field.name for each in classes for field in fields(each)}
 
-    def _borrowing(self) -> set[str]:
-        """Those that store one of the game's objects, and change what they store at that depth."""
+    def _changing_game_objects(self) -> set[str]:
+        """The names that may store one of the game's objects, and then change that object."""
         stored, changed = dict[str, int](), dict[str, int]()
         for unit in self._code.units:
             for statement in unit.statements:
@@ -107,7 +118,7 @@ class Tallies:
         }
 
     def _reached_otherwise(self) -> set[str]:
-        """Those whose containers have other names too, or whose holder may be read as a whole."""
+        """The names whose containers have other names too, or whose holder may be read whole."""
         walk = reached(self._roots, self._model, set(), self.names.__contains__, through_views=True)
         others = {id(each.thing): each for each in walk}
         return {
@@ -118,7 +129,7 @@ class Tallies:
         }
 
     def _is_read_whole(self, holder: SharedObject | None) -> bool:
-        """Whether Python itself may read all that it holds, as in printing or comparing it."""
+        """Whether Python may read all of a holder's contents, as in printing or comparing it."""
         if not holder or not (
             isinstance(thing := holder.thing, dict | SimpleNamespace) or is_dataclass(type(thing))
         ):
@@ -132,13 +143,13 @@ class Tallies:
             for it in vars(cls).values()
         }
         return any(
-            _passes_on(unit, holder.name, unit.routine.code in methods and not unit.is_generated)
+            _escapes(unit, holder.name, unit.routine.code in methods and not unit.is_generated)
             for unit in self._code.units
         )
 
 
-def _passes_on(unit: Unit, name: str, is_its_method: bool) -> bool:
-    """Whether an object is used other than through an attribute, or a key, that is written out."""
+def _escapes(unit: Unit, name: str, is_its_method: bool) -> bool:
+    """Whether the object under `name` is used other than through a literal attribute or key."""
     own = unit.routine.code.co_varnames[:is_its_method]
     for statement in unit.statements:
         if any(
@@ -164,7 +175,7 @@ def _is_by_name(unit: Unit, statement: ir.Statement) -> bool:
 
 
 def _is_new(unit: Unit, variable: str) -> bool:
-    """Whether a value is surely none of the game's own lists or objects."""
+    """Whether a value is certainly not one of the game's own lists or objects."""
     made = unit.source(variable)
     if isinstance(made, ir.Apply) and made.function.__module__ == primitives.__name__:
         return all(_is_new(unit, each) for each in made.arguments)
