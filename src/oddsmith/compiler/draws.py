@@ -1,4 +1,4 @@
-"""The four primitive choices that every draw comes down to, as machine code."""
+"""Emits the four primitive choices that every draw reduces to: below, chance, draw and bits."""
 
 import re
 from collections.abc import Callable, Mapping
@@ -20,8 +20,8 @@ from oddsmith.random import native
 from oddsmith.random.streams import GOLDEN, MAIN
 from oddsmith.sampling import methods
 
-# Up to this range, under one draw in 2**44 is rejected. The interpreter can have those trials,
-# which leaves straight code that drops the words of state that a short trial never reads.
+# For ranges up to this size, fewer than one draw in 2**44 is rejected, so such a trial is handed
+# over. With no rejection loop, LLVM can drop the words of state that a short trial never reads.
 _SELDOM_REJECTS = 2**20
 SIGNED_GOLDEN = GOLDEN - 2**64
 
@@ -42,33 +42,38 @@ def generator() -> str:
         function.attributes.add("alwaysinline")
         builder = ir.IRBuilder(function.append_basic_block())
         builder.ret(emit(builder, *function.args))
-    # Its only metadata say that a branch is unlikely, and it touches no memory but the context.
+    # Translate to our module's metadata. The generator's only node marks a branch as unlikely, and
+    # its loads and stores touch only the context.
     text = "\n".join(map(str, module.functions)).replace(", !prof !0", UNLIKELY)
     return re.sub(r"(?m)(= load |^ *store ).*$", rf"\g<0>, !tbaa !{region_node(1)}", text)
 
 
 def _states(code: Emitter) -> list[Word]:
+    """The addresses of the four words of state of every stream."""
     states = [state_of(code, Value(Stream(name))) for name in code.compilation.streams]
     return [code.offset(state, at) for state in states for at in range(4)]
 
 
 def _key(code: Emitter, at: int) -> Word:
-    """Each stream has four key words, in the order of `Knowledge.streams`."""
+    """One word of the keys. Each stream has four, in the order of `Compilation.streams`."""
     return code.load_word(I64, code.offset(code.get("keys", POINTER), at), "keys")
 
 
 @dataclass(frozen=True)
 class Choices:
-    """As the generator makes them."""
+    """Emits plain draws from the generator.
 
-    needs_ladders: ClassVar[bool] = False
-    are_plain: ClassVar[bool] = True  # whether they rest on nothing but their stream's state
+    Subclasses draw in other ways, and use the hooks here to add code at fixed points of a trial.
+    """
+
+    needs_ladders: ClassVar[bool] = False  # whether each `Discrete` must come with its `Ladder`
+    are_plain: ClassVar[bool] = True  # whether a draw depends only on its stream's state
 
     def prepare(self, code: Emitter, first: Word) -> None:
-        """What comes once, before the trials that follow on from `first`."""
+        """Emit the code that runs once, before the loop over trials that starts at `first`."""
 
     def start(self, code: Emitter, trial: Word) -> None:
-        """What comes before each trial. It is emitted last, when all the streams are known."""
+        """Seed the streams before a trial. This is emitted last, when all streams are known."""
         offset = code.op("mul", trial, SIGNED_GOLDEN)
         for at, word in enumerate(_states(code)):
             code.store_word(
@@ -76,35 +81,36 @@ class Choices:
             )
 
     def begin(self, code: Emitter, trial: Word) -> None:
-        """What comes after `start`, and may call functions."""
+        """Emit the code that opens a trial. Unlike `start`, it may call compiled functions."""
 
     def end(self, code: Emitter) -> None:
-        """What comes after each trial that has an outcome."""
+        """Emit the code that follows each trial that has an outcome."""
 
     def enter(self, code: Emitter, routine: Routine, label: int) -> None:
-        """What comes first in each block of the user's code."""
+        """Emit the code that opens each block of the user's code."""
 
     def observe(self, code: Emitter, statement: Statement, held: Mapping[str, Value]) -> None:
-        """What comes before each statement of the user's code, whose variables are `held`."""
+        """Emit the code before each of the user's statements. `held` has the variables."""
 
     def step(self, code: Emitter) -> None:
-        """What comes in each round of a loop that may be long."""
+        """Emit the code for each iteration of a loop that may be long."""
 
     def definitions(self) -> str:
         """The LLVM functions that the draws call."""
         return generator()
 
     def before_first_fork(self, code: Emitter) -> None:
-        """What comes once in each trial, where its straight opening ends."""
+        """Emit the code that runs once in each trial, just before the model's first branch."""
 
     def look_ahead(self, code: Emitter) -> None:
-        """The body of the function `look_ahead`, which `before_first_fork` may call."""
+        """Emit the body of the function `look_ahead`, which `before_first_fork` may call."""
 
     def extras(self, code: Emitter) -> list[Value]:
         """Floats to store after a trial's outputs."""
         return []
 
     def site(self, place: Place) -> int:
+        """The number by which the draws on a line are identified."""
         return 0
 
     def below(self, code: Emitter, stream: Value, n: Word) -> Word:
@@ -113,12 +119,12 @@ class Choices:
             return code.invoke("below", I64, [state, n])
         word = code.invoke("word", I64, [state])
         if rejected := 2**64 % size:
-            # The low word of word · n is below `rejected`, rounded up to a power of 2. Leaving n's
-            # factors of 2 to the mask saves a shift.
+            # Hand over if the low word of word · n is below `rejected`, rounded up to a power of
+            # 2. Leaving n's factors of 2 to the mask saves a shift.
             twos = (size & -size).bit_length() - 1
             mask = (2**64 - 2 ** (rejected - 1).bit_length()) >> twos
             masked = code.op("and", code.op("mul", word, size >> twos), mask - (mask >> 63 << 64))
-            # With one status, LLVM would merge the tests of two dice, which is 5 % slower.
+            # Alternate a spare bit, or LLVM would merge the tests of two dice, at a cost of 5 %.
             status = code.status("has to draw again to be fair")
             status = code.op("or", status, code.draws % 2 * SPARE_BIT)
             code.fail_unless(code.compare("ne", masked, 0), status)
@@ -140,14 +146,15 @@ class Choices:
         return code.op("lshr", code.invoke("word", I64, [state_of(code, stream)]), 11)
 
 
-class InSequence(Choices):
-    """For trials that are played one after another: each works out the state of the next.
+class LookAheadChoices(Choices):
+    """Plain draws for consecutive trials, in which each trial seeds the streams of the next.
 
-    The work goes just before a trial's first fork. The processor does it while it waits to see
-    which way that goes, and has the result at hand after a misprediction.
+    The seeding goes just before a trial's first branch. The processor does it while it waits for
+    the branch to resolve, and has the result at hand after a misprediction.
     """
 
-    LEAST_DRAWS: ClassVar[int] = 1024  # that a trial is allowed, so its first need no counting
+    # `max_draws` must be at least this, so that a trial's first draws need no check against it.
+    LEAST_DRAWS: ClassVar[int] = 1024
 
     def prepare(self, code: Emitter, first: Word) -> None:
         offset = code.op("mul", first, SIGNED_GOLDEN)
@@ -171,15 +178,15 @@ class InSequence(Choices):
 
 
 def _pinned(code: Emitter, word: Operand) -> Word:
-    """An empty instruction, which LLVM may drop if the word is not used, but may not put off."""
+    """Pass a word through an empty instruction, which LLVM may drop if unused but not delay."""
     return code.assign(
         I64, f'call i64 asm "", "=r,0"({word}) convergent nounwind memory(none) willreturn'
     )
 
 
 @dataclass(frozen=True)
-class Under(Choices):
-    """The compiled twin of `model.scheme`: draws that go through a scheme's own methods."""
+class SchemeChoices(Choices):
+    """Emits draws that go through the methods of a `model.drawing.scheme.Scheme`."""
 
     scheme: Scheme
 
@@ -190,7 +197,9 @@ class Under(Choices):
         super().start(code, code.op("udiv", trial, self.scheme.sharing))
 
     def begin(self, code: Emitter, trial: Word) -> None:
-        state = code.admit(code.compilation.cell(Under), code.call(list, self.scheme.initial))
+        state = code.admit(
+            code.compilation.cell(SchemeChoices), code.call(list, self.scheme.initial)
+        )
         code.put("scheme", state.word)
         code.call(
             self.scheme.method("start"),
@@ -208,25 +217,25 @@ class Under(Choices):
         return self.scheme.site(place)
 
     def below(self, code: Emitter, stream: Value, n: Word) -> Word:
-        return index(code, self._through(code, "below", stream, Value.of(INT, n)))
+        return index(code, self._call_scheme(code, "below", stream, Value.of(INT, n)))
 
     def chance(self, code: Emitter, stream: Value, p: Word) -> Word:
-        return code.call(bool, self._through(code, "chance", stream, Value.of(FLOAT, p))).word
+        return code.call(bool, self._call_scheme(code, "chance", stream, Value.of(FLOAT, p))).word
 
     def draw(self, code: Emitter, stream: Value, table: Value) -> Word:
-        return index(code, self._through(code, "pick", stream, table))
+        return index(code, self._call_scheme(code, "pick", stream, table))
 
     def bits(self, code: Emitter, stream: Value) -> Word:
-        return index(code, self._through(code, "bits", stream))
+        return index(code, self._call_scheme(code, "bits", stream))
 
     @property
     def _role(self) -> type:
         return _Source
 
     def _state(self, code: Emitter) -> Value:
-        return code.load(code.compilation.cell(Under).kind, code.slot("scheme"), "context")
+        return code.load(code.compilation.cell(SchemeChoices).kind, code.slot("scheme"), "context")
 
-    def _through(self, code: Emitter, name: str, stream: Value, *arguments: Value) -> Value:
+    def _call_scheme(self, code: Emitter, name: str, stream: Value, *arguments: Value) -> Value:
         assert isinstance(stream.kind, Stream)
         source = seen_as(stream, self._role)
         if code.site == NOWHERE or self.scheme.stream not in (None, stream.kind.name):
@@ -237,8 +246,8 @@ class Under(Choices):
         )
 
 
-class Weighing(Under):
-    """A scheme that forces nothing, and weighs draws that were made already."""
+class Weighing(SchemeChoices):
+    """Tells a scheme of draws that were already made, so that it weighs them without forcing."""
 
     # The slots of the context that hold the draw, and the bits that it was made from.
     GIVEN: ClassVar[str] = "given"
@@ -253,7 +262,7 @@ class Weighing(Under):
 
 
 class _Given:
-    """A source that gives the draw that was made already."""
+    """A stream that returns the draw that was already made."""
 
 
 class _Source:

@@ -1,4 +1,4 @@
-"""Collects all that compiles, from the `FUNCTIONS`, `METHODS` and `classify` of each module."""
+"""Collects everything that compiles, from each module's `FUNCTIONS`, `METHODS` and `classify`."""
 
 from collections import defaultdict
 from typing import Any

@@ -49,7 +49,10 @@ def _pass_builder(machine: Any) -> Any:
 
 
 def _unrolled(module: Any, machine: Any) -> Any:
-    """Requests to unroll that LLVM has not met by the end would make it print warnings."""
+    """Unroll the marked loops, and then remove the marks.
+
+    LLVM would print a warning for each request to unroll that it had not met by the end.
+    """
     inliner = binding.create_new_module_pass_manager()
     inliner.add_always_inliner_pass()
     inliner.run(module, _pass_builder(machine))

@@ -1,4 +1,4 @@
-"""An LLVM module as a function that Python can call."""
+"""Compiles an LLVM module and loads it, so that Python can call its functions."""
 
 import ctypes
 import os
@@ -16,9 +16,10 @@ from oddsmith.compiler import llvm_backend
 from oddsmith.compiler.core.compilation import over_budget
 from oddsmith.compiler.core.errors import TooCostly
 
-# Nothing can interrupt LLVM, so a module that may take half a second gets a process of its own.
+# LLVM cannot be interrupted. So a module that may take half a second gets a process of its own,
+# which Ctrl-C or the time budget can end.
 _MOST_IN_PROCESS = 2500  # instructions
-# What LLVM calls where the processor has no instruction for an intrinsic.
+# The C functions that LLVM calls where the processor has no instruction for an intrinsic.
 _FOR_INTRINSICS = ("ceil", "floor", "fma", "memcpy", "memmove", "memset", "rint", "trunc")
 
 
@@ -42,7 +43,7 @@ def load(text: str, size: int, name: str, deadline: float) -> tuple[Any, int]:
 
 @cache
 def _bind(name: str) -> None:
-    """To the C library that Python uses. Left to LLVM, a missing function would be a crash."""
+    """Resolve a name in the C library that Python uses. LLVM would crash on a missing one."""
     library = ctypes.CDLL("ucrtbase" if sys.platform == "win32" else None)
     if not hasattr(library, name):
         raise TooCostly(f"calls `{name}`, which this system's C library lacks")
@@ -50,7 +51,7 @@ def _bind(name: str) -> None:
 
 
 def _in_another_process(text: str, deadline: float) -> bytes | None:
-    """None where Python cannot be started again, as in a frozen application."""
+    """The object code, or None if a child process cannot make it, as in a frozen application."""
     if getattr(sys, "frozen", False) or not sys.executable:
         return None
     command = [sys.executable, "-S", "-P", llvm_backend.__file__]
@@ -67,6 +68,7 @@ def _in_another_process(text: str, deadline: float) -> bytes | None:
         raise over_budget() from None
     except OSError:
         return None
-    if finished.returncode not in (0, 1):  # 1 is an exception, which is safe to meet again here
+    # Status 1 is a Python exception, which compiling in this process will safely raise again.
+    if finished.returncode not in (0, 1):
         raise RuntimeError(f"LLVM ended with status {finished.returncode}")
     return None if finished.returncode else finished.stdout

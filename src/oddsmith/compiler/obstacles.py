@@ -1,4 +1,4 @@
-"""Tells the user all that keeps a model from compiling, and what to write instead."""
+"""Tells the user everything that keeps a model from compiling, and what to write instead."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -18,11 +18,14 @@ _OTHERWISE = "write that step in another way, with plain numbers, strings, lists
 
 
 def explanation(interpreter: Interpreter, met: Iterable[Exit], look_further: bool) -> str:
-    """Of why a model is interpreted. A trial stops at its first obstacle, so others are sought."""
+    """The warning that says why a model is interpreted.
+
+    `met` has only the first obstacle of each trial, so `look_further` searches the code for more.
+    """
     found = {(each.place, each.reason) for each in met}
     if look_further:
-        with suppress(Exception):  # whatever stops the search, the ones that were met still stand
-            found |= {each for each in _surveyed(interpreter) if str(UNKNOWN) not in each[1]}
+        with suppress(Exception):  # if the search fails, still report the obstacles that were met
+            found |= {each for each in _all_obstacles(interpreter) if str(UNKNOWN) not in each[1]}
     lines = [_line(*each) for each in sorted(found)]
     opening = f"{interpreter.model.name} runs interpreted, far more slowly:"
     return f"{opening} {lines[0]}" if len(lines) == 1 else "\n  ".join([opening, *lines])
@@ -34,8 +37,8 @@ def _line(place: Place, reason: str) -> str:
     return f"at {place} it {what}. {advice[0].upper()}{advice[1:]}."
 
 
-def _surveyed(interpreter: Interpreter) -> Iterator[tuple[Place, str]]:
-    """The obstacles on every path. A twin's count as those of the line that calls it."""
+def _all_obstacles(interpreter: Interpreter) -> Iterator[tuple[Place, str]]:
+    """The obstacles on every path. One inside a twin is reported at the line that calls it."""
     model, trial = interpreter.model, Trial(Tuple(()), (), interpreter.outputs, bounded=False)
     root = trial.functions(Compilation(model, LANGUAGE), Choices(), is_surveying=True)[-1]
     pending, seen = [(root, model.place)], set[tuple[Function, Place]]()

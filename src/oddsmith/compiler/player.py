@@ -6,7 +6,7 @@ import numpy as np
 
 from oddsmith.compiler.core.arena import Arena
 from oddsmith.compiler.core.errors import Exit
-from oddsmith.compiler.draws import Choices, InSequence, Under
+from oddsmith.compiler.draws import Choices, LookAheadChoices, SchemeChoices
 from oddsmith.compiler.library.output import FLAGS, HAS_PRINTED, STOP
 from oddsmith.compiler.program import compile_model
 from oddsmith.model.interpreter import Interpreter
@@ -22,11 +22,12 @@ class Player:
     def __init__(
         self, interpreter: Interpreter, inventory: Inventory, choices: Choices | None = None
     ) -> None:
-        """With `choices` of its own, as the scout has, its outcomes need not be in bounds."""
+        """If `choices` is given, as by the scout, outcomes are not checked against the bounds."""
         model, outputs = interpreter.model, interpreter.outputs
-        plain = InSequence() if interpreter.max_draws >= InSequence.LEAST_DRAWS else Choices()
+        can_look_ahead = interpreter.max_draws >= LookAheadChoices.LEAST_DRAWS
+        plain = LookAheadChoices() if can_look_ahead else Choices()
         bounds = {} if choices else interpreter.bounds
-        choices = choices or (Under(interpreter.scheme) if interpreter.scheme else plain)
+        choices = choices or (SchemeChoices(interpreter.scheme) if interpreter.scheme else plain)
         self.program = compile_model(model, inventory, outputs, bool(bounds), choices)
         self.model, self.width = model, interpreter.width
         self._max_draws = interpreter.max_draws
@@ -42,7 +43,7 @@ class Player:
     def play(
         self, first: int, outcomes: Floats, keys: np.ndarray | None = None, max_draws: int = 0
     ) -> Iterator[tuple[int, Exit]]:
-        """Fill in the outcomes from trial `first`, yielding each trial that left without one."""
+        """Fill in `outcomes` from trial `first` on, and yield each trial that left without one."""
         status = np.zeros(1, np.int64)
         shared = (
             (self._keys if keys is None else keys).ctypes.data,
@@ -74,5 +75,5 @@ class Player:
         return bool(self._flags[HAS_PRINTED])
 
     def stop(self) -> None:
-        """Make every trial that is in a loop leave it, from now on."""
+        """Make running and later trials leave at their next check for Ctrl-C."""
         self._flags[STOP] = 1

@@ -25,8 +25,8 @@ from oddsmith.model.model import Model
 from oddsmith.model.outputs import Outputs
 
 _MOST_CACHED = 64
-# Calls within calls: what the interpreter may already be using of Python's limit, and the most
-# that a thread's stack is trusted with.
+# Recursion depth: how much of Python's limit the interpreter may already be using, and the most
+# that a thread's stack is trusted to hold.
 _CALLS_IN_USE, _MOST_CALLS = 100, 5000
 
 _cache: Recent["Program"] = Recent(_MOST_CACHED)
@@ -34,6 +34,8 @@ _cache: Recent["Program"] = Recent(_MOST_CACHED)
 
 class Program:
     """A compiled model, for any seed, and any values of the same kinds for the `passed` parameters.
+
+    The other parameters are compiled in as constants.
 
     `play` takes the arguments named in `trial.POINTERS` and `trial.COUNTS`. It writes outcomes
     until a trial leaves, and returns how many it wrote. `exit(status)` then says why that one left.
@@ -55,7 +57,7 @@ class Program:
         self.covers_every_path = all(each.code.covers_every_path for each in functions)
         ranks = {each.rank if isinstance(each, Number) else None for each in self._trial.results}
         self.is_yes_or_no = self.covers_every_path and ranks == {Rank.BOOL}
-        self._read_then = self._read_now(model)
+        self._compiled_attributes = self._current_attributes(model)
         module = Module(compilation, functions)
         text = module.text(
             [*trial.loop(compilation, choices, functions[-1]), choices.definitions()]
@@ -76,7 +78,7 @@ class Program:
         return Exit(cause, reason, self._places[status >> PLACE_SHIFT])
 
     def parameters(self, model: Model) -> tuple[Any, int]:
-        """What holds the memory for the argument `params`, and its address."""
+        """Lay out the argument `params`. Returns an object that keeps it alive, and its address."""
         image = Image(self._compilation.image.texts)
         values = self._trial.params.freeze(image, [model.params[it] for it in self._trial.passed])
         image.fill()
@@ -89,9 +91,9 @@ class Program:
 
     def is_current(self, model: Model) -> bool:
         """Whether the attributes that were compiled in still have the same values."""
-        return self._read_now(model) == self._read_then
+        return self._current_attributes(model) == self._compiled_attributes
 
-    def _read_now(self, model: Model) -> Hashable:
+    def _current_attributes(self, model: Model) -> Hashable:
         readings = self._compilation.readings
         return values_key(model, [getattr(owner, name, MISSING) for owner, name in readings])
 
@@ -103,7 +105,10 @@ def compile_model(
     bounded: bool,
     choices: Choices = Choices(),  # noqa: B008
 ) -> Program:
-    """The program for a model as it is now. Without `outputs`, it only shows how trials end."""
+    """The program for a model in its current state, from the cache if possible.
+
+    Without `outputs`, the program stores no outcomes, and only reports how trials end.
+    """
     compilation, seen = Compilation(model, LANGUAGE, choices.needs_ladders), dict[int, int]()
     shared = sharing(inventory)
     kinds = {name: compilation.kind_of(value) for name, value in model.params.items()}

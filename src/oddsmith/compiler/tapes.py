@@ -1,9 +1,11 @@
-"""Draws that follow another trial's, and a record of what each trial reached: the scout's program.
+"""The scout's draws, which replay another trial's, and its record of what each trial reached.
 
-A tape lists a trial's draws. Each entry has the random word behind the draw, and a tag that says
-where it was made and from how many values. A trial is played to an *order*: take the words of a
+A *tape* lists a trial's draws. Each entry has the random word behind the draw, and a tag that says
+where it was made and from how many values. An *order* says how to play a trial: take the words of a
 parent's tape, site by site, with one of them changed. So a change that adds or drops draws at one
-site leaves those at the others as they were. `scouting.interpreted` does the same in Python.
+site leaves the draws at other sites as they were.
+
+`simulation.scouting.interpreted_tapes` does the same in Python.
 """
 
 import operator
@@ -32,19 +34,22 @@ from oddsmith.model.reading import ir
 from oddsmith.random.variates import UNITS
 from oddsmith.sampling.ladder import Ladder, outcome_at
 
-# The columns of an order. Playing it fills in those from START on.
+# The columns of an order. Playing the trial fills in the columns from START on.
 PARENT, PARENT_END, CHANGED, NEW_WORD, SEED, START, END, STEPS, SURPRISAL = range(COLUMNS := 9)
-# The surprisal adds up how unlikely the draws' values were, in these units of a bit. No draw from a
-# range counts as rarer than one in `MOST_SURPRISING`.
+# A trial's surprisal is the sum of -log2(probability) over its draws, in fixed point with `BIT`
+# units to a bit. No draw from a range counts as rarer than one in `MOST_SURPRISING`.
 BIT, MOST_SURPRISING = 2**20, 64.0
-# The words of the desk, which stands in for the streams' keys. The first four are addresses.
+# The words of the desk: a control block that the scout passes in place of the streams' keys. The
+# first four are addresses.
 ORDERS, TAPE, REACHED, UNUSED, HEAD, CAPACITY, MOST_STEPS = range(7)
 # A tag is the size of the draw as a double, with its lowest bits replaced by the site and the kind.
 SITE_BITS, KIND_BITS = 12, 2
 SITE_MASK = 2**SITE_BITS - 1
-UNUSED_BITS = 12  # of a slot in the table of numbers that no trial has used yet
+UNUSED_BITS = 12  # bits of an index into the hash table of numbers that no trial has used yet
 
-_UNIFORM = "last uniform"  # a flag, and a slot that has its bits until it has been compared
+# Names a flag that the model draws uniforms, and a slot that holds the bits of the latest one until
+# it has been compared.
+_UNIFORM = "last uniform"
 _ORDERINGS = (operator.lt, operator.le, operator.gt, operator.ge)
 _NUMBERS = (int, float, np.integer)
 _ARITHMETIC = {
@@ -55,12 +60,17 @@ _ARITHMETIC = {
 
 
 class DrawKind(IntEnum):
+    """Which of the four primitive choices made an entry of a tape."""
+
     BELOW, CHANCE, PICK, BITS = range(4)
 
 
 @dataclass(frozen=True)
 class Taped(Choices):
-    """With `weighing`, a scheme is told of each draw, and adds its extras to the outputs."""
+    """Emits draws that follow a parent's tape, and are recorded on the trial's own.
+
+    With `weighing`, a scheme is told of each draw, and adds its extras to the outputs.
+    """
 
     weighing: Weighing | None = None
     lines: dict[Place, int] = field(default_factory=dict, compare=False)
@@ -128,16 +138,16 @@ class Taped(Choices):
             case _:
                 return
         for name in used:
-            _cross_off(code, held[name])
+            _mark_used(code, held[name])
 
     def below(self, code: Emitter, stream: Value, n: Word) -> Word:
         word = self._take(code, DrawKind.BELOW, size := code.cast("uitofp", n, F64))
-        _surprise(code, code.native("llvm.minnum.f64", F64, size, MOST_SURPRISING), "add")
+        _update_surprisal(code, code.native("llvm.minnum.f64", F64, size, MOST_SURPRISING), "add")
         return self._weighed(code, "below", stream, code.invoke("high", I64, [word, n]), n)
 
     def chance(self, code: Emitter, stream: Value, p: Word) -> Word:
         hit = self.is_hit(code, self._take(code, DrawKind.CHANCE, p), p)
-        _surprise(code, code.select(hit, p, code.op("fsub", 1.0, p)), "sub")
+        _update_surprisal(code, code.select(hit, p, code.op("fsub", 1.0, p)), "sub")
         drawn = self._weighed(code, "chance", stream, code.cast("zext", hit, I64), p)
         return code.compare("ne", drawn, 0)
 
@@ -148,12 +158,14 @@ class Taped(Choices):
         total = code.call(operator.getitem, tops, -1).word
         point = code.invoke("high", I64, [self._take(code, DrawKind.PICK, size), total])
         drawn = index(code, code.call(outcome_at, ladder, Value.of(INT, point)))
-        _surprise(code, code.call(operator.getitem, chances, Value.of(INT, drawn)).word, "sub")
+        _update_surprisal(
+            code, code.call(operator.getitem, chances, Value.of(INT, drawn)).word, "sub"
+        )
         return self._weighed(code, "draw", stream, drawn, table)
 
     def bits(self, code: Emitter, stream: Value) -> Word:
         word = self._take(code, DrawKind.BITS, float(UNITS))
-        _surprise(code, literal(MOST_SURPRISING), "add")
+        _update_surprisal(code, literal(MOST_SURPRISING), "add")
         code.compilation.cell(_UNIFORM).raise_flag()
         code.store_word(code.op("lshr", word, 11), code.slot(_UNIFORM, is_cleared=True), "context")
         return self._weighed(code, "bits", stream, code.op("lshr", word, 11))
@@ -207,14 +219,17 @@ def _column(code: Emitter, at: int) -> Word:
     return code.offset(code.get("order", POINTER), at)
 
 
-def _surprise(code: Emitter, number: Word, operation: str) -> None:
-    """Add or subtract a number's logarithm, which its bits as an integer are close enough to."""
+def _update_surprisal(code: Emitter, number: Word, operation: str) -> None:
+    """Add a number's log2 to the surprisal, or subtract it. The float's bits approximate log2."""
     logarithm = code.op("sub", code.cast("bitcast", number, I64), 1023 << 52)
     code.put("surprisal", code.op(operation, code.get("surprisal"), code.op("ashr", logarithm, 32)))
 
 
 def chance_of_comparison(bits: int, drawn: float, threshold: float) -> float:
-    """The chance of how it came out, if `drawn` is a whole multiple of this uniform. Or else 0."""
+    """The probability that comparing `drawn` with `threshold` comes out as it did.
+
+    It is 0 unless `drawn` is a whole multiple of the uniform that was made from `bits`.
+    """
     scale = drawn * UNITS / bits
     if not (0.5 < scale < 1e9 and abs(scale - round(scale)) < 1e-14 * scale):
         return 0.0
@@ -223,7 +238,7 @@ def chance_of_comparison(bits: int, drawn: float, threshold: float) -> float:
 
 
 def _note_comparison(code: Emitter, left: Value, right: Value) -> None:
-    """`random() < p` is as surprising as a chance would be, so that a streak can be climbed."""
+    """Give `random() < p` the surprisal of `chance(p)`, so that the scout can extend streaks."""
     if not all(
         isinstance(it, numbers.Number) for each in (left, right) for it in members_of(each.kind)
     ):
@@ -236,22 +251,25 @@ def _note_comparison(code: Emitter, left: Value, right: Value) -> None:
                 threshold = Value.of(FLOAT, numbers.as_float(code, other))
                 chance = code.call(chance_of_comparison, bits, drawn, threshold).word
                 with code.when(code.compare("ogt", chance, 0.0)):
-                    _surprise(code, code.op("fmul", chance, MOST_SURPRISING), "sub")
+                    _update_surprisal(code, code.op("fmul", chance, MOST_SURPRISING), "sub")
                     code.store_word(0, slot, "context")
 
 
 def _is_users(callee: Value) -> bool:
-    """Whether it may only store its arguments. If it does more, that is seen where it does."""
+    """Whether a callee is a Python function or a class, which may merely store its arguments.
+
+    If it does use them, its own statements are observed doing so.
+    """
     return isinstance(callee.kind, Closure) or isinstance(callee.constant, FunctionType | type)
 
 
-def _cross_off(code: Emitter, value: Value) -> None:
-    """Clear a number's slot in the table of those that no trial has used, if it is there."""
+def _mark_used(code: Emitter, value: Value) -> None:
+    """Remove a number from the table of numbers that no trial has used, if it is there."""
     if isinstance(value.kind, Tuple):
         for part in value.parts:
-            _cross_off(code, part)
+            _mark_used(code, part)
     elif len(members := members_of(value.kind)) > 1:
-        cases(code, value, lambda each: _cross_off(code, each))
+        cases(code, value, lambda each: _mark_used(code, each))
     elif members and issubclass(cls := value.kind.python_type, _NUMBERS) and cls is not bool:
         bits = code.cast("bitcast", numbers.as_float(code, value), I64)
         position = code.op("lshr", code.op("mul", bits, SIGNED_GOLDEN), 64 - UNUSED_BITS)
@@ -260,8 +278,8 @@ def _cross_off(code: Emitter, value: Value) -> None:
             code.store_word(-1, slot, "unused")
 
 
-# The word for a draw, which it also writes to the tape. `cursor` holds how far into the parent's
-# tape this site has read. Past the parent's last draw there, words are fresh.
+# `take` returns the word for a draw, and writes it to the tape. `cursor` holds how far into the
+# parent's tape this site has read. After the parent's last draw at the site, words are fresh.
 _TAKE = f"""
 define internal i64 @take(ptr %order, ptr %tape, ptr %cursor, i64 %head, i64 %tag) nounwind {{
 entry:

@@ -29,18 +29,21 @@ TEXTS, DEPTH, PARAMETERS = range(3)
 
 @dataclass
 class Trial:
-    """Without `outputs`, it only shows how trials end."""
+    """Emits the function that calls the model once and stores its outputs.
 
-    params: Tuple  # the kinds of those that are passed, and not compiled in
+    Without `outputs`, it stores nothing, and only reports how the trial ends.
+    """
+
+    params: Tuple  # the kinds of the parameters that are passed rather than compiled in
     passed: Collection[str]
     outputs: Outputs | None
     bounded: bool
-    results: set[Kind] = field(default_factory=set)  # of its outputs
+    results: set[Kind] = field(default_factory=set)  # the kinds that its outputs can have
 
     def functions(
         self, compilation: Compilation, choices: Choices, is_surveying: bool = False
     ) -> list[Function]:
-        """All that a trial calls, with callees before their callers and the trial itself last."""
+        """Every function that a trial needs, with callees before callers and the trial last."""
 
         def emit(inference: Inference, function: Function) -> None:
             code = Translator(inference, function, choices)
@@ -70,7 +73,7 @@ class Trial:
             model.function, *[Value(Stream(MAIN))] * model.takes_rng, **model.params | passed
         )
         if code.is_opening:
-            raise Unsupported("is not a plain function")
+            raise Unsupported("is not a plain function", "write the model as an ordinary `def`")
         if self.outputs:
             cases(code, result, lambda each: self._store(code, each, row))
         return code.constant(None)
@@ -89,7 +92,7 @@ class Trial:
             code.store_word(word, code.offset(outcomes, position), "outcomes")
 
     def _outcome(self, code: Emitter, output: Value, at: int) -> Word:
-        """An output as a double, if it lies between its limits."""
+        """An output as a double. The trial is handed over if the output is outside its limits."""
         output = cases(code, output, lambda each: numbers.number(code, each)[0])
         self.results.update(output.kind.within())
         word = numbers.as_float(code, output)

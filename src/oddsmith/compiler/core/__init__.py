@@ -1,4 +1,4 @@
-"""What every kind of value builds on: kinds and their inference, and emitting LLVM code.
+"""What every kind of value builds on: kinds, type inference, and emitting LLVM code.
 
-Start with `kinds`.
+Start with `kinds`, and then `emitter`, which is what a rule works with.
 """

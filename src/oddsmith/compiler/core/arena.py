@@ -1,4 +1,4 @@
-"""The memory for all that one compiled trial makes."""
+"""The memory in which a compiled trial allocates its lists and objects."""
 
 import threading
 
@@ -11,13 +11,16 @@ _FIRST_WORDS, _MOST_WORDS, _GROWTH = 2**19, 2**25, 4
 
 
 class Arena(threading.local):
-    """Each thread has its own. The word before `address` holds its size."""
+    """A block of memory for each thread, reused by every trial.
+
+    The word before `address` holds its size.
+    """
 
     def __init__(self) -> None:
         self._reserve(_FIRST_WORDS)
 
     def grows_after(self, exit: Exit) -> bool:
-        """Whether a trial left for want of room, and now has more."""
+        """Grow the arena if a trial left because it was full. Returns whether it grew."""
         if exit.reason != FULL or self._size == _MOST_WORDS:
             return False
         try:

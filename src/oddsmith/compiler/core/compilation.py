@@ -16,21 +16,25 @@ from oddsmith.model.patching import original_of
 from oddsmith.model.places import Place
 
 BUDGET = 60.0  # seconds, after which the interpreter takes over
-FEW_PARTS = 3  # of a constant tuple that keeps them apart even if they are alike
+# A constant tuple of up to this length keeps a kind for each item, even if the kinds are alike.
+FEW_PARTS = 3
 _MOST_LABELS = 64
 
 Classifier = Callable[["Compilation", Any], Kind | None]
 
 
 class Language(NamedTuple):
-    """All that compiles. A function or a method is given as a `Rule` or as a twin."""
+    """Everything that compiles. Each function or method maps to a `Rule` or a twin."""
 
-    functions: Mapping[int | str, Any]  # by the id of the original, or a class method by its name
+    # Keyed by the id of the original function, or by the qualified name of a class method.
+    functions: Mapping[int | str, Any]
     methods: Mapping[type, Mapping[str, Any]]
     classifiers: Sequence[Classifier]
 
 
 class Compilation:
+    """The state that all functions of one program share while they are being emitted."""
+
     def __init__(self, model: Model, language: Language, needs_ladders: bool = False) -> None:
         self.model, self.language, self.needs_ladders = model, language, needs_ladders
         self.facts, self.image = Facts(), Image()
@@ -46,7 +50,8 @@ class Compilation:
         self.context_words = 0
         self.cleared_slots: list[int] = []  # words of the context that each trial starts at 0
         self.deferred: list[Callable[[], object]] = []
-        self._kinds: dict[int, tuple[Any, Kind]] = {}  # holds each constant, to keep its id
+        # Holds each constant, so that its id is not reused.
+        self._kinds: dict[int, tuple[Any, Kind]] = {}
         self._unclassified: deque[Callable[[], None]] = deque()
         self._is_classifying = False
         self._labels: set[str] = set()
@@ -57,13 +62,16 @@ class Compilation:
             raise over_budget()
 
     def once(self, key: object, derive: Callable[[], Any]) -> Any:
-        """The same object each time, so that what is learned about it is kept."""
+        """Memoise `derive` under a key, so that what is inferred about its result is kept."""
         if key not in self._derived:
             self._derived[key] = derive()
         return self._derived[key]
 
     def read(self, owner: Any, name: str) -> Any:
-        """An attribute as it is now. It is noted, as it may come from what no inventory sees."""
+        """Read an attribute to compile it in, and record that for `Program.is_current`.
+
+        The value may come from somewhere that the model's inventory does not see.
+        """
         if (id(owner), name) not in self._derived:
             self.readings.append((owner, name))
         return self.once((id(owner), name), lambda: original_of(getattr(owner, name)))
@@ -76,7 +84,7 @@ class Compilation:
         return cell
 
     def slot(self, key: Hashable, words: int = 1, is_cleared: bool = False) -> int:
-        """The position of some words in the context, which every function gets the address of."""
+        """The position in the context of a key's words, which are reserved on first use."""
 
         def reserve() -> int:
             self.context_words += words
@@ -87,7 +95,7 @@ class Compilation:
         return position
 
     def later(self, work_out: Callable[[], object], key: Hashable = None) -> Word:
-        """A literal that is known only once inference has ended, such as the size of an object."""
+        """A placeholder for a literal known only after inference, such as an object's size."""
         if key is not None:
             word: Word = self.once(("later", key), lambda: self.later(work_out))
             return word
@@ -111,25 +119,25 @@ class Compilation:
         return kind
 
     def admit(self, cell: Cell, things: Any) -> Cell:
-        """Widen a cell to hold these objects. That is queued, as data may be deep or cyclic."""
+        """Widen a cell to hold these objects. The work is queued, as data may be deep or cyclic."""
 
         def widen() -> None:
             self.note_labels(things)
             groups: dict[object, list[Any]] = {}
             for each in things:
-                groups.setdefault(_likeness(each), []).append(each)
+                groups.setdefault(_group_key(each), []).append(each)
             for first, *others in groups.values():
                 cell.widen(kind := self.kind_of(first))
                 if not _is_flat(first):
-                    self._admit_beside(cell, kind, others)
+                    self._admit_other_rows(cell, kind, others)
 
         self.classify_later(widen)
         return cell
 
-    def _admit_beside(self, cell: Cell, kind: Kind, others: list[Any]) -> None:
-        """The rows of a large table take the kind of the first, which saves making one for each."""
+    def _admit_other_rows(self, cell: Cell, kind: Kind, others: list[Any]) -> None:
+        """Give a table's other rows the kind of its first, which saves making a kind for each."""
         new = {id(each): each for each in others if id(each) not in self._kinds}
-        if new and kind.take_in(self, [*new.values()]):
+        if new and kind.admit_constants(self, [*new.values()]):
             self._kinds |= {key: (each, kind) for key, each in new.items()}
             others = [each for each in others if id(each) not in new]
         for each in {id(each): each for each in others}.values():
@@ -137,7 +145,7 @@ class Compilation:
             cell.widen(self.kind_of(each))
 
     def note_labels(self, things: Collection[Any]) -> None:
-        """Strings in a short table may well be the names that a model gives to `setattr`."""
+        """Note the identifiers in a short table, as the model may pass them to `setattr`."""
         if len(things) <= _MOST_LABELS:
             names = {each for each in things if type(each) is str and each.isidentifier()}
             if not names <= self._labels:
@@ -158,11 +166,12 @@ def over_budget() -> TooCostly:
 
 
 def number(numbering: dict[Any, int], key: object) -> int:
+    """The number of a key, from 1. A new key gets the next number."""
     return numbering.setdefault(key, len(numbering) + 1)
 
 
 def _is_flat(thing: Any) -> bool:
-    """Whether its kind follows from its `_likeness`."""
+    """Whether an object's kind follows from its `_group_key` alone."""
     if type(thing) is tuple:
         return len(thing) <= FEW_PARTS and all(map(_is_flat, thing))
     return type(thing) in (float, str, bool, NoneType) or (
@@ -170,13 +179,16 @@ def _is_flat(thing: Any) -> bool:
     )
 
 
-def _likeness(thing: Any) -> object:
+def _group_key(thing: Any) -> object:
     is_flat = _is_flat(thing)
     return (
-        tuple(map(_likeness, thing)) if is_flat and type(thing) is tuple else (type(thing), is_flat)
+        tuple(map(_group_key, thing))
+        if is_flat and type(thing) is tuple
+        else (type(thing), is_flat)
     )
 
 
 def _opaque(thing: Any) -> Kind:
+    """The kind of an object that no module classifies."""
     goes_by_identity = thing is None or type(thing).__eq__ is object.__eq__
     return Known(thing) if goes_by_identity or callable(thing) else Foreign(type(thing))

@@ -1,7 +1,8 @@
-"""What a rule works with while one function is emitted: calls, memory, and ways out.
+"""What a rule works with while one function is emitted: calls, memory and failures.
 
-A function returns whether it failed, a status, and its result. The status says why and where it
-failed, and with which class of exception, if that is one that the model may catch.
+Every function takes the trial's context. It returns whether it succeeded, a status, and its result.
+The status says why and on which line it failed, and gives the class of any exception that the model
+may catch. A `try` block examines the status, and all other code passes it up.
 """
 
 from collections import Counter
@@ -29,27 +30,32 @@ from oddsmith.model.places import Place
 
 CONTEXT = Word(POINTER, "%context")
 ERROR_MASK, REASON_SHIFT, PLACE_SHIFT = 0x3F, 8, 32  # the fields of a status
-SPARE_BIT = 0x80  # of a status, which means nothing
+SPARE_BIT = 0x80  # a bit of a status that has no meaning
 
 
 class Emitter(Builder):
-    """A subclass supplies the methods that need the modules that use this class."""
+    """Writes one function, in terms of values and kinds. Rules receive it as `code`.
+
+    `translation.translator.Translator` supplies the methods that depend on higher modules.
+    """
 
     def __init__(self, compilation: Compilation, spots: dict[Hashable, Any]) -> None:
         super().__init__(compilation.declarations)
         self.compilation, self.facts = compilation, compilation.facts
         self.place: Place | None = None  # a twin has none, and takes its caller's
         self.position: Hashable = None  # the statement being emitted, and the case within it
-        self.spots = spots  # what was learned at each, the last time that this was emitted
+        self.spots = spots  # what earlier emissions of this function inferred, by `spot`
         self.obstacles: list[tuple[Place | None, str]] = []
-        self.covers_every_path = True  # or else the interpreter runs code that was not emitted
-        self.is_surveying = False  # whether it goes on past obstacles, only to list them
-        self.is_twin = self.is_unchecked = False  # see `functions.Body`
-        self.handler: Callable[[Word], None] | None = None  # takes the status of an exception
+        # False if a trial that is handed over may run code that was not emitted.
+        self.covers_every_path = True
+        self.is_surveying = False  # whether to go on past obstacles, in order to list them all
+        self.is_twin = self.is_unchecked = False  # see `values.functions.Body`
+        # Inside `try`: emits the jump to the handler, given an exception's status.
+        self.handler: Callable[[Word], None] | None = None
         self.choices: Any = None  # emits the draws; see `draws.Choices`
-        self.allocations = 0  # so far, those of its callees included
-        self.draws = 0  # so far
-        self.site = 0  # what a scheme knows the current line by
+        self.allocations = 0  # how many have been emitted, counting each call that allocates as one
+        self.draws = 0  # how many have been emitted
+        self.site = 0  # the number by which a scheme identifies the current line
         self._uses: Counter[Hashable] = Counter()
         entry, self.current = self.current, self.block()
         self.failure = self.current
@@ -57,11 +63,11 @@ class Emitter(Builder):
         self.may_fail, self.current = False, entry
 
     def call(self, callee: Any, /, *args: Any, **kwargs: Any) -> Value:
-        """Call anything. Whatever is not a Value yet is taken as a constant."""
+        """Emit a call. A callee or an argument that is not a `Value` is taken as a constant."""
         raise NotImplementedError
 
     def convert(self, value: Value, kind: Kind) -> Value:
-        """`value` as a kind that its own was joined into."""
+        """Convert a value to a wider kind, into which its own kind has been joined."""
         raise NotImplementedError
 
     def enter(self, body: Any, label: int | None, variables: dict[str, Value]) -> Value:
@@ -69,7 +75,7 @@ class Emitter(Builder):
         raise NotImplementedError
 
     def shared(self, value: Value) -> Value:
-        """A value as it can be stored or copied. See `values.iterators`."""
+        """Move a value's iterators into memory, so it can be stored. See `values.iterators`."""
         raise NotImplementedError
 
     def constant(self, thing: Any) -> Value:
@@ -84,7 +90,7 @@ class Emitter(Builder):
         return key, self._uses[key]
 
     def cell(self) -> Cell:
-        """The cell of a container that is made here."""
+        """The cell for the items of a container that is made at this point of the function."""
         if (spot := self.spot(Cell)) not in self.spots:
             self.spots[spot] = self.compilation.cell()
         cell: Cell = self.spots[spot]
@@ -95,15 +101,14 @@ class Emitter(Builder):
     ) -> Word:
         kind = number(self.compilation.errors, error) if error else 0
         if error and issubclass(error, StopIteration):
-            self.compilation.cell(
-                StopIteration
-            ).raise_flag()  # generators must then look out for it
+            # Generators must now check for a StopIteration that escapes them.
+            self.compilation.cell(StopIteration).raise_flag()
         if kind >= ERROR_MASK:
             raise TooCostly(f"raises over {ERROR_MASK} classes of exception")
         return literal(number(self.compilation.reasons, (cause, reason)) << REASON_SHIFT | kind)
 
     def fail(self, status: Word) -> None:
-        """End the current block, in the handler if there is one that may take this status."""
+        """End the current block with a failure, which goes to the handler if that may catch it."""
         if self.handler and (status.integer is None or status.integer & ERROR_MASK):
             caught, other = self.block(), self.block()
             self.branch(self.compare("ne", self.op("and", status, ERROR_MASK), 0), caught, other)
@@ -131,7 +136,7 @@ class Emitter(Builder):
         error: type[BaseException] | None = None,
         cause: Cause = Cause.HAND_OVER,
     ) -> None:
-        """Unless the condition holds, raise this error, or without one, leave the trial."""
+        """Emit a check. If it fails, raise `error`, or leave the trial if no error is given."""
         if holds.text != "1":
             self.fail_unless(holds, self.status(reason, error, cause))
 
@@ -143,7 +148,7 @@ class Emitter(Builder):
         self.guard(self.compare("eq", stop, 0), "was stopped", cause=Cause.STOPPED)
 
     def failed_status(self) -> Word:
-        """Go to the block that all failures lead to."""
+        """Move to the block that all failures lead to, and return the status there."""
         self.current = self.failure
         return self._placed(self._status.word, self._line.word)
 
@@ -158,13 +163,13 @@ class Emitter(Builder):
         )
 
     def _placed(self, status: Word, place: Word) -> Word:
-        """The innermost line of the user's code is the one to report."""
+        """Add a line to a status that has none yet, so that the user's innermost is reported."""
         lacks_place = self.compare("ult", status, 1 << PLACE_SHIFT)
         return self.op("or", status, self.select(lacks_place, place, 0))
 
     @contextmanager
     def path(self) -> Iterator[None]:
-        """Emit one path, which may end early."""
+        """Emit one path. `Unsupported`, `Fault` or `DeadEnd` ends this path and no other."""
         try:
             yield
         except Unsupported as obstacle:
@@ -181,7 +186,7 @@ class Emitter(Builder):
         self.obstacles.append((self.place, str(obstacle)))
 
     def region(self, name: str) -> str:
-        """Tells LLVM that an access cannot overlap those of other regions."""
+        """Alias metadata, which tells LLVM that an access cannot overlap any other region."""
         return f", !tbaa !{region_node(number(self.compilation.regions, name))}"
 
     def load_word(self, word_type: str, address: Word, region: str, options: str = "") -> Word:
@@ -207,7 +212,7 @@ class Emitter(Builder):
             self.store_word(word, self.offset(address, at), region)
 
     def admit(self, cell: Cell, value: Value, as_it_is: bool = False) -> Value:
-        """Widen a cell to hold a value, and give the value as it is stored there."""
+        """Widen a cell to hold a value, and return the value converted to the cell's kind."""
         value = value if as_it_is else self.shared(value)
         check_size(value.kind)
         cell.widen(value.kind)
@@ -224,7 +229,7 @@ class Emitter(Builder):
         self.store_word(word, self.slot(key), "context")
 
     def allocate(self, words: Operand) -> Word:
-        """The address of words that last until the trial ends. There must be under 2**60."""
+        """Allocate words that last until the trial ends. Their number must be under 2**60."""
         self.allocations += 1
         used = self.get("arena used")
         after = self.op("add", used, words)
@@ -234,7 +239,7 @@ class Emitter(Builder):
 
     @contextmanager
     def rarely(self, condition: Word) -> Iterator[None]:
-        """Emit what is done only if the condition holds."""
+        """Emit code that runs only if the condition holds, which LLVM is told is unlikely."""
         inside, after = self.block(), self.block()
         self.branch(condition, inside, after, UNLIKELY)
         self.current = inside
@@ -245,12 +250,12 @@ class Emitter(Builder):
 
 
 def region_node(region: int) -> int:
-    """The number of its node of metadata. Those before the first have fixed meanings."""
+    """The number of a region's metadata node. The lower numbers have fixed meanings."""
     return 8 + 2 * region
 
 
 def check_size(kind: Kind) -> None:
-    """A kind grows without end where a loop nests a tuple or a function in itself."""
+    """Refuse a kind that keeps growing, as when a loop nests a tuple or a function in itself."""
     if not isinstance(kind, Record | Union):
         return
     if len(kind.layout) > 1024 or _depth(kind) > 12:
@@ -265,10 +270,10 @@ def _depth(kind: Kind) -> int:
 
 
 class Rule:
-    """A function of compiled code, defined by what it emits. `emit` takes the emitter first."""
+    """An operation defined by the instructions that it emits. `emit` takes the emitter first."""
 
     def __init__(self, emit: Callable[..., Any]) -> None:
-        self.emit, self.name = emit, ""  # that of the original, for messages
+        self.emit, self.name = emit, ""  # the original function's name, for messages
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         raise NotImplementedError("A rule can be called only from compiled code.")

@@ -9,16 +9,17 @@ CHANGES_SHARED = "changes data that all trials share; make or copy it inside the
 
 
 class Unsupported(Exception):
-    """An obstacle: compiled code cannot do this. The text completes "it ..."."""
+    """An obstacle: compiled code cannot do this. The reason completes the sentence "It ..."."""
 
     def __init__(self, reason: str, advice: str = "") -> None:
         super().__init__(f"{reason}; {advice}" if advice else reason)
 
 
 class Fault(Exception):
-    """Python raises here. If that is sure, give the class, and the model can catch it.
+    """Python would raise an exception here.
 
-    Without one the trial is handed over, and nothing is assumed of how it goes on.
+    If its class is certain, give it as `error`, and the model can catch it. Otherwise the trial is
+    handed over, and nothing is assumed about how it continues.
     """
 
     def __init__(self, reason: str, error: type[BaseException] | None = None) -> None:
@@ -27,7 +28,7 @@ class Fault(Exception):
 
 
 class Unreachable(Fault):
-    """No value is ever stored where this reads, so a check before it has failed."""
+    """The code reads a place where nothing is ever stored, so an earlier check must have failed."""
 
     def __init__(self) -> None:
         super().__init__("reads from where nothing is ever stored")
@@ -38,18 +39,20 @@ class DeadEnd(Exception):
 
 
 class TooCostly(Exception):
-    """Compiling has to be given up as a whole. The text completes "it ..."."""
+    """The whole compilation must be abandoned. The message completes the sentence "It ..."."""
 
 
 class Cause(Enum):
     """Why compiled code left a trial."""
 
     HAND_OVER = auto()  # the interpreter must play it
-    ENDLESS = auto()
-    STOPPED = auto()
+    ENDLESS = auto()  # it used up `max_draws`
+    STOPPED = auto()  # the run was told to stop
 
 
 class Exit(NamedTuple):
+    """Why and where compiled code left a trial without an outcome."""
+
     cause: Cause
     reason: str
     place: Place

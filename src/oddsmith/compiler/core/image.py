@@ -10,8 +10,9 @@ from numpy.typing import NDArray
 
 from oddsmith.compiler.core.llvm import POINTER, Word, literal, structure
 
-_LARGE = 2048  # words of a chunk that LLVM is not shown
-_MOST_SHOWN = 20_000  # words in all. LLVM folds the tables that it sees into the code
+_LARGE = 2048  # words; a longer array is given to LLVM by its address alone
+# The most words of data to show LLVM, which folds the tables that it sees into the code.
+_MOST_SHOWN = 20_000
 
 
 class Chunk:
@@ -28,12 +29,16 @@ Data = Sequence[Datum] | NDArray[Any]
 
 
 class Image:
-    """Chunks are named at once and filled in at the end, when the kinds in them are final."""
+    """A program's constant data, in chunks.
+
+    A chunk is named at once, but filled in only at the end, when the kinds in it are final.
+    """
 
     def __init__(self, texts: dict[str, NDArray[np.int64]] | None = None) -> None:
         self.texts = dict(texts or {})  # the long strings, each of which must exist only once
         self._chunks: list[Chunk] = []
-        self._known: dict[Hashable, tuple[Chunk, Any]] = {}  # holds each object, to keep its id
+        # Holds each object, so that its id is not reused.
+        self._known: dict[Hashable, tuple[Chunk, Any]] = {}
         self._unfilled: deque[tuple[Chunk, Callable[[], Data]]] = deque()
         self._memory: list[NDArray[np.int64]] = []
 
@@ -45,7 +50,7 @@ class Image:
     def shared(self, thing: Any, fill: Callable[[], Data], layout: Hashable = None) -> Chunk:
         """The one chunk of an object that may be reached in several ways.
 
-        Only a tuple, whose identity is never asked, may have several: one for each `layout`.
+        Only a tuple, whose identity is never tested, may have several: one for each `layout`.
         """
         if (key := (id(thing), layout)) not in self._known:
             self._known[key] = self.chunk(fill), thing
@@ -73,7 +78,7 @@ class Image:
             memory[start : start + len(chunk.data)] = _bits(chunk.data)
 
     def definitions(self) -> tuple[list[str], dict[str, str]]:
-        """LLVM's globals for the small chunks, and what to write for the names of the others."""
+        """LLVM globals for the small chunks, and an address to replace each other chunk's name."""
         self.fill()
         large = [c for c in self._chunks if len(c.data) > _LARGE and isinstance(c.data, np.ndarray)]
         shown = sum(len(c.data) for c in self._chunks) - sum(len(c.data) for c in large)

@@ -1,4 +1,7 @@
-"""What type inference has learned. Kinds only ever widen, so it comes to a fixed point."""
+"""The state of type inference: the join of two kinds, and cells, which are type variables.
+
+Kinds only ever widen, so inference reaches a fixed point.
+"""
 
 from collections.abc import Hashable, Iterable
 from typing import Protocol
@@ -7,10 +10,14 @@ from oddsmith.compiler.core.kinds import NONE, NOTHING, Kind, Union, members_of
 
 
 class Reader(Protocol):
-    is_stale: bool  # whether a kind has widened since it was emitted
+    """A function that has read the kinds of some cells."""
+
+    is_stale: bool  # whether one of those kinds has widened since the function was emitted
 
 
 class Facts:
+    """Joins the kinds of one compilation, and gives each family its tag for unions."""
+
     def __init__(self) -> None:
         self.reader: Reader | None = None  # the function that is being emitted
         self.cells_made = 0
@@ -20,14 +27,14 @@ class Facts:
         return self._tags.setdefault(kind.family, len(self._tags))
 
     def union(self, members: Iterable[Kind]) -> Kind:
-        """Of kinds that all differ in family."""
+        """The union of kinds that are all of different families."""
         ordered = sorted(members, key=self.tag)
         if len(ordered) < 2:
             return ordered[0] if ordered else NOTHING
         return Union(tuple(ordered), tuple(map(self.tag, ordered)))
 
     def join(self, a: Kind, b: Kind) -> Kind:
-        """The narrowest kind that holds both: that of a place, and that of what goes there."""
+        """The narrowest kind that holds both a destination's kind `a` and a new value's `b`."""
         if a is b or b is NOTHING or a == b:
             return a
         if a is NOTHING:
@@ -42,9 +49,10 @@ class Facts:
 
 
 class Cell:
-    """A kind that widens as stores turn up, such as that of a list's items.
+    """A type variable: a kind that widens as stores are found, such as that of a list's items.
 
-    Containers that meet in one variable unify their cells, so they are laid out alike.
+    Containers that meet in one variable unify their cells, by union-find, so that they are laid out
+    alike. A cell also serves as a flag for the whole program: see `raise_flag`.
     """
 
     __slots__ = ("_age", "_facts", "_kind", "_parent", "_readers")
@@ -66,11 +74,11 @@ class Cell:
 
     @property
     def kind(self) -> Kind:
-        """The function that reads this is emitted again if it widens."""
+        """The kind so far. The function that reads it is emitted again if it widens."""
         return self.watch()._kind
 
     def watch(self) -> "Cell":
-        """Have the current function emitted again at the next `notify`. Gives the root."""
+        """Have the current function emitted again at the next `notify`. Returns the root."""
         root = self.root
         if self._facts.reader:
             root._readers.add(self._facts.reader)
@@ -78,7 +86,7 @@ class Cell:
 
     @property
     def is_set(self) -> bool:
-        """For a cell that serves as a flag, which goes up once and stays up."""
+        """Whether `raise_flag` has been called. A flag is never lowered again."""
         return self.kind is not NOTHING
 
     def raise_flag(self) -> None:
@@ -117,7 +125,7 @@ class Cell:
 
 
 def signature(kind: Kind, seen: dict[int, int]) -> Hashable:
-    """Equal for kinds of the same structure, from whichever compilation."""
+    """A key that is equal for kinds of the same structure, even from different compilations."""
 
     def of(cell: Cell) -> Hashable:
         if id(cell.root) in seen:

@@ -20,12 +20,16 @@ def require(condition: object, reason: str) -> None:
 
 
 def hand_over(reason: str) -> NoReturn:
-    """For where Python raises, but would leave something half done that the twin does not."""
+    """Hand the trial over.
+
+    Use it where Python would raise an exception with its work half done, and the twin would not
+    leave the same state behind.
+    """
     raise HandOver(reason)
 
 
 def likely(condition: object) -> bool:
-    """Says that a condition nearly always holds, which keeps the other branch out of the way."""
+    """Tells LLVM that a condition nearly always holds, so that it optimises for that branch."""
     return bool(condition)
 
 
@@ -52,6 +56,6 @@ def text_of(codes: list[int]) -> str:
 
 
 def product_error(a: float, b: float) -> float:
-    """What rounding `a * b` to a float loses, exactly."""
+    """The exact rounding error of the float product `a * b`."""
     (p, q), (r, s), (t, u) = (each.as_integer_ratio() for each in (a, b, a * b))
     return (p * r * u - t * q * s) / (q * s * u)

@@ -1,6 +1,6 @@
-"""A kind is what is known about a value before it exists. A value is a row of machine words.
+"""Kinds and values. A kind is a static type, and a value is a row of machine words of a kind.
 
-Here are the interface and the general kinds. The others are in `values`, one to a module.
+This module has the interface and the general kinds. The others are in `values`.
 """
 
 from __future__ import annotations
@@ -25,9 +25,11 @@ _SLOT_TYPES = I64, F64, POINTER
 
 @dataclass(frozen=True)
 class Kind:
+    """The static type of a value in compiled code: its layout, and where to find its methods."""
+
     @property
     def python_type(self) -> type:
-        """The class in which its methods are looked up. `by_class` is exact where this is not."""
+        """The class in which methods are looked up. If it may be a base class, use `by_class`."""
         return object
 
     @property
@@ -47,7 +49,7 @@ class Kind:
 
     @property
     def shape(self) -> Hashable:
-        """Equal for kinds that differ only in their cells, and so only if their layouts are."""
+        """A key that is equal for kinds that differ only in their cells, and so share a layout."""
         return self.family
 
     def within(self) -> Iterator[Kind]:
@@ -71,15 +73,15 @@ class Kind:
         return self
 
     def adopted(self, facts: Facts) -> Kind:
-        """As the kind of a variable or a container that had nothing of this family before."""
+        """The kind that a variable or a container takes on first holding a value of this family."""
         return self
 
     def convert(self, code: Emitter, value: Value) -> Value:
-        """A value whose kind was joined into this one."""
+        """Convert a value to this kind, into which the value's kind has been joined."""
         return Value(self, value.words)
 
-    def take_in(self, compilation: Compilation, things: Sequence[Any]) -> bool:
-        """Widen its cells to hold more constants of its class, if that is all that they need."""
+    def admit_constants(self, compilation: Compilation, things: Sequence[Any]) -> bool:
+        """Widen the cells to hold more constants of this class. Returns whether that sufficed."""
         return False
 
     def holds(self, thing: Any) -> bool:
@@ -101,11 +103,14 @@ class Kind:
         key: Callable[[type], Any],
         then: Callable[[Value, Any], Value],
     ) -> Value:
-        """Go on with the `key` of the value's class, which may be known only at run time."""
+        """Dispatch on the value's class, which may be known only at run time.
+
+        Emits `then(value, key(cls))` for each class that the value may have.
+        """
         return then(value, key(self.python_type))
 
     def attribute(self, code: Emitter, value: Value, name: str) -> Value | None:
-        """An attribute that is not simply looked up in the class."""
+        """Emit the reading of an attribute, or return None to have it looked up in the class."""
         return None
 
     def plain(self, code: Emitter, value: Value) -> Value:
@@ -167,12 +172,16 @@ class Foreign(Kind):
 
 @dataclass(frozen=True)
 class Record(Kind):
-    """A fixed row of parts, which is passed by value. `form` tells apart those of one subclass."""
+    """A fixed row of values, its parts, which is passed by value in registers.
+
+    `form` is a constant that tells apart the records of one subclass.
+    """
 
     parts: tuple[Kind, ...]
     form: Any = None
 
-    # Whether its first part is what it works on, as a method's is, and so must not be a union.
+    # Whether the first part is the object that the record works on, such as a method's `self`. That
+    # part must never become a union.
     has_subject: ClassVar[bool] = False
 
     @classmethod
@@ -214,13 +223,13 @@ class Record(Kind):
         return [datum for kind, part in pairs for datum in kind.freeze(image, part)]
 
     def parts_of(self, thing: Any) -> Sequence[Any]:
-        """A Python object taken apart."""
+        """The parts of a Python object, in the order of `parts`."""
         raise NotImplementedError
 
 
 @dataclass(frozen=True)
 class Union(Kind):
-    """One of several kinds: the tag of its family, and words that the members share."""
+    """A tagged union of kinds of different families: a tag, and words that the members share."""
 
     members: tuple[Kind, ...]
     tags: tuple[int, ...]
@@ -242,7 +251,7 @@ class Union(Kind):
         return Union(tuple(member.adopted(facts) for member in self.members), self.tags)
 
     def places(self, types: Sequence[str]) -> list[int]:
-        """Where the words of a member, or the shared words of a narrower union, are held."""
+        """The positions in `layout` of a member's words, or of a narrower union's shared words."""
         taken, places = dict.fromkeys(_SLOT_TYPES, 0), []
         for each in types:
             slot_type = I64 if each == BIT else each
@@ -288,10 +297,12 @@ def members_of(kind: Kind) -> tuple[Kind, ...]:
 
 
 class Value(NamedTuple):
+    """A value in compiled code: its kind, its words, and the Python object if it is a constant."""
+
     kind: Kind
     words: tuple[Word, ...] = ()
     constant: Any = MISSING
-    made_from: tuple[Value, ...] = ()  # its parts, which may be constants when it is not
+    made_from: tuple[Value, ...] = ()  # its parts, some of which may be constants
 
     @classmethod
     def of(cls, kind: Kind, word: Word | int | float) -> Value:
@@ -303,6 +314,7 @@ class Value(NamedTuple):
 
     @classmethod
     def held(cls, kind: Kind, words: Sequence[Word]) -> Value:
+        """A value in these words, which is a constant if its kind allows only one object."""
         return cls(kind, tuple(words), kind.thing if isinstance(kind, Known) else MISSING)
 
     @property

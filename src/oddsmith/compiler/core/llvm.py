@@ -1,6 +1,6 @@
 """Writes one LLVM function as text.
 
-Inference emits each function several times, which llvmlite's builder is ten times too slow for.
+Type inference emits each function several times. llvmlite's builder is ten times too slow for that.
 """
 
 import struct
@@ -47,12 +47,16 @@ def structure(types: Iterable[str]) -> str:
 
 
 class Block:
+    """A basic block: a label and its instructions."""
+
     def __init__(self, label: str) -> None:
         self.label = label
         self.lines: list[str | Phi] = []
 
 
 class Phi:
+    """A phi node, whose incoming words can be added after it has been emitted."""
+
     def __init__(self, word: Word) -> None:
         self.word = word
         self._incoming: list[str] = []
@@ -65,7 +69,7 @@ class Phi:
 
 
 class Builder:
-    """Instructions go to the end of `current`. Python's numbers stand for literals."""
+    """Appends instructions to the block `current`. Python numbers are accepted as literals."""
 
     def __init__(self, declarations: dict[str, str]) -> None:
         self._declarations = declarations
@@ -140,7 +144,7 @@ class Builder:
         return self.invoke(name, result, words)
 
     def copy_words(self, target: Word, source: Word, count: Operand) -> None:
-        """The two may overlap."""
+        """Copy `count` words. The source and the target may overlap."""
         size = self.op("shl", count, 3)
         self.native("llvm.memmove.p0.p0.i64", "void", target, source, size, False)
 
@@ -157,7 +161,7 @@ class Builder:
         self.emit(f"br {condition}, label %{yes.label}, label %{no.label}{weights}")
 
     def switch(self, word: Word, arms: Sequence[Iterable[int]]) -> list[Block]:
-        """A block for each arm's values. The last arm also takes any other."""
+        """Emit a switch, and return a block for each arm. The last arm is also the default."""
         blocks = [self.block() for _ in arms]
         cases = " ".join(
             f"{word.type} {each}, label %{block.label}"

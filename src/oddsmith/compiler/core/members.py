@@ -12,7 +12,7 @@ from oddsmith.compiler.core.kinds import Foreign, Record, Value
 from oddsmith.compiler.core.merging import cases
 from oddsmith.model.bytecode import MISSING
 
-# Among the keywords of a call, these hold a tuple of unknown length and a dict.
+# The keys under which a call's keywords carry `*args` of unknown length, and `**kwargs`.
 STAR, DOUBLE_STAR = "*", "**"
 OPERATORS: dict[Callable[..., Any], str] = {
     getattr(operator, f"__{name}__"): name
@@ -31,7 +31,7 @@ _PLAIN_PYTHON = ("collections.abc", "_collections_abc")  # whose mixins compile 
 
 
 class Method(Record):
-    """A function, which is the form, and the object that it is bound to."""
+    """A bound method. Its form is the function, and its one part is `self`."""
 
     has_subject: ClassVar[bool] = True
 
@@ -41,6 +41,8 @@ class Method(Record):
 
 
 class BuiltinMethod(Method):
+    """A bound method of one of Python's own classes. Its form is a rule or a twin."""
+
     python_type: ClassVar[type] = BuiltinMethodType
 
 
@@ -73,7 +75,7 @@ def find(code: Emitter, cls: type, name: str, after: type | None = None) -> Any:
 
 
 def bind(code: Emitter, owner: Value, member: Any) -> Value:
-    """What a member of its class is, when it is reached through an object."""
+    """Apply the descriptor protocol to a member of a class that is read through `owner`."""
     if isinstance(member, Builtin):
         if member.compiled is None or isinstance(owner.kind, Foreign):
             raise _uncompiled(owner, member.name)
@@ -124,13 +126,13 @@ def special(
     *arguments: Any,
     otherwise: Callable[[Value], Any] | None = None,
 ) -> Value:
-    """Call a method such as `__len__`, or go on with the value if its class has none."""
+    """Call a special method such as `__len__`, or `otherwise(value)` if the class has none."""
 
     def invoke(owner: Value, member: Any) -> Value:
         if member is not MISSING and member is not None:
             return code.call(bind(code, owner, member), *arguments)
         if otherwise is None or member is None:
-            # With any other class, Python may have a second way that is not followed here.
+            # For other classes, Python may fall back on a protocol that is not followed here.
             error = TypeError if owner.kind.python_type in _SIMPLE else None
             raise Fault(f"uses {owner.kind}, which has no `{name}`", error)
         return code.constant(otherwise(owner))

@@ -1,4 +1,4 @@
-"""Where paths part and meet: the cases of a union, conversions, and phi nodes."""
+"""Branches and their merges: the cases of a union, conversions, and phi nodes."""
 
 from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
 from functools import partial
@@ -25,7 +25,7 @@ Arm = Callable[[], Any]
 
 
 def convert(code: Emitter, value: Value, kind: Kind) -> Value:
-    """`value` as a kind that its own was joined into."""
+    """Convert a value to a wider kind, into which its own kind has been joined."""
     source = value.kind
     if source is kind or source == kind:
         return value
@@ -50,7 +50,7 @@ def _padded(code: Emitter, kind: Union, tag: Word, words: Sequence[Word]) -> Val
 
 
 def narrowed(code: Emitter, value: Value, members: Iterable[Kind]) -> Value:
-    """A value that is known to be of one of these members of its kind."""
+    """Narrow a union to these members, where the value is known to be one of them."""
     kind, source = code.facts.union(members), value.kind
     if kind is NOTHING:
         raise Unreachable
@@ -72,7 +72,7 @@ def is_one_of(code: Emitter, value: Value, members: Collection[Kind]) -> Word:
 
 
 def without(code: Emitter, value: Value, absent: Kind, reason: str) -> Value:
-    """Leave the trial if the value is of this kind, since Python would raise."""
+    """Narrow a value to exclude one kind. If it is of that kind, the trial is handed over."""
     if absent not in members_of(value.kind):
         return value
     if value.kind == absent:
@@ -84,7 +84,10 @@ def without(code: Emitter, value: Value, absent: Kind, reason: str) -> Value:
 def cases(
     code: Emitter, value: Value, then: Callable[[Value], Any], result: Kind | None = None
 ) -> Value:
-    """Go on with a value as each kind that it may be. `result` is for where that is settled."""
+    """Emit `then` for each kind that a value may have, and merge the results.
+
+    Give `result` if the kind of the merged value is already known.
+    """
     kind = value.kind
     if not isinstance(kind, Union):
         return value if kind is UNKNOWN else code.constant(then(value))
@@ -113,7 +116,10 @@ def each_case(code: Emitter, value: Value, then: Callable[[Value], None]) -> Non
 
 
 def splitting(count: int = 1) -> Callable[[Callable[..., Any]], Rule]:
-    """Makes a rule whose first arguments are never unions: it is emitted for each case."""
+    """Makes a rule that is emitted for each case of its first `count` arguments.
+
+    The decorated function therefore never sees a union among those arguments.
+    """
 
     def split(emit: Callable[..., Any], at: int, code: Emitter, *args: Value, **named: Any) -> Any:
         if at >= min(count, len(args)):
@@ -153,14 +159,14 @@ def merged(
             code.compilation.check_time()
             code.position = spot, key
             with code.path():
-                junction.arrive({"": _surveyed(code, arm)})
+                junction.arrive({"": _value_or_unknown(code, arm)})
     finally:
         code.position = position
     return junction.open()[""]
 
 
-def _surveyed(code: Emitter, arm: Arm) -> Value:
-    """A value, or while obstacles are being listed, something to go on with."""
+def _value_or_unknown(code: Emitter, arm: Arm) -> Value:
+    """An arm's value. While obstacles are being listed, an arm that meets one gives `UNKNOWN`."""
     try:
         return code.constant(arm())
     except Unsupported as obstacle:
@@ -182,7 +188,10 @@ def select(code: Emitter, condition: Word, chosen: Value, otherwise: Value) -> V
 
 
 class Junction:
-    """A block that several paths lead to. A loop's head names the variables that its body sets."""
+    """A block where several paths merge, with phi nodes for the variables that differ.
+
+    For the head of a loop, `looping` names the variables that the body sets.
+    """
 
     def __init__(
         self, code: Emitter, spot: Hashable, looping: Collection[str] | None = None
@@ -199,7 +208,7 @@ class Junction:
         return self._block is not None
 
     def arrive(self, variables: Variables) -> None:
-        """End the current block here."""
+        """End the current block with a jump to this junction."""
         code = self._code
         if not self.is_open:
             self.arrivals.append((code.current, variables, code.place))
@@ -212,7 +221,7 @@ class Junction:
             code.facts.reader.is_stale = True
 
     def open(self) -> Variables:
-        """Go on from here, once every path from above has arrived."""
+        """Continue emitting at the junction, once every forward path has arrived."""
         code, arrivals = self._code, self.arrivals
         if not arrivals:
             raise DeadEnd
@@ -251,7 +260,7 @@ class Junction:
                 code.spots[self._spot, name] = code.facts.join(known, kind)
 
     def _open_latch(self) -> tuple[Block, dict[str, tuple[Kind, list[Phi]]]]:
-        """The one block that leads back to a loop's head. LLVM takes several for several loops."""
+        """The one block that jumps back to a loop's head. LLVM would see several as many loops."""
         if self._latch is None:
             assert self._block
             code, before = self._code, self._code.current

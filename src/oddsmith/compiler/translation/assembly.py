@@ -20,7 +20,7 @@ _FIXED_METADATA = """
 
 
 class Module:
-    """`functions` has callees before their callers, and the trial last."""
+    """The LLVM module of a program. `functions` has callees before callers, and the trial last."""
 
     def __init__(self, compilation: Compilation, functions: Sequence[Function]) -> None:
         self._compilation, self._functions = compilation, functions
@@ -33,7 +33,7 @@ class Module:
             self._inline_all(loop.calls)  # so that the loop's constants reach them
 
     def text(self, others: Sequence[str]) -> str:
-        """`others` are more definitions, which may name the functions."""
+        """The module's text. `others` are further definitions, which may call the functions."""
         compilation = self._compilation
         data, names = compilation.image.definitions()
 
@@ -42,7 +42,7 @@ class Module:
                 names[name] = str(compilation.deferred[int(name[6:])]())
             return names.get(name, name)
 
-        # Copies of a function for lists from different places are mostly the same code.
+        # Merge identical functions. Copies for lists of different origins often have the same code.
         distinct, kept = dict[str, Function](), dict[Function, Function]()
         for function in self._functions:
             text = _NAME.sub(resolved, self._definition(function))
@@ -73,7 +73,7 @@ class Module:
         )
 
     def _depth_check(self, returned: str) -> str:
-        """Recursion can also go on for ever without a loop, so it looks for Ctrl-C too."""
+        """Check the depth of recursion, and for Ctrl-C, since recursion can run long too."""
         compilation = self._compilation
         too_deep = Cause.HAND_OVER, "recurses too deeply; keep a list of what is left to do instead"
         deep, stopped = (
@@ -98,7 +98,7 @@ ret {returned} %left"""
             self._inline_all(function.calls)
 
     def _loop_node(self) -> int:
-        """LLVM knows a loop by a node that refers to itself."""
+        """A new metadata node that asks for unrolling. LLVM requires it to refer to itself."""
         node = 10**6 + len(self._metadata)
         self._metadata.append(f"!{node} = distinct !{{!{node}, !4}}")
         return node

@@ -15,7 +15,7 @@ from oddsmith.compiler.core.merging import choose
 from oddsmith.compiler.values.tuples import Tuple
 from oddsmith.model.reading import primitives
 
-_MISMATCH = "calls a function with arguments that it does not take"
+_MISMATCH = "calls a function with arguments that do not match its parameters"
 
 
 def bound(

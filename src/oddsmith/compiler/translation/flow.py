@@ -1,4 +1,4 @@
-"""What can be told from a function's IR alone: its loops, and which variables need memory."""
+"""Control-flow analysis of a function's IR: its loops, and which variables need memory."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -25,8 +25,9 @@ _CONSUMING_SYNTAX = (
 class Flow(NamedTuple):
     """The blocks that can run from an entry up to a return or a yield."""
 
-    order: list[int]  # only a loop leads to an earlier one
-    looping: dict[int, frozenset[str] | None]  # by head: what its loop sets, or None for anything
+    order: list[int]  # the blocks' labels; only a loop jumps to an earlier block
+    # For each loop's head, the variables that the loop sets, or None if it may set any.
+    looping: dict[int, frozenset[str] | None]
 
 
 @lru_cache(maxsize=4096)
@@ -79,7 +80,7 @@ def _statements(routine: ir.Routine) -> Iterator[ir.Statement]:
 
 @lru_cache(maxsize=4096)
 def boxed_variables(routine: ir.Routine) -> frozenset[str]:
-    """The shared variables that may change after a closure is made. It copies the others."""
+    """The captured variables that may change after a closure is made. The rest are copied."""
     boxed = set[str]()
     for label, block in enumerate(routine.blocks):
         for at, statement in enumerate(block.statements):
@@ -118,7 +119,10 @@ def _reachable(routine: ir.Routine, start: int) -> set[int]:
 
 @lru_cache(maxsize=4096)
 def used_up_at_once(routine: ir.Routine) -> frozenset[str]:
-    """The temporaries whose one use goes through them, so that an iterator there is not shared."""
+    """The temporaries that are used once, to be iterated or returned.
+
+    An iterator in one of these can stay in registers.
+    """
     uses = Counter(name for each in _statements(routine) for name in ir.reads(each))
     names: dict[str, object] = {}
     found = set[str]()
@@ -140,7 +144,7 @@ def used_up_at_once(routine: ir.Routine) -> frozenset[str]:
 
 @lru_cache(maxsize=4096)
 def from_callbacks(routine: ir.Routine) -> frozenset[str]:
-    """The results of calling a function that a variable holds."""
+    """The temporaries that hold the result of calling a function held in a variable."""
     held = {each.target for each in _statements(routine) if isinstance(each, ir.Copy)}
     calls = (each for each in _statements(routine) if isinstance(each, ir.Call))
     return frozenset(each.target for each in calls if each.callee in held)

@@ -13,7 +13,7 @@ from oddsmith.compiler.core.merging import Junction, Variables, cases, without
 from oddsmith.compiler.translation import flow
 from oddsmith.compiler.translation.loops import Loop
 from oddsmith.compiler.values import exceptions, iterators, scratch
-from oddsmith.compiler.values.functions import Body, Box, Closure, Generator, Pause
+from oddsmith.compiler.values.functions import Body, Box, Closure, Generator, ResumePoint
 from oddsmith.compiler.values.tuples import Tuple
 from oddsmith.model.bytecode import MISSING, outer_value
 from oddsmith.model.patching import original_of
@@ -30,6 +30,8 @@ _CAUGHT = "$caught"  # the variable in which an exception reaches its handler
 
 
 class Frame:
+    """Emits the statements of one Python function, and tracks the value of each variable."""
+
     def __init__(self, code: "Translator", body: Body) -> None:
         self._code, self._body, self._routine = code, body, body.routine
         self._live = live_variables(body.routine)
@@ -39,12 +41,12 @@ class Frame:
         self._is_generator = False
 
     def generator(self, variables: Variables) -> Value:
-        """The generator that a call gives. This is emitted in the caller."""
+        """The generator that calling this function returns. It is emitted in the caller."""
         self._variables, label = variables, 0
         self._make_boxes()
         *opening, last = self._routine.blocks[0].statements
         if self._routine.code.co_name == "<genexpr>" and isinstance(last, ir.Jump):
-            # From the head of its loop, it starts just as it resumes: one function, not two.
+            # ResumePoint at the head of the loop, so that one function both starts and resumes it.
             for statement in opening:
                 self._execute(statement)
             label = last.label
@@ -93,7 +95,7 @@ class Frame:
                 self._execute(statement)
 
     def _survey(self, statement: ir.Statement) -> None:
-        """Go on whatever happens, since it may only follow from an obstacle further up."""
+        """Emit a statement and go on after any error, which an earlier obstacle may have caused."""
         try:
             self._execute(statement)
         except TooCostly:
@@ -190,8 +192,9 @@ class Frame:
             self._variables[name] = value
 
     def _keep(self, target: str, value: Value) -> None:
-        """Take a result. An iterator goes into memory, unless it can only ever have one user."""
-        if self._body.is_twin:  # which knows what its own calls give, but not what a callback does
+        """Assign a call's result. An iterator that may have two users moves into memory."""
+        # A twin knows what its own calls return, but not what a callback returns.
+        if self._body.is_twin:
             is_safe = target not in flow.from_callbacks(self._routine)
         else:
             is_safe = target in flow.used_up_at_once(self._routine)
@@ -258,9 +261,12 @@ class Frame:
         variables = dict(sorted(self._needed(label).items()))
         for name, value in variables.items():
             inner = (each for each in value.kind.within() if isinstance(each, Generator))
-            if any(each.form.body is self._body for each in inner):  # or its state has no end
+            # A generator that held its own kind in registers would be infinitely large.
+            if any(each.form.body is self._body for each in inner):
                 variables[name] = iterators.shared(self._code, value)
-        return Generator.of(*variables.values(), form=Pause(self._body, label, tuple(variables)))
+        return Generator.of(
+            *variables.values(), form=ResumePoint(self._body, label, tuple(variables))
+        )
 
     def _jump(self, label: int) -> None:
         code, variables = self._code, self._needed(label)
@@ -324,7 +330,7 @@ class Frame:
         self._variables, code.handler = variables, handler
 
     def _leave_opening(self) -> None:
-        """The straight code with which every trial starts ends here."""
+        """End the opening: the code without branches with which every trial starts."""
         if self._code.is_opening:
             self._code.is_opening = False
             self._code.choices.before_first_fork(self._code)

@@ -12,18 +12,19 @@ from oddsmith.compiler.translation import flow
 from oddsmith.compiler.values.functions import Body
 from oddsmith.model.bytecode import MISSING
 
-_ROOM = 500  # frames of Python's own stack, without which a callee waits its turn to be emitted
+# Free frames of Python's stack needed to emit a callee at once. With fewer, `solve` emits it later.
+_ROOM = 500
 _MOST_ALIKE = 6  # copies of a user's function whose arguments differ only in their cells
 _FOR_CONSTANTS = 500  # statements that the copies of a function for constant arguments may add
 _MOST_FUNCTIONS = 50_000
-# These need their strings as constants.
+# These take names, which must be constants, so their callers are specialised for strings.
 _NAMING = {"stream", "getattr", "setattr", "hasattr", "__setattr__", "__delattr__"}
 
 Run = Callable[[Any, list[Value]], Value]  # emits a function's body, from its arguments
 
 
 class Function:
-    """A function for one set of argument kinds. Arguments that are constants are not passed."""
+    """A function specialised for one set of argument kinds. Constant arguments are compiled in."""
 
     def __init__(
         self, name: str, run: Run, arguments: Sequence[Value], compilation: Compilation
@@ -56,25 +57,29 @@ def result_type(kind: Kind) -> str:
 
 
 class Inference:
+    """Specialises functions for their arguments, and emits them until a fixed point is reached."""
+
     def __init__(
         self, compilation: Compilation, emit: Callable[["Inference", Function], None]
     ) -> None:
         self.compilation, self._emit = compilation, emit
         self._count = 0
-        self._known: dict[Hashable, list[Function]] = {}  # by all but the cells of the arguments
+        self._known: dict[Hashable, list[Function]] = {}  # keyed by all but the arguments' cells
         self._constants: dict[Body, set[Hashable]] = {}
 
     def new(self, run: Run, arguments: Sequence[Value]) -> Function:
         self._count += 1
         if self._count > _MOST_FUNCTIONS:
-            raise TooCostly("is too large to compile")
+            raise TooCostly(
+                "is too large to compile; call its helpers with fewer types of argument"
+            )
         return Function(f"f{self._count}", run, arguments, self.compilation)
 
     def function(
         self, body: Body, key: Hashable, arguments: Sequence[Value], caller: Function, run: Run
     ) -> Function:
-        """The copy of a function for these arguments. `key` has all else that its code rests on."""
-        constants = self._worth_keeping(body, arguments)
+        """The copy of a function for these arguments. `key` holds all else its code depends on."""
+        constants = self._constants_to_specialise(body, arguments)
         kinds = [each.kind for each in arguments]
         shapes = tuple(kind.shape for kind in kinds)
         alike = self._known.setdefault((body, key, shapes, tuple(map(_identity, constants))), [])
@@ -90,8 +95,11 @@ class Inference:
         alike.append(function)
         return function
 
-    def _worth_keeping(self, body: Body, arguments: Sequence[Value]) -> list[Any]:
-        """Constant tables let LLVM fold their contents into the code, at the price of a copy."""
+    def _constants_to_specialise(self, body: Body, arguments: Sequence[Value]) -> list[Any]:
+        """Each argument's constant if it is worth a copy of the function, and otherwise MISSING.
+
+        Specialising for a constant table lets LLVM fold the table's contents into the code.
+        """
         takes_names = not _NAMING.isdisjoint(body.routine.code.co_names)
 
         def kept(value: Value) -> Any:
@@ -144,7 +152,7 @@ def _identity(thing: Any) -> Hashable:
 
 
 def _to_share(alike: list[Function], kinds: list[Kind], caller: Function | None) -> Function | None:
-    """A copy to use although its lists come from elsewhere, so that copies stay few."""
+    """An existing copy to reuse although its arguments have other cells, to keep copies few."""
     while caller:
         if caller in alike:  # recursion would otherwise make a new copy at each level
             return caller

@@ -10,18 +10,19 @@ from collections.abc import Mapping, Sequence
 from oddsmith.compiler.translation.inference import Function
 from oddsmith.compiler.translation.loops import Loop
 
-# All are in instructions.
-_UNROLLING_BUDGET = 8_000  # it makes a walk through a slot's lines 2.3 times as fast
-_TINY = 60  # a function that is always inlined
-_MOST_COPIED = 5_000  # that inlining one function in all its callers may add
-_LARGEST = 6_000  # a function, with what is inlined in it
-MOST_OPTIMISED = 12_000  # one of some 600 lines. LLVM's time grows as the square of this
+# These sizes are in instructions.
+_UNROLLING_BUDGET = 8_000  # in all; unrolling makes a loop over paylines 2.3 times as fast
+_TINY = 60  # a function up to this size is always inlined
+_MOST_COPIED = 5_000  # the most that inlining one function in all its callers may add
+_LARGEST = 6_000  # the most that a function may grow to by inlining
+# A larger function, of over some 600 lines, is not optimised, as LLVM's time is quadratic in size.
+MOST_OPTIMISED = 12_000
 
 ALWAYS, NEVER, UNOPTIMISED = "alwaysinline", "noinline", "noinline optnone"
 
 
 def loops_to_unroll(functions: Sequence[Function]) -> dict[Loop, int]:
-    """With the instructions that each adds. Callees come before their callers."""
+    """The loops to unroll, with the instructions that each adds. `functions` has callees first."""
     chosen, sizes = dict[Loop, int](), dict[Function, int]()
 
     def size_of(calls: Sequence[Function]) -> int:

@@ -1,4 +1,4 @@
-"""What happens each time a loop goes round: looking for Ctrl-C, or being unrolled away."""
+"""Decides which loops check for Ctrl-C, and measures those that could be unrolled."""
 
 import math
 from typing import TYPE_CHECKING
@@ -17,13 +17,15 @@ _FOR_A_RANGE = 600  # instructions that unrolling a loop over numbers may add
 
 
 class Loop:
+    """A loop that is being emitted, with its size and, if known, its number of iterations."""
+
     def __init__(
         self, code: "Translator", head: Junction, is_twin: bool, source: Value | None
     ) -> None:
         """`source` is the iterator of a `for` loop, as it starts."""
         self._code, self._is_twin, self._source = code, is_twin, source
-        code.looped += source is not None or not is_twin
-        self._looped, self._start, self._calls = code.looped, code.size, len(code.calls)
+        code.loop_count += source is not None or not is_twin
+        self._loop_count, self._start, self._calls = code.loop_count, code.size, len(code.calls)
         self._allocations, self._allocates = code.allocations, False
         self.size, self.calls = 0, list["Function"]()  # of its body
         self.unrolling = ""  # LLVM's options, which are settled once the whole program is known
@@ -37,7 +39,10 @@ class Loop:
 
     @property
     def most_added(self) -> float:
-        """Unrolling pays most where it turns a table's contents into code, and makes nothing."""
+        """The most instructions that unrolling may add.
+
+        Unrolling pays most where it turns a table's contents into code, and allocates nothing.
+        """
         if self._allocates:
             return 0
         return (
@@ -56,7 +61,7 @@ class Loop:
             return
         members = members_of(source.kind) if source else [None]
         is_short = all(getattr(each, "is_short", False) for each in members)
-        if code.looped != self._looped or not (is_short or self._left):
+        if code.loop_count != self._loop_count or not (is_short or self._left):
             code.poll()
             return
         is_quick = self._left is None or (self._left.integer or math.inf) <= _QUICK

@@ -28,13 +28,15 @@ _DEEPER = Word(I64, "%deeper")  # how many more levels of calls Python would all
 
 
 class Translator(Emitter):
+    """The emitter for one `Function`. It resolves each call to a rule or to another function."""
+
     def __init__(self, inference: Inference, function: Function, choices: Any) -> None:
         super().__init__(inference.compilation, function.spots)
         self._inference, self.function = inference, function
         self.choices, self.site, self.is_opening = choices, function.site, function.is_opening
         self.calls: list[tuple[Function, Place | None]] = []
         self.loops: list[Loop] = []  # those that could be unrolled
-        self.looped = 0  # how many loops it has entered, those of its callees included
+        self.loop_count = 0  # loops emitted so far, counting each call that loops as one
         self.parameters: list[Word] = []
 
     def translate(self) -> None:
@@ -56,7 +58,7 @@ class Translator(Emitter):
         self._finish(result)
 
     def _finish(self, result: Value | None) -> None:
-        """With one `ret`, LLVM sees through the status once the function is inlined."""
+        """Emit a single `ret`, so that LLVM can fold the status once the function is inlined."""
         kind = self.function.result.kind
         ends = [(self.current, True, literal(0), result.words)] if result else []
         if self.may_fail:
@@ -124,7 +126,7 @@ class Translator(Emitter):
         raise advice.for_call(callee) if callable(callee) else Fault(f"calls {Known(callee)}")
 
     def _equivalent(self, callee: Any) -> Any:
-        """What stands for a method of a builtin class, or for a wrapper from the library."""
+        """The compiled version of a method of a builtin class, or of a library's wrapper."""
         language, name = self.compilation.language, getattr(callee, "__name__", "")
         if owner := getattr(callee, "__objclass__", None):
             compiled = language.methods.get(owner, {}).get(name)
@@ -181,7 +183,8 @@ class Translator(Emitter):
         for each in arguments:
             check_size(each.kind)
         site = 0 if body.draws_by_own_lines else self.site
-        # Only the trial passes this on, to the model. See `Choices.before_first_fork`.
+        # Only the model itself inherits the opening, from the trial. See
+        # `Choices.before_first_fork`.
         is_opening = self.is_opening and self.function.creator is None
         self.is_opening &= not is_opening
 
@@ -201,7 +204,7 @@ class Translator(Emitter):
         kind = function.result.kind
         self.calls.append((function, self.place))
         if function.code:
-            self.looped += bool(function.code.looped) and not function.is_rare
+            self.loop_count += bool(function.code.loop_count) and not function.is_rare
             self.allocations += bool(function.code.allocations)
         whole = self.invoke(function.name, result_type(kind), (CONTEXT, _DEEPER, *words))
         self.fail_unless(self.extract(whole, 0, BIT), self.extract(whole, 1, I64))

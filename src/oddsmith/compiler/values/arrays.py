@@ -37,17 +37,24 @@ from oddsmith.compiler.values.sequences import Seq
 from oddsmith.compiler.values.tuples import Tuple
 
 DATA = Buffer(None, "array")
-_NOT_OF_OBJECTS = ("__array__", "__float__", "__getitem__", "__index__")  # NumPy looks into those
-BY_COLUMNS = "by columns"  # a flag: NumPy may lay a table out by columns, where this never does
+# NumPy converts an object that has one of these methods, instead of storing it as it is.
+_NOT_OF_OBJECTS = ("__array__", "__float__", "__getitem__", "__index__")
+# A flag that NumPy may hold some array in column-major order, which compiled code never allocates.
+BY_COLUMNS = "by columns"
 
 
 class Form(NamedTuple):
+    """The form of an `Array`: the kind of its elements, and its number of dimensions."""
+
     item: Number
     ndim: int
 
 
 class Array(Record):
-    """Its address, whether it may be changed, its shape and its strides, in words."""
+    """An array of numbers.
+
+    Its parts are its address, whether it is writable, its shape, and its strides in words.
+    """
 
     python_type: ClassVar[type] = np.ndarray
 
@@ -88,7 +95,7 @@ def _kind_for(array: Any) -> Kind | None:
 
 
 class Labels(np.ndarray[Any, Any]):
-    """A row of strings or of objects, which can be picked from and compared."""
+    """Stands for a 1-D array of strings or objects, which can be indexed and compared."""
 
 
 def classify(compilation: Compilation, thing: Any) -> Kind | None:
@@ -114,7 +121,10 @@ class _Strings(Seq):
 
 
 def uncaught(compiled: Any) -> Rule:
-    """A rule or a twin whose exceptions leave the trial, since NumPy may raise another, or none."""
+    """Wrap a rule or a twin so that its exceptions hand the trial over.
+
+    NumPy might raise a different exception there, or none.
+    """
 
     def emit(code: Emitter, /, *values: Value, **named: Value) -> Any:
         try:
@@ -139,7 +149,7 @@ def shape_of(array: Value) -> Sequence[Value]:
 
 @splitting()
 def turned(code: Emitter, array: Value, /) -> Value:
-    """The transpose, for twins that keep it from the model. `.T` also raises BY_COLUMNS."""
+    """The transpose, for twins that never show it to the model. `.T` also sets `BY_COLUMNS`."""
     ndim, (data, is_writable, *rest) = array.form.ndim, array.words
     return Value(array.kind, (data, is_writable, *rest[:ndim][::-1], *rest[ndim:][::-1]))
 
@@ -239,7 +249,7 @@ def unfilled(code: Emitter, shape: Value, item: Number) -> Value:
 
 def _full(code: Emitter, shape: Value, fill_value: Any, dtype: Any = None) -> Value:
     value = code.constant(fill_value)
-    array = unfilled(code, shape, _natural(value.kind) if dtype is None else item_of(dtype))
+    array = unfilled(code, shape, _default_item(value.kind) if dtype is None else item_of(dtype))
     code.call(fill, array, value)
     return array
 
@@ -248,8 +258,8 @@ def _filled(value: int, code: Emitter, shape: Value, dtype: Any = float) -> Valu
     return _full(code, shape, value, dtype)
 
 
-def _natural(kind: Kind) -> Number:
-    """The type that NumPy picks. Where that would rest on a trial's values, there is none."""
+def _default_item(kind: Kind) -> Number:
+    """The dtype that NumPy would pick. It is an obstacle if that depends on a trial's values."""
     members = members_of(kind)
     if not all(isinstance(each, Number) for each in members):
         raise Unsupported(f"makes an array of {kind}", "use a list")
@@ -290,7 +300,9 @@ def as_labels(code: Emitter, items: Value) -> Value:
 def _as_strings(items: Any) -> list[str]:
     require(any(isinstance(each, str) for each in items), "makes an array of numbers or strings")
     texts = [str(each) for each in items]
-    require(not any(each.endswith("\0") for each in texts), "makes an array of odd strings")
+    require(
+        not any(each.endswith("\0") for each in texts), "puts a string ending in NUL in an array"
+    )
     return texts
 
 
@@ -305,7 +317,7 @@ def new_array(code: Emitter, source: Value, /, dtype: Any = None) -> Value:
         if (kind := _items_kind(code, inner)) is NOTHING:
             kind = FLOAT
         if isinstance(kind, Array | Seq | Tuple | Range) or (dtype is None and kind is not FLOAT):
-            reason = "makes an array of nothing; test for an empty list first"
+            reason = "makes an array from an empty list; test for an empty list first"
             code.guard(code.call(bool, size).word, reason)
         if dtype is None and {*members_of(kind)} == {INT, FLOAT} and len(shape) == 1:
             code.call(_require_a_float, inner)
@@ -315,7 +327,9 @@ def new_array(code: Emitter, source: Value, /, dtype: Any = None) -> Value:
         inner = code.call(operator.getitem, inner, 0)
     else:
         shape, kind = [*shape, *shape_of(inner)], inner.form.item
-    array = unfilled(code, Tuple.of(*shape), _natural(kind) if dtype is None else item_of(dtype))
+    array = unfilled(
+        code, Tuple.of(*shape), _default_item(kind) if dtype is None else item_of(dtype)
+    )
     code.call(_copy_into, array, source)
     return array
 

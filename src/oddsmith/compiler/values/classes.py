@@ -20,8 +20,8 @@ _DESCRIPTORS = (property, functools.cached_property, classmethod, staticmethod)
 _HOOKS = ("__getattribute__", "__del__", "__missing__")
 
 
-def _is_odd(name: str, member: Any) -> bool:
-    """Whether Python reaches an attribute through this member in a way that is not followed."""
+def _is_unusual_descriptor(name: str, member: Any) -> bool:
+    """Whether a member of a class is a descriptor that compiled code does not follow."""
     cls, hooks = type(member), ("__get__", "__set__")
     for base in (each for each in _DESCRIPTORS if isinstance(member, each)):
         if any(getattr(cls, hook, None) is not getattr(base, hook, None) for hook in hooks):
@@ -36,7 +36,9 @@ def _objection(compilation: Compilation, cls: type) -> str | None:
     own = [base for base in cls.__mro__ if compilation.model.owns(base)]
     for name in (hook for hook in _HOOKS if any(hook in vars(base) for base in own)):
         return f"defines `{name}`"
-    for name in (name for base in own for name, it in vars(base).items() if _is_odd(name, it)):
+    for name in (
+        name for base in own for name, it in vars(base).items() if _is_unusual_descriptor(name, it)
+    ):
         return f"has an unusual descriptor for `{name}`"
     if type(cls).__call__ is not type.__call__:
         return "has a metaclass that makes its objects"
@@ -44,7 +46,7 @@ def _objection(compilation: Compilation, cls: type) -> str | None:
         is_plain = base.__module__ in ("abc", "typing", "collections.abc", "_collections_abc")
         if not (is_plain or base in (*CONTAINERS, SimpleNamespace) or base in exceptions.METHODS):
             return f"extends `{base.__name__}`"
-        if base in CONTAINERS:  # Python's own code would pass over these methods in places
+        if base in CONTAINERS:  # CPython sometimes bypasses overrides of these methods
             replaced = {name for each in own for name in vars(each) if name in vars(base)}
             for name in replaced - {"__init__", "__repr__", "__doc__"}:
                 if name.startswith("__"):
@@ -69,7 +71,7 @@ def classify(compilation: Compilation, thing: Any) -> Kind | None:
     cls = type(thing)
     if not compilation.once((classify, cls), lambda: _is_compiled(compilation, cls)):
         return None
-    (kind := _kind_for(compilation, cls)).take_in(compilation, [thing])
+    (kind := _kind_for(compilation, cls)).admit_constants(compilation, [thing])
     return kind
 
 
@@ -80,7 +82,7 @@ def _is_compiled(compilation: Compilation, cls: type) -> bool:
 
 
 def construct(code: Emitter, cls: type, values: list[Value], named: dict[str, Value]) -> Value:
-    """A call of any class that has no rule of its own."""
+    """Emit a call of a class that has no rule of its own."""
     compilation = code.compilation
     if isinstance(cls, EnumMeta) and len(values) == 1 and not named:
         return enums.by_value(code, cls, *values)

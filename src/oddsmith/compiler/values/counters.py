@@ -48,7 +48,7 @@ def most_common(counter: Counts, n: int | None = None) -> list[tuple[Any, int]]:
         return [max(counter.items(), key=_count_of)] if counter else []
     # CPython selects with a heap, which agrees with sorting if the counts are totally ordered.
     for count in counter.values():
-        require(isinstance(count, (int, float)) and count == count, "ranks counts of no order")
+        require(isinstance(count, (int, float)) and count == count, "ranks counts with no order")
     return sorted(counter.items(), key=_count_of, reverse=True)[: max(index(n), 0)]
 
 

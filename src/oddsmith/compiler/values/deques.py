@@ -1,4 +1,4 @@
-"""Deques: lists that also keep room before their first item."""
+"""Deques, which are laid out as lists with spare room before their first item too."""
 
 import operator
 from collections import deque

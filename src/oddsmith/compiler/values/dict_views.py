@@ -1,4 +1,4 @@
-"""The keys, values and items of a dict, and going through them."""
+"""The keys, values and items of a dict, and iterating over them."""
 
 import operator
 from collections import OrderedDict
@@ -19,7 +19,7 @@ _VIEWS = {name: type(getattr({}, name)()) for name in ("keys", "values", "items"
 
 
 class View(Record):
-    """Its form is "keys", "values" or "items"."""
+    """A view of a dict, which is its one part. Its form is "keys", "values" or "items"."""
 
     has_subject: ClassVar[bool] = True
 
@@ -32,7 +32,11 @@ class View(Record):
 
 
 class Entries(Iterator):
-    """A dict, the next position, and its count of changes. The form has its view and step."""
+    """An iterator over a dict or one of its views.
+
+    Its parts are the dict, the next position, and the dict's count of changes at the start. Its
+    form is the name of the view, and the step: 1 or -1.
+    """
 
     has_subject: ClassVar[bool] = True
     is_short: ClassVar[bool] = True
@@ -63,7 +67,7 @@ def _iterate(step: int, code: Emitter, source: Value, /) -> Value:
         (source.parts[0], source.form) if isinstance(source.kind, View) else (source, "keys")
     )
     if not isinstance(table.kind, Dict):
-        raise Unsupported("goes through a dict's view that was made beforehand", "make it a list")
+        raise Unsupported("loops over a dict's view made outside the model", "make it a list")
     start = 0 if step > 0 else code.op("sub", field(code, table, "_filled"), 1)
     changes = kind_of(table).get(code, table, "_changes")
     return Entries.of(table, Value.of(INT, start), changes, form=(which, step))

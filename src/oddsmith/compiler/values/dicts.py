@@ -1,6 +1,6 @@
 """Dicts, with `Counter`, `defaultdict` and `OrderedDict`.
 
-Entries stand in the order of their coming, and a hash table holds their positions plus one. An
+Entries are stored in insertion order, and a hash table holds their positions plus one. An
 entry that is deleted stays, with a hash of -1, until the dict next grows.
 """
 
@@ -24,7 +24,7 @@ from oddsmith.compiler.core.kinds import Kind, Value, members_of
 from oddsmith.compiler.core.members import DOUBLE_STAR, has_member, plain
 from oddsmith.compiler.core.merging import choose, narrowed, splitting
 from oddsmith.compiler.values import counters
-from oddsmith.compiler.values.hashing import GOLDEN, key_hash, mirrored, same
+from oddsmith.compiler.values.hashing import GOLDEN, constant_hash, key_hash, same
 from oddsmith.compiler.values.memory import (
     Buffer,
     Container,
@@ -47,9 +47,10 @@ _MOST_LABELS = 64
 
 @dataclass(frozen=True)
 class Labels(Kind):
-    """The families of value that were stored under each constant string, or under any key: None.
+    """Records which families of value a dict holds under each constant string key.
 
-    A dict that serves as a record thus gives an int for "hp", though it holds strings too.
+    The label None stands for any key. A dict that serves as a record thus gives an int for "hp",
+    although it holds strings too.
     """
 
     pairs: frozenset[tuple[str | None, Hashable]]
@@ -66,6 +67,8 @@ class Labels(Kind):
 
 @dataclass(frozen=True)
 class Dict(Container):
+    """A dict, or the subclass or proxy of one that `form` names."""
+
     form: type
     keys: Cell
     values: Cell
@@ -88,7 +91,7 @@ class Dict(Container):
 
     def freeze(self, image: Image, thing: Any) -> Sequence[Datum]:
         def header() -> Data:
-            hashes = [mirrored(image, key) for key in thing]
+            hashes = [constant_hash(image, key) for key in thing]
             slots = [0] * 2 ** (2 + len(hashes).bit_length())
             for position, each in enumerate(hashes, 1):
                 slot = each * GOLDEN % 2**64 >> 32
@@ -175,7 +178,7 @@ def _position(table: Any, key: Any) -> int:
 
 @unchecked
 def _entry(table: Any, key: Any) -> int:
-    """The position of a key's entry. If that is new, its inverse, and the value is not set."""
+    """The position of a key's entry. A new entry has no value yet, and gives `~position`."""
     require(table._changes != FROZEN, CHANGES_SHARED)
     code = key_hash(key, False)
     found = _find(table, key, code)
@@ -191,7 +194,7 @@ def _entry(table: Any, key: Any) -> int:
 @rare
 @unchecked
 def _rebuild(table: Any, source: Any) -> int:
-    """Give a dict the entries of this one, without gaps and with room for more. Gives how many."""
+    """Give `table` the entries of `source`, without gaps and with room. Returns their number."""
     slots = _FIRST_SLOTS
     while slots < 4 * len(source):
         slots *= 2
@@ -276,7 +279,7 @@ def _tally(table: Any, key: Any, amount: Any) -> None:
         try:
             _put(table, ~position, 0 + amount)
         except Exception:
-            hand_over("counts with what is not a number")
+            hand_over("adds something other than a number to a Counter")
     else:
         _put(table, position, table._values[position] + amount)
 

@@ -1,4 +1,4 @@
-"""Members of enums, each held as its position. What is asked of one is looked up in a table."""
+"""Members of enums. Each is held as its position, and its attributes are looked up in tables."""
 
 import operator
 from collections.abc import Callable, Hashable, Sequence
@@ -22,6 +22,8 @@ from oddsmith.model.bytecode import MISSING
 
 @dataclass(frozen=True)
 class Member(Kind):
+    """A member of one enum, held as its position in that enum."""
+
     enum: type[Enum]
 
     layout: ClassVar[tuple[str, ...]] = (I64,)
@@ -59,19 +61,21 @@ def classify(compilation: Compilation, thing: Any) -> Kind | None:
 
 
 def tabulated(code: Emitter, member: Value, key: Hashable, ask: Callable[[Any], Any]) -> Value:
-    """The answer for a member, from those that Python gives for them all."""
+    """Emit `ask(member)` as a lookup in a table of Python's answers for all the members."""
     enum: Any = member.kind.python_type
     try:
         table = code.compilation.once((tabulated, enum, key), lambda: [*map(ask, enum)])
     except Exception as error:
-        raise Unsupported(f"writes out {member.kind}, which fails for some ({error!r})") from None
+        raise Unsupported(
+            f"uses {member.kind} in a way that fails for some members ({error!r})"
+        ) from None
     if member.constant is not MISSING:
         return code.constant(table[member.word.integer or 0])
     return sequences.item(code, code.constant(table), member.word)
 
 
 def by_value(code: Emitter, enum: Any, value: Value) -> Value:
-    """`Suit("h")`."""
+    """Look a member up by its value, as in `Suit("h")`."""
     if value.kind == Member(enum):
         return value
     if not all(isinstance(each._value_, Hashable) for each in enum):
@@ -81,7 +85,7 @@ def by_value(code: Emitter, enum: Any, value: Value) -> Value:
     def missing() -> Value:
         if enum._missing_.__func__ is not Enum._missing_.__func__:  # type: ignore[attr-defined]
             raise Unsupported(f"needs `_missing_` of {enum.__name__}")
-        raise Fault(f"looks for what is not in {enum.__name__}", ValueError)
+        raise Fault(f"looks up a value that is not in {enum.__name__}", ValueError)
 
     with exceptions.handing_over(code, TypeError, True):  # as for a list, which has no hash
         is_there = code.call(operator.contains, members, value).word

@@ -13,7 +13,7 @@ from oddsmith.compiler.values.numbers import INT
 from oddsmith.compiler.values.texts import unreadable
 
 _HAS_OBJECT = 0x40  # in a status: the exception is an object of the user's class
-_RAISED = "raised"  # the cell and the slot of the last such object
+_RAISED = "raised"  # names the cell and the slot that hold the last such object raised
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class Error(Kind):
 
 
 class Caught(Record):
-    """A status, and the object that goes with it if the model raises any."""
+    """A caught exception: its status, and its object if the model raises classes of its own."""
 
     @property
     def python_type(self) -> type:
@@ -77,7 +77,7 @@ def is_among(code: Emitter, status: Word, classes: type | tuple[type, ...]) -> W
 
 @contextmanager
 def handing_over(code: Emitter, error: type[BaseException], is_needed: bool) -> Iterator[None]:
-    """Within this, an exception of one class leaves the trial, where no `try` can catch it."""
+    """In this block, if `is_needed`, `error` hands the trial over instead of reaching a `try`."""
     handler = code.handler
 
     def pass_on(status: Word) -> None:

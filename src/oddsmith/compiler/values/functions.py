@@ -19,25 +19,29 @@ from oddsmith.model.places import is_oddsmith
 from oddsmith.model.reading import ir
 from oddsmith.model.trial_context import context_of
 
-# Of other libraries' functions only these compile, since nothing watches what the rest read.
+# These are the only functions of other libraries that compile, since nothing watches the data that
+# the rest read.
 _MIXINS = ("collections.abc", "_collections_abc")
 _ORDERINGS = ("_gt_from_", "_ge_from_", "_lt_from_", "_le_from_")
 
 
 @dataclass(frozen=True, eq=False)
 class Body:
-    """A function's code, and where its names lead."""
+    """A Python function's IR, with the globals and the closure in which its names are looked up."""
 
     routine: ir.Routine
     globals: dict[str, Any]
-    function: FunctionType | None  # if it was made before the trial, so its closure is constant
+    function: FunctionType | None  # set if it was made before the trial, with a constant closure
     is_twin: bool  # one of oddsmith's own, which may use raw memory, and uses an iterator once
     is_unchecked: bool  # a twin whose sums and differences cannot overflow
     has_places: bool  # whether its lines are reported
 
     @property
     def draws_by_own_lines(self) -> bool:
-        """A scheme knows a draw by the user's line, never by one inside a slot."""
+        """Whether its draws are identified by its own lines, rather than by its caller's.
+
+        A scheme identifies a draw by the user's line, never by a line of oddsmith's slot machines.
+        """
         return self.has_places and not is_oddsmith(self.globals)
 
     def inner(self, compilation: Compilation, code: CodeType) -> "Body":
@@ -50,7 +54,7 @@ class Body:
 
 
 def body_of(compilation: Compilation, function: FunctionType) -> Body | None:
-    """None for a function that does not compile."""
+    """A function's body, or None if the function does not compile."""
 
     def derive() -> Body | None:
         code, home, model = (
@@ -84,12 +88,14 @@ def _routine(compilation: Compilation, code: CodeType) -> ir.Routine:
 
 
 class Definition(NamedTuple):
+    """The form of a `Closure`: its body, and the names of its parameters that have defaults."""
+
     body: Body
     defaults: tuple[str, ...]
 
 
 class Closure(Record):
-    """The variables that a function captured, and then the values of its defaults."""
+    """A function defined during a trial. Its parts are its captured variables and defaults."""
 
     @classmethod
     def new(cls, body: Body, captured: Sequence[Value], defaults: dict[str, Value]) -> Value:
@@ -131,15 +137,19 @@ class Box(Kind):
         code.store(code.admit(self.content, value), box.word, "variable")
 
 
-class Pause(NamedTuple):
+class ResumePoint(NamedTuple):
+    """The form of a `Generator`: the block at which it resumes, and its live variables' names."""
+
     body: Body
     label: int
     names: tuple[str, ...]
 
 
 class Generator(Iterator):
-    """The live variables of a paused generator. A step calls a function that starts at its label,
-    and returns the item with the next such state, or None at the end.
+    """A paused generator, whose parts are its live variables.
+
+    A step calls a function that starts at the block where the generator paused. That function
+    returns the item with the next paused state, or None at the end.
     """
 
     @property
@@ -148,7 +158,7 @@ class Generator(Iterator):
 
     @property
     def is_short(self) -> bool:  # type: ignore[override]
-        """For a generator expression with one `for`, over what is in memory."""
+        """True for a generator expression with one `for`, over a container in memory."""
         routine, sources = self.form.body.routine, [it for it in self.parts if is_iterator(it)]
         loops = sum(isinstance(block.statements[-1], ir.Next) for block in routine.blocks)
         is_simple = routine.code.co_name == "<genexpr>" and loops == 1

@@ -1,7 +1,7 @@
 """Hashing and matching keys.
 
-Hashes are CPython's own, since the order of a set rests on them. But a string's is slow to work
-out, so where no order can be seen, a quick one takes its place.
+Hashes are CPython's own, since the order of a set depends on them. But CPython's hash of a string
+is slow to compute, so a quick hash replaces it wherever the model cannot observe the order.
 """
 
 import ctypes
@@ -54,7 +54,10 @@ def same(code: Emitter, a: Value, b: Value) -> Value:
 
 @splitting()
 def key_hash(code: Emitter, key: Value, is_exact: Value) -> Value:
-    """Never -1. `mirrored` does the same for constants."""
+    """A key's hash, which is never -1. It is CPython's if `is_exact`, and otherwise the quick one.
+
+    `constant_hash` computes the quick hash of a constant in Python.
+    """
 
     def by_method(each: Value, member: Any) -> Value:
         if member is None:
@@ -151,7 +154,7 @@ def _frozenset_hash(items: Any, is_exact: bool) -> int:
 def _secret() -> tuple[int, int]:
     """The key with which this process hashes strings."""
     if (sys.hash_info.algorithm, sys.hash_info.cutoff) != ("siphash13", 0):
-        raise Unsupported("needs the hash of a string, which this Python works out unusually")
+        raise Unsupported("hashes a string, and this Python does not use SipHash-1-3")
     first, second = (ctypes.c_int64 * 2).in_dll(ctypes.pythonapi, "_Py_HashSecret")
     return first, second
 
@@ -197,14 +200,14 @@ class Hashed:
     """Stands for a key in one of Python's own containers, with the hash that compiled code uses."""
 
     def __init__(self, image: Image, key: Any) -> None:
-        self.key, self._hash = key, mirrored(image, key)
+        self.key, self._hash = key, constant_hash(image, key)
 
     def __hash__(self) -> int:
         return self._hash
 
 
-def mirrored(image: Image, key: Any) -> int:
-    """The quick hash of a constant."""
+def constant_hash(image: Image, key: Any) -> int:
+    """The quick hash of a constant, equal to what `key_hash` gives in compiled code."""
     method = type(key).__hash__
     if isinstance(key, str) and method in (str.__hash__, np.str_.__hash__):
         return texts.text_word(image, str.__str__(key)) * GOLDEN % 2**64 >> 4

@@ -1,7 +1,7 @@
 """Iterators. Each is a row of words that a step replaces, so a loop keeps it in registers.
 
-That is right only while one place can reach it. Wherever a program could reach it twice, it is
-moved into memory first, as a `Shared` iterator.
+That is correct only while there is one reference to the iterator. Wherever a program could make a
+second, the iterator is first moved into memory, as a `Shared` iterator.
 """
 
 import collections.abc
@@ -34,6 +34,8 @@ class _AnyIterator(collections.abc.Iterator[Any]):
 
 
 class Iterator(Record):
+    """An iterator in registers. Its `step` emits the code that takes one item."""
+
     is_short: ClassVar[bool] = False  # whether it has no more items than fit in memory
 
     @property
@@ -42,7 +44,7 @@ class Iterator(Record):
 
     @property
     def takes_after_end(self) -> bool:
-        """Whether a step after its last would still use up an item that others could see."""
+        """Whether a step after its end would still consume an item of an underlying iterator."""
         return False
 
     def step(self, code: Emitter, value: Value, on_item: OnItem, on_done: OnDone) -> None:
@@ -90,7 +92,7 @@ def stepped(code: Emitter, iterator: Value) -> Value:
 
 @dataclass(frozen=True)
 class Shared(Kind):
-    """The address of a word that says whether it is ready, and then of an iterator."""
+    """An iterator in memory: the address of a word for its progress, followed by its state."""
 
     state: Cell
 
@@ -122,7 +124,7 @@ class Shared(Kind):
 
 
 def _pull(iterator: Any) -> Any:
-    """A function of its own, since a generator that calls itself has itself within its state."""
+    """Step in a separate function, since a recursive generator's state contains its own kind."""
     return _step_in_memory(iterator)
 
 
@@ -132,7 +134,7 @@ def _step_in_memory(code: Emitter, value: Value) -> Value:
     assert isinstance(kind, Shared)
     progress = code.load_word(I64, value.word, "iterator")
     code.guard(
-        code.compare("ne", progress, _RUNNING), "resumes an iterator that runs or has failed"
+        code.compare("ne", progress, _RUNNING), "resumes an iterator that is running or has failed"
     )
 
     def on_item(item: Value, rest: Value) -> None:

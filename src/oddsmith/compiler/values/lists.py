@@ -33,7 +33,11 @@ def classify(compilation: Compilation, thing: Any) -> Kind | None:
 
 
 class Indexing(Iterator):
-    """A list or a tuple, the next position, and its length. The form says if that is fixed."""
+    """An iterator over a list or a tuple.
+
+    Its parts are the sequence, the next position and the length at the start. Its form says whether
+    the length is fixed.
+    """
 
     has_subject: ClassVar[bool] = True
     is_short: ClassVar[bool] = True
@@ -56,6 +60,8 @@ class Indexing(Iterator):
 
 
 class Reversing(Iterator):
+    """A reversed iterator over a list or a tuple. It holds the sequence and the next position."""
+
     has_subject: ClassVar[bool] = True
     is_short: ClassVar[bool] = True
 
@@ -94,7 +100,10 @@ def unfilled(code: Emitter, like: Value, size: Value) -> Value:
 
 
 def _as_form(sequence: Value, form: type) -> Value:
-    """For what is new, or is only read. Copies share their source's cell, so need no converting."""
+    """View a sequence as another class. This is safe only if it is new, or will only be read.
+
+    The result shares the source's cell, so its items need no converting.
+    """
     return Value(Seq(kind_of(sequence).items, form), sequence.words)
 
 
@@ -102,9 +111,8 @@ def _as_form(sequence: Value, form: type) -> Value:
 def reserve(code: Emitter, items: Value, size: Value) -> None:
     """Make room for so many items in all."""
     with code.rarely(code.compare("sgt", size.word, field(code, items, "_capacity"))):
-        (words := code.compilation.cell(reserve)).widen(
-            INT
-        )  # so that one function serves all lists
+        # Treat the items as plain words, so that one copy of `_grow` serves all lists.
+        (words := code.compilation.cell(reserve)).widen(INT)
         width = Value.of(INT, stride(code, kind_of(items).items))
         code.call(_grow, Value(Seq(words, list), items.words), size, width)
 

@@ -14,7 +14,7 @@ _SLOT = "i32"
 
 
 def stride(code: Emitter, cell: Cell) -> Word:
-    """The words that each item takes. Asking this way does not wait for the cell to settle."""
+    """The number of words in each item. It is filled in after inference, so the cell may widen."""
     return code.compilation.later(lambda: len(cell.kind.layout), (stride, id(cell.root)))
 
 
@@ -55,7 +55,7 @@ class Buffer(Kind):
 
 
 class Slots(Buffer):
-    """Ints of half a word, which a new hash table clears in half the time."""
+    """A buffer of 32-bit ints, which a new hash table clears in half the time of whole words."""
 
     def words(self, code: Emitter, count: Operand) -> Operand:
         return code.op("lshr", count, 1)
@@ -76,7 +76,7 @@ class Struct(Kind):
     FIELDS: ClassVar[tuple[str, ...]]
 
     def buffer(self, name: str) -> Buffer | None:
-        """The kind of a field, unless it is an int."""
+        """The kind of a field that points to a buffer, or None for a field that is an int."""
         return None
 
     def get(self, code: Emitter, value: Value, name: str) -> Value:

@@ -23,9 +23,12 @@ Operator = Callable[..., Any]
 
 EXACT = 2**53  # floats hold every int up to here
 OVERFLOW = "works with integers beyond 64 bits; use floats, or take a remainder"
+_NEGATIVE_POWER = "raises an int to a negative power; make it a float"
 
 
 class Rank(IntEnum):
+    """The sorts of number, in the order in which arithmetic promotes them."""
+
     BOOL = 0
     INT = 1
     FLOAT = 2
@@ -34,6 +37,8 @@ class Rank(IntEnum):
 
 @dataclass(frozen=True)
 class Number(Kind):
+    """A bool, an int of 64 bits or a float, which may be Python's or one of NumPy's scalars."""
+
     rank: Rank
     numpy: type | None = None  # the class of one of NumPy's scalars
 
@@ -75,7 +80,7 @@ def classify(compilation: Compilation, thing: Any) -> Kind | None:
 
 
 def number(code: Emitter, value: Value) -> tuple[Value, Number]:
-    """Of a value that is not a union."""
+    """A value as a plain number, with its kind. The value must not be a union."""
     value = plain(code, value)
     if isinstance(value.kind, Foreign):
         raise value.kind.obstacle()
@@ -126,7 +131,8 @@ def as_int(code: Emitter, value: Value) -> Word:
 def as_float(code: Emitter, value: Value, exactly: bool = False) -> Word:
     """A number as a double. Unless `exactly`, a huge int is rounded as `float` would round it."""
     if isinstance(value.kind, Union) and is_pythons(value.kind):
-        whole = as_float(code, Value.of(INT, value.words[1]), exactly)  # which is 0 beside a float
+        # The union's int word is 0 when it holds a float.
+        whole = as_float(code, Value.of(INT, value.words[1]), exactly)
         if FLOAT not in value.kind.members:
             return whole
         return code.select(is_one_of(code, value, [FLOAT]), value.words[2], whole)
@@ -148,7 +154,7 @@ def as_float(code: Emitter, value: Value, exactly: bool = False) -> Word:
 
 @cache
 def numpy_result(op: Operator, *kinds: Number) -> Number:
-    """NumPy's rules of promotion, as it applies them to ones."""
+    """The kind of NumPy's result, found by applying the operator to a 1 of each kind."""
     try:
         with np.errstate(over="ignore"):  # as in negating an unsigned one
             return number_kind(type(op(*(kind.python_type(1) for kind in kinds))))
@@ -173,13 +179,13 @@ def arithmetic(code: Emitter, op: Operator, a: Value, b: Value) -> Value:
         return Value.of(kind, code.op(name, a.word, b.word))
     if kind.rank == Rank.FLOAT:
         x, y = (as_float(code, each, exactly=rank != Rank.FLOAT) for each in (a, b))
-        return Value.of(kind, _floating(code, op, x, y, by_zero))
+        return Value.of(kind, _float_arithmetic(code, op, x, y, by_zero))
     x, y = (keep_within(code, kind, as_int(code, each)) for each in (a, b))
-    return Value.of(kind, keep_within(code, kind, _whole(code, op, x, y, by_zero)))
+    return Value.of(kind, keep_within(code, kind, _int_arithmetic(code, op, x, y, by_zero)))
 
 
 def keep_within(code: Emitter, kind: Number, word: Word) -> Word:
-    """Leave the trial unless an integer fits its NumPy type. The interpreter then objects."""
+    """Hand the trial over unless an integer fits its NumPy type. The interpreter reports it."""
     if kind.numpy and (limits := np.iinfo(kind.numpy)).min != -(2**63):
         span = min(limits.max, 2**63 - 1) - limits.min
         fits = code.compare("ule", code.op("sub", word, limits.min), span)
@@ -191,7 +197,9 @@ def is_within(code: Emitter, word: Word, limit: float) -> Word:
     return code.compare("olt", code.native("llvm.fabs.f64", F64, word), float(limit))
 
 
-def _whole(code: Emitter, op: Operator, x: Word, y: Word, by_zero: type[Exception] | None) -> Word:
+def _int_arithmetic(
+    code: Emitter, op: Operator, x: Word, y: Word, by_zero: type[Exception] | None
+) -> Word:
     if op in _WHOLE and code.is_unchecked:
         return code.op(f"{_WHOLE[op]} nsw", x, y)
     if op in _WHOLE:
@@ -213,7 +221,8 @@ def _whole(code: Emitter, op: Operator, x: Word, y: Word, by_zero: type[Exceptio
             return code.op("add", rest, code.select(is_down, y, 0))
         return code.op("sub", code.op("sdiv", x, y), code.cast("zext", is_down, I64))
     if not is_positive:
-        code.guard(code.compare("sge", y, 0), "raises an int to a negative power; make it a float")
+        reason = _NEGATIVE_POWER if op is operator.pow else "shifts by a negative number of bits"
+        code.guard(code.compare("sge", y, 0), reason)
     if op is operator.pow:
         code.covers_every_path &= is_positive  # or Python may go on with a float
         return code.call(_power, Value.of(INT, x), Value.of(INT, y)).word
@@ -237,7 +246,7 @@ def _power(base: int, exponent: int) -> int:
     return result
 
 
-def _floating(
+def _float_arithmetic(
     code: Emitter, op: Operator, x: Word, y: Word, by_zero: type[Exception] | None
 ) -> Word:
     if op in _WHOLE:
@@ -254,7 +263,7 @@ def _floating(
 
 
 def finite(code: Emitter, word: Word) -> Word:
-    """The result of a C function, which Python would turn into an error unless it is finite."""
+    """Hand the trial over unless a C function's result is finite, as Python may raise an error."""
     code.guard(
         is_within(code, word, math.inf),
         "works out an infinite or undefined number; check the argument first",
@@ -300,13 +309,13 @@ def unary(op: Operator, code: Emitter, value: Value, /) -> Value:
     if op is operator.invert:
         word = code.op("xor", word, -1)
     elif op is not operator.pos:
-        negated = _whole(code, operator.sub, Word(I64, "0"), word, None)
+        negated = _int_arithmetic(code, operator.sub, Word(I64, "0"), word, None)
         word = negated if op is operator.neg else code.native("llvm.smax.i64", I64, word, negated)
     return Value.of(INT if kind is BOOL else kind, keep_within(code, kind, word))
 
 
 def compare(code: Emitter, op: Operator, a: Value, b: Value) -> Value:
-    """Each is a number, or a union of Python's own."""
+    """Compare two values, each of which is a number or a union of Python's own numbers."""
     kinds, name = (*members_of(a.kind), *members_of(b.kind)), op.__name__
     if any(each.layout == (F64,) for each in kinds):
         x, y = (as_float(code, each, exactly=True) for each in (a, b))

@@ -36,6 +36,8 @@ CONTAINERS = (list, dict)
 
 
 class Layout:
+    """The fields of a class and its subclasses, which grow in number during inference."""
+
     def __init__(self, compilation: Compilation) -> None:
         self._compilation = compilation
         self._cells: dict[str, Cell] = {}
@@ -57,7 +59,7 @@ class Layout:
         return [*self._cells]
 
     def fields(self) -> dict[str, Cell]:
-        """The function that asks is emitted again if there come to be more."""
+        """The cells of the stored fields. The current function is emitted again if more appear."""
         self._growth.watch()
         return {name: self._cells[name] for name in self._positions}
 
@@ -97,6 +99,8 @@ class Layout:
 
 @dataclass(frozen=True)
 class Instance(Kind):
+    """The address of an object of one of `classes`, which share the base `root` and a layout."""
+
     fields: Layout
     classes: frozenset[type]
     root: type
@@ -105,7 +109,7 @@ class Instance(Kind):
 
     @property
     def python_type(self) -> type:
-        """The most that its classes have in common."""
+        """The nearest base class that all its classes share."""
         first = min(self.classes, key=self.fields.number)
         return next(it for it in first.__mro__ if all(issubclass(cls, it) for cls in self.classes))
 
@@ -124,7 +128,7 @@ class Instance(Kind):
     def joined(self, other: Any, facts: Facts) -> Kind:
         return Instance(self.fields, self.classes | other.classes, self.root)
 
-    def take_in(self, compilation: Compilation, things: Sequence[Any]) -> bool:
+    def admit_constants(self, compilation: Compilation, things: Sequence[Any]) -> bool:
         columns = defaultdict(list)
         for name, each in (pair for thing in things for pair in _attributes(thing).items()):
             columns[name].append(each)
@@ -178,7 +182,7 @@ class Instance(Kind):
     def attribute(self, code: Emitter, value: Value, name: str) -> Value | None:
         def resolve(instance: Value, member: Any) -> Value:
             if _comes_first(member):
-                return _through(code, instance, name, member)
+                return _read_member(code, instance, name, member)
             return self.get(
                 code, instance, name, partial(_from_class, code, instance, name, member)
             )
@@ -193,7 +197,7 @@ class Instance(Kind):
         )
 
     def get(self, code: Emitter, value: Value, name: str, otherwise: Callable[[], Any]) -> Value:
-        """An attribute of the object itself."""
+        """An attribute stored in the object itself, or `otherwise()` if it has none."""
         if value.constant is not MISSING and not name.startswith("$"):
             held = _attributes(value.constant, with_base=False)
             return code.constant(held[name] if name in held else otherwise())
@@ -237,8 +241,11 @@ def _comes_first(member: Any) -> bool:
     return inspect.isdatadescriptor(member) and hasattr(type(member), "__get__") and not is_slot
 
 
-def _through(code: Emitter, instance: Value, name: str, member: Any) -> Value:
-    """Python would go on to `__getattr__` if a descriptor raised AttributeError."""
+def _read_member(code: Emitter, instance: Value, name: str, member: Any) -> Value:
+    """Read an attribute through a member of the class, such as a property.
+
+    After an AttributeError, Python would try `__getattr__`, so such a trial is handed over.
+    """
     has_hook = any(hasattr(cls, "__getattr__") for cls in kind_of(instance).classes)
     with exceptions.handing_over(code, AttributeError, has_hook):
         if isinstance(member, functools.cached_property):
@@ -248,7 +255,7 @@ def _through(code: Emitter, instance: Value, name: str, member: Any) -> Value:
 
 def _from_class(code: Emitter, instance: Value, name: str, member: Any) -> Value:
     if member is not MISSING and not isinstance(member, MemberDescriptorType):
-        return _through(code, instance, name, member)
+        return _read_member(code, instance, name, member)
 
     def fall_back(each: Value, hook: Any) -> Value:
         if hook is MISSING:

@@ -18,6 +18,8 @@ _ENDS = ("start", "stop", "step")
 
 
 class Slice(Record):
+    """A slice, whose parts are its start, stop and step."""
+
     python_type: ClassVar[type] = slice
 
     def parts_of(self, thing: Any) -> Sequence[Any]:
@@ -31,7 +33,7 @@ class Slice(Record):
 
 
 class Range(Slice):
-    """Its last part is its length."""
+    """A range, whose parts are its start, stop, step and length."""
 
     python_type: ClassVar[type] = range
 
@@ -48,7 +50,7 @@ def classify(compilation: Compilation, thing: Any) -> Kind | None:
 
 
 class Counting(Iterator):
-    """The next number, the step, and how many are left."""
+    """An iterator over a range. Its parts are the next number, the step and the count left."""
 
     def left(self, code: Emitter, value: Value) -> Word | None:
         return value.words[2]
@@ -64,7 +66,10 @@ class Counting(Iterator):
 
 
 class CountingUp(Counting):
-    """The next number and the end. In this form, LLVM drops the checks on an index."""
+    """An iterator over a range of step 1. Its parts are the next number and the stop.
+
+    This form lets LLVM drop the bounds checks on an index.
+    """
 
     def left(self, code: Emitter, value: Value) -> Word | None:
         start, stop = value.words
@@ -163,7 +168,7 @@ def _has_any(numbers: range, wanted: Any) -> bool:
 
 
 def _index(numbers: range, wanted: Any, /) -> int:
-    require(wanted in numbers, "looks for what is not in a range")
+    require(wanted in numbers, "looks for a number that is not in a range")
     return (int(wanted) - numbers.start) // numbers.step
 
 

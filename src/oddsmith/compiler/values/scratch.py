@@ -1,4 +1,4 @@
-"""Globals that each trial sets before it reads them, which then belong to the trial."""
+"""Scratch globals: those that each trial sets before it reads them, and so can own privately."""
 
 from typing import Any
 
@@ -16,7 +16,7 @@ def is_scratch(code: Emitter, namespace: dict[str, Any], name: str) -> bool:
 
 
 def get(code: Emitter, namespace: dict[str, Any], name: str) -> Value:
-    slot, cell = _home(code, namespace, name)
+    slot, cell = _storage(code, namespace, name)
     code.guard(code.negate(_is_unset(code, slot)), "reads a global before it is set")
     return code.load(cell.kind, code.load_word(POINTER, slot, "context"), f"global {name}")
 
@@ -24,15 +24,15 @@ def get(code: Emitter, namespace: dict[str, Any], name: str) -> Value:
 def put(code: Emitter, namespace: dict[str, Any], name: str, value: Value) -> None:
     if not is_scratch(code, namespace, name):
         raise Unsupported(CHANGES_SHARED)
-    slot, cell = _home(code, namespace, name)
+    slot, cell = _storage(code, namespace, name)
     value = code.admit(cell, value)
     with code.rarely(_is_unset(code, slot)):
         code.store_word(code.allocate(stride(code, cell)), slot, "context")
     code.store(value, code.load_word(POINTER, slot, "context"), f"global {name}")
 
 
-def _home(code: Emitter, namespace: dict[str, Any], name: str) -> tuple[Word, Any]:
-    """The slot that points to its value, and the cell of its kind."""
+def _storage(code: Emitter, namespace: dict[str, Any], name: str) -> tuple[Word, Any]:
+    """The slot that points to a global's value, and the cell of its kind."""
     key = "global", id(namespace), name
     return code.slot(key, is_cleared=True), code.compilation.cell(key)
 

@@ -1,4 +1,4 @@
-"""The layout that lists, deques and tuples of any length share, and reading them."""
+"""The memory layout of lists, deques and tuples of unknown length, and access to their items."""
 
 from collections import deque
 from collections.abc import Sequence
@@ -23,6 +23,8 @@ FROZEN = -1  # the capacity of a list that all trials share
 
 @dataclass(frozen=True)
 class Seq(Container):
+    """A list, a deque or a tuple of unknown length, as `form` says. Its items are in memory."""
+
     items: Cell
     form: type
 
@@ -48,7 +50,7 @@ class Seq(Container):
             return self.of(code, value.parts)
         return Value(self, value.words)
 
-    def take_in(self, compilation: Compilation, things: Sequence[Any]) -> bool:
+    def admit_constants(self, compilation: Compilation, things: Sequence[Any]) -> bool:
         if self.form is list:
             compilation.admit(self.items, [each for items in things for each in items])
         return self.form is list
@@ -62,7 +64,7 @@ class Seq(Container):
         return (image.shared(thing, header, id(self.items.root) if self.form is tuple else None),)
 
     def new(self, code: Emitter, length: Operand, room: Operand | None = None) -> Value:
-        """With its items yet to be set."""
+        """Allocate a sequence whose items are yet to be set."""
         room, header = length if room is None else room, 6 if self.form is deque else 3
         words = code.op("add", Buffer(self.items).words(code, room), header)
         value = Value.of(self, code.allocate(words))
@@ -120,7 +122,7 @@ def check_changeable(code: Emitter, sequence: Value) -> None:
 
 
 def in_range(code: Emitter, position: Word, size: Word) -> Word:
-    """A position counted from the start, as Python reads a negative one."""
+    """Check an index, and return it counted from the start. A negative one counts from the end."""
 
     def checked(word: Word) -> Value:
         code.guard(

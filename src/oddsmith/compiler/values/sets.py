@@ -48,6 +48,8 @@ _ORDER = "the order of sets is seen"  # a flag for the whole program
 
 @dataclass(frozen=True)
 class Set(Container):
+    """A set or a frozenset. `is_ordered` is set if the model observes the order of any set."""
+
     items: Cell
     form: type
     is_ordered: Cell
@@ -176,7 +178,7 @@ def find_slot(items: Any, key: Any, code: int) -> int:
 
 @unchecked
 def _take_free_slot(items: Any, code: int) -> int:
-    """For a key that is not there, in a set from which nothing was removed."""
+    """Claim a slot for a new key, in a set from which nothing has been removed."""
     mask, perturbation = items._mask, word(code)
     start = slot = code & mask
     while _is_taken(items, slot):
@@ -230,7 +232,7 @@ def resize(items: Any, least: int) -> None:
 
 @unchecked
 def _next_slot(items: Any, slot: int) -> int:
-    """The first from here on that holds an item, or one past the last."""
+    """The first slot from `slot` on that holds an item, or a position past the last slot."""
     while slot <= items._mask:
         bits = word(items._taken[slot >> 6]) >> (slot & 63)
         if not bits:
@@ -243,7 +245,11 @@ def _next_slot(items: Any, slot: int) -> int:
 
 
 class Members(Iterator):
-    """A set, the next slot, and its count of changes. The form says whether it gives slots."""
+    """An iterator over a set.
+
+    Its parts are the set, the next slot, and the set's count of changes at the start. Its form says
+    whether it yields slots instead of items.
+    """
 
     has_subject: ClassVar[bool] = True
     is_short: ClassVar[bool] = True
@@ -274,7 +280,7 @@ taken_slots, _unordered = Rule(partial(_members, True)), Rule(partial(_members, 
 
 @Rule
 def _see_order(code: Emitter, items: Value) -> None:
-    if _goes_by_address(_kind(items).items.kind, set()):
+    if _hashes_by_address(_kind(items).items.kind, set()):
         raise Unsupported(
             "goes through a set of objects, whose order is arbitrary",
             "keep them in a list or a dict",
@@ -282,7 +288,7 @@ def _see_order(code: Emitter, items: Value) -> None:
     _kind(items).is_ordered.raise_flag()
 
 
-def _goes_by_address(kind: Kind, seen: set[int]) -> bool:
+def _hashes_by_address(kind: Kind, seen: set[int]) -> bool:
     for part in (each for member in members_of(kind) for each in member.within()):
         classes = getattr(part, "classes", ())
         if any(cls.__hash__ is object.__hash__ for cls in classes):
@@ -291,7 +297,7 @@ def _goes_by_address(kind: Kind, seen: set[int]) -> bool:
         for cell in part.cells.values():
             if id(cell.root) not in seen and not classes:
                 seen.add(id(cell.root))
-                if _goes_by_address(cell.kind, seen):
+                if _hashes_by_address(cell.kind, seen):
                     return True
     return False
 

@@ -32,9 +32,11 @@ _STATE = 4  # words
 
 @dataclass(frozen=True)
 class Stream(Kind):
+    """An rng that draws from the stream of this name."""
+
     name: str
-    role: type = Rng  # or the class that a scheme or a sampler sees it as
-    is_copy: bool = False  # then its word is the address of its state, and of its draws left
+    role: type = Rng  # the class whose methods it has; schemes and samplers see other classes
+    is_copy: bool = False  # a copy has one word: the address of its state and its draws left
 
     @property
     def layout(self) -> tuple[str, ...]:
@@ -61,7 +63,10 @@ def seen_as(stream: Value, role: type) -> Value:
 
 
 class Sampler(Record):
-    """A Discrete: its table, its labels or None, and perhaps its ladder. The form is its method."""
+    """A `Discrete`, whose form is its sampling method.
+
+    Its parts are its table, its labels or None, and its ladder if the compilation needs ladders.
+    """
 
     python_type: ClassVar[type] = Discrete
 
@@ -87,7 +92,7 @@ def _draws_left(code: Emitter, rng: Value) -> Word:
     return code.offset(rng.word, _STATE) if rng.words else code.slot(DRAWS_LEFT)
 
 
-def _spend(code: Emitter, rng: Value) -> None:
+def _count_draw(code: Emitter, rng: Value) -> None:
     code.draws += 1
     left = code.load_word(I64, address := _draws_left(code, rng), "context")
     code.guard(code.compare("sgt", left, 0), "never stops drawing", cause=Cause.ENDLESS)
@@ -95,7 +100,7 @@ def _spend(code: Emitter, rng: Value) -> None:
 
 
 def copied(code: Emitter, rng: Value) -> Value:
-    """What `deepcopy` makes of an rng: one that goes on to give the same draws."""
+    """A deep copy of an rng, which goes on to give the same draws as the original."""
     assert isinstance(rng.kind, Stream)
     if not code.choices.are_plain or rng.kind.role is not Rng:
         raise Unsupported("makes a deep copy of an rng", "keep it outside what you copy")
@@ -108,28 +113,28 @@ def copied(code: Emitter, rng: Value) -> Value:
     return copy
 
 
-def _fair(code: Emitter, rng: Value, size: Word) -> Word:
+def _draw_below(code: Emitter, rng: Value, size: Word) -> Word:
     if (size.integer or 0) <= 0:
         code.guard(code.compare("sgt", size, 0), "draws from an empty range", ValueError)
-    _spend(code, rng)
+    _count_draw(code, rng)
     drawn: Word = code.choices.below(code, rng, size)
     code.assume(code.compare("ult", drawn, size))  # spares later checks
     return drawn
 
 
 def _below(code: Emitter, rng: Value, /, n: Value) -> Value:
-    return Value.of(INT, _fair(code, rng, index(code, n)))
+    return Value.of(INT, _draw_below(code, rng, index(code, n)))
 
 
 def _die(code: Emitter, rng: Value, /, sides: Value) -> Value:
-    return Value.of(INT, code.op("add nsw", _fair(code, rng, index(code, sides)), 1))
+    return Value.of(INT, code.op("add nsw", _draw_below(code, rng, index(code, sides)), 1))
 
 
 def _chance(code: Emitter, rng: Value, /, p: Value) -> Value:
     word = as_float(code, p)
     is_chance = code.op("and", code.compare("oge", word, 0.0), code.compare("ole", word, 1.0))
     code.guard(is_chance, "uses a chance outside 0 to 1")
-    _spend(code, rng)
+    _count_draw(code, rng)
     return Value.of(BOOL, code.choices.chance(code, rng, word))
 
 
@@ -139,7 +144,7 @@ def _draw(code: Emitter, rng: Value, /, table: Value) -> Value:
         raise (Unsupported if table.kind.python_type is not type(None) else Fault)(
             f"draws from {table.kind}"
         )
-    _spend(code, rng)
+    _count_draw(code, rng)
     position = code.choices.draw(code, rng, table)
 
     def label(labels: Value) -> Value:
@@ -156,7 +161,7 @@ def _choice(code: Emitter, rng: Value, /, sequence: Value) -> Value:
     def pick(items: Value) -> Value:
         if hasattr(items.kind.python_type, "keys") or items.form in (set, frozenset):
             raise Fault(f"picks an item from {items.kind}")
-        position = _fair(code, rng, code.call(len, items).word)
+        position = _draw_below(code, rng, code.call(len, items).word)
         return code.call(_item, items, Value.of(INT, position))
 
     return cases(code, sequence, pick)
@@ -198,7 +203,7 @@ def _swap_down(rng: Any, items: Any, size: int) -> None:
 
 
 def _bits(code: Emitter, rng: Value) -> Value:
-    _spend(code, rng)
+    _count_draw(code, rng)
     return Value.of(INT, code.choices.bits(code, rng))
 
 

@@ -108,7 +108,10 @@ def _extend(codes: list[int], text: str, start: int, end: int) -> None:
 
 
 def _window(text: str, start: Bound, end: Bound) -> tuple[int, int]:
-    """Unlike a slice's, the start may lie beyond the text, where not even "" is found."""
+    """The bounds of a search.
+
+    Unlike a slice's start, this one may lie beyond the text, where not even "" is found.
+    """
     low = 0 if start is None else _position(text, index(start))
     return low, len(text) if end is None else min(_position(text, index(end)), len(text))
 
@@ -118,7 +121,7 @@ def _position(text: str, bound: int) -> int:
 
 
 def _occurs_at(text: str, part: str, position: int) -> bool:
-    """The part must fit in the text there."""
+    """Whether `part` occurs at this position. The caller ensures that it fits there."""
     offset = 0
     while offset < len(part) and code_at(text, position + offset) == code_at(part, offset):
         offset += 1
@@ -477,7 +480,7 @@ METHODS: dict[str, Callable[..., Any]] = {
     "index": index_,
     "isalnum": isalnum,
     "isalpha": isalpha,
-    "isdecimal": isdigit,  # as do these
+    "isdecimal": isdigit,  # these also differ only for characters that `category` hands over
     "isdigit": isdigit,
     "islower": islower,
     "isnumeric": isnumeric,

@@ -1,9 +1,9 @@
 """Strings. Each is one word, and equal strings have equal words, so they compare like ints.
 
 A string of up to seven characters below 256 is held in the word itself: twice its length plus one
-in the lowest byte, and then the characters. Any other is the address of its only copy.
+in the lowest byte, and then the characters. Any other is interned, and held as its address.
 
-A string that a trial builds is worked out only if something reads it. So a log costs next to
+A trial builds a string only if something in the model reads it. So a log costs next to
 nothing, and may show things that compiled code could not format.
 """
 
@@ -40,7 +40,7 @@ WORDS = Buffer(None, "text")
 
 
 class Demand:
-    """Whether the strings in one place are read. If so, all that flow into it are too."""
+    """Whether a variable's strings are ever read. If so, all that flow into it must be built."""
 
     def __init__(self, facts: Facts) -> None:
         self.flag, self._sources = Cell(facts), set[Demand]()
@@ -62,7 +62,9 @@ class Demand:
 
 @dataclass(frozen=True)
 class Text(Kind):
-    demand: Demand | None = None  # without one, the string is there in any case
+    """A string, held in one word."""
+
+    demand: Demand | None = None  # None for a string that is always built, such as a constant
 
     layout: ClassVar[tuple[str, ...]] = (I64,)
     python_type: ClassVar[type] = str
@@ -126,7 +128,7 @@ def known_texts(image: Image) -> NDArray[np.int64]:
 
 
 def read(code: Emitter, value: Value) -> Word:
-    """The word of a string. All that looks at one must ask this way, or it is never built."""
+    """The word of a string. Code that inspects a string must call this, or it is never built."""
 
     def demand(each: Value) -> Value:
         each = plain(code, each)
@@ -152,7 +154,7 @@ def made(code: Emitter, build: Callable[[], Value]) -> Value:
 
 
 def unreadable(code: Emitter, what: str) -> Value:
-    """The text of something that compiled code cannot write out. It will do for a log."""
+    """A string that compiled code cannot build. It is an obstacle only if something reads it."""
 
     def refuse() -> Value:
         raise Unsupported(f"reads the text of {what}", "work with its parts instead")

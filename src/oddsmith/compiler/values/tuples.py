@@ -20,14 +20,14 @@ from oddsmith.compiler.values.texts import Text
 from oddsmith.model.bytecode import MISSING
 from oddsmith.model.reading import primitives
 
-MOST_PARTS = 24  # of a constant tuple that keeps them apart
+MOST_PARTS = 24  # the longest constant tuple that can keep a kind for each item
 # Members that compiled code takes for granted, so that a named tuple may not replace them.
 _OF_TUPLES = ("__getattr__", "__getattribute__", "__getitem__", "__init__", "__iter__", "__len__")
 _OF_NAMED_TUPLES = ("_asdict", "_fields", "_make", "_replace")
 
 
 class Tuple(Record):
-    """The form is the class of a named tuple, or None."""
+    """A tuple of known length. Its form is the class of a named tuple, or None."""
 
     @property
     def python_type(self) -> type:
@@ -141,7 +141,7 @@ def is_simple(kind: Kind) -> bool:
 def compare(
     code: Emitter, op: Callable[..., Any], same: Rule, a: Sequence[Value], b: Sequence[Value]
 ) -> Value:
-    """As Python does, by the first parts that differ."""
+    """Compare two tuples as Python does, by the first parts that differ."""
     if not a or not b:
         return code.constant(op(len(a), len(b)))
     is_equality = op in (operator.eq, operator.ne)
@@ -176,7 +176,11 @@ def construct(code: Emitter, cls: Any, values: Sequence[Value], named: dict[str,
 
 
 def _define(code: Emitter, typename: Value, field_names: Value) -> type:
-    """Python makes a new class each time, where this makes one. So no line may ask for it."""
+    """Emit a call of `namedtuple`.
+
+    Python makes a new class at each call, but this makes only one. So `check_is_one_class` refuses
+    code that could tell the difference.
+    """
     key = typename.constant, field_names.constant
     if any(each is MISSING for each in key):
         raise Unsupported("works out a named tuple's fields", "define it once, outside the model")
