@@ -18,6 +18,8 @@ WORD = ir.IntType(64)
 
 
 class StreamType(types.Type):  # type: ignore[misc]
+    """Numba's type for a stream, which has the methods `word` and `below` in compiled code."""
+
     def __init__(self) -> None:
         super().__init__("Stream")
 
@@ -75,7 +77,7 @@ def emit_below(builder: Any, state: Any, n: Any) -> Any:
     high, low = emit_wide_product(builder, emit_word(builder, state), n)
     first = builder.block
     doubt, again, done = (builder.append_basic_block() for _ in range(3))
-    # The first attempt stands outside the loop, so that LLVM can drop what a last draw leaves.
+    # The first attempt is outside the loop, so that LLVM can drop a last draw's unused state.
     builder.cbranch(builder.icmp_unsigned("<", low, n), doubt, done).set_weights([1, 10**6])
     builder.position_at_end(doubt)
     least = builder.urem(builder.neg(n), n)
@@ -114,6 +116,8 @@ def stream_at(_: Any, state: Any) -> Any:
 
 @intrinsic
 def seed_stream(_: Any, stream: Any, key: Any, trial: Any) -> Any:
+    """Reset a stream to the start of a trial, from a tuple of four key words."""
+
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         emit_seeding(builder, values[0], cgutils.unpack_tuple(builder, values[1]), values[2])
         return context.get_dummy_value()
@@ -133,6 +137,8 @@ def stack_word(_: Any) -> Any:
 
 @intrinsic
 def pointer_to(_: Any, address: Any) -> Any:
+    """An integer address as a pointer to int64."""
+
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         return builder.inttoptr(values[0], WORD.as_pointer())
 
@@ -180,7 +186,7 @@ def prefetch(_: Any, array: Any, index: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         data = context.make_array(array)(context, builder, values[0]).data
         address = builder.bitcast(builder.gep(data, [values[1]]), cgutils.voidptr_t)
-        hints = [cgutils.int32_t(each) for each in (0, 3, 1)]  # to read, soon, as data
+        hints = [cgutils.int32_t(each) for each in (0, 3, 1)]  # for reading, high locality, data
         shape = ir.FunctionType(ir.VoidType(), [each.type for each in (address, *hints)])
         builder.call(
             cgutils.get_or_insert_function(builder.module, shape, "llvm.prefetch.p0"),

@@ -1,4 +1,29 @@
-"""The generator, xoshiro256++, in plain Python. `native` is its compiled twin."""
+"""The generator, xoshiro256++, in plain Python. `native` gives the same words as machine code.
+
+1. `stream_key` turns the seed and the stream's name into four 64-bit key words, by NumPy's
+   `SeedSequence`.
+2. Word i of the state of trial t is SplitMix64's finaliser of `key[i] + t * 0x9E3779B97F4A7C15`,
+   modulo 2**64.
+3. `Stream.word` is one step of xoshiro256++.
+
+A model's draws use those words as follows:
+
+below, die, choice, each swap of shuffle; randint, randrange, integers, each item of sample
+    `Stream.below`: multiply and reject, which is exactly fair and rarely takes a second word.
+chance(p)
+    True if one word is below p * 2**64, rounded down.
+draw
+    The table's own method, in `sampling.methods`.
+uniform
+    The top 53 bits of one word.
+normal, exponential
+    The inverse distribution function of those 53 bits, in `variates`. A normal lies within 8.2
+    standard deviations, and an exponential is at most 36.7 times its mean.
+choices, choice with p; binomial and poisson up to a mean of 30
+    One uniform, searched for among the running totals of the probabilities.
+gamma, beta; binomial and poisson with larger means
+    Several words.
+"""
 
 import secrets
 from contextvars import ContextVar
@@ -22,7 +47,7 @@ needs_seed = ContextVar("needs_seed", default=False)  # true while a trial is be
 def choose_seed(seed: object) -> int:
     """The user's seed, or a fresh one short enough to retype and to survive JSON.
 
-    A NumPy Generator supplies the fresh one, and so moves on.
+    Given a NumPy Generator, it draws the seed from that generator, which advances it.
     """
     if seed is None and needs_seed.get():
         raise InputError("A fresh seed cannot be replayed. In a model, draw with rng.draw(table).")
@@ -74,7 +99,7 @@ class Stream:
     def below(self, n: int) -> int:
         """A fair integer in 0..n-1, for n up to 2**64, by Lemire's multiply and reject.
 
-        Rejecting the 2**64 % n lowest remainders leaves each result equally many words.
+        Rejecting the 2**64 % n lowest remainders leaves the same number of words for each result.
         """
         product = self.word() * n
         if product & MASK < n:

@@ -1,6 +1,6 @@
 """Continuous variates from 53 random bits. Compiled and interpreted models share these functions.
 
-Each inverts its distribution function, so it takes one word and rises with it.
+Each inverts its distribution function, so it needs one word and increases with that word.
 """
 
 import math

@@ -13,16 +13,17 @@ from oddsmith.sampling.methods import METHODS
 from oddsmith.sampling.methods.common import BLOCK, Indices
 
 _STREAM = "sample"
-_TASK_SECONDS = 0.004  # long enough to repay a thread, and short enough for Ctrl-C
+_TASK_SECONDS = 0.004  # long enough to be worth a thread, and short enough to notice Ctrl-C
 
 
 def draw_indices(method: str, table: Words, seed: int, size: int, workers: int) -> Indices:
+    """Draw `size` indices from a table, on up to `workers` threads."""
     indices, key = np.empty(size, np.int64), native_key(seed, _STREAM)
 
     def fill(start: int, stop: int) -> None:
         METHODS[method].fill(table, key, start // BLOCK, indices[start:stop])
 
-    # Ever larger steps, until one shows how many draws make a task.
+    # Time ever larger steps, to learn how many draws take about `_TASK_SECONDS`.
     done, step, seconds = 0, BLOCK, 0.0
     while done < size and seconds < _TASK_SECONDS / 8:
         started = time.perf_counter()
@@ -39,7 +40,7 @@ def draw_indices(method: str, table: Words, seed: int, size: int, workers: int) 
 
 
 def index_blocks(method: str, table: Words, seed: int) -> Iterator[Indices]:
-    """The same draws, a block at a time."""
+    """The draws of `draw_indices`, a block at a time and without end."""
     key = native_key(seed, _STREAM)
     for number in count():
         indices = np.empty(BLOCK, np.int64)

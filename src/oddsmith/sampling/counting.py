@@ -8,10 +8,10 @@ from oddsmith.sampling.masses import Words
 
 
 def multinomial(masses: Words, draws: int, seed: int) -> NDArray[np.int64]:
-    """Split the draws between two halves of the outcomes by a binomial, and so on down.
+    """Multinomial counts, by a binomial split between two halves of the outcomes, recursively.
 
-    The halves' masses are exact, and the binomial is always for the lighter one. So no rounding
-    builds up, a tiny chance keeps its digits, and a zero mass gets nothing.
+    The halves' masses are exact, and the binomial is always drawn for the lighter half. So rounding
+    errors do not build up, a tiny chance keeps its precision, and a zero mass gets no draws.
     """
     levels = [np.pad(masses, (0, 2 ** (len(masses) - 1).bit_length() - len(masses)))]
     while len(levels[-1]) > 1:

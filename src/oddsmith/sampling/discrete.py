@@ -31,11 +31,19 @@ class Discrete:
     >>> loot.probabilities[2]
     Fraction(1, 100)
 
-    Ints, Fractions and Decimals are met exactly if, as whole numbers in lowest terms, they total
-    at most 2**63. Otherwise each probability is within 2**-62. A zero weight is never drawn.
+    Ints, Fractions and Decimals give exact probabilities if, as whole numbers in lowest terms,
+    they total at most 2**63. Otherwise, and for floats, each probability is within 2**-62.
+
+    A zero weight is never drawn, and negative, infinite and NaN weights are errors. A table has at
+    most 2**28 outcomes, whose labels may be of any type. It can be pickled, and a model draws from
+    it with `rng.draw(table)`.
 
     `method` is "alias", "table", "coins", "roulette", "tree" or "darts". An alias table's `builder`
-    is "vose", "heap" or "scan". All give the same probabilities, but a seed's draws differ.
+    is "vose" (n steps), "heap" (n log n) or "scan" (n², for at most 20,000 outcomes). All give the
+    same probabilities, in bulk and inside a model, but a seed's draws differ. A method refuses
+    weights for which it would need too much time or memory.
+
+    `labels` holds the keys, or None. `exact` says whether `probabilities` are Fractions.
     """
 
     def __init__(self, weights: Any, *, method: str = "alias", builder: str | None = None) -> None:
@@ -55,7 +63,7 @@ class Discrete:
 
     @cached_property
     def probabilities(self) -> Sequence[Fraction] | Sequence[float]:
-        """The chances that the table really gives, in the weights' order. Fractions if `exact`."""
+        """The table's true probabilities, in the weights' order. They are Fractions if `exact`."""
         masses = self._masses.tolist()
         total = sum(masses)
         if self.exact:
@@ -71,7 +79,7 @@ class Discrete:
 
     @cached_property
     def ladder(self) -> Ladder:
-        """The outcomes in order, for the schemes that reduce variance."""
+        """The sorted cumulative distribution, which variance reduction draws from."""
         return ladder_of(self._masses, self.labels)
 
     def sample(
@@ -82,10 +90,11 @@ class Discrete:
         replace: bool = True,
         workers: int | None = None,
     ) -> Any:
-        """An array of draws, of length or shape `size`; without a size, one draw.
+        """An array of up to 1e10 draws, of length or shape `size`; without a size, one draw.
 
-        With `replace=False` each draw is from the outcomes that are left. The result does not
-        depend on `workers`, and a longer sample from the same seed starts with the shorter one.
+        With `replace=False` each draw is from the outcomes that are left. `workers` defaults to all
+        cores and does not change the result. A longer sample from the same seed starts with the
+        shorter one. `seed` is a whole number from 0, or a NumPy Generator to draw one from.
         """
         sizes = () if size is None else size if isinstance(size, tuple | list) else (size,)
         shape = [whole_number("size", each, 0) for each in sizes]
@@ -98,21 +107,23 @@ class Discrete:
         return outcomes.item() if size is None else outcomes.reshape(shape)
 
     def draws(self, *, seed: Seed = None) -> Iterator[Any]:
-        """The draws of `sample`, one by one and without end."""
+        """The draws of `sample` as an endless iterator: the quickest way to draw one at a time."""
         blocks = bulk.index_blocks(self.method, self.table, choose_seed(seed))
         return chain.from_iterable(self._labelled(block).tolist() for block in blocks)
 
     def counts(self, size: float, *, seed: Seed = None) -> Any:
         """How often each outcome comes up in `size` draws, in time that does not depend on `size`.
 
-        It is an array in the weights' order, or a dict if there are labels.
+        The result is an array in the weights' order, or a dict if there are labels. `size` is at
+        most 1e15. The counts come from NumPy's binomial sampler, so they are not a tally of what
+        `sample` draws from the same seed.
         """
         counts = multinomial(
             self._masses, whole_number("size", size, 0, MOST_COUNTED), choose_seed(seed)
         )
         if self.labels is None:
             return counts
-        by_label = dict.fromkeys(self.labels, 0)  # those of a Series may repeat
+        by_label = dict.fromkeys(self.labels, 0)  # the labels of a Series may repeat
         for label, count in zip(self.labels, counts.tolist(), strict=True):
             by_label[label] += count
         return by_label
@@ -123,7 +134,7 @@ class Discrete:
 
     @cached_property
     def _alias_and_labels(self) -> tuple[int, tuple[Any, ...] | None]:
-        """For machine code: the address of its table if that is an alias table, or else 0."""
+        """For `c_draws`: the address of the alias table (0 for another method), and the labels."""
         return self.table.ctypes.data * (self.method == "alias"), self.labels
 
     @cached_property
@@ -132,7 +143,7 @@ class Discrete:
 
     @cached_property
     def _label_array(self) -> NDArray[Any]:
-        """Numbers of one type as such. Any other labels stay the objects that they are."""
+        """The labels as a numeric array if they are numbers of one type, or else as objects."""
         assert self.labels
         types = set(map(type, self.labels))
         if len(types) == 1 and (

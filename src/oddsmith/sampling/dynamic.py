@@ -9,7 +9,7 @@ from oddsmith.errors import InputError
 from oddsmith.random.streams import Seed, Stream, choose_seed, stream_key
 from oddsmith.sampling.weights import Ratio, ratio, split_labels
 
-_UNIT = 2**128  # weights are kept in these parts, so that ordinary floats become quick ints
+_UNIT = 2**128  # weights are multiplied by this, so that ordinary floats become ints, not Fractions
 
 
 class DynamicDiscrete(MutableMapping[Any, Any]):
@@ -33,15 +33,15 @@ class DynamicDiscrete(MutableMapping[Any, Any]):
                 f"weights has the label {twice!r} twice, but each must be unique. Add those "
                 "weights together."
             )
-        self._plant(list(map(_in_units, self._weights, self._labels)))
+        self._build_tree(list(map(_in_units, self._weights, self._labels)))
         self._stream = Stream(stream_key(choose_seed(seed), "dynamic"), 0)
 
     def draw(self) -> Any:
-        """One label, by the weights as they are now."""
+        """Draw one label, in proportion to the current weights."""
         sums, node = self._sums, 1
         if not sums[1]:
             raise InputError("Every weight is 0, but at least one must be positive to draw.")
-        # Any point in [0, total), to 128 bits. The total is an int only while every sum is one.
+        # A uniform point in [0, total), to 128 bits. If the total is an int, so is every sum.
         point = sums[1] * (self._stream.word() << 64 | self._stream.word())
         point = point >> 128 if isinstance(point, int) else point / 2**128
         while node < self._leaves:
@@ -56,13 +56,13 @@ class DynamicDiscrete(MutableMapping[Any, Any]):
         return Fraction(self._sums[self._leaves + self._slots[label]]) / (self._sums[1] or 1)
 
     def popitem(self) -> tuple[Any, Any]:
-        """The newest entry, as for a dict. Taking the oldest would make `clear` take n² steps."""
+        """Remove the newest entry, as a dict does. Taking the oldest would make `clear` O(n²)."""
         label, slot = self._slots.popitem()
         self._slots[label] = slot
         return label, self.pop(label)
 
     def __copy__(self) -> "DynamicDiscrete":
-        """A table that changes apart from this one, and draws on from where this one is."""
+        """An independent copy, whose random stream continues from this table's position."""
         twin = object.__new__(type(self))
         vars(twin).update({name: copy(each) for name, each in vars(self).items()})
         twin._stream = deepcopy(self._stream)
@@ -75,7 +75,7 @@ class DynamicDiscrete(MutableMapping[Any, Any]):
         units = _in_units(weight, label)
         if label not in self._slots:
             if len(self) == self._leaves:
-                self._plant([*self._sums[self._leaves :], 0])
+                self._build_tree([*self._sums[self._leaves :], 0])
             self._slots[label] = len(self._labels)
             self._labels.append(label)
             self._weights.append(0)
@@ -100,7 +100,7 @@ class DynamicDiscrete(MutableMapping[Any, Any]):
     def __repr__(self) -> str:
         return f"<DynamicDiscrete with {len(self):,} outcome{'s' * (len(self) != 1)}>"
 
-    def _plant(self, units: list[Ratio]) -> None:
+    def _build_tree(self, units: list[Ratio]) -> None:
         """Build the tree of sums, in which node k has the children 2k and 2k + 1."""
         self._leaves = 1 << max(len(units) - 1, 0).bit_length()
         self._sums: list[Any] = [0] * self._leaves + units + [0] * (self._leaves - len(units))

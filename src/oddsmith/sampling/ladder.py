@@ -1,4 +1,7 @@
-"""A table's outcomes from low to high, for ways of drawing that need them in order."""
+"""A table's cumulative distribution in sorted order, for drawing by inversion.
+
+Antithetic and stratified sampling need an outcome that rises with the random number.
+"""
 
 from bisect import bisect_right
 from numbers import Real
@@ -11,17 +14,20 @@ _BITS = 56  # leaves room to multiply a total by a number of strata
 
 
 class Ladder(NamedTuple):
-    """The possible outcomes by rising label if those are numbers, and else with the rarest last."""
+    """A table's possible outcomes in order. A rung is a position in that order.
 
-    indices: list[int]  # in the table, of each rung
+    Numeric labels are sorted from low to high, and any other outcomes from common to rare.
+    """
+
+    indices: list[int]  # for each rung, the outcome's index in the table
     tops: list[int]  # running totals of the rungs' masses
-    rungs: list[int]  # of each index
-    chances: list[float]  # of each index
-    deviations: list[float]  # of each index: its label, or else its rung, less the mean of those
+    rungs: list[int]  # for each index, its rung
+    chances: list[float]  # for each index, its probability
+    deviations: list[float]  # for each index, its numeric label (or else its rung) minus the mean
 
 
 def outcome_at(ladder: Ladder, point: int) -> int:
-    """The index in the table of the rung that holds a point, from 0 to below the last top."""
+    """The table index of the outcome that covers `point`, where 0 <= point < ladder.tops[-1]."""
     return ladder.indices[bisect_right(ladder.tops, point)]
 
 

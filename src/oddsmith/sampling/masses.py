@@ -1,8 +1,8 @@
-"""From weights to whole numbers that total under 2**64, which every method then meets exactly.
+"""Scales weights to masses: whole numbers totalling under 2**64, which methods draw from exactly.
 
-Where no such numbers are in the weights' exact ratio, the weights are scaled to total nearly 2**64
-and rounded. Each carries its remainder to the next, so every mass and the total are off by less
-than 1, every probability by less than 2**-62, and a zero stays zero.
+If no such numbers are in the weights' exact ratio, the weights are scaled to total nearly 2**64 and
+rounded. Each rounding carries its remainder to the next. So every mass and the total are off by
+less than 1, every probability by less than 2**-62, and a zero stays zero.
 """
 
 import math
@@ -21,17 +21,19 @@ from oddsmith.sampling.weights import Ratio, Weights
 Words = NDArray[np.uint64]
 
 _MOST_EXACT = 2**63
-# By which rounded masses fall short of 2**64: more than the error of adding up 2**28 floats.
+# Rounded masses total this much less than 2**64, which exceeds the error of summing 2**28 floats.
 _GAP = 2**40
 
 
 class Masses(NamedTuple):
+    """Whole-number weights, and whether their probabilities are to be reported as Fractions."""
+
     values: Words
     exact: bool
 
 
 def to_masses(weights: Weights, lowest_terms: bool = False) -> Masses:
-    """With `lowest_terms`, floats count as the fractions that they are, which is slower."""
+    """Scale weights to masses. `lowest_terms` reads floats as exact fractions, which is slower."""
     values = weights.values
     if values.dtype == np.uint64:
         reduced = values // _common_divisor(values)
@@ -46,7 +48,10 @@ def to_masses(weights: Weights, lowest_terms: bool = False) -> Masses:
 
 
 def _may_be_simple(values: NDArray[Any]) -> bool:
-    """A quick look at a few floats, to spare turning millions into fractions for nothing."""
+    """Whether the first few floats are in a ratio of small whole numbers.
+
+    This avoids turning millions of floats into fractions for nothing.
+    """
     whole = _in_lowest_terms(list(map(Fraction, values[values > 0][:64].tolist())))
     return whole is not None and sum(whole) < 2**32
 

@@ -1,4 +1,4 @@
-"""The weights that users give, checked and put into one of three forms."""
+"""Checks the weights that a user gives, and separates them from their labels."""
 
 import reprlib
 from collections.abc import Iterable, Mapping, Sequence, Set
@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from oddsmith.errors import InputError
 
 MOST_OUTCOMES = 2**28
-_MOST_DIGITS = 5000  # before or after a Decimal's point; far more would take minutes to spell out
+_MOST_DIGITS = 5000  # before or after a Decimal's point; far more would take minutes to convert
 _NUMBERS: Any = (Real, Decimal, np.bool_)
 
 Labels = tuple[Any, ...] | None
@@ -21,7 +21,7 @@ Ratio = int | Fraction
 
 
 class Weights(NamedTuple):
-    """Weights at their full value: an array of uint64, of doubles, or of ints and Fractions."""
+    """Checked weights. `values` holds them unrounded, as uint64, doubles, or ints and Fractions."""
 
     labels: Labels
     values: NDArray[Any]
@@ -37,7 +37,7 @@ def read_weights(weights: Any) -> Weights:
     if array is not None and array.min() >= 0 and array.max() < np.inf:
         has_floats = array.dtype.kind == "f"
         values = array.astype(float if has_floats else np.uint64)
-    else:  # one by one, which also finds the entry to blame
+    else:  # convert one by one, so that an error can name the bad entry
         values = np.array(list(map(ratio, given, labels or range(len(given)))), object)
         has_floats = any(isinstance(weight, float | np.floating) for weight in given)
     if not values.any():
@@ -46,7 +46,7 @@ def read_weights(weights: Any) -> Weights:
 
 
 def split_labels(weights: Any) -> tuple[Labels, Sequence[Any] | NDArray[Any]]:
-    """The labels, or None where indices serve, and the weights alone."""
+    """The labels (None for a plain sequence) and the weights."""
     if isinstance(weights, Mapping):
         return tuple(weights), list(weights.values())
     is_text = isinstance(weights, str | bytes)
@@ -84,7 +84,7 @@ def _as_machine_numbers(given: Sequence[Any] | NDArray[Any]) -> NDArray[Any] | N
 
 
 def ratio(weight: Any, label: object) -> Ratio:
-    """One weight's exact value."""
+    """One weight's exact value. Raises InputError, naming `label`, if the weight is invalid."""
     if not isinstance(weight, _NUMBERS):
         rule = "must be a number."
     elif isinstance(weight, Decimal) and weight and abs(weight.adjusted()) > _MOST_DIGITS:
@@ -103,7 +103,7 @@ def _exactly(weight: Any) -> Ratio | None:
     if isinstance(weight, Fraction):
         if type(weight.numerator) is type(weight.denominator) is int:
             return weight
-        # One made of NumPy's integers keeps them, and they overflow.
+        # A Fraction made from NumPy's integers keeps them, and they can overflow.
         return Fraction(int(weight.numerator), int(weight.denominator))
     if isinstance(weight, Integral | np.bool_):
         return int(weight)

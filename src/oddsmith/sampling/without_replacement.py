@@ -1,4 +1,4 @@
-"""Successive draws, each from the outcomes that are left."""
+"""Weighted sampling without replacement."""
 
 import math
 from typing import Any
@@ -14,10 +14,11 @@ from oddsmith.sampling.methods.common import Indices, Key
 
 
 def successive_draws(weights: NDArray[Any], seed: int, size: int) -> Indices:
-    """Each outcome waits an exponential time at a rate of its weight; they come in that order.
+    """Draw `size` indices, each from the outcomes that are left (Efraimidis and Spirakis, 2006).
 
-    That is the law of successive draws (Efraimidis and Spirakis, 2006). In logarithms it holds
-    however lopsided the weights are. It takes time in proportion to their number.
+    Each outcome waits an exponential time whose rate is its weight, and the shortest waits win.
+    Logarithms keep this accurate however uneven the weights are. The cost is proportional to the
+    number of outcomes.
     """
     possible = np.flatnonzero(weights)
     if size > len(possible):

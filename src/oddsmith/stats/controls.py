@@ -8,19 +8,21 @@ import numpy as np
 
 from oddsmith.stats.moments import Floats, Moments
 
-_COLLINEAR = 1e-10  # a control adds nothing if the others leave this share of its variance
-# A control this many standard errors from its mean owes that mean to outcomes that have not come
-# up. A line fitted to the others says nothing of those, and would carry the estimate far off.
+_COLLINEAR = 1e-10  # a control is dropped if the others explain all but this share of its variance
+# A control is dropped if it is this many standard errors from its known mean. That mean then
+# depends on outcomes that have not come up, and extrapolating to them would distort the estimate.
 _FARTHEST = 5
 _ROUNDING = 1e-13  # a smaller share of the variance is all rounding error
 
 
 class Fit(NamedTuple):
+    """The regression of an output on its controls, and the correction that it gives."""
+
     correction: float  # to add to the plain mean
     standard_error: float
     coefficients: Floats  # 0 for a control that is constant, far off, or follows from earlier ones
     correlation: float  # between the output and what the controls predict of it
-    degrees: int  # of freedom
+    degrees: int  # degrees of freedom
 
 
 def fit(
@@ -31,8 +33,11 @@ def fit(
     usable: Sequence[bool],
     given: Sequence[float] | None = None,
 ) -> Fit:
-    """With centred sums S and d = the controls' means less the known ones, the coefficients are
-    β = Sxx⁻¹ Sxy, and SE² = RSS / (N - k - 1) · (1/N + dᵀ Sxx⁻¹ d). Given ones cost no freedom.
+    """Regress an output on the controls in `rows`, whose true means are `known`.
+
+    With centred sums S, and d = the controls' sample means minus the known ones, the coefficients
+    are β = Sxx⁻¹ Sxy, and SE² = RSS / (N - k - 1) · (1/N + dᵀ Sxx⁻¹ d). Coefficients that are
+    `given` are not fitted, and use no degrees of freedom.
     """
     rows, count = list(rows), moments.count
     sxx, sxy = moments.products[np.ix_(rows, rows)], moments.products[rows, output]

@@ -1,6 +1,7 @@
-"""How the means stood at roughly geometric counts: four to each doubling, so 200 in 1e15 trials.
+"""The path of a run's means, for plots of convergence.
 
-The counts are fixed in advance, so neither workers nor pauses can change a path.
+It has a point at four counts per doubling, so about 200 points in 1e15 trials. The counts are fixed
+in advance, so neither workers nor pauses can change a path.
 """
 
 from typing import NamedTuple
@@ -14,7 +15,7 @@ _IS_KEPT = frozenset(_COUNTS)
 
 
 class Milestone(NamedTuple):
-    """Each output's mean and standard error after so many observations."""
+    """Each output's mean and standard error after `size` observations."""
 
     size: int
     means: tuple[float, ...]
@@ -27,7 +28,7 @@ def opening_path(values: Floats) -> tuple[Milestone, ...]:
     if not len(counts):
         return ()
     distances, starts = values[:, : counts[-1]] - values[:, :1], [0, *counts[:-1]]
-    with np.errstate(over="ignore", invalid="ignore"):  # rows that are squares already
+    with np.errstate(over="ignore", invalid="ignore"):  # rows that hold squares may overflow
         sums = np.add.reduceat(distances, starts, axis=1).cumsum(axis=1)
         squares = np.add.reduceat(np.square(distances, out=distances), starts, axis=1)
         spreads = np.fmax(squares.cumsum(axis=1) - sums * sums / counts, 0)
@@ -37,7 +38,7 @@ def opening_path(values: Floats) -> tuple[Milestone, ...]:
 
 
 def extended(path: tuple[Milestone, ...], moments: Moments) -> tuple[Milestone, ...]:
-    """The path once a run has reached these moments."""
+    """The path, with a point added for these moments if their count is one that is kept."""
     if not path or moments.count not in _IS_KEPT:
         return path
     errors = np.sqrt(np.fmax(moments.covariance.diagonal(), 0) / moments.count)

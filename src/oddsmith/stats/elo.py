@@ -1,7 +1,8 @@
 """Elo from the results of games.
 
-Counts are five, of pairs that scored 0, ½, 1, 1½ and 2 points; or three, of games that were lost,
-drawn and won. An empty cell counts as 0.001, as it does in fishtest.
+There are either five counts (pentanomial), of the pairs of games that scored 0, ½, 1, 1½ and 2
+points, or three (trinomial), of the games that were lost, drawn and won. A count of 0 is taken as
+0.001, as it is in fishtest.
 """
 
 import math
@@ -19,8 +20,8 @@ class Cells(NamedTuple):
 
     scores: list[float]
     shares: list[float]
-    size: float
-    games: int  # in one observation
+    size: float  # the number of observations
+    games: int  # games per observation: 2 for pairs, or else 1
 
     @classmethod
     def of(cls, counts: Sequence[float]) -> "Cells":
@@ -45,7 +46,7 @@ class Cells(NamedTuple):
 
 
 class Rating(NamedTuple):
-    """The errors are half the width of a 95 % interval, by the normal approximation."""
+    """An Elo difference. The errors are half-widths of 95 % intervals, by normal approximation."""
 
     elo: float
     elo_error95: float
@@ -56,11 +57,12 @@ class Rating(NamedTuple):
 
 
 def score_of(elo: float) -> float:
+    """The expected score, from 0 to 1, at this logistic Elo difference."""
     return (1 + math.tanh(elo * math.log(10) / 800)) / 2
 
 
 def elo_of(score: float) -> float:
-    """Logistic Elo, which stops at about 1,200 either way."""
+    """The logistic Elo difference of a score, limited to about ±1,200."""
     score = min(max(score, 0.001), 0.999)
     return 400 * math.log10(score / (1 - score))
 
@@ -76,7 +78,7 @@ def rating(counts: Sequence[float]) -> Rating:
     error, t = math.sqrt(variance / cells.size), (mean - 0.5) / math.sqrt(variance)
     low, high = elo_of(mean - Z95 * error), elo_of(mean + Z95 * error)
     skewness, kurtosis = cells.moment(3) / variance**1.5, cells.moment(4) / variance**2
-    spread = max(0, 1 - t * skewness + t * t * (kurtosis - 1) / 4)  # of t, by the delta method
+    spread = max(0, 1 - t * skewness + t * t * (kurtosis - 1) / 4)  # size * Var(t), delta method
     scale = NORMALIZER / math.sqrt(cells.games)
     return Rating(
         elo=elo_of(mean),
@@ -89,5 +91,5 @@ def rating(counts: Sequence[float]) -> Rating:
 
 
 def pairing_gain(pairs: Sequence[float], games: Sequence[float]) -> float:
-    """How many times the games an unpaired analysis of the same match would need."""
+    """How many times as many games an unpaired analysis would need for the same precision."""
     return Cells.of(games).moment(2) / (2 * Cells.of(pairs).moment(2))

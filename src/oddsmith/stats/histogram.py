@@ -52,9 +52,9 @@ class Histogram(Mapping[float, int]):
 
     @classmethod
     def of(cls, values: Floats, earlier: "Histogram | None" = None) -> "Histogram":
-        """Count finite `values`. Naming a histogram that the result will join saves work."""
+        """Count finite `values`. It is quicker given the `earlier` histogram that it will join."""
         if earlier and len(earlier) <= _FEW and earlier.exact:
-            counts = _count_short(values, earlier.lows)
+            counts = _count_by_top_bits(values, earlier.lows)
             if counts.sum() == len(values):
                 seen = earlier.lows[counts > 0]
                 return cls(seen, seen, counts[counts > 0], 0)
@@ -125,19 +125,19 @@ def _sortable(value: float) -> np.uint64:
 
 
 @inlined
-def _home(key: np.uint64) -> np.uint64:
+def _first_slot(key: np.uint64) -> np.uint64:
     """A key's first choice of slot. Many processors multiply 32 bits faster than 64."""
     mixed = np.uint32(np.uint32(key ^ key >> np.uint64(32)) * np.uint32(0x9E3779B1))
     return np.uint64(mixed) >> np.uint64(32 - _SLOT_BITS)
 
 
 @inlined
-def _count_familiar(words: _Words, start: int, keys: _Words, counts: _Integers) -> int:
-    """Count exact values from `start` while each is in its own slot. Returns where that ended."""
+def _count_known_keys(words: _Words, start: int, keys: _Words, counts: _Integers) -> int:
+    """Count values from `start` while each is found in its first slot. Returns where it stopped."""
     rest = words[start:]
     for quad in range(len(rest) // 4):
         a, b, c, d = rest[4 * quad], rest[4 * quad + 1], rest[4 * quad + 2], rest[4 * quad + 3]
-        p, q, r, s = _home(a), _home(b), _home(c), _home(d)
+        p, q, r, s = _first_slot(a), _first_slot(b), _first_slot(c), _first_slot(d)
         if (keys[p] ^ a) | (keys[q] ^ b) | (keys[r] ^ c) | (keys[s] ^ d):
             return start + 4 * quad
         counts[p] += 1
@@ -148,10 +148,11 @@ def _count_familiar(words: _Words, start: int, keys: _Words, counts: _Integers) 
 
 
 @kernel
-def _count_short(values: Floats, known: Floats) -> _Integers:
-    """Count known values that a double's top 16 bits hold whole, as they do small integers.
+def _count_by_top_bits(values: Floats, known: Floats) -> _Integers:
+    """Count the `known` values that fit in a double's top 16 bits, as small integers do.
 
-    The processor compares many of those at once. It stops at a chunk with any other value.
+    The processor compares many 16-bit numbers at once. Counting stops at the first chunk that holds
+    any other value.
     """
     counts, tops = np.zeros(len(known), np.int64), np.empty(_CHUNK, np.uint16)
     for start in range(0, len(values), _CHUNK):
@@ -174,17 +175,17 @@ def _count_short(values: Floats, known: Floats) -> _Integers:
 
 @kernel
 def _tally(values: Floats, shift: int) -> tuple[int, tuple[Floats, Floats, _Integers]]:
-    """Count values in a hash table until it is half full: how many were counted, and the bins."""
+    """Count values in a hash table until it is half full. Returns how many, and the bins."""
     keys = np.full(_SLOTS, _FREE, np.uint64)
     counts, lows, highs = np.empty(_SLOTS, np.int64), np.empty(_SLOTS), np.empty(_SLOTS)
     used, bins = np.empty(_SLOTS // 2, np.int64), 0
     words, done = values.view(np.uint64), 0
     while done < len(words) and bins < len(used) - _STRIDE:
         if not shift:
-            done = _count_familiar(words, done, keys, counts)
+            done = _count_known_keys(words, done, keys, counts)
         for value in values[done : done + _STRIDE]:
             key = np.float64(value).view(np.uint64) >> np.uint64(shift)
-            slot = _home(key)
+            slot = _first_slot(key)
             while keys[slot] != key:
                 if keys[slot] == _FREE:
                     keys[slot], counts[slot], lows[slot], highs[slot] = key, 0, value, value
@@ -208,7 +209,7 @@ def _coarsen(
 def _pool(
     lows: Floats, highs: Floats, counts: _Integers, order: NDArray[np.intp], shift: int
 ) -> tuple[Floats, Floats, _Integers, int]:
-    """Pool bins, in rising `order`, at the least shift from `shift` that leaves few enough."""
+    """Merge bins, taken in rising `order`, raising `shift` until at most `MOST_BINS` are left."""
     size = len(order)
     new_lows, new_highs, new_counts = np.empty(size), np.empty(size), np.empty(size, np.int64)
     while True:

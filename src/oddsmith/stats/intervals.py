@@ -52,11 +52,11 @@ def greatest_mean(values: Floats, counts: Floats, top: float, miss: float) -> fl
 def margins(
     standard_error: float, count: int, degrees: int, room: Interval, level: float
 ) -> Interval:
-    """How far below and above an average its mean may lie, where there is no histogram.
+    """How far below and above a sample mean the true mean may lie, without a histogram.
 
-    `room` is how far below and above it an outcome can be. Each margin is Gaffke's for the worst
-    sample of this variance: one that owes it all to outcomes on that bound. It is never less than
-    the t interval's.
+    `room` is how far below and above the sample mean an outcome can be. Each margin is Gaffke's for
+    the worst sample with this variance, in which outcomes on that bound cause all the variance. No
+    margin is less than the t interval's.
     """
     tail = tail_of(level)
     if degrees < 1:
@@ -90,11 +90,11 @@ def _least_mean(values: Floats, counts: Floats, floor: float, tail: float) -> fl
 
 
 def _tilted(values: Floats, counts: Floats, floor: float, tilt: float) -> tuple[float, float]:
-    """The mean m that a tilt stands for, and the p-value of rejecting it as too low.
+    """The mean m that a tilt stands for, and the p-value of rejecting m as too low.
 
-    With y = (v - m) / (m - floor), and one more observation y = -1, the test maximises
-    K = sum n ln(1 + stake y). At that maximum the weights n / (1 + stake y) are proportional to
-    n / (1 + tilt (v - floor)), so one tilt gives both m and the stake with no inner search.
+    With y = (v - m) / (m - floor), and one more observation y = -1, the test maximises K = sum n
+    ln(1 + stake y). At that maximum the weights n / (1 + stake y) are proportional to n / (1 + tilt
+    (v - floor)), so one tilt gives both m and the stake with no inner search.
     """
     total = counts.sum() + 1
     lifts = tilt * (values - floor)

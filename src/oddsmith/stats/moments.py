@@ -16,8 +16,8 @@ Interval = tuple[float, float]
 class Moments:
     """The first two moments of several outputs.
 
-    A mean is held as `origin + offset`. Near 1e9 a double moves in steps of 1e-7, which the
-    corrections of a long run fall below; the offset keeps them.
+    A mean is held as `origin + offset`. Near 1e9 a double moves in steps of 1e-7. The corrections
+    of a long run are smaller than that, and would be lost without the separate offset.
     """
 
     count: int

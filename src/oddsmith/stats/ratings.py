@@ -15,9 +15,10 @@ def ratings(
 ) -> list[tuple[float, float]] | None:
     """Each engine's Elo against the average, and half the width of its 95 % interval.
 
-    `counts` are those of `rating`, for the first of two engines. Each engine's expected score is
-    made to equal its real one. It also has one game, half won and half lost, spread over its
-    opponents, so that a perfect score gets a finite rating. None if some engines have not met.
+    `counts` maps two engines to the first one's results, as `elo.rating` takes them. The fit makes
+    each engine's expected score equal its real score. As a prior, each engine gets one more game,
+    half won and half lost, spread over its opponents, so that a perfect score has a finite rating.
+    Returns None unless the games played connect all the engines.
     """
     met = {pairing: each for pairing, each in counts.items() if any(each)}
     if not met:
@@ -37,7 +38,7 @@ def ratings(
     # Sums over each pairing's pairs or single games, in which a pair weighs as two games.
     games, points, squares, sizes = np.array([_sums(each) for each in met.values()]).T
     strengths = np.zeros(engines)
-    for _ in range(200):  # of Newton's steps
+    for _ in range(200):  # Newton's method
         expected = 1 / (1 + np.exp(strengths[second] - strengths[first]))
         excess = points + prior / 2 - (games + prior) * expected
         inverse = np.linalg.pinv(laplacian((games + prior) * expected * (1 - expected)))
@@ -49,7 +50,7 @@ def ratings(
             break
     residuals = sizes * (squares - 2 * expected * points + expected**2 * games)
     observations = (games / sizes).sum()
-    residuals *= observations / max(observations - engines + 1, 1)  # for what the fit has used up
+    residuals *= observations / max(observations - engines + 1, 1)  # degrees of freedom used
     residuals += prior * (0.5 - expected + expected**2)
     errors = np.sqrt(np.diag(inverse @ laplacian(residuals) @ inverse))
     return [*zip((_ELO * strengths).tolist(), (Z95 * _ELO * errors).tolist(), strict=True)]

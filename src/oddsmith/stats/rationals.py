@@ -1,4 +1,4 @@
-"""The fraction that a number stands for."""
+"""Reads a number as the fraction that its author meant, such as 1/10 for 0.1."""
 
 import math
 from decimal import Decimal
@@ -8,8 +8,9 @@ from typing import Any
 
 from gmpy2 import mpq
 
-_UNITS = 8  # in the last place, which a few operations on floats may lose
-# Some fraction lies that near any float. One this small, or this short, seldom does by chance.
+_UNITS = 8  # the error, in ulps, that a few operations on floats may cause
+# Every float has some fraction within that error. So a fraction is accepted only if it is unlikely
+# to be there by chance: its numerator times its denominator is small, or it is a short decimal.
 _MOST_SIMPLE, _MOST_DIGITS = 2**40, 12
 
 
@@ -17,7 +18,7 @@ class Rationals:
     """Reads numbers as fractions, and keeps an example of a float that had no simple one."""
 
     def __init__(self) -> None:
-        self.binary: dict[str, float] = {}  # by the role that it played
+        self.binary: dict[str, float] = {}  # such a float for each `role` given to `of`
 
     def of(self, number: Any, role: str) -> mpq:
         if isinstance(number, Integral):

@@ -1,4 +1,4 @@
-"""The generalized sequential probability ratio test, on counts as `elo` takes them."""
+"""The generalized sequential probability ratio test, on the counts that `elo` describes."""
 
 import math
 from collections.abc import Sequence
@@ -15,8 +15,11 @@ Decision = Literal["H0", "H1"] | None
 
 
 class Path(NamedTuple):
-    """What the correction for overshoot keeps of the LLR's path: its extremes, and the sums of the
-    squared steps by which they grew."""
+    """What the overshoot correction needs of the LLR's history.
+
+    `high` and `low` are its extremes. `rises` and `falls` sum the squares of the steps by which
+    each extreme moved.
+    """
 
     high: float = 0.0
     low: float = 0.0
@@ -31,20 +34,25 @@ class Path(NamedTuple):
 
 
 class Plan(NamedTuple):
+    """A test's forecast: its chance of accepting H1, and the expected number of further games."""
+
     pass_chance: float
     expected_games: float
 
 
 @dataclass(frozen=True)
 class Sprt:
-    """H0 says that the difference is `elo0`, and H1 that it is `elo1`, in the units of `model`."""
+    """A sequential test of H0, that the Elo difference is `elo0`, against H1, that it is `elo1`.
+
+    Both are in the units of `model`. `alpha` and `beta` are the error rates under H0 and H1.
+    """
 
     elo0: float
     elo1: float
     alpha: float = 0.05
     beta: float = 0.05
     model: str = "normalized"
-    overshoot: bool = False  # whether to correct for it
+    overshoot: bool = False  # whether to correct for the LLR's overshoot of a bound
 
     def __post_init__(self) -> None:
         if self.model not in MODELS:
@@ -67,7 +75,7 @@ class Sprt:
         return math.log(self.beta / (1 - self.alpha)), math.log((1 - self.beta) / self.alpha)
 
     def llr(self, counts: Sequence[float]) -> float:
-        """The log-likelihood ratio, each hypothesis taking the distribution that suits it best.
+        """The log-likelihood ratio, with the likelihood maximised under each hypothesis.
 
         >>> round(Sprt(0.5, 2.5).llr([91, 19652, 65314, 19849, 79]), 2)
         -2.94
@@ -77,9 +85,10 @@ class Sprt:
         return cells.size * (best(cells, self.elo1) - best(cells, self.elo0))
 
     def decide(self, llr: float, path: Path | None = None) -> Decision:
-        """With `overshoot`, the bounds move in by Siegmund's estimate from the `path` so far.
+        """The hypothesis that this LLR accepts, or None if the test goes on.
 
-        The path's steps must each have had the same number of games.
+        With `overshoot`, the bounds move inward by Siegmund's estimate from the `path` so far. Each
+        step of that path must have had the same number of games.
         """
         (lower, upper), (high, low, rises, falls) = self.bounds, (self.overshoot and path) or Path()
         if llr >= upper - (rises / (2 * high) if high else 0):
@@ -87,7 +96,7 @@ class Sprt:
         return "H0" if llr <= lower - (falls / (2 * low) if low else 0) else None
 
     def plan(self, elo: float, llr: float = 0.0, game_deviation: float | None = None) -> Plan:
-        """How a test at this LLR goes on if the true difference is `elo`, by Brownian motion.
+        """Forecast a test from this LLR, as Brownian motion, if the true difference is `elo`.
 
         Logistic bounds need the standard deviation of a game's score.
         """
@@ -106,7 +115,7 @@ class Sprt:
         drift = (2 * true - null - alternative) / (alternative - null)
         if abs(drift) < 1e-6:
             return Plan(-lower / (upper - lower), -lower * upper / variance)
-        # With the drift, so that no exponential overflows.
+        # Work in the direction of the drift, so that no exponential overflows.
         behind = -lower if drift > 0 else upper
         along = math.expm1(-abs(drift) * behind) / math.expm1(-abs(drift) * (upper - lower))
         chance = along if drift > 0 else 1 - along
@@ -124,7 +133,7 @@ def _constrained(shares: list[float], excess: list[float]) -> tuple[list[float],
         slopes = [g / max(1 + tilt * g, 1e-300) for g in excess]
         total = sum(f * slope for f, slope in zip(shares, slopes, strict=True))
         low, high = (tilt, high) if total > 0 else (low, tilt)
-        # Newton's step where it stays between the ends, and else the middle.
+        # Take Newton's step if it stays inside the bracket, and bisect otherwise.
         step = total / sum(f * slope * slope for f, slope in zip(shares, slopes, strict=True))
         following = tilt + step if low < tilt + step < high else (low + high) / 2
         if following in (low, high) or abs(step) * max(map(abs, slopes)) < 1e-15:
@@ -140,9 +149,9 @@ def _logistic(cells: Cells, elo: float) -> float:
 
 
 def _normalized(cells: Cells, elo: float) -> float:
-    """The hypothesis fixes (mean - ½) / SD, which is met by repeating a linear constraint."""
+    """The greatest log-likelihood at a fixed (mean - ½) / SD, by iterating a linear constraint."""
     target = math.sqrt(cells.games) * elo / NORMALIZER
-    # This start meets it exactly. A uniform one can leave no solution for wide bounds.
+    # This start meets the target exactly. A uniform start can leave no solution for wide bounds.
     top = 0.5 + target / (2 * math.hypot(1, target))
     chances = [1 - top, *[0.0] * (len(cells.scores) - 2), top]
     for _ in range(200):

@@ -21,6 +21,8 @@ Point = list[float]
 
 @dataclass(frozen=True)
 class Parameter:
+    """A value to tune, with its limits and its final step sizes."""
+
     name: str
     is_whole: bool
     start: float
@@ -50,14 +52,15 @@ class Parameter:
         return min(max(value, self.low), self.high)
 
     def value(self, theta: float, rounding: float = 0.5) -> int | float:
-        """What is played. With `rounding` uniform from 0 to 1, a whole number is right on
-        average.
+        """The value to play for θ. An integer parameter is floor(θ + rounding).
+
+        That is unbiased if `rounding` is uniform from 0 to 1.
         """
         return int(self.clipped(math.floor(theta + rounding))) if self.is_whole else float(theta)
 
 
 class Schedule(NamedTuple):
-    """Steps count from 1 to `length`. The constants are fishtest's."""
+    """SPSA's gain sequences, for steps from 1 to `length`. The defaults are fishtest's."""
 
     length: int
     alpha: float = 0.602
@@ -66,7 +69,7 @@ class Schedule(NamedTuple):
     least_whole_nudge: float = 0  # OpenBench has 0.5, so that a whole number's two sides differ
 
     def nudge(self, parameter: Parameter, step: int) -> float:
-        """c_k."""
+        """c_k: how far θ⁺ and θ⁻ lie from θ at this step."""
         nudge = float(parameter.c_end * (self.length / step) ** self.gamma)
         return max(nudge, self.least_whole_nudge * parameter.is_whole)
 
@@ -84,7 +87,7 @@ class Chooser(NamedTuple):
     id: str
 
     def below(self, n: int, *purpose: object) -> int:
-        """From 256 bits, so any bias is under n / 2**256."""
+        """A whole number in 0..n-1. It comes from 256 bits, so any bias is under n / 2**256."""
         message = json.dumps([RULE, self.id, *purpose]).encode()
         return int.from_bytes(hmac.digest(str(self.seed).encode(), message, hashlib.sha256)) % n
 
@@ -94,7 +97,7 @@ class Chooser(NamedTuple):
     def values(
         self, parameters: Sequence[Parameter], theta: Point, update: int, pair: int
     ) -> dict[str, float]:
-        """θ⁺ and θ⁻ share their rounding, which keeps it out of their difference."""
+        """The values to play for θ. θ⁺ and θ⁻ round alike, which cuts noise in their difference."""
         return {
             each.name: each.value(x, self.below(2**32, "rounding", update, pair, each.name) / 2**32)
             for each, x in zip(parameters, theta, strict=True)
@@ -108,7 +111,7 @@ def nudged(
     theta: Point,
     signs: Sequence[float],
 ) -> tuple[Point, Point]:
-    """θ⁺ and θ⁻."""
+    """θ⁺ and θ⁻, the two points to compare at this step."""
     moves = [
         schedule.nudge(each, step) * sign for each, sign in zip(parameters, signs, strict=True)
     ]
@@ -123,7 +126,7 @@ def stepped(
     signs: Sequence[int],
     lead: float,
 ) -> Point:
-    """θ after θ⁺ led θ⁻ by so much: for engines, its wins less its losses."""
+    """θ after θ⁺ beat θ⁻ by `lead`, which for engines is the wins of θ⁺ minus its losses."""
     moves = [schedule.move(each, step) * sign for each, sign in zip(parameters, signs, strict=True)]
     return shifted(parameters, theta, moves, lead)
 

@@ -1,4 +1,4 @@
-"""A summary in JSON's own types, to the bit. Users keep these records, so the fields are fixed."""
+"""A summary as a JSON record, exact to the bit. Users keep these, so the fields are fixed."""
 
 import math
 from collections.abc import Iterable
@@ -48,7 +48,7 @@ def summary_record(summary: Summary) -> Record:
 
 
 def summary_from(record: Record) -> Summary:
-    """Raises ValueError, TypeError or LookupError for a record that does not add up."""
+    """Read a record. Raises ValueError, TypeError or LookupError if it is inconsistent."""
     count, rows = int(record["count"]), len(record["histograms"])
     origin, offset = (floats_from(record[name], rows) for name in ("origin", "offset"))
     products = floats_from(record["products"], rows * rows).reshape(rows, rows)

@@ -37,8 +37,8 @@ class Summary:
     histograms: tuple[Histogram, ...]
     least: tuple[Extreme, ...]
     greatest: tuple[Extreme, ...]
-    units: "Summary | None" = None  # where trials are not the independent units
-    path: tuple[Milestone, ...] = ()  # of a summary that starts at trial 0
+    units: "Summary | None" = None  # a summary of the groups, if trials come in dependent groups
+    path: tuple[Milestone, ...] = ()  # the convergence path; empty unless this starts at trial 0
 
     @classmethod
     def of(
@@ -50,7 +50,7 @@ class Summary:
     ) -> "Summary":
         """Summarise the trials from `first`. `values` has a row for each output.
 
-        Naming an `earlier` summary that this one will join saves finding its bins again.
+        Passing the `earlier` summary that this one will join saves finding its bins again.
         """
         histograms, least, greatest = [], [], []
         for index, row in enumerate(values):
@@ -71,7 +71,7 @@ class Summary:
 
     @classmethod
     def of_counts(cls, values: Floats, counts: NDArray[np.int64]) -> "Summary":
-        """Of one output whose trials have no numbers, from how often each value came up."""
+        """Summarise one output from how often each value came up. Trial numbers are given as -1."""
         histogram = Histogram.of_counts(values + 0.0, counts)
         least = Extreme(plain_number(float(values.min())), -1)
         greatest = Extreme(plain_number(float(values.max())), -1)

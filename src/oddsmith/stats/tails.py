@@ -1,8 +1,9 @@
-"""What is known of a distribution's rare outcomes at one end, and what an interval makes of it.
+"""The rare outcomes at one end of a distribution, and how an interval allows for them.
 
-An interval that allows for every outcome up to the top prize is sound, but far too wide where that
-prize is very rare. So outcomes are clipped at a cut, and what lies beyond is allowed for by its
-known share of the mean. The cut depends only on the tail and the number of trials.
+An interval that allows for every outcome up to the top prize is sound, but far too wide if that
+prize is very rare. So outcomes are clipped at a value called the cut, and the interval is widened
+by the excess: what the clipped parts are known to add to the mean. The cut depends only on the tail
+and the number of trials.
 """
 
 import math
@@ -15,7 +16,7 @@ from scipy import special
 
 from oddsmith.stats.moments import Floats
 
-_REFUTING = 1e-3  # the chance below which a run shows that a tail is heavier than was thought
+_REFUTING = 1e-3  # the p-value below which a run shows that a tail is heavier than estimated
 
 
 class Unreached(NamedTuple):
@@ -23,23 +24,25 @@ class Unreached(NamedTuple):
 
     place: str
     prize: float | None  # None if the code does not show it
-    outcome: float  # of a trial that wins it, or else the least that it is known to be
+    outcome: float  # the outcome of a trial that wins the prize, or a lower bound on that outcome
 
 
 class Allowance(NamedTuple):
+    """Where an interval clips the outcomes, and how much it widens to make up for that."""
+
     cut: float
     excess: float  # the most that the outcomes beyond the cut add to the mean
 
 
 @dataclass(frozen=True)
 class Tail:
-    """The greatest outcomes. The least are the tail of the outcomes with their signs changed."""
+    """A distribution's greatest outcomes. For the lower tail, the outcomes are negated."""
 
     values: tuple[float, ...]  # rising; the first is a common outcome, where the tail starts
-    chances: tuple[float, ...]  # of each value
+    chances: tuple[float, ...]  # the probability of each value
     noises: tuple[float, ...]  # the standard deviation of the logarithm of each chance
     unreached: Unreached | None = None
-    least_cut: float = -math.inf  # up to which the chances are not to be relied on
+    least_cut: float = -math.inf  # the lowest cut allowed, as the chances below it are unreliable
 
     @classmethod
     def of(cls, values: Floats, chances: Floats, noises: Floats | float) -> "Tail":
@@ -54,18 +57,18 @@ class Tail:
         return np.array(self.values), np.array(self.chances), np.array(self.noises)
 
     def at_least(self, outcomes: Floats, miss: float = 0.5) -> Floats:
-        """The chance of each of these outcomes or more, which is too low with the chance `miss`."""
+        """P(outcome >= x) for each x in `outcomes`: a bound that is too low with chance `miss`."""
         values, chances, noises = self._arrays
         most = chances * np.exp(-special.ndtri(miss) * noises)
         return np.append(np.cumsum(most[::-1])[::-1], 0)[np.searchsorted(values, outcomes)]
 
     def ceiling(self, tolerance: float) -> float:
-        """The least cut that costs the mean no more than `tolerance`."""
+        """The least cut whose excess is at most `tolerance`."""
         values, excesses = self._cuts(0.5)
         return float(values[np.argmax(excesses <= tolerance)])
 
     def allowance(self, trials: int, miss: float) -> Allowance:
-        """For an end of an interval that may be wrong with the chance `miss`.
+        """The cut that gives the tightest end to an interval that may miss with chance `miss`.
 
         An outcome that has not come up moves Gaffke's bound by its size times -ln(miss) / trials.
         """
@@ -74,7 +77,7 @@ class Tail:
         return Allowance(float(values[best]), float(excesses[best]))
 
     def is_refuted(self, outcomes: Floats, counts: np.ndarray, cut: float, miss: float) -> bool:
-        """Whether a run's rising outcomes go beyond the cut more often than this tail allows."""
+        """Whether a run's sorted outcomes exceed the cut more often than this tail allows."""
         is_beyond = outcomes > cut
         seen = np.cumsum(counts[is_beyond][::-1])[::-1]
         expected = self.at_least(outcomes[is_beyond], miss) * counts.sum()
@@ -83,7 +86,7 @@ class Tail:
     def plus(self, other: "Tail") -> "Tail":
         """A tail for the sum of two outcomes, however they depend on each other.
 
-        No dependence gives a greater excess than rising together does.
+        It takes them to be comonotonic (rising together), which gives the greatest possible excess.
         """
         both = self.mapped(0, 1, 1), other.mapped(0, 1, 1)
         reaches = [each.at_least(np.array(each.values)) for each in both]
@@ -95,18 +98,18 @@ class Tail:
         return self.of(values, -np.diff(steps, append=0), noises)
 
     def mapped(self, start: float, scale: float, times: float) -> "Tail":
-        """For `start + scale * outcome`, where each outcome has `times` the chance."""
+        """The tail of `start + scale * outcome`, with every chance multiplied by `times`."""
         values, chances, noises = self._arrays
         return self.of(start + scale * np.maximum(values, self._floor), chances * times, noises)
 
     @property
     def is_open(self) -> bool:
-        """Whether it may hold a prize of any size."""
+        """Whether the model has an unreached prize of unknown size."""
         return bool(self.unreached and self.unreached.prize is None)
 
     @property
     def _floor(self) -> float:
-        """No cut may leave out a prize whose chance is unknown."""
+        """The lowest cut allowed. A prize whose chance is unknown must not be clipped."""
         return max(self.least_cut, self.unreached.outcome if self.unreached else -math.inf)
 
     def _cuts(self, miss: float) -> tuple[Floats, Floats]:
@@ -120,7 +123,7 @@ Tails = tuple[Tail, Tail]  # of the least outcomes, and of the greatest
 
 
 def rare_outcomes(tails: Tails) -> tuple[Floats, Floats]:
-    """Those beyond the start of either tail, and their chances."""
+    """The outcomes beyond the start of either tail, and their chances."""
     low, high = tails
     outcomes = [*(-each for each in low.values[1:]), *high.values[1:]]
     return np.array(outcomes), np.array([*low.chances[1:], *high.chances[1:]])

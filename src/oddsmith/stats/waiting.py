@@ -6,7 +6,7 @@ from fractions import Fraction
 
 
 def draws_needed(chance: Fraction, confidence: Fraction) -> int | None:
-    """The fewest draws that show an outcome with at least this confidence. None if none will."""
+    """The fewest draws that show an outcome with this confidence, or None if its chance is 0."""
     if not chance:
         return None
     if chance >= confidence:
@@ -15,7 +15,7 @@ def draws_needed(chance: Fraction, confidence: Fraction) -> int | None:
         rough = math.log1p(-confidence) / math.log1p(-chance)
         if abs(rough - round(rough)) > 1e-4:
             return math.ceil(rough)
-        if rough < 100:  # it may be met exactly, as by two draws at 0.9 for 0.99
+        if rough < 100:  # the confidence may be met exactly, as 0.99 is by two draws at 0.9
             return round(rough) + ((1 - chance) ** round(rough) > 1 - confidence)
     # Enough digits for 1 - chance, and then for a count of about 1 / chance.
     context = Context(prec=40 + (chance.denominator // chance.numerator).bit_length())

@@ -18,15 +18,15 @@ def _natural(value: int) -> int:
 
 
 def _real(value: float) -> float:
-    if isinstance(value, str):  # which `float` would parse
+    if isinstance(value, str):  # `float` would parse it, but `math` refuses it
         raise TypeError
     return float(value)
 
 
 def moderate(value: float) -> float:
-    """The value as a float whose products neither overflow nor underflow."""
+    """The value as a float. Hands the trial over if its products could overflow or underflow."""
     x = _real(value)
-    require(x == 0 or 1e-100 < abs(x) < 1e100, "needs exact arithmetic on an extreme float")
+    require(x == 0 or 1e-100 < abs(x) < 1e100, "needs exact arithmetic on a huge or tiny float")
     return x
 
 
@@ -114,7 +114,7 @@ def isclose(a: float, b: float, *, rel_tol: float = 1e-09, abs_tol: float = 0.0)
 
 def fsum(values: Iterable[float], /) -> float:
     """The correctly rounded sum, from Shewchuk's expansions."""
-    parts: list[float] = []  # their sum is exact; they grow, and share no bit position
+    parts: list[float] = []  # partial sums, rising in size, whose bits do not overlap
     for value in values:
         carry = _real(value)
         require(abs(carry) < 1e290, "calls fsum with a huge number or a NaN")
@@ -148,7 +148,9 @@ def _norm(coordinates: Iterable[float]) -> float:
     root = math.sqrt(high)
     newton_step = (high - root * root - product_error(root, root) + low) / (2 * root)
     result = root + newton_step * (1 - 1e-9)
-    require(result == root + newton_step * (1 + 1e-9), "has a distance too hard to round")
+    require(
+        result == root + newton_step * (1 + 1e-9), "computes a distance too near a rounding tie"
+    )
     return result
 
 

@@ -1,4 +1,4 @@
-"""NumPy's functions of a whole array: sums in its own order, extremes, sorts and searches."""
+"""NumPy's functions of a whole array: sums (in NumPy's order), extremes, sorts and searches."""
 
 import math
 import operator
@@ -90,7 +90,10 @@ def _pairwise_sum(array: Any) -> float:
 
 def _mean(source: Any, /) -> Any:
     array = _asarray(source)
-    require(array.size and array.size <= 8192, "takes the mean of nothing, or of a long array")
+    require(
+        array.size and array.size <= 8192,
+        "takes the mean of an empty array, or of over 8,192 numbers",
+    )
     return np.array(array, dtype=float).sum() / array.size
 
 
@@ -105,7 +108,7 @@ def _numbers(source: Any) -> Iterator[Any]:
 
 
 def _check_zeros(array: Any) -> None:
-    """How NumPy orders 0.0 and -0.0 depends on the machine."""
+    """Hand over if the array has both 0.0 and -0.0, as NumPy's order for them varies by machine."""
     if item_type(array) is np.float64:
         signs = sum(math.copysign(1, each) for each in _elements(array) if each == 0)
         zeros = array.size - np.count_nonzero(array)
@@ -119,15 +122,15 @@ def _extreme(pick: Callable[..., Any], source: Any, /) -> Any:
     return found
 
 
-def _where_is(pick: Callable[..., Any], source: Any, /) -> Any:
+def _position_of_extreme(pick: Callable[..., Any], source: Any, /) -> Any:
     return np.int64(pick(enumerate(_numbers(source)), key=lambda pair: pair[1])[0])
 
 
 def _lines(array: Any, axis: int) -> Any:
-    """Views of a row or a table, each along this axis."""
+    """The 1-D views of a 1-D or 2-D array that run along this axis."""
     require(
         array.ndim <= 2 and -array.ndim <= axis < array.ndim,
-        "works along an axis of what is not a table",
+        "uses an axis that is out of range, or of an array with over two axes",
     )
     return [array] if array.ndim == 1 else list(array if axis % 2 else turned(array))
 
@@ -158,7 +161,9 @@ def _square_root(code: Emitter, value: Value, /) -> Value:
 
 def _arange(code: Emitter, *ends: Value) -> Value:
     if any(each.kind is not INT for each in ends):
-        raise Unsupported("calls `arange` with what may not be an int", "use a list comprehension")
+        raise Unsupported(
+            "calls `arange` with a value that may not be an int", "use a list comprehension"
+        )
     return code.call(new_array, code.call(range, *ends), np.int64)
 
 
@@ -168,8 +173,8 @@ def _nonzero(source: Any, /) -> tuple[Any, ...]:
     positions = like(np.empty(0, np.int64), found)
     if array.ndim == 1:
         return (positions,)
-    require(array.ndim == 2, "asks for positions along over two axes; write a loop")
-    places = np.empty((len(found), 2), np.int64)  # NumPy too gives the columns of one table
+    require(array.ndim == 2, "asks for positions in an array with over two axes; write a loop")
+    places = np.empty((len(found), 2), np.int64)  # NumPy also returns columns of one array
     places[:, 0], places[:, 1] = positions // array.shape[1], positions % array.shape[1]
     return places[:, 0], places[:, 1]
 
@@ -185,13 +190,16 @@ def _argwhere(source: Any, /) -> Any:
 def _whole_numbers(source: Any) -> Any:
     array = _asarray(source)
     is_whole = issubclass(item_type(array), np.integer)
-    require(is_whole and array.ndim == 1, "needs a row of integers for this call of NumPy")
+    require(
+        is_whole and array.ndim == 1,
+        "calls a NumPy function that compiles only for 1-D arrays of integers",
+    )
     return array
 
 
 def _bincount(source: Any, /, *, minlength: int = 0) -> Any:
     values = _whole_numbers(source)
-    require(values.min() >= 0 and minlength >= 0, "counts negative numbers")
+    require(values.min() >= 0 and minlength >= 0, "calls `bincount` with a negative number")
     counts = np.zeros(max(int(values.max()) + 1, operator.index(minlength)), np.int64)
     for each in values:
         counts[each] += 1
@@ -210,7 +218,9 @@ def _with_counts(source: Any) -> tuple[Any, Any]:
 
 def _unique(code: Emitter, source: Value, /, *, return_counts: Any = False) -> Value:
     if not isinstance(is_counted := code.constant(return_counts).constant, bool):
-        raise Unsupported("works out whether `unique` counts", "write True or False")
+        raise Unsupported(
+            "calls `unique` with a `return_counts` that varies", "write True or False"
+        )
     return code.call(_with_counts if is_counted else _distinct, source)
 
 
@@ -218,7 +228,7 @@ def _isin(source: Any, wanted: Any, /) -> Any:
     choices = _asarray([wanted] if isinstance(wanted, _NUMBERS) else wanted)
     require(not isinstance(source, _NUMBERS), "calls `isin` on one number; use `in`")
     array = _asarray(source)
-    require(array.ndim == 1, "calls `isin` on a table; do it for each row")
+    require(array.ndim == 1, "calls `isin` on an array that is not 1-D; do it for each row")
     return like(np.empty(0, np.bool_), [each in choices for each in array])
 
 
@@ -239,17 +249,23 @@ def _is_equal(a: Any, b: Any, /) -> bool:
 
 def _search(source: Any, value: Any, /, side: str = "left") -> Any:
     values = list(_numbers(array := _asarray(source)))
-    require(array.ndim == 1, "searches a table; do it for each row")
+    require(array.ndim == 1, "searches an array that is not 1-D; do it for each row")
     require(not isinstance(value, np.ndarray), "searches for many values; write a loop")
-    require(value == value and side in ("left", "right"), "searches for NaN, or from no side")
+    require(
+        value == value and side in ("left", "right"),
+        "calls `searchsorted` with NaN or an invalid `side`",
+    )
     return np.int64((bisect_left if side == "left" else bisect_right)(values, value))
 
 
 def _along(reduce: Callable[[Any], Any], source: Any, axis: Any) -> Any:
     array = _asarray(source)
-    require(array.ndim == 2 and -2 <= axis < 2, "reduces along an axis of what is not a table")
+    require(
+        array.ndim == 2 and -2 <= axis < 2,
+        "reduces along an axis that is out of range, or of an array that is not 2-D",
+    )
     rows = array if axis % 2 else turned(array)
-    # From eight floats up, the order of adding depends on how NumPy has laid the table out.
+    # From eight floats up, the order of adding depends on how NumPy has laid the array out.
     is_ordered = item_type(array) is not np.float64 or rows.shape[1] < 8
     require(is_ordered, "reduces floats along an axis; do it for each row")
     return np.array([reduce(row) for row in rows])
@@ -273,8 +289,8 @@ def _running_sums(source: Any, /, axis: int | None = None) -> Any:
 _REDUCING: dict[str, Any] = {
     "all": lambda array, /: np.count_nonzero(array) == _asarray(array).size,
     "any": lambda array, /: np.count_nonzero(array) > 0,
-    "argmax": lambda array, /: _where_is(max, array),
-    "argmin": lambda array, /: _where_is(min, array),
+    "argmax": lambda array, /: _position_of_extreme(max, array),
+    "argmin": lambda array, /: _position_of_extreme(min, array),
     "max": lambda array, /: _extreme(max, array),
     "mean": _mean,
     "min": lambda array, /: _extreme(min, array),

@@ -1,4 +1,4 @@
-"""NumPy's functions that a line or two of its others can make, with the same bits."""
+"""NumPy functions written in a few lines of other NumPy functions, with identical results."""
 
 import math
 import operator
@@ -12,7 +12,9 @@ from oddsmith.compiler.values.arrays import all_uncaught, item_type, like
 
 def _row(source: Any) -> Any:
     array = np.asarray(source)
-    require(array.ndim == 1, "gives this call of NumPy a table; do it for each row")
+    require(
+        array.ndim == 1, "gives this NumPy function an array that is not 1-D; do it for each row"
+    )
     return array
 
 

@@ -1,4 +1,4 @@
-"""What follows a dot, and the builtins that ask about classes."""
+"""Attribute access, `match` patterns, and the builtins that ask about classes."""
 
 import operator
 import sys
@@ -28,7 +28,10 @@ from oddsmith.model.reading import primitives
 
 
 class Super(Record):
-    """An object or a class. The form is the class after which members are looked for."""
+    """The result of `super()`. Its one part is the object or class that it is bound to.
+
+    Its form is the class after which the search for a member starts.
+    """
 
     has_subject: ClassVar[bool] = True
     python_type: ClassVar[type] = super
@@ -57,7 +60,7 @@ class Super(Record):
 
 
 def _is_own(owner: Value, name: str) -> bool:
-    """Whether an object that is not laid out has an attribute itself, and not from its class."""
+    """Whether an object that stays in Python has this attribute in its own `__dict__`."""
     is_hooked = isinstance(owner.kind.python_type.__getattribute__, types.FunctionType)
     if owner.constant is MISSING or is_hooked:
         raise Foreign(owner.kind.python_type).obstacle()
@@ -79,10 +82,10 @@ def _attribute(code: Emitter, name: str, owner: Value) -> Value:
             return code.constant(compilation.read(kind.thing, name))
     elif isinstance(kind, Known | Foreign) and kind != NONE and _is_own(owner, name):
         if compilation.cell((output.SKIPPED, name)).is_set:
-            raise Unsupported(f"reads `.{name}`, which compiled trials do not keep up")
+            raise Unsupported(f"reads `.{name}`, which compiled trials do not update")
         return code.constant(compilation.read(owner.constant, name))
     elif isinstance(kind, Method):
-        raise Unsupported(f"uses `.{name}` of {kind}", "keep that beside it")
+        raise Unsupported(f"uses `.{name}` of {kind}", "keep that value in a variable of its own")
     elif found := kind.attribute(code, owner, name):
         return found
     elif isinstance(kind, Tuple) and kind.form and name in tuples.NAMED_METHODS:
@@ -100,9 +103,12 @@ def _attribute(code: Emitter, name: str, owner: Value) -> Value:
 def by_name(
     code: Emitter, owner: Value, name: Value, then: Callable[[str], Any], is_reading: bool = False
 ) -> Value:
-    """Go on with an attribute's name as a constant, by trying each that the object may have."""
+    """Call `then` with an attribute's name as a constant.
+
+    A name that is known only at run time gets a branch for each attribute that the object may have.
+    """
     if type(name.constant) is str:
-        if name.constant.startswith("$"):  # as the compiler's own fields do
+        if name.constant.startswith("$"):  # reserved for the compiler's own fields
             raise Unsupported(f"names an attribute {name.constant!r}", "keep it in a dict")
         return code.constant(then(name.constant))
     classes = getattr(owner.kind, "classes", [owner.kind.python_type])
@@ -114,7 +120,7 @@ def by_name(
         methods = {it for it in members for cls in classes if callable(getattr(cls, it, None))}
         members = {*members, *owner.kind.fields.mentioned(), *code.compilation.labels} - methods
     names = sorted(it for it in {*fields, *members} if not it.startswith(("__", "$", "_abc_")))
-    unknown = "works out the name of an attribute that no line sets; keep such values in a dict"
+    unknown = "computes the name of an attribute that no line sets; keep such values in a dict"
 
     def missing() -> Value:
         code.guard(code.call(operator.not_, code.call(str.startswith, name, "_")).word, unknown)
@@ -201,7 +207,7 @@ def _classes(code: Emitter, value: Value) -> tuple[Any, ...]:
     if (parts := tuples.parts_of(code, value)) is not None:
         return tuple(cls for part in parts for cls in _classes(code, part))
     if value.constant is MISSING:
-        raise Unsupported("works out the classes for `isinstance`", "name them")
+        raise Unsupported("computes the classes for `isinstance`", "name them")
     tuples.check_is_one_class(code, value.constant)
     return (value.constant,)
 
@@ -223,7 +229,9 @@ def _is_instance_of(code: Emitter, wanted: Value, value: Value) -> Any:
         try:
             return issubclass(cls, classes)
         except TypeError:
-            raise Unsupported("calls `isinstance` with what is not a plain class") from None
+            raise Unsupported(
+                "calls `isinstance` with something other than a plain class"
+            ) from None
 
     def test(each: Value) -> Any:
         if isinstance(each.kind, exceptions.Caught):
@@ -251,10 +259,10 @@ def _is_subclass(code: Emitter, cls: Value, classes: Value, /) -> bool:
 
 
 def _either(code: Emitter, first: Value, second: Value, /) -> Value:
-    """`int | None`, which serves only `isinstance`."""
+    """A union of types such as `int | None`, which compiled code can use only in `isinstance`."""
     classes = (NoneType if it.kind == NONE else it.constant for it in (first, second))
     if second.constant is MISSING or isinstance(second.constant, int | float | str):
-        raise Unsupported("works out a union of types")
+        raise Unsupported("computes a union of types")
     key = tuple(classes)
     return code.constant(code.compilation.once((_either, key), lambda: reduce(operator.or_, key)))
 
@@ -267,7 +275,7 @@ def _match_class(code: Emitter, subject: Value, cls: Value, positional: Value, n
                 cls.constant, positional.constant, names.constant
             )
         except TypeError:
-            raise Fault("matches more parts than a class has") from None
+            raise Fault("has a class pattern with too many positional parts") from None
         if len(found) == len(wanted):
             return Tuple.of(*found)
         if (name := wanted[len(found)]) is None:
@@ -298,7 +306,7 @@ def _import(code: Emitter, *arguments: Value) -> Any:
     try:
         return primitives.imported(*(each.constant for each in arguments))
     except ImportError:
-        raise Unsupported("imports a module that is not there") from None
+        raise Unsupported("imports a module that cannot be found") from None
 
 
 METHODS: dict[type, dict[str, Any]] = {type: {"__or__": Rule(_either)}}

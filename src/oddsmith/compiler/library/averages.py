@@ -38,7 +38,7 @@ def mean(data: Iterable[Any]) -> Any:
 
 
 def _mean_of_floats(values: list[float]) -> float:
-    """Rounded once, from a sum that two floats hold exactly."""
+    """The correctly rounded mean, from a sum that two floats hold exactly."""
     high = low = 0.0
     for value in values:
         high, lost = two_sum(high, moderate(value))

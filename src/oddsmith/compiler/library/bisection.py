@@ -1,4 +1,4 @@
-"""`bisect`, with the probes and the comparisons of CPython."""
+"""`bisect`, making the same comparisons in the same order as CPython."""
 
 import bisect
 from collections.abc import Callable

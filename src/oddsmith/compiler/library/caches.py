@@ -20,11 +20,15 @@ from oddsmith.model.caches import entries_of
 from oddsmith.model.fingerprint import values_key
 from oddsmith.model.model import Model
 
-_MAY_BE_EQUAL = ((numbers.Number, np.bool_), tuple, str)  # values of two classes within one
+# Within each of these groups, values of different classes can be equal, as 1 and 1.0 are.
+_MAY_BE_EQUAL = ((numbers.Number, np.bool_), tuple, str)
 
 
 class _Answer:
-    """What a cache without arguments holds, as an attribute, so that it is looked at again."""
+    """The cached result of a function without arguments.
+
+    It is a property so that `Compilation.read` can check it again before a program is reused.
+    """
 
     def __init__(self, cache: Any) -> None:
         self._cache = cache
@@ -35,7 +39,7 @@ class _Answer:
 
 
 class _Freshness:
-    """Whether a cache holds what its function would give now, which is what compiled code gives."""
+    """Whether a cache's entries equal what its function gives now, as compiled code assumes."""
 
     def __init__(self, cache: Any, model: Model) -> None:
         self._cache, self._model = cache, model
@@ -71,7 +75,7 @@ def _is_alike(model: Model, old: Any, new: Any) -> bool:
 
 @Rule
 def cached_call(code: Emitter, cache: Value, /, *values: Value, **named: Value) -> Any:
-    """Compiled code keeps its own answers, for one trial."""
+    """Call a cached function. Compiled code has a cache of its own, which lasts for one trial."""
     compilation, function, given = code.compilation, cache.constant, (*values, *named.values())
     usage = function.cache_info()
     if usage.maxsize == 0:  # Python neither keeps answers nor hashes the arguments
@@ -94,7 +98,7 @@ def cached_call(code: Emitter, cache: Value, /, *values: Value, **named: Value) 
     answers = _answers(code, (function, len(values), *named))
     key = Tuple.of(*given, *(code.call(type, each) for each in given))
     if usage.maxsize is not None and any(isinstance(it, Instance) for it in key.kind.within()):
-        # What Python has forgotten, it works out again, from objects that may have changed.
+        # Python recomputes an evicted entry, from objects that may have changed since.
         fits = code.call(operator.lt, code.call(len, answers), usage.maxsize)
         code.guard(fits.word, "fills a cache of objects; give it maxsize=None")
     work = code.call(functools.partial, function.__wrapped__, *values, **named)
@@ -104,7 +108,10 @@ def cached_call(code: Emitter, cache: Value, /, *values: Value, **named: Value) 
 def _check_types(
     code: Emitter, function: Any, given: Sequence[Value], cached: list[tuple[Any, ...]]
 ) -> None:
-    """Python answers `f(1.0, 2)` with what `f(1, 2)` gave, in whichever trial that was."""
+    """Refuse arguments of types that the cache could confuse.
+
+    Python answers `f(1.0, 2)` with the cached `f(1, 2)`, which may come from an earlier trial.
+    """
     for at, value in enumerate(given):
         cell = code.compilation.cell((_check_types, function, at))
         cell.widen(value.kind)
@@ -115,10 +122,10 @@ def _check_types(
             if kind is cell.kind and function.cache_parameters()["typed"]:
                 continue
             if kind is cell.kind and len(given) == 1:
-                classes -= {int}  # a lone int is a key of its own
+                classes -= {int}  # a single int argument never shares an entry with a float
             if any(sum(issubclass(cls, it) for cls in classes) > 1 for it in _MAY_BE_EQUAL):
                 raise Unsupported(
-                    f"gives `{function.__name__}` {kind}, which its cache may take for the same",
+                    f"gives `{function.__name__}` {kind}, which its cache may treat as equal",
                     "pass one type",
                 )
 

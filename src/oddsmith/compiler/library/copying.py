@@ -44,7 +44,7 @@ _PICKLING = (
 
 
 def _is_atom(kind: Kind) -> bool:
-    """Whether a copy of it, however deep, cannot be told from the original."""
+    """Whether even a deep copy of such a value cannot be told from the original."""
     if isinstance(kind, Known):
         return isinstance(kind.thing, NoneType | type | FunctionType | BuiltinFunctionType)
     if isinstance(kind, Tuple):
@@ -56,7 +56,8 @@ def _is_atom(kind: Kind) -> bool:
 
 
 def _check_plain(code: Emitter, kind: Instance, hooks: tuple[str, ...]) -> None:
-    hooks += ("append", "extend") * issubclass(kind.root, list)  # by which Python fills a copy
+    """Refuse to copy an object whose class customises copying with one of these methods."""
+    hooks += ("append", "extend") * issubclass(kind.root, list)  # `copy` fills a list with these
     for cls, name in ((cls, name) for cls in kind.classes for name in hooks):
         member = find(code, cls, name)
         is_generated = getattr(member, "__module__", None) == "dataclasses"
@@ -68,7 +69,7 @@ def _check_plain(code: Emitter, kind: Instance, hooks: tuple[str, ...]) -> None:
             )
 
 
-def _twin_of(code: Emitter, instance: Value) -> Value:
+def _copy_fields(code: Emitter, instance: Value) -> Value:
     kind = objects.kind_of(instance)
     result = Value.of(kind, code.allocate(kind.fields.size))
     code.copy_words(result.word, instance.word, kind.fields.size)
@@ -90,7 +91,7 @@ def _shallow(code: Emitter, x: Value) -> Value:
         if member is not MISSING:
             return code.call(bind(code, instance, member))
         _check_plain(code, objects.kind_of(instance), _PICKLING[1:])
-        result = _twin_of(code, instance)
+        result = _copy_fields(code, instance)
         _change_fields(code, result, lambda each: each, only_base=True)
         return result
 
@@ -120,7 +121,7 @@ def _fail(code: Emitter) -> Value:
 
 @splitting()
 def _deep(code: Emitter, value: Value, copies: Value) -> Value:
-    """`copies` has the address of each copy so far, by that of its original."""
+    """A deep copy. `copies` maps the address of each original copied so far to its copy's."""
     kind = value.kind
     if _is_atom(kind):
         return value
@@ -143,7 +144,7 @@ def _deep(code: Emitter, value: Value, copies: Value) -> Value:
         raise (
             kind.obstacle()
             if isinstance(kind, Foreign)
-            else Unsupported(what, "keep that outside what you copy")
+            else Unsupported(what, "keep that value out of the object that you copy")
         )
     return code.call(_deep_once, value._replace(constant=MISSING), copies)
 
@@ -164,17 +165,18 @@ def _deep_rng(rng: Any, key: int, copies: dict[int, int]) -> Any:
 def _deep_once(original: Any, copies: dict[int, int]) -> Any:
     if known := copies.get(address_of(original), 0):
         return at_address(known, original)
-    result = _shell(original, copies)
+    result = _outer_copy(original, copies)
     copies[address_of(original)] = address_of(result)
     _deepen(result, copies)
     return result
 
 
 @Rule
-def _shell(code: Emitter, original: Value, copies: Value) -> Value:
+def _outer_copy(code: Emitter, original: Value, copies: Value) -> Value:
+    """A copy of the container alone. `_deepen` then replaces its contents with copies."""
     if isinstance(kind := original.kind, Instance):
         _check_plain(code, kind, _PICKLING)
-        return _twin_of(code, original)
+        return _copy_fields(code, original)
     if isinstance(kind, Dict) and not _is_atom(kind.factory.kind):
         raise Unsupported("makes a deep copy of a defaultdict's method", "give it a lambda")
     if isinstance(kind, Set):
@@ -201,7 +203,7 @@ def _deepen(code: Emitter, result: Value, copies: Value) -> None:
         code.call(_deepen_items, result, copies)
     elif isinstance(result.kind, Dict):
         code.call(_deepen_entries, result, copies)
-        kinds = members_of(result.kind.values.kind)  # a copied rng is of a family of its own
+        kinds = members_of(result.kind.values.kind)  # a copied rng has a different family
         copied = frozenset(
             (None, each.family) for each in kinds if isinstance(each, Stream | Method)
         )

@@ -39,7 +39,7 @@ def _item(value: Value) -> Any:
 
 
 def _mapped(op: Operator, original: Operator, code: Emitter, /, *values: Value) -> Value:
-    """`op` gives each element, and NumPy's `original` says what type it has."""
+    """Apply `op` to each element. NumPy's `original` function decides the result's dtype."""
     operands = [_operand(code, each) for each in values]
     item = numpy_result(original, *map(_item, operands))
     if item.rank == Rank.INT:  # NumPy refuses an int that does not fit, even if it goes unused
@@ -59,7 +59,7 @@ def _mapped(op: Operator, original: Operator, code: Emitter, /, *values: Value) 
 
 @Rule
 def _rows_of(code: Emitter, operands: Value, result: Value, position: Value) -> Value:
-    """An operand with fewer axes than the result serves each row whole."""
+    """Each operand's row at `position`. An operand with fewer axes is broadcast whole."""
     return Tuple.of(
         *(
             code.call(operator.getitem, each, position) if _ndim(each) == _ndim(result) else each
@@ -95,7 +95,7 @@ def _in_place(op: Operator, code: Emitter, array: Value, other: Value, /) -> Val
 
 
 def _check_order(a: Any, b: Any) -> None:
-    """Which of two zeros NumPy takes depends on the machine."""
+    """Hand over for NaN, or for 0.0 against -0.0, where NumPy's choice depends on the machine."""
     is_alike = a == b and math.copysign(1, a) == math.copysign(1, b)
     require(a < b or a > b or is_alike, "compares NaN, or zeros of both signs, in an array")
 
@@ -111,7 +111,7 @@ def _smaller(a: Any, b: Any) -> Any:
 
 
 def _rounded(to_whole: Operator, x: Any) -> Any:
-    """NumPy keeps the sign of a zero."""
+    """Round a float to a whole float, keeping the sign of a zero as NumPy does."""
     return math.copysign(to_whole(x), x) if isinstance(x, float) and math.isfinite(x) else x
 
 

@@ -45,15 +45,15 @@ class Spec(NamedTuple):
     alternate: bool = False
     width: int = 0
     grouping: int = 0
-    precision: int = -1  # if none is given
+    precision: int = -1  # -1 if none is given
     is_fixed: bool = False  # the type is "f" or "%"
-    letter: int = 0  # the type
+    letter: int = 0  # the presentation type, such as "d" or "x"
     base: int = 10
     digit_ten: int = ord("a")
 
 
 def parse_spec(spec: str) -> Spec:
-    """Not a twin: this runs at compile time."""
+    """Parse a format spec. This is not a twin: it runs at compile time."""
     if (parts := _SPEC.fullmatch(spec)) is None:
         return Spec()
     letter, align, sign, grouping = parts.group("type", "align", "sign", "grouping")
@@ -93,7 +93,7 @@ def _write_digits(codes: list[int], number: int, at_least: int) -> None:
 
 
 def _write_whole(codes: list[int], number: int, is_negative: bool, spec: Spec) -> None:
-    """Zeros that pad a number are written here, because they are grouped like its digits."""
+    """Write the whole part, with any padding zeros, because those are grouped like digits."""
     has_prefix = spec.alternate and spec.base != 10
     room = 0
     if spec.fill == ZERO and spec.number_align == "=":

@@ -17,17 +17,20 @@ _GETTERS = (operator.attrgetter, operator.itemgetter, operator.methodcaller)
 
 
 class Partial(Method):
-    """A function and its first arguments. The form is the rule that calls it."""
+    """A `functools.partial`. Its parts are the function and arguments; its form is their rule."""
 
     python_type: ClassVar[type] = partial
 
 
 def equivalent(code: Emitter, callee: Any) -> Any:
-    """What compiled code calls in place of one of these objects, or None for any other."""
+    """What compiled code calls in place of a cached function, a getter or a generic alias.
+
+    Returns None for any other object.
+    """
     if isinstance(callee, functools._lru_cache_wrapper):
         return partial(cached_call, callee)
     if type(callee) not in _GETTERS:
-        return get_origin(callee)  # of an alias such as `Stack[int]`
+        return get_origin(callee)  # the class of an alias such as `Stack[int]`
     cls, arguments = callee.__reduce__()
     return partial(_GETTING[cls], arguments) if cls in _GETTING else None
 
@@ -65,7 +68,7 @@ def _getter(cls: Any, code: Emitter, first: Value, /, *others: Value) -> Any:
     if all(type(each) in (int, str) for each in things):
         return code.compilation.once((cls, things), lambda: cls(*things))
     if cls is operator.attrgetter:
-        raise Unsupported("works out the name for an attrgetter", "use a lambda")
+        raise Unsupported("computes the name for an attrgetter", "use a lambda")
     return Method.of(Tuple.of(first, *others), form=_GETTING[cls])
 
 

@@ -1,4 +1,4 @@
-"""The generators of `random` and `numpy.random`, each of which is the trial's main stream."""
+"""The generators of `random` and `numpy.random`, which all draw from the trial's main stream."""
 
 import random
 from functools import partial

@@ -24,7 +24,7 @@ def _outranks(heap: list[Any], first: int, second: int, is_max_heap: bool) -> bo
     return result
 
 
-def _rise(heap: list[Any], position: int, top: int, is_max_heap: bool) -> None:
+def _sift_up(heap: list[Any], position: int, top: int, is_max_heap: bool) -> None:
     while position > top:
         parent = (position - 1) >> 1
         if not _outranks(heap, position, parent, is_max_heap):
@@ -33,7 +33,7 @@ def _rise(heap: list[Any], position: int, top: int, is_max_heap: bool) -> None:
         position = parent
 
 
-def _sink(heap: list[Any], top: int, is_max_heap: bool) -> None:
+def _sift_down(heap: list[Any], top: int, is_max_heap: bool) -> None:
     """Bottom-up: the item goes all the way to a leaf, and then rises to its place."""
     position = top
     while (child := 2 * position + 1) < len(heap):
@@ -41,27 +41,27 @@ def _sink(heap: list[Any], top: int, is_max_heap: bool) -> None:
             child += 1
         heap[child], heap[position] = heap[position], heap[child]
         position = child
-    _rise(heap, position, top, is_max_heap)
+    _sift_up(heap, position, top, is_max_heap)
 
 
 def _arrange(heap: list[Any], is_max_heap: bool) -> None:
     # Beyond this size CPython compares in another order.
     require(_size(heap) <= 2500, "makes a heap of more than 2,500 items; push them one by one")
     for top in range(len(heap) // 2 - 1, -1, -1):
-        _sink(heap, top, is_max_heap)
+        _sift_down(heap, top, is_max_heap)
 
 
 def _replace(heap: list[Any], item: Any, is_max_heap: bool) -> Any:
     top = heap[0]
     heap[0] = item
-    _sink(heap, 0, is_max_heap)
+    _sift_down(heap, 0, is_max_heap)
     return top
 
 
 def heappush(heap: list[Any], item: Any, /) -> None:
     position = _size(heap)
     heap.append(item)
-    _rise(heap, position, 0, False)
+    _sift_up(heap, position, 0, False)
 
 
 def heappop(heap: list[Any], /) -> Any:
@@ -94,7 +94,10 @@ def _best_one(items: Iterator[Any], key: Key, largest: bool) -> list[Any]:
 
 
 def _best(n: int, iterable: Iterable[Any], key: Key, largest: bool) -> list[Any]:
-    """CPython has three methods, which differ in their comparisons and in where a NaN ends up."""
+    """`nlargest` or `nsmallest`, by the same one of three algorithms that CPython would use.
+
+    The algorithms differ in their comparisons, and in where a NaN ends up.
+    """
     takes_all = isinstance(iterable, Sized) and n >= len(iterable)
     items = iter(iterable)
     if n == 1:

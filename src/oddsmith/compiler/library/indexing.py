@@ -58,7 +58,7 @@ def _position(code: Emitter, array: Value, axis: int, key: Value) -> Word:
 
 
 def _row(code: Emitter, array: Value, axis: int, position: Word) -> Value:
-    """An array without one of its axes: a view, or a number."""
+    """The array at `position` along one axis: a view with one axis fewer, or a number."""
     (item, ndim), (data, is_writable, *rest) = array.form, array.words
     shape, strides = rest[:ndim], rest[ndim:]
     data = code.offset(data, code.op("mul nsw", position, strides.pop(axis)))
@@ -110,7 +110,7 @@ def _picks_many(key: Value) -> bool:
 
 @splitting(2)
 def _picked(code: Emitter, array: Value, key: Value, /) -> Value:
-    """The positions of those rows."""
+    """The positions of the rows that a mask or a list of indices picks."""
     if (item := key.form.item).rank == Rank.FLOAT:
         raise Fault("indexes an array with floats")
     return code.call(_masked if item.rank == Rank.BOOL else _listed, code.call(len, array), key)
@@ -133,7 +133,10 @@ def _gather(array: Any, key: Any) -> Any:
 
 def _flat(array: Any, mask: Any) -> Any:
     is_mask = item_type(mask) is np.bool_
-    require(is_mask and mask.shape == array.shape, "indexes an array with a table; write a loop")
+    require(
+        is_mask and mask.shape == array.shape,
+        "indexes an array with an array that is not 1-D; write a loop",
+    )
     return as_row(array)
 
 
@@ -162,13 +165,15 @@ def _take_labels(code: Emitter, labels: Value, key: Value, /) -> Value:
 
 
 def _gather_labels(labels: Any, key: Any) -> list[Any]:
-    require(key.ndim == 1, "indexes an array with a table; write a loop")
+    require(key.ndim == 1, "indexes an array with an array that is not 1-D; write a loop")
     return [labels[position] for position in _picked(labels, key)]
 
 
 def _matches(labels: Any, text: Any) -> Any:
     is_plain = isinstance(text, str) and not text.endswith("\0")
-    require(is_plain, "compares an array of strings or objects with what is not a plain string")
+    require(
+        is_plain, "compares an array of strings or objects with something other than a plain string"
+    )
     return like(np.empty(0, np.bool_), [each == text for each in labels])
 
 

@@ -156,7 +156,7 @@ def _takewhile(predicate: Function, items: Iterator[Any]) -> Iterator[Any]:
 
 
 def groupby(iterable: Iterable[Any], key: Function | None = None) -> Tuples:
-    """Keys are compared inside tuples, which take an object to be equal to itself, even a NaN."""
+    """Keys are compared inside tuples, so that an object equals itself even if it is NaN."""
     items = iter(iterable)
     waiting: list[tuple[Any, Any]] = []  # the key and item that were pulled but not given out
     current = 0  # the number of the only group that may still give items
@@ -196,7 +196,7 @@ def islice(iterable: Iterable[Any], /, *bounds: int | None) -> Iterator[Any]:
 
 
 def _bound(value: int | None, default: int) -> int:
-    """Negative if invalid, because `islice` raises ValueError even for a wrong type."""
+    """A bound of `islice`, or -1 for a wrong type, for which `islice` also raises ValueError."""
     try:
         return default if value is None else index(value)
     except TypeError:

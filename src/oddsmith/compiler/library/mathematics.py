@@ -59,7 +59,7 @@ def _parsed(code: Emitter, cls: type, twin: Any, text: Value, *base: Value) -> A
 
 @unchecked
 def _whole_number(text: str) -> int:
-    """One or two digits, as a card's rank or a die's sides have, are read without a branch."""
+    """`int(text)`, with a branch-free path for one or two digits, such as a card's rank."""
     bits = int(texts.bits_of(text))
     is_one = bits & 255 == 3
     pair = bits >> 8 << 8 * is_one | ZERO * is_one
@@ -152,7 +152,7 @@ def _round_float(x: float, digits: int, is_pythons: bool) -> Any:
     scaled = x * scale
     require(abs(scaled) < 2.0**52, "rounds a huge float")
     whole = _nearest(scaled)
-    # Python breaks an apparent tie by the exact product.
+    # The product may have been rounded to a tie. Python decides by the exact product.
     if is_pythons and abs(scaled - whole) == 0.5 and (lost := product_error(x, scale)):
         whole = math.copysign(scaled + math.copysign(0.5, lost), scaled)
     return whole / scale

@@ -13,11 +13,14 @@ _ADVICE = "name the attributes, or keep them in a dict"
 
 
 class _Attributes(dict[str, Any]):
-    pass
+    """The class under which the methods of a `Namespace` are listed."""
 
 
 class Namespace(Record):
-    """The object. Nothing records the order of its attributes, so they cannot be listed."""
+    """An object's `__dict__`, whose one part is the object.
+
+    Compiled code does not record the order of attributes, so they cannot be listed.
+    """
 
     has_subject: ClassVar[bool] = True
     python_type: ClassVar[type] = _Attributes

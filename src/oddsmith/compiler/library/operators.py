@@ -1,4 +1,4 @@
-"""The operators and the builtins that only ask a value's class, by Python's own protocol."""
+"""Operators, and builtins such as `len` and `bool`, dispatched to special methods as in Python."""
 
 import operator
 from collections.abc import Callable
@@ -41,7 +41,7 @@ _FOLDED = (bool, int, float, str)
 
 
 def _folded(op: Operator, *operands: Value) -> Any:
-    """The result, if the operands are constants and Python gives one quickly. Else None."""
+    """Constant folding: the result if the operands are constants and it is cheap, or else None."""
     things = [each.constant for each in operands]
     if not all(type(each) in _FOLDED for each in things):
         return None
@@ -67,10 +67,13 @@ def _try(code: Emitter, value: Value, name: str, other: Value) -> Value:
     return special(code, value, name, other, otherwise=lambda _: NotImplemented)
 
 
-def _in_turn(
+def _dispatch_binary(
     code: Emitter, a: Value, b: Value, name: str, reflected: str, last: Callable[[], Any]
 ) -> Value:
-    """Ask the left operand, and then the right. A subclass on the right is asked first."""
+    """Try the left operand's method, then the right's reflected method, then `last`.
+
+    As in Python, a subclass on the right can take the first turn.
+    """
     is_comparison = not reflected.startswith("__r") or reflected == "__rshift__"
 
     def ask(x: Value, y: Value, left: type, right: type) -> Value:
@@ -121,7 +124,7 @@ def _binary(op: Operator, is_in_place: bool, code: Emitter, a: Value, b: Value, 
     def operate(x: Value, y: Value) -> Value:
         if isinstance(x.kind, Number) and isinstance(y.kind, Number):
             return numbers.arithmetic(code, op, x, y)
-        ordinary = partial(_in_turn, code, x, y, f"__{name}__", f"__r{name}__", refuse)
+        ordinary = partial(_dispatch_binary, code, x, y, f"__{name}__", f"__r{name}__", refuse)
         # For a list, Python asks an array or an object on the right before it works in place.
         is_asked = isinstance(y.kind, Instance | Array | Foreign) and issubclass(
             x.kind.python_type, list
@@ -129,7 +132,7 @@ def _binary(op: Operator, is_in_place: bool, code: Emitter, a: Value, b: Value, 
         if not is_in_place or (is_asked and has_member(y, f"__r{name}__") and plain(code, y) is y):
             return ordinary()
         result = _or_else(code, _try(code, x, f"__i{name}__", y), ordinary)
-        # A subclass of list or dict has changed its contents, and stays what it was.
+        # A subclass of list or dict was changed in place, so the result is the same object.
         is_inherited = isinstance(find(code, x.kind.python_type, f"__i{name}__"), Builtin)
         return x if isinstance(x.kind, Instance) and is_inherited else result
 
@@ -149,7 +152,7 @@ def _compare(op: Operator, code: Emitter, a: Value, b: Value, /) -> Any:
 
     def compare(x: Value, y: Value) -> Value:
         name, reflected = (f"__{each.__name__}__" for each in (op, COMPARISONS[op]))
-        return _in_turn(code, x, y, name, reflected, partial(last, x, y))
+        return _dispatch_binary(code, x, y, name, reflected, partial(last, x, y))
 
     return cases(code, a, lambda x: cases(code, b, partial(compare, x)))
 
@@ -268,7 +271,7 @@ def _same_method(code: Emitter, method: Value, other: Value, /) -> Any:
     if not (isinstance(method.kind, Method) and isinstance(other.kind, Method)):
         raise Unsupported("compares methods", "compare their names")
     if not isinstance(method.form, FunctionType):
-        raise Unsupported("compares getters", "compare what they give")
+        raise Unsupported("compares getters", "compare their results")
     return method.form is other.form and code.call(operator.is_, *method.parts, *other.parts)
 
 

@@ -1,4 +1,4 @@
-"""`print` and `sleep`, which compiled trials skip, and logs whose level is off."""
+"""`print`, `time.sleep` and disabled logging, which compiled trials skip."""
 
 import inspect
 import io
@@ -24,7 +24,7 @@ from oddsmith.compiler.core.merging import cases
 from oddsmith.compiler.values.texts import Text
 
 STOP, HAS_PRINTED = FLAGS = range(2)  # the words that a run shares with its compiled code
-SKIPPED = "skipped"  # with an attribute's name, a flag: Python would have changed a logger's
+SKIPPED = "skipped"  # the flag (SKIPPED, name) marks a skipped change to that attribute of a logger
 
 _LEVELS = {
     name: getattr(logging, name.upper())
@@ -35,7 +35,7 @@ _LEVELS = {
 def _print(
     code: Emitter, /, *values: Value, file: Any = None, flush: Any = False, **named: Value
 ) -> None:
-    """The values are still turned into text, since a `__str__` may draw or raise."""
+    """Print nothing, but still turn the values into text, since a `__str__` may draw or raise."""
     if not any(code.constant(file).constant is each for each in (None, sys.stdout, sys.stderr)):
         raise Unsupported("prints to a file", "return what you want to keep, or use `replay`")
     rest = named.pop(STAR, None)
@@ -63,9 +63,9 @@ def _write_each(values: Iterable[Any]) -> None:
 
 
 def _pretty_print(code: Emitter, thing: Value, /) -> Value:
-    """How often `pprint` calls a `__repr__` depends on the width of the text.
+    """`pprint`, refused for a custom `__repr__`, which it calls a varying number of times.
 
-    One that a dataclass generated has no file, and no effects.
+    A dataclass's generated `__repr__`, whose file is "<string>", has no effects and is allowed.
     """
     for kind in thing.kind.reachable():
         for cls in getattr(kind, "classes", ()):
@@ -76,7 +76,7 @@ def _pretty_print(code: Emitter, thing: Value, /) -> Value:
 
 
 class Sink(Kind):
-    """A file that is opened only to swallow prints. It points to whether it is closed."""
+    """A file that is opened only to discard prints. Its word points to an is-closed flag."""
 
     layout: ClassVar[tuple[str, ...]] = (POINTER,)
 
@@ -89,7 +89,7 @@ class Sink(Kind):
 
 
 class _Unread(io.TextIOBase):
-    pass
+    """The class under which the methods of a `Sink` are listed."""
 
 
 def _new_sink(code: Emitter) -> Value:
@@ -120,7 +120,10 @@ def redirect(code: Emitter, name: str, file: Value) -> None:
 
 
 class _Threshold:
-    """Whether a logger passes on a level now, as an attribute, so that it is looked at again."""
+    """Whether a logger is enabled for a level.
+
+    It is a property so that `Compilation.read` can check it again before a program is reused.
+    """
 
     def __init__(self, logger: logging.Logger, level: int) -> None:
         self._logger, self._level = logger, level
@@ -146,15 +149,15 @@ def _log_to_root(level: int, code: Emitter, /, *values: Value, **named: Value) -
 
 def _logger(code: Emitter, name: Any = None) -> logging.Logger:
     if not isinstance(thing := code.constant(name).constant, str | None):
-        raise Unsupported("works out a logger's name", "get the logger once, outside the model")
+        raise Unsupported("computes a logger's name", "get the logger once, outside the model")
     return logging.getLogger(thing)
 
 
 def _set_level(code: Emitter, logger: Value, /, level: Value) -> None:
-    """Compiled trials write no logs, so any level will do that leaves the model's all off."""
+    """`Logger.setLevel`, allowed if the new level disables every log call in the model."""
     code.compilation.cell((SKIPPED, "level")).raise_flag()
     number = logging.getLevelName(level.constant) if type(level.constant) is str else level
-    code.call(require, code.call(isinstance, number, int), "works out a log's level; name it")
+    code.call(require, code.call(isinstance, number, int), "computes a log's level; name it")
     for used in (it for it in _LEVELS.values() if code.compilation.cell((_log, it)).is_set):
         is_off = code.call(operator.gt, number, used)
         code.call(require, is_off, "turns a log on; raise its level while you simulate")
@@ -168,7 +171,7 @@ def _configure(code: Emitter, /, level: Value | None = None, **options: Value) -
     try:
         logging.Formatter(given.get("format"), given.get("datefmt"), given.get("style", "%"))
     except (TypeError, ValueError):
-        raise Unsupported("works out a log's format", "set it outside the model") from None
+        raise Unsupported("computes a log's format", "set it outside the model") from None
     if level:
         _set_level(code, code.constant(logging.root), level)
 

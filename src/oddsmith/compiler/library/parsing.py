@@ -38,7 +38,7 @@ def parse_int(text: str, base: int = 10) -> int:
 
 def _unsigned(text: str) -> tuple[int, str]:
     """A number's sign, and the rest of it in lower case with no space around."""
-    require(len(text) <= 640, "parses a very long number")  # the lowest limit Python can be given
+    require(len(text) <= 640, "parses a very long number")  # Python's least digit limit
     for position in range(len(text)):
         if 28 <= code_at(text, position) <= 31:  # white space to `strip`, but not to `int`
             raise ValueError

@@ -1,4 +1,4 @@
-"""NumPy's functions that join, cut and turn arrays. Where NumPy gives a view, so do these."""
+"""NumPy's functions that join, cut and reshape arrays. Where NumPy gives a view, so do these."""
 
 import math
 import operator
@@ -55,9 +55,12 @@ def _place(array: Any, start: int, values: Any) -> int:
 
 
 def _resolved(size: int, shape: Any, total: int) -> int:
-    """One size may be -1, for what the others leave."""
+    """The size of one axis in `reshape`, where -1 stands for whatever the other axes leave."""
     known = math.prod([each for each in shape if each != -1])
-    require(known > 0 and size >= -1 and shape.count(-1) < 2, "gives an array an unclear shape")
+    require(
+        known > 0 and size >= -1 and shape.count(-1) < 2,
+        "reshapes an array to an empty or invalid shape",
+    )
     return total // known if size == -1 else size
 
 
@@ -65,7 +68,7 @@ def _resolved(size: int, shape: Any, total: int) -> int:
 def _reshape(code: Emitter, source: Value, first: Value, /, *rest: Value) -> Value:
     array = code.call(np.asarray, source)
     if array.form.ndim > 1 and code.compilation.cell(BY_COLUMNS).is_set:
-        raise Unsupported("reshapes a table that may be transposed", "flatten it first")
+        raise Unsupported("reshapes an array that may be transposed", "flatten it first")
     given = (not rest and tuples.parts_of(code, first)) or (first, *rest)
     wanted = Tuple.of(*(size_from(code, each) for each in given))
     total = code.call(len, code.call(as_row, array))
@@ -84,7 +87,7 @@ def _flatten(array: Any, /) -> Any:
 @splitting()
 def _diagonal(code: Emitter, source: Value, /) -> Value:
     if (array := code.call(np.asarray, source)).form.ndim != 2:
-        raise Unsupported("takes the diagonal of what is not a table", "write a loop")
+        raise Unsupported("takes the diagonal of an array that is not 2-D", "write a loop")
     data, _, _, _, down, across = array.words
     size, is_writable = code.call(min, *shape_of(array)).word, code.constant(False).word
     words = data, is_writable, size, code.op("add", down, across)
@@ -93,12 +96,14 @@ def _diagonal(code: Emitter, source: Value, /) -> Value:
 
 def _row(source: Any) -> Any:
     array = np.asarray(source)
-    require(array.ndim == 1, "rearranges a table; do it for each row")
+    require(array.ndim == 1, "rearranges an array that is not 1-D; do it for each row")
     return array
 
 
 def _delete(source: Any, unwanted: Any, /) -> Any:
-    require(not isinstance(unwanted, (bool, np.bool_)), "deletes by a bool")
+    require(
+        not isinstance(unwanted, (bool, np.bool_)), "calls `np.delete` with a bool as the position"
+    )
     is_kept = np.ones(len(array := _row(source)), np.bool_)
     is_kept[np.asarray(unwanted).flatten() if isinstance(unwanted, tuple) else unwanted] = False
     return array[is_kept]

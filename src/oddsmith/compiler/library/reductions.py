@@ -32,7 +32,7 @@ def _plain_sum(values: Iterable[Any], /, start: Any = 0) -> Any:
 
 
 def _compensated_sum(values: Iterable[Any], /, start: Any = 0) -> Any:
-    """From 3.12, `sum` keeps what adding floats rounds away, until it meets another type."""
+    """`sum` from Python 3.12, which uses compensated summation until it meets another type."""
     require(not isinstance(start, str), "sums strings; use join")
     total, lost, is_plain = start, 0.0, type(start) is int or type(start) is float
     for each in values:
@@ -71,7 +71,10 @@ def _all(values: Iterable[Any], /) -> bool:
 
 
 def in_any_order(code: Emitter, values: Value, key: Value) -> Value:
-    """For a caller whose result does not rest on the order of a set of ints or strings."""
+    """`values`, for a caller whose result does not depend on their order.
+
+    A set of ints or strings is then iterated in any order, provided that there is no `key`.
+    """
     if isinstance(values.kind, Set) and key.kind == NONE:
         members = members_of(values.kind.items.kind)
         if all(each is INT or isinstance(each, Text) for each in members):

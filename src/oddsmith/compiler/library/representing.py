@@ -1,4 +1,7 @@
-"""`str`, `repr`, `format`, f-strings and templates. See `values.texts` on text that is not read."""
+"""`str`, `repr`, `format`, f-strings and templates.
+
+A string is built only if something reads it, as `values.texts` explains.
+"""
 
 import _string  # type: ignore[import-not-found]
 import operator
@@ -33,7 +36,7 @@ def _write(name: str, function: Any, code: Emitter, value: Value, /, *spec: Valu
     fixed = [each.constant for each in spec]
     if not all(type(each) is str for each in fixed):
         if not all(isinstance(it, Number | Text | enums.Member) for it in members_of(value.kind)):
-            raise Unsupported(f"works out a format for {value.kind}", "call str() on it first")
+            raise Unsupported(f"computes a format for {value.kind}", "call str() on it first")
         _write(name, function, code, value, code.constant(_sample_format(code, *spec)))
         return unreadable(code, "a format whose width varies")
 
@@ -61,19 +64,22 @@ def _write(name: str, function: Any, code: Emitter, value: Value, /, *spec: Valu
 
 
 def _sample_format(code: Emitter, spec: Value) -> str:
-    """For a format such as `<{width}`: one that is valid whenever this one is."""
+    """A constant stand-in for a format such as `<{width}`, valid whenever that format is."""
     if type(spec.constant) is str:
         return spec.constant
     if spec.kind is INT:
         code.guard(code.compare("ult", spec.word, 10**6), "gives a format a negative width")
         return "1"
     if not spec.made_from:
-        raise Unsupported("works out a format", "write it as a constant")
+        raise Unsupported("computes a format", "write it as a constant")
     return "".join(_sample_format(code, each) for each in spec.made_from)
 
 
 def _is_generated(method: Any) -> bool:
-    """A dataclass wraps its `__repr__` in a guard against cycles, which are handed over here."""
+    """Whether this is a dataclass's guard against cycles around its `__repr__`.
+
+    Compiled code skips the guard, as a trial with such a cycle is handed over.
+    """
     return getattr(method, "__globals__", {}).get("__name__") in ("dataclasses", "reprlib")
 
 
@@ -121,7 +127,7 @@ def _format_text(code: Emitter, text: Value, spec: Value, /) -> Value:
 
 
 def _format_object(thing: Any, spec: str, /) -> str:
-    require(not spec, "gives a format to what takes none")
+    require(not spec, "gives a format to an object that takes none")
     return str(thing)
 
 
@@ -139,8 +145,8 @@ def _dict_text(table: dict[Any, Any], /) -> str:
     return f"{{{text}}}"
 
 
-def _skimmed(container: Any, /) -> str:
-    """For a container whose text is never written out. Its items' `__repr__` may still raise."""
+def _unreadable_repr(container: Any, /) -> str:
+    """The `repr` of a container whose text is never built. Its items' `__repr__` may raise."""
     is_set = isinstance(container, (set, frozenset))
     for each in (
         _members(container)
@@ -158,7 +164,7 @@ def _members(items: Any) -> Any:
 
 
 def _text_repr(code: Emitter, text: Value, /) -> Value:
-    if code.compilation.cell(np.str_).is_set:  # which compiled code takes for a plain string
+    if code.compilation.cell(np.str_).is_set:  # compiled code treats np.str_ as a plain string
         return unreadable(code, "a string that may be NumPy's")
     return made(code, partial(code.call, formatting.text_repr, text))
 
@@ -286,7 +292,7 @@ METHODS: dict[type, dict[str, Any]] = {
     **dict.fromkeys((bool, int, float), _NUMBERS),
     **{cls: _NUMBERS | {"__repr__": _UNREADABLE} for cls in NUMPY_TYPES},
     **{
-        cls: {"__repr__": _skimmed}
+        cls: {"__repr__": _unreadable_repr}
         for cls in (set, frozenset, deque, Counter, defaultdict, OrderedDict)
     },
     str: {

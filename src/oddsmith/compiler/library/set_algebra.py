@@ -31,13 +31,13 @@ from oddsmith.compiler.values.sets import (
 _SETS: Any = set, frozenset
 _SET_VIEWS: Any = type({}.keys()), type({}.items())
 
-# Exactly that class: CPython has shortcuts for these, which change the order.
+# These exclude subclasses: CPython has shortcuts for the exact classes, which change the order.
 _is_dict = splitting()(lambda code, value: value.form is dict)
 _is_set = splitting()(lambda code, value: value.form is set)
 
 
 def _has(items: Any, other: Any, slot: int) -> bool:
-    """Whether it holds the item in this slot of another set."""
+    """Whether `items` holds the item in this slot of `other`."""
     return find_slot(items, other._items[slot], other._hashes[slot]) >= 0
 
 
@@ -156,7 +156,7 @@ def _is_within(sizes: Callable[[int, int], bool], items: Any, other: Any) -> boo
 
 
 def _each_in_turn(twin: Any) -> Rule:
-    """A method that changes a set, by each of its arguments."""
+    """The rule for a method such as `update`, which applies `twin` to each argument in turn."""
 
     def emit(code: Emitter, items: Value, /, *others: Value) -> None:
         for other in others:
@@ -176,7 +176,7 @@ def _union(items: Any, other: Any) -> Any:
 
 
 def _derive(first: Any, later: Any, code: Emitter, items: Value, /, *others: Value) -> Value:
-    """A method that makes a set. `later` changes it, or makes another, by further arguments."""
+    """A method such as `union`: `first` makes a new set, and `later` applies further arguments."""
     result = code.call(first, items, others[0]) if others else code.call(copy_of, items)
     for other in others[1:]:
         changed = code.call(later, result, other)
@@ -196,7 +196,7 @@ def _operator(twin: Any, is_in_place: bool, code: Emitter, items: Value, other: 
 
 
 def _of_view(twin: Any, is_reflected: bool, code: Emitter, view: Value, other: Value, /) -> Value:
-    if twin is _toggle and view.form == other.form == "items":  # CPython has a way of its own
+    if twin is _toggle and view.form == other.form == "items":  # a special case in CPython
         raise Unsupported("uses ^ on the items of two dicts", "make a set of each first")
     first, second = (other, view) if is_reflected else (view, other)
     is_keys = isinstance(first.kind, View) and first.form == "keys" and first.parts[0].form is dict

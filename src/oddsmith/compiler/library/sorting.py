@@ -1,6 +1,7 @@
-"""Sorting. Every stable sort agrees where the order is total, so those take the quickest.
+"""`sorted` and `list.sort`.
 
-Where the user's own `<` decides, the comparisons are made just as CPython makes them.
+All stable sorts agree on a total order, so built-in values get the quickest algorithm. Where the
+user's own `<` decides, the comparisons are made just as CPython makes them.
 """
 
 import sys
@@ -18,7 +19,7 @@ from oddsmith.compiler.values.memory import fresh, move
 from oddsmith.compiler.values.numbers import INT, Number, Rank
 from oddsmith.compiler.values.sequences import FROZEN, Seq
 
-_RUN = 16  # items that are sorted by insertion
+_RUN = 16  # up to this many items are sorted by insertion
 _ONE_RUN = 64  # below this, CPython sorts by insertion alone
 _EXTENDS_RUNS = sys.version_info >= (3, 13)
 _FAILS = "raises an exception while it sorts a list"
@@ -66,7 +67,7 @@ def _sort(items: Any, /, *, key: Any = None, reverse: bool = False) -> None:
         except TypeError:
             hand_over(_FAILS)
         return
-    # While the user's code runs, CPython shows the list as empty, and objects if it changes.
+    # While the user's code runs, CPython shows the list as empty, and raises if it changes.
     hidden = lists.unfilled(items, 0)
     hidden._items, hidden._length, capacity = items._items, len(items), items._capacity
     items._length = items._capacity = 0
@@ -97,7 +98,7 @@ def _sort_plain(items: Any, reverse: bool) -> None:
 
 @unchecked
 def _sort_new(items: Any, key: Any, reverse: bool) -> None:
-    """Of a list that nothing else can see."""
+    """Sort a list that no other code can see."""
     if key is None:
         if _has_own_order(items):
             _sort_as_python(items, lambda a, b: a < b, reverse)
@@ -175,7 +176,7 @@ def _sort_as_python(items: Any, less: Before, reverse: bool) -> None:
 
 
 @unchecked
-def _turn(data: Any, start: int, end: int) -> None:
+def _reverse(data: Any, start: int, end: int) -> None:
     for step in range((end - start) >> 1):
         data[start + step], data[end - 1 - step] = data[end - 1 - step], data[start + step]
 
@@ -189,21 +190,21 @@ def _rising_until(data: Any, end: int, size: int, less: Before) -> int:
 
 @unchecked
 def _first_run(data: Any, size: int, less: Before) -> int:
-    """The length of the stretch at the start that is in order, once it is turned if it falls."""
+    """The length of the sorted run at the start. A descending run is reversed in place first."""
     end = _rising_until(data, 1, size, less)
     if end == size or (end > 1 and (not _EXTENDS_RUNS or less(data[0], data[end - 1]))):
         return end
-    _turn(data, 0, end)
+    _reverse(data, 0, end)
     ties, end = end, end + 1  # where the equal items at the end start
     while end < size:
         if less(data[end], data[end - 1]):
-            _turn(data, ties, end)
+            _reverse(data, ties, end)
             ties = end
         elif not _EXTENDS_RUNS or less(data[end - 1], data[end]):
             break
         end += 1
-    _turn(data, ties, end)
-    _turn(data, 0, end)
+    _reverse(data, ties, end)
+    _reverse(data, 0, end)
     return _rising_until(data, end, size, less) if _EXTENDS_RUNS else end
 
 

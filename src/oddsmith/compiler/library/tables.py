@@ -1,7 +1,7 @@
 """A `Discrete` that a trial builds.
 
-Python builds it, so it is the very table that the interpreter would draw from. Compiled code calls
-back for that once for each set of weights, and afterwards finds it in a hash table.
+Compiled code calls back into Python to build it, so the table is identical to the interpreter's.
+That happens once for each set of weights. Afterwards the table is found in a hash table.
 """
 
 import ctypes
@@ -31,7 +31,10 @@ _WHOLE, _FLOAT, _LABEL = 0, 1, 2
 
 
 class _Builder:
-    """An entry is the length of its key, the key, and then a sampler without labels."""
+    """Builds tables when compiled code calls back, and keeps an entry for each.
+
+    An entry is the length of its key, the key, and then a sampler without labels.
+    """
 
     def __init__(self, compilation: Compilation, options: dict[str, Any]) -> None:
         self._options, self.slots = options, np.zeros(2**_SLOT_BITS, np.int64)
@@ -43,7 +46,7 @@ class _Builder:
         self.address = ctypes.cast(self._callback, ctypes.c_void_p).value
 
     def _entry(self, start: int, length: int) -> int:
-        """The address of a key's entry, or 0, and the interpreter then raises any error."""
+        """The address of a key's entry, or 0 on failure, which hands the trial over."""
         key = ctypes.string_at(start, 8 * length)
         try:
             if key not in self._entries and len(self._entries) < _MOST_TABLES:
@@ -111,7 +114,7 @@ def _pointer(code: Emitter, address: Value) -> Word:
 
 
 _words_at = Rule(lambda code, address: Value.of(Buffer(None, "entry"), _pointer(code, address)))
-# Threads share the slots.
+# Threads share the slots, so loads and stores are atomic.
 _load = Rule(
     lambda code, at: Value.of(
         INT, code.assign(I64, f"load atomic i64, {_pointer(code, at)} acquire, align 8")
@@ -134,7 +137,7 @@ _call = Rule(
 def _discrete(code: Emitter, weights: Value, /, **given: Value) -> Value:
     options = {name: each.constant for name, each in given.items()}
     if not all(isinstance(each, str | None) for each in options.values()):
-        raise Unsupported("works out the method of a Discrete", "name it")
+        raise Unsupported("computes the method of a Discrete", "name it")
     if not issubclass(cls := weights.kind.python_type, list | tuple | dict | range | np.ndarray):
         raise Unsupported(f"builds a Discrete from {weights.kind}", "give it a list or a dict")
     name: Hashable = _Builder, *options.items()

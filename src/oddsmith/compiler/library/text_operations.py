@@ -63,7 +63,7 @@ def _get_item(code: Emitter, text: Value, key: Value, /) -> Value:
 
 
 def _as_read(code: Emitter, text: Value) -> Value:
-    """Twins are then compiled once, wherever their strings come from."""
+    """The string as the one kind `TEXT`, so that each twin is compiled only once."""
     return text if text.kind is TEXT else Value.of(TEXT, read(code, text))
 
 
@@ -87,7 +87,7 @@ def _method(name: str, code: Emitter, text: Value, /, *args: Value, **named: Val
         return code.call(text_methods.METHODS[name], *given, **named)
 
     if not named and all(type(each.constant) in (str, int) for each in (text, *args)):
-        return _worked_out(
+        return _folded(
             code, getattr(text.constant, name), [each.constant for each in args], general
         )
     if not args and not named and name in ("upper", "lower", "title", "capitalize", "strip"):
@@ -98,7 +98,8 @@ def _method(name: str, code: Emitter, text: Value, /, *args: Value, **named: Val
     return general()
 
 
-def _worked_out(code: Emitter, method: Any, args: list[Any], otherwise: Callable[[], Value]) -> Any:
+def _folded(code: Emitter, method: Any, args: list[Any], otherwise: Callable[[], Value]) -> Any:
+    """Call a method of a constant string at compile time, unless it fails or may be huge."""
     if any(type(each) is int and each > 10_000 for each in args):
         return otherwise()
     try:
@@ -123,7 +124,9 @@ def _search(
         position = WORDS.get(code, Value.of(WORDS, image.word(table)), code.op("lshr", wanted, 8))
         is_there = code.compare("sge", position.word, 0)
         if name == "index":
-            code.guard(is_there, "looks for what is not in a string", ValueError)
+            code.guard(
+                is_there, "calls `index` with a character that is not in the string", ValueError
+            )
         return Value.of(BOOL, is_there) if name == "__contains__" else position
 
     is_character = code.compare("eq", code.op("and", wanted, 255), 3)
@@ -145,13 +148,13 @@ def _repeat(code: Emitter, text: Value, times: Value, /) -> Any:
 
 
 def _ord(text: str, /) -> int:
-    require(len(text) == 1, "calls `ord` on other than one character")
+    require(len(text) == 1, "calls `ord` on a string whose length is not 1")
     return code_at(text, 0)
 
 
 def _chr(point: int, /) -> Any:
     point = operator.index(point)
-    require(0 <= point <= 0x10FFFF, "calls `chr` on what is no character's number")
+    require(0 <= point <= 0x10FFFF, "calls `chr` on a number that is not a code point")
     return character(point)
 
 

@@ -28,7 +28,7 @@ from oddsmith.model.reading import primitives
 
 
 def _advance_once(code: Emitter, iterator: Value, on_item: OnItem, on_done: OnDone) -> None:
-    """What follows is emitted once, however many kinds the iterator may be."""
+    """Like `advance`, but emits `on_item` only once, even for a union of iterator kinds."""
     if not isinstance(iterator.kind, Union):
         advance(code, iterator, on_item, on_done)
         return
@@ -37,7 +37,7 @@ def _advance_once(code: Emitter, iterator: Value, on_item: OnItem, on_done: OnDo
 
 
 class Zip(Iterator):
-    """Its form says whether it is strict."""
+    """A `zip` iterator. Its parts are the sources, and its form says whether it is strict."""
 
     @property
     def is_short(self) -> bool:  # type: ignore[override]
@@ -80,6 +80,8 @@ class Zip(Iterator):
 
 
 class Enumerate(Iterator):
+    """An `enumerate` iterator. Its parts are the next count and the source."""
+
     @property
     def is_short(self) -> bool:  # type: ignore[override]
         return bool(getattr(self.parts[1], "is_short", False))
@@ -123,7 +125,8 @@ def _columns(sources: list[Any], is_strict: bool) -> collections.abc.Iterator[An
             else:
                 if is_strict:
                     require(
-                        not column and not any(True for it in sources for _ in it), "zips unevenly"
+                        not column and not any(True for it in sources for _ in it),
+                        "zips sequences of different lengths",
                     )
                 return
         yield tuple(column)
@@ -144,7 +147,7 @@ def _reversed(code: Emitter, values: Value, /) -> Value:
 
 def _backwards(values: Any, size: int) -> collections.abc.Iterator[Any]:
     for position in range(size - 1, -1, -1):
-        require(position < len(values), "shortens what it goes through")
+        require(position < len(values), "shortens a sequence while going through it in reverse")
         yield values[position]
 
 

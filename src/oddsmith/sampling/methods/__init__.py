@@ -1,9 +1,11 @@
-"""Ways to draw an index in proportion to whole-number masses. Each module has four functions.
+"""Algorithms that draw an index in proportion to whole-number masses. Start with `alias`.
 
-build    a table of 64-bit words from the masses, or an error if that would blow up
-pick     one index from a table and a stream; runs as Python, in bulk and inside a model
-fill     `pick` for a whole array
-implied  the masses that a table really gives, read back from it
+Each method's module has four functions:
+
+build    makes a table of 64-bit words from the masses, or refuses if the cost is too high
+pick     draws one index from a table and a stream; runs as Python, in bulk and inside a model
+fill     fills an array by calling `pick`
+implied  reads back the masses that a table really gives
 """
 
 from collections.abc import Callable
@@ -16,6 +18,8 @@ from oddsmith.sampling.methods import alias, coins, darts, roulette, table, tree
 
 
 class Method(NamedTuple):
+    """The four functions of one method's module."""
+
     build: Callable[[Words], Words]
     pick: Callable[[Any, Any], Any]
     fill: Callable[..., None]
@@ -31,6 +35,7 @@ METHODS = {
 
 
 def builder_of(method: str, builder: str | None) -> Callable[[Words], Words]:
+    """The function that builds a table for this method and builder, after checking both names."""
     if method not in METHODS:
         raise InputError(
             f"method is {method!r}, which is unknown. {suggestion(str(method), METHODS)}"
@@ -39,7 +44,7 @@ def builder_of(method: str, builder: str | None) -> Callable[[Words], Words]:
         return METHODS[method].build
     if method != "alias":
         raise InputError(
-            f"builder is {builder!r}, but only method 'alias' has several. Leave it out."
+            f"builder is {builder!r}, but only method='alias' takes a builder. Leave it out."
         )
     if builder not in alias.BUILDERS:
         advice = suggestion(str(builder), alias.BUILDERS)

@@ -1,8 +1,9 @@
-"""The alias method: one word and no branch a draw, whatever the number of outcomes.
+"""The alias method: one word and no branch per draw, whatever the number of outcomes.
 
-The 2**64 words are dealt into 2**k equal columns, each shared by at most two outcomes. A word's top
-bits choose the column, and the rest meet its threshold. Masses seldom divide 2**64, so the words
-left over go to a hidden last outcome that means "draw again".
+The 2**64 words are divided into 2**k equal columns, each shared by at most two outcomes. A word's
+top bits choose the column, and its other bits are compared with the column's threshold. The total
+mass seldom divides 2**64, so the words left over go to a hidden last outcome that means "draw
+again".
 
 A table is [shift, mask, the hidden outcome, a cell for each column]. A cell has the column's alias
 in its top bits and its threshold under the mask.
@@ -26,7 +27,7 @@ BUILDERS = {
 }
 MOST_SCANNED = 20_000
 _CACHED_WORDS = 2**15  # a larger table is likely to miss the processor's nearest caches
-_AHEAD = 32
+_AHEAD = 32  # how many draws ahead cells are prefetched
 
 
 def build(masses: Words, builder: str = "vose") -> Words:
@@ -74,10 +75,10 @@ def fill(table: Words, key: Key, first_block: int, indices: Indices) -> None:
     shift, cells = table[0], table[HEADER:]
     for start in range(0, len(indices), BLOCK):
         number, block = first_block + start // BLOCK, indices[start : start + BLOCK]
-        # A twin of the stream runs ahead, and fetches the cells that are about to be needed.
-        stream, herald = open_stream(key, number), open_stream(key, number)
+        # A copy of the stream runs ahead, and prefetches the cells that are about to be needed.
+        stream, ahead_stream = open_stream(key, number), open_stream(key, number)
         for _ in range(_AHEAD):
-            prefetch(cells, herald.word() >> shift)
+            prefetch(cells, ahead_stream.word() >> shift)
         for position in range(len(block)):
-            prefetch(cells, herald.word() >> shift)
+            prefetch(cells, ahead_stream.word() >> shift)
             block[position] = pick(table, stream)

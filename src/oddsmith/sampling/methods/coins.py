@@ -1,6 +1,6 @@
-"""A biased coin for each outcome in turn, until one comes up. Quick if the first are likely.
+"""Flips a biased coin for each outcome in turn, until heads. Quick if the first are likely.
 
-The table has two words an outcome: its mass, and the mass that has not been passed yet.
+The table has two words per outcome: its mass, and the total mass of it and all later outcomes.
 """
 
 from typing import Any
@@ -30,7 +30,7 @@ def pick(table: Any, stream: Any) -> Any:
 
 def implied(table: Words, outcomes: int) -> Words:
     heads, sides = table[::2], table[1::2]
-    # An outcome's chance is heads / sides[0] only if each coin's tails are the next one's sides.
+    # An outcome's chance is heads / sides[0] only if each coin's tails equal the next coin's total.
     assert np.array_equal(sides - heads, np.append(sides[1:], np.uint64(0)))
     return heads
 

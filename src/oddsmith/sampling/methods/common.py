@@ -13,11 +13,12 @@ Indices = NDArray[np.int64]
 Key = tuple[np.uint64, ...]
 
 BLOCK = 4096  # draws from one stream, so that any thread can start at any block
-MOST_STEPS = 10_000  # that an average draw may take
+MOST_STEPS = 10_000  # the limit on the average number of steps in a draw
 
 
 @jitable
 def fill_with(pick: Any, table: Any, key: Key, first_block: int, indices: Indices) -> None:
+    """Fill `indices` by calling `pick`, with a new stream for each block."""
     for start in range(0, len(indices), BLOCK):
         stream = open_stream(key, first_block + start // BLOCK)
         block = indices[start : start + BLOCK]

@@ -1,6 +1,6 @@
-"""Darts thrown at a bar chart until one hits a bar. Quick if the bars are of about one height.
+"""Rejection sampling: darts at a bar chart until one hits. Quick if the bars are about level.
 
-The table is the masses, and last the greatest of them.
+The table is the masses, followed by the greatest mass.
 """
 
 from typing import Any

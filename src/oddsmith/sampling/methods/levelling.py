@@ -1,7 +1,7 @@
-"""Three ways to turn bars into the cells of an alias table, in place.
+"""Three ways to turn bars (the scaled masses) into the cells of an alias table, in place.
 
 Each tops up a short bar from a tall one until all are level. The bars are whole numbers that total
-exactly the columns' capacity, so the short and the tall run out together.
+exactly the columns' capacity, so the short bars and the tall bars run out together.
 """
 
 import heapq
@@ -39,7 +39,7 @@ def by_scanning(bars: Words, shift: np.uint64) -> None:
 
 @kernel
 def by_heaps(bars: Words, shift: np.uint64) -> None:
-    """Pair the least with the greatest, taken from two heaps: n log n steps."""
+    """Pair the shortest bar with the tallest, taken from two heaps: n log n steps."""
     height = np.uint64(1) << shift
     shorts = [(bars[column], column) for column in range(len(bars)) if bars[column] < height]
     talls = [(~bars[column], column) for column in range(len(bars)) if bars[column] >= height]

@@ -16,7 +16,7 @@ def build(masses: Words) -> Words:
 @jitable
 def pick(table: Any, stream: Any) -> Any:
     ball, first, count = stream.below(table[len(table) - 1]), 0, len(table)
-    while count > 1:  # the same number of turns for every ball, so only the choice is a guess
+    while count > 1:  # every ball takes the same number of rounds, so the loop is predictable
         half = count >> 1
         first += half if table[first + half - 1] <= ball else 0
         count -= half

@@ -1,4 +1,4 @@
-"""A list with each outcome as often as its mass. One look-up a draw, but the list can be huge."""
+"""A list with each outcome as often as its mass. One look-up per draw, but the list can be huge."""
 
 from typing import Any
 

@@ -1,7 +1,7 @@
-"""The intervals of `roulette`, in the search tree of least expected depth (Knuth, 1971).
+"""The intervals of `roulette`, in an optimal binary search tree (Knuth, 1971).
 
-The table is the total mass, then the nodes from the root. A node is its interval's two ends, where
-its two children are, and its outcome.
+The table is the total mass, then the nodes, root first. A node holds its interval's two ends, the
+positions of its two children, and its outcome.
 """
 
 from typing import Any
@@ -39,10 +39,10 @@ def build(masses: Words) -> Words:
 
 @kernel
 def _best_roots(edges: Words) -> Any:
-    """The best root of each span of outcomes, by the span's length and start.
+    """The best root of each span of outcomes, indexed by the span's length and start.
 
-    It lies between the best roots of the two spans that are one shorter, which makes this n².
-    Costs outgrow 64 bits, so they are kept exactly as two parts of 32 and more.
+    A span's best root lies between those of its two spans that are one shorter, so the search takes
+    n² steps. A cost can exceed 64 bits, so it is kept exactly as high * 2**32 + low.
     """
     count = len(edges) - 1
     roots = np.zeros((count + 1, count + 1), np.int16)
