@@ -1,4 +1,11 @@
-"""Every example in the README and the manual runs, in order, as a reader would type it."""
+"""Every example in the README and the manual runs, in order, as a reader would type it.
+
+- A `python` block is run, or written to a file if its first line is `# NAME.py`.
+- In a `sh` block, each `oddsmith` command must succeed, or end in a comment `# exits with N`.
+- A `text` block directly after a `sh` block must match what the commands print: for each, its
+  standard output and then its standard error. Trailing spaces are ignored. A line `...` stands
+  for any lines, and `...` within a line for any text.
+"""
 
 import re
 import shlex
@@ -12,7 +19,10 @@ import pytest
 from examples.yahtzee import yahtzee
 
 ROOT = Path(__file__).parents[1]
-BLOCK = re.compile(r"^```(python|sh)\n(.*?)^```", re.DOTALL | re.MULTILINE)
+BLOCK = re.compile(
+    r"^```(?P<language>python|sh)\n(?P<code>.*?)^```(?:\s*^```text\n(?P<shown>.*?)^```)?",
+    re.DOTALL | re.MULTILINE,
+)
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 
 
@@ -28,28 +38,87 @@ def write_a_readers_own_files():
     duckdb.sql("COPY (FROM 'rounds.csv') TO 'rounds.parquet'")
 
 
+def agrees(shown, printed):
+    pattern = "".join(
+        r"(?:.*\n)*?"
+        if line.strip() == "..."
+        else ".*".join(map(re.escape, line.rstrip().split("..."))) + r"\n"
+        for line in shown.splitlines()
+    )
+    lines = "".join(f"{line.rstrip()}\n" for line in printed.splitlines())
+    return re.fullmatch(pattern, lines) is not None
+
+
+def run_commands(code, oddsmith):
+    """Run a block's `oddsmith` commands, check their exit statuses, and return what they print."""
+    printed = ""
+    for line in code.replace("\\\n", "").splitlines():
+        if line.startswith("oddsmith "):
+            status, out, err = oddsmith(*shlex.split(line, comments=True)[1:])
+            stated = re.search(r"# exits with (\d+)", line)
+            assert status == (int(stated[1]) if stated else 0), f"{line}\n{out}{err}"
+            printed += out + err
+    return printed
+
+
+def run_examples(text, oddsmith, capsys):
+    names = {"__name__": "manual"}
+    for block in BLOCK.finditer(text):
+        code, shown = block["code"], block["shown"]
+        if block["language"] == "sh":
+            printed = run_commands(code, oddsmith)
+            assert shown is None or agrees(shown, printed), (
+                f"{code}\nThe page shows:\n{shown}\nThe commands print:\n{printed}"
+            )
+        elif file := re.match(r"# ([\w-]+\.py)\n", code):
+            Path(file[1]).write_text(code, encoding="utf-8")
+        else:
+            exec(code, names)
+            capsys.readouterr()  # or its prints would count as the next command's
+
+
 @pytest.mark.parametrize(
     "page", [p for p in PAGES if BLOCK.search(text_of(p))], ids=lambda p: p.stem
 )
-def test_examples_run(page, here, request):
-    if page.stem in ("matches", "tuning"):
+def test_examples_run(page, here, capsys, request):
+    if page.stem in ("matches", "tuning") or "engines" in page.stem:
         request.getfixturevalue("real_engines")
     shutil.copytree(ROOT / "examples", "examples")
     write_a_readers_own_files()
-    names = {"__name__": "manual"}
-    for language, code in BLOCK.findall(text_of(page)):
-        if language == "python":
-            exec(code, names)
-            continue
-        for line in code.replace("\\\n", "").splitlines():
-            if line.startswith("oddsmith "):
-                finished = here(*shlex.split(line, comments=True)[1:])
-                assert finished.status == 0, f"{line}\n{finished.out}{finished.err}"
+    run_examples(text_of(page), here, capsys)
+
+
+@pytest.mark.parametrize(
+    ("shown", "expected"),
+    [
+        ("a 1.5  \n\nb (2)\n", True),
+        ("...\nb (2)\n...\n", True),
+        ("a ...\n\n... (...)\n", True),
+        ("a 1.5\n", False),
+        ("b (2)\n", False),
+        ("a 1.5\nb (2)\n", False),
+        ("a ... (2)\n", False),
+        ("a...5\n\nb ...3)\n", False),
+        ("a.1.5\n...\n", False),
+        ("...\nb (2)\n...\na 1.5\n", False),
+    ],
+)
+def test_shown_output_may_differ_only_at_dots_and_trailing_spaces(shown, expected):
+    assert agrees(shown, "a 1.5\n\nb (2)  \n") is expected
+
+
+def test_a_page_fails_on_a_wrong_output_or_exit_status(here, capsys):
+    page = "```python\nprint(1)\n```\n\n```sh\noddsmith --version{}\n```\n\n```text\n{}\n```\n"
+    version = here("--version").out.strip()
+    run_examples(page.format("", version), here, capsys)
+    for wrong in (page.format("", "another version"), page.format("  # exits with 1", version)):
+        with pytest.raises(AssertionError):
+            run_examples(wrong, here, capsys)
 
 
 def test_the_readmes_example_gives_what_it_says(capsys, odds):
     names = {"__name__": "readme"}
-    script, example = (code for _, code in BLOCK.findall(text_of(PAGES[0]))[:2])
+    script, example = (code for _, code, _ in BLOCK.findall(text_of(PAGES[0]))[:2])
     assert script == text_of(ROOT / "examples" / "yahtzee.py")
     exec(example, names)
     assert names["od"].exact(yahtzee).mean == Fraction(347897, 7558272)  # as is well known
