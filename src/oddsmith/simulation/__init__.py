@@ -1,1 +1,17 @@
-"""The verbs `simulate`, `play` and `replay`, and their results."""
+"""Monte Carlo simulation: `simulate`, `compare`, `play` and `replay`. Start with `simulate`.
+
+simulate         checks the arguments, with `options`, and starts a run
+run_loop         plays trials until there are enough; `checkpoints` saves them
+run_builder      makes a `Run` of the trials so far
+results          `Run`; `estimates` and `ratios` have the estimates that it gives
+units            combines dependent trials into independent units
+samples          confidence intervals from those units
+ranges           the outcomes that an interval must allow for
+caveats          warnings about rare prizes that a run has not seen
+stated_controls  control variates whose means the user states
+single_trials    `play` and `replay`
+comparison       `compare`
+scouting         the search for rare outcomes
+variance         variance reduction
+presentation     text, plots, JSON and saved files
+"""

@@ -1,4 +1,8 @@
-"""What an estimate has to say of the prizes that its trials have not shown."""
+"""Warnings about rare prizes that matter to a mean, and that a run has not seen.
+
+The lower tail is stored with its signs changed, so one piece of code serves both ends: `sign` is -1
+or 1, and `extreme` is the run's greatest outcome times that sign.
+"""
 
 import math
 from dataclasses import replace
@@ -9,16 +13,19 @@ from oddsmith.simulation.samples import Sample
 from oddsmith.stats.moments import Interval
 from oddsmith.stats.tails import Tail, rare_outcomes
 
-_MISS = 0.025
+_MISS = 0.025  # the error rate at each end of a 95 % interval
 _RARE = 1e-3  # a likelier outcome is no prize, even if a short run lacks it
-_MATTERS = 0.5  # standard errors
-_SHORTFALL = 200  # for each draw; `benchmarks.scouting` checks the advice
-_BEYOND_ANY_RUN = 1e-10
-_HITS = 30  # of a prize, which show its share of the mean to within a fifth
+_MATTERS = 0.5  # standard errors; a smaller effect on the mean gets no caveat
+_IDEAL_GAIN_PER_DRAW = 200  # needed to advise reduce="auto"; `benchmarks.scouting` checks it
+_BEYOND_ANY_RUN = 1e-10  # a chance
+_HITS = 30  # so many wins of a prize measure its share of the mean to within a fifth
 
 
 def caveat_of(sample: Sample, row: int, seen: Interval, is_weighted: bool) -> str | None:
-    """`seen` is the least and the greatest outcome of the run."""
+    """The caveat for one row of a sample, or None if it needs none.
+
+    `seen` is the least and the greatest outcome of the run.
+    """
     low, high, source = sample.ranges[row]
     if low == high and source == "scouted":
         return (
@@ -27,24 +34,27 @@ def caveat_of(sample: Sample, row: int, seen: Interval, is_weighted: bool) -> st
         )
     if row not in sample.tails:
         return None if source != "scouted" else _unscouted(low, high)
-    least = _MATTERS * np.nan_to_num(sample.standard_error(row), nan=math.inf)
+    threshold = _MATTERS * np.nan_to_num(sample.standard_error(row), nan=math.inf)
     sentences = []
     for sign, tail, extreme in zip((-1, 1), sample.tails[row], seen, strict=True):
-        sentence = _unreached(tail, sign, sign * extreme, sample.count, least)
+        sentence = _unreached(tail, sign, sign * extreme, sample.count, threshold)
         if not is_weighted:
-            sentence = sentence or _unseen(tail, sign, sign * extreme, least)
-        sentences.append(sentence or _unmeasured(tail, sign, sign * extreme, sample.count, least))
+            sentence = sentence or _unseen(tail, sign, sign * extreme, threshold)
+        sentences.append(
+            sentence or _unmeasured(tail, sign, sign * extreme, sample.count, threshold)
+        )
     return " ".join(dict.fromkeys(filter(None, sentences[::-1]))) or None
 
 
 def _unscouted(low: float, high: float) -> str:
     return (
         f"The interval assumes that outcomes beyond {low:.12g} to {high:.12g} are too rare to "
-        "matter. Nothing is known of those: declare bounds to be sure."
+        "matter. Nothing is known of such outcomes: declare bounds to be sure."
     )
 
 
-def _unreached(tail: Tail, sign: int, extreme: float, count: int, least: float) -> str | None:
+def _unreached(tail: Tail, sign: int, extreme: float, count: int, threshold: float) -> str | None:
+    """The sentence for a prize that is written in the model, and that no trial reached."""
     if not tail.unreached:
         return None
     place, prize, outcome = tail.unreached
@@ -53,7 +63,7 @@ def _unreached(tail: Tail, sign: int, extreme: float, count: int, least: float) 
             f"{place} was never reached, and the code does not show what it is worth. Declare "
             "bounds to have the interval allow for it."
         )
-    if extreme >= outcome or not _widens(tail, outcome, count, least):
+    if extreme >= outcome or not _widens(tail, outcome, count, threshold):
         return None
     return (
         f"{place} was never reached with its {_noun(sign)} of {_amount(prize)}. The interval "
@@ -61,8 +71,9 @@ def _unreached(tail: Tail, sign: int, extreme: float, count: int, least: float) 
     )
 
 
-def _unmeasured(tail: Tail, sign: int, extreme: float, count: int, least: float) -> str | None:
-    if extreme >= tail.least_cut or not _widens(tail, tail.least_cut, count, 4 * least):
+def _unmeasured(tail: Tail, sign: int, extreme: float, count: int, threshold: float) -> str | None:
+    """The sentence for a prize that the scout reached too seldom to estimate its chance."""
+    if extreme >= tail.least_cut or not _widens(tail, tail.least_cut, count, 4 * threshold):
         return None
     return (
         f"A rare {_noun(sign)} of up to {_amount(abs(tail.least_cut))} has not come up, and the "
@@ -70,19 +81,20 @@ def _unmeasured(tail: Tail, sign: int, extreme: float, count: int, least: float)
     )
 
 
-def _widens(tail: Tail, outcome: float, count: int, least: float) -> bool:
-    """Whether allowing for this outcome at any chance matters."""
+def _widens(tail: Tail, outcome: float, count: int, threshold: float) -> bool:
+    """Whether allowing for `outcome` at any chance widens the interval by over `threshold`."""
     cut = replace(tail, unreached=None, least_cut=-math.inf).allowance(count, _MISS).cut
-    return -math.log(_MISS) * (outcome - cut) / count > least
+    return -math.log(_MISS) * (outcome - cut) / count > threshold
 
 
-def _unseen(tail: Tail, sign: int, extreme: float, least: float) -> str | None:
+def _unseen(tail: Tail, sign: int, extreme: float, threshold: float) -> str | None:
+    """The sentence for prizes whose chances the scout estimated, but that the run lacks."""
     values, chances = np.array(tail.values), np.array(tail.chances)
     at_least = tail.at_least(values)
     shares = chances * (values - values[0]) * ((values > extreme) & (at_least < _RARE))
-    if not shares.sum() > least:
+    if not shares.sum() > threshold:
         return None
-    # Where no one prize stands out, it is the one with half of the missing share beyond it.
+    # Name the prize that has half of the missing share of the mean beyond it.
     is_single = shares.max() > shares.sum() / 2
     at = np.argmax(np.cumsum(shares) >= shares.sum() / 2)
     is_single &= chances[at] > at_least[at] / 2
@@ -108,7 +120,7 @@ def _amount(number: float) -> str:
 
 
 def _roughly(count: float) -> str:
-    """To one digit, as the scout's chances are."""
+    """A count in words, rounded to one digit, since the scout's chances are no more precise."""
     rounded = float(f"{count:.0e}")
     for size, name in ((1e12, "trillion"), (1e9, "billion"), (1e6, "million")):
         if rounded >= size:
@@ -122,10 +134,10 @@ def _power(count: float) -> str:
 
 
 def would_gain_tenfold(sample: Sample, row: int, draws: float) -> bool:
-    """Whether rare prizes hold so much of the variance that `reduce="auto"` is very likely to.
+    """Whether rare prizes cause so much variance that `reduce="auto"` is likely to gain tenfold.
 
-    The ideal sampler gains the mean square over the squared mean, of distances from the median. One
-    that is learnt falls short of that by more, the more draws it has to steer.
+    With d as an outcome's distance from the median, ideal importance sampling gains E[d²] /
+    E[|d|]². A fitted sampler gains less, and the more draws a trial makes, the less it gains.
     """
     histogram, (low, high) = sample.summary.histograms[row], sample.tails[row]
     if any(each.unreached or each.least_cut > each.values[0] for each in (low, high)):
@@ -136,7 +148,7 @@ def would_gain_tenfold(sample: Sample, row: int, draws: float) -> bool:
     chances = np.append(histogram.counts / sample.count, rare_chances)
     distances = np.abs(outcomes - histogram.quantile(0.5))
     mean, square = float(chances @ distances), float(chances @ distances**2)
-    return square > _SHORTFALL * (draws + 1) * mean**2 > 0
+    return square > _IDEAL_GAIN_PER_DRAW * (draws + 1) * mean**2 > 0
 
 
 def may_have_no_mean(tail: Tail) -> bool:

@@ -1,4 +1,4 @@
-"""A run's trials so far, kept in a file from which it goes on to the same bits."""
+"""Checkpoints: files from which a stopped run resumes, with the result of an unbroken run."""
 
 import base64
 import errno
@@ -31,23 +31,28 @@ SECONDS_APART = 2.0
 
 
 class Look(NamedTuple):
-    """Where a run to a precision looks next, which follows from looks that are past."""
+    """The number of trials at which a run with `precision` next checks its interval.
+
+    It is stored because it depends on the earlier checks, which a resumed run does not repeat.
+    """
 
     precision: float
     trials: int
 
 
 class Files(NamedTuple):
-    """Those that the model read while it played."""
+    """The files that the model read during its trials, with their digests."""
 
-    folder: str  # the model's own, with which they may move
+    folder: str  # of the model; the files may move together with it
     digests: Digests
 
 
-class Stored(NamedTuple):
+class CheckpointState(NamedTuple):
+    """The contents of a checkpoint file."""
+
     seed: int | None = None
-    run: dict[str, Any] | None = None  # what decides the outcomes
-    opening: Floats | None = None
+    run: dict[str, Any] | None = None  # identifies the models, their packages and the scheme
+    opening: Floats | None = None  # the outcomes of the first trials, to detect a changed model
     tally: Tally = Tally()
     seconds: float = 0.0
     look: Look | None = None
@@ -55,16 +60,21 @@ class Stored(NamedTuple):
 
 
 class Checkpoint:
+    """A checkpoint file. `stored` is what the file held when this run started.
+
+    Call `begin`, then `confirm` after the first trials, `save` as the run goes, and `close`.
+    """
+
     def __init__(self, path: storage.Location) -> None:
         if not isinstance(path, str | os.PathLike):
             raise InputError(f"checkpoint is {path!r}, but must be the name of a file.")
         self._name, self._path = path, os.path.abspath(path)
         self._stamp, self._is_writing, self._held = stamp_of(self._path), False, ExitStack()
-        self.stored = self._now = _read(path) if os.path.lexists(path) else Stored()
+        self.stored = self._now = _read(path) if os.path.lexists(path) else CheckpointState()
         self._due, self._is_failing = time.monotonic() + SECONDS_APART, False
 
     def begin(self, model_set: ModelSet) -> None:
-        """Become the file's one writer, until `close`."""
+        """Lock the file until `close`, and check that it belongs to this run."""
         with ExitStack() as stack:
             self._lock(stack)
             self._take_over(model_set)
@@ -74,11 +84,13 @@ class Checkpoint:
         self._held.close()
 
     def _lock(self, stack: ExitStack) -> None:
-        """The system frees such a lock when its process ends, however that happens."""
-        import filelock  # which other runs need not load
+        """Take a file lock, which the system releases however the process ends."""
+        import filelock  # imported late, as only runs with a checkpoint need it
 
         try:
-            if not (path := storage.lock_path(self._path)).parent.is_dir():  # or it would be made
+            if not (
+                path := storage.lock_path(self._path)
+            ).parent.is_dir():  # filelock would make it
                 raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT))
             stack.enter_context(filelock.FileLock(path, blocking=False))
         except filelock.Timeout:
@@ -89,7 +101,10 @@ class Checkpoint:
         self._check_unchanged()
 
     def _check_unchanged(self) -> None:
-        """A run may have come and gone before the lock, or write from a machine that ignores it."""
+        """Raise if another run has written the file since this one last read or wrote it.
+
+        That run may have finished before the lock was taken, or be on a machine that ignores locks.
+        """
         if not self._is_writing and stamp_of(self._path) not in (self._stamp, None):
             raise self._in_use()
 
@@ -97,7 +112,7 @@ class Checkpoint:
         return InputError(f"Another run is using {self._name}. Let it end, or name another file.")
 
     def _take_over(self, model_set: ModelSet) -> None:
-        """Refuse to go on with another run's trials, and write the file if it holds none."""
+        """Refuse to resume a different run. Overwrite the file if it holds no trials."""
         interpreters, self._watch = model_set.interpreters, model_set.files
         self._files = Files(os.path.dirname(os.path.abspath(interpreters[0].model.place.file)), {})
         run = {
@@ -107,7 +122,7 @@ class Checkpoint:
         }
         self._now = self.stored._replace(seed=interpreters[0].seed, run=run)
         storage.sweep(self._path)
-        # A file without trials has nothing to mix up, so mending a model that failed is enough.
+        # A model that failed at once can be fixed and run again without deleting the file.
         if not self.stored.tally.trials:
             return self._write()
         before, now = _described(self.stored, self._now), _described(self._now, self.stored)
@@ -115,8 +130,10 @@ class Checkpoint:
             raise self._refusal(change)
 
     def confirm(self, opening: Tally, model_set: ModelSet) -> None:
-        """The first trials and the extremes must replay. That catches a change that no digest
-        sees, such as in a library, and bounds that earlier trials lie outside of.
+        """Check that the stored first trials and extreme trials give the same outcomes again.
+
+        This catches changes that the digests miss, such as one in a library, and new bounds that
+        exclude a stored outcome.
         """
         outcomes, before = np.concatenate(opening.rest, axis=1), self.stored.opening
         self._now = self._now._replace(opening=outcomes)
@@ -144,14 +161,16 @@ class Checkpoint:
         return time.monotonic() >= self._due
 
     def save(self, tally: Tally, seconds: float, look: Look | None) -> str | None:
-        """A failure does not end the run, whose result may still be had. Gives its first
-        warning.
+        """Write the trials so far. If that fails, warn and let the run continue.
+
+        Returns the text of the warning on the first failure, and otherwise None.
         """
         self._check_unchanged()
         if path := self._watch.edited():
             raise self._refusal(f"the file {path} has changed")
         noted = self._watch.digests().items()
-        digests = {path: digest for path, digest in noted if os.path.exists(path)}  # not scratch
+        # A file that is already gone was a temporary one.
+        digests = {path: digest for path, digest in noted if os.path.exists(path)}
         files = self._files._replace(digests=self._files.digests | digests)
         self._now = self._now._replace(tally=tally, seconds=seconds, look=look, files=files)
         started = time.monotonic()
@@ -161,15 +180,18 @@ class Checkpoint:
             if self._is_failing:
                 return None
             self._is_failing = True
-            text = f"{error} The run goes on, and the checkpoint stays as it was until it can be."
+            text = f"{error} The run goes on, and the last checkpoint stays until a write succeeds."
             warnings.warn(text, RuntimeWarning, stacklevel=2)
             return text
-        finally:  # a slow disk may take a twentieth of the run
+        finally:  # on a slow disk, spend at most a twentieth of the run on saving
             self._due = time.monotonic() + max(SECONDS_APART, 20 * (time.monotonic() - started))
         return None
 
     def _confirm_files(self) -> None:
-        """After the first trials, which show the files that the model makes for itself."""
+        """Raise if a file that the model read has changed, unless the model writes that file.
+
+        Call this after the first trials, which show what the model writes.
+        """
         folder, digests = self.stored.files or self._files
         for path, digest in digests.items():
             if os.path.isabs(path) and Path(path).drive == Path(folder).drive:
@@ -189,7 +211,7 @@ class Checkpoint:
     def _write(self) -> None:
         state, self._is_writing = _record(self._now), True  # Ctrl-C may come before the new stamp
         try:
-            contents = {"state": state, "sha256": _sum(state)}
+            contents = {"state": state, "sha256": _checksum(state)}
             storage.write(self._path, "checkpoint", VERSION, contents)
         except InputError:
             self._is_writing = False
@@ -198,17 +220,18 @@ class Checkpoint:
 
 
 def checkpoint_and_seed(path: storage.Location | None, seed: Seed) -> tuple[Checkpoint | None, int]:
-    """A run without a seed of its own goes on with the stored one."""
+    """The checkpoint at `path`, if any, and the seed, which defaults to the stored one."""
     checkpoint = None if path is None else Checkpoint(path)
     return checkpoint, choose_seed(checkpoint.stored.seed if checkpoint and seed is None else seed)
 
 
 def _remove(lock: Path) -> None:
-    with suppress(OSError):  # Windows cannot while it is open, and there the library does
+    with suppress(OSError):  # Windows cannot remove an open file, but there filelock does it later
         lock.unlink()
 
 
 def _drawing(model_set: ModelSet) -> str:
+    """A string that identifies the scheme of variance reduction, if there is one."""
     if not (scheme := model_set.interpreters[0].scheme):
         return "plain"
     sides = zip(model_set.lasting, model_set.interpreters, strict=True)
@@ -220,7 +243,8 @@ def _drawing(model_set: ModelSet) -> str:
     return json.dumps(scheme.options or scheme.title)
 
 
-def _described(one: Stored, other: Stored) -> dict[str, Any]:
+def _described(one: CheckpointState, other: CheckpointState) -> dict[str, Any]:
+    """What identifies the run `one`, labelled for messages, in a form comparable with `other`."""
     assert one.run
     assert other.run
     models, others = one.run["models"], other.run["models"]
@@ -236,7 +260,7 @@ def _described(one: Stored, other: Stored) -> dict[str, Any]:
     return described
 
 
-def _record(stored: Stored) -> dict[str, Any]:
+def _record(stored: CheckpointState) -> dict[str, Any]:
     tally = stored.tally
     return {
         "seed": str(stored.seed),
@@ -252,13 +276,13 @@ def _record(stored: Stored) -> dict[str, Any]:
     }
 
 
-def _read(path: storage.Location) -> Stored:
+def _read(path: storage.Location) -> CheckpointState:
     with storage.reading(path, "checkpoint", VERSION) as record:
-        if _sum(state := record["state"]) != record["sha256"]:
+        if _checksum(state := record["state"]) != record["sha256"]:
             raise ValueError("its contents do not match its checksum")
         sheaves, blocks = (state[it] and summary_from(state[it]) for it in ("sheaves", "blocks"))
         rest = (_unpacked(state["rest"]),) if state["rest"] else ()
-        return Stored(
+        return CheckpointState(
             int(state["seed"]),
             state["run"],
             _unpacked(state["opening"]) if state["opening"] else None,
@@ -269,7 +293,7 @@ def _read(path: storage.Location) -> Stored:
         )
 
 
-def _sum(state: dict[str, Any]) -> str:
+def _checksum(state: dict[str, Any]) -> str:
     return hashlib.sha256(json.dumps(state, sort_keys=True).encode()).hexdigest()
 
 

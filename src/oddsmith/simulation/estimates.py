@@ -1,4 +1,4 @@
-"""An estimate with its uncertainty, and the usual one: the mean of an output."""
+"""`Estimate`, the base of all estimates, and `Output`, the mean of one output of a model."""
 
 import math
 from dataclasses import dataclass, field
@@ -22,7 +22,7 @@ _LEAST_EVENTS = 20  # expected in a run, for an event to be fitted as a control
 
 @dataclass(frozen=True, repr=False)
 class Estimate:
-    """What every estimate has. `sample` holds the independent units that it rests on."""
+    """An estimated value with its uncertainty. `sample` holds the units it is computed from."""
 
     name: str
     seed: int
@@ -35,7 +35,7 @@ class Estimate:
 
     @property
     def standard_error(self) -> float:
-        """Unlike `interval`, it cannot allow for a prize not yet seen."""
+        """The sample's standard error. Unlike `interval`, it does not allow for unseen prizes."""
         raise NotImplementedError
 
     def interval(self, level: float = 0.95) -> Interval:
@@ -44,17 +44,17 @@ class Estimate:
 
     @property
     def method(self) -> str:
-        """How `interval` is worked out."""
+        """The name of the method behind `interval`."""
         raise NotImplementedError
 
     @property
     def caveat(self) -> str | None:
-        """What the trials have not shown, if that matters to the mean."""
+        """A warning about rare outcomes that the run lacks, if they matter to the mean."""
         raise NotImplementedError
 
     @property
     def is_open(self) -> bool:
-        """Whether it rests on code that was never reached, and that may pay anything."""
+        """Whether the model has code that was never reached, and that may pay any amount."""
         raise NotImplementedError
 
     def __repr__(self) -> str:
@@ -65,6 +65,8 @@ class Estimate:
 
 
 class Control(NamedTuple):
+    """A control variate: a row of the sample whose true mean is known."""
+
     name: str
     row: int
     mean: float
@@ -73,18 +75,18 @@ class Control(NamedTuple):
 
 @dataclass(frozen=True, repr=False)
 class Output(Estimate, Result):
-    """The mean of one output, and the outcomes behind it."""
+    """The estimated mean of one output of a model, with the distribution of its outcomes."""
 
     result_kind = "output"
 
-    row: int  # in the sample
-    summary: Summary  # of the trials as they were played
-    position: int  # in that
+    row: int  # this output's row in the sample
+    summary: Summary  # of the single trials, before any weighting or grouping
+    position: int  # this output's row in the summary
     range: Range = field(compare=False)  # of the outcomes
     scheme: Scheme | None = None
-    weights: int | None = None  # their position, if trials have any
-    squares: int | None = None  # the row that gives a weighted output's variance
-    centre: float = 0.0  # from which weighted outcomes and their squares are measured
+    weights: int | None = None  # the weights' row in the summary, if trials are weighted
+    squares: int | None = None  # the sample's row of weighted squares, for the variance
+    centre: float = 0.0  # weights apply to an outcome's distance from this value
     controls: tuple[Control, ...] = ()
     recipe: Recipe | None = field(default=None, compare=False, kw_only=True)
 
@@ -141,14 +143,14 @@ class Output(Estimate, Result):
 
     @property
     def gain(self) -> float:
-        """How many plain trials each of these is worth, by the variances measured."""
+        """How many plain trials each trial of this run is worth, by the measured variances."""
         if not self.controls and not self.scheme:
             return 1.0
-        return worth(self.variance / self.trials, self.standard_error)
+        return variance_gain(self.variance / self.trials, self.standard_error)
 
     @property
     def effective_sample_size(self) -> float:
-        """(Σw)² / Σw² of the trials' weights, which is `trials` where there are none."""
+        """(Σw)² / Σw² of the trials' weights, or `trials` if the trials are not weighted."""
         if self.weights is None:
             return self.trials
         moments = self.summary.moments
@@ -157,20 +159,28 @@ class Output(Estimate, Result):
 
     @property
     def coefficients(self) -> dict[str, float]:
-        """Of each control. It is 0 for one that is constant, too rare, far from its mean in this
-        run, or follows from earlier ones.
+        """The coefficient of each control, fitted by least squares unless it was given.
+
+        A control gets 0 if it is constant or a linear combination of earlier ones. It also gets 0
+        where a rare outcome would bias the fit: if it is an event that the run expects fewer than
+        20 times, or if its average is over 5 standard errors from its mean.
         """
         values = self._fit.coefficients.tolist()
         return dict(zip((each.name for each in self.controls), values, strict=True))
 
     @property
     def correlation(self) -> float:
-        """With the control, or for several with their weighted sum."""
+        """The output's correlation with its control, or with the weighted sum of several."""
         values = self._fit.coefficients
         return self._fit.correlation * (-1 if len(values) == 1 and values[0] < 0 else 1)
 
     @property
     def histogram(self) -> Histogram:
+        """Maps outcomes to counts. A weighted run has no histogram.
+
+        Past 4,096 distinct outcomes, `histogram.exact` is false and the keys are the middles of
+        bins.
+        """
         if self.scheme and self.weights is not None:
             raise InputError(
                 f"A run with {self.scheme.title} plays rare outcomes too often, so it has no "
@@ -180,14 +190,19 @@ class Output(Estimate, Result):
 
     @property
     def least(self) -> Extreme:
+        """The least outcome as `.value`, and the first trial that gave it as `.trial`."""
         return self.summary.least[self.position]
 
     @property
     def greatest(self) -> Extreme:
+        """The greatest outcome as `.value`, and the first trial that gave it as `.trial`."""
         return self.summary.greatest[self.position]
 
     def quantile(self, q: float) -> float:
-        """The least outcome with at least a share `q` of trials at or below it."""
+        """The least outcome with at least a share `q` of trials at or below it.
+
+        If the histogram has bins, the quantile is interpolated within one.
+        """
         return self.histogram.quantile(q)
 
     @property
@@ -207,15 +222,18 @@ class Output(Estimate, Result):
         return fit(self.sample.summary.moments, self.row, rows, means, usable, given or None)
 
     def _is_too_rare(self, control: Control) -> bool:
-        """An event that may well not come up would correct only the runs in which it does."""
+        """Whether a control is an event so rare that fitting it would bias the estimate.
+
+        It would correct only those runs in which the event happens to come up.
+        """
         low, high, _ = self.sample.ranges[control.row]
         is_event = set(self.sample.summary.histograms[control.row]) <= {low, high}
         rarer = min(control.mean - low, high - control.mean)
         return is_event and self.sample.count * rarer < _LEAST_EVENTS * (high - low)
 
 
-def worth(plain_variance: float, standard_error: float) -> float:
-    """A ratio of variances. It is 1 if neither varies."""
+def variance_gain(plain_variance: float, standard_error: float) -> float:
+    """The variance of a plain estimate over the squared standard error, or 1 if both are 0."""
     if standard_error == 0:
         return math.inf if plain_variance > 0 else 1.0
     return plain_variance / standard_error**2

@@ -1,4 +1,4 @@
-"""The options that every verb shares, checked at the door."""
+"""Checks the options that `simulate`, `compare`, `play` and `replay` share."""
 
 import copy
 import math
@@ -24,7 +24,7 @@ Params = Mapping[str, Any] | None
 
 
 class Stop(NamedTuple):
-    """When to stop: after so many trials, unless there is a precision to reach."""
+    """When a run stops: on reaching `precision` if there is one, and otherwise after `trials`."""
 
     trials: int
     precision: float | None
@@ -40,6 +40,7 @@ class Stop(NamedTuple):
 
 
 def positive(name: str, value: object, meaning: str) -> None:
+    """Raise unless `value` is a finite number above 0. `meaning` explains it in the message."""
     if value is True or not (isinstance(value, Real) and 0 < float(value) < math.inf):
         raise InputError(
             f"{name} is {value!r}, but must be a number above 0: {meaning}, in the model's own "
@@ -59,6 +60,7 @@ def interpreter_for(
     stratify: Target | None = None,
     importance: Target | None = None,
 ) -> Interpreter:
+    """An interpreter for the model, with the scheme of variance reduction that is asked for."""
     model, limit = Model.of(function, params), whole_number("max_draws", max_draws, 1, MOST_TRIALS)
     file = model.place.file
     asked: dict[str, Callable[[], Scheme]] = {}
@@ -72,14 +74,14 @@ def interpreter_for(
         asked["importance"] = lambda: Importance(importance, file)
     if len(asked) > 1:
         raise InputError(
-            f"{' and '.join(asked)} do not go together: each takes charge of the draws. Keep one."
+            f"{' and '.join(asked)} do not go together: each changes how draws are made. Keep one."
         )
     scheme = next((make() for make in asked.values()), None)
     return Interpreter(model, whole_number("seed", seed, 0), limit, declared(bounds), scheme)
 
 
 def choose_scheme(interpreters: list[Interpreter], reduce: object) -> list[str]:
-    """Give the interpreters the scheme that `reduce` asks for. Gives a note of what that is."""
+    """Give the interpreters the scheme that `reduce` asks for. Returns notes on the choice."""
     if reduce is None:
         return []
     if reduce != "auto":
@@ -87,10 +89,10 @@ def choose_scheme(interpreters: list[Interpreter], reduce: object) -> list[str]:
     if scheme := interpreters[0].scheme:
         other = next(iter(scheme.options), "controls='draws'")
         raise InputError(
-            f"reduce='auto' and {other} do not go together: each takes charge of the draws. "
+            f"reduce='auto' and {other} do not go together: each changes how draws are made. "
             "Keep one."
         )
-    from oddsmith.simulation.variance.auto.choice import plan  # which other runs need not load
+    from oddsmith.simulation.variance.auto.choice import plan  # only "auto" needs to load it
 
     chosen = plan([copy.copy(each) for each in interpreters])
     for each in interpreters:

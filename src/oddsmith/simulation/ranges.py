@@ -1,4 +1,4 @@
-"""The range of each output: declared, or scouted."""
+"""The outcomes that an interval must allow for, from the user's bounds and from the scout."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -26,11 +26,11 @@ Ends = tuple[float | None, float | None]
 Bounds = Ends | Mapping[str | int, Ends] | Mapping[str, Ends]
 
 _TOLERANCE = 0.01  # standard errors by which the outcomes beyond a range may move the mean
-_HARMLESS = 0.05  # bounds that are so far apart, in standard errors a trial, add 5 % to an interval
+_HARMLESS = 0.05  # bounds this many times (standard error * units) apart add 5 % to an interval
 
 
 def declared(bounds: Bounds | None) -> dict[str | int, Interval]:
-    """The user's bounds by output. A lone pair is for the first."""
+    """The user's bounds, by output. A single pair applies to the first output."""
     if bounds is None:
         return {}
     given: Mapping[Any, Any] = bounds if isinstance(bounds, Mapping) else {0: bounds}
@@ -38,6 +38,7 @@ def declared(bounds: Bounds | None) -> dict[str | int, Interval]:
 
 
 def checked_ends(ends: Any) -> Interval:
+    """A checked pair of bounds, in which None has become an infinity."""
     if isinstance(ends, Sequence | np.ndarray) and len(ends) == 2:
         low = -math.inf if ends[0] is None else ends[0]
         high = math.inf if ends[1] is None else ends[1]
@@ -50,9 +51,10 @@ def checked_ends(ends: Any) -> Interval:
 
 
 def scout_for(runner: Runner, units: Units | None) -> list[Findings]:
+    """Scout each model. Raise if `stratify` or `importance` names a draw that none makes."""
     interpreters = runner.model_set.interpreters
     findings = [_scout(runner, side, units) for side in range(len(interpreters))]
-    # Of two designs, one may well lack the feature that the other adds.
+    # In a comparison, the named draw need only be in one design.
     sides = zip(interpreters, findings, strict=True)
     aims = [(each.scheme, found.seen) for each, found in sides if isinstance(each.scheme, Targeted)]
     if aims and not any(scheme.names_any(seen) for scheme, seen in aims):
@@ -71,9 +73,10 @@ def _scout(runner: Runner, side: int, units: Units | None) -> Findings:
 
 
 def needs_scouting(interpreters: Sequence[Interpreter], summary: Summary | None) -> bool:
-    """Not where every output has bounds, unless those are loose enough to widen an interval.
+    """Whether some output lacks bounds, or has bounds loose enough to widen its interval.
 
-    Bounds that hold every possible outcome are how to ask for a mean without an interval.
+    Bounds that admit every representable outcome skip the scout. That is how a caller asks for a
+    mean without an interval.
     """
     declared = [each.bounds.get(row) for each in interpreters for row in range(each.width)]
     spans = np.array([ends[1] - ends[0] if ends else math.inf for ends in declared])
@@ -84,18 +87,20 @@ def needs_scouting(interpreters: Sequence[Interpreter], summary: Summary | None)
     return not np.all((spans.max() if summary.units else spans) <= _HARMLESS * spreads)
 
 
-class Reach(NamedTuple):
-    """What an interval knows of a row's rare outcomes."""
+class Extent(NamedTuple):
+    """The range of a row's outcomes, and its two tails if they were scouted."""
 
     range: Range
     tails: Tails | None
 
 
-def reach_of(
+def extent_of(
     row: int, seen: Interval, standard_error: float, bounds: Interval | None, findings: Findings
-) -> Reach:
-    """The range leaves out what the scout found too rare to matter. It goes beyond declared bounds
-    only if the scout did.
+) -> Extent:
+    """Combine a row's bounds, the extremes `seen` in the run, and the scout's findings.
+
+    The range leaves out outcomes that are too rare to matter. It exceeds the declared bounds only
+    if the scout found an outcome beyond them.
     """
     ends, tails = list[float](), list[Tail]()
     for sign, extreme, bound in zip((-1, 1), seen, bounds or (-math.inf, math.inf), strict=True):
@@ -113,16 +118,17 @@ def reach_of(
         and not findings.complete
         and not any(it.is_open for it in tails)
     ):
-        return Reach(Range(0, 1, source), None)  # an event that was never seen, or never missed
-    return Reach(Range(ends[0], ends[1], source), (tails[0], tails[1]) if tails else None)
+        return Extent(Range(0, 1, source), None)  # an event that was never seen, or never missed
+    return Extent(Range(ends[0], ends[1], source), (tails[0], tails[1]) if tails else None)
 
 
 def within(tails: Tails, bounds: Interval) -> Tails:
+    """The tails, with their unreached prizes limited by the bounds."""
     return _within(tails[0], -bounds[0]), _within(tails[1], bounds[1])
 
 
 def _within(tail: Tail, bound: float) -> Tail:
-    """A bound limits a prize that was not reached, and stands for one whose size is unknown."""
+    """Cap an unreached prize at the bound. A prize of unknown size is taken to be the bound."""
     if not (prize := tail.unreached) or not math.isfinite(bound):
         return tail
     if prize.prize is None:
@@ -130,19 +136,20 @@ def _within(tail: Tail, bound: float) -> Tail:
     return replace(tail, unreached=prize._replace(outcome=min(prize.outcome, bound)))
 
 
-def weighted_reach(
+def weighted_extent(
     row: int,
-    plain: Reach,
+    plain: Extent,
     findings: Findings,
     scheme: Scheme,
     units: Summary,
     own: int,
     centre: float,
-) -> Reach:
-    """Of a unit whose trials are weighted. `row` is the scout's, and `own` that among the units.
+) -> Extent:
+    """The range and tails of units whose trials are weighted.
 
-    A prize that the scheme favours comes with a small weight, and that is what narrows the
-    interval. Where the scout knows nothing, every prize counts at the greatest weight.
+    `row` is the weighted output's row in the findings, and `own` is its row in `units`. A prize
+    that the scheme favours comes with a small weight, which narrows the interval. Without tails
+    from the scout, every prize counts at the greatest weight.
     """
     assert scheme.heaviest
     seen = units.least[own].value, units.greatest[own].value
@@ -151,17 +158,17 @@ def weighted_reach(
         centre + max(plain.range.high - centre, 0) * scheme.heaviest,
     )
     if not plain.tails:
-        return Reach(Range(min(widest[0], seen[0]), max(widest[1], seen[1]), "scouted"), None)
+        return Extent(Range(min(widest[0], seen[0]), max(widest[1], seen[1]), "scouted"), None)
     tails = findings.tails[row]
     if plain.range.source == "declared":
         tails = within(tails, widest)
     if scheme.group > 1:
-        # Its trials are independent, so their rare prizes come one at a time. But a few groups
-        # do not yet show how far the common outcomes spread.
+        # A group's trials are independent, so a rare prize moves its average by 1 / group. With
+        # fewer groups than that, widen further: they do not yet show the common outcomes' spread.
         share, (low, high) = 1 / min(scheme.group, units.trials), tails
         tails = (
             low.mapped(share * high.values[0] - seen[0], share, scheme.group),
             high.mapped(share * low.values[0] + seen[1], share, scheme.group),
         )
     error = Sample(units, {}).standard_error(own)
-    return reach_of(row, seen, error, None, replace(findings, tails={row: tails}))
+    return extent_of(row, seen, error, None, replace(findings, tails={row: tails}))

@@ -1,4 +1,4 @@
-"""The ratio of two outputs' totals, such as the win for each spin where rounds vary in length."""
+"""The ratio of two outputs' totals, such as the win per spin where rounds vary in length."""
 
 import math
 from dataclasses import dataclass
@@ -11,7 +11,11 @@ _STEPS = 200
 
 @dataclass(frozen=True, repr=False)
 class Ratio(Estimate):
-    """ΣY / ΣD. The round is the independent unit, and rounds' own ratios are never averaged."""
+    """The ratio estimator ΣY / ΣD, where Y is the output `above` and D is the output `below`.
+
+    The trial is the independent unit, so the spins within a round may depend on each other. This is
+    not the average of each trial's own ratio.
+    """
 
     above: Output
     below: Output
@@ -47,12 +51,13 @@ class Ratio(Estimate):
         return self.sample.summary.mean(output.row)
 
     def _error_of_excess(self, ratio: float) -> float:
+        """The standard error of the mean of Y - ratio·D."""
         covariance, y, d = self.sample.summary.moments.covariance, self.above.row, self.below.row
         variance = covariance[y, y] - 2 * ratio * covariance[y, d] + ratio**2 * covariance[d, d]
         return math.sqrt(max(variance, 0) / self.sample.count)
 
     def _end(self, side: int, level: float) -> float:
-        """The margin depends on the ratio tried, so it is widened until it stops growing."""
+        """One end of the interval, by fixed-point iteration: the margin depends on the ratio."""
         scale, reach = self._average(self.below), 0.0
         for _ in range(_STEPS):
             ratio = self.mean + side * reach

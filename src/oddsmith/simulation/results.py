@@ -13,9 +13,10 @@ from oddsmith.simulation.stated_controls import Known, refute, stated
 
 @dataclass(frozen=True, repr=False, kw_only=True)
 class Run(Output):
-    """A simulation. Its own estimate is the first output's, and `run[name]` gives any output's.
+    """The result of `simulate`. `run[name]` or `run[position]` is one output's estimate.
 
-    `==` compares everything but how, and how fast, it was played.
+    The run's own attributes, such as `mean`, are those of its first output. `==` compares the seed,
+    the outputs and the summaries of the trials, but not how the run was played or scouted.
     """
 
     result_kind = "run"
@@ -44,7 +45,10 @@ class Run(Output):
     def covariance(self, first: str | int, second: str | int) -> float:
         """The sample covariance of two outputs."""
         if self.scheme and self.weights is not None:
-            raise InputError(f"A run with {self.scheme.title} keeps no covariance of plain trials.")
+            raise InputError(
+                f"A run with {self.scheme.title} weights its trials, so it has no covariance. "
+                "Simulate without that method to get one."
+            )
         return float(self.summary.moments.covariance[self[first].position, self[second].position])
 
     def estimate(
@@ -54,10 +58,13 @@ class Run(Output):
         controls: Known | None = None,
         coefficients: Known | None = None,
     ) -> Output:
-        """An output's mean, corrected by other outputs whose means are known.
+        """An output's mean, corrected by control variates: other outputs whose means are known.
 
-        `controls` maps those to their means. Coefficients are fitted unless they are given. Without
-        controls, this is the plain estimate.
+        `controls` maps outputs to their true means. Coefficients are fitted unless they are given.
+        Without controls, this is the plain estimate.
+
+        Raises `Refuted` if the run contradicts a stated mean, at a false-alarm rate of 1e-6. A mean
+        that is wrong by under about 5 standard errors goes unnoticed, and shifts the answer.
         """
         named = stated(self.outputs, controls or {}, coefficients)
         chosen = tuple(each._replace(row=self[each.row].row) for each in named)
@@ -70,7 +77,7 @@ class Run(Output):
         return replace(self[output], controls=chosen)
 
     def ratio(self, above: str | int, below: str | int) -> Ratio:
-        """The total of one output over the total of another, such as the win for each spin."""
+        """The total of one output over the total of another, such as the win per spin."""
         top, bottom = self[above], self[below]
         if top.row == bottom.row:
             raise InputError(f"The ratio has {top.name} on both sides. Name two outputs.")
@@ -81,7 +88,11 @@ class Run(Output):
 
 
 class Interrupted(KeyboardInterrupt):
-    """Ctrl-C during a simulation. `run` holds the trials so far, if there were any."""
+    """Ctrl-C during a simulation. `run` holds the trials so far, if there were any.
+
+    The message names the trial and the line that were running, which helps to find a stuck loop. It
+    cannot do so for a trial in a worker process.
+    """
 
     def __init__(self, where: str, run: Any) -> None:
         super().__init__(f"{where} So far: {run!r}" if run else where)

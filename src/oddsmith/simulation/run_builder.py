@@ -1,4 +1,4 @@
-"""A model's part of the trials so far, as a `Run`."""
+"""Makes a `Run` from the trials played so far."""
 
 from dataclasses import replace
 
@@ -6,30 +6,31 @@ from oddsmith.errors import Refuted
 from oddsmith.model.recipe import Recipe
 from oddsmith.simulation.caveats import may_have_no_mean
 from oddsmith.simulation.estimates import Control, Output
-from oddsmith.simulation.ranges import Reach, reach_of, weighted_reach
+from oddsmith.simulation.ranges import Extent, extent_of, weighted_extent
 from oddsmith.simulation.results import Run
-from oddsmith.simulation.run_loop import Standing
+from oddsmith.simulation.run_loop import RunState
 from oddsmith.simulation.samples import Sample
 from oddsmith.simulation.stated_controls import Known
 from oddsmith.simulation.variance.draw_controls import DrawControls
 
-_TRIALS_A_CONTROL = 100
+_TRIALS_PER_CONTROL = 100
 
 
 def run_of(
-    standing: Standing,
+    state: RunState,
     model: int,
     recipe: Recipe,
     controls: Known | None = None,
     coefficients: Known | None = None,
 ) -> Run:
-    interpreter, estimates = standing.interpreters[model], _estimates(standing, model, recipe)
+    """The run of one model. `model` is its position: 0, or 1 for b in a comparison."""
+    interpreter, estimates = state.interpreters[model], _estimates(state, model, recipe)
     assert interpreter.outputs
-    notes = list(standing.notes)
-    if trouble := standing.findings[model].trouble:
+    notes = list(state.notes)
+    if trouble := state.findings[model].trouble:
         notes.append(f"Scouting found a rare path on which {trouble}")
     for at, each in enumerate(estimates):
-        if any(map(may_have_no_mean, standing.findings[model].tails.get(at, ()))):
+        if any(map(may_have_no_mean, state.findings[model].tails.get(at, ()))):
             notes.append(
                 f"Much of the mean of {each.name} rests on chances under 1e-10. If its outcomes "
                 "have no cap, the mean may be infinite, which no interval can show."
@@ -48,9 +49,9 @@ def run_of(
             outputs=interpreter.outputs,
             estimates=tuple(estimates),
             model=interpreter.model.name,
-            compiled=standing.compiled,
+            compiled=state.compiled,
             notes=tuple(notes),
-            seconds=standing.seconds,
+            seconds=state.seconds,
         )
 
     if controls is not None:
@@ -60,46 +61,46 @@ def run_of(
         except Refuted as error:
             error.run = plain
             raise
-        # Given coefficients are the first output's alone.
+        # Coefficients that the user gave apply to the first output. The others fit their own.
         fitted = tuple(each._replace(coefficient=None) for each in chosen)
         rows = {each.row for each in chosen}
         estimates = [
             each if each.row in rows else replace(each, controls=fitted if at else chosen)
             for at, each in enumerate(estimates)
         ]
-    if estimates[0].sample.count < _TRIALS_A_CONTROL * len(estimates[0].controls):
-        notes.append(f"Fitted controls do little with under {_TRIALS_A_CONTROL} trials for each.")
+    if estimates[0].sample.count < _TRIALS_PER_CONTROL * len(estimates[0].controls):
+        notes.append(f"Fitted controls do little with under {_TRIALS_PER_CONTROL} trials for each.")
     return run_with(estimates)
 
 
-def _estimates(standing: Standing, model: int, recipe: Recipe) -> list[Output]:
-    interpreter, findings = standing.interpreters[model], standing.findings[model]
-    summary, scheme, units = standing.summary, interpreter.scheme, standing.units
+def _estimates(state: RunState, model: int, recipe: Recipe) -> list[Output]:
+    interpreter, findings = state.interpreters[model], state.findings[model]
+    summary, scheme, units = state.summary, interpreter.scheme, state.units
     assert interpreter.outputs
     names, first = interpreter.outputs.names, model * interpreter.width
     is_weighted = bool(units and units.is_weighted)
     reduced = summary.units if units and units.is_reduced else None
     first_row = units.first_row(model) if units and reduced else first
-    # What a range may leave out depends on how sharp the estimate is, by whatever method.
+    # A range may leave out only what is small beside the standard error after variance reduction.
     errors = Sample(summary.units or summary, {})
     sharpest = units.first_row(units.models) if units and units.models > 1 else first_row
 
     centres = units.centres[model] if units and is_weighted else (0.0,) * len(names)
 
-    reaches, unit_reaches = dict[int, Reach](), dict[int, Reach]()
+    extents, unit_extents = dict[int, Extent](), dict[int, Extent]()
     for at in range(len(names) if reduced else interpreter.width):
         error, bounds = errors.standard_error(sharpest + at), interpreter.bounds.get(at)
         seen = summary.least[first + at].value, summary.greatest[first + at].value
         row = first_row + at
-        reaches[at] = unit_reaches[row] = reach_of(at, seen, error, bounds, findings)
+        extents[at] = unit_extents[row] = extent_of(at, seen, error, bounds, findings)
         if scheme and reduced and is_weighted:
-            unit_reaches[row] = weighted_reach(
-                interpreter.width + at, reaches[at], findings, scheme, reduced, row, centres[at]
+            unit_extents[row] = weighted_extent(
+                interpreter.width + at, extents[at], findings, scheme, reduced, row, centres[at]
             )
     sample = Sample(
         reduced or summary,
-        {row: each.range for row, each in unit_reaches.items()},
-        {row: each.tails for row, each in unit_reaches.items() if each.tails},
+        {row: each.range for row, each in unit_extents.items()},
+        {row: each.tails for row, each in unit_extents.items() if each.tails},
     )
     drawn = scheme.names if isinstance(scheme, DrawControls) else ()
     return [
@@ -111,7 +112,7 @@ def _estimates(standing: Standing, model: int, recipe: Recipe) -> list[Output]:
             row=first_row + at,
             summary=summary,
             position=first + at,
-            range=reaches[at].range,
+            range=extents[at].range,
             scheme=scheme if reduced else None,
             weights=first + len(names) if is_weighted else None,
             squares=first_row + len(names) + at if is_weighted else None,

@@ -20,14 +20,14 @@ from oddsmith.simulation.scouting.findings import Findings
 from oddsmith.simulation.units import Units
 from oddsmith.stats.summary import Summary
 
-FIRST_LOOK = 1024
+FIRST_LOOK = 1024  # trials before the first look: a check of whether the run can stop
 
 Progress = Callable[[int, int], None]
 Result = TypeVar("Result", bound=Estimate)
 
 
-class Standing(NamedTuple):
-    """All that is known after some trials."""
+class RunState(NamedTuple):
+    """Everything that is known after some trials, from which a result is made."""
 
     interpreters: tuple[Interpreter, ...]
     findings: list[Findings]
@@ -37,17 +37,21 @@ class Standing(NamedTuple):
     seconds: float
     units: Units | None
 
-    def noting(self, notes: Sequence[str]) -> "Standing":
+    def with_notes(self, notes: Sequence[str]) -> "RunState":
         return self._replace(notes=(*self.notes, *notes))
 
 
 class Simulation(Generic[Result]):
-    """Use it in a `with` block, which turns Ctrl-C into `Interrupted`."""
+    """Plays the trials of one model, or of two that are compared, and makes results of them.
+
+    `result` turns a `RunState` into an estimate. Use the simulation in a `with` block, which turns
+    Ctrl-C into `Interrupted`.
+    """
 
     def __init__(
         self,
         interpreters: Sequence[Interpreter],
-        result: Callable[[Standing], Result],
+        result: Callable[[RunState], Result],
         workers: int | None,
         compile: bool,
         progress: Progress | None,
@@ -70,7 +74,7 @@ class Simulation(Generic[Result]):
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
         with self._runner, closing(self._checkpoint) if self._checkpoint else nullcontext():
-            while isinstance(error, SystemError):  # what Numba makes of a Ctrl-C in its own code
+            while isinstance(error, SystemError):  # Numba wraps a Ctrl-C in a SystemError
                 error = error.__cause__
             if isinstance(error, KeyboardInterrupt | BrokenCluster):
                 self._save()
@@ -78,12 +82,16 @@ class Simulation(Generic[Result]):
                 raise self._interrupted(error) from None
 
     def to(self, stop: Stop) -> Result:
+        """Play until `stop` is met, and return the checked result."""
         if stop.precision:
             return self._to_precision(stop.precision)
         return self.checked(self.after(stop.trials, stop.trials))
 
     def after(self, trials: int, expected: int) -> Result:
-        """The result of so many trials, rounded up to whole units."""
+        """Play until there are `trials` trials, rounded up to whole units, and return the result.
+
+        `expected` is the total that is reported to `progress`.
+        """
         trials += -trials % self._group
         if self.resumed > trials:
             raise InputError(
@@ -101,12 +109,15 @@ class Simulation(Generic[Result]):
                 self._progress(self._tally.trials, max(trials, expected))
         finally:
             self._seconds = before + time.perf_counter() - started
-        standing = self._standing()
-        self._scout(standing.summary)
-        return self._result(standing._replace(findings=self._findings))
+        state = self._state()
+        self._scout(state.summary)
+        return self._result(state._replace(findings=self._findings))
 
     def checked(self, result: Result) -> Result:
-        """The result, once its extremes replay: the rarest paths are likeliest to hide a fault."""
+        """Return the result, after saving it and checking that its extreme trials replay.
+
+        The extremes take the rarest paths, which are the likeliest to hide a fault.
+        """
         runner, summary = self._runner, self._tally.summary()
         self._save()
         runner.model_set.check()
@@ -116,11 +127,15 @@ class Simulation(Generic[Result]):
         return result
 
     def _to_precision(self, precision: float) -> Result:
-        """Looks fall where the outcomes alone put them, so any worker count stops alike."""
+        """Play until the 95 % interval has this half-width.
+
+        The trial count of each look depends only on the outcomes, so the run stops at the same
+        trial with any number of workers.
+        """
         self.open(FIRST_LOOK)
         look = self._look
         pending = look.trials if look and look.precision == precision else 0
-        # A look's trials are rounded up to whole units, but the next look follows from the look.
+        # A look plays whole units, but the next look is computed from the count before rounding.
         is_ahead = pending + -pending % self._group >= self.resumed
         trials = expected = max(FIRST_LOOK, pending if is_ahead else self.resumed)
         while True:
@@ -145,17 +160,17 @@ class Simulation(Generic[Result]):
 
     def _save(self) -> None:
         if self._checkpoint and self._is_open:
-            self._runner.model_set.check()  # or trials of a table that was changing would be kept
+            self._runner.model_set.check()  # never save trials whose shared data was changing
             if trouble := self._checkpoint.save(self._tally, self._seconds, self._look):
                 self._runner.notes.append(trouble)
 
     @property
     def resumed(self) -> int:
-        """The trials that the checkpoint held."""
+        """The number of trials that the checkpoint held at the start."""
         return self._checkpoint.stored.tally.trials if self._checkpoint else 0
 
     def open(self, trials: int) -> None:
-        """Compile and scout, once, for a first look at so many trials."""
+        """On the first call, compile, resume and scout. `trials` is the size of the first look."""
         if self._is_open:
             return
         for stretch in self._runner.open(0, trials):
@@ -170,7 +185,7 @@ class Simulation(Generic[Result]):
         self._is_open = True
         self._scout(None)
         if self._tally.trials >= self._group:
-            self._result(self._standing())  # so that a misspelt output does not cost the run
+            self._result(self._state())  # report a misspelt output before the long part
 
     def _scout(self, summary: Summary | None) -> None:
         if not self._has_scouted and needs_scouting(self._runner.model_set.interpreters, summary):
@@ -180,9 +195,9 @@ class Simulation(Generic[Result]):
     def _units(self) -> Units | None:
         return cast("Units | None", self._runner.reducer)
 
-    def _standing(self) -> Standing:
+    def _state(self) -> RunState:
         runner = self._runner
-        return Standing(
+        return RunState(
             interpreters=runner.model_set.interpreters,
             findings=self._findings,
             summary=self._tally.summary(),
@@ -202,7 +217,7 @@ class Simulation(Generic[Result]):
             for piece in pieces:
                 self._tally = self._tally.add(piece)
         self._seconds = self._seconds or time.perf_counter() - self._started
-        result = self._result(self._standing()) if self._tally.trials >= self._group else None
+        result = self._result(self._state()) if self._tally.trials >= self._group else None
         lines = [f"Interrupted after {self._tally.trials:,} trials."]
         if trial is not None and place:
             lines.append(f"Trial {trial} of seed {interpreter.seed} was running, at {place}.")

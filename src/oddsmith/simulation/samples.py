@@ -1,4 +1,13 @@
-"""Independent units, and intervals for the mean of one of their rows or of a weighted sum."""
+"""Confidence intervals for the mean of a row of a sample, or of a weighted sum of rows.
+
+A yes-or-no row gets the Clopper-Pearson interval. Any other row gets Gaffke's bound at each end,
+with the outcomes clipped at a cut. The scout's estimate of what lies beyond the cut is then added,
+times a factor for the scout's own error. That factor is about 2 at 95 % for a well measured chance,
+and grows with the level. `stats.tails` chooses the cut, which is never below a prize whose chance
+is unknown. A run with more outcomes beyond the cut than the scout's chances allow uses the whole
+range. With a binned histogram the bound works on the bins, and is never narrower than the t
+interval.
+"""
 
 import math
 from collections.abc import Mapping
@@ -27,12 +36,12 @@ class Range(NamedTuple):
     source: RangeOrigin
 
     def end(self, sign: int) -> float:
-        """The greatest outcome times the sign."""
+        """The greatest value that `sign * outcome` can have."""
         return self.high if sign > 0 else -self.low
 
 
 class Point(NamedTuple):
-    """How an estimate stood part of the way through a run."""
+    """An estimate part of the way through a run: one point of its convergence plot."""
 
     trials: int
     mean: float
@@ -41,7 +50,10 @@ class Point(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Sample:
-    """A unit is a trial, or the average or difference of trials that depend on each other."""
+    """A summary of independent units, with the range and the tails of each row.
+
+    A unit is a trial, or the average or difference of trials that depend on each other.
+    """
 
     summary: Summary
     ranges: Mapping[int, Range]  # by row
@@ -52,7 +64,7 @@ class Sample:
 
     @property
     def _identity(self) -> object:
-        """Without what was scouted, since an interpreted model gets a smaller search."""
+        """What `==` compares. Scouting is left out, as an interpreted model gets less of it."""
         return self.summary, [*self.ranges]
 
     @property
@@ -66,7 +78,7 @@ class Sample:
         return math.sqrt(self.variance(row) / self.count)
 
     def convergence(self, row: int, trials: int) -> tuple[Point, ...]:
-        """The path of a row's mean, where these units were made from so many trials."""
+        """A row's mean as the run went on. `trials` is how many trials the units came from."""
         group = trials // self.count
         earlier = (
             Point(size * group, means[row], errors[row])
@@ -111,7 +123,11 @@ class Sample:
     def margins(
         self, factors: Mapping[int, float], standard_error: float, degrees: int, level: float
     ) -> Interval:
-        """How far below and above its average the mean of a weighted sum of rows may lie."""
+        """How far below and above its sample average the true mean of a sum of rows may lie.
+
+        `factors` maps each row to its factor in the sum. The t interval is widened to Gaffke's for
+        the worst sample that has this variance and these tails.
+        """
         room, excess = np.zeros(2), np.zeros(2)  # each below and above
         for row, factor in factors.items():
             (low, high, source), mean = self.ranges[row], self.summary.mean(row)
@@ -127,17 +143,20 @@ class Sample:
         return float(below + excess[0]), float(above + excess[1])
 
     def _greatest_mean(self, row: int, sign: int, miss: float) -> float:
-        """Of the row's outcomes times the sign."""
+        """An upper bound on the mean of `sign * outcome`, which fails with the chance `miss`."""
         histogram, (cut, excess) = self.summary.histograms[row], self._allowance(row, sign, miss)
         values, counts = sign * histogram.middles, histogram.counts.astype(float)
         clipped = np.minimum(values, cut)
-        # A prize that has come up by luck counts in full, or the interval would lack the estimate.
+        # A prize that came up by luck counts in full, so that the interval contains the estimate.
         excess = max(excess, float((values - clipped) @ counts) / self.count)
         top = self.ranges[row].end(sign)
         return min(top, intervals.greatest_mean(clipped, counts, cut, miss) + excess)
 
     def _allowance(self, row: int, sign: int, miss: float) -> Allowance:
-        """The whole range, unless the scout knows the tail and the run bears that out."""
+        """The cut at one end, and the most that the outcomes beyond it add to the mean.
+
+        The cut is the end of the range, unless the scout knows the tail and the run agrees with it.
+        """
         whole = Allowance(self.ranges[row].end(sign), 0.0)
         if row not in self.tails:
             return whole

@@ -1,4 +1,4 @@
-"""`simulate`."""
+"""`simulate`: estimates the mean of a model's outcomes by playing many trials."""
 
 from dataclasses import replace
 from typing import Any
@@ -13,7 +13,7 @@ from oddsmith.simulation.options import Function, Params, Stop, choose_scheme, i
 from oddsmith.simulation.ranges import Bounds
 from oddsmith.simulation.results import Run
 from oddsmith.simulation.run_builder import run_of
-from oddsmith.simulation.run_loop import Progress, Simulation, Standing
+from oddsmith.simulation.run_loop import Progress, RunState, Simulation
 from oddsmith.simulation.stated_controls import Known
 from oddsmith.simulation.variance.targets import Target
 from oddsmith.storage import Location
@@ -54,14 +54,21 @@ def simulate(
     output's 95 % interval. `bounds` is the least and the greatest possible outcome, or maps
     outputs to such pairs. `progress` is called with the trials done and the trials expected.
     The result depends on the seed, and not on `workers`, which is every core by default.
+    A trial that makes more than `max_draws` draws counts as endless.
+
+    `trials` is at most 1e15, and memory does not grow with it. `seed` is a whole number from 0, or
+    a NumPy `Generator` that supplies one. By default it is a fresh one, which the result reports.
 
     `executor` plays the trials elsewhere: on a `concurrent.futures.Executor` or a Dask `Client`.
-    `checkpoint` is a file that keeps them as they come. The same call then goes on from there, to
-    as many trials or more. Neither changes a bit of the result.
+    `checkpoint` is a file to which the run is saved as it goes. The same call then resumes from
+    that file, and may ask for more trials. Neither option changes the result.
 
     `reduce="auto"` chooses a way to reduce variance. To choose one yourself: `controls` maps
     outputs to their known means, or is "draws" to use the draws themselves. `antithetic` mirrors
     every other trial. `stratify` and `importance` name a rare draw, by its stream or its line.
+    Trials are rounded up to whole pairs for `antithetic`, and to groups of 64 for `stratify`.
+    `importance` can drive a loop with no cap far past any real round, and an outcome of 1e100 is
+    an error.
     """
     if isinstance(controls, str) and controls != "draws":
         raise InputError(
@@ -70,13 +77,16 @@ def simulate(
         )
     known = None if isinstance(controls, str) else controls
     if coefficients is not None and known is None:
-        raise InputError("coefficients need controls that name outputs. Leave them out.")
+        raise InputError(
+            "coefficients need controls that name outputs, as in controls={'total': 7}. Add such "
+            "controls, or leave out coefficients."
+        )
     stop = Stop.of(trials, precision)
-    kept, chosen = checkpoint_and_seed(checkpoint, seed)
+    checkpoint_file, chosen_seed = checkpoint_and_seed(checkpoint, seed)
     interpreter = interpreter_for(
         model,
         params,
-        chosen,
+        chosen_seed,
         max_draws,
         bounds,
         draw_controls=controls == "draws",
@@ -102,14 +112,14 @@ def simulate(
         max_draws=None if max_draws == MAX_DRAWS else max_draws,
     )
 
-    def result(standing: Standing) -> Run:
-        run = run_of(standing.noting(notes), 0, recipe, known, coefficients)
+    def result(state: RunState) -> Run:
+        run = run_of(state.with_notes(notes), 0, recipe, known, coefficients)
         is_plain = run.compiled and not (reduce or interpreter.scheme) and 0 in run.sample.tails
-        if is_plain and would_gain_tenfold(run.sample, 0, standing.findings[0].draws):
+        if is_plain and would_gain_tenfold(run.sample, 0, state.findings[0].draws):
             return replace(run, notes=(*run.notes, _ADVICE))
         return run
 
     with Simulation(
-        [interpreter], result, workers, compile, progress, executor, kept
+        [interpreter], result, workers, compile, progress, executor, checkpoint_file
     ) as simulation:
         return simulation.to(stop)

@@ -43,9 +43,11 @@ def play(
     max_draws: int = MAX_DRAWS,
     compile: bool = True,
 ) -> NDArray[Any]:
-    """The outcomes of `trials` trials from number `first`: the very ones that `simulate` sums up.
+    """The outcomes of `trials` trials from number `first`: the same ones that `simulate` plays.
 
-    Several outputs give a row for each trial, whose fields have names if the outputs do.
+    The result is an array of at most 1e9 trials. A model that returns a `NamedTuple` gives a
+    structured array, and a plain tuple gives a column for each output. An output is bool or int if
+    the first trial returns one and all the others fit. Otherwise it is float.
     """
     count = whole_number("trials", trials, 1)
     if count > MOST_PLAYED:
@@ -83,7 +85,7 @@ def _arranged(interpreter: Interpreter, first: int, outcomes: Floats) -> NDArray
 
 
 def _typed(interpreter: Interpreter, first: int, position: int, values: Floats) -> NDArray[Any]:
-    """An output in the type that the model first gave it, if all its values fit that."""
+    """An output's values as bools or ints, if the first trial gave that type and all fit it."""
     assert interpreter.outputs
     example = (
         interpreter.first_result[position]
@@ -106,13 +108,17 @@ def _typed(interpreter: Interpreter, first: int, position: int, values: Floats) 
 
 @dataclass(frozen=True)
 class Replay:
-    """One trial: what the model returned, and each call on `rng` in order."""
+    """The result of `replay`: what the model returned, and each call on `rng` in order.
+
+    Each of the `draws`, up to a million, has its `method`, `arguments`, `value`, `stream` and
+    `place`. Its `keywords` are the names of its last arguments.
+    """
 
     seed: int
     trial: int
     value: Any
     draws: tuple[Draw, ...]
-    weight: float  # what it counts for in its run
+    weight: float  # of the trial in its run; 1 unless the method weights trials
 
     def __str__(self) -> str:
         heading = printable(f"Trial {self.trial} of seed {self.seed} gives {self.value!r}.")
@@ -134,8 +140,10 @@ def replay(
 ) -> Replay:
     """Play one trial again, in plain Python, so that a debugger can follow it.
 
-    A run with `antithetic`, `stratify`, `importance` or `reduce` draws otherwise, so give that
-    option again. `reduce` may also be the run itself, such as one side of a comparison.
+    A run with `antithetic`, `stratify`, `importance` or `reduce` makes different draws, so give
+    that option again. `reduce` may also be the run itself. A comparison learns one method for both
+    designs, so pass `reduce=comparison.b` to replay a trial of b.
+
     If the trial fails, the `ModelError` has the draws up to there as `.draws`.
     """
     interpreter = interpreter_for(

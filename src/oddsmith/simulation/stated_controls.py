@@ -1,4 +1,4 @@
-"""The controls that users state: checked against the model, and against the run."""
+"""Control variates whose means the user states, checked against the model and the run."""
 
 import math
 from collections.abc import Mapping
@@ -12,11 +12,11 @@ from oddsmith.simulation.estimates import Control, Output
 
 Known = Mapping[str, float] | Mapping[int, float] | Mapping[str | int, float]
 
-_REFUTING = 1 - 1e-6
+_REFUTING = 1 - 1e-6  # the level of the interval that a stated mean must lie in
 
 
 def stated(outputs: Outputs, means: Known, coefficients: Known | None) -> tuple[Control, ...]:
-    """Controls with the positions of outputs as their rows, which the caller maps to a sample."""
+    """The user's controls, checked. Each `row` is an output's position, not yet a sample's row."""
     known = _by_position(outputs, "controls", means)
     given = _by_position(outputs, "coefficients", coefficients or {})
     if given and given.keys() != known.keys():
@@ -40,7 +40,7 @@ def _by_position(outputs: Outputs, keyword: str, numbers: Any) -> dict[int, floa
 def refute(controls: tuple[Control, ...], estimates: Mapping[int, Output]) -> None:
     """Raise if the run contradicts a stated mean, alone or given those stated before it.
 
-    `estimates` are by row. A right mean is refused at most twice in a million checks.
+    `estimates` are by row. A correct mean is refused at most twice in a million runs.
     """
     for position, control in enumerate(controls):
         earlier = tuple(each._replace(coefficient=None) for each in controls[:position])

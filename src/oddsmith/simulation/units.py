@@ -1,4 +1,4 @@
-"""From trials to independent units: weighted, averaged over a group, or compared."""
+"""Turns trials into independent units, by weighting, averaging over groups, and subtracting."""
 
 from contextlib import suppress
 from dataclasses import dataclass
@@ -15,15 +15,19 @@ _PILOT_TRIALS, _PILOT_DRAWS, _FAR_TRIAL = 15, 20_000, 2**61
 
 @dataclass(frozen=True)
 class Units:
-    """The rows of a unit are each model's outputs, and if those are weighted, their squares. For
-    two models, the differences follow.
+    """A function from trials to independent units. Both have one column for each trial or unit.
 
-    A weight applies to an outcome's distance from a fixed centre, and so does a square. Weights
-    average 1, so any centre gives the right mean, but one far from the usual outcomes would add
-    the weights' own noise, times that distance.
+    A unit's rows are each model's outputs, followed by their squares if trials are weighted. For
+    two models, the differences b - a come last. Without groups or weights, only the differences are
+    kept.
+
+    A weight applies to an outcome's distance from a fixed centre, and the squares are of that
+    distance. Weights average 1, so any centre gives the right mean. But a centre far from the usual
+    outcomes would add the noise of the weights, times its distance from them. With the median as
+    the centre, adding a bankroll to every outcome changes neither the error nor the gain.
     """
 
-    group: int
+    group: int  # trials in a unit
     is_weighted: bool
     outputs: int
     models: int
@@ -31,7 +35,7 @@ class Units:
 
     @classmethod
     def of(cls, interpreters: tuple[Interpreter, ...]) -> "Units | None":
-        """None where the trials are the units."""
+        """The units for these models, or None if each trial is already a unit."""
         scheme, outputs = interpreters[0].scheme, interpreters[0].outputs
         assert outputs
         if outputs.names != (other := interpreters[-1].outputs or outputs).names:
@@ -41,7 +45,7 @@ class Units:
             )
         group, is_weighted = (scheme.group, bool(scheme.heaviest)) if scheme else (1, False)
         count = len(outputs.names)
-        centres = tuple(_usual_outcomes(each, count) for each in interpreters if is_weighted)
+        centres = tuple(_pilot_medians(each, count) for each in interpreters if is_weighted)
         units = cls(group, is_weighted, count, len(interpreters), centres)
         return units if units.is_reduced or units.models > 1 else None
 
@@ -50,7 +54,7 @@ class Units:
         return self.group > 1 or self.is_weighted
 
     def first_row(self, model: int) -> int:
-        """Of a model's outputs, or after the last model, of the differences."""
+        """The row of a model's first output. With `model == models`, of the first difference."""
         return model * self.outputs * self.is_reduced * (1 + self.is_weighted)
 
     def __call__(self, trials: Floats) -> Floats:
@@ -71,14 +75,14 @@ class Units:
         return np.concatenate([means, self._averaged(weighted * distances)]) + 0.0
 
     def _averaged(self, rows: Floats) -> Floats:
-        """By halves, which adds in the same order on every processor."""
+        """Average each group pairwise, so that every processor adds in the same order."""
         for _ in range(self.group.bit_length() - 1):
             rows = (rows[:, ::2] + rows[:, 1::2]) / 2
         return rows
 
 
-def _usual_outcomes(interpreter: Interpreter, count: int) -> tuple[float, ...]:
-    """Each output's median in a few plain trials that no run plays, so it biases none."""
+def _pilot_medians(interpreter: Interpreter, count: int) -> tuple[float, ...]:
+    """Each output's median in 15 plain trials. No run plays those trials, so none is biased."""
     pilot, rows = Interpreter(interpreter.model, 0, interpreter.max_draws), []
     for trial in range(_FAR_TRIAL, _FAR_TRIAL + _PILOT_TRIALS):
         with suppress(ModelError):

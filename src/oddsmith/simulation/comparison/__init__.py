@@ -1,1 +1,4 @@
-"""Two designs on common random numbers."""
+"""Compares two designs of a game on common random numbers.
+
+Start with `compare`. `results` has what it returns.
+"""

@@ -1,4 +1,4 @@
-"""`compare`."""
+"""`compare`: estimates the difference between two designs, and can test it sequentially."""
 
 import itertools
 import math
@@ -24,7 +24,7 @@ from oddsmith.simulation.options import (
 )
 from oddsmith.simulation.ranges import Bounds
 from oddsmith.simulation.run_builder import run_of
-from oddsmith.simulation.run_loop import FIRST_LOOK, Progress, Simulation, Standing
+from oddsmith.simulation.run_loop import FIRST_LOOK, Progress, RunState, Simulation
 from oddsmith.simulation.samples import Range, Sample
 from oddsmith.simulation.variance.targets import Target
 from oddsmith.stats.tails import Tails
@@ -63,14 +63,17 @@ def compare(
     >>> change = compare(hits, params_a={"armour": 15}, params_b={"armour": 16}, seed=1)
 
     Without `b`, `a` is compared with itself under other parameters. `params` go to both. The other
-    keywords are those of `simulate`.
+    keywords are those of `simulate`. Both designs must return the same outputs. A draw named for
+    `stratify` or `importance` need only be in one of them.
 
     With `detect`, it runs until a test decides that b is "higher" or "lower", or "equivalent":
     within `detect` of a. Equal designs are called different with a chance of at most `alpha`, and
     ones `detect` apart are called equivalent with at most `beta`. `trials` is then a limit.
+    The test looks at 4,096 trials and at each doubling. Look j gets 1 / (j (j + 1)) of the error
+    rates, and the interval that is reported is widened to match.
     """
     stop = Stop.of(trials, precision)
-    kept, chosen = checkpoint_and_seed(checkpoint, seed)
+    checkpoint_file, chosen_seed = checkpoint_and_seed(checkpoint, seed)
     if b is None and not (params_a or params_b):
         raise InputError("There is nothing to compare. Give a second model, or params_b.")
     for name, given in (("params", params), ("params_a", params_a), ("params_b", params_b)):
@@ -83,7 +86,7 @@ def compare(
         interpreter_for(
             model,
             {**(params or {}), **(own or {})},
-            chosen,
+            chosen_seed,
             max_draws,
             bounds,
             antithetic=antithetic,
@@ -101,7 +104,7 @@ def compare(
         trials=None if trials is None and (precision or test) else stop.trials,
         precision=precision,
         **({"detect": detect, "alpha": alpha, "beta": beta} if test else {}),
-        seed=chosen,
+        seed=chosen_seed,
         bounds=bounds,
         antithetic=antithetic,
         stratify=stratify,
@@ -111,13 +114,15 @@ def compare(
     )
     look = 0
 
-    def result(standing: Standing) -> Comparison:
+    def result(state: RunState) -> Comparison:
         # Look j has 1 / (j (j + 1)) of the error rates, and those shares add up to 1.
         return _comparison(
-            standing.noting(notes), 1 / (look * (look + 1)) if look else 1, test, recipe
+            state.with_notes(notes), 1 / (look * (look + 1)) if look else 1, test, recipe
         )
 
-    with Simulation(interpreters, result, workers, compile, progress, executor, kept) as simulation:
+    with Simulation(
+        interpreters, result, workers, compile, progress, executor, checkpoint_file
+    ) as simulation:
         if test is None:
             return simulation.to(stop)
         most, expected = MOST_TRIALS if trials is None else stop.trials, 0
@@ -146,21 +151,21 @@ def _test(detect: float, alpha: float, beta: float, precision: float | None) -> 
     return Test(float(detect), float(alpha), float(beta), "undecided")
 
 
-def _comparison(standing: Standing, share: float, test: Test | None, recipe: Recipe) -> Comparison:
-    a, b, units = run_of(standing, 0, recipe), run_of(standing, 1, recipe), standing.units
+def _comparison(state: RunState, share: float, test: Test | None, recipe: Recipe) -> Comparison:
+    a, b, units = run_of(state, 0, recipe), run_of(state, 1, recipe), state.units
     assert units
-    assert standing.summary.units
+    assert state.summary.units
     rows = range(units.first_row(2), units.first_row(2) + units.outputs)
     ranges = {
-        row: _between(one.sample.ranges[one.row], other.sample.ranges[other.row])
+        row: _range_of_difference(one.sample.ranges[one.row], other.sample.ranges[other.row])
         for row, one, other in zip(rows, a, b, strict=True)
     }
     tails = {
-        row: _tails_between(one.sample.tails[one.row], other.sample.tails[other.row])
+        row: _tails_of_difference(one.sample.tails[one.row], other.sample.tails[other.row])
         for row, one, other in zip(rows, a, b, strict=True)
         if one.row in one.sample.tails and other.row in other.sample.tails
     }
-    common = a.seed, a.trials, Sample(standing.summary.units, ranges, tails)
+    common = a.seed, a.trials, Sample(state.summary.units, ranges, tails)
     differences = tuple(
         Difference(one.name, *common, row, one, other, share)
         for row, one, other in zip(rows, a, b, strict=True)
@@ -169,13 +174,13 @@ def _comparison(standing: Standing, share: float, test: Test | None, recipe: Rec
     return Comparison(a.name, *common, rows[0], a, b, share, differences, decided)
 
 
-def _between(a: Range, b: Range) -> Range:
-    """The range of b - a. A prize that one design has not shown yet, the other may lack."""
+def _range_of_difference(a: Range, b: Range) -> Range:
+    """The range of b - a. An unseen prize counts in each design, even if both have it."""
     source = max(a.source, b.source, key=("declared", "complete", "scouted").index)
     return Range(b.low - a.high, b.high - a.low, source)
 
 
-def _tails_between(a: Tails, b: Tails) -> Tails:
+def _tails_of_difference(a: Tails, b: Tails) -> Tails:
     return b[0].plus(a[1]), b[1].plus(a[0])
 
 

@@ -6,7 +6,7 @@ from typing import Literal
 
 from oddsmith.model.recipe import Recipe
 from oddsmith.report.result import Result
-from oddsmith.simulation.estimates import Estimate, Output, worth
+from oddsmith.simulation.estimates import Estimate, Output, variance_gain
 from oddsmith.simulation.results import Run
 from oddsmith.simulation.samples import Point
 from oddsmith.stats.intervals import tail_of
@@ -21,10 +21,10 @@ class Difference(Estimate, Result):
 
     result_kind = "difference"
 
-    row: int
+    row: int  # the difference's row in the sample
     a: Output
     b: Output
-    share: float  # of the error rate that is left for this look, after a sequential test
+    share: float  # of the error rate, for this look of a sequential test; 1 without a test
 
     @property
     def mean(self) -> float:
@@ -65,8 +65,8 @@ class Difference(Estimate, Result):
 
     @property
     def variance_ratio(self) -> float:
-        """The variance that two independent plain runs would give, over this one's."""
-        return worth((self.a.variance + self.b.variance) / self.trials, self.standard_error)
+        """The variance that two independent plain runs would give, over this estimate's."""
+        return variance_gain((self.a.variance + self.b.variance) / self.trials, self.standard_error)
 
     @property
     def gain(self) -> float:
@@ -75,7 +75,7 @@ class Difference(Estimate, Result):
 
 @dataclass(frozen=True, repr=False)
 class Test:
-    """A sequential test, and what it made of b against a."""
+    """The settings of a sequential test of b against a, and its decision."""
 
     detect: float
     alpha: float
@@ -85,7 +85,10 @@ class Test:
 
 @dataclass(frozen=True, repr=False)
 class Comparison(Difference):
-    """Its own estimate is the first output's. `a` and `b` are the two runs."""
+    """The result of `compare`. `comparison[name]` is one output's difference, b - a.
+
+    Its own attributes, such as `mean`, are those of the first output. `a` and `b` are the two runs.
+    """
 
     result_kind = "comparison"
 

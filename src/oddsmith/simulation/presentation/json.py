@@ -1,4 +1,4 @@
-"""Results as records, with keys named as the attributes are."""
+"""Results as records for `--json`. The keys are the names of the attributes."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""The pages of runs and comparisons."""
+"""The report page of a run or a comparison."""
 
 from oddsmith.report.layout import title_of
 from oddsmith.report.numbers import with_interval
@@ -25,7 +25,7 @@ def page(saved: Saved) -> Page:
     mean, low, high = with_interval(result.mean, result.interval(level))
     what = "b - a" if isinstance(result, Difference) else "Mean"
     test = result.test if isinstance(result, Comparison) else None
-    caveats = [result.caveat, *map(text.held_back, parts)]
+    caveats = [result.caveat, *map(text.wide_interval_note, parts)]
     return Page(
         subject=text.heading(result),
         answer=f"{what}{f' of {title_of(result.name)}' * is_named}: {mean}",

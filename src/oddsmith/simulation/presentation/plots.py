@@ -1,4 +1,4 @@
-"""How an estimate settled as the trials came in."""
+"""Plots of an estimate: its distribution, and how its mean and standard error converged."""
 
 from functools import partial
 
@@ -11,7 +11,9 @@ from oddsmith.simulation.comparison.results import Difference
 from oddsmith.simulation.estimates import Estimate, Output
 
 _Z95 = 1.959963984540054
-_REACH = 4096  # the band is 64 times wider this far back, and more would flatten its end
+# The plot starts at this fraction of the trials, where the band is 64 times as wide as at the end.
+# Starting earlier would flatten the end of the plot.
+_FIRST_SHOWN = 1 / 4096
 
 
 def pictures(result: Estimate, level: float = 0.95) -> dict[str, Draw]:
@@ -26,7 +28,9 @@ def pictures(result: Estimate, level: float = 0.95) -> dict[str, Draw]:
 
 
 def convergence(ax: Axes, estimate: Output | Difference, level: float) -> str:
-    points = [each for each in estimate.convergence if each.trials * _REACH >= estimate.trials]
+    points = [
+        each for each in estimate.convergence if each.trials / _FIRST_SHOWN >= estimate.trials
+    ]
     trials, means, errors = np.array(points, float).T
     ax.plot(trials, means, color=BLUE, label=f"mean so far{_before_controls(estimate)}")
     band = means - _Z95 * errors, means + _Z95 * errors

@@ -1,4 +1,4 @@
-"""Runs and comparisons. All their outputs rest on one summary, which is stored once."""
+"""Saves and loads runs and comparisons. Their outputs share one summary, which is stored once."""
 
 from dataclasses import fields
 from typing import Any, NamedTuple
@@ -39,7 +39,7 @@ class _Trials(NamedTuple):
 
 
 def output_record(output: Output) -> Record:
-    return _on_trials(output, output, {"output": _output_record(output)})
+    return _with_trials(output, output, {"output": _output_record(output)})
 
 
 def output_from(record: Record) -> Output:
@@ -47,7 +47,7 @@ def output_from(record: Record) -> Output:
 
 
 def run_record(run: Run) -> Record:
-    return _on_trials(run, run, _run_record(run))
+    return _with_trials(run, run, _run_record(run))
 
 
 def run_from(record: Record) -> Run:
@@ -56,7 +56,7 @@ def run_from(record: Record) -> Run:
 
 def difference_record(difference: Difference) -> Record:
     sides = {"a": _output_record(difference.a), "b": _output_record(difference.b)}
-    return _on_trials(difference, difference.a, sides | _difference_record(difference))
+    return _with_trials(difference, difference.a, sides | _difference_record(difference))
 
 
 def difference_from(record: Record) -> Difference:
@@ -78,7 +78,7 @@ def comparison_record(comparison: Comparison) -> Record:
         "b": _run_record(comparison.b),
         "differences": [_difference_record(each) for each in comparison],
     }
-    return _on_trials(comparison, comparison.a, parts)
+    return _with_trials(comparison, comparison.a, parts)
 
 
 def comparison_from(record: Record) -> Comparison:
@@ -96,8 +96,11 @@ def _test_from(record: Record) -> Test:
     return Test(float(record["detect"]), float(record["alpha"]), float(record["beta"]), decision)
 
 
-def _on_trials(answer: Output | Difference, output: Output, parts: Record) -> Record:
-    """The mean and its error are there for other programs. Loading works them out again."""
+def _with_trials(answer: Output | Difference, output: Output, parts: Record) -> Record:
+    """A record of `parts` and the trials that they share.
+
+    The mean and the standard error are stored for other programs. Loading computes them again.
+    """
     return {
         "mean": float_record(answer.mean),
         "standard_error": float_record(answer.standard_error),
@@ -207,7 +210,7 @@ def _sample_record(sample: Sample) -> Record:
 
 
 def _sample_from(record: Record, summary: Summary | None) -> Sample:
-    """Version 1 has no tails, so its intervals rest on their ranges, as they did."""
+    """Load a sample. Version 1 of the format has no tails, so its intervals use the ranges."""
     if summary is None:
         raise ValueError("the summary has no units")
     rows, tails = range(len(summary.histograms)), record.get("tails", {})
@@ -248,7 +251,7 @@ def _range_from(record: list[Any]) -> Range:
 
 
 def _scheme_record(scheme: Scheme) -> Record:
-    """Only a scheme that groups or weighs trials is part of a result."""
+    """The record of a scheme. Results keep only the schemes that group or weight trials."""
     if isinstance(scheme, Targeted):
         return {"kind": scheme.keyword, "target": scheme.target, "file": scheme.file}
     if isinstance(scheme, Mixture):

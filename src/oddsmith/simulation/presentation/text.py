@@ -30,14 +30,14 @@ def describe(estimate: Estimate, level: float = 0.95, more: Sequence[Estimate] =
             sections.append("\n".join(bars(part.histogram)))
         if part.caveat and paragraph(part.caveat) not in sections:
             sections.append(paragraph(part.caveat))
-    sections += map(paragraph, filter(None, dict.fromkeys(map(held_back, parts))))
+    sections += map(paragraph, filter(None, dict.fromkeys(map(wide_interval_note, parts))))
     if isinstance(estimate, Comparison) and estimate.test:
         sections.append(paragraph(finding(estimate.test)))
     return printable("\n\n".join([*sections, *notes]))
 
 
 def contents(estimate: Estimate) -> tuple[list[Estimate], bool, list[str]]:
-    """Its outputs, whether they have names to show, and the notes of its runs."""
+    """A result's estimates, whether their names should be shown, and the notes of its runs."""
     if not isinstance(estimate, Run | Comparison):
         return [estimate], True, []
     runs = [estimate] if isinstance(estimate, Run) else [estimate.b, estimate.a]
@@ -61,11 +61,12 @@ def _pairing(comparison: Comparison) -> str:
 
 
 def figures(estimate: Estimate, level: float) -> dict[str, str]:
+    """The labelled rows of an estimate's table."""
     mean, low, high = with_interval(estimate.mean, estimate.interval(level))
     rows = {"mean": mean, f"{_percent(level)} interval": f"{low} to {high}  ({estimate.method})"}
     if isinstance(estimate, Difference):
         rows = {"b - a": rows.pop("mean"), **rows}
-        rows["gain"] = _worth(estimate.gain, " of independent runs")
+        rows["gain"] = _gain_text(estimate.gain, " of independent runs")
         for name, side in (("a", estimate.a), ("b", estimate.b)):
             rows[name] = "{}  ({} to {})".format(*with_interval(side.mean, side.interval(level)))
     elif isinstance(estimate, Output):
@@ -74,7 +75,7 @@ def figures(estimate: Estimate, level: float) -> dict[str, str]:
 
 
 def _reduction(output: Output) -> dict[str, str]:
-    rows = {"gain": _worth(output.gain)} if output.scheme or output.controls else {}
+    rows = {"gain": _gain_text(output.gain)} if output.scheme or output.controls else {}
     if output.weights is not None:
         rows["effective size"] = f"{output.effective_sample_size:,.0f} trials"
     if output.controls:
@@ -95,7 +96,7 @@ def _spread(output: Output) -> dict[str, str]:
     return rows
 
 
-def _worth(gain: float, against: str = "") -> str:
+def _gain_text(gain: float, against: str = "") -> str:
     if math.isnan(gain):
         return "not measured"
     if math.isinf(gain):  # as when a jackpot is all that is left, and has not come up
@@ -103,8 +104,8 @@ def _worth(gain: float, against: str = "") -> str:
     return f"worth {'over a billion' if gain > 1e9 else plain(gain, 3)} times the trials{against}"
 
 
-def held_back(estimate: Estimate) -> str | None:
-    """Says so where a gain does not show in the interval."""
+def wide_interval_note(estimate: Estimate) -> str | None:
+    """A note for an estimate whose interval is much wider than its gain suggests, or None."""
     is_reduced = isinstance(estimate, Output) and (estimate.scheme or estimate.controls)
     if not is_reduced and not isinstance(estimate, Difference):
         return None
@@ -118,6 +119,7 @@ def held_back(estimate: Estimate) -> str | None:
 
 
 def finding(test: Test) -> str:
+    """A sequential test's decision and error rates, in words."""
     detect = plain(test.detect)
     found = {
         "higher": "b is higher than a.",

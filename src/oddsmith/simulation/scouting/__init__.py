@@ -1,15 +1,21 @@
-"""Finds a model's rare outcomes and their chances, which every sound interval needs.
+"""Finds a model's rare outcomes and their chances, which an interval must allow for.
 
-The scout has its own fixed seed, and its trials never count toward an estimate. Start with `scout`.
+The scout has a fixed seed and a fixed amount of work, and its trials never count toward an
+estimate. Start with `scout`.
 
-    scout        the entry, and the cache of findings
-    paths        plays every path of a small game
-    rounds       otherwise: searches, reads the code for what is missing, and searches again
-    search       one round: plain trials, climbs to each extreme, and forced draws
-    chains       the Markov chains of a climb
-    forcing      draws that are forced into rare stretches, which `landmarks` marks out
-    envelope     pools what those show into the estimate of a tail
-    prizes       reads the code for the prizes that no trial reached
-    probe        plays `trials` from tapes, compiled or else by `interpreted` and `tracing`
-    branches     what interpreted trials reached within a line
+    scout              the entry point, and the cache of `findings`
+    paths              plays every path of a small game
+    rounds             for a larger game: searches, looks for missing prizes, and searches again
+    search             one round: plain trials, a climb into each tail, and forced draws
+    subset_simulation  the Markov chains of a climb
+    forcing            forces draws into rare stretches of their values, chosen by `landmarks`
+    tail_estimator     pools the samples (`weighted_trials`) into the estimate of a tail
+    prizes             reads the code for the prizes that no trial reached
+    probe              plays trials from tapes, compiled or by `interpreted_tapes` and `tracing`
+    branches           the branch coverage of interpreted trials
+
+A *climb* is one run of subset simulation, through rising levels of an outcome. A *tape* records the
+random words behind a trial's draws, and an *order* asks for a trial that repeats a parent's tape
+with one word changed. A *site* is a line and a kind of draw. `compiler.tapes` has the details. A
+*family* is the trials that descend from one plain trial.
 """

@@ -8,12 +8,16 @@ from oddsmith.simulation.scouting.prizes.coverage import first_blocks
 
 
 class Branches:
-    """Tracing instructions is slow, so it is on only in lines with a block that is still unseen."""
+    """Records the basic blocks that trials enter part of the way through a line.
+
+    Tracing instructions is slow, so it is switched on only in lines that still have an unseen
+    block.
+    """
 
     def __init__(self) -> None:
         self.blocks: set[tuple[CodeType, int]] = set()  # that were reached
         self.stepped: set[tuple[str, int]] = set()  # lines whose instructions were traced
-        # By the id of the code, which it keeps alive, and by line: each instruction's block.
+        # id(code) -> (code, {line: {instruction offset: block}}). Holding the code keeps its id.
         self._unseen: dict[int, tuple[CodeType, dict[int, dict[int, int]]]] = {}
 
     def see(self, frame: FrameType, event: str) -> None:
@@ -32,6 +36,7 @@ class Branches:
 
 
 def _later_blocks(code: CodeType) -> dict[int, dict[int, int]]:
+    """For each line, maps instruction offsets to their blocks, leaving out the line's first."""
     routine, found = read(code), defaultdict[int, dict[int, int]](dict)
     for label, block in enumerate(routine.blocks):
         for line in {each.line for each in block.statements}:

@@ -7,13 +7,16 @@ from dataclasses import dataclass, field
 from oddsmith.model.places import Place
 from oddsmith.stats.tails import Tails
 
-TAIL = 0.02  # of plain trials, the share at each end that counts as the tail
+TAIL = 0.02  # the share of plain trials at each end that counts as the tail
 
 
 @dataclass(frozen=True)
 class Findings:
-    """The rows of a trial are its outputs, then its scheme's extras, and then, if the scheme
-    weighs trials, the weighted outputs. Those have the chances with which the scheme plays them.
+    """What the scout found about one model: mainly the two tails of each row.
+
+    The rows are the model's outputs, then its scheme's extras, and then the weighted outputs if the
+    scheme weights trials. The tails of weighted outputs have the chances with which the scheme
+    plays them, not the true chances.
     """
 
     tails: Mapping[int, Tails] = field(default_factory=dict)  # by row

@@ -1,6 +1,7 @@
 """Forces a draw into each stretch of its values that plain trials are unlikely to meet.
 
-A jackpot that hangs on one draw has no near misses to climb by. But its stretch has a known chance.
+Subset simulation needs near misses, and a jackpot that depends on one draw has none. But a stretch
+of a draw's values has a known chance, so a trial that is forced into it can be weighted.
 """
 
 from itertools import pairwise
@@ -16,8 +17,9 @@ from oddsmith.simulation.scouting.subset_simulation import new_orders
 from oddsmith.simulation.scouting.weighted_trials import Integers, Trials
 from oddsmith.stats.moments import Floats
 
-_WELL_MET = 20  # draws in a stretch, past which it needs no forcing
-_LOOKED_AT, _PARENTS, _MOST_A_STRETCH = 4096, 32, 48
+_ENOUGH_DRAWS = 20  # a stretch in which a sample expects so many draws needs no forcing
+_LOOKED_AT, _PARENTS = 4096, 32  # for each site: the most draws examined, and the trials kept
+_MOST_PER_STRETCH = 48  # trials
 
 
 class Site(NamedTuple):
@@ -25,14 +27,14 @@ class Site(NamedTuple):
 
     parents: Trials  # whose weights add up to the draws that an average trial makes there
     offsets: Integers  # of the draw in each parent
-    share: float  # of trials, those that draw there
-    met: int  # how many draws the sample had there
+    share: float  # of all trials that draw at the site
+    draw_count: int  # how many draws the sample had there
 
 
 def new_sites(
     probe: Probe, trials: Trials, known: set[int], random: np.random.Generator
 ) -> list[Site]:
-    """The sites at which these trials draw, but for those that are known, which it adds to."""
+    """The sites at which these trials draw and that are not in `known`. Adds them to `known`."""
     sites, found = probe.tape[: trials.ends[-1], 1].astype(np.uint16) & SITE_MASK, []
     is_drawn = np.zeros(SITE_MASK + 1, bool)
     is_drawn[sites] = True
@@ -59,17 +61,19 @@ def new_sites(
 def forced(
     probe: Probe, site: Site, landmarks: Landmarks, most: int, random: np.random.Generator
 ) -> Trials | None:
-    """Up to so many trials, shared among the site's rare stretches. None if it has none."""
+    """About `most` trials, shared among the site's rare stretches, or None if it has none."""
     parents = site.parents
     tags = np.unique(parents.tape[parents.starts + site.offsets, 1]).tolist()
     cuts = sorted({cut for tag in {tags[0], tags[-1]} for cut in landmarks.cuts(tag)})
     rare = [
-        (low, high) for low, high in pairwise(cuts) if (high - low) * site.met < _WELL_MET * WORDS
+        (low, high)
+        for low, high in pairwise(cuts)
+        if (high - low) * site.draw_count < _ENOUGH_DRAWS * WORDS
     ]
     if not rare:
         return None
     rare = sorted(rare, key=lambda each: min(each[0], WORDS - each[1]))[: max(most, 16)]
-    each = min(max(most // len(rare), 1), _MOST_A_STRETCH)
+    each = min(max(most // len(rare), 1), _MOST_PER_STRETCH)
     lows = np.repeat(np.array([low for low, _ in rare], np.uint64), each)
     widths: Floats = np.repeat([float(high - low) for low, high in rare], each)
     chosen = random.integers(len(parents.starts), size=len(lows))
@@ -85,5 +89,5 @@ def forced(
     # A trial with several such draws would count once for each, but is only one trial.
     weights = widths / WORDS * parents.weights.sum() / each
     weights *= min(1, site.share / weights.sum())
-    with probe.overlooking_numbers():  # draws are forced to the very numbers that are watched
+    with probe.ignoring_used_numbers():  # a draw forced to a constant has not paid it as a prize
         return probe.trials_of(orders, weights, parents.origins[chosen])

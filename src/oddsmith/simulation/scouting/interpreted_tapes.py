@@ -1,4 +1,4 @@
-"""The twin in Python of the draws in `compiler.tapes`."""
+"""Draws from tapes in interpreted trials, as `compiler.tapes` does in compiled ones."""
 
 import math
 import struct
@@ -19,14 +19,14 @@ from oddsmith.simulation.scouting.weighted_trials import Integers
 
 
 class TapeSource:
-    """The draws of one trial, as its order asks for them. `draws` becomes its tape."""
+    """Makes one trial's draws as its order asks, and records them in `draws`."""
 
     def __init__(self, tape: Integers, order: list[int], tags: "Tags") -> None:
         self.draws: list[tuple[int, int]] = []
         self.surprisal = 0.0  # in bits
         self._uncompared = 0  # the bits of the last uniform, until it has been compared
         self._tags, self._seed = tags, order[tapes.SEED]
-        self._words = defaultdict[int, list[int]](list)  # the parent's at each site, last first
+        self._words = defaultdict[int, list[int]](list)  # the parent's words by site, last first
         start, end = order[tapes.PARENT], order[tapes.PARENT_END]
         for at, (word, tag) in reversed([*enumerate(tape[start:end].tolist(), start)]):
             word = order[tapes.NEW_WORD] if at == order[tapes.CHANGED] else word
@@ -66,8 +66,11 @@ class TapeSource:
         return int(word)
 
 
-class NotingRng(Rng):
-    """Its uniforms tell the tape's source what they are compared with."""
+class ComparisonTrackingRng(Rng):
+    """An `Rng` whose uniform draws report their comparisons to the `TapeSource`.
+
+    `uniform() < 0.001` then adds as much surprisal as `chance(0.001)` does.
+    """
 
     __slots__ = ()
     _trial: Tracer
@@ -77,6 +80,8 @@ class NotingRng(Rng):
 
 
 class _Drawn(float):
+    """A uniform draw, perhaps scaled or shifted, that reports what it is compared with."""
+
     __slots__ = ("_source",)
     _source: Any
 
@@ -106,7 +111,7 @@ for _name in ("__mul__", "__rmul__", "__radd__"):
 
 
 class Tags(dict[tuple[tuple[str, int], DrawKind, float], int]):
-    """The tag of a draw, by its line, kind and size."""
+    """Maps a draw's line, kind and size to its tag, which is computed on first use."""
 
     def __init__(self, tracer: Tracer, sites: dict[Place | None, int]) -> None:
         self.tracer, self.sites = tracer, dict(sites)

@@ -13,11 +13,13 @@ from oddsmith.sampling.discrete import Discrete
 
 WORDS = 2**64
 _MOST_NUMBERS, _MOST_RUNGS = 48, 2000
-_RARE = 1e-3  # of a column of weights
+_RARE = 1e-3  # a weight is rare if it is under this share of its column's total
 _EVERY_VALUE = 100  # a draw with at most so many values needs no landmarks
 
 
 class Landmarks:
+    """Divides a draw's range into stretches, using the constants and tables of a model."""
+
     def __init__(self, inventory: Inventory) -> None:
         found = (number for each in inventory.data() for number in _numbers(each, depth=3))
         numbers = (each for each in dict.fromkeys(found) if 0 < each < WORDS)
@@ -32,7 +34,7 @@ class Landmarks:
         self._tables = [it for _, _, it in inventory.objects if isinstance(it, Discrete)]
 
     def cuts(self, tag: int) -> set[int]:
-        """Words that divide a draw into stretches that are each worth a visit."""
+        """The 64-bit words at which the stretches of the draw with this tag start and end."""
         kind, size = _kind_and_size(tag)
         if kind == DrawKind.CHANCE:
             return {0, int(size * WORDS), WORDS}
@@ -70,14 +72,14 @@ def _near_the_ends(n: int, distances: Iterable[int]) -> set[int]:
 
 
 def _numbers(data: Any, depth: int) -> Iterator[float]:
-    """The numbers in some data. A column of them also gives its running totals."""
+    """The numbers in some data, and the running totals of each column of numbers."""
     for column in _columns(data, depth):
         yield from accumulate(column)
         yield from column
 
 
 def _shares(weights: Sequence[float]) -> Iterator[float]:
-    """Where a uniform would divide them, on both sides of each weight that is rare."""
+    """The cumulative probabilities just before and just after each rare weight."""
     if min(weights, default=0) >= 0 and 0 < (total := sum(weights)) < math.inf:
         for top, weight in zip(accumulate(weights), weights, strict=True):
             if 0 < weight < _RARE * total:

@@ -17,21 +17,22 @@ from oddsmith.stats.moments import Floats
 from oddsmith.stats.tails import Tail
 
 _MOST_PATHS, _MOST_STEPS = 2000, 200_000
-_NOISE = 0.35  # of the exact chances, so that a run checks the paths and does not just repeat them
-_GLANCE = 50  # paths, after which a game that is far too large is given up
+# The exact chances are given this uncertainty, so that a run is a check on them and not a copy.
+_NOISE = 0.35
+_EARLY_CHECK = 50  # after so many paths, give up a game that looks far too large
 
 
-class _Odometer:
-    """A source that follows a path, and takes the first option wherever that runs out."""
+class _PathEnumerator:
+    """A source of draws that enumerates a game's paths depth first, one in each trial."""
 
     def __init__(self) -> None:
         self._path: list[int] = []
         self._options: list[int] = []
         self.probability = 1.0
-        self.share_done = 0.0  # of the paths, if all branches were as bushy as those seen
+        self.share_done = 0.0  # estimated, as if unseen paths branched like those seen
 
     def advance(self) -> bool:
-        """Turn to the next path. False after the last."""
+        """Move to the next path. Returns False after the last one."""
         self.share_done += 1 / prod(self._options)
         while self._path and self._path[-1] + 1 == self._options[len(self._path) - 1]:
             self._path.pop()
@@ -40,13 +41,13 @@ class _Odometer:
         self._options, self.probability = [], 1.0
         return bool(self._path)
 
-    def rewound(self) -> "_Odometer":
+    def rewound(self) -> "_PathEnumerator":
         self._options = []
         return self
 
     def _choose(self, options: int) -> int:
         self._options.append(options)
-        # Were every path as bushy as this one, there would be far too many.
+        # If every path branched as much as this one, there would be far too many.
         if options > _MOST_PATHS or prod(self._options) > _MOST_PATHS**2:
             raise TooManyDraws
         if len(self._path) < len(self._options):
@@ -76,7 +77,10 @@ class _Odometer:
 
 
 def every_path(interpreter: Interpreter, centres: Sequence[float]) -> Findings | None:
-    """None if the game is too large for that. `centres` are those of the weighted outputs."""
+    """Findings from playing every path, or None if the game has too many.
+
+    `centres` has the centre of each weighted output (see `Units`).
+    """
     with strictly(interpreter.model):
         if not (
             found := _paths(
@@ -104,17 +108,17 @@ def _tail(outcomes: Floats, chances: Floats) -> Tail:
 
 
 def _paths(tracer: Tracer, rng: Callable[[Tracer], Rng]) -> tuple[Floats, Floats] | None:
-    """Each path's outcomes and probability, or None if the game is too large for that."""
-    odometer, rows, probabilities = _Odometer(), list[list[float]](), list[float]()
+    """Each path's outcomes and probability, or None if there are too many paths."""
+    enumerator, rows, probabilities = _PathEnumerator(), list[list[float]](), list[float]()
     while len(rows) < _MOST_PATHS and tracer.steps < _MOST_STEPS:
-        row = tracer.play(odometer, rng)
-        tracer.check_state(odometer.rewound, rng)
+        row = tracer.play(enumerator, rng)
+        tracer.check_state(enumerator.rewound, rng)
         if row is None:
             return None
         rows.append(row)
-        probabilities.append(odometer.probability)
-        if not odometer.advance():
+        probabilities.append(enumerator.probability)
+        if not enumerator.advance():
             return np.array(rows).T, np.array(probabilities)
-        if len(rows) == _GLANCE and odometer.share_done < _GLANCE / _MOST_PATHS / 2:
+        if len(rows) == _EARLY_CHECK and enumerator.share_done < _EARLY_CHECK / _MOST_PATHS / 2:
             return None
     return None

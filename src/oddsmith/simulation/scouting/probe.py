@@ -1,4 +1,4 @@
-"""Plays orders for trials, as `compiler.tapes` describes them, in machine code or in Python."""
+"""Plays the scout's trials from orders (see `compiler.tapes`), in machine code or in Python."""
 
 import math
 from collections.abc import Collection, Iterator, Sequence
@@ -19,7 +19,7 @@ from oddsmith.model.places import Place
 from oddsmith.model.trial_context import strictly
 from oddsmith.random.streams import GOLDEN
 from oddsmith.simulation.scouting.branches import Branches
-from oddsmith.simulation.scouting.interpreted_tapes import NotingRng, Tags, TapeSource
+from oddsmith.simulation.scouting.interpreted_tapes import ComparisonTrackingRng, Tags, TapeSource
 from oddsmith.simulation.scouting.prizes.coverage import Coverage
 from oddsmith.simulation.scouting.tracing import MOST_DRAWS, MOST_STEPS, Tracer
 from oddsmith.simulation.scouting.weighted_trials import Integers, Trials
@@ -29,7 +29,10 @@ CAPACITY = 2**22  # draws on the tape; only what is used becomes real memory
 
 
 class _Costs(NamedTuple):
-    """Work is counted in steps rather than seconds, so an interval is the same on every machine."""
+    """The cost of each kind of work, in steps of the model's code.
+
+    Work is not counted in seconds, because an interval must be the same on every machine.
+    """
 
     draw: int
     trial: int
@@ -37,22 +40,25 @@ class _Costs(NamedTuple):
     budget: int  # of a round of the search
 
 
+# By whether the search is compiled.
 _COSTS = {True: _Costs(4, 250, 10_000, 250_000_000), False: _Costs(3, 100, 100, 1_500_000)}
-_MOST_HANDED_OVER = 300_000  # steps that Python takes for a compiled search
+_MOST_HANDED_OVER = 300_000  # steps spent in Python on trials that compiled code leaves
 _MOST_WATCHED = 256
 
 
-class Proof(NamedTuple):
-    """Some trials, which an unchanged model must play alike again."""
+class SpotCheck(NamedTuple):
+    """Trials from a search. If they replay with the same outcomes, its findings can be reused."""
 
     trials: Trials
-    sites: dict[Place | None, int]  # the numbers that their tape knows lines by
+    sites: dict[Place | None, int]  # the number that stands for each line in the tape's tags
 
 
 class Probe:
-    """A trial's rows are those of `Findings`, then its surprisal, and its number of draws.
+    """Plays the scout's trials, and counts the work done and the code reached.
 
-    `numbers` are those whose use it watches for, and `centres` those of the weighted outputs.
+    A trial's rows are those of `Findings`, then its surprisal, and then its number of draws.
+    `numbers` are the model's constants, which compiled trials report when they use them. `centres`
+    has the centre of each weighted output.
     """
 
     def __init__(
@@ -69,7 +75,7 @@ class Probe:
         scheme = interpreter.scheme
         self._choices = Taped(Weighing(scheme) if scheme and scheme.extras else None)
         self._player = None
-        with suppress(Exception):  # whatever stops the compiler, Python can go on
+        with suppress(Exception):  # if compiling fails for any reason, interpret
             if is_compiled:
                 self._player = Player(interpreter, inventory, self._choices)
                 self._choices = self._player.program.choices  # type: ignore[assignment]
@@ -78,7 +84,7 @@ class Probe:
         self.tape = np.empty((CAPACITY, 2), np.int64)
         self._costs = _COSTS[self.is_compiled]
         self.trials = self._draws = self._steps = self._work = self._interpreted = 0  # so far
-        self.limit = math.inf  # past which no trial is played
+        self.limit = math.inf  # no trial is played once `spent` is past this
         self._reached = np.zeros(len(self._choices.blocks) + 1, np.int64)
         self._unused = np.full(2**tapes.UNUSED_BITS, -1)
         self._watched = _watch(self._unused, numbers if self.is_compiled else ())
@@ -90,7 +96,7 @@ class Probe:
 
     @property
     def room(self) -> int:
-        """For more draws on the tape."""
+        """How many more draws fit on the tape."""
         return CAPACITY - int(self._desk[tapes.HEAD])
 
     def load(self, tape: Integers) -> None:
@@ -99,18 +105,18 @@ class Probe:
 
     @property
     def spent(self) -> float:
-        """The work so far, in budgets."""
+        """The work done so far, where one budget is 1."""
         return self._work / self._costs.budget
 
     @property
-    def steps_a_draw(self) -> float:
-        """With the start of a trial as one more draw."""
+    def steps_per_draw(self) -> float:
+        """The average steps for each draw, counting the start of a trial as one more draw."""
         return self._steps / max(self._draws + self.trials, 1)
 
     def affordable(self, budget: float, like: Trials) -> int:
-        """How many trials such as these a share of the budget pays for."""
+        """How many trials similar to `like` can be played for this share of the budget."""
         costs, draws = self._costs, like.rows[-1].mean()
-        steps = self.steps_a_draw * (draws + 1)
+        steps = self.steps_per_draw * (draws + 1)
         return int(budget * costs.budget / (costs.trial + costs.draw * draws + steps))
 
     def charge_calls(self, count: int) -> None:
@@ -123,16 +129,16 @@ class Probe:
 
     @property
     def reach(self) -> int:
-        """Grows whenever a trial gets to new code."""
+        """A count of the code reached, which grows whenever a trial enters new code."""
         return int(self._reached.sum()) + len(self.tracer.lines) + len(self._branches.blocks)
 
     def chances(self, trials: Trials, row: int) -> Floats:
-        """How often a run plays these trials, which for a weighted row is as its scheme has it."""
+        """The chance that a run plays each trial. For a weighted row, that is under the scheme."""
         width = self._interpreter.width
         return trials.weights / trials.rows[width - 1] if row >= width else trials.weights
 
     def trials_of(self, orders: Integers, weights: Floats, origins: Integers) -> Trials | None:
-        """Those that have outcomes, if any do."""
+        """Play the orders. Returns the trials that gave outcomes, or None if none did."""
         rows = self.play(orders)
         played = Trials(self.tape, orders[:, START], orders[:, END], rows, weights, origins)
         has_outcome = ~np.isnan(rows[0])
@@ -145,7 +151,7 @@ class Probe:
         )
 
     def play(self, orders: Integers) -> Floats:
-        """The trials' rows, which are NaN for one that fails or goes on too long."""
+        """Play the orders, and return their rows. A trial that fails or runs too long has NaN."""
         width, centres, head = self._interpreter.width, self._centres, int(self._desk[tapes.HEAD])
         rows = np.full((width + len(centres) + 2, len(orders)), np.nan)
         self._desk[tapes.ORDERS], orders[:, START:], work = orders.ctypes.data, 0, self._work
@@ -167,7 +173,7 @@ class Probe:
         return rows
 
     def _play_compiled(self, orders: Integers, rows: Floats) -> list[int]:
-        """Gives the trials that are left to Python."""
+        """Fill in `rows`, and return the positions of the trials that Python must play."""
         assert self._player
         left, most = [], min(MOST_DRAWS, self._interpreter.max_draws)
         for trial, exit in self._player.play(0, rows, self._desk, most):
@@ -186,7 +192,7 @@ class Probe:
         if self.spent > self.limit or (self._player and self._interpreted > _MOST_HANDED_OVER):
             return np.nan
         new_source = partial(TapeSource, self.tape, order.tolist(), self.tags)
-        row = self.tracer.play(source := new_source(), NotingRng)
+        row = self.tracer.play(source := new_source(), ComparisonTrackingRng)
         self.tracer.check_state(new_source)
         steps, draws = self.tracer.steps - steps, len(source.draws)
         work = steps + self._costs.draw * draws
@@ -200,13 +206,15 @@ class Probe:
         return row
 
     @contextmanager
-    def overlooking_numbers(self) -> Iterator[None]:
+    def ignoring_used_numbers(self) -> Iterator[None]:
+        """Within this block, a trial that uses a watched number does not mark it as used."""
         unused = self._unused.copy()
         yield
         self._unused[:] = unused
 
-    def confirms(self, proof: Proof) -> bool:
-        trials, self.tags.sites = proof.trials, dict(proof.sites)
+    def confirms(self, spot_check: SpotCheck) -> bool:
+        """Whether the trials give the same rows when they are played again."""
+        trials, self.tags.sites = spot_check.trials, dict(spot_check.sites)
         self.load(trials.tape)
         orders = np.zeros((trials.size, tapes.COLUMNS), np.int64)
         orders[:, tapes.PARENT], orders[:, tapes.PARENT_END] = trials.starts, trials.ends
@@ -226,7 +234,10 @@ class Probe:
 
 
 def _watch(table: Integers, numbers: Collection[float]) -> dict[float, int]:
-    """Put the largest numbers in the table that compiled code crosses them off in."""
+    """Put the largest numbers in a hash table, from which compiled code removes those it uses.
+
+    Returns the slot of each number that found room.
+    """
     slots = {}
     for number in sorted(numbers, key=lambda each: (-abs(each), each))[:_MOST_WATCHED]:
         bits = int(np.float64(number).view(np.int64))

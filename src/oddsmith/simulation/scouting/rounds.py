@@ -13,26 +13,34 @@ from oddsmith.simulation.scouting.landmarks import Landmarks
 from oddsmith.simulation.scouting.prizes.coverage import Coverage, Doubt, Survey
 from oddsmith.simulation.scouting.prizes.flow import read_prizes
 from oddsmith.simulation.scouting.prizes.values import Figure
-from oddsmith.simulation.scouting.probe import Probe, Proof
+from oddsmith.simulation.scouting.probe import Probe, SpotCheck
 from oddsmith.simulation.scouting.search import RAREST, Aim, OnSample, Search
 from oddsmith.simulation.scouting.subset_simulation import Goal
 from oddsmith.simulation.scouting.weighted_trials import Trials, joined
 from oddsmith.stats.tails import Tail, Unreached
 
-# By whether the search is compiled: the least noise of a chance, and the hits of climbs or of other
-# samples that a prize needs for its chance to be relied on. `verification.scouting` tests them.
+# Both are by whether the search is compiled, and `verification.scouting` tests them. The noise of a
+# chance is the standard deviation of its logarithm. A prize's chance is trusted once it has the
+# first number of hits in climbs, or the second in other samples.
 _LEAST_NOISE = {True: 0.25, False: 0.6}
 _LEAST_HITS = {True: (0.9, 4.0), False: (6.0, 6.0)}
-# The budget of each round, and the noise after it at which no more is needed.
+# Each round's budget, and the noise below which a tail needs no further round.
 _ROUNDS = ((0.3, 0.2), (0.7, 0.3), (1.0, 0.0))
-_FIRST_OUTPUT = 3.0  # its share of a round, where each other goal has 1
-_RARE, _DEEP = 1e-4, 1e-8  # chances: of a prize, and of what no later round looks into
+_FIRST_OUTPUT = 3.0  # the first output's share of a round, where each other goal has 1
+_RARE = 1e-4  # an outcome with a smaller chance counts as a rare prize
+_DEEP = 1e-8  # later rounds do not climb toward paths that are rarer than this
 # A prize in doubt counts as reached unless it is more than so many times the greatest outcome.
 _SHOWN = {Doubt.LIKELY: 30, Doubt.UNSURE: 2}
-_ENOUGH = 0.85  # of the rare prizes' share of the mean, which a later round climbs past
+_ENOUGH = 0.85  # a later round climbs past this much of the rare prizes' share of the mean
 
 
 class Rounds:
+    """The whole search of a game that is too large to enumerate. Constructing it runs it.
+
+    There are up to three rounds. After each, the code is read for prizes that no trial reached, and
+    the next round aims at the tails that still lack a prize or are poorly measured.
+    """
+
     def __init__(
         self,
         interpreter: Interpreter,
@@ -57,7 +65,7 @@ class Rounds:
         self._play()
 
     def findings(self) -> Findings:
-        ends = {goal: self._tail(goal) for goal in self._search.envelopes}
+        ends = {goal: self._tail(goal) for goal in self._search.estimators}
         return Findings(
             tails={row: (ends[Goal(row, -1)], ends[Goal(row, 1)]) for row, _ in ends},
             trouble=self.probe.tracer.trouble or self._trouble,
@@ -65,8 +73,8 @@ class Rounds:
             draws=self._search.draws,
         )
 
-    def proof(self) -> Proof | None:
-        return Proof(joined(self._extremes), self.probe.tags.sites) if self._extremes else None
+    def spot_check(self) -> SpotCheck | None:
+        return SpotCheck(joined(self._extremes), self.probe.tags.sites) if self._extremes else None
 
     def _play(self) -> None:
         shares = {
@@ -77,7 +85,7 @@ class Rounds:
         aims = {goal: Aim(share) for goal, share in (shares | {RAREST: 1.0}).items()}
         for budget, noise in _ROUNDS:
             self._search.round(aims, budget)
-            if not self._search.envelopes:
+            if not self._search.estimators:
                 return
             self._unreached = self._find_unreached()
             wanted = {goal: self._next_aim(goal, share, noise) for goal, share in shares.items()}
@@ -87,10 +95,14 @@ class Rounds:
                 aims[RAREST] = Aim(_FIRST_OUTPUT, self._search.level_at(RAREST, _DEEP))
 
     def _next_aim(self, goal: Goal, share: float, noise: float) -> Aim | None:
-        """Climb again if a prize is missing, or if rare outcomes matter and are not known well."""
+        """The next round's aim for a goal, or None if its tail is known well enough.
+
+        A tail needs another climb if a prize is missing, or if its rare outcomes matter and their
+        chances are noisy.
+        """
         if goal in self._unreached:
             return Aim(share, patience=1)
-        tail = self._search.envelopes[goal].tail(0)
+        tail = self._search.estimators[goal].tail(0)
         if (prize := self._least_cut(goal)) > tail.values[0]:
             return Aim(share, prize, patience=1)
         values, usual = np.array(tail.values), goal.sign * self._search.medians[goal.row]
@@ -101,7 +113,7 @@ class Rounds:
         return Aim(share, float(values[np.argmax(np.cumsum(parts) >= _ENOUGH * parts.sum())]))
 
     def _tail(self, goal: Goal) -> Tail:
-        tail = self._search.envelopes[goal].tail(_LEAST_NOISE[self.probe.is_compiled])
+        tail = self._search.estimators[goal].tail(_LEAST_NOISE[self.probe.is_compiled])
         return replace(tail, unreached=self._unreached.get(goal), least_cut=self._least_cut(goal))
 
     def _keep_extremes(self, trials: Trials, goal: Goal | None) -> None:
@@ -114,21 +126,21 @@ class Rounds:
         assert outputs
         try:
             return read_prizes(model, outputs, self._survey, coverage)
-        except Exception as error:  # the search still stands, so this must not cost the run
+        except Exception as error:  # the search is still valid, so do not fail the run
             self._trouble = f"oddsmith could not read the code ({error!r:.80}). Please report it."
             unknown = Figure(0, Doubt.UNKNOWN, model.place)
             return [[unknown]] * len(outputs.names)
 
     def _find_unreached(self) -> dict[Goal, Unreached]:
-        envelopes, coverage = self._search.envelopes, self.probe.coverage()
-        for goal, envelope in envelopes.items():
-            coverage.used.update(goal.sign * each for each in envelope.outcomes)
+        estimators, coverage = self._search.estimators, self.probe.coverage()
+        for goal, estimator in estimators.items():
+            coverage.used.update(goal.sign * each for each in estimator.outcomes)
         figures = self._read(coverage)
         found = {
             goal: self._greatest(
                 [it for it in figures[self._output_of[goal.row]] if it.doubt], goal
             )
-            for goal in envelopes
+            for goal in estimators
             if goal.row in self._output_of
         }
         return {goal: each for goal, each in found.items() if each}
@@ -140,19 +152,22 @@ class Rounds:
         own = Goal(self._output_of[goal.row], goal.sign)
         written = self._greatest(self._written[own.row], own)
         prize, hits = written.outcome if written else -math.inf, _LEAST_HITS[self.probe.is_compiled]
-        return self._at_most_weight(self._search.envelopes[own].unmeasured(prize, hits), goal)
+        return self._at_most_weight(self._search.estimators[own].unmeasured(prize, hits), goal)
 
     def _greatest(self, figures: list[Figure], goal: Goal) -> Unreached | None:
-        """A prize comes on top of the usual outcome, such as a bankroll."""
+        """The greatest of these prizes that the search has not accounted for, if there is one.
+
+        A prize is taken to be added to the median outcome, which may be a bankroll.
+        """
         output, sign = self._output_of[goal.row], goal.sign
-        envelope = self._search.envelopes[Goal(output, sign)]
+        estimator = self._search.estimators[Goal(output, sign)]
         usual = sign * self._search.medians[output]
-        top = max(envelope.greatest, envelope.greatest - usual)
+        top = max(estimator.greatest, estimator.greatest - usual)
         prizes = [
             (size, str(each.place))
             for each in figures
             if (size := sign * each.value) > top * _SHOWN.get(each.doubt, 0)
-            and usual + size > envelope.start
+            and usual + size > estimator.start
         ]
         unknown = sorted(str(each.place) for each in figures if each.doubt == Doubt.UNKNOWN)
         if not prizes:
@@ -166,6 +181,7 @@ class Rounds:
         )
 
     def _at_most_weight(self, outcome: float, goal: Goal) -> float:
+        """For a weighted row, the outcome at the greatest weight. Otherwise, the outcome."""
         output, scheme = self._output_of[goal.row], self._interpreter.scheme
         if goal.row == output or not (scheme and scheme.heaviest):
             return outcome

@@ -1,4 +1,4 @@
-"""Scouts a model, unless it has not changed since that was last done."""
+"""The entry point of scouting, which caches its findings for each model."""
 
 from collections.abc import Sequence
 from types import ModuleType
@@ -12,18 +12,18 @@ from oddsmith.simulation.scouting.findings import Findings
 from oddsmith.simulation.scouting.paths import every_path
 
 if TYPE_CHECKING:
-    from oddsmith.simulation.scouting.probe import Proof
+    from oddsmith.simulation.scouting.probe import SpotCheck
 
 SEED = 0
 _MOST_CACHED = 64
 
 
-class _Kept(NamedTuple):
+class _Cached(NamedTuple):
     findings: Findings
-    proof: "Proof | None"
+    spot_check: "SpotCheck | None"
 
 
-_cache: Recent[_Kept] = Recent(_MOST_CACHED)
+_cache: Recent[_Cached] = Recent(_MOST_CACHED)
 
 
 def scout(
@@ -32,32 +32,45 @@ def scout(
     program: Program | None,
     centres: Sequence[float] = (),
 ) -> Findings:
-    """`program` is the run's own, if it has one. `centres` are those of the weighted outputs."""
+    """Find a model's rare outcomes, or reuse the findings if the model has not changed.
+
+    `program` is the run's compiled program. Without one, the search is interpreted and about a
+    hundredth of the size. `centres` has the centre of each weighted output.
+    """
     scheme = interpreter.scheme if interpreter.scheme and interpreter.scheme.extras else None
     key = model_key(inventory), program, scheme, interpreter.max_draws, SEED
-    kept = _cache.pop(key, None)
-    is_vouched_for = program and program.covers_every_path
-    if not (kept and (is_vouched_for or _plays_alike(kept.proof, interpreter, inventory, centres))):
+    cached = _cache.pop(key, None)
+    is_fully_compiled = program and program.covers_every_path
+    if not (
+        cached
+        and (is_fully_compiled or _plays_alike(cached.spot_check, interpreter, inventory, centres))
+    ):
         if findings := every_path(interpreter, centres):
-            kept = _Kept(findings, None)
+            cached = _Cached(findings, None)
         else:
-            from oddsmith.simulation.scouting.rounds import (
-                Rounds,
-            )  # which small games need not load
+            # Imported late, as small games do not need it.
+            from oddsmith.simulation.scouting.rounds import Rounds
 
             rounds = Rounds(interpreter, inventory, program is not None, SEED, centres)
-            kept = _Kept(rounds.findings(), rounds.proof())
-    _cache.keep(key, kept)
-    return kept.findings
+            cached = _Cached(rounds.findings(), rounds.spot_check())
+    _cache.keep(key, cached)
+    return cached.findings
 
 
 def _plays_alike(
-    proof: "Proof | None", interpreter: Interpreter, inventory: Inventory, centres: Sequence[float]
+    spot_check: "SpotCheck | None",
+    interpreter: Interpreter,
+    inventory: Inventory,
+    centres: Sequence[float],
 ) -> bool:
-    """A model in Python may read what no key accounts for, such as a file or a data frame."""
+    """Whether trials from the cached search still give the same outcomes.
+
+    An interpreted model may read data that the cache's key does not cover, such as a file or a data
+    frame.
+    """
     things = (thing for _, thing in inventory.foreign)
-    if not proof or not all(callable(it) or isinstance(it, ModuleType) for it in things):
+    if not spot_check or not all(callable(it) or isinstance(it, ModuleType) for it in things):
         return False
     from oddsmith.simulation.scouting.probe import Probe
 
-    return Probe(interpreter, inventory, False, centres=centres).confirms(proof)
+    return Probe(interpreter, inventory, False, centres=centres).confirms(spot_check)

@@ -15,11 +15,12 @@ from oddsmith.simulation.scouting.forcing import Site, forced, new_sites
 from oddsmith.simulation.scouting.landmarks import Landmarks
 from oddsmith.simulation.scouting.probe import CAPACITY, Probe
 from oddsmith.simulation.scouting.subset_simulation import Goal
-from oddsmith.simulation.scouting.tail_estimator import NEGLIGIBLE, Envelope, Sighting
+from oddsmith.simulation.scouting.tail_estimator import NEGLIGIBLE, Exceedances, TailEstimator
 from oddsmith.simulation.scouting.weighted_trials import Trials, joined
 from oddsmith.stats.moments import Floats
 
-# Long streaks and rare values are often near misses of a prize that pays nothing short of it.
+# The goal of raising a trial's surprisal. Long streaks and rare values are often near misses of a
+# prize, even where they pay nothing themselves.
 RAREST = Goal(-2, 1)
 _PLAIN = 0.15  # of a round's budget
 _CLIMBS = 0.8  # of what is then left, if there are draws to force
@@ -28,40 +29,46 @@ _MOST_NUMBERS = 4_000_000  # in the rows of a sample
 _MOST_CLIMBS = 10
 _SEEDS = 2000  # kept for a climb that is to come
 
-OnSample = Callable[[Trials, Goal | None], None]  # is given the goal of a climb that is no lead
+OnSample = Callable[[Trials, Goal | None], None]  # the goal is None outside a main climb
 
 
 class Aim(NamedTuple):
-    share: float  # of a round's budget, against the other goals
+    """How a round is to pursue one goal."""
+
+    share: float  # of a round's budget, relative to the other goals
     enough: float = math.inf  # a level past which an earlier round knows the tail well enough
     patience: int = 0  # further tries at a level above which nothing turns up
 
 
 class Climb(NamedTuple):
+    """A run of subset simulation at one level. `seeds` are trials at or above that level."""
+
     goal: Goal
     level: float
     seeds: Trials
-    is_lead: bool = False  # whether it follows up a surprise, in only a part of the game
+    is_follow_up: bool = (
+        False  # starts from a surprising sample, so it covers only part of the game
+    )
 
 
 class Search:
-    """`envelopes` has what it has found of each end of each row."""
+    """Plays rounds of the search. `estimators` has the estimate of each tail of each row."""
 
     def __init__(self, probe: Probe, landmarks: Landmarks, seed: int, on_sample: OnSample) -> None:
         self._probe, self._landmarks, self._on_sample = probe, landmarks, on_sample
         self._random = np.random.default_rng(seed)
-        self.envelopes: dict[Goal, Envelope] = {}
+        self.estimators: dict[Goal, TailEstimator] = {}
         self.medians: list[float] = []  # of each row
         self.draws = math.inf  # in an average trial
         self._aims: Mapping[Goal, Aim] = {}
-        self._reach = -1  # of the probe, when new sites were last looked for
+        self._reach = -1  # `probe.reach` when new sites were last looked for
         self._known_sites: set[int] = set()
         self._sites: deque[Site] = deque()
-        self._levels: dict[Goal, dict[float, float]] = {}  # of each first climb, with their chances
-        self._leads: dict[Goal, Climb] = {}  # from surprises that turned up on the way elsewhere
+        self._levels: dict[Goal, dict[float, float]] = {}  # each first climb's level -> chance
+        self._follow_ups: dict[Goal, Climb] = {}  # climbs to come, from surprising samples
 
     def round(self, aims: Mapping[Goal, Aim], budget: float) -> None:
-        """Spend up to so much of the probe's budget."""
+        """Play one round, which spends up to `budget` of the probe's work."""
         probe, self._aims = self._probe, aims
         end = probe.limit = probe.spent + budget
         if not (plain := self._plain(budget * _PLAIN)):
@@ -71,14 +78,14 @@ class Search:
         last = probe.spent + (end - probe.spent) * (_CLIMBS if self._sites else 1)
         for at, climb in enumerate(climbs):
             self._climb(climb, (last - probe.spent) * shares[at] / sum(shares[at:]))
-        while (self._sites or self._leads) and (left := end - probe.spent) > 0:
-            if self._leads:
-                self._climb(self._leads.pop(next(iter(self._leads))), left / 2)
+        while (self._sites or self._follow_ups) and (left := end - probe.spent) > 0:
+            if self._follow_ups:
+                self._climb(self._follow_ups.pop(next(iter(self._follow_ups))), left / 2)
             else:
                 self._force(self._sites.popleft(), left / (len(self._sites) + 2))
 
     def level_at(self, goal: Goal, chance: float) -> float:
-        """The first level of the first climb that was rarer than this."""
+        """The lowest level of the goal's first climb whose chance was below `chance`."""
         levels = self._levels.get(goal, {}).items()
         return next((level for level, each in levels if each < chance), math.inf)
 
@@ -103,41 +110,47 @@ class Search:
         return _shared(joined(parts), played) if parts else None
 
     def _start_climbs(self, plain: Trials, budget: float) -> list[Climb]:
-        if is_first := not self.envelopes:
+        if is_first := not self.estimators:
             self._open(plain)
         aims = self._aims
         ranked = sorted(aims, key=lambda goal: (-aims[goal].share, -_skew(goal.scores(plain.rows))))
         firsts = filter(None, (self._first_climb(plain, goal) for goal in ranked))
         climbs = {each.goal: each for each in islice(firsts, _MOST_CLIMBS)}
         total = sum(aims[goal].share for goal in climbs)
-        for goal, sighting in self._sightings(plain).items():
+        for goal, exceedances in self._exceedances_by_goal(plain).items():
             if goal in climbs:
-                self.envelopes[goal].start_climb(sighting, budget * aims[goal].share / total)
+                self.estimators[goal].start_climb(exceedances, budget * aims[goal].share / total)
             elif is_first:  # plain trials alone, which any later climb outweighs
-                self.envelopes[goal].start_climb(sighting, budget / 1000)
+                self.estimators[goal].start_climb(exceedances, budget / 1000)
             else:
-                self.envelopes[goal].add_bound(sighting)
+                self.estimators[goal].add_bound(exceedances)
         self._explore(plain, None)
         return [*climbs.values()]
 
     def _first_climb(self, plain: Trials, goal: Goal) -> Climb | None:
         scores = goal.scores(plain.rows)
-        if (scores == scores.max()).mean() > TAIL:  # plain trials are as good a search from there
+        if (scores == scores.max()).mean() > TAIL:  # the top score is common, so no climb is needed
             return None
         return self._climb_from(plain, goal, subset_simulation.next_level(plain, goal))
 
-    def _climb_from(self, trials: Trials, goal: Goal, level: float, is_lead: bool = False) -> Climb:
+    def _climb_from(
+        self, trials: Trials, goal: Goal, level: float, is_follow_up: bool = False
+    ) -> Climb:
         above = trials.chosen(goal.scores(trials.rows) >= level)
         count = min(_SEEDS, int(CAPACITY / 16 / (above.rows[-1].mean() + 1)) + 1)
         return Climb(
-            goal, level, subset_simulation.resampled(above, goal, count, self._random), is_lead
+            goal, level, subset_simulation.resampled(above, goal, count, self._random), is_follow_up
         )
 
     def _climb(self, climb: Climb, budget: float) -> None:
-        """A second climb knows how many levels it needs, and spends its budget on those."""
+        """Climb level by level, until the budget is spent or no higher score turns up.
+
+        A second climb knows from the first how many levels lie ahead, and divides its budget among
+        them.
+        """
         probe, goal, end = self._probe, climb.goal, self._probe.spent + budget
-        _, enough, patience = Aim(0) if climb.is_lead else self._aims[goal]
-        earlier, levels = {} if climb.is_lead else self._levels.get(goal, {}), {}
+        _, enough, patience = Aim(0) if climb.is_follow_up else self._aims[goal]
+        earlier, levels = {} if climb.is_follow_up else self._levels.get(goal, {}), {}
         while probe.spent < end and climb.seeds.weights.sum() > NEGLIGIBLE and climb.level < enough:
             ahead = sum(climb.level < each < enough for each in earlier) + 1 + patience
             share = (end - probe.spent) / (ahead + 0.2) if earlier else budget / _LEVELS
@@ -147,13 +160,16 @@ class Search:
             if following.level == climb.level and (patience := patience - 1) < 0:
                 break
             climb = following
-        if not climb.is_lead:
+        if not climb.is_follow_up:
             self._levels.setdefault(goal, levels)
-        if not climb.is_lead and goal in self.envelopes:
-            self.envelopes[goal].end_climb(climb.level)
+        if not climb.is_follow_up and goal in self.estimators:
+            self.estimators[goal].end_climb(climb.level)
 
     def _level(self, climb: Climb, budget: float) -> Climb | None:
-        """Walk at one level, on as many tapes as the budget fills. Gives the next level."""
+        """Run the Markov chains at one level. Returns the next level, or None if out of budget.
+
+        The chains run in several batches if their draws would not fit on one tape.
+        """
         probe, goal, seeds = self._probe, climb.goal, climb.seeds
         draws, visits = seeds.rows[-1].mean() + 1, probe.affordable(budget, seeds)
         walks = math.ceil(visits / min(CAPACITY / 3 / draws, _MOST_NUMBERS / 16 / len(seeds.rows)))
@@ -173,49 +189,60 @@ class Search:
             all_visits.append(visited)
             self._bound(visited, but=goal)
             self._bound(refused)
-            self._explore(visited, None if climb.is_lead else goal)
-        if envelope := self.envelopes.get(goal):
-            sighting = self._sighting(_shared(joined(all_visits), walks), goal)
-            if climb.is_lead:
-                envelope.add_bound(sighting)
+            self._explore(visited, None if climb.is_follow_up else goal)
+        if estimator := self.estimators.get(goal):
+            exceedances = self._exceedances(_shared(joined(all_visits), walks), goal)
+            if climb.is_follow_up:
+                estimator.add_bound(exceedances)
             else:
-                envelope.add_level(climb.level, sighting)
-        return self._climb_from(_shared(joined(above), walks), goal, level, climb.is_lead)
+                estimator.add_level(climb.level, exceedances)
+        return self._climb_from(_shared(joined(above), walks), goal, level, climb.is_follow_up)
 
     def _force(self, site: Site, budget: float) -> None:
         most = self._probe.affordable(budget, site.parents)
         if trials := forced(self._probe, site, self._landmarks, most, self._random):
-            self._bound(trials, worth=4)  # what a forced draw pays is no luck
+            self._bound(trials, worth=4)  # a forced hit is not luck, so it is trusted more
             self._explore(trials, None)
 
-    def _sighting(self, trials: Trials, goal: Goal) -> Sighting:
+    def _exceedances(self, trials: Trials, goal: Goal) -> Exceedances:
         self._probe.charge_calls(2)
         chances = self._probe.chances(trials, goal.row)
-        return self.envelopes[goal].sighting(goal.scores(trials.rows), chances, trials.origins)
+        return self.estimators[goal].exceedances(goal.scores(trials.rows), chances, trials.origins)
 
-    def _sightings(self, trials: Trials, but: Goal | None = None) -> dict[Goal, Sighting]:
-        return {goal: self._sighting(trials, goal) for goal in self.envelopes if goal != but}
+    def _exceedances_by_goal(
+        self, trials: Trials, but: Goal | None = None
+    ) -> dict[Goal, Exceedances]:
+        return {goal: self._exceedances(trials, goal) for goal in self.estimators if goal != but}
 
     def _bound(self, trials: Trials, but: Goal | None = None, worth: float = 1) -> None:
-        """Learn what a sample shows of the tails that it was not aimed at, and follow that up."""
-        for goal, sighting in self._sightings(trials, but).items():
-            news = self.envelopes[goal].add_bound(sighting, worth) if sighting.chances[0] else None
-            if news is not None and goal in self._aims and goal not in self._leads:
-                self._leads[goal] = self._climb_from(trials, goal, news, is_lead=True)
+        """Use a sample as a lower bound on the tails that it was not aimed at.
+
+        Where it shows far more than the estimate so far, queue a follow-up climb.
+        """
+        for goal, exceedances in self._exceedances_by_goal(trials, but).items():
+            surprise = (
+                self.estimators[goal].add_bound(exceedances, worth)
+                if exceedances.chances[0]
+                else None
+            )
+            if surprise is not None and goal in self._aims and goal not in self._follow_ups:
+                self._follow_ups[goal] = self._climb_from(trials, goal, surprise, is_follow_up=True)
 
     def _explore(self, trials: Trials, climbing: Goal | None) -> None:
+        """Queue any new sites for forcing, and pass the sample to `on_sample`."""
         if self._probe.reach > self._reach:
             self._sites += new_sites(self._probe, trials, self._known_sites, self._random)
         self._reach = self._probe.reach
         self._on_sample(trials, climbing)
 
     def _open(self, plain: Trials) -> None:
+        """Start an estimator for each tail, from the first plain trials."""
         self.draws = float(plain.rows[-1].mean())
         for row, outcomes in enumerate(plain.rows[:-2]):
             low, median, high = np.quantile(outcomes, (TAIL, 0.5, 1 - TAIL), method="nearest")
             self.medians.append(float(median))
-            self.envelopes[Goal(row, 1)] = Envelope(float(high))
-            self.envelopes[Goal(row, -1)] = Envelope(float(-low))
+            self.estimators[Goal(row, 1)] = TailEstimator(float(high))
+            self.estimators[Goal(row, -1)] = TailEstimator(float(-low))
 
 
 def _shared(trials: Trials, count: int) -> Trials:

@@ -18,13 +18,13 @@ from oddsmith.simulation.scouting.probe import Probe
 from oddsmith.simulation.scouting.weighted_trials import Integers, Trials
 from oddsmith.stats.moments import Floats
 
-_KEPT = 0.12  # of the trials at a level, the share that is to pass the next
+_KEPT = 0.12  # the share of the trials at one level that should pass the next
 _TRIES = 12
-_MANY_VALUES = np.float64(200).view(np.int64)  # as a tag has it
+_MANY_VALUES = np.float64(200).view(np.int64)  # a draw's size, encoded as in a tag
 
 
 class Goal(NamedTuple):
-    """A score to raise: a row of the trials, or with a sign of -1, to lower."""
+    """A score for a climb to raise: one row of the trials, times a sign of 1 or -1."""
 
     row: int
     sign: int
@@ -37,9 +37,11 @@ class Goal(NamedTuple):
 
 
 class Walk(NamedTuple):
-    visited: Trials  # that the chains stood on, for as long as they did
-    refused: Trials  # that they tried and turned down
-    last: Trials
+    """The trials from running a set of Markov chains."""
+
+    visited: Trials  # the chains' states, weighted by how long each was held
+    refused: Trials  # the proposals that were rejected
+    last: Trials  # each chain's final state
 
 
 def words(random: np.random.Generator, *shape: int) -> Integers:
@@ -47,7 +49,7 @@ def words(random: np.random.Generator, *shape: int) -> Integers:
 
 
 def new_orders(random: np.random.Generator, count: int) -> Integers:
-    """Without parents, they are for plain trials."""
+    """Orders with fresh seeds and no parents, which give plain trials."""
     orders = np.zeros((count, tapes.COLUMNS), np.int64)
     orders[:, tapes.SEED] = words(random, count)
     return orders
@@ -61,15 +63,17 @@ def next_level(trials: Trials, goal: Goal) -> float:
 
 
 def systematic(weights: Floats, count: int, random: np.random.Generator) -> Integers:
-    """So many positions, each as often as its share of the weights, to within one."""
+    """Systematic resampling: `count` positions, each about as often as its share of weight."""
     running = np.cumsum(weights)
     points = (np.arange(count) + random.random()) / count * running[-1]
     return np.array(np.searchsorted(running[:-1], points), np.int64)
 
 
 def resampled(trials: Trials, goal: Goal, count: int, random: np.random.Generator) -> Trials:
-    """So many trials for the same total weight. High scores get more than their share, so that a
-    lone sighting of a larger prize is not lost.
+    """Resample to `count` trials with the same total weight.
+
+    High scores are oversampled and weighted down, so that a single hit on a larger prize is not
+    lost.
     """
     order = np.argsort(-goal.scores(trials.rows), kind="stable")
     scores, weights = goal.scores(trials.rows)[order], trials.weights[order]
@@ -87,32 +91,32 @@ def walk(
     steps: int,
     random: np.random.Generator,
 ) -> Walk:
-    """Walk a chain from each seed, for so many steps or until the tape is full.
+    """Run a Metropolis-Hastings chain from each seed, for `steps` steps or until out of room.
 
-    `is_allowed` tells from the rows of each chain's next trial whether it may go there.
+    `is_allowed` takes the rows of the proposed trials, and says which of them may be accepted.
     """
     count, length = seeds.size, len(seeds.tape)
     probe.load(seeds.tape)
-    starts, ends, standing, held = np.zeros((4, steps + 1, count), np.int64)
+    starts, ends, current, held = np.zeros((4, steps + 1, count), np.int64)
     rows = np.empty((len(seeds.rows), steps + 1, count))
     starts[0], ends[0], rows[:, 0] = seeds[1:4]
-    standing[0] = np.arange(count)  # which of all those trials each chain is on
+    current[0] = np.arange(count)  # each chain's current trial, as a flat index
     has_chances = (seeds.tape[:, 1] % len(DrawKind) == DrawKind.CHANCE).any()
     orders, done = new_orders(random, count), 0
     while done < steps and probe.spent < probe.limit and probe.room > 2 * length:
-        start, end = starts.take(standing[done]), ends.take(standing[done])
+        start, end = starts.take(current[done]), ends.take(current[done])
         orders[:, tapes.PARENT], orders[:, tapes.PARENT_END] = start, end
         held[done] = _propose(probe.tape, orders, _TRIES if has_chances else 1, random)
         _step_nearby(probe.tape, orders, seeds, random)
         done += 1
         rows[:, done] = tried = probe.play(orders)
         starts[done], ends[done] = orders[:, START], orders[:, END]
-        # A trial with more draws is less likely to be changed back, which the luck makes up for.
+        # The Hastings correction: a trial with more draws is less likely to be changed back.
         is_taken = is_allowed(tried) & (random.random(count) * tried[-1] <= end - start)
-        standing[done] = np.where(is_taken, standing[0] + done * count, standing[done - 1])
+        current[done] = np.where(is_taken, current[0] + done * count, current[done - 1])
     size, held[done] = (done + 1) * count, 1
     shares = seeds.weights / held.sum(axis=0)
-    weights = np.bincount(standing[: done + 1].ravel(), (held[: done + 1] * shares).ravel(), size)
+    weights = np.bincount(current[: done + 1].ravel(), (held[: done + 1] * shares).ravel(), size)
     every = Trials(
         *(probe.tape, starts.ravel()[:size], ends.ravel()[:size]),
         rows[:, : done + 1].reshape(len(rows), size),
@@ -120,14 +124,15 @@ def walk(
         np.tile(seeds.origins, done + 1),
     )
     refused = every.chosen((weights == 0) & ~np.isnan(every.rows[0]))
-    last = every.chosen(standing[done])._replace(weights=seeds.weights)
+    last = every.chosen(current[done])._replace(weights=seeds.weights)
     return Walk(every.chosen(weights > 0), refused, last)
 
 
 def _propose(tape: Integers, orders: Integers, tries: int, random: np.random.Generator) -> Integers:
-    """Choose a draw and its new word, and give the steps that this took.
+    """Choose a draw to change in each order, and its new word. Returns the steps taken.
 
-    A step that leaves a chance as it was needs no trial, so the chain takes another at once.
+    A new word that leaves the result of a `chance` unchanged needs no trial, so it counts as a step
+    and the chain proposes again at once.
     """
     start, end, count = orders[:, tapes.PARENT], orders[:, tapes.PARENT_END], len(orders)
     changed = start + (random.random((tries, count)) * (end - start)).astype(np.int64)
@@ -148,7 +153,10 @@ def _propose(tape: Integers, orders: Integers, tries: int, random: np.random.Gen
 def _step_nearby(
     tape: Integers, orders: Integers, seeds: Trials, random: np.random.Generator
 ) -> None:
-    """A draw of many values mostly moves by a step. The rarer the level, the finer those get."""
+    """For draws with many values, mostly propose a word near the old one.
+
+    The rarer the level, the smaller these moves can be.
+    """
     word, tag = tape.take(orders[:, tapes.CHANGED], axis=0).T
     if len(many := np.flatnonzero(tag > _MANY_VALUES)):
         finest = min(50, 4 - int(math.log2(max(seeds.weights.sum(), 1e-15))))

@@ -1,8 +1,8 @@
 """Pools weighted samples into one estimate of a tail.
 
-A climb to this tail gives an unbiased estimate: each of its levels speaks for the outcomes from
-there up, until the next takes over. Several climbs are averaged. Any other sample covers only a
-part of the game, so it gives a lower bound, which is marked down where it rests on few hits.
+A climb into this tail gives an unbiased estimate: each level estimates the outcomes from there up
+to the next level. Several climbs are averaged. Any other sample covers only part of the game, so it
+gives a lower bound, which is marked down where it rests on few hits.
 """
 
 from typing import NamedTuple
@@ -15,17 +15,17 @@ from oddsmith.stats.moments import Floats
 from oddsmith.stats.tails import Tail
 
 NEGLIGIBLE = 1e-12  # a chance that no run could tell from none
-_SHIFT = 48  # the bits of a double that are left give 16 bins an octave
+_SHIFT = 48  # dropping so many bits of a double leaves 16 bins in each octave
 _FIRST, _LAST = (int(np.float64(2.0**power).view(np.int64)) >> _SHIFT for power in (-60, 340))
 _BINS = _LAST - _FIRST + 1
-_HALF_TRUSTED = 8  # hits
-_DOUBT = 1.5  # times the variance that the hits show, as a few lucky ones show too little of it
-_LEAP = 4  # times the outcome before
-_SURPRISE = 3  # times the estimate so far
+_HALF_TRUSTED = 8  # a lower bound with so many hits is marked down by half
+_DOUBT = 1.5  # inflates the variance, which a few lucky hits understate
+_LEAP = 4  # an outcome this many times as far out as the one below it is a separate prize
+_SURPRISE = 3  # a chance this many times the estimate so far is followed up
 _FAMILIES = 509  # groups of independent trials, whose spread gives the error of a chance
 
 
-class Sighting(NamedTuple):
+class Exceedances(NamedTuple):
     """For each bin: the chance of that one or a higher one, and the variance of that chance."""
 
     chances: Floats
@@ -37,19 +37,19 @@ class Sighting(NamedTuple):
         return self.chances**2 / np.maximum(self.variances, 1e-300)
 
     @classmethod
-    def empty(cls) -> "Sighting":
+    def empty(cls) -> "Exceedances":
         return cls(np.zeros(_BINS), np.zeros(_BINS))
 
 
-class Envelope:
-    """Of the outcomes above `start`, binned by their distance from it."""
+class TailEstimator:
+    """Estimates the chances of the outcomes above `start`, in logarithmic bins of distance."""
 
     def __init__(self, start: float) -> None:
         self.start = start
         self._tops = np.full(_BINS, -np.inf)  # the greatest outcome in each bin
         self._bottoms = np.full(_BINS, np.inf)
-        self._climbs: list[tuple[float, Sighting]] = []  # each with its effort
-        self._bound, self._marked_down = Sighting.empty(), np.zeros(_BINS)
+        self._climbs: list[tuple[float, Exceedances]] = []  # each with its effort
+        self._bound, self._marked_down = Exceedances.empty(), np.zeros(_BINS)
 
     @property
     def greatest(self) -> float:
@@ -57,11 +57,12 @@ class Envelope:
 
     @property
     def outcomes(self) -> list[float]:
-        """Some of those seen: the greatest in each bin."""
+        """The greatest outcome seen in each bin."""
         return self._tops[self._tops > -np.inf].tolist()  # type: ignore[no-any-return]
 
-    def sighting(self, outcomes: Floats, weights: Floats, origins: Integers) -> Sighting:
-        found = Sighting.empty()
+    def exceedances(self, outcomes: Floats, weights: Floats, origins: Integers) -> Exceedances:
+        """The exceedance probabilities that one weighted sample shows."""
+        found = Exceedances.empty()
         if len(above := np.flatnonzero(outcomes > self.start)):
             np.maximum.at(self._tops, bins := self._bins(outcomes[above]), outcomes[above])
             np.minimum.at(self._bottoms, bins, outcomes[above])
@@ -74,16 +75,16 @@ class Envelope:
             found.variances[: len(following)] = (families**2).sum(axis=1)[following]
         return found
 
-    def start_climb(self, plain: Sighting, effort: float) -> None:
+    def start_climb(self, plain: Exceedances, effort: float) -> None:
         self._climbs.append((effort, plain))
 
-    def add_level(self, level: float, sighting: Sighting) -> None:
+    def add_level(self, level: float, exceedances: Exceedances) -> None:
         first = self._first_bin_from(level)
-        for before, now in zip(self._climbs[-1][1], sighting, strict=True):
+        for before, now in zip(self._climbs[-1][1], exceedances, strict=True):
             before[first:] = now[first:]
 
     def end_climb(self, level: float) -> None:
-        """Above its last level, a later climb takes the shape of the first."""
+        """Above its last level, give a later climb the first one's shape, if that is less noisy."""
         (_, first), (_, last), at = self._climbs[0], self._climbs[-1], self._first_bin_from(level)
         if at < _BINS and first.chances[at]:
             shaped = first.chances[at:] * (last.chances[at] / first.chances[at])
@@ -92,27 +93,27 @@ class Envelope:
             np.copyto(last.chances[at:], shaped, where=is_sharper)
             np.copyto(last.variances[at:], variances, where=is_sharper)
 
-    def add_bound(self, sighting: Sighting, worth: float = 1) -> float | None:
-        """Gives the least outcome that is far likelier than was thought, if there is one.
+    def add_bound(self, exceedances: Exceedances, worth: float = 1) -> float | None:
+        """Add a sample as a lower bound, with each of its hits counting `worth` times.
 
-        Each hit counts for `worth`.
+        Returns the least outcome that the sample shows to be far likelier than estimated, if any.
         """
-        marked_down = sighting.chances * _trust(sighting.hits * worth)
-        is_news = marked_down > np.maximum(_SURPRISE * self._estimate().chances, NEGLIGIBLE)
+        marked_down = exceedances.chances * _trust(exceedances.hits * worth)
+        is_surprise = marked_down > np.maximum(_SURPRISE * self._estimate().chances, NEGLIGIBLE)
         is_higher = marked_down > self._marked_down
-        np.copyto(self._bound.chances, sighting.chances, where=is_higher)
-        np.copyto(self._bound.variances, sighting.variances, where=is_higher)
+        np.copyto(self._bound.chances, exceedances.chances, where=is_higher)
+        np.copyto(self._bound.variances, exceedances.variances, where=is_higher)
         np.maximum(self._marked_down, marked_down, out=self._marked_down)
-        if not is_news.any():
+        if not is_surprise.any():
             return None
-        return self.start + float(np.int64((is_news.argmax() + _FIRST) << _SHIFT).view(float))
+        return self.start + float(np.int64((is_surprise.argmax() + _FIRST) << _SHIFT).view(float))
 
     def tail(self, least_noise: float) -> Tail:
         is_used = self._tops > -np.inf
-        estimate = Sighting(*(each[is_used] for each in self._estimate()))
+        estimate = Exceedances(*(each[is_used] for each in self._estimate()))
         at_least = np.minimum(np.maximum.accumulate(estimate.chances[::-1])[::-1], 1)
         at_least = _without_steep_falls(
-            at_least, np.maximum(estimate.hits, 1), self._own().chances[is_used] > 0
+            at_least, np.maximum(estimate.hits, 1), self._from_climbs().chances[is_used] > 0
         )
         values, at_least = np.append(self.start, self._tops[is_used]), np.append(1, at_least)
         noises = np.append(0, np.sqrt(least_noise**2 + _DOUBT / np.maximum(estimate.hits, 1)))
@@ -121,32 +122,36 @@ class Envelope:
         return Tail.of(values[is_kept], chances[is_kept], noises[is_kept])
 
     def unmeasured(self, prize: float, least_hits: tuple[float, float]) -> float:
-        """The greatest prize whose chance may be far above its estimate, or -inf if none may.
+        """The greatest prize whose chance may be far above its estimate, or -inf if there is none.
 
-        A prize is this outcome, or a leap above all those below it. A few lucky hits show that it
-        exists, and hardly how likely it is. `least_hits` are those wanted of climbs, and of bounds.
+        The prizes are `prize` itself, and any outcome that is far above all lower ones. A few lucky
+        hits show that a prize exists, but say little of its chance. `least_hits` has the hits that
+        are needed from climbs, and from lower bounds.
         """
         is_used = self._tops > -np.inf
         tops = self._tops[is_used]
-        is_measured = (self._own().hits >= least_hits[0]) | (self._bound.hits >= least_hits[1])
+        is_measured = (self._from_climbs().hits >= least_hits[0]) | (
+            self._bound.hits >= least_hits[1]
+        )
         is_prize = np.zeros(len(tops), bool)
         is_prize[1:] = tops[1:] - self.start > _LEAP * (tops[:-1] - self.start)
         is_prize[np.searchsorted(tops, min(prize, self.greatest)) :][:1] |= prize > self.start
         return float(tops[is_prize & ~is_measured[is_used]].max(initial=-np.inf))
 
-    def _own(self) -> Sighting:
-        own, total = Sighting.empty(), sum(effort for effort, _ in self._climbs)
+    def _from_climbs(self) -> Exceedances:
+        """The average of the climbs, weighted by their effort."""
+        own, total = Exceedances.empty(), sum(effort for effort, _ in self._climbs)
         for effort, climb in self._climbs:
             own.chances[:] += climb.chances * (effort / total)
             own.variances[:] += climb.variances * (effort / total) ** 2
         return own
 
-    def _estimate(self) -> Sighting:
-        own = self._own()
+    def _estimate(self) -> Exceedances:
+        own = self._from_climbs()
         bound = np.minimum(self._bound.chances, 2 * self._marked_down)
         is_short = own.chances < self._marked_down
         variances = bound**2 / np.maximum(self._bound.hits, 1)
-        return Sighting(
+        return Exceedances(
             np.where(is_short, bound, own.chances), np.where(is_short, variances, own.variances)
         )
 
@@ -154,7 +159,7 @@ class Envelope:
         return np.clip(((outcomes - self.start).view(np.int64) >> _SHIFT) - _FIRST, 0, _BINS - 1)
 
     def _first_bin_from(self, level: float) -> int:
-        """The first that holds nothing below the level."""
+        """The first bin that holds no outcome below the level."""
         if level <= self.start:
             return 0
         at = int(self._bins(np.array([level]))[0])
@@ -166,8 +171,10 @@ def _trust(hits: Floats) -> Floats:
 
 
 def _without_steep_falls(at_least: Floats, hits: Floats, is_climbed: NDArray[np.bool_]) -> Floats:
-    """A prize that few families reached may be out of reach for the others' chains, and yet be
-    common. So its chance is at least a part of what one family stands for, just below it.
+    """Limit how steeply the tail falls at a prize that few families of trials reached.
+
+    The other families' chains may have been unable to reach that prize, even if it is common. So
+    its chance is at least 0.3 of what one family stands for in the bin below.
     """
     falls = at_least[1:] / np.maximum(at_least[:-1], 1e-300)
     floored = np.where(

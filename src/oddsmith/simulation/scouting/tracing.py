@@ -1,4 +1,4 @@
-"""Plays the scout's trials in Python, whose draws are not left to chance, and notes their lines."""
+"""Plays the scout's trials in Python, with draws that the scout chooses, and traces their lines."""
 
 import sys
 from collections.abc import Callable
@@ -22,7 +22,11 @@ MOST_DRAWS, MOST_STEPS = 50_000, 1_000_000  # in a trial; a step is a line, or a
 
 
 class Tracer:
-    """Use it under `strictly`. As each trial's `Trial`, it gives all streams one source."""
+    """Plays trials under `sys.settrace`, counting their steps and recording the lines reached.
+
+    Use it under `strictly`. It also serves as each trial's `Trial`, and gives all streams one
+    source.
+    """
 
     def __init__(self, interpreter: Interpreter, branches: "Branches | None" = None) -> None:
         self.branches = branches
@@ -35,7 +39,9 @@ class Tracer:
         self.trouble: str | None = None  # the first error that a rare path ran into
         self.seen: set[tuple[str, Place]] = set()  # under a scheme, the streams and lines that drew
         scheme = interpreter.scheme
-        self._scheme = scheme if scheme and scheme.extras else None  # others change no range
+        self._scheme = (
+            scheme if scheme and scheme.extras else None
+        )  # only extras matter to the scout
         self._is_users: dict[str, bool] = {}  # by file
 
     def source(self, name: str) -> Source:
@@ -60,11 +66,11 @@ class Tracer:
         except TooManyDraws:
             return None
         except BadResult as problem:
-            self.trouble = self.trouble or f"it {problem}"
+            self.trouble = self.trouble or f"the model {problem}"
             return None
         except (Exception, SystemExit) as error:
             place = last_place(error.__traceback__, model.place.file) or model.place
-            self.trouble = self.trouble or f"it raised {type(error).__name__} at {place}."
+            self.trouble = self.trouble or f"the model raised {type(error).__name__} at {place}."
             return None
         finally:
             sys.settrace(previous)
@@ -74,7 +80,7 @@ class Tracer:
     def check_state(
         self, again: Callable[[], Source], rng: Callable[["Tracer"], Rng] = Rng
     ) -> None:
-        """Raise if the last trial left a change. `again` gives a source for the same draws."""
+        """Raise if the last trial changed shared state. `again` gives a source of its draws."""
         try:
             self._context.watch.check()
         except Changed as change:
@@ -83,7 +89,7 @@ class Tracer:
 
     def _enter(self, frame: FrameType, event: str, _: object) -> Any:
         code = frame.f_code
-        self.steps += 1  # a library's time shows only in its calls
+        self.steps += 1  # library code is not traced by line, so count its calls
         if code.co_filename not in self._is_users:
             self._is_users[code.co_filename] = self._model.owns_code(code, frame.f_globals)
         if not self._is_users[code.co_filename]:
@@ -92,7 +98,7 @@ class Tracer:
         return self._step
 
     def _step(self, frame: FrameType, event: str, _: object) -> Any:
-        """Also ends a loop that never draws."""
+        """Record a line and count it. The limit on steps also ends a loop that never draws."""
         if self.branches:
             self.branches.see(frame, event)
         if event == "opcode":

@@ -12,12 +12,14 @@ Integers = NDArray[np.int64]
 
 
 class Trials(NamedTuple):
+    """A weighted sample of trials. Every field but `tape` has one entry for each trial."""
+
     tape: Integers  # a row for each draw: its word, and its tag
     starts: Integers  # of each trial's draws on the tape
     ends: Integers
     rows: Floats  # a row for each score, and a column for each trial
     weights: Floats  # the share of all trials that each stands for
-    origins: Integers  # the same for all that descend from one plain trial
+    origins: Integers  # the family: equal for trials that descend from one plain trial
 
     @property
     def size(self) -> int:
@@ -28,7 +30,7 @@ class Trials(NamedTuple):
         return Trials._make([self.tape, *(each.take(which, axis=-1) for each in self[1:])])
 
     def copied(self) -> "Trials":
-        """On a tape of their own, which outlasts the probe's."""
+        """The same trials on a tape of their own, since the probe overwrites its tape."""
         ends = np.cumsum(lengths := self.ends - self.starts)
         positions = np.arange(lengths.sum()) + np.repeat(self.ends - ends, lengths)
         tape = self.tape.take(positions, axis=0)
@@ -36,7 +38,7 @@ class Trials(NamedTuple):
 
 
 def joined(parts: Sequence[Trials]) -> Trials:
-    """Their tapes are joined too, unless they have the same one."""
+    """Concatenate samples, and their tapes unless they all share one."""
     tapes, *columns = zip(*parts, strict=True)
     whole = Trials(tapes[0], *(np.concatenate(each, axis=-1) for each in columns))
     if all(each is tapes[0] for each in tapes):

@@ -1,1 +1,10 @@
-"""Ways to draw that reduce variance. `model.scheme` says what they have in common."""
+"""Variance reduction. Each method is a `Scheme`, so start with `model.drawing.scheme`.
+
+antithetic     antithetic variates, the simplest scheme
+draw_controls  the draws as control variates
+strata         stratified sampling of one draw
+importance     importance sampling with fixed rates
+targets        how users name the draws for `strata` and `importance`
+mixture        importance sampling from a fitted mixture
+auto           chooses a method, and fits the mixture, for `reduce="auto"`
+"""

@@ -10,7 +10,7 @@ from oddsmith.model.drawing.source import Source
 from oddsmith.random.variates import UNITS
 from oddsmith.sampling.ladder import Ladder, outcome_at
 
-if TYPE_CHECKING:  # which needs Numba, as a saved run must not
+if TYPE_CHECKING:  # Discrete imports Numba, which loading a saved run must not need
     from oddsmith.sampling.discrete import Discrete
 
 _IS_MIRRORED = 0
@@ -22,6 +22,8 @@ def _mirrored(state: State, value: int, n: int) -> int:
 
 @dataclass(frozen=True)
 class Antithetic(Scheme):
+    """Antithetic variates: a pair of trials shares its streams, and the second mirrors them."""
+
     group = sharing = 2
     title = "antithetic pairs"
 

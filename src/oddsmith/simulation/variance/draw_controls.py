@@ -1,8 +1,9 @@
-"""The draws themselves as controls.
+"""The draws themselves as control variates.
 
-Each control adds up draws less their means. Whatever came before a draw, that difference averages
-0, so the sum does too, however many draws a trial makes. A line's first few draws have a control
-each, and its last control takes all the rest.
+Each control is a sum of draws minus their means. Each such difference averages 0 whatever came
+before it, so the sum does too, however many draws a trial makes. A line's first few draws have a
+control each, and its last control takes all the rest. A draw from a table counts by its label if
+the labels are numbers, and otherwise by its rank in rarity.
 """
 
 from collections import Counter
@@ -18,24 +19,29 @@ from oddsmith.random.variates import UNITS
 from oddsmith.sampling.discrete import Discrete
 from oddsmith.sampling.ladder import Ladder
 
-MOST_CONTROLS, MOST_A_LINE = 16, 5
+MOST_CONTROLS, MOST_PER_LINE = 16, 5
 _TRIALS, _DRAWS = 200, 20_000  # at most, to see where a model draws
 
 
 def _add(state: State, site: int, deviation: float) -> None:
-    """At `site`, the state has the line's next control, and then its last."""
+    """Add a deviation to its line's next control.
+
+    `state[site]` is the index of that control, and `state[site + 1]` that of the line's last one.
+    """
     state[int(state[site])] += deviation
     state[site] = min(state[site] + 1, state[site + 1])
 
 
 @dataclass(frozen=True)
 class DrawControls(Scheme):
+    """The scheme for `controls="draws"`: up to 16 controls, and up to 5 for each line."""
+
     title = "controls"
     lines: tuple[tuple[Place, int], ...] = ()  # each with its number of controls
 
     @classmethod
     def of(cls, model: Model) -> "DrawControls":
-        """Controls for the lines that draw in some plain trials, which have a seed of their own."""
+        """Controls for the lines that draw in a few pilot trials, which have a fixed seed."""
         interpreter, most, draws = Interpreter(model, 0, _DRAWS, scheme=cls()), Counter[Place](), 0
         for trial in range(2**61, 2**61 + _TRIALS):
             seen = interpreter.draws_seen(trial)
@@ -43,7 +49,7 @@ class DrawControls(Scheme):
             if (draws := draws + seen.total()) > _DRAWS:
                 break
         places = list(most)[:MOST_CONTROLS]
-        share = min(MOST_A_LINE, MOST_CONTROLS // max(1, len(places)))
+        share = min(MOST_PER_LINE, MOST_CONTROLS // max(1, len(places)))
         return cls(tuple((place, min(most[place], share)) for place in places))
 
     @cached_property

@@ -17,16 +17,17 @@ from oddsmith.random.variates import UNITS
 from oddsmith.sampling.ladder import Ladder
 from oddsmith.simulation.variance.targets import Targeted
 
-if TYPE_CHECKING:  # which needs Numba, as a saved run must not
+if TYPE_CHECKING:  # Discrete imports Numba, which loading a saved run must not need
     from oddsmith.sampling.discrete import Discrete
 
 _RATES = (1 / 16, 1 / 16, 1 / 2, 1 / 2, 15 / 16, 15 / 16)  # toward low and high in turn
-_SHARES = 32  # of trials; each way of forcing has one
+_SHARES = 32  # each way of forcing gets one trial in so many
 _AT_END = 0.75  # how often a forced whole number is the very end of its range
-_NEAR = 6  # octaves from the middle, which get half of the other forced draws
-_HUGE = 1e200  # a ratio stops here, where the weight is as good as 0
+_NEAR = 6  # half of the other forced draws fall in this many of the widest octaves
+_HUGE = 1e200  # caps a likelihood ratio against overflow; the weight is then almost 0
 
-# After these come the ratios: for each way of forcing, its chance of the path over the true one.
+# Positions in the state. From `_RATIOS` on, each way of forcing has its likelihood ratio: the
+# chance that it gives the draws so far, over their true chance.
 _WEIGHT, _RATE, _IS_HIGH, _RATIOS = range(4)
 
 
@@ -35,14 +36,17 @@ def _is_forced(state: State, source: Source) -> bool:
 
 
 def _weigh(state: State, low: float, high: float) -> None:
-    """`low` and `high` are how much likelier a draw forced that way is to take this value."""
+    """Update the likelihood ratios after a draw.
+
+    `low` and `high` are how many times likelier its value is when forced toward each end.
+    """
     for way in range(len(_RATES)):
         likelier = 1 - _RATES[way] + _RATES[way] * (high if way % 2 else low)
         state[_RATIOS + way] = min(state[_RATIOS + way] * min(likelier, 1e100), _HUGE)
 
 
 def _near_an_end(source: Source, n: int, at_end: float) -> int:
-    """A distance from the end. Those of k bits make octave k, and each octave has its share."""
+    """Draw a distance from an end of 0..n-1. The distances of k bits make up octave k."""
     if source.chance(at_end):
         return 0
     last = (n - 1).bit_length()
@@ -67,6 +71,8 @@ def _forced_to_an_end(state: State, source: Source, n: int, at_end: float) -> in
 
 @dataclass(frozen=True)
 class Importance(Targeted):
+    """The scheme for `importance`: defensive importance sampling of the named draws."""
+
     heaviest = _SHARES / (_SHARES - len(_RATES))
     keyword, title = "importance", "importance sampling"
 
@@ -99,7 +105,7 @@ class Importance(Targeted):
 
     @staticmethod
     def pick(state: State, source: Source, site: int, table: Discrete, ladder: Ladder) -> int:
-        """Low stands for any outcome alike, wherever the rare ones are. High is the top rung."""
+        """Forcing low picks any outcome with equal chance. Forcing high picks the top one."""
         indices, count = ladder.indices, len(ladder.indices)
         if not _is_forced(state, source):
             index = source.pick(table)

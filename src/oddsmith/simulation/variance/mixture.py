@@ -1,11 +1,13 @@
-"""Importance sampling from a mixture that was learnt from a pilot.
+"""Importance sampling from a mixture that was fitted to pilot trials.
 
 A trial is played plainly, or by one of a few components. A component has its own chances for each
-draw, which is known by its line and by how many that line has made. The trial's weight is its true
-chance over its chance under the whole mixture, so it is at most 1 over the share of plain trials.
+draw, which is identified by its line and by how many draws that line has made. The trial's weight
+is its true chance over its chance under the whole mixture, so it is at most 1 over the share of
+plain trials.
 
-Every draw is made from 53 bits, by inversion. Those bits fall into cells, each of which a component
-makes likelier or less likely. So the weights are right whatever the draw turns out to be.
+Every draw is made from a 53-bit number, by inversion. The range of that number is divided into
+cells, each of which a component makes more or less likely. So the weights are right whatever the
+draw's own distribution is.
 """
 
 from __future__ import annotations
@@ -23,34 +25,38 @@ from oddsmith.model.places import Place
 from oddsmith.random.variates import UNITS
 from oddsmith.sampling.ladder import Ladder, outcome_at
 
-if TYPE_CHECKING:  # which needs Numba, as a saved run must not
+if TYPE_CHECKING:  # Discrete imports Numba, which loading a saved run must not need
     from oddsmith.sampling.discrete import Discrete
 
 KINDS = 4  # of draw, in the order of `Source`'s methods
-MOST_VALUES = 2**32  # of a whole number, past which 53 bits would not give each its true chance
-_HUGE = 1e200  # a ratio stops here, where the weight is as good as 0
+MOST_VALUES = 2**32  # a draw with more values is plain, as 53 bits would distort its chances
+_HUGE = 1e200  # caps a likelihood ratio against overflow; the weight is then almost 0
 
-# After these come each component's chance of the path over the true one, and each site's draws.
+# Positions in the state. From `_RATIOS` on come each component's likelihood ratio, and then the
+# number of draws made at each site.
 _WEIGHT, _COMPONENT, _RATIOS = range(3)
 
 
 class Tables(NamedTuple):
-    """A site is a line and a kind of draw. It has a slot for each of its first few draws, and its
-    last slot also takes all the later ones.
+    """A mixture's chances, as flat tuples that compiled code can index.
+
+    A site is a line and a kind of draw. It has a slot for each of its first few draws, and its last
+    slot also takes all the later ones. Each slot is divided into cells.
     """
 
-    shares: tuple[float, ...]  # of trials: running totals of the components', with the rest plain
+    shares: tuple[float, ...]  # running totals of the components' shares of trials
     first_slots: tuple[int, ...]  # by site, and then their end
     first_cells: tuple[int, ...]  # by slot, and then their end. A slot without cells is plain.
     are_even: tuple[bool, ...]  # by slot: whether its cells are equally wide
-    lows: tuple[int, ...]  # by cell: its least bits
+    lows: tuple[int, ...]  # by cell: its least 53-bit number
     widths: tuple[int, ...]
     ratios: tuple[float, ...]  # by cell and then by component: its chance there over the true one
     totals: tuple[float, ...]  # by component and then by cell: running totals of a slot's chances
-    guides: tuple[int, ...]  # likewise: the first cell to try, for each even share of those totals
+    guides: tuple[int, ...]  # a guide table for `totals`: the cell at which a search starts
 
 
 def _bits(tables: Tables, state: State, source: Source, site: int) -> int:
+    """Draw a 53-bit number by the trial's component, and update every component's ratio."""
     shares, first_slots, first_cells, are_even, lows, widths, ratios, totals, guides = tables
     count, made = len(shares), int(state[_RATIOS + len(shares) + site])
     state[_RATIOS + count + site] = float(made + 1)
@@ -124,12 +130,14 @@ _METHODS: dict[str, Callable[..., Any]] = {
 
 
 def line_of(place: Place) -> Place:
-    """Without its folder, so that a saved run still replays once the model has moved."""
+    """A place without its folder, so that a saved run still replays after the model has moved."""
     return Place(os.path.basename(place.file), place.line)
 
 
 @dataclass(frozen=True)
 class Mixture(Scheme):
+    """The scheme of learnt importance sampling. `lines` are the lines whose draws it changes."""
+
     title = "learnt importance sampling"
     lines: tuple[Place, ...]
     tables: Tables = field(repr=False)

@@ -1,7 +1,9 @@
-"""Groups of trials that share out the values of one draw among them.
+"""Stratified sampling: each group of 64 trials shares out the values of one draw.
 
-Each trial of a group has a stratum. A rare value gets a stratum to itself, and counts for its true
-chance. The other strata divide the common values evenly. A group's weights average exactly 1.
+Each trial of a group has a stratum. A rare value gets a stratum to itself, and is weighted by its
+true chance. The rare values are the rarer side of a `chance`, up to 16 outcomes at the top of a
+table, or the two ends of a range. The other strata divide the common values evenly. A group's
+weights average exactly 1.
 """
 
 from __future__ import annotations
@@ -15,7 +17,7 @@ from oddsmith.random.variates import UNITS
 from oddsmith.sampling.ladder import Ladder, outcome_at
 from oddsmith.simulation.variance.targets import Targeted
 
-if TYPE_CHECKING:  # which needs Numba, as a saved run must not
+if TYPE_CHECKING:  # Discrete imports Numba, which loading a saved run must not need
     from oddsmith.sampling.discrete import Discrete
 
 STRATA, _MOST_RARE, _MOST_TIERS = 64, 16, 4
@@ -44,7 +46,7 @@ def _edge(n: int, tier: int, tiers: int) -> int:
 
 
 def _even(state: State, source: Source, stratum: int, n: int) -> int:
-    """Among many equal values, the rare ones are the two ends, in ever narrower tiers."""
+    """A stratified draw from 0..n-1. The rare strata are ever narrower tiers at both ends."""
     tiers = 1 if n > STRATA else 0
     while 0 < tiers < _MOST_TIERS and _edge(n, tiers - 1, tiers) > 1:
         tiers += 1
@@ -67,6 +69,8 @@ def _even(state: State, source: Source, stratum: int, n: int) -> int:
 
 @dataclass(frozen=True)
 class Stratified(Targeted):
+    """The scheme for `stratify`, which acts on the first named draw of each trial."""
+
     group, heaviest = STRATA, STRATA / (STRATA - _MOST_RARE)
     keyword, title = "stratify", "stratification"
 

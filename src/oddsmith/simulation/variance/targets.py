@@ -42,6 +42,7 @@ class Targeted(Scheme):
         return 0 if place.line == line.line and _ends_with(place.file, line.file) else NOWHERE
 
     def names_any(self, seen: Collection[tuple[str, Place]]) -> bool:
+        """Whether the target matches any of these draws, given by stream and place."""
         return any(self.stream in (None, name) and self.site(at) != NOWHERE for name, at in seen)
 
     def missed(self, seen: Collection[tuple[str, Place]]) -> InputError:

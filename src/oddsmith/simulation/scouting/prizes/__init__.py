@@ -3,7 +3,7 @@
 This is an abstract interpretation. It follows each number from where it is written to the result,
 scaled as the code scales it. It does not add up loops: the search finds what those come to.
 
-    values    what the analysis knows of a variable
+    values    the abstract values
     flow      follows values through statements and calls; start with `read_prizes`
     library   arithmetic, draws, builtins and the methods of containers
     objects   items and attributes

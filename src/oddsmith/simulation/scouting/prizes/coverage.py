@@ -9,6 +9,8 @@ from oddsmith.model.reading import ir
 
 
 class Doubt(IntEnum):
+    """How doubtful it is that any trial paid a number that is written in the model."""
+
     REACHED = 0
     LIKELY = 1  # a trial used that number, though perhaps by coincidence
     UNSURE = 2  # only an outcome of about that size can show that it was reached
@@ -20,15 +22,17 @@ class Doubt(IntEnum):
 class Survey:
     """What a first reading of the code shows, before any trial."""
 
-    numbers: set[float] = field(default_factory=set)  # that are written in it
-    limits: set[float] = field(default_factory=set)  # that it compares with, such as a cap
+    numbers: set[float] = field(default_factory=set)  # that are written in the code
+    limits: set[float] = field(default_factory=set)  # numbers in comparisons, such as a cap
     varying: set[int] = field(default_factory=set)  # statements that give more than one value
 
 
 @dataclass
 class Coverage:
-    """Compiled trials report blocks and numbers. Python's tracing reports lines, and the blocks
-    within those that it `stepped` through.
+    """The code and the numbers that the scout's trials reached.
+
+    Compiled trials report blocks and numbers. Interpreted trials report lines, and blocks only
+    within the lines in `stepped`, which were traced by instruction.
     """
 
     blocks: set[tuple[CodeType, int]] = field(default_factory=set)
@@ -57,7 +61,10 @@ class Coverage:
         )
 
     def of_number(self, number: float, is_entry: bool) -> Doubt:
-        """An entry of a table is not reached just because the line that reads the table is."""
+        """The doubt of a number, where `is_entry` says that it is an entry of a table.
+
+        Reaching the line that reads a table does not show that each of its entries was paid.
+        """
         if number in self.used:
             return Doubt.LIKELY if is_entry else Doubt.REACHED
         if number in self.watched:
@@ -74,6 +81,6 @@ def first_blocks(routine: ir.Routine) -> dict[int, int]:
 
 @lru_cache(maxsize=256)
 def _loops(routine: ir.Routine) -> list[tuple[int, int]]:
-    """The head of each, and a block that jumps back to it."""
+    """Each loop's first block, with a block that jumps back to it."""
     numbered = enumerate(routine.blocks)
     return [(head, at) for at, block in numbered for head in ir.successors(block) if head <= at]

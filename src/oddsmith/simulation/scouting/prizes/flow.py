@@ -1,4 +1,4 @@
-"""Follows values through a model's statements and calls, until they stop growing."""
+"""Data-flow analysis: follows values through a model's statements and calls to a fixed point."""
 
 import functools
 import inspect
@@ -23,16 +23,18 @@ from oddsmith.simulation.scouting.prizes.values import (
     ANYTHING,
     NOTHING,
     RNG,
-    Above,
-    Bound,
+    BoundMethod,
     Box,
     Figure,
-    Thing,
+    KnownObject,
+    Super,
     Value,
     joined,
 )
 
-_MOST_PASSES, _MOST_ROUNDS, _DEEPEST = 8, 4, 40  # over the model; over a function's loops; calls
+_MOST_PASSES = 8  # over the whole model
+_MOST_ROUNDS = 4  # over the blocks of one function
+_DEEPEST = 40  # nested calls
 _MOST_STATEMENTS = 200_000  # followed in all, where large values count as several: a few seconds
 _RESULT = "$result"
 
@@ -42,15 +44,17 @@ Variables = dict[str, Value]
 def read_prizes(
     model: Model, outputs: Outputs, survey: Survey, coverage: Coverage | None = None
 ) -> list[list[Figure]]:
-    """The figures that may stand in each output. A first reading, without `coverage`, doubts
-    nothing, and fills in the survey for later ones.
+    """For each output, the numbers written in the model that can become its value.
+
+    The first reading has no `coverage`. It treats everything as reached, and fills in `survey` for
+    the later readings.
     """
     return _Flow(model, survey, coverage).figures(outputs)
 
 
 @dataclass(eq=False)
 class _Function:
-    """All calls of a function share its variables."""
+    """A function of the model. The analysis is context-insensitive: all calls share variables."""
 
     routine: ir.Routine
     home: FunctionType  # whose globals it has
@@ -85,13 +89,13 @@ class _Flow(Library):
     def _call(self, callee: Any, values: Sequence[Value], named: Named) -> Value:
         if isinstance(callee, _Function):
             return self._enter(callee, values, named)
-        if isinstance(callee, Bound) and isinstance(callee.method, str):
+        if isinstance(callee, BoundMethod) and isinstance(callee.method, str):
             return self.method(callee.receiver, callee.method, values, named)
-        if isinstance(callee, Bound):
+        if isinstance(callee, BoundMethod):
             return self._call(callee.method, [frozenset([callee.receiver]), *values], named)
-        if isinstance(callee, Above):
+        if isinstance(callee, Super):
             return frozenset([callee])
-        if not isinstance(callee, Thing):
+        if not isinstance(callee, KnownObject):
             return self.special(callee, "__call__", values) or ANYTHING
         it = callee.it
         if generator_of(it) is not None:
@@ -101,10 +105,14 @@ class _Flow(Library):
         if isinstance(it, FunctionType) and self.model.owns(it):
             return self._enter(self._function_of(it), values, named)
         if isinstance(it, MethodType) and self.model.owns(it.__func__):
-            return self._call(Bound(Thing(it.__self__), Thing(it.__func__)), values, named)
+            return self._call(
+                BoundMethod(KnownObject(it.__self__), KnownObject(it.__func__)), values, named
+            )
         if isinstance(it, functools.partial):
             kept = {name: self.known(each) for name, each in it.keywords.items()}
-            return self._call(Thing(it.func), [*map(self.known, it.args), *values], kept | named)
+            return self._call(
+                KnownObject(it.func), [*map(self.known, it.args), *values], kept | named
+            )
         if isinstance(it, functools._lru_cache_wrapper):
             return self._cached(it, values, named)
         if isinstance(it, type) and self.model.owns(it):
@@ -112,18 +120,18 @@ class _Flow(Library):
         return self.special(callee, "__call__", values) or self.function(it, values, named)
 
     def _cached(self, cache: Any, values: Sequence[Value], named: Named) -> Value:
-        """A cache may answer without running its lines."""
+        """Follow a call through `lru_cache`, which may answer without running the function."""
         if not inspect.signature(cache).parameters and cache.cache_info().currsize:
             return self.known(cache())
         if isinstance(cache.__wrapped__, FunctionType):
             self._function_of(cache.__wrapped__).most_doubt = Doubt.UNSURE
-        return self._call(Thing(cache.__wrapped__), values, named)
+        return self._call(KnownObject(cache.__wrapped__), values, named)
 
     def _function_of(self, it: FunctionType) -> _Function:
         if it not in self._functions:
             code = it.__code__
             self._functions[it] = function = _Function(read(code), it)
-            if code.co_filename == "<string>" != self.model.place.file:  # as `dataclass` makes
+            if code.co_filename == "<string>" != self.model.place.file:  # made by `dataclass`
                 function.most_doubt = Doubt.REACHED
             for name in code.co_freevars:
                 function.cells[name] = function
@@ -230,7 +238,9 @@ class _Flow(Library):
                 return get(source)
             case ir.Global(name="super"):
                 first = "".join(function.routine.code.co_varnames[:1])
-                return self.above(get("__class__"), self.heap.get((function, "arguments"), first))
+                return self.super_of(
+                    get("__class__"), self.heap.get((function, "arguments"), first)
+                )
             case ir.Global(name=name):
                 assigned = self.heap.get(id(function.home.__globals__), name)
                 return self.known(global_value(function.home, name)) | assigned

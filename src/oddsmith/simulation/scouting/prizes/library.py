@@ -59,10 +59,12 @@ _SLICE = frozenset([Box(slice)])
 
 
 class Library(Objects):
+    """Extends `Objects` with the rules for operators, draws, builtins and library functions."""
+
     is_repeated = False  # whether the statement is in a loop that was never entered
 
     def truth(self, value: Value) -> Any:
-        """Of a condition that is the same in every trial, or else MISSING."""
+        """The truth value of a condition that is the same in every trial, or else MISSING."""
         it = exact(value)
         return bool(it) if it is None or type(it) in (bool, int, float, str) else MISSING
 
@@ -100,7 +102,7 @@ class Library(Objects):
         return ANYTHING
 
     def function(self, callee: Any, values: Sequence[Value], named: Named) -> Value:
-        """A call of anything that is not the user's own."""
+        """The result of calling a function that is not the user's own."""
         name = str(getattr(callee, "__name__", ""))
         if name in ("getattr", "setattr", "__setattr__", "bool", "pow"):
             return self.apply(callee, [*values])
@@ -136,7 +138,7 @@ class Library(Objects):
             return (
                 first
                 if is_same
-                else joined(self.amounts(first), self._spelt(first), *own, ANYTHING)
+                else joined(self.amounts(first), self._numbers_in_text(first), *own, ANYTHING)
             )
         if name in _COPYING:
             for attribute, value in named.items():
@@ -166,7 +168,7 @@ class Library(Objects):
 
     def _reshaping(self, name: str, first: Value, others: list[Value], named: Named) -> Value:
         match name:
-            case "range":  # whose ends are limits, and no prizes
+            case "range":  # its ends are limits, not prizes
                 ends = [each.value for it in [first, *others][:2] for each in self.amounts(it)]
                 self.survey.limits.update(ends, (each - 1 for each in ends))
                 return self.container(joined(map(Figure, [0, *ends])))
@@ -204,23 +206,28 @@ class Library(Objects):
         return NOTHING
 
     def _unknown(self, values: Sequence[Value]) -> Value:
-        """What a function gives that has no rule. It may be a container, or any number."""
+        """The result of a function that has no rule here: a container, or any number."""
         return frozenset([self.box()]) | (self._unknown_size() if any(values) else NOTHING)
 
     def _unknown_size(self) -> Value:
-        """For a result that may be far larger than any figure in it, if no trial has shown it."""
+        """Marks a result as of unknown size if its statement was never reached.
+
+        This is for operations, such as a sum, whose result may be far larger than any operand.
+        """
         _, place, doubt = self.here
         return frozenset([Figure(0, Doubt.UNKNOWN, place)] * (doubt == Doubt.UNREACHED))
 
     def _draw(self, name: str, given: Sequence[Value], named: Named) -> Value:
-        """A draw with a size is an array, which the analysis takes for any one of its items."""
+        """The result of a draw. An array, drawn with `size`, is treated as any one of its items."""
         values = [*given, *(each for key, each in named.items() if key != "size")]
         first = next(filter(None, map(named.get, _POPULATIONS)), values[0] if values else NOTHING)
         match name:
             case "stream":
                 return frozenset([RNG])
             case "chance":
-                return self.known(bool(p)) if (p := exact(first)) in (0, 1) else self._either()
+                return (
+                    self.known(bool(p)) if (p := exact(first)) in (0, 1) else self._unknown_bool()
+                )
             case "choice" if len(given) < 2 and "size" not in named:
                 return self.items(first)
             case "choice" | "choices" | "permutation" | "sample":
@@ -231,11 +238,11 @@ class Library(Objects):
                 return (
                     joined(*(self.entries(_outcomes(each)) for each in tables), *built) or ANYTHING
                 )
-        # Their bounds are no prizes, though they may multiply one.
+        # The bounds of other draws are not prizes, though they may multiply one.
         bounds = (Figure(each.value) for value in values for each in self.amounts(value))
         return joined(bounds, [Figure(0), Figure(1)], ANYTHING)
 
-    def _spelt(self, value: Value) -> Value:
+    def _numbers_in_text(self, value: Value) -> Value:
         """The numbers in texts such as "$50,000" or "10X"."""
         texts = (each.it for each in value if class_of(each) is str)
         found = (number for text in texts for number in _NUMBER.findall(text))
@@ -252,12 +259,15 @@ class Library(Objects):
         return table
 
     def _values_of(self, source: Value) -> Value:
-        """Of the dict that is made from a mapping, or from pairs."""
+        """The values of a dict that is made from a mapping, or from pairs."""
         mappings = frozenset(each for each in source if issubclass(class_of(each), Mapping))
         return joined(self.item(mappings, MISSING), self.item(self.items(source - mappings), 1))
 
     def _as_entry(self, value: Value) -> Value:
-        """A number in a display, such as `{5: 1000}`, is not paid just because that is built."""
+        """Treat a number in a literal, such as `{5: 1000}`, as an entry of a table.
+
+        Building the literal does not show that the number was paid.
+        """
         is_written = figures(value) and exact(value) is not MISSING
         return joined(value, self.entries([exact(value)])) if is_written else value
 
@@ -270,14 +280,14 @@ class Library(Objects):
                 return self.known(operation(*things))
         for atom in values[0] if values else ():
             self.special(atom, f"__{operation.__name__.rstrip('_')}__", values[1:])
-        return self._either()
+        return self._unknown_bool()
 
-    def _either(self) -> Value:
-        """A prize that is multiplied by a truth value may never have been paid."""
+    def _unknown_bool(self) -> Value:
+        """An unknown truth value. A prize that is multiplied by one may never have been paid."""
         return frozenset([Figure(0), Figure(1, Doubt.UNSURE, self.here[1])])
 
     def _clipped(self, values: Sequence[Value], name: str) -> Value:
-        """A cap, as in `min(win, 5000)`, holds the other numbers in, and is itself no prize."""
+        """The result of `min` or `max`. The cap in `min(win, 5000)` is a limit, not a prize."""
         caps = [each for each in map(exact, values) if type(each) in (int, float)]
         free = joined(*(each for each in values if exact(each) is MISSING), ANYTHING)
         choose = min if name == "min" else max
@@ -287,7 +297,7 @@ class Library(Objects):
         )
 
     def _arithmetic(self, name: str, left: Value, right: Value) -> Value:
-        """A sum is as large as either of its terms. A product is of their extremes."""
+        """The result of an operator. A sum keeps both terms, and a product multiplies extremes."""
         own = [self.special(each, f"__{name}__", [right]) for each in left]
         own += [self.special(each, f"__r{name}__", [left]) for each in right]
         containers = [each for each in left | right if issubclass(class_of(each), list | tuple)]
@@ -309,7 +319,7 @@ class Library(Objects):
         return joined(found, containers, *own, ANYTHING)
 
     def _as_divisor(self, figure: Figure) -> Figure:
-        """The least that a divisor can be is seldom met together with the greatest dividend."""
+        """Doubt a divisor below 1, as the least divisor seldom meets the greatest dividend."""
         is_doubtful = abs(figure.value) < 1 and not figure.doubt
         return figure._replace(doubt=Doubt.LIKELY, place=self.here[1]) if is_doubtful else figure
 
@@ -330,7 +340,7 @@ class Library(Objects):
 
 
 def _doubt_of_factor(factor: Figure) -> tuple[Doubt, Place | None]:
-    """One of at most 1 makes no prize larger, whether it was reached or not."""
+    """A factor's doubt and place. An unreached factor of at most 1 cannot enlarge a prize."""
     is_harmless = abs(factor.value) <= 1 and factor.doubt == Doubt.UNREACHED
     return Doubt.UNSURE if is_harmless else factor.doubt, factor.place
 

@@ -21,14 +21,14 @@ from oddsmith.simulation.scouting.prizes.values import (
     ANY,
     ANYTHING,
     KEYS,
-    MOST_THINGS,
+    MOST_ROWS,
     NOTHING,
-    Above,
-    Bound,
+    BoundMethod,
     Box,
     Figure,
     Heap,
-    Thing,
+    KnownObject,
+    Super,
     Value,
     exact,
     figures,
@@ -44,23 +44,26 @@ _MOST_LISTED = 10_000  # numbers in an array whose rows and columns are told apa
 
 
 class Objects:
-    """Without `coverage`, it doubts nothing, and fills in the survey."""
+    """The base of the analysis: the rules for items, attributes and the user's classes.
+
+    Without `coverage`, it treats everything as reached, and fills in `survey`.
+    """
 
     def __init__(self, model: Model, survey: Survey, coverage: Coverage | None) -> None:
         self.model, self.survey, self.coverage, self.heap = model, survey, coverage, Heap()
-        self.here: tuple[int, Place, Doubt] = 0, model.place, Doubt.REACHED  # the statement
-        self._lists: dict[Thing, Any] = {}  # that stand for arrays
-        self._tables: dict[tuple[Thing, bool], list[Any]] = {}
+        self.here: tuple[int, Place, Doubt] = 0, model.place, Doubt.REACHED  # the current statement
+        self._lists: dict[KnownObject, Any] = {}  # the contents of NumPy arrays
+        self._tables: dict[tuple[KnownObject, bool], list[Any]] = {}
 
     def call(self, callees: Value, values: Sequence[Value], named: Named) -> Value:
         raise NotImplementedError
 
     def known(self, thing: Any, is_entry: bool = False) -> Value:
-        """The value that stands for an object from before the trial."""
+        """The abstract value of an object that exists before the trial."""
         if thing is MISSING:
             return NOTHING
         if not isinstance(thing, _NUMBERS) or isinstance(thing, Enum):
-            return frozenset([Thing(thing)])
+            return frozenset([KnownObject(thing)])
         number: Any = thing.item() if isinstance(thing, np.generic) else thing
         if number != number or not abs(number) < LARGEST:
             return ANYTHING
@@ -71,11 +74,11 @@ class Objects:
         return frozenset([Figure(number, doubt, self.here[1] if doubt else None)])
 
     def doubted(self, value: Value) -> Value:
-        """A value as it comes from the current statement, which may not have been reached."""
+        """The value, with the doubt of the current statement added to its figures."""
         statement, place, doubt = self.here
         if value and exact(value) is MISSING:
             self.survey.varying.add(statement)
-        if statement in self.survey.varying:  # it may well get to the result in other ways too
+        if statement in self.survey.varying:  # its value may also reach the result another way
             doubt = Doubt.UNSURE if doubt == Doubt.UNREACHED else Doubt.REACHED
         elif figures(value) and exact(value) in self.survey.limits:
             return value
@@ -102,17 +105,17 @@ class Objects:
         return frozenset([box])
 
     def item(self, value: Value, key: Any) -> Value:
-        """`value[key]`, or with MISSING, for any key."""
+        """`value[key]`. A key of MISSING stands for any key."""
         return joined(*(self._item(atom, key, is_entry=len(value) > 1) for atom in value))
 
     def items(self, value: Value) -> Value:
-        """What a loop over it gives."""
+        """The items that a loop over the value gives."""
         return joined(*(self._looped(atom) for atom in value))
 
     def amounts(self, value: Value) -> list[Figure]:
-        """Its numbers, with those of arrays and of enums that are numbers."""
+        """The figures in a value, including those in arrays and in numeric enums."""
         found = figures(value)
-        for thing in (atom for atom in value if type(atom) is Thing):
+        for thing in (atom for atom in value if type(atom) is KnownObject):
             if isinstance(thing.it, np.ndarray):
                 found += figures(self.entries(_flat_entries(thing.it)))
             elif isinstance(thing.it, Enum) and isinstance(thing.it, int | float):
@@ -129,7 +132,7 @@ class Objects:
             names = (ANY, key) if type(key) is str else contents.keys() - {KEYS}
             # A library may have changed it, so no item is known for sure.
             return joined(*(contents.get(name, ()) for name in names), ANYTHING)
-        if type(atom) is not Thing or not isinstance(atom.it, _TABLES):
+        if type(atom) is not KnownObject or not isinstance(atom.it, _TABLES):
             is_part_alike = type(atom) is Figure or class_of(atom) is str
             return ANYTHING | {atom} if is_part_alike else ANYTHING
         table = self._listed(atom)
@@ -140,8 +143,8 @@ class Objects:
             return self.known(table[key], is_entry)
         return self._entries(atom)
 
-    def _listed(self, table: Thing) -> Any:
-        """A large array is known only by its extremes, in place of its rows too."""
+    def _listed(self, table: KnownObject) -> Any:
+        """A table's contents. A large array is reduced to a flat set of its extreme entries."""
         if not isinstance(array := table.it, np.ndarray):
             return array
         if table not in self._lists:
@@ -156,13 +159,13 @@ class Objects:
             return self.items(iterator - {atom})
         if type(atom) is Box and (keys := self.heap.get(atom, KEYS)):
             return keys | ANYTHING
-        if type(atom) is Thing and isinstance(atom.it, Mapping):
+        if type(atom) is KnownObject and isinstance(atom.it, Mapping):
             return self._entries(atom, of_keys=True)
-        if type(atom) is Thing and isinstance(atom.it, type) and issubclass(atom.it, Enum):
-            return frozenset(map(Thing, atom.it))
+        if type(atom) is KnownObject and isinstance(atom.it, type) and issubclass(atom.it, Enum):
+            return frozenset(map(KnownObject, atom.it))
         return self._item(atom, MISSING)
 
-    def _entries(self, table: Thing, of_keys: bool = False) -> Value:
+    def _entries(self, table: KnownObject, of_keys: bool = False) -> Value:
         if (table, of_keys) not in self._tables:
             it: Any = self._listed(table)
             it = [*it[:1], *it[-1:]] if isinstance(it, range) else it
@@ -186,11 +189,11 @@ class Objects:
         return joined(*(self._attribute(atom, name, is_entry=len(owners) > 1) for atom in owners))
 
     def _attribute(self, atom: Any, name: str, is_entry: bool) -> Value:
-        if type(atom) not in (Above, Box, Figure, Thing):
+        if type(atom) not in (Super, Box, Figure, KnownObject):
             return ANYTHING
-        if type(atom) is Above:
+        if type(atom) is Super:
             found = self._member(atom.receiver, atom.classes, name)
-            return found or frozenset([Bound(atom.receiver, name)])
+            return found or frozenset([BoundMethod(atom.receiver, name)])
         cls, found = class_of(atom), NOTHING
         if type(atom) is Box and name in (fields := getattr(cls, "_fields", ())):
             return self._item(atom, fields.index(name))
@@ -202,15 +205,15 @@ class Objects:
                 atom, cls.__mro__, name
             )
         elif (
-            type(atom) is Thing
+            type(atom) is KnownObject
             and not isinstance(atom.it, type)
             and name in getattr(atom.it, "__dict__", ())
         ):
             found = self._read(atom.it, name, is_entry)
-        elif type(atom) is Thing:
+        elif type(atom) is KnownObject:
             classes = (atom.it if isinstance(atom.it, type) else cls).__mro__
             found = self._member(atom, classes, name) or self._read(atom.it, name, is_entry)
-        return found or frozenset([Bound(atom, name)])
+        return found or frozenset([BoundMethod(atom, name)])
 
     def _read(self, owner: Any, name: str, is_entry: bool) -> Value:
         try:
@@ -226,14 +229,19 @@ class Objects:
         home = next((cls for cls in classes if name in vars(cls)), None)
         if home is None or not self.model.owns(home):
             return NOTHING
-        member, is_class = vars(home)[name], type(receiver) is Thing and receiver.it is classes[0]
+        member, is_class = (
+            vars(home)[name],
+            type(receiver) is KnownObject and receiver.it is classes[0],
+        )
         if isinstance(member, staticmethod):
             return self.known(member.__func__)
         if isinstance(member, classmethod):
             cls = receiver.cls if type(receiver) is Box else classes[0]
-            return frozenset([Bound(Thing(cls), Thing(member.__func__))])
+            return frozenset([BoundMethod(KnownObject(cls), KnownObject(member.__func__))])
         if isinstance(member, FunctionType | functools._lru_cache_wrapper):
-            return frozenset([Thing(member) if is_class else Bound(receiver, Thing(member))])
+            return frozenset(
+                [KnownObject(member) if is_class else BoundMethod(receiver, KnownObject(member))]
+            )
         if isinstance(member, property | functools.cached_property):
             getter = member.fget if isinstance(member, property) else member.func
             return self.call(self.known(getter), [frozenset([receiver])], {})
@@ -248,14 +256,14 @@ class Objects:
             self.heap.add((box, "attributes"), name, value)
 
     def special(self, atom: Any, name: str, values: Sequence[Value]) -> Value:
-        """What a method of the user's such as `__add__` gives, or nothing if there is none."""
+        """The result of the user's special method, such as `__add__`, or NOTHING without one."""
         if not isinstance(getattr(cls := class_of(atom), name, None), FunctionType):
             return NOTHING
         return self.call(self._member(atom, cls.__mro__, name), values, {})
 
     def construct(self, cls: type, values: Sequence[Value], named: Named) -> Value:
         if issubclass(cls, Enum):
-            return frozenset(map(Thing, cls))
+            return frozenset(map(KnownObject, cls))
         if fields := getattr(cls, "_fields", None):
             given = {name: self.known(it) for name, it in cls._field_defaults.items()}  # type: ignore[attr-defined]
             given |= dict(zip(fields, values, strict=False)) | named
@@ -264,18 +272,18 @@ class Objects:
         self.call(self._member(box, cls.__mro__, "__init__"), values, named)
         return frozenset([box])
 
-    def above(self, home: Value, receivers: Value) -> Value:
-        """What `super` stands for in a method. A call of it gives the same."""
+    def super_of(self, home: Value, receivers: Value) -> Value:
+        """The value of both `super` and `super()` in a method of the class `home`."""
         cls = exact(home)
         return frozenset(
-            Above(box, box.cls.__mro__[box.cls.__mro__.index(cls) + 1 :])
+            Super(box, box.cls.__mro__[box.cls.__mro__.index(cls) + 1 :])
             for box in receivers
             if type(box) is Box and box.cls and cls in box.cls.__mro__
         )
 
 
 def class_of(atom: Any) -> type:
-    return type(atom.it) if type(atom) is Thing else getattr(atom, "cls", None) or object
+    return type(atom.it) if type(atom) is KnownObject else getattr(atom, "cls", None) or object
 
 
 def _flat_entries(array: np.ndarray) -> list[Any]:
@@ -289,8 +297,8 @@ def largest(entries: Iterable[Any]) -> list[Any]:
         is_number = type(each) in (int, float) and each == each
         numbers.add(each) if is_number else rows.append(each)
     ordered = sorted(numbers)
-    if len(rows) > MOST_THINGS:
-        rows = sorted(rows, key=_magnitude)[-MOST_THINGS:]
+    if len(rows) > MOST_ROWS:
+        rows = sorted(rows, key=_magnitude)[-MOST_ROWS:]
     return [*{*ordered[:_MOST_ENTRIES], *ordered[-_MOST_ENTRIES:]}, *rows]
 
 

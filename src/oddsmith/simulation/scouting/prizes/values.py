@@ -1,4 +1,7 @@
-"""What the analysis knows of a variable: a set of atoms, each of which it may be."""
+"""Abstract values. A `Value` is a set of atoms, any of which a variable may hold.
+
+An atom is a `Figure`, `KnownObject`, `Box`, `BoundMethod` or `Super`, or a function of the model.
+"""
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterable
@@ -10,7 +13,7 @@ from oddsmith.model.bytecode import MISSING
 from oddsmith.model.places import Place
 from oddsmith.simulation.scouting.prizes.coverage import Doubt
 
-MOST_THINGS = 200  # in a value; a table with more rows is known by those with the largest numbers
+MOST_ROWS = 200  # rows of a table; a longer one keeps the rows with the largest numbers
 ANY, KEYS = object(), object()  # in a box: items at no fixed key, and the keys of a dict
 
 
@@ -19,12 +22,12 @@ class Figure(NamedTuple):
 
     value: float
     doubt: Doubt = Doubt.REACHED
-    place: Place | None = None  # that the doubt is about
-    scaled_by: frozenset[int] = frozenset()  # statements, each of which scales it only once
+    place: Place | None = None  # the line that the doubt is about
+    scaled_by: frozenset[int] = frozenset()  # statements that scaled it; none may do so twice
 
 
-class Thing:
-    """An object from before the trial."""
+class KnownObject:
+    """An object that exists before the trial. Strings compare by value, and others by identity."""
 
     def __init__(self, thing: Any) -> None:
         self.it = thing
@@ -34,27 +37,27 @@ class Thing:
         return hash(self._key)
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Thing) and self._key == other._key
+        return isinstance(other, KnownObject) and self._key == other._key
 
 
 @dataclass(frozen=True)
 class Box:
-    """All the containers or instances that one statement makes."""
+    """An allocation site: stands for all the containers or instances that one statement makes."""
 
     origin: Hashable
     cls: type | None = None
 
 
 @dataclass(frozen=True)
-class Bound:
-    """A method: the user's function, or the name of a library's."""
+class BoundMethod:
+    """A method with its receiver. `method` is the user's function, or a library method's name."""
 
     receiver: Any
     method: Any
 
 
 @dataclass(frozen=True)
-class Above:
+class Super:
     """What `super()` gives: an instance, and the classes in which to look for its methods."""
 
     receiver: Box
@@ -70,7 +73,11 @@ ANYTHING: Value = frozenset([OTHER])
 
 
 def joined(*values: Iterable[Any]) -> Value:
-    """Of the figures in each degree of doubt, only the extremes and the least divisor are kept."""
+    """The union of values.
+
+    To keep it small, each degree of doubt keeps only its least figure, its greatest, and the
+    nonzero one nearest to 0, which matters as a divisor.
+    """
     atoms = NOTHING.union(*values)
     if len(atoms) <= 2:
         return atoms
@@ -89,12 +96,12 @@ def figures(value: Value) -> list[Figure]:
 
 
 def exact(value: Value) -> Any:
-    """The one object or number that it always is, or else MISSING."""
+    """The one object or number that a value always is, or else MISSING."""
     first = next(iter(value), None)
     if type(first) is Figure:
         is_one = all(type(atom) is Figure and atom.value == first.value for atom in value)
         return first.value if is_one else MISSING
-    return first.it if type(first) is Thing and len(value) == 1 else MISSING
+    return first.it if type(first) is KnownObject and len(value) == 1 else MISSING
 
 
 class Heap:

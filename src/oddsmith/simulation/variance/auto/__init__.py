@@ -1,10 +1,10 @@
-"""Chooses a way to reduce variance, for `reduce="auto"`. Start with `choosing`.
+"""Chooses a way to reduce variance, for `reduce="auto"`. Start with `choice`.
 
-    pilot     trials from the scout's search, weighted to stand for the whole game
-    slots     those trials' draws, by where they were made and the cell that they fell into
-    learning  fits a mixture for importance sampling to them
-    choosing  predicts each method's gain by the second, and takes the best
+    pilot           trials from the scout's search, weighted to stand for the whole game
+    draw_positions  indexes those trials' draws by where they were made, and bins their values
+    mixture_fit     fits a mixture for importance sampling to them
+    choice          predicts each method's speed-up, and takes the best
 
-The choice rests on the scout's seed and on counted work, never on the clock or on a run's seed. So
-a run is unbiased whatever is chosen, and repeats to the bit.
+The choice depends on the scout's seed and on counted work, never on the clock, on `compile` or on a
+run's seed. So a run is unbiased whatever is chosen, and can be repeated exactly.
 """

@@ -1,4 +1,7 @@
-"""Predicts what each way of reducing variance gains by the second, and takes the best."""
+"""Predicts the speed-up of each method of variance reduction, and takes the best.
+
+A speed-up is the ratio of the variances, divided by the ratio of the times that a trial takes.
+"""
 
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
@@ -15,18 +18,21 @@ from oddsmith.random.variates import UNITS
 from oddsmith.simulation.scouting import scout
 from oddsmith.simulation.scouting.weighted_trials import joined
 from oddsmith.simulation.variance.auto.draw_positions import Draws, cells_of, draws_of
-from oddsmith.simulation.variance.auto.mixture_fit import Learner, mixture_of
+from oddsmith.simulation.variance.auto.mixture_fit import MixtureFitter, mixture_of
 from oddsmith.simulation.variance.auto.pilot import Pilot
-from oddsmith.simulation.variance.draw_controls import MOST_A_LINE, MOST_CONTROLS, DrawControls
+from oddsmith.simulation.variance.draw_controls import MOST_CONTROLS, MOST_PER_LINE, DrawControls
 from oddsmith.simulation.variance.strata import STRATA, Stratified
 from oddsmith.stats.moments import Floats
 
-_WORTHWHILE = 3  # times, since both the variance and the time are only predicted
+_WORTHWHILE = 3  # the least speed-up to act on, since it is only a prediction
 _MOST_CACHED = 16
 
 
 class Cost(NamedTuple):
-    """In nanoseconds of compiled code, as `benchmarks.reduction` has them. Only ratios matter."""
+    """Nanoseconds of compiled code for each trial and each draw. Only their ratios matter.
+
+    The figures come from `benchmarks.reduction`.
+    """
 
     trial: float
     draw: float
@@ -36,14 +42,16 @@ class Cost(NamedTuple):
 
 
 _STEP = 0.7  # for a block of the model's code
-# Of a plain trial, and what each method adds to it.
-_PLAIN, _CONTROLS, _A_CONTROL, _STRATA = Cost(5, 2.3), Cost(5, 4), Cost(4, 0), Cost(15, 5)
-_MIXTURE, _A_COMPONENT = Cost(60, 12), Cost(10, 2.5)
+# The cost of a plain trial, and what each method adds to it.
+_PLAIN, _CONTROLS, _PER_CONTROL, _STRATA = Cost(5, 2.3), Cost(5, 4), Cost(4, 0), Cost(15, 5)
+_MIXTURE, _PER_COMPONENT = Cost(60, 12), Cost(10, 2.5)
 
 
 class Plan(NamedTuple):
+    """A scheme, or None for plain trials, with its predicted speed-up."""
+
     scheme: Scheme | None
-    gain: float  # predicted, by the second
+    gain: float
 
     @property
     def note(self) -> str:
@@ -53,14 +61,14 @@ class Plan(NamedTuple):
             "the draws as controls" if isinstance(self.scheme, DrawControls) else self.scheme.title
         )
         gain = float(f"{self.gain:.1g}")
-        return f'reduce="auto" chose {named}, for a gain by the second of about {gain:,.0f}.'
+        return f'reduce="auto" chose {named}, for a predicted speed-up of about {gain:,.0f}.'
 
 
 _cache: Recent[Plan] = Recent(_MOST_CACHED)
 
 
 def plan(interpreters: Sequence[Interpreter]) -> Plan:
-    """One scheme for a model, or for two that are compared, which then stay in step."""
+    """Choose a scheme for a model. Two compared models share one, so their draws stay in step."""
     inventories = [Purity(each.model).inventory for each in interpreters]
     key = *map(model_key, inventories), interpreters[0].max_draws, scout.SEED
     if not (chosen := _cache.pop(key, None)):
@@ -88,13 +96,16 @@ def _plans(interpreter: Interpreter, pilots: list[Pilot]) -> Iterator[Plan]:
     if len(pilots) == 1:
         draws, outcomes = draws_of([(first.plain, first.lines)]), first.plain.rows[0]
         explained, controls = _explained_by_controls(draws, outcomes)
-        cost = _CONTROLS.of(count) + controls * _A_CONTROL.of(count)
-        if (predicted := gain(_left(variance, explained, outcomes), cost)) >= _WORTHWHILE:
+        cost = _CONTROLS.of(count) + controls * _PER_CONTROL.of(count)
+        if (predicted := gain(_variance_left(variance, explained, outcomes), cost)) >= _WORTHWHILE:
             yield Plan(DrawControls.of(interpreter.model), predicted)
         for line, explained in _explained_by_strata(draws, outcomes).items():
             scheme = Stratified(f"{line.file}:{line.line}", interpreter.model.place.file)
-            yield Plan(scheme, gain(_left(variance, explained, outcomes), _STRATA.of(count)))
-    # The ideal sampler leaves the squared mean distance, and a learnt one more for more draws.
+            yield Plan(
+                scheme, gain(_variance_left(variance, explained, outcomes), _STRATA.of(count))
+            )
+    # Skip the fit if it cannot pay. Ideal importance sampling leaves a variance of about the
+    # squared mean distance, and a fitted sampler leaves more, the more draws a trial makes.
     least = sum(each.moments()[0] ** 2 for each in pilots) * max(1, count / 3)
     if gain(least, _MIXTURE.of(count)) >= _WORTHWHILE:
         yield from _mixtures(pilots, count, gain)
@@ -110,29 +121,34 @@ def _mixtures(
     pairs = zip(samples, pilots, strict=True)
     trials = joined([it._replace(rows=it.rows[:1] - each.centre) for (it, _), each in pairs])
     offset = sum(each.moments()[1] - each.variance() for each in pilots)
-    for fit in Learner(draws, cells, trials).fits():
+    for fit in MixtureFitter(draws, cells, trials).fits():
         # Forced trials may well be longer than plain ones.
         forced = len(draws.owners) / trials.size * fit.shares.sum()
         drawn = count * (1 - fit.shares.sum()) + forced
         cost = (
             _MIXTURE.of(drawn)
-            + len(fit.shares) * _A_COMPONENT.of(drawn)
+            + len(fit.shares) * _PER_COMPONENT.of(drawn)
             + _PLAIN.draw * (drawn - count)
         )
         if (scheme := mixture_of(fit, draws.slots, cells)).lines:
             yield Plan(scheme, gain(max(fit.square - offset, fit.square / 4), cost))
 
 
-def _left(variance: float, explained: float, outcomes: Floats) -> float:
-    """Of the variance. What is explained in plain trials says nothing of prizes that they lack."""
+def _variance_left(variance: float, explained: float, outcomes: Floats) -> float:
+    """The variance that a method leaves, if it explains this share of that of `outcomes`.
+
+    Those are plain trials, so the variance from rare prizes that they lack stays unexplained.
+    """
     return variance - explained * min(variance, float(outcomes.var()))
 
 
 def _explained_by_controls(draws: Draws, outcomes: Floats) -> tuple[float, int]:
     """The share of the variance that is linear in the draws, and the number of controls."""
-    firsts = [at for at, slot in enumerate(draws.slots) if slot.order < MOST_A_LINE][:MOST_CONTROLS]
+    firsts = [at for at, slot in enumerate(draws.slots) if slot.order < MOST_PER_LINE][
+        :MOST_CONTROLS
+    ]
     own = {draws.slots[at]: column for column, at in enumerate(firsts)}
-    capped = (slot._replace(order=min(slot.order, MOST_A_LINE - 1)) for slot in draws.slots)
+    capped = (slot._replace(order=min(slot.order, MOST_PER_LINE - 1)) for slot in draws.slots)
     columns = np.array([own.get(slot, MOST_CONTROLS) for slot in capped])
     points, sizes = draws.bits / UNITS, (draws.tags & ~SITE_MASK).view(float)
     is_chance = draws.tags % len(DrawKind) == DrawKind.CHANCE
@@ -165,7 +181,7 @@ def _explained_by_strata(draws: Draws, outcomes: Floats) -> dict[Place, float]:
 
 
 def _share(fitted: Floats, centred: Floats, degrees: int) -> float:
-    """R², less what so many degrees of freedom would explain by chance."""
+    """R², less twice what `degrees` degrees of freedom would explain by chance."""
     return max(
         0.0, float(fitted @ fitted / (float(centred @ centred) or 1)) - 2 * degrees / len(centred)
     )

@@ -1,4 +1,4 @@
-"""Trials' draws, by where they were made and the cell that they fell into."""
+"""Indexes the draws of trials by where they were made (slots), and bins their values (cells)."""
 
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
@@ -20,23 +20,28 @@ _GRID = {0, WORDS} | _HALVINGS | {WORDS - each for each in _HALVINGS}
 
 
 class Slot(NamedTuple):
+    """A draw's position in a trial, such as the third `chance` on line 12."""
+
     line: Place
     kind: DrawKind
     order: int  # among the site's draws in a trial
 
 
 class Draws(NamedTuple):
-    """An entry of each array for each draw."""
+    """All the draws of some trials. Each array has one entry for each draw."""
 
     slots: list[Slot]
     owners: Integers  # the trial that made it
-    members: Integers  # its slot
-    bits: Integers
+    members: Integers  # the index of its slot
+    bits: Integers  # the 53-bit number behind it
     tags: Integers
 
 
 def draws_of(samples: Sequence[tuple[Trials, Mapping[Place | None, int]]]) -> Draws:
-    """Each sample comes with the numbers of its lines. Their trials are numbered as one."""
+    """The draws of several samples, whose trials are numbered consecutively.
+
+    Each sample comes with the number that stands for each line in its tags.
+    """
     numbers, parts, count = dict[Slot, int](), [], 0
     for trials, lines in samples:
         places = {number: place for place, number in lines.items()}
@@ -67,9 +72,9 @@ class Cells(NamedTuple):
     """The cells of all slots, one after another."""
 
     firsts: Integers  # by slot, and then their end
-    lows: Integers  # by cell: its least bits
+    lows: Integers  # by cell: its least 53-bit number
     widths: Integers
-    of_draws: Integers
+    of_draws: Integers  # by draw: its cell
 
     @property
     def chances(self) -> Floats:
@@ -81,7 +86,7 @@ class Cells(NamedTuple):
 
 
 def cells_of(draws: Draws, landmarks: Sequence[Landmarks]) -> Cells:
-    """A slot has a cell for each value of its commonest draw, or if those are many, a grid."""
+    """Give each slot a cell for each value of its commonest draw, or a grid if those are many."""
     order, edges, first = np.argsort(draws.members, kind="stable"), [], 0
     of_draws = np.empty_like(order)
     for own in np.split(order, np.cumsum(np.bincount(draws.members))[:-1]):
@@ -101,7 +106,7 @@ def cells_of(draws: Draws, landmarks: Sequence[Landmarks]) -> Cells:
 
 
 def _supported(cuts: set[int], bits: Integers) -> set[int]:
-    """A cell near an end that has few draws joins the next, so as not to be taken for worthless."""
+    """Drop the cuts that have few draws beyond them, so that no end cell looks worthless."""
     ordered = sorted(cuts)
     below = np.searchsorted(np.sort(bits), [cut >> 11 for cut in ordered]).tolist()
     pairs = zip(ordered, below, strict=True)

@@ -18,32 +18,35 @@ from oddsmith.stats.moments import Floats
 
 _MOST_COMPONENTS, _ROUNDS = 6, 3
 _LEAST_PLAIN = 0.25  # share of trials, so that no weight is above 4 whatever was not learnt
-# Where chains mix slowly, which cells occur is better known than how often. So a component may have
-# its ratios level off above this one.
+# Where the Markov chains mix slowly, they show which cells occur better than how often. So each
+# component is tried twice: with its ratios as they are, and with them levelling off at 0.1.
 _SATURATIONS = (math.inf, 0.1)
-_KEPT = 0.02  # of its true chances, a component keeps this much
+_KEPT = 0.02  # a component keeps at least this share of every cell's true chance
 
 
 class Fit(NamedTuple):
+    """A fitted mixture, and the second moment that it achieves on the held-out trials."""
+
     ratios: Floats  # by component and cell: its chance over the true one
     saturations: list[float]
     shares: Floats  # of trials, by component
     square: float  # the mean square of a weighted trial's distance
 
 
-class Learner:
+class MixtureFitter:
+    """Fits mixtures to weighted trials, whose first row is their distance from the centre."""
+
     def __init__(self, draws: Draws, cells: Cells, trials: Trials) -> None:
-        """The first row of the trials is their distance from the centre."""
         self._draws, self._cells, self._slots = draws, cells, cells.slots
         self._squares = trials.weights * trials.rows[0] ** 2
-        # Whole families, since their members are alike, unless one of them is most of the game.
+        # Hold out whole families, as their trials are alike, unless that splits the weight badly.
         self._is_held_out = trials.origins % 3 == 0
         if not 0.1 < self._squares @ self._is_held_out / self._squares.sum() < 0.7:
             self._is_held_out = np.arange(trials.size) % 3 == 0
         self._random = np.random.default_rng(0)
 
     def fits(self) -> Iterator[Fit]:
-        """With ever more components, for as long as another one helps much."""
+        """Yield mixtures with one more component each, until a component helps by under 15 %."""
         ratios, saturations, square = np.empty((0, len(self._slots))), list[float](), np.inf
         weights = np.ones(len(self._squares))
         for _ in range(_MOST_COMPONENTS):
@@ -59,7 +62,11 @@ class Learner:
             ratios, saturations, square = fit.ratios, fit.saturations, fit.square
 
     def _aims(self, weights: Floats) -> Iterator[Floats]:
-        """For a new component: all the variance that is left, or trials like one that has much."""
+        """Yield two weightings of the trials, from which a new component may start.
+
+        The first covers all the variance that is left. The second covers only the trials that
+        resemble one trial, which is drawn by its share of that variance.
+        """
         left = self._squares * weights * ~self._is_held_out
         yield left
         one = self._random.choice(len(left), p=left / left.sum())
@@ -76,7 +83,7 @@ class Learner:
         yield left * is_like
 
     def _fitted(self, ratios: Floats, saturations: list[float]) -> tuple[Fit, Floats]:
-        """Also gives each trial's weight."""
+        """Refine the components by expectation-maximisation. Returns the fit and trial weights."""
         training, shares = ~self._is_held_out, np.full(len(ratios), 0.5 / len(ratios))
         for step in range(_ROUNDS + 1):
             likelier = np.array([self._of_trials(each) for each in ratios])
@@ -92,13 +99,17 @@ class Learner:
         ), weights
 
     def _of_trials(self, ratios: Floats) -> Floats:
+        """Each trial's likelihood ratio under one component."""
         logs = np.bincount(
             self._draws.owners, np.log(ratios)[self._cells.of_draws], len(self._squares)
         )
         return np.exp(np.clip(logs, -200, 200))
 
     def _component(self, weights: Floats, saturation: float) -> Floats:
-        """The chances of these trials' cells, in the slots where they stray by more than noise."""
+        """One component's ratio for each cell, from the cells' frequencies in weighted trials.
+
+        A slot keeps its true chances unless its frequencies differ from them by more than noise.
+        """
         cells, slots, weights = self._cells, self._slots, weights / max(weights.sum(), 1e-300)
         each = weights[self._draws.owners]
         seen = np.bincount(cells.of_draws, each, len(slots))
@@ -117,7 +128,7 @@ class Learner:
 
     @staticmethod
     def _shares(likelier: Floats, squares: Floats, shares: Floats) -> Floats:
-        """Those that leave the least variance, by a multiplicative descent."""
+        """The components' shares of trials that minimise the variance, by multiplicative steps."""
         every, parts = (
             np.vstack([likelier, np.ones(len(squares))]),
             np.append(shares, 1 - shares.sum()),
@@ -131,7 +142,7 @@ class Learner:
 
 
 def mixture_of(fit: Fit, slots: list[Slot], cells: Cells) -> Mixture:
-    """Only the slots that some component changes get cells."""
+    """The scheme for a fit. Only the slots that some component changes get cells."""
     is_changed = np.bincount(cells.slots, (fit.ratios != 1).any(axis=0)) > 0
     changed = {slot: number for number, slot in enumerate(slots) if is_changed[number]}
     lines = tuple(dict.fromkeys(slot.line for slot in changed))

@@ -18,20 +18,24 @@ from oddsmith.simulation.scouting.weighted_trials import Integers, Trials, joine
 from oddsmith.stats.moments import Floats
 from oddsmith.stats.tails import rare_outcomes
 
-_A_SAMPLE, _PLAIN, _TARGETED = 600, 20_000, 4000  # trials
-_MOST_DRAWS = 400_000  # in any of those
+_PER_SAMPLE, _PLAIN, _TARGETED = 600, 20_000, 4000  # trials
+_MOST_DRAWS = 400_000  # in any one of those sets of trials
 _PLAIN_BUDGET = 0.5
-_MIXING, _MIXING_BUDGET = 3, 1.0  # steps for each draw; at most, in the probe's budgets
+_MIXING = 3  # steps of a Markov chain for each draw of a trial
+_MIXING_BUDGET = 1.0  # the most work for those steps, in the probe's budgets
 
 
 class Pilot:
-    """Of a model's first output. Distances are from its median, as a scheme's weights are."""
+    """Pilot trials of a model's first output, from which each method's gain is predicted.
+
+    A distance is an outcome minus `centre`, the median, since a scheme's weights apply to that.
+    """
 
     def __init__(self, interpreter: Interpreter, inventory: Inventory) -> None:
         self._interpreter, self._inventory = interpreter, inventory
         self._random, self._parts = np.random.default_rng(scout.SEED), list[Trials]()
         program = None
-        with suppress(Exception):  # whatever stops the compiler, Python can go on
+        with suppress(Exception):  # if compiling fails for any reason, interpret
             program = Player(interpreter, inventory).program
         findings = scout.scout(interpreter, inventory, program)
         self.tails, self.landmarks = findings.tails.get(0), Landmarks(inventory)
@@ -42,19 +46,25 @@ class Pilot:
         plain = probe.trials_of(orders, np.ones(count), np.arange(count)) if self.tails else None
         self.plain = plain and plain.copied()
         self.centre = float(np.median(plain.rows[0])) if plain else 0.0
-        self.steps = probe.steps_a_draw  # of the code, for each draw
+        self.steps = probe.steps_per_draw  # of the code, for each draw
 
     @property
     def lines(self) -> dict[Place | None, int]:
-        """The numbers that the latest trials' tapes know lines by."""
+        """The number that stands for each line in the tags of the latest trials."""
         return self._probe.tags.sites
 
     def _keep(self, trials: Trials, climbing: Goal | None) -> None:
-        """Climbs to other outputs would stand for only a part of the trials with each outcome."""
+        """Keep some trials from a sample of the search.
+
+        Climbs toward other outputs are skipped, as they would misrepresent the first output's
+        trials.
+        """
         if climbing is None or climbing == RAREST or climbing.row == 0:
             wanted = trials.weights * np.abs(trials.rows[0] - self.centre)
             if wanted.any():
-                count = self._fitting(trials, 10 * _A_SAMPLE) // (1 if not self._parts else 10) + 1
+                count = (
+                    self._fitting(trials, 10 * _PER_SAMPLE) // (1 if not self._parts else 10) + 1
+                )
                 self._parts.append(
                     trials.chosen(
                         subset_simulation.systematic(wanted, count, self._random)
@@ -62,7 +72,7 @@ class Pilot:
                 )
 
     def moments(self) -> Floats:
-        """The mean distance, and the mean square, with the rare outcomes as the scout has them."""
+        """The mean absolute distance and the mean squared distance, with the scout's tails."""
         distances, chances = self._distribution()
         return np.array([chances @ np.abs(distances), chances @ distances**2])
 
@@ -71,9 +81,9 @@ class Pilot:
         return float(chances @ distances**2 - (chances @ distances) ** 2)
 
     def targeted(self) -> Trials | None:
-        """Trials that are about as many for each outcome as it has of the mean distance.
+        """Trials in which each outcome appears roughly in proportion to its share of the mean.
 
-        The scout keeps no trials, so this searches again.
+        The scout's findings hold no trials, so this repeats the search.
         """
         search = self._interpreter, self._inventory, self._probe.is_compiled, scout.SEED
         self._probe = Rounds(*search, on_sample=self._keep).probe
@@ -102,7 +112,7 @@ class Pilot:
         return trials._replace(weights=each / np.abs(trials.rows[0] - self.centre))
 
     def _mixed(self, trials: Trials) -> Trials:
-        """The search's trials share most of their draws with others. Walk until they do not."""
+        """Decorrelate the trials, which share most of their draws, by running Markov chains."""
         probe, bands = self._probe, _band(trials.rows[0] - self.centre)
         probe.limit = probe.spent + _MIXING_BUDGET
 
@@ -131,5 +141,5 @@ class Pilot:
 
 
 def _band(distances: Floats) -> Integers:
-    """Distances of one sign that are within an octave have one band."""
+    """The band of each distance. Distances share a band if they have the same sign and octave."""
     return np.array(np.sign(distances) * (np.frexp(distances)[1] + 2000), np.int64)
