@@ -1,4 +1,8 @@
-"""The odds of a game written as a plain Python function."""
+"""The odds of a game written as a plain Python function.
+
+Start with `simulate`, which estimates the odds, and `exact`, which solves for them. `_HOMES` below
+names the module that defines each public name.
+"""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any

@@ -8,7 +8,7 @@ from oddsmith.errors import whole_number
 
 MOST_WORKERS = 1024
 
-_usable_cores = cache(loky.cpu_count)  # it heeds a container's quota, which takes reading files
+_usable_cores = cache(loky.cpu_count)  # cached, as it reads files to find a container's quota
 
 
 def worker_count(workers: int | None) -> int:

@@ -27,7 +27,7 @@ class ModelError(OddsmithError):
         super().__init__(message)
         self.seed = seed
         self.trial = trial
-        self.draws: tuple[Any, ...] = ()  # of a replay, up to the fault
+        self.draws: tuple[Any, ...] = ()  # the draws before the error, if it came from a replay
 
 
 class Unsolvable(OddsmithError):
@@ -35,7 +35,7 @@ class Unsolvable(OddsmithError):
 
 
 class BrokenCluster(OddsmithError):
-    """The workers of an executor cannot play a run, or were lost."""
+    """An executor's workers cannot play the trials of a run, or were lost."""
 
 
 class InterpretedWarning(UserWarning):
@@ -43,7 +43,7 @@ class InterpretedWarning(UserWarning):
 
 
 class PrintWarning(UserWarning):
-    """A model prints, which its compiled trials skip."""
+    """A model calls `print`, and its compiled trials skip those calls."""
 
 
 def whole_number(name: str, value: object, least: int, most: int | None = None) -> int:
@@ -61,7 +61,7 @@ def whole_number(name: str, value: object, least: int, most: int | None = None) 
 
 
 def yes_or_no(name: str, value: object) -> bool:
-    """Any text, even "False", would otherwise count as true."""
+    """`value` as a bool. Text is refused, because even "False" would count as true."""
     if isinstance(value, Sized) or value not in (True, False):
         raise InputError(f"{name} is {value!r:.60}, but must be True or False.")
     return bool(value)

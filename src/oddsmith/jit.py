@@ -6,7 +6,7 @@ from typing import Any, TypeVar, cast
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-# Nobody calls these from Python, so their wrappers would only lengthen compilation.
+# Inlined functions are never called from Python, so wrappers would only lengthen compilation.
 INLINE = {"forceinline": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
 
 
@@ -31,7 +31,7 @@ class _Lazy:
 
     @property
     def _numba_type_(self) -> Any:
-        """By which Numba knows it in compiled code."""
+        """The attribute that Numba reads to type this object in compiled code."""
         return self._dispatcher._numba_type_
 
     def __call__(self, *arguments: Any) -> Any:
@@ -49,7 +49,7 @@ def inlined(function: Function) -> Function:
 
 
 def c_function(function: Callable[..., int], words: int) -> Any:
-    """Compile a function of so many words for C to call at `.address`, and keep it on disk."""
+    """Compile a function of `words` int64 arguments for C to call at `.address`, with caching."""
     from numba import int64
     from numba.core.ccallback import CFunc
 
@@ -69,7 +69,7 @@ def jitable(function: Function) -> Function:
 
 
 def intrinsic(definition: Callable[..., Any]) -> Any:
-    """A function of compiled code that is defined by the instructions it emits."""
+    """Numba's `intrinsic`: a function for compiled code, defined by the LLVM IR that it emits."""
     from numba import extending
 
     return extending.intrinsic(definition)

@@ -21,7 +21,9 @@ class _WithoutCallees(CompileResultCacheImpl):  # type: ignore[misc]
 
 
 class QuickCache(FunctionCache):  # type: ignore[misc]
-    """Loads machine code without first loading Numba's whole compiler, a fifth of a short run."""
+    """A cache that loads machine code without Numba's whole compiler, saving a fifth of a short
+    run.
+    """
 
     _impl_class = _WithoutCallees
 

@@ -1,10 +1,11 @@
 """The `odds` fixture. Every pytest run loads this, so it imports nothing heavy until asked.
 
-One budget covers the whole run, by the union bound. Each test has `budget / capacity` of it, which
-does not depend on which tests are collected, so a verdict is the same under -k and xdist.
+One false-alarm budget covers the whole run, by the union bound. Each test gets `budget / capacity`
+whichever tests are collected, so a verdict is the same under -k and xdist. Reruns spend the budget
+too, and a run that overspends it fails.
 """
 
-from __future__ import annotations  # of names that an old pytest lacks
+from __future__ import annotations  # annotations use names that an old pytest lacks
 
 import hashlib
 import secrets
@@ -23,7 +24,8 @@ if TYPE_CHECKING:
 
     from oddsmith.check import Verdict
 
-_PROPERTY = "odds_alpha"  # reports carry what each check spent, and reach the xdist controller
+# Carries each check's alpha in test reports, which reach the xdist controller.
+_PROPERTY = "odds_alpha"
 _ABOUT_SEED = "The root seed of the `odds` fixture: a whole number, or `random`."
 _SETTINGS = {  # each with its default
     "odds_seed": (_ABOUT_SEED, "0"),
@@ -33,7 +35,11 @@ _SETTINGS = {  # each with its default
 
 
 class Odds:
-    """The checks of `oddsmith.check`, which here raise unless they pass."""
+    """The `odds` fixture: the checks of `oddsmith.check`, which here raise unless they pass.
+
+    `seed` comes from the root seed and the test's id, and `rng` is a NumPy generator with that
+    seed.
+    """
 
     def __init__(self, item: Any, budget: _Budget) -> None:
         self._item, self._budget, self._checks = item, budget, 0
@@ -82,12 +88,16 @@ class Odds:
         return self._passed(oddsmith.check.replays(model, path, **options))
 
     def trials_needed(self, *arguments: Any, **options: Any) -> int:
-        """For the next check of this test."""
+        """`check.trials_needed`, at the alpha that this test's next check will get."""
         alpha = self._share(self._checks + 1)
         return oddsmith.check.trials_needed(*arguments, **{"alpha": alpha, **options})
 
     def _share(self, check: int) -> float:
-        """Check j gets 1 / (j (j + 1)) of the test's share, so that any number of them fit."""
+        """The alpha of a test's check number j, counting from 1.
+
+        It is 1 / (j (j + 1)) of the test's share, so that any number of checks fit. A test that
+        declares its checks with the marker splits its share evenly.
+        """
         return self._budget.each / (self._declared or check * (check + 1))
 
     def _spend(self, options: dict[str, Any]) -> dict[str, Any]:
@@ -129,7 +139,7 @@ class _Budget:
         node.workerinput["odds_seed"] = self.seed
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
-        # The latest report has them all, those of reruns too.
+        # A test's latest report lists all of its checks, including those of reruns.
         spent = [float(str(value)) for name, value in report.user_properties if name == _PROPERTY]
         if spent:
             self._spent[report.nodeid] = spent

@@ -27,7 +27,7 @@ def parse_count(text: str) -> int | None:
     digits, fraction, exponent, suffix = match.groups("")
     number = Fraction(Decimal(digits.replace(",", "") + fraction + exponent))
     number *= 10 ** _SUFFIXES[suffix.lower()]
-    # 1.000 is one to some, and a thousand to others.
+    # Refuse a bare 1.000, which means one in some countries and a thousand in others.
     return int(number) if number.denominator == 1 and (exponent or suffix or not fraction) else None
 
 
@@ -41,7 +41,7 @@ def parse_number(text: str) -> float | None:
 
 
 class Section:
-    """A table of a TOML file, whose errors say where they are. It has no keys but `known`."""
+    """A table of a TOML file, whose errors say where they are. Keys not in `known` are refused."""
 
     def __init__(self, where: str, table: Any, known: Collection[str], folder: Path) -> None:
         self.where, self.table, self.folder = where, table, folder

@@ -17,7 +17,7 @@ from oddsmith.errors import InputError
 
 Location = str | os.PathLike[str]
 
-_version_of = cache(version)  # which reads the disk
+_version_of = cache(version)  # cached, as it reads the disk
 
 
 def provenance() -> dict[str, str]:
@@ -29,7 +29,7 @@ def provenance() -> dict[str, str]:
 
 
 def digest_of(path: str) -> str | None:
-    """A file's SHA-256. A pipe has none, since reading it would take what another is after."""
+    """A file's SHA-256, or None if it is unreadable or is a pipe, which reading would drain."""
     if not os.path.isfile(path) or not os.access(path, os.R_OK):
         return None
     with open(path, "rb") as file:
@@ -37,13 +37,13 @@ def digest_of(path: str) -> str | None:
 
 
 def write_whole(path: Location, data: bytes) -> None:
-    """Replace a file at once, so that a crash or a full disk leaves the old one as it was."""
+    """Replace a file atomically, so that a crash or a full disk leaves the old one as it was."""
     target = Path(path).resolve()
     try:
         if target.exists() and not target.is_file():  # such as /dev/stdout
             target.write_bytes(data)
             return
-        # Not in a temporary folder, whose owner-only rights a file keeps on Windows.
+        # Write beside the target: on Windows, a file keeps a temporary folder's owner-only rights.
         partial = target.with_name(_prefix(target) + secrets.token_hex(4))
         try:
             with partial.open("xb") as file:
@@ -60,7 +60,7 @@ def write_whole(path: Location, data: bytes) -> None:
 
 
 def sweep(path: Location) -> None:
-    """Remove what a process left behind if it was killed while writing this file."""
+    """Remove the partial files left by a process that was killed while writing `path`."""
     target = Path(os.path.realpath(path))
     with suppress(OSError):
         for partial in target.parent.glob(f"{_prefix(target)}{'?' * 8}"):
@@ -83,7 +83,7 @@ def write(path: Location, kind: str, number: int, contents: dict[str, Any]) -> N
 
 @contextmanager
 def reading(path: Location, kind: str, newest: int) -> Iterator[dict[str, Any]]:
-    """A file's record. A slip while taking it apart is reported as damage."""
+    """Yield a file's record. A KeyError or the like in the `with` block is reported as damage."""
     try:
         data = Path(path).read_bytes()
     except OSError as error:
@@ -110,7 +110,7 @@ def reading(path: Location, kind: str, newest: int) -> Iterator[dict[str, Any]]:
 
 
 def first_change(before: Any, now: Any, name: str = "") -> str | None:
-    """A clause that says what differs between two records, if anything does."""
+    """A phrase such as "seed has changed from 1 to 2" for the first difference, or None."""
     if isinstance(before, dict) and isinstance(now, dict):
         parts = ((before.get(key), now.get(key), f"{name} {key}".strip()) for key in before | now)
         return next(filter(None, (first_change(*part) for part in parts)), None)

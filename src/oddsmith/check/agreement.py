@@ -1,4 +1,4 @@
-"""Checks with no chance in them."""
+"""The deterministic checks: `close` allows for rounding, and `identical` compares bits."""
 
 import reprlib
 import struct
@@ -16,24 +16,25 @@ from oddsmith.check.verdicts import Verdict
 from oddsmith.errors import InputError
 from oddsmith.simulation.estimates import Estimate
 
-Difference = tuple[tuple[Any, ...], str]  # the keys that lead to it, and what it is
+# The keys that lead to a difference, and a description of it.
+Difference = tuple[tuple[Any, ...], str]
 
 
 def close(
     a: Any, b: Any, *, relative: float | None = None, absolute: float = 0, name: str = "close"
 ) -> Verdict:
-    """Check that two formulas agree but for rounding: numbers, arrays, or mappings of them.
+    """Check that two formulas agree apart from rounding: numbers, arrays, or mappings of them.
 
     By default they may differ in the last quarter of their digits, which for doubles is 1.8e-12 of
-    the larger. A figure that should be 0 needs `absolute`.
+    the larger value. `relative` sets another share, and a figure that should be 0 needs `absolute`.
     """
     if isinstance(a, Estimate) or isinstance(b, Estimate):
         raise InputError(
-            "A simulation has noise, which no rounding explains. Check it with `mean`."
+            "A simulation has noise, but `close` allows only for rounding. Check it with `mean`."
         )
     keys = None
     if all(is_series(each) and each.index.is_unique for each in (a, b)):
-        a, b = a.to_dict(), b.to_dict()  # two series, which match by label
+        a, b = a.to_dict(), b.to_dict()  # two Series are matched by label, not by position
     if isinstance(a, Mapping) and isinstance(b, Mapping):
         if odd := a.keys() ^ b.keys():
             return Verdict("fail", "close", name, f"Only one has {next(iter(odd))!r:.60}.")
@@ -77,7 +78,8 @@ def _floats(given: Any) -> np.ndarray:
 def identical(a: Any, b: Any, *, name: str = "identical") -> Verdict:
     """Check that two outputs have the same types, shapes and bits. Row i of an array is trial i.
 
-    So 0.0 differs from -0.0, and a NaN equals the same NaN.
+    By their bits, 0.0 differs from -0.0, and a NaN equals the same NaN. A failure names the first
+    trial that differs.
     """
     if difference := _difference(a, b):
         path, what = difference
@@ -106,7 +108,8 @@ def _difference(a: Any, b: Any) -> Difference | None:
         )
     if (parts := _parts(a)) is not None:
         return _difference(parts, _parts(b))
-    if hasattr(a, "to_numpy") and hasattr(a, "columns"):  # a data frame, whose types would merge
+    # A data frame: one array of it would merge its columns' types.
+    if hasattr(a, "to_numpy") and hasattr(a, "columns"):
         names = {"columns": list(a.columns)}
         if found := _difference(names, {"columns": list(b.columns)}):
             return found
@@ -130,7 +133,7 @@ def _difference(a: Any, b: Any) -> Difference | None:
 
 
 def _parts(given: Any) -> dict[Any, Any] | None:
-    """What a value is made of, where `==` or one array of it all would hide a difference."""
+    """A value's components, for types in which `==` or a plain array would hide a difference."""
     if isinstance(given, np.ma.MaskedArray):
         return {"mask": np.ma.getmaskarray(given), "data": given.filled()}
     if isinstance(given, complex):
@@ -143,7 +146,7 @@ def _parts(given: Any) -> dict[Any, Any] | None:
 
 
 def _earliest(a: Any, b: Any, names: Iterable[Any]) -> Difference | None:
-    """The difference in the first row in which any of these columns has one."""
+    """The difference in the earliest row, among the columns called `names`."""
     found = [(each, name) for name in names if (each := _difference(a[name], b[name]))]
     if not found:
         return None
@@ -152,6 +155,7 @@ def _earliest(a: Any, b: Any, names: Iterable[Any]) -> Difference | None:
 
 
 def _labels(column: Any) -> dict[str, Any]:
+    """A Series' index, which must match too."""
     return {"index": column.index.to_numpy()} if is_series(column) else {}
 
 

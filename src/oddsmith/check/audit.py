@@ -1,4 +1,4 @@
-"""The checks that a log allows, under one budget."""
+"""Checks a game's log against what is claimed for it, under one false-alarm budget."""
 
 import math
 from collections import Counter
@@ -6,10 +6,10 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from oddsmith import check
-from oddsmith.check.decision import Terms
+from oddsmith.check.decision import CheckOptions
 from oddsmith.check.inputs import key_of
 from oddsmith.check.means import judge_mean, theory_of
-from oddsmith.check.observations import Observed, Rounds, evened
+from oddsmith.check.observations import Observations, Rounds, linearized_ratio
 from oddsmith.errors import InputError, Unsolvable
 from oddsmith.simulation.options import Function, Params
 from oddsmith.simulation.results import Run
@@ -28,14 +28,18 @@ class Claim(NamedTuple):
     """What a game is said to do."""
 
     expected: Any  # its return to player, or its whole table
-    terms: Terms
+    terms: CheckOptions
     bounds: Interval
     anytime: bool
     tiers: list[float] | None
 
 
 def claim_of_model(model: Function, params: Params, claim: Claim) -> tuple[Claim, str]:
-    """A model's exact table, or else its simulated mean, whose error becomes part of delta."""
+    """`claim` with a model as its theory, and a note for the user.
+
+    The theory is the model's exact table. If the model cannot be solved, the theory is the mean of
+    1e8 simulated rounds, whose error is added to delta.
+    """
     try:
         return claim._replace(expected=exact(model, params=params)), "The model was solved exactly."
     except Unsolvable:
@@ -49,7 +53,10 @@ def claim_of_model(model: Function, params: Params, claim: Claim) -> tuple[Claim
 
 
 def claim_of_slot(slot: Slot, claim: Claim) -> tuple[Claim, str]:
-    """Its own exact figures. With free spins those give only the mean, and the scout a range."""
+    """`claim` with a slot's exact figures as its theory, and a note for the user.
+
+    With free spins only the mean is exact, and the bounds come from scouting a short run.
+    """
     sheet = slot.exact(seed=0)
     if sheet.is_exact and not sheet.feature_chance:
         return claim._replace(expected=sheet.probabilities), "The slot was solved exactly."
@@ -65,6 +72,11 @@ def _ends(claim: Claim, run: Run) -> Interval:
 
 
 def audit_rounds(log: Log, claim: Claim) -> check.Batch:
+    """Check a log's mean, and also its tiers if the claim has a whole table.
+
+    With `anytime`, the mean is the average of each round's win in its own stake. The tiers allow no
+    delta, so rounded chances can fail against a long log: give whole weights.
+    """
     theory, table = theory_of(claim.expected)
     totals, has_tiers = log.totals, not isinstance(claim.expected, float)
     mean_stake, bounds = totals.stake / totals.rounds, claim.bounds
@@ -84,7 +96,9 @@ def audit_rounds(log: Log, claim: Claim) -> check.Batch:
     by_multiple = claim.anytime or totals.greatest_stake <= mean_stake * (1 + 1e-12)
     summary, multiples = None, Counter[Any]()
     for wins, stakes, counts in log.chunks():
-        values = wins / stakes if by_multiple else evened(wins, stakes, mean_stake, theory)
+        values = (
+            wins / stakes if by_multiple else linearized_ratio(wins, stakes, mean_stake, theory)
+        )
         part = Summary.of_counts(values, counts)
         summary = summary.merge(part) if summary else part
         if has_tiers:
@@ -99,7 +113,7 @@ def audit_rounds(log: Log, claim: Claim) -> check.Batch:
     rounds = Rounds(
         (totals.least_multiple, totals.greatest_multiple), totals.greatest_stake / mean_stake
     )
-    observed = Observed(summary, rounds=None if by_multiple else rounds)
+    observed = Observations(summary, rounds=None if by_multiple else rounds)
     terms = replace(claim.terms, name="return to player" if log.is_money else "mean")
     verdicts = [
         judge_mean(observed, theory, table, bounds, "betting" if claim.anytime else None, terms)
@@ -111,7 +125,7 @@ def audit_rounds(log: Log, claim: Claim) -> check.Batch:
                 claim._replace(terms=replace(terms, detect=None, delta=0, delta_source=None)),
             )
         )
-    # Holm's hand-over depends on when each check fails, which repeated looks would change.
+    # Holm's method passes a failed check's alpha on, which is not valid for repeated checking.
     return check.batch(
         verdicts, alpha=terms.alpha, method="bonferroni" if claim.anytime else "holm"
     )

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from oddsmith.check.decision import Terms, chosen
+from oddsmith.check.decision import CheckOptions, checked_method
 from oddsmith.check.verdicts import Verdict, worst
 from oddsmith.errors import InputError
 from oddsmith.report.result import Result
@@ -14,7 +14,7 @@ BUDGET = 1e-3
 
 @dataclass(frozen=True, repr=False)
 class Batch(Result):
-    """True only if every verdict is a pass."""
+    """Verdicts judged under one false-alarm rate, `alpha`. It is true only if all of them pass."""
 
     result_kind = "batch"
 
@@ -48,8 +48,8 @@ def batch(verdicts: Iterable[Verdict], *, alpha: float = BUDGET, method: str = "
     "bonferroni" gives each statistical check an equal share. "holm" also hands a failed check's
     share on to the others. Both hold however the checks depend on each other.
     """
-    Terms("", alpha, 0, None, None)
-    judged, chosen_method = list(verdicts), chosen(method, ("holm", "bonferroni"))
+    CheckOptions("", alpha, 0, None, None)
+    judged, chosen_method = list(verdicts), checked_method(method, ("holm", "bonferroni"))
     if not judged or not all(isinstance(each, Verdict) for each in judged):
         raise InputError("A batch needs at least one verdict of od.check, and nothing else.")
     standing = [at for at, verdict in enumerate(judged) if verdict.again]

@@ -1,8 +1,8 @@
-"""From an interval to a verdict.
+"""Turns a confidence interval into a verdict.
 
-It fails if the interval misses the theory by more than `delta`. With `detect`, it passes only if
-the whole interval lies that near the theory, and is otherwise inconclusive. Without, a mean
-must at least be pinned between zero and double the theory.
+A check fails if the interval misses the theory by more than `delta`. With `detect`, it passes only
+if the whole interval lies within `detect` of the theory, and is otherwise inconclusive. Without
+`detect`, a mean passes only if its interval lies between zero and double the theory.
 """
 
 import math
@@ -24,7 +24,9 @@ SAME_DATA = "Repeat it on the same data."
 
 
 @dataclass(frozen=True)
-class Terms:
+class CheckOptions:
+    """The options that every statistical check takes, validated on construction."""
+
     name: str
     alpha: float
     delta: float
@@ -53,18 +55,22 @@ class Terms:
 
 
 class Evidence(NamedTuple):
+    """What `judge` needs to know about the data: an estimate, and its interval at any alpha."""
+
     estimate: float
     expected: float
     trials: int
     standard_error: float
     method: str
-    interval: Callable[[float], Interval]  # of alpha
+    interval: Callable[[float], Interval]  # takes alpha
     repeat: str = SAME_DATA
     caveat: str | None = None
-    impossible: str | None = None  # what was seen that the theory rules out
-    second_interval: Callable[[float], Interval] | None = None  # which a pass needs too
-    excuse: Callable[[Terms], str | None] | None = None  # for a gap, which then proves nothing
-    needs_pinning: bool = False  # whether a pass must rule out zero and double the theory
+    impossible: str | None = None  # a message, if an outcome came up that the theory rules out
+    # Must be near the theory too, for a pass.
+    second_interval: Callable[[float], Interval] | None = None
+    # Gives a message if an unseen outcome could explain the gap, which is then inconclusive.
+    explanation: Callable[[CheckOptions], str | None] | None = None
+    needs_precision: bool = False  # whether a pass must rule out zero and double the theory
 
 
 def number(name: str, value: Any) -> float:
@@ -73,22 +79,24 @@ def number(name: str, value: Any) -> float:
     return float(value)
 
 
-def chosen(method: str | None, known: tuple[str, ...]) -> str | None:
+def checked_method(method: str | None, known: tuple[str, ...]) -> str | None:
+    """Return `method`, after checking that it is None or one of `known`."""
     if method is not None and method not in known:
         advice = suggestion(str(method), known)
         raise InputError(f"method is {method!r}, which does not apply here. {advice}")
     return method
 
 
-def z_of(alpha: float) -> float:
+def critical_z(alpha: float) -> float:
+    """The two-sided critical value of the normal distribution."""
     return -float(ndtri(alpha / 2))
 
 
-def without_data(terms: Terms, status: Status, reason: str) -> Verdict:
+def without_data(terms: CheckOptions, status: Status, reason: str) -> Verdict:
     return Verdict(status, "statistical", reason=reason, **vars(terms))
 
 
-def status_of(interval: Interval, expected: float, terms: Terms) -> Status:
+def status_of(interval: Interval, expected: float, terms: CheckOptions) -> Status:
     (low, high), slack = interval, terms.delta + 1e-14 * abs(expected)  # for rounding
     if low > expected + slack or high < expected - slack:
         return "fail"
@@ -96,17 +104,17 @@ def status_of(interval: Interval, expected: float, terms: Terms) -> Status:
     return "pass" if expected - limit < low and high < expected + limit else "inconclusive"
 
 
-def judge(evidence: Evidence, terms: Terms) -> Verdict:
+def judge(evidence: Evidence, terms: CheckOptions) -> Verdict:
     estimate, expected, trials, error = evidence[:4]
     low, high = interval = evidence.interval(terms.alpha)
     status, margin, z = (
         status_of(interval, expected, terms),
         max(estimate - low, high - estimate),
-        z_of(terms.alpha),
+        critical_z(terms.alpha),
     )
     widest, needed = margin, None
-    excuse = evidence.excuse(terms) if status == "fail" and evidence.excuse else None
-    loosest = abs(expected) + terms.delta if evidence.needs_pinning and expected else None
+    explanation = evidence.explanation(terms) if status == "fail" and evidence.explanation else None
+    loosest = abs(expected) + terms.delta if evidence.needs_precision and expected else None
     detect = terms.detect or loosest
     if status != "fail" and detect:
         # Without `detect`, only what the data itself shows counts, and not what the theory implies.
@@ -120,18 +128,18 @@ def judge(evidence: Evidence, terms: Terms) -> Verdict:
     detectable = terms.delta + margin * (1 + float(ndtri(POWER)) / z)
     is_beyond_noise = abs(estimate - expected) > terms.delta + z * error > terms.delta
     reasons = {
-        "fail": "That is further from the theory than chance allows.",
+        "fail": "The estimate is further from the theory than chance allows.",
         "pass": f"Any bias is under {terms.detect:.3g}."
         if terms.detect
         else _unproven(detectable, is_beyond_noise),
         "inconclusive": _undecided(terms.detect) if needed else "There is too little data to tell.",
     }
     return Verdict(
-        "fail" if evidence.impossible else "inconclusive" if excuse else status,
+        "fail" if evidence.impossible else "inconclusive" if explanation else status,
         "statistical",
-        reason=evidence.impossible or excuse or reasons[status],
+        reason=evidence.impossible or explanation or reasons[status],
         repeat=evidence.repeat,
-        caveat=None if excuse else evidence.caveat,
+        caveat=None if explanation else evidence.caveat,
         estimate=estimate,
         expected=expected,
         trials=trials,
@@ -148,27 +156,30 @@ def judge(evidence: Evidence, terms: Terms) -> Verdict:
 
 def _undecided(detect: float | None) -> str:
     if detect:
-        return f"That neither shows a bias nor rules out one of {detect:.3g}."
-    return "The mean is so loosely pinned that it could be zero, or double the theory."
+        return f"The data neither shows a bias nor rules out one of {detect:.3g}."
+    return "The interval is so wide that the mean could be zero, or double the theory."
 
 
 def _unproven(detectable: float, is_beyond_noise: bool) -> str:
-    """Why a check without `detect` passes, which is only for want of proof against it."""
+    """The reason for a pass without `detect`, which means only that no bias was shown."""
     if is_beyond_noise:
         return "The gap is large, but rare outcomes could explain it. More trials would tell."
     size = f"under {detectable:.2g}" if detectable < math.inf else "of any size"
     return f"No bias is shown, though one {size} could be missed."
 
 
-def rejudged(decide: Callable[[Terms], Verdict], terms: Terms, alpha: float) -> Verdict:
+def rejudged(
+    decide: Callable[[CheckOptions], Verdict], terms: CheckOptions, alpha: float
+) -> Verdict:
     return decide(replace(terms, alpha=alpha))
 
 
 def _to_pass(trials: int, margin: float, noise: float, room: float) -> int:
     """The trials at which correct code is inconclusive as seldom as it fails.
 
-    Its estimate may stray by the noise, and the interval must still fit. That part of the margin
-    shrinks with the root of the trials. The rest allows for unseen outcomes, and shrinks faster.
+    The estimate may stray by `noise`, and its interval must still fit within `room`. The part of
+    the margin that is due to noise shrinks as 1 / sqrt(trials). The rest allows for unseen
+    outcomes, and shrinks as 1 / trials.
     """
     rest = max(0, margin - noise) if noise > 0 else margin
     noise = noise + min(noise, margin) if noise > 0 else 0

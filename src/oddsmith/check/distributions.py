@@ -1,4 +1,4 @@
-"""Does each outcome, or each tier of outcomes, come up as often as it should?"""
+"""Checks that each outcome, or each tier of outcomes, comes up as often as it should."""
 
 import math
 from bisect import bisect_right
@@ -16,14 +16,14 @@ from oddsmith.check.decision import (
     ALPHA,
     LEAST_ALPHA,
     SAME_DATA,
-    Terms,
-    chosen,
+    CheckOptions,
+    checked_method,
     rejudged,
     status_of,
     without_data,
 )
 from oddsmith.check.inputs import Table, counts_of, numbers_of, refuse_tally, table_of
-from oddsmith.check.observations import Observed, bounds_of
+from oddsmith.check.observations import Observations, bounds_of
 from oddsmith.check.rates import METHODS, judge_rate, rate_interval, tail_chance
 from oddsmith.check.verdicts import Tier, Verdict, worst
 from oddsmith.errors import InputError
@@ -32,7 +32,7 @@ from oddsmith.simulation.estimates import Estimate, Output
 from oddsmith.simulation.ranges import Ends
 
 MOST_TIERS = 100_000
-_POOLED = 1000  # expected counts, below which chi-square is not to be trusted at a small alpha
+_POOLED = 1000  # the least expected count at which chi-square holds for a small alpha
 _OTHER = "any other"
 
 
@@ -51,26 +51,31 @@ def distribution(
 ) -> Verdict:
     """Check a run, samples or counts against an exact result, a Discrete or a table.
 
-    Each outcome gets an exact binomial test, and chi-square looks for a bias spread thinly over
-    many. `tiers` are numbers at which to cut the outcomes into ranges. `delta` and `detect` are
-    differences in one probability. A sequence as long as an unlabelled `expected` holds counts.
+    Each outcome gets an exact binomial test. If the outcomes can be pooled into at least three
+    groups of 1,000 expected counts, half of `alpha` goes to a chi-square test, which finds a bias
+    that is spread thinly over many outcomes.
+
+    `tiers` are numbers at which to cut the outcomes into ranges. `delta` and `detect` are
+    differences in one probability. If `expected` has no labels, a sequence of the same length is
+    read as counts. Outcomes match if they agree to 10 digits, or if one is the other as a float32.
     """
     terms, table, repeat = (
-        Terms(name, alpha, delta, delta_source, detect),
+        CheckOptions(name, alpha, delta, delta_source, detect),
         table_of(expected),
         SAME_DATA,
     )
-    method, (low, high) = chosen(method, METHODS), bounds_of(bounds)
+    method, (low, high) = checked_method(method, METHODS), bounds_of(bounds)
     refuse_tally(observed)
     if isinstance(observed, Estimate):
-        observed, repeat = _histogram_of(observed), Observed.repeating(observed)
+        observed, repeat = _histogram_of(observed), Observations.repeat_advice(observed)
     elif _are_counts(observed, expected):
         observed = dict(enumerate(observed))
     counts = _restored(counts_of(observed), table)
     for outcome in counts if bounds is not None else ():
         if not (isinstance(outcome, Real) and low <= float(outcome) <= high):
             raise InputError(
-                f"The data has {outcome!r}, outside the bounds of {low:g} to {high:g}."
+                f"The data has {outcome!r}, outside the bounds of {low:g} to {high:g}. Widen the "
+                "bounds, or mend the data."
             )
     if not counts:
         return without_data(terms, "inconclusive", "There are no samples to check.")
@@ -84,7 +89,7 @@ def judge_distribution(
     table: Table,
     edges: Sequence[float] | None,
     method: str | None,
-    terms: Terms,
+    terms: CheckOptions,
 ) -> Verdict:
     cells, trials = _cells(counts, table, edges), sum(counts.values())
     pools = [] if method in ("betting", "normal") else _pools(cells, trials)
@@ -158,14 +163,14 @@ def _cells(
     """Each tier's label, count and probability."""
     cuts = [] if edges is None else sorted(set(numbers_of("tiers", edges).tolist()))
     if cuts:
-        table.arrays()  # which refuses labels that are not numbers
+        table.arrays()  # raises if the outcomes are not numbers
         occupied = {bisect_right(cuts, outcome) for outcome in table.chances}
         if any(map(math.isnan, cuts)) or len(occupied) < min(2, len(table.chances)):
             raise InputError(
                 f"tiers is {cuts!r:.60}, but must be numbers that part the outcomes, from "
                 f"{min(table.chances):g} to {max(table.chances):g}. One tier could never fail."
             )
-    # A tier is known by its name, so two cuts must never look alike.
+    # Tiers are keyed by name, so print every digit: two cuts must never look alike.
     ends = [repr(cut).removesuffix(".0") for cut in cuts]
     names = (
         [
@@ -197,7 +202,10 @@ def _cells(
 
 
 def _pools(cells: list[tuple[Any, int, float]], trials: int) -> list[list[float]]:
-    """The observed count, expected count and tiers of each large group, if there are three."""
+    """Tiers pooled for chi-square, each pool as [observed count, expected count, tiers in it].
+
+    The list is empty if there would be fewer than three pools.
+    """
     pools = [[0.0, 0.0, 0.0]]
     for _, count, chance in sorted(cells, key=lambda cell: cell[2] * trials >= _POOLED):
         if pools[-1][1] >= _POOLED * (1 - 1e-9):

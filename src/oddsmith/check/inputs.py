@@ -1,4 +1,4 @@
-"""What checks are given: observations as counts, and theories as tables of probabilities."""
+"""Converts the arguments of checks: observations to counts, and theories to probabilities."""
 
 import math
 import reprlib
@@ -15,11 +15,11 @@ from oddsmith.sampling.weights import split_labels
 from oddsmith.solver.results import Distribution
 from oddsmith.stats.moments import Floats
 
-_LONGEST_TALLY = 1000  # a longer Series with an index of its own is more likely a filtered column
+_LONGEST_TALLY = 1000  # a longer Series with its own index is more likely a filtered column
 
 
 class Table(NamedTuple):
-    """The possible outcomes with their chances. Others together have the chance `rest`."""
+    """A theory's outcomes with their chances. Unlisted outcomes together have the chance `rest`."""
 
     chances: dict[Any, float]
     rest: float = 0.0
@@ -29,9 +29,9 @@ class Table(NamedTuple):
         return values, np.array([*self.chances.values()])
 
     def restored(self, outcomes: Iterable[Any]) -> list[Any]:
-        """These outcomes, with the table's own in place of any that is its float32 form.
+        """`outcomes`, with each float32 rounding of a table's outcome replaced by the original.
 
-        It goes by value, since a list, a mapping or a histogram has lost the type.
+        Values are compared, not types, because a list, a mapping or a histogram has lost the dtype.
         """
         narrowed = {
             key_of(np.float32(each)): each
@@ -42,7 +42,7 @@ class Table(NamedTuple):
         return [others.get(key_of(each), each) for each in outcomes] if others else list(outcomes)
 
     def ruled_out(self, outcomes: Iterable[Any]) -> str | None:
-        """A sentence on the first of these outcomes that cannot happen."""
+        """A message about the first of these outcomes that the table rules out, or None."""
         for outcome in () if self.rest else self.restored(outcomes):
             if key_of(outcome) not in self.chances:
                 return f"The outcome {key_of(outcome)!r:.60} came up, which the theory rules out."
@@ -50,7 +50,7 @@ class Table(NamedTuple):
 
 
 def key_of(outcome: Any) -> Any:
-    """Equal for numbers that differ only by rounding, as 0.1 + 0.2 and 3/10 do."""
+    """An outcome as a dict key. Floats are rounded to 10 digits, so 0.1 + 0.2 matches 3/10."""
     outcome = outcome.item() if isinstance(outcome, np.generic) else outcome
     if type(outcome).__name__ == "NAType":  # pandas' missing value, which refuses comparison
         return math.nan
@@ -61,7 +61,7 @@ def key_of(outcome: Any) -> Any:
 
 
 def table_of(expected: Any) -> Table:
-    """From an exact result, a Discrete, or a mapping or sequence of probabilities or weights."""
+    """The table of an exact result, a Discrete, or a mapping or sequence of chances or weights."""
     if isinstance(expected, Distribution):
         pairs, rest = expected.probabilities.items(), float(expected.unexplored)
     else:
@@ -93,9 +93,9 @@ def is_series(given: Any) -> bool:
 
 
 def refuse_tally(data: Any) -> None:
-    """Refuse a Series that is named or indexed as a tally is.
+    """Refuse a pandas Series that could hold counts, such as the result of `value_counts()`.
 
-    A column of samples can look just the same, and either guess could pass a wrong game.
+    A column of samples can look just the same, and a wrong guess could pass a faulty game.
     """
     if not is_series(data):
         return
@@ -131,7 +131,7 @@ def numbers_of(name: str, given: Any) -> Floats:
 
 
 def counts_of(observed: Any) -> dict[Any, int]:
-    """From a mapping of outcomes to counts, or from the outcomes one by one."""
+    """The count of each outcome, from a mapping of outcomes to counts or from single samples."""
     if isinstance(observed, Mapping):
         pairs = [(x, whole_number(f"The count of {x!r}", n, 0)) for x, n in observed.items()]
     elif (

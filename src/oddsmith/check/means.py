@@ -1,4 +1,4 @@
-"""Is a mean, such as a return to player, what it should be?"""
+"""Checks that a mean, such as a return to player, is what it should be."""
 
 import math
 from collections.abc import Mapping
@@ -11,17 +11,17 @@ import numpy as np
 
 from oddsmith.check.decision import (
     ALPHA,
+    CheckOptions,
     Evidence,
-    Terms,
-    chosen,
+    checked_method,
+    critical_z,
     judge,
     number,
     status_of,
     without_data,
-    z_of,
 )
 from oddsmith.check.inputs import Table, counts_of, numbers_of, refuse_tally, table_of
-from oddsmith.check.observations import Observed, bounds_of, by_round
+from oddsmith.check.observations import Observations, bounds_of, by_round
 from oddsmith.check.rates import judge_rate
 from oddsmith.check.verdicts import Verdict
 from oddsmith.errors import InputError
@@ -52,12 +52,20 @@ def mean(
 ) -> Verdict:
     """Check the mean of a run, an estimate, samples, or a mapping from outcomes to counts.
 
-    `expected` is a number, or the whole theory: an exact result or a table of probabilities.
+    `expected` is a number, or the whole theory: an exact result, a Discrete or a table of
+    probabilities. The default method is Gaffke's interval for a number, and Chernoff's bound for a
+    whole theory. A ratio, a difference or a mean of reduced variance uses its own interval.
+
     Samples with the same entry in `rounds` count as one independent round. With `stakes`, the mean
-    is the total of the samples over the total of the stakes. Without, each sample's stake is 1.
+    is the total of the samples over the total of the stakes, and `bounds` are in stakes. Without
+    `stakes`, each sample has a stake of 1, so use them to give free spins a stake of 0.
+
+    Without `bounds` or a table, an unseen prize could explain any shortfall in bare samples, so the
+    verdict is then inconclusive. An excess fails, unless the data has negative numbers and so could
+    also have an unseen loss. Samples of both 0 and 1, and nothing else, are checked as a rate.
     """
-    data, terms = run_or_samples, Terms(name, alpha, delta, delta_source, detect)
-    method, (theory, table) = chosen(method, METHODS), theory_of(expected)
+    data, terms = run_or_samples, CheckOptions(name, alpha, delta, delta_source, detect)
+    method, (theory, table) = checked_method(method, METHODS), theory_of(expected)
     is_grouped, limits = rounds is not None or stakes is not None, bounds_of(bounds)
     refuse_tally(data)
     if isinstance(data, Distribution | Real):
@@ -67,7 +75,7 @@ def mean(
     if isinstance(data, Estimate):
         if not isinstance(data, Output) or data.scheme or data.controls:
             return judge(_as_estimated(data, theory, bounds, method), terms)
-        return judge_mean(Observed.of_output(data), theory, table, limits, method, terms)
+        return judge_mean(Observations.of_output(data), theory, table, limits, method, terms)
     if isinstance(data, Mapping):
         counted = counts_of(data)
         values, counts = numbers_of("The outcomes", list(counted)), np.array([*counted.values()])
@@ -86,14 +94,14 @@ def mean(
     if is_grouped:
         observed = by_round(values, rounds, stakes, theory, table)
     elif counts is None:
-        observed = Observed(Summary.of_counts(*np.unique(values, return_counts=True)))
+        observed = Observations(Summary.of_counts(*np.unique(values, return_counts=True)))
     else:
-        observed = Observed(Summary.of_counts(values, counts))
+        observed = Observations(Summary.of_counts(values, counts))
     return judge_mean(observed, theory, table, limits, method, terms)
 
 
 def theory_of(expected: Any) -> tuple[float, Table | None]:
-    """The mean, and the table if it is known in full."""
+    """The expected mean, and the table of outcomes if the theory gives all of them."""
     if isinstance(expected, Estimate):
         raise InputError(
             "expected is a simulation, which has noise of its own. Check `od.compare(a, b)` "
@@ -109,21 +117,21 @@ def theory_of(expected: Any) -> tuple[float, Table | None]:
 
 
 def judge_mean(
-    observed: Observed,
+    observed: Observations,
     theory: float,
     table: Table | None,
     bounds: Interval,
     method: str | None,
-    terms: Terms,
+    terms: CheckOptions,
 ) -> Verdict:
     histogram, impossible = observed.histogram, observed.impossible
     if table and observed.rounds is None:
         impossible = table.ruled_out(np.concatenate([histogram.lows, histogram.highs]).tolist())
-    sample, caveat = observed.ranged(theory, table, bounds)
+    sample, caveat = observed.with_range(theory, table, bounds)
     row, estimate, trials = observed.row, observed.mean, observed.summary.trials
     is_rate = sample.is_yes_or_no(row) and observed.rounds is None and 0 <= theory <= 1
     if is_rate and method is None and not impossible:
-        verdict = judge_rate(histogram.get(1, 0), trials, theory, None, terms, needs_pinning=True)
+        verdict = judge_rate(histogram.get(1, 0), trials, theory, None, terms, needs_precision=True)
         return replace(verdict, repeat=observed.repeat, caveat=caveat)
     can_use_table = table is not None and observed.rounds is None
     method = method or ("chernoff" if can_use_table else "gaffke")
@@ -140,7 +148,7 @@ def judge_mean(
 
     def interval(alpha: float) -> Interval:
         if method == "normal":
-            return estimate - z_of(alpha) * error, estimate + z_of(alpha) * error
+            return estimate - critical_z(alpha) * error, estimate + critical_z(alpha) * error
         if method == "betting":
             counts, ends = histogram.counts.astype(float), sample.ranges[row][:2]
             return betting(histogram.lows, histogram.highs, counts, ends, alpha)
@@ -150,9 +158,10 @@ def judge_mean(
         return estimate - above, estimate + below
 
     def second_interval(alpha: float) -> Interval:
-        if caveat and histogram.lows[0] == histogram.highs[-1]:  # nothing shows the spread
+        # One distinct value says nothing about the spread.
+        if caveat and histogram.lows[0] == histogram.highs[-1]:
             return -math.inf, math.inf
-        # Chernoff's bound rests on the theory, so it cannot show alone that the truth is near it.
+        # Chernoff's bound assumes the theory, so it cannot show that the true mean is near it.
         return gaffke(alpha) if method == "chernoff" else interval(alpha)
 
     evidence = Evidence(
@@ -160,18 +169,25 @@ def judge_mean(
         caveat=None if method == "normal" else caveat,
         impossible=impossible,
         second_interval=second_interval,
-        excuse=None if method == "normal" else partial(_excuse, observed, theory, table, bounds),
-        needs_pinning=True,
+        explanation=None
+        if method == "normal"
+        else partial(_unseen_outcome, observed, theory, table, bounds),
+        needs_precision=True,
     )
     return judge(evidence, terms)
 
 
-def _excuse(
-    observed: Observed, theory: float, table: Table | None, bounds: Interval, terms: Terms
+def _unseen_outcome(
+    observed: Observations,
+    theory: float,
+    table: Table | None,
+    bounds: Interval,
+    terms: CheckOptions,
 ) -> str | None:
-    """The least outcome that has not come up and could explain a gap, where nothing rules one out.
+    """A message that names the smallest unseen outcome that could explain the gap, or None.
 
-    Data without a negative number is taken to be of a game that has none.
+    There is none if the bounds or the table rule such outcomes out. Data without negative numbers
+    is assumed to come from a game that has none.
     """
     sign, multiples = 1 if observed.mean < theory else -1, observed.seen
     if not observed.is_open(sign, theory, table, bounds):
@@ -181,7 +197,7 @@ def _excuse(
 
     def explains(size: float) -> bool:
         ends = (bounds[0], size) if sign > 0 else (-size, bounds[1])
-        sample = observed.ranged(theory, table, ends)[0]
+        sample = observed.with_range(theory, table, ends)[0]
         return status_of(sample.interval(observed.row, 1 - terms.alpha), theory, terms) != "fail"
 
     start = sign * multiples[sign > 0]
@@ -200,7 +216,7 @@ def _excuse(
 
 
 def _as_estimated(estimate: Estimate, theory: float, bounds: Any, method: str | None) -> Evidence:
-    """A ratio, a difference or a mean of reduced variance brings its own interval."""
+    """Evidence from the estimate's own interval, for ratios, differences and reduced variance."""
     if bounds is not None or method not in (None, "normal"):
         raise InputError(
             f"This estimate has its own interval ({estimate.method}). Give bounds to the "
@@ -208,7 +224,7 @@ def _as_estimated(estimate: Estimate, theory: float, bounds: Any, method: str | 
         )
 
     def interval(alpha: float) -> Interval:
-        margin = z_of(alpha) * estimate.standard_error
+        margin = critical_z(alpha) * estimate.standard_error
         return (
             (estimate.mean - margin, estimate.mean + margin)
             if method
@@ -217,7 +233,12 @@ def _as_estimated(estimate: Estimate, theory: float, bounds: Any, method: str | 
 
     return Evidence(
         *(estimate.mean, theory, estimate.trials, estimate.standard_error),
-        *(method or estimate.method, interval, Observed.repeating(estimate), estimate.caveat),
-        excuse=lambda _: estimate.caveat if estimate.is_open and not method else None,
-        needs_pinning=True,
+        *(
+            method or estimate.method,
+            interval,
+            Observations.repeat_advice(estimate),
+            estimate.caveat,
+        ),
+        explanation=lambda _: estimate.caveat if estimate.is_open and not method else None,
+        needs_precision=True,
     )

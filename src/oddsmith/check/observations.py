@@ -24,30 +24,32 @@ _APPROXIMATE = (
 
 
 class Rounds(NamedTuple):
-    """Where stakes differ: the extreme wins in stakes, and the top stake over the mean one."""
+    """What the interval must know about rounds whose stakes differ."""
 
-    multiples: Interval
-    heaviest: float
+    multiples: Interval  # the least and the greatest win, in stakes
+    top_stake_ratio: float  # the greatest stake divided by the mean stake
 
 
 @dataclass(frozen=True)
-class Observed:
+class Observations:
+    """The data of a check of a mean, and what is known about the range of its outcomes."""
+
     summary: Summary
-    row: int = 0
-    range: Range | None = None  # as a simulation knows it
-    tails: Tails | None = None  # likewise
+    row: int = 0  # the checked output's row in the summary
+    range: Range | None = None  # known only if the data comes from a simulation
+    tails: Tails | None = None  # the scout's findings, also only from a simulation
     caveat: str | None = None
     repeat: str = SAME_DATA
     rounds: Rounds | None = None
-    impossible: str | None = None  # what grouping hid, and the theory rules out
+    impossible: str | None = None  # a message, if grouping hid an outcome that the theory rules out
 
     @classmethod
-    def of_output(cls, output: Output) -> "Observed":
+    def of_output(cls, output: Output) -> "Observations":
         known = output.range, output.sample.tails.get(output.row), output.caveat
-        return cls(output.summary, output.position, *known, cls.repeating(output))
+        return cls(output.summary, output.position, *known, cls.repeat_advice(output))
 
     @staticmethod
-    def repeating(estimate: Estimate) -> str:
+    def repeat_advice(estimate: Estimate) -> str:
         return f"Repeat it with seed={estimate.seed} and trials={estimate.trials}."
 
     @property
@@ -67,10 +69,10 @@ class Observed:
     def _spanned(self) -> Interval:
         return float(self.histogram.lows[0]), float(self.histogram.highs[-1])
 
-    def ranged(
+    def with_range(
         self, theory: float, table: Table | None, bounds: Interval
     ) -> tuple[Sample, str | None]:
-        """A sample over the best range that is known, and a caveat if that is not a sure one."""
+        """The data as a `Sample` with the best known range, and a caveat if that is a guess."""
         for value in (seen := self.seen):
             if not is_within(value, bounds):
                 raise InputError(
@@ -81,20 +83,23 @@ class Observed:
         if table:
             known, caveat = (float(min(table.chances)), float(max(table.chances))), None
         elif self._is_unscouted and not self._is_rate(theory):
-            # A small sample may lie wholly to one side of the truth.
+            # A small sample may lie wholly on one side of the true mean, so widen the range to the
+            # mirror image of the sample mean about the theory.
             known = min(known[0], 2 * theory - self.mean), max(known[1], 2 * theory - self.mean)
         low, high = (
             given if math.isfinite(given) else end for given, end in zip(bounds, known, strict=True)
         )
         if self.rounds:
-            low, high = (theory + self.rounds.heaviest * (end - theory) for end in (low, high))
+            low, high = (
+                theory + self.rounds.top_stake_ratio * (end - theory) for end in (low, high)
+            )
         ends = Range(min(low, self._spanned[0]), max(high, self._spanned[1]), "declared")
         is_bounded = all(map(math.isfinite, bounds))
         tails = {self.row: within(self.tails, bounds)} if self.tails and not table else {}
         return Sample(self.summary, {self.row: ends}, tails), None if is_bounded else caveat
 
     def is_open(self, sign: int, theory: float, table: Table | None, bounds: Interval) -> bool:
-        """Whether nothing limits what an outcome that has not come up may be, on that side."""
+        """Whether an unseen outcome could be arbitrarily high (`sign` 1) or low (`sign` -1)."""
         if table or math.isfinite(bounds[sign > 0]):
             return False
         if self.tails:
@@ -112,7 +117,10 @@ class Observed:
 
 
 def is_within(value: float, bounds: Interval) -> bool:
-    """But for rounding, which for a value that has been a float32 is in the eighth digit."""
+    """Whether a value lies within the bounds, allowing for rounding.
+
+    A value that may have been stored as a float32 can be off in its eighth digit.
+    """
     is_narrow = abs(value) < 2**23 and value % 1 != 0 and float(np.float32(value)) == value
     slack = (2**-24 if is_narrow else 1e-9) * abs(value)
     return bounds[0] - slack <= value <= bounds[1] + slack
@@ -124,7 +132,8 @@ def bounds_of(bounds: Ends | None) -> Interval:
 
 def by_round(
     values: Floats, rounds: Any, stakes: Any, theory: float, table: Table | None
-) -> Observed:
+) -> Observations:
+    """Add up the samples of each round, as only whole rounds are independent of each other."""
     sizes = np.ones(len(values)) if stakes is None else numbers_of("stakes", stakes)
     labels = np.arange(len(values)) if rounds is None else np.asarray(rounds)
     if labels.shape != values.shape or sizes.shape != values.shape:
@@ -144,19 +153,22 @@ def by_round(
             "id of the round that led to it, in `rounds`."
         )
     counts, multiples = np.ones(len(wins), np.int64), wins / totals
-    summary = Summary.of_counts(evened(wins, totals, float(totals.mean()), theory), counts)
+    summary = Summary.of_counts(
+        linearized_ratio(wins, totals, float(totals.mean()), theory), counts
+    )
     # Where several rows of a round were paid for, its multiple is an average and not an outcome.
     outcomes = values if stakes is None else multiples[np.bincount(members, sizes > 0) == 1]
-    return Observed(
+    return Observations(
         summary,
         rounds=Rounds((multiples.min(), multiples.max()), totals.max() / totals.mean()),
         impossible=table.ruled_out(np.unique(outcomes).tolist()) if table else None,
     )
 
 
-def evened(wins: Floats, stakes: Floats, mean_stake: float, theory: float) -> Floats:
-    """A number for each round, whose average is total win over total stake.
+def linearized_ratio(wins: Floats, stakes: Floats, mean_stake: float, theory: float) -> Floats:
+    """Linearize the ratio estimator: one value per round, averaging total win over total stake.
 
-    If the theory holds, each has that mean whatever its stake, and their spread is the ratio's.
+    If the theory holds, each value has the mean `theory` whatever its stake, and the standard error
+    of their mean is that of the ratio.
     """
     return theory + (wins - theory * stakes) / mean_stake

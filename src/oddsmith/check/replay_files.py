@@ -19,6 +19,8 @@ MOST_RECORDED = 10**6
 
 
 class Recording(NamedTuple):
+    """The contents of a replay file: a seed, its outcomes, and the versions that made them."""
+
     seed: int
     outcomes: np.ndarray
     made_by: dict[str, str]
@@ -32,7 +34,10 @@ def record(
     seed: int = 0,
     trials: int = 1000,
 ) -> None:
-    """Write a model's first outcomes to a new file, for `replays` to check."""
+    """Write a model's first outcomes, with the seed, version and platform, to a new file.
+
+    `replays` checks the model against that file.
+    """
     count, seed = whole_number("trials", trials, 1, MOST_RECORDED), whole_number("seed", seed, 0)
     if Path(path).exists():
         raise InputError(f"{path} exists. Delete it first, if the outcomes are meant to change.")
@@ -52,7 +57,10 @@ def record(
 def replays(
     model: Function, path: storage.Location, *, params: Params = None, name: str = "replay"
 ) -> Verdict:
-    """Check that a model still gives every outcome in a file that `record` wrote."""
+    """Check that a model still gives every outcome in a file that `record` wrote.
+
+    A change in the order of the model's draws fails this check, even if the odds are the same.
+    """
     recording = read_recording(path)
     now = play(model, params=params, seed=recording.seed, trials=len(recording.outcomes))
     verdict = identical(recording.outcomes, now, name=name)
@@ -65,7 +73,8 @@ def replays(
     return replace(
         verdict,
         reason=(
-            f"{verdict.reason} The first is from {path}. If the change is meant, record it anew."
+            f"{verdict.reason} The first value is from {path}. If the change is intended, delete "
+            "that file and record it again."
         ),
         caveat=None if made == here else f"It was recorded with {made}, and this is {here}.",
         repeat=f"See it with {Model.of(model, params).replay_command(recording.seed, trial, {})}",

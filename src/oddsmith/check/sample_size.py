@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from scipy.special import ndtri
 
-from oddsmith.check.decision import ALPHA, Terms, chosen, number, z_of
+from oddsmith.check.decision import ALPHA, CheckOptions, checked_method, critical_z, number
 from oddsmith.check.inputs import table_of
 from oddsmith.check.means import METHODS
 from oddsmith.errors import InputError, yes_or_no
@@ -29,29 +29,34 @@ def trials_needed(
     method: str | None = None,
     to_pass: bool = False,
 ) -> int:
-    """The trials that fail a bias of `detect`, but for a chance `beta`.
+    """The trials that a check needs to catch a bias of `detect`, with probability 1 - `beta`.
 
     >>> trials_needed(32.6, detect=0.01)
     404999507
 
-    Give the SD of a trial, or a run, an exact result or a table that has it; or else the `rate`.
-    With `to_pass`, it is the trials at which a check with `detect` passes correct code but for a
-    chance `alpha`. An SD alone does not show a rare jackpot, which needs more trials.
+    Give a trial's standard deviation, or a run, an exact result or a table, or else a `rate`. A
+    rare jackpot needs more trials than the standard deviation suggests, and a run or a table lets
+    this allow for one. Give the check's `method` too: a mean against a table uses "chernoff".
+
+    With `to_pass`, the result is the trials at which a check with `detect` passes correct code
+    with probability 1 - `alpha`.
     """
-    Terms("", alpha, delta, delta_source or "not needed here", number("detect", detect))
+    CheckOptions("", alpha, delta, delta_source or "not needed here", number("detect", detect))
     if not 0 < number("beta", beta) < 1:
         raise InputError(f"beta is {beta!r}, but must be a chance between 0 and 1.")
     if (rate is None) == (standard_deviation is None):
         raise InputError("Give either the standard deviation of a trial, or a rate.")
     if rate is not None and not 0 <= number("rate", rate) <= 1:
         raise InputError(f"rate is {rate!r}, but must be from 0 to 1. Write 15 % as 0.15.")
-    # A biased rate has another spread, and the wider of the two is the safe one.
+    # A biased rate has a different variance, and the larger of the two is the safe one.
     nearer = None if rate is None else min(0.5, min(rate, 1 - rate) + detect)
     spread = _spread(standard_deviation) if nearer is None else math.sqrt(nearer * (1 - nearer))
     widths = {"chernoff": 2, "betting": 48}
-    method = chosen(method, (*METHODS, "binomial"))
-    width = math.sqrt(2 * math.log(widths[method] / alpha)) if method in widths else z_of(alpha)
-    power = z_of(alpha) if yes_or_no("to_pass", to_pass) else float(ndtri(1 - beta))
+    method = checked_method(method, (*METHODS, "binomial"))
+    width = (
+        math.sqrt(2 * math.log(widths[method] / alpha)) if method in widths else critical_z(alpha)
+    )
+    power = critical_z(alpha) if yes_or_no("to_pass", to_pass) else float(ndtri(1 - beta))
     trials = max(1, math.ceil(((width + power) * spread / (detect - delta)) ** 2))
     if rate is None and method != "normal" and (shape := _shape(standard_deviation)):
         return _allowing_for_skew(*shape, trials, (detect - delta) / (width + power), alpha)
@@ -74,7 +79,7 @@ def _spread(given: Any) -> float:
 
 
 def _shape(given: Any) -> tuple[Floats, Floats, Interval] | None:
-    """The outcomes, their chances and their range, where more than a spread is known."""
+    """The outcomes, their chances and their range, or None if only the spread is known."""
     if isinstance(given, Output) and not (given.scheme or given.controls):
         counts = given.histogram.counts
         return given.histogram.middles, counts / counts.sum(), given.range[:2]
@@ -87,14 +92,16 @@ def _shape(given: Any) -> tuple[Floats, Floats, Interval] | None:
 def _allowing_for_skew(
     values: Floats, chances: Floats, bounds: Interval, trials: int, error: float, alpha: float
 ) -> int:
-    """The trials at which the longer side of a typical interval is that of this standard error.
+    """Raise `trials` until the longer side of a typical Gaffke interval is z * `error`.
 
-    With a jackpot due 140 times, the SD alone promised to miss 1 bias in 10, and missed 1 in 3.
+    In a game whose jackpot was due 140 times, a size from the standard deviation alone missed 1
+    bias in 3, where it promised 1 in 10.
     """
     mean = float(values @ chances)
     while True:
         low, high = gaffke(values, chances * trials, bounds, 1 - alpha)
-        excess = max(mean - low, high - mean) / (z_of(alpha) * error)
+        excess = max(mean - low, high - mean) / (critical_z(alpha) * error)
         if not 1.0001 < excess < math.inf or trials > 1e18:
             return trials
-        trials = math.ceil(trials * excess)  # no margin shrinks faster, so this cannot overshoot
+        # No margin shrinks faster than 1 / trials, so this cannot overshoot.
+        trials = math.ceil(trials * excess)

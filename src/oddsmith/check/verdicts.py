@@ -11,7 +11,10 @@ from oddsmith.stats.moments import Interval
 
 @dataclass(frozen=True, repr=False)
 class Verdict(Result):
-    """True only on a pass. The figures are those of a statistical check, and otherwise None."""
+    """The result of a check. It is true only if its `status` is "pass".
+
+    The numeric fields belong to statistical checks, and are None for the other kinds.
+    """
 
     result_kind = "verdict"
 
@@ -19,7 +22,7 @@ class Verdict(Result):
     kind: Literal["statistical", "close", "identical"]
     name: str
     reason: str
-    repeat: str | None = None
+    repeat: str | None = None  # a sentence on how to repeat the check
     caveat: str | None = None
     estimate: float | None = None
     expected: float | None = None
@@ -28,22 +31,27 @@ class Verdict(Result):
     interval: Interval | None = None
     method: str | None = None
     alpha: float | None = None
-    threshold: float | None = None  # the interval's reach toward the theory, plus delta
+    # The gap at which the check fails: the interval's reach toward the theory, plus delta.
+    threshold: float | None = None
     delta: float | None = None
     delta_source: str | None = None
     detect: float | None = None
     detectable: float | None = None  # the least bias that this check catches 9 times in 10
-    trials_needed: int | None = None
+    trials_needed: int | None = None  # for a pass, if the interval was too wide
     p_value: float | None = None
     tiers: tuple["Tier", ...] = ()
-    first_difference: int | None = None
+    first_difference: int | None = None  # the index at which `close` or `identical` failed
+    # Judges the same data at another alpha. It is lost when the verdict is saved or pickled.
     again: Callable[[float], "Verdict"] | None = field(default=None, compare=False)
 
     def __bool__(self) -> bool:
         return self.status == "pass"
 
     def at(self, alpha: float) -> "Verdict":
-        """The same data, judged at another false-alarm rate."""
+        """The same data, judged at another false-alarm rate.
+
+        A loaded or deterministic verdict has no data to judge again, and is returned as it is.
+        """
         if not self.again:
             return self
         return replace(self.again(alpha), name=self.name, repeat=self.repeat, caveat=self.caveat)

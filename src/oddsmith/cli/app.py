@@ -1,4 +1,4 @@
-"""The commands put together, and how errors end them."""
+"""Registers the commands, and turns errors into messages and exit statuses."""
 
 import gc
 import io
@@ -63,8 +63,10 @@ def _options(
 
 
 def command_line() -> int:
-    """`main` for a process of its own. Most objects here come from imports and last to the end, so
-    collecting them as often as usual, and again on leaving, takes a sixth of a short run.
+    """The entry point of the `oddsmith` process: `main`, with UTF-8 output and less collection.
+
+    Most objects come from imports and live until exit. Running the garbage collector on them as
+    often as usual, and again at exit, would take a sixth of a short run.
     """
     gc.set_threshold(300_000)
     for stream in (sys.stdout, sys.stderr):

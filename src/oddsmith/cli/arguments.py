@@ -48,12 +48,12 @@ Level = Annotated[float, number_option("The confidence level of the interval sho
 Antithetic = Annotated[bool, typer.Option("--antithetic", help="Mirror every other trial's draws.")]
 Stratify = Annotated[
     str | None,
-    typer.Option(metavar="DRAW", help="Share out a draw's values: a stream, a line, or `any`."),
+    typer.Option(metavar="DRAW", help="Stratify a draw, named by its stream or line, or `any`."),
 ]
 Importance = Annotated[
     str | None,
     typer.Option(
-        metavar="DRAW", help="Favour these draws' rare values: a stream, a line, or `any`."
+        metavar="DRAW", help="Use importance sampling on a stream, a line, or `any` draw."
     ),
 ]
 Reduce = Annotated[
@@ -66,7 +66,7 @@ Scheduler = Annotated[
 ]
 Checkpoint = Annotated[
     Path | None,
-    typer.Option(metavar="FILE", help="Keep the trials here as they come, and go on from them."),
+    typer.Option(metavar="FILE", help="Save progress to this file, and resume from it."),
 ]
 Compile = Annotated[bool, typer.Option(help="Compile the model, or interpret it.")]
 Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
@@ -78,6 +78,6 @@ DecimalMark = Annotated[
 Encoding = Annotated[
     str | None,
     typer.Option(
-        metavar="NAME", help="Of a text file that is not Unicode, such as cp1252 or cp932."
+        metavar="NAME", help="The encoding of a file that is not Unicode, such as cp1252."
     ),
 ]

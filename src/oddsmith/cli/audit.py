@@ -48,12 +48,12 @@ def audit(
     hits: Annotated[
         int | None, count_option("Instead of a log: how often something happened.")
     ] = None,
-    trials: Annotated[int | None, count_option("The tries in which --hits happened.")] = None,
+    trials: Annotated[int | None, count_option("The number of tries, for --hits.")] = None,
     rate: Annotated[float | None, number_option("The stated chance of a hit.")] = None,
     win: Annotated[str | None, _column("The wins or outcomes, by name or number.")] = None,
     wins: Annotated[
         Wins | None,
-        typer.Option(help="What they are: paid out, net of the stake, its multiples, or cents."),
+        typer.Option(help="Whether wins are paid amounts, net of stake, multiples or cents."),
     ] = None,
     stake: Annotated[str | None, _column("The stakes.")] = None,
     round_ids: Annotated[
@@ -61,7 +61,7 @@ def audit(
     ] = None,
     bet: Annotated[float | None, number_option("Every round's stake, if no column has it.")] = None,
     stakes: Annotated[
-        Stakes | None, typer.Option(help="If several rows of a round have a stake.")
+        Stakes | None, typer.Option(help="How to count a stake on several rows of a round.")
     ] = None,
     bounds: Annotated[
         str | None, typer.Option(metavar="LOW:HIGH", help="A round's least and top win, in bets.")
@@ -77,7 +77,9 @@ def audit(
         float | None, number_option("Pass only if a bias this large is ruled out.")
     ] = None,
     delta: Annotated[float, number_option("How far the theory itself may be off.")] = 0,
-    delta_source: Annotated[str | None, typer.Option(metavar="TEXT", help="Why it may be.")] = None,
+    delta_source: Annotated[
+        str | None, typer.Option(metavar="TEXT", help="The reason for --delta.")
+    ] = None,
     sheet: arguments.Sheet = None,
     decimal: arguments.DecimalMark = None,
     encoding: arguments.Encoding = None,
@@ -87,14 +89,14 @@ def audit(
 ) -> None:
     """Check a real game's log against a return to player, a table or a model."""
     from oddsmith.check.audit import Claim, claim_of_model, claim_of_slot
-    from oddsmith.check.decision import Terms
+    from oddsmith.check.decision import CheckOptions
     from oddsmith.check.observations import bounds_of
     from oddsmith.slots import Slot
     from oddsmith.tables.log_columns import Columns
     from oddsmith.tables.theories import read_theory
 
     present = partial(_present, OutputFiles(context.obj, save, report), as_json)
-    terms = Terms("rate", alpha, delta, delta_source, detect)
+    terms = CheckOptions("rate", alpha, delta, delta_source, detect)
     ends = parsing.bounds([bounds] if bounds else None)
     if ends.keys() - {0}:
         raise InputError(f"--bounds is {bounds!r}, but a log has no outputs. Write it like 0:5000.")
@@ -102,7 +104,7 @@ def audit(
     theories = [each for each in (rtp, table, model) if each is not None]
     if rtp is not None and rtp > 10:
         raise InputError(
-            f"--rtp is {rtp:g}, which would pay {rtp:g} bets for each. Write it as {rtp:g}%."
+            f"--rtp is {rtp:g}, which would pay {rtp:g} times the stake. Write it as {rtp:g}%."
         )
     if log is None:
         columns = {"--win": win, "--stake": stake, "--round": round_ids, "--stakes": stakes}
@@ -155,7 +157,7 @@ def audit(
 def _audit(path: Path, columns: Any, claim: "Claim", reading: Any, may_be_rolls: bool) -> _Findings:
     from oddsmith.check.audit import audit_counts, audit_rounds
     from oddsmith.report.numbers import plain
-    from oddsmith.tables.columns import Signs
+    from oddsmith.tables.columns import HeaderHints
     from oddsmith.tables.large import large_table
     from oddsmith.tables.layout import words_of
     from oddsmith.tables.log_columns import HEADINGS
@@ -166,8 +168,8 @@ def _audit(path: Path, columns: Any, claim: "Claim", reading: Any, may_be_rolls:
         if isinstance(claim.expected, dict)
         else set()
     )
-    signs = Signs((*HEADINGS, words_of(columns.win or "win")), labels)
-    with large_table(path, signs, *reading) as table:
+    hints = HeaderHints((*HEADINGS, words_of(columns.win or "win")), labels)
+    with large_table(path, hints, *reading) as table:
         if labels:
             counts = count_labels(table, columns.win)
             batch = oddsmith.check.batch([audit_counts(counts, claim)], alpha=claim.terms.alpha)

@@ -16,7 +16,7 @@ from oddsmith.shell import command_text
 def check(
     context: typer.Context,
     file: Annotated[Path, typer.Argument(metavar="CHECKS.toml", help="Models and their theory.")],
-    seed: Annotated[int | None, arguments.seed_option("Instead of the file's seed.")] = None,
+    seed: Annotated[int | None, arguments.seed_option("Override the file's seed.")] = None,
     self_test: Annotated[
         bool, typer.Option("--self-test", help="Also fail unless each check catches a biased case.")
     ] = False,
@@ -48,8 +48,8 @@ def check(
         for path in record_missing(suite) if record else ():
             complain(f"Recorded {path}.")
         command = command_text(["oddsmith", "check", str(file), "--seed", str(suite.seed)])
-        playing = {"workers": workers, "executor": executor, "progress": progress}
-        batch = run_suite(suite, f"Repeat it with: {command}", self_test, playing)
+        run_options = {"workers": workers, "executor": executor, "progress": progress}
+        batch = run_suite(suite, f"Repeat it with: {command}", self_test, run_options)
     if as_json:
         show(to_json(text.batch_record(batch) | {"seed": suite.seed}))
     else:

@@ -1,4 +1,4 @@
-"""`--scheduler`."""
+"""Connects to the Dask cluster that `--scheduler` names."""
 
 import logging
 from collections.abc import Iterator
@@ -22,7 +22,8 @@ def cluster_at(address: str | None) -> Iterator[Any]:
     except ImportError:
         raise missing_extra("--scheduler", "dask") from None
     advice = "Give the address that `dask scheduler` prints, such as tcp://127.0.0.1:8786."
-    if not address.strip():  # as from an unset variable. Dask would start a cluster of its own
+    # An empty address, as from an unset variable, would make Dask start its own cluster.
+    if not address.strip():
         raise InputError(f"--scheduler is empty. {advice}")
     try:
         client = Client(address, timeout=_SECONDS_TO_CONNECT, set_as_default=False)
@@ -38,7 +39,7 @@ def cluster_at(address: str | None) -> Iterator[Any]:
 
 @contextmanager
 def _without_tracebacks() -> Iterator[None]:
-    """Dask logs several when its scheduler dies, which the run reports in one message."""
+    """Hide the tracebacks that Dask logs when its scheduler dies. The run reports that itself."""
 
     def is_plain(record: logging.LogRecord) -> bool:
         return not record.exc_info

@@ -38,7 +38,7 @@ def compare(
     alpha: Annotated[
         float, number_option("How often the test may call equal designs different.")
     ] = 0.05,
-    beta: Annotated[float, number_option("How often it may miss that difference.")] = 0.05,
+    beta: Annotated[float, number_option("How often the test may miss --detect.")] = 0.05,
     seed: arguments.Seed = None,
     bounds: arguments.Bounds = None,
     antithetic: arguments.Antithetic = False,
@@ -68,7 +68,7 @@ def compare(
 
     if not (b or param_a or param_b):
         raise oddsmith.InputError("There is nothing to compare. Give a second model, or --param-b.")
-    tail_of(level)  # refused before the run, not after it
+    tail_of(level)  # refuse a bad level before the run, not after it
     output_files = OutputFiles(context.obj, save, report)
     with cluster_at(scheduler) as executor, shown_so_far(present) as progress, running_users_code():
         first = load_model(a)

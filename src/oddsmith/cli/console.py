@@ -23,9 +23,11 @@ def show(text: str) -> None:
     try:
         print(text.encode(encoding, "backslashreplace").decode(encoding), flush=True)
     except OSError as error:
-        if error.errno not in (errno.EPIPE, errno.EINVAL):  # `| head`, the latter on Windows
+        # A closed pipe, as after `| head`; Windows gives EINVAL.
+        if error.errno not in (errno.EPIPE, errno.EINVAL):
             raise
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # for Python's last flush
+        # So that Python's flush at exit does not fail too.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         raise typer.Exit(PIPE_CLOSED) from None
 
 
@@ -48,7 +50,7 @@ def running_users_code() -> Iterator[None]:
 
 @contextmanager
 def progress_bar() -> Iterator[Callable[..., None] | None]:
-    """A function to call with the work done and expected, if there is a terminal to show it."""
+    """Yield a function to call with the work done and expected, or None without a terminal."""
     if not sys.stderr.isatty():
         yield None
         return
@@ -73,7 +75,7 @@ def progress_bar() -> Iterator[Callable[..., None] | None]:
 
 @contextmanager
 def shown_so_far(report: Callable[[Any, bool], None]) -> Iterator[Callable[..., None] | None]:
-    """A progress bar for a run whose trials are reported even if it is interrupted or refuted."""
+    """A progress bar that also reports the trials so far if the run is interrupted or refuted."""
     try:
         with progress_bar() as progress:
             yield progress

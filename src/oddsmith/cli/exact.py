@@ -49,5 +49,5 @@ def exact(
 
 
 def _show_progress(bar: Callable[..., None], done: int, in_sight: int, unit: str) -> None:
-    """Nobody knows how many states are to come. Against those in sight, a bar stays at 100 %."""
+    """Show states without a total: it is unknown, and a bar of those found would stay at 100 %."""
     bar(done, None if unit == "states" else in_sight, unit)

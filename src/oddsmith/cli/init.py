@@ -35,7 +35,7 @@ def init(
 ) -> None:
     """Write a first model to start from."""
     if file.suffix != ".py":
-        raise InputError(f"The file is {file}, but a model's must end in .py, as game.py does.")
+        raise InputError(f"The file is {file}, but its name must end in .py, as game.py does.")
     try:
         with file.open("x", encoding="utf-8") as new:
             new.write(_MODEL)

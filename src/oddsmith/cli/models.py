@@ -7,7 +7,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from oddsmith.cli.top_level import USE_A_GUARD, OwnLoop, noting_draws, watching_top_level
+from oddsmith.cli.top_level import USE_A_GUARD, TopLevelLoop, noting_draws, watching_top_level
 from oddsmith.errors import InputError, suggestion
 from oddsmith.model.bytecode import references
 from oddsmith.model.places import Place, last_place
@@ -33,7 +33,7 @@ def load_model(target: str) -> Callable[..., Any]:
 
 def _run_file(path: Path, model: str) -> ModuleType:
     """Run a file as `python FILE.py` would, but not as __main__, and never from a stale .pyc."""
-    from oddsmith.model.set_order import one_order  # which other commands need not load
+    from oddsmith.model.set_order import one_order
     from oddsmith.model.set_tables import LOADED_IN_ORDER
 
     try:
@@ -54,7 +54,7 @@ def _run_file(path: Path, model: str) -> ModuleType:
             one_order(module.__name__),
         ):
             exec(compile(source, file, "exec", dont_inherit=True), vars(module))
-    except OwnLoop as loop:
+    except TopLevelLoop as loop:
         raise InputError(str(loop)) from None
     except (Exception, SystemExit) as error:
         if b"\0" in source:
@@ -77,8 +77,10 @@ def _run_file(path: Path, model: str) -> ModuleType:
 
 
 def _candidates(module: ModuleType) -> dict[str, Any]:
-    """The file's own public functions, those that take an `rng` if there are any, and else those
-    that return something.
+    """The file's own public functions that could be its model.
+
+    These are the ones that take `rng` first, or failing that the ones that return a value, or else
+    all of them.
     """
     functions = {
         name: inspect.unwrap(value)
@@ -95,7 +97,7 @@ def _candidates(module: ModuleType) -> dict[str, Any]:
 
 
 def _returns(function: Any) -> bool:
-    from oddsmith.model.reading import ir  # which other commands need not load
+    from oddsmith.model.reading import ir
     from oddsmith.model.reading.reader import read
 
     statements = [each for block in read(function.__code__).blocks for each in block.statements]
@@ -104,7 +106,7 @@ def _returns(function: Any) -> bool:
 
 
 def _only_model(module: ModuleType, file: str) -> Callable[..., Any]:
-    """The function called `model`, or else the only one that is no other's helper."""
+    """The function called `model`, or else the only candidate that no other candidate refers to."""
     if callable(vars(module).get("model")):
         return module.model  # type: ignore[no-any-return]
     candidates = _candidates(module)

@@ -29,7 +29,12 @@ _OPTION = re.compile(r"--?(save|report)(?:=(.*))?", re.DOTALL)
 
 
 class OutputFiles:
-    """Make one before the work, so that a path that will not do costs nothing."""
+    """The files of `--save` and `--report`.
+
+    Create this before the work starts, so that a bad path is refused at once. It never overwrites a
+    file that the command names, nor any file but an empty one, an earlier result, a JUnit file, an
+    oddsmith workbook or an HTML page.
+    """
 
     def __init__(self, words: Sequence[str], save: Path | None, report: Path | None) -> None:
         """`words` are the command's arguments, which `main` leaves in a context's `obj`."""
@@ -46,17 +51,20 @@ class OutputFiles:
 
     @classmethod
     def among(cls, words: Sequence[str]) -> "OutputFiles":
-        """For a command that reads its own flags. Its `words` are then those that are left."""
+        """Take the two options out of `words`, for a command that parses the other flags itself."""
         _, paths = _split(words)
         return cls(words, paths.get("save"), paths.get("report"))
 
     def spare(self, files: Sequence[str | Path | None]) -> None:
-        """Refuse to write over these, which the command reads or writes itself."""
+        """Raise if an output would overwrite any of these files, which the command itself uses."""
         for option, path in self._paths.items():
             check_spares(option, path, files)
 
     def keep(self, result: Any, seed: int | None = None, **more: Any) -> None:
-        """`seed` joins the command if that has none. `more` are fields of `Saved`."""
+        """Write the result to the files that were asked for. `more` are fields of `Saved`.
+
+        `seed` is added to the recorded command, unless the command already has one.
+        """
         if not self._paths:
             return
         from oddsmith.report.saving import Saved, save
@@ -75,7 +83,7 @@ class OutputFiles:
 
 
 def _without_places(words: Sequence[str]) -> list[str]:
-    """Where a run was played changes nothing, and a cluster's address is not for every reader."""
+    """Drop `--scheduler` and `--checkpoint`, which change no result and may be private."""
     return [
         word
         for before, word in zip(["", *words], words, strict=False)
@@ -95,6 +103,7 @@ def write_page(saved: Any, path: Path) -> None:
 
 
 def check_spares(option: str, path: Path, inputs: Iterable[str | Path | None]) -> None:
+    """Raise if the file of `option` is one of the command's `inputs`."""
     for file in filter(None, inputs):
         if _is_same(path, Path(file)):
             raise InputError(
@@ -124,7 +133,10 @@ def check_writable(option: str, path: Path) -> None:
 
 
 def _is_replaceable(path: Path) -> bool:
-    """Asking this guards the inputs that no argument names, such as a model's own tables."""
+    """Whether a file is empty, a page, or oddsmith's own output.
+
+    This protects inputs that no argument names, such as the tables that a model reads.
+    """
     with path.open("rb") as file:
         start = file.read(200)
         if zipfile.is_zipfile(file):
@@ -141,7 +153,7 @@ def _is_same(one: Path, other: Path) -> bool:
 
 
 def _split(words: Sequence[str]) -> tuple[list[str], dict[str, Path]]:
-    """The words without the two options, and the path of each."""
+    """The words without `--save` and `--report`, and the path that each of those was given."""
     kept, paths, left = [], {}, list(words)
     while left:
         word = left.pop(0)

@@ -43,7 +43,7 @@ def drawing(
     max_draws: int | None = None,
     reduce: str | None = None,
 ) -> dict[str, Any]:
-    """The keywords that say how a trial draws."""
+    """The library's keywords for the options of variance reduction and for `--max-draws`."""
     keywords: dict[str, Any] = {"antithetic": antithetic, "reduce": reduce}
     for name, text in (("stratify", stratify), ("importance", importance)):
         if text is not None:
@@ -65,17 +65,17 @@ def bounds(texts: list[str] | None) -> dict[str | int, Ends]:
 
 
 def numbers(option: str, texts: list[str] | None) -> dict[str, float] | None:
-    """Of `output=number` options."""
+    """The values that `output=number` options give, or None if there are none."""
     return _each_once(option, (_named_number(option, text) for text in texts or ())) or None
 
 
 def ranges(texts: list[str]) -> dict[str, tuple[float, float, float]]:
-    """Of `--tune name=start:low:high` options."""
+    """The ranges that `--tune name=start:low:high` options give."""
     return _each_once("--tune", map(_range, texts))
 
 
 def refuse_given(options: Mapping[str, object], reason: str) -> None:
-    """For options that would do nothing here. None stands for one that was not given."""
+    """Refuse any of these options that was given, as it would do nothing. None means not given."""
     for option, value in options.items():
         if value is not None:
             raise InputError(f"{option} has no effect {reason}")

@@ -68,7 +68,7 @@ def run(
             result, result.seed, level=level, ratios=pairs, notes=cut_short(interrupted)
         )
 
-    tail_of(level)  # refused before the run, not after it
+    tail_of(level)  # refuse a bad level before the run, not after it
     output_files = OutputFiles(context.obj, save, report)
     with cluster_at(scheduler) as executor, shown_so_far(present) as progress, running_users_code():
         function = load_model(model)
@@ -94,11 +94,12 @@ def run(
         )
     present(result)
     for pair in pairs:
-        result.ratio(*pair)  # raises for one that had to be left out
+        # Raises if the denominator's mean is 0, in which case `present` left the ratio out.
+        result.ratio(*pair)
 
 
 def _ratio(text: str, first_trial: Callable[[], "oddsmith.Replay"]) -> tuple[str, str]:
-    """The two outputs, checked on one trial so that a slip does not cost the run."""
+    """The two outputs that `--ratio` names, checked on one trial so that a typo fails early."""
     from oddsmith.model.outputs import Outputs
 
     above, slash, below = (part.strip() for part in text.partition("/"))

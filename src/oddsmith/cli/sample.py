@@ -62,7 +62,7 @@ def sample(
     read_as: Annotated[
         Reading | None,
         typer.Option(
-            help="What the column of weights holds. Odds of 4 are 1 in 5. equal needs none."
+            help="What the column of weights holds. Odds of 4 are 1 in 5. equal needs no column."
         ),
     ] = None,
     empty: Annotated[
@@ -70,7 +70,7 @@ def sample(
     ] = None,
     rest: Annotated[
         str | None,
-        typer.Option(metavar="LABEL", help="The outcome for what the chances leave of 100 %."),
+        typer.Option(metavar="LABEL", help="An outcome that takes the remaining chance."),
     ] = None,
     normalize: Annotated[
         bool, typer.Option("--normalize", help="Scale chances that do not total 100 %.")

@@ -1,4 +1,4 @@
-"""The odds and the counts of a table of weights."""
+"""Formats the odds and the counts that `oddsmith sample` prints."""
 
 import csv
 import io
@@ -15,7 +15,7 @@ from oddsmith.stats.waiting import draws_needed
 from oddsmith.tables.numbers import total_of
 
 _CONFIDENCES = {f"draws_{percent}": Fraction(percent, 100) for percent in (50, 90, 99)}
-_LONGEST_LABEL = 60  # one longer than this does not push every other row aside
+_LONGEST_LABEL = 60  # a longer label does not widen the column
 
 Record = dict[str, Any]
 
@@ -55,6 +55,8 @@ def counts_text(counts: Mapping[str, int]) -> str:
 
 
 def to_csv(rows: Iterable[Iterable[Any]]) -> str:
+    """Rows as CSV. A label that a spreadsheet would run as a formula gets a leading `'`."""
+
     def cell(value: Any) -> Any:
         if isinstance(value, str):
             return for_spreadsheets(value)
@@ -81,7 +83,7 @@ def _figure(value: int | Fraction | None) -> str:
 
 
 def _percentage(chance: Fraction) -> str:
-    """With enough digits that only certainty reads as 100 %."""
+    """A percentage, with enough digits that only certainty reads as 100 %."""
     nines = 0 if chance == 1 else int(math.log10(1 // (1 - chance)))
     return f"{_rounded(100 * chance, min(max(4, nines + 1), 30))} %"
 

@@ -34,7 +34,7 @@ def slot(
         Path | None, typer.Option(metavar="FILE.xlsx", help="Also write the sheet as a workbook.")
     ] = None,
     seed: Annotated[
-        int | None, arguments.seed_option("For a game so large that some figures are simulated.")
+        int | None, arguments.seed_option("The seed of a large game's simulated figures.")
     ] = None,
     save: Save = None,
     report: Report = None,
@@ -52,7 +52,7 @@ def slot(
         check_replaceable("--xlsx", xlsx)
     sheet = Slot.read(file).exact(seed=seed)
     view = View(level, bankroll or BANKROLLS, session or SESSIONS)
-    for rounds in view.sessions:  # refused before the work, not after it
+    for rounds in view.sessions:  # refuse a bad session before the work, not after it
         check_session(view.bankrolls, rounds)
     tail_of(level)
     if not sheet.is_exact:

@@ -1,4 +1,4 @@
-"""Notices a script whose top level runs its own simulation, or draws what no seed repeats."""
+"""Detects a script whose top level runs its own simulation, or draws numbers without a seed."""
 
 import _thread
 import inspect
@@ -19,17 +19,20 @@ USE_A_GUARD = (
     'Put the part that runs the script under `if __name__ == "__main__":`, so that oddsmith can '
     "load its functions without running it."
 )
-PATIENCE, LIMIT = 2.0, 10.0  # seconds until it is told, and until a loop of trials is stopped
-_GLANCE = 0.05
+PATIENCE, LIMIT = 2.0, 10.0  # seconds before a warning, and before a loop of trials is stopped
+_POLL_SECONDS = 0.05
 
 
-class OwnLoop(Exception):
-    """The top level keeps playing the very trials that were asked for."""
+class TopLevelLoop(Exception):
+    """A script's top level was stopped because it kept calling the model in its own loop."""
 
 
 @contextmanager
 def watching_top_level(file: str, model: str) -> Iterator[None]:
-    """Any other long top level is left to go on, since it may be building a table."""
+    """Warn if a script loads slowly, and stop it if it is calling `model` in its own loop.
+
+    Any other slow top level may go on, since it could be building a table.
+    """
     loaded, thread, stopped_at = threading.Event(), threading.get_ident(), list[Place]()
 
     def watch() -> None:
@@ -38,7 +41,7 @@ def watching_top_level(file: str, model: str) -> Iterator[None]:
             frames = [it for it, _ in traceback.walk_stack(sys._current_frames()[thread])]
             if not (own := [each for each in frames if each.f_code.co_filename == file]):
                 continue
-            place, wait = Place(file, own[-1].f_lineno), _GLANCE
+            place, wait = Place(file, own[-1].f_lineno), _POLL_SECONDS
             if not is_told and "import" not in place.text.split():
                 complain(f"The script's top level is still running, at {place}. {USE_A_GUARD}")
                 is_told = True
@@ -59,7 +62,7 @@ def watching_top_level(file: str, model: str) -> Iterator[None]:
     except KeyboardInterrupt:
         if not stopped_at:
             raise
-        raise OwnLoop(
+        raise TopLevelLoop(
             f"{stopped_at[0]} plays {model} in a loop of its own. {USE_A_GUARD}"
         ) from None
     finally:
@@ -68,7 +71,8 @@ def watching_top_level(file: str, model: str) -> Iterator[None]:
 
 @contextmanager
 def noting_draws(path: Path, source: bytes) -> Iterator[None]:
-    import numpy as np  # which other commands need not load
+    """Warn if the block draws from the global generators, and the script never seeds them."""
+    import numpy as np  # imported late, so that other commands start quickly
 
     def states() -> object:
         return random.getstate(), pickle.dumps(np.random.get_state())

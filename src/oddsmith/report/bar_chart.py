@@ -1,4 +1,4 @@
-"""A distribution as rows of bars."""
+"""Draws a distribution as a bar chart in text."""
 
 import math
 from itertools import pairwise
@@ -13,11 +13,12 @@ from oddsmith.stats.moments import Floats
 _MOST_ROWS, _WIDTH = 24, 40
 _EIGHTHS = " ▏▎▍▌▋▊▉"
 _TAIL = 0.001  # this share at either end may be pooled into one row
-_SEEN = 1 - 1e-9  # outcomes past this share, which only an exact result has, set no scale
+# Outcomes beyond this quantile, which only exact results have, do not set the scale.
+_SEEN = 1 - 1e-9
 
 
 def bars(histogram: Histogram) -> list[str]:
-    """A row for each outcome, or for each of some ranges where there are many."""
+    """The lines of a chart: one for each outcome, or for each range if there are many outcomes."""
     counts = histogram.counts
     rows = groups(
         histogram.lows, counts / counts.sum(), None if histogram.exact else histogram.highs
@@ -34,7 +35,10 @@ def bar(length: float) -> str:
 
 
 def groups(lows: Floats, shares: Floats, highs: Floats | None = None) -> list[tuple[str, slice]]:
-    """Each row's label and its outcomes, which are in rising order. Bins have `highs` too."""
+    """Each row's label, and the slice of the outcomes that it covers.
+
+    `lows` are the outcomes in rising order. If they are bins, `highs` are their upper ends.
+    """
     is_exact = highs is None
     if highs is None:  # 0.1 + 0.2 and 0.3 share a row
         tidy = np.array([float(f"{outcome:.12g}") for outcome in lows])

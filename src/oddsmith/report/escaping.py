@@ -1,4 +1,4 @@
-"""Users' text stays text."""
+"""Escapes users' text, so that a terminal or a spreadsheet cannot run it."""
 
 import re
 
@@ -7,7 +7,7 @@ _STEERING = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\u
 
 
 def printable(text: str) -> str:
-    """Text with its control characters spelled out, so that it cannot steer a terminal."""
+    """Text with its control characters escaped, so that it cannot control a terminal."""
     return _STEERING.sub(lambda match: repr(match[0])[1:-1], text)
 
 

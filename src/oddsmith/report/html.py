@@ -1,4 +1,4 @@
-"""From a result to HTML."""
+"""Renders a result as HTML: a whole document for a file, or a fragment for a notebook."""
 
 import base64
 from dataclasses import replace
@@ -28,7 +28,7 @@ def document(saved: Saved) -> str:
 
 
 def fragment(result: Any) -> str:
-    """For a notebook, where a cell should be quick: only the first section has pictures."""
+    """HTML for a notebook. Only the first section has plots, so that the cell stays quick."""
     page = _page(Saved(result))
     sections = [*page.sections[:1], *(replace(each, pictures=()) for each in page.sections[1:])]
     return _templates().get_template("result.html").render(page=replace(page, sections=sections))
@@ -50,7 +50,7 @@ def _flat(settings: dict[str, Any]) -> dict[str, str]:
 
 
 def _picture(draw: Draw) -> tuple[str, str]:
-    """An image of its own, so that its styles and ids cannot reach the page or another picture."""
+    """A plot as a data URL, and its caption. As an image, its styles and ids stay off the page."""
     svg, caption = as_svg(draw)
     return f"data:image/svg+xml;base64,{base64.b64encode(svg).decode()}", caption
 

@@ -10,7 +10,7 @@ def labelled(rows: Mapping[str, str]) -> list[str]:
 
 
 def aligned(rows: Sequence[Sequence[str]]) -> list[str]:
-    """Columns, each set to the right."""
+    """Rows of cells as lines, with each column right-aligned."""
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return [("  " + "  ".join(map(str.rjust, row, widths))).rstrip() for row in rows]
 

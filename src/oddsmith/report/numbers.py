@@ -1,4 +1,4 @@
-"""Numbers, with the digits that mean something."""
+"""Formats numbers to the digits that are significant."""
 
 import math
 from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_EVEN, Context, Decimal
@@ -9,9 +9,9 @@ _ROOMY = Context(prec=500)
 
 
 def with_interval(mean: float, interval: Interval) -> tuple[str, str, str]:
-    """A mean and its interval's ends, to two digits of the nearer end's distance.
+    """A mean and its interval's ends as text, to two digits of the distance to the nearer end.
 
-    The ends are rounded outward, so the printed interval holds whenever the true one does.
+    The ends are rounded outward, so the printed interval contains the computed one.
     """
     low, high = interval
     gaps = [gap for gap in (mean - low, high - mean) if 0 < gap < math.inf]

@@ -24,7 +24,10 @@ class Result:
         save(Saved(self), path)
 
     def plot(self, ax: "Axes | None" = None, *, kind: str | None = None) -> "Axes":
-        """Draw on `ax`, or on a new figure. A `kind` that does not suit lists those that do."""
+        """Draw on `ax` or on a new figure, and return the axes.
+
+        The default `kind` is the first that suits this result. The error for any other lists them.
+        """
         from oddsmith.report.plots.figures import plot
 
         return plot(self, ax, kind)

@@ -1,4 +1,8 @@
-"""`save` and `load`."""
+"""Writes results to JSON files, and reads them back.
+
+Floats keep every bit, with "inf", "-inf" and "nan" as strings. Fractions are strings such as
+"161/36". Version 2 of the format adds the scout's tails to version 1, and both can be read.
+"""
 
 from dataclasses import dataclass, field
 from functools import partial
@@ -15,14 +19,17 @@ VERSION = 2
 
 @dataclass(frozen=True)
 class Saved:
-    """A result, and what the command that made it adds."""
+    """The contents of a saved file: a result, and the command and display options that went with
+    it.
+    """
 
     result: Any
     command: str | None = None
     notes: tuple[str, ...] = ()
     level: float = 0.95  # of the intervals shown
-    ratios: tuple[tuple[str, str], ...] = ()  # of a run's outputs
-    settings: dict[str, Any] = field(default_factory=dict)  # of a match, a tune or a PAR sheet
+    ratios: tuple[tuple[str, str], ...] = ()  # pairs of a run's outputs, from --ratio
+    # An engine run's flags, options and SHA-256s, or a PAR sheet's level, bankrolls and sessions.
+    settings: dict[str, Any] = field(default_factory=dict)
     confirmation: Any = None  # the match that tested an engine's tune
     made_by: dict[str, str] = field(default_factory=storage.provenance)
 
@@ -62,7 +69,11 @@ def read(path: storage.Location) -> Saved:
 
 
 def load(path: storage.Location) -> Any:
-    """The result that `.save(path)` or `--save` wrote. It needs no model, and runs no code."""
+    """The result that `.save(path)` or `--save` wrote. Loading needs no model, and runs no code.
+
+    A model's code is not saved, but `.recipe` names it and has the call. There, a parameter that
+    JSON cannot hold is kept as its `repr`, which may not be enough to rebuild it.
+    """
     return read(path).result
 
 

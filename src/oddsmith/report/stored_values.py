@@ -1,4 +1,4 @@
-"""The small values that several kinds of result hold."""
+"""Converts the values that several kinds of result hold to and from JSON's types."""
 
 from collections.abc import Callable
 from fractions import Fraction
@@ -20,7 +20,7 @@ def maybe(convert: Callable[[Any], T], value: Any) -> T | None:
 
 
 def number_record(value: Any) -> int | float | str:
-    """A whole number stays one."""
+    """A number for JSON. An integer stays an integer."""
     return int(value) if isinstance(value, Integral) else float_record(value)
 
 
@@ -29,7 +29,7 @@ def number_from(record: Any) -> float:
 
 
 def fraction_record(value: Any) -> str:
-    """GMP does the digits, because Python refuses an integer of more than 4,300."""
+    """A fraction as text. It uses GMP, as Python will not print an integer of over 4,300 digits."""
     return str(mpq(value))
 
 

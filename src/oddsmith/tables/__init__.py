@@ -1,12 +1,13 @@
-"""Reads tables as people save them. A column is read only where its meaning is sure.
+"""Reads tables as people save them, and refuses a column whose meaning is in doubt.
 
-formats    a file of any format as a `grid` of cells; start here
-numbers    a column of cells as exact numbers
-layout     which row is the header, and which columns matter
-sections   one table out of several in a sheet
-weights    a grid as labels and weights, perhaps from `chances` or `rolls`
-large      a table of any length, for DuckDB to stream, with its `columns`
-logs       such a table as the rounds of a game, by its `log_columns`
-theories   a table of what a game should give
-reels      a slot's strips, pays and lines
+formats    reads a file as a `grid` of cells, through `delimited`, `records` or `workbooks`;
+           start here
+numbers    reads a column of cells as exact numbers
+layout     finds the header, and the columns of labels and weights
+sections   picks one table out of several in a sheet
+weights    turns a grid into labels and weights, with `chances` and `rolls`
+large      opens a table of any length for DuckDB to stream; `columns` selects from it
+logs       reads such a table as the rounds of a game; `log_columns` finds its columns
+theories   reads a table of the outcomes that a game should give
+choices    lists the values of options such as `--read-as`
 """

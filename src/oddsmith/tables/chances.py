@@ -1,22 +1,22 @@
-"""Weights that are written as chances, which must add up to certainty."""
+"""Validates weights that are written as chances, which must add up to 100 %."""
 
 from collections.abc import Sequence
 from decimal import Context
 from fractions import Fraction
 
-from oddsmith.tables.grid import Doubt, Grid, Row
+from oddsmith.tables.grid import AmbiguousTable, Grid, Row
 from oddsmith.tables.layout import CHANCE_WORDS, READ_AS, names_weights, words_of
 from oddsmith.tables.numbers import Number, total_of
 
-SLACK = Fraction(1, 100)  # by which rounded chances may miss their total
-_NOISE = Fraction(1, 10**9)  # a miss that comes of floats, and is not worth a word
+SLACK = Fraction(1, 100)  # how far rounded chances may miss their total
+_NOISE = Fraction(1, 10**9)  # a miss this small is floating-point error, and gets no note
 _PERCENT_WORDS = {"%", "percent", "percentage", "pct"}
 
 
 def check_one_scale(
     grid: Grid, rows: Sequence[Row], column: int, numbers: Sequence[Number], heading: str
 ) -> None:
-    """Among chances such as 5%, a bare number must be a fraction of 1."""
+    """Refuse amounts of money, and bare numbers of unclear scale among chances such as 5%."""
     has_chances = any(number.is_chance for number in numbers)
     most = 0 if _PERCENT_WORDS & set(words_of(heading).split()) else 1
     for row, number in zip(rows, numbers, strict=True):
@@ -30,15 +30,15 @@ def check_one_scale(
             )
 
 
-def certainty(
+def required_total(
     grid: Grid, first: Row, column: int, numbers: Sequence[Number], heading: str, has_rest: bool
 ) -> int | None:
-    """What certainty is written as, 1 or 100, if the weights are chances."""
+    """The total that the column must have: 1 or 100 for chances, and None for plain weights."""
     if any(number.is_chance for number in numbers):
         return 1
     words, total = set(words_of(heading).split()), total_of([each.value for each in numbers])
     if grid.hides_formats and total < 1 - SLACK:
-        raise Doubt(
+        raise AmbiguousTable(
             f"{grid.place(first)}: {first.cells[column]} may be shown as a percentage or a "
             "fraction, which this kind of workbook does not tell.",
             "Save it as .xlsx, or add --normalize if these are plain weights.",
@@ -52,7 +52,7 @@ def certainty(
         return 1
     if abs(total - 100) <= 100 * SLACK:
         return 100
-    raise Doubt(
+    raise AmbiguousTable(
         f"{grid.place(first)}: {first.cells[column]} could be a percentage, a weight or 1 in N, as "
         f"the column adds up to {shown(total)}, not 1 or 100.",
         f"Write chances like 5% or 1 in 20, or add --normalize for weights, or {READ_AS}.",
@@ -63,7 +63,11 @@ def certainty(
 def complete(
     grid: Grid, weights: dict[str, int | Fraction], whole: int, rest: str | None, are_rounded: bool
 ) -> list[str]:
-    """Check that chances total certainty, giving what they leave to `rest`. Returns notes."""
+    """Check that the chances add up to `whole`, and return notes for the user.
+
+    With `rest`, the remainder is added to `weights` under that label. Rounded chances may miss by
+    one percentage point, but exact ratios may not.
+    """
     share = Fraction(total_of(weights.values()), whole)
     if rest is not None and share <= 1 + _NOISE:
         weights[rest] = weights.get(rest, 0) + whole * max(Fraction(0), 1 - share)
@@ -75,13 +79,13 @@ def complete(
         option = (
             "Add --rest nothing to make the remainder an outcome, or --normalize to scale them."
         )
-        raise Doubt(
+        raise AmbiguousTable(
             f"{grid.name}: the {miss}.", option, "Give every outcome a row, a win of 0 too."
         )
     option = (
-        "Mend them, or add --normalize to scale them, or --read-as cumulative if they are that."
+        "Mend them, or add --normalize to scale them, or --read-as cumulative for a running total."
     )
-    raise Doubt(f"{grid.name}: the {miss}.", option, "Mend them.")
+    raise AmbiguousTable(f"{grid.name}: the {miss}.", option, "Mend them.")
 
 
 def shown(value: int | Fraction) -> str:

@@ -1,4 +1,7 @@
-"""The options that say what a table's figures mean. Commands read these before any reader loads."""
+"""The values of `--read-as`, `--wins` and `--stakes`.
+
+They have their own module so that the command line can list them without importing any reader.
+"""
 
 from typing import Literal
 

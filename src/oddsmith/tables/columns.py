@@ -11,38 +11,46 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from oddsmith.errors import InputError
-from oddsmith.tables.grid import Grid, Row, RowError, Stored
+from oddsmith.tables.grid import Grid, Row, RowError, StoredNumber
 from oddsmith.tables.layout import numbered_column, words_of
 from oddsmith.tables.numbers import looks_numeric, read_column
 
-NO_VALUE = ("", "-", "na", "n/a", "nan", "null", "none")  # what stands for an empty cell
+NO_VALUE = ("", "-", "na", "n/a", "nan", "null", "none")  # cells that count as empty
 _PARTS, _MOST_SHAPES = 64, 10**6
 _COUNTED = "(SELECT _row AS row, * FROM counted)"
 _JSON_NUMBER = re.compile(r"-?\d+(\.\d+)?(e[-+]?\d+)?", re.IGNORECASE)
-_SPOILT = re.compile(r"(\d.*|nan|na|n a|null|none|inf|infinity)?")  # what a number turns into
+# What a damaged or missing number looks like.
+_DAMAGED = re.compile(r"(\d.*|nan|na|n a|null|none|inf|infinity)?")
 
 
-class Signs(NamedTuple):
-    """What tells a header from data."""
+class HeaderHints(NamedTuple):
+    """Hints that tell a table's header from its data."""
 
-    headings: Sequence[str] = ()  # as `words_of` gives them
-    labels: Collection[str] = ()  # which are data, as numbers are
+    headings: Sequence[str] = ()  # likely column names, normalized by `words_of`
+    labels: Collection[str] = ()  # text that marks a row as data, as a number does
 
 
 class LargeTable:
-    """`rows` has the first rows of data. Queries read the view `cells`, which `select` defines."""
+    """A table of any length, open in DuckDB.
 
-    def __init__(self, database: Any, grid: Grid, signs: Signs, decimal: str | None) -> None:
+    `rows` holds the first rows of data, or all of them if the file is small. Queries read the view
+    `cells`, which `select` defines.
+    """
+
+    def __init__(self, database: Any, grid: Grid, hints: HeaderHints, decimal: str | None) -> None:
         self.database, self.grid, self._decimal = database, grid, decimal
-        self.header, self.rows = _split(grid, signs)
+        self.header, self.rows = _split(grid, hints)
         self.names = self.header.cells if self.header else [""] * len(self.rows[0].cells)
         self.stream: Any = None  # a relation with every row, unless `rows` has them all
-        self.sources: list[str] = []  # its column for each of `names`
-        self.line_of: Callable[[int], int] = lambda row: row  # given its number in the stream
-        self.units: dict[int, set[str]] = {}  # of the selected numbers but 0, by column
+        self.sources: list[str] = []  # the stream's column for each of `names`
+        # Maps a row of the stream to its line in the file.
+        self.line_of: Callable[[int], int] = lambda row: row
+        self.units: dict[int, set[str]] = {}  # the units of each selected column's nonzero numbers
 
     def column(self, wanted: str | None, words: Sequence[str], option: str) -> int | None:
-        """The column with this name or number from 1, or else the one that a word names."""
+        """The column that `wanted` names or numbers from 1, or else the one headed by one of
+        `words`.
+        """
         headings = [words_of(name) for name in self.names]
         sought = words if wanted is None else [words_of(wanted)]
         found = [at for at, heading in enumerate(headings) if heading and heading in sought]
@@ -55,7 +63,10 @@ class LargeTable:
         return found[0] if found else None
 
     def select(self, numbers: dict[str, int], texts: dict[str, int]) -> None:
-        """Define `cells`, and `numbered` with `row`. An empty cell is NULL."""
+        """Define the view `cells` with these columns, and `numbered`, which adds their `row`.
+
+        Both arguments map a name in the views to a column of the table. An empty cell is NULL.
+        """
         is_filled = "true"
         if self.stream is None:
             columns = {name: self._numbers(at) for name, at in numbers.items()}
@@ -91,9 +102,10 @@ class LargeTable:
         )
 
     def parts(self, query: str, key: str) -> list[str]:
-        """Sources that share out a query's rows, with equal keys together.
+        """Partition a query's rows by the hash of `key`, and return a SQL source for each
+        partition.
 
-        DuckDB ran out of memory on grouping 1e8 keys at once, though it could spill.
+        DuckDB runs out of memory when it groups 1e8 keys at once, even though it may spill to disk.
         """
         if self.stream is None:
             return [f"({query})"]
@@ -128,10 +140,11 @@ class LargeTable:
         return values
 
     def _number(self, column: int) -> str:
-        """SQL for a column's numbers, which are those that a small table would have.
+        """A SQL expression that reads a streamed column's numbers just as `read_column` would.
 
-        What a cell means rests on its shape, in which all digits but 0 are alike. So one cell of
-        each shape is read in Python, and SQL serves for the shapes where it gives the same.
+        How a cell is parsed depends only on its shape: its text with the digits 1 to 9 made alike.
+        So Python reads one cell of each shape. A SQL cast handles the shapes on which it agrees
+        with Python, and a Python function handles the rest.
         """
         source, self.units[column] = self.sources[column], set()
         if self.stream.select(source).types[0].id not in ("varchar", "float"):
@@ -167,7 +180,7 @@ class LargeTable:
     def _as_rows(self, cells: list[str]) -> list[Row]:
         is_stored = _JSON_NUMBER.fullmatch if self.grid.separator is None else lambda _: None
         texts = (each.strip() for each in cells)
-        return [Row(at, [Stored(it) if is_stored(it) else it]) for at, it in enumerate(texts)]
+        return [Row(at, [StoredNumber(it) if is_stored(it) else it]) for at, it in enumerate(texts)]
 
 
 def _shape(cell: str) -> str:
@@ -193,9 +206,9 @@ def identifier(name: str) -> str:
     return '"{}"'.format(name.replace('"', '""'))
 
 
-def _split(grid: Grid, signs: Signs) -> tuple[Row | None, list[Row]]:
-    """The header, and the rows after it. What stands above the header is a title."""
-    header = grid.rows[0] if grid.rows[0].number == 0 else _header(grid, signs)
+def _split(grid: Grid, hints: HeaderHints) -> tuple[Row | None, list[Row]]:
+    """The header and the rows after it. Rows above the header are titles, and are dropped."""
+    header = grid.rows[0] if grid.rows[0].number == 0 else _header(grid, hints)
     rows = grid.rows[grid.rows.index(header) + 1 :] if header else grid.rows
     if not rows:
         raise InputError(f"{grid.name} has no rows of data.")
@@ -206,15 +219,15 @@ def _split(grid: Grid, signs: Signs) -> tuple[Row | None, list[Row]]:
     return header, rows
 
 
-def _header(grid: Grid, signs: Signs) -> Row | None:
+def _header(grid: Grid, hints: HeaderHints) -> Row | None:
     def has_data(row: Row) -> bool:
-        return any(cell in signs.labels or looks_numeric(cell) for cell in row.cells)
+        return any(cell in hints.labels or looks_numeric(cell) for cell in row.cells)
 
     def filled(row: Row) -> int:
         return sum(map(bool, row.cells))
 
     top = grid.rows[:50]
-    named = [row for row in top if any(words_of(cell) in signs.headings for cell in row.cells)]
+    named = [row for row in top if any(words_of(cell) in hints.headings for cell in row.cells)]
     if header := max((row for row in named if not has_data(row)), key=filled, default=None):
         for row in top[: top.index(header)]:
             if has_data(row) and filled(row) >= filled(header):
@@ -223,5 +236,5 @@ def _header(grid: Grid, signs: Signs) -> Row | None:
                 )
         return header
     header = max(takewhile(lambda row: not has_data(row), top), key=filled, default=None)
-    is_spoilt = header and all(_SPOILT.fullmatch(words_of(cell)) for cell in header.cells)
-    return None if is_spoilt else header
+    is_damaged = header and all(_DAMAGED.fullmatch(words_of(cell)) for cell in header.cells)
+    return None if is_damaged else header

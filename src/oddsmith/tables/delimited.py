@@ -1,4 +1,4 @@
-"""CSV, TSV and their relatives."""
+"""Reads delimited text as a grid, and detects its separator: comma, semicolon, tab or bar."""
 
 import csv
 import io
@@ -38,7 +38,7 @@ def _rows(name: str, text: str, separator: str) -> Iterator[tuple[int, list[str]
 
 
 def _separator(text: str) -> str:
-    """The separator that sets numbers apart in the most rows, or nearly so."""
+    """The first separator that yields numbers in over half as many rows as the best one does."""
     start, scores = text[: 2**16], {}
     for separator in _SEPARATORS:
         rows = csv.reader(

@@ -15,8 +15,8 @@ import zstandard
 
 from oddsmith.errors import InputError
 from oddsmith.tables.delimited import delimited_grid
-from oddsmith.tables.grid import MOST_CELLS, Grid, Stored
-from oddsmith.tables.records import WEIGHTS, Sought, json_grid
+from oddsmith.tables.grid import MOST_CELLS, Grid, StoredNumber
+from oddsmith.tables.records import WEIGHTS, RecordHints, json_grid
 
 MOST_BYTES = 2**28
 WORKBOOKS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
@@ -24,7 +24,7 @@ PARQUET, RECORDS = {".parquet", ".pq"}, {".json", ".jsonl", ".ndjson"}
 
 
 class _Zstd(io.RawIOBase):
-    """`zstandard.open` stops silently at the end of a frame, and where a file is cut short."""
+    """A zstd reader. `zstandard.open` would stop silently after one frame, or at a truncation."""
 
     def __init__(self, file: IO[bytes]) -> None:
         self._file, self._ready = file, memoryview(b"")
@@ -37,7 +37,7 @@ class _Zstd(io.RawIOBase):
         while not self._ready:
             is_between = self._frame is None or self._frame.eof
             unused = self._frame.unused_data if self._frame else b""
-            if not (data := unused or self._file.read(2**11)):  # which unpacks to 64 MiB at most
+            if not (data := unused or self._file.read(2**11)):  # this unpacks to 64 MiB at most
                 if is_between:
                     return 0
                 raise EOFError("it is cut short")
@@ -53,14 +53,18 @@ _UNPACKERS: dict[str, Any] = {".gz": gzip.open, ".zst": lambda file: io.Buffered
 
 
 def read_grid(
-    path: Path, sheet: str | None = None, encoding: str | None = None, *, sought: Sought = WEIGHTS
+    path: Path,
+    sheet: str | None = None,
+    encoding: str | None = None,
+    *,
+    sought: RecordHints = WEIGHTS,
 ) -> Grid:
     with opened(path) as file:
         data = file.read(MOST_BYTES + 1)
     if len(data) > MOST_BYTES:
         raise InputError(f"{path} is over {MOST_BYTES // 2**20} MiB, the limit for a table.")
     if suffix_of(path) in WORKBOOKS:
-        from oddsmith.tables.workbooks import workbook_grid  # whose libraries are slow to load
+        from oddsmith.tables.workbooks import workbook_grid  # its libraries are slow to load
 
         return workbook_grid(path, data, sheet)
     if sheet is not None:
@@ -71,7 +75,7 @@ def read_grid(
 
 
 def suffix_of(path: Path) -> str:
-    """The extension under any for compression."""
+    """A file's extension, ignoring `.gz` or `.zst`."""
     return (path.with_suffix("") if path.suffix.lower() in _UNPACKERS else path).suffix.lower()
 
 
@@ -88,14 +92,14 @@ def opened(path: Path) -> Iterator[IO[bytes]]:
         ) from None
 
 
-def text_grid(path: Path, text: str, sought: Sought = WEIGHTS) -> Grid:
+def text_grid(path: Path, text: str, sought: RecordHints = WEIGHTS) -> Grid:
     if (suffix := suffix_of(path)) in RECORDS:
         return json_grid(str(path), text, sought, is_lines=suffix != ".json")
     return delimited_grid(str(path), text)
 
 
 def encoding_of(data: bytes, given: str | None) -> str:
-    """Only the forms of Unicode can be told from the bytes. Code pages would be guesses."""
+    """The given encoding, or else the form of Unicode in use. Code pages cannot be detected."""
     return given or json.detect_encoding(data)
 
 
@@ -125,7 +129,7 @@ def _parquet_grid(path: Path) -> Grid:
             table = database.read_parquet(
                 glob.escape(str(path.absolute())), hive_partitioning=False
             )
-            makers = [str if kind.id == "varchar" else Stored for kind in table.types]
+            makers = [str if kind.id == "varchar" else StoredNumber for kind in table.types]
             most = MOST_CELLS // len(makers) + 1
             rows = table.project("COLUMNS(*)::VARCHAR").limit(most).fetchall()
             header = table.columns

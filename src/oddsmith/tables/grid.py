@@ -9,7 +9,7 @@ from typing import NamedTuple
 from oddsmith.errors import InputError
 
 MOST_CELLS = 30_000_000
-BLANKS = ("", "-", "\u2013", "\u2014")  # as people write that a cell has nothing
+BLANKS = ("", "-", "\u2013", "\u2014")  # the ways in which people write an empty cell
 
 
 def check_size(name: str, cells: int) -> None:
@@ -17,27 +17,31 @@ def check_size(name: str, cells: int) -> None:
         raise InputError(f"{name} has over {MOST_CELLS:,} cells, which is the limit.")
 
 
-class Stored(str):
+class StoredNumber(str):
     """The text of a number that the file stores as a number, so its decimal mark is a point."""
 
     __slots__ = ()
 
 
-class Faulty(str):
-    """A workbook's cell that has no value. The text says which cell that is, and why."""
+class FaultyCell(str):
+    """A workbook's cell that has no usable value. Its text is a message that says where and why."""
 
     __slots__ = ()
 
 
 class RowError(InputError):
-    """A fault in one row."""
+    """An error in one row of a table. `problem` is the message without the file and the row."""
 
     row: int
     problem: str
 
 
-class Doubt(InputError):
-    """A table could mean two things. An option of `sample` settles it, and so does an edit."""
+class AmbiguousTable(InputError):
+    """A table could mean two things.
+
+    The message suggests an option of `oddsmith sample`. `without_options` suggests an edit to the
+    file instead, for commands that lack that option.
+    """
 
     def __init__(self, problem: str, option: str, edit: str) -> None:
         super().__init__(f"{problem} {option}")
@@ -45,19 +49,21 @@ class Doubt(InputError):
 
 
 class Row(NamedTuple):
-    number: int  # as the user's editor shows it, or 0 for names that the format keeps apart
+    """One row of a grid."""
+
+    number: int  # as the user's editor shows it; 0 for the column names of JSON or Parquet
     cells: list[str]
 
 
 @dataclass(frozen=True)
 class Grid:
-    """Rows of equal length, without empty rows or columns, and without spaces around a cell."""
+    """A table as rows of equal length, without empty rows or columns or spaces around a cell."""
 
     name: str
     rows: list[Row]
-    separator: str | None = None  # of a text file's cells
-    columns: tuple[int, ...] = ()  # where in the file's rows the cells are
-    hides_formats: bool = False  # so that 0.05 may have been shown as 5%
+    separator: str | None = None  # the delimiter, if this is a text file
+    columns: tuple[int, ...] = ()  # each column's position in the file
+    hides_formats: bool = False  # number formats are unknown, so 0.05 may have been shown as 5%
 
     @classmethod
     def of(
@@ -82,7 +88,7 @@ class Grid:
         return cls(name, kept, separator, tuple(compress(range(width), used)))
 
     def with_rows(self, rows: list[Row]) -> "Grid":
-        """Without the columns that only other rows had filled."""
+        """A grid of these rows, without any columns that are empty in all of them."""
         part = Grid.of(self.name, rows)
         columns = tuple(self.columns[at] for at in part.columns)
         return replace(self, rows=part.rows, columns=columns)
@@ -100,13 +106,13 @@ class Grid:
         return error
 
     def text(self, row: Row, column: int) -> str:
-        if isinstance(cell := row.cells[column], Faulty):
+        if isinstance(cell := row.cells[column], FaultyCell):
             raise self.error(row, cell)
         return str(cell)
 
 
 def _is_comment(row: Row) -> bool:
-    """Not so for `#1 fan`, or for a header whose first name is `#`."""
+    """Whether a row is a comment. A label such as `#1 fan` is not, nor is a header with `#`."""
     first = next(filter(None, row.cells))
     if re.match(r"#(?!\w)", first) and sum(map(bool, row.cells)) == 1:
         return True

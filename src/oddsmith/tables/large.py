@@ -1,4 +1,9 @@
-"""Opens a table of any length. Its start shows the layout, and DuckDB streams the rest."""
+"""Opens a table of any length. Python reads the layout from its start, and DuckDB streams it.
+
+A file over 1 MiB is streamed in about 1 GB of memory. Round ids take about 14 bytes a row in a
+temporary folder. Text that is not UTF-8, or has mixed line ends or line breaks in cells, is first
+copied to that folder.
+"""
 
 import codecs
 import csv
@@ -20,7 +25,7 @@ import duckdb
 import numpy as np
 
 from oddsmith.errors import InputError
-from oddsmith.tables.columns import LargeTable, Signs, identifier, quoted
+from oddsmith.tables.columns import HeaderHints, LargeTable, identifier, quoted
 from oddsmith.tables.formats import (
     PARQUET,
     RECORDS,
@@ -35,10 +40,10 @@ from oddsmith.tables.formats import (
 )
 from oddsmith.tables.grid import Grid, Row
 from oddsmith.tables.layout import words_of
-from oddsmith.tables.records import Sought
+from oddsmith.tables.records import RecordHints
 
-SMALL = 2**20  # bytes, up to which the whole file goes through the grid
-_MEMORY = "768MB"  # past which DuckDB spills to disk
+SMALL = 2**20  # a file of up to this many bytes is read whole, in Python
+_MEMORY = "768MB"  # DuckDB spills to disk beyond this
 _THREADS = 4  # at most, as each needs its own share of that memory
 _RECORDS = re.compile(r"\s*(\[\s*\{|\{.*\}\s*\n\s*\{)")  # a list of objects, or one to a line
 
@@ -46,7 +51,7 @@ _RECORDS = re.compile(r"\s*(\[\s*\{|\{.*\}\s*\n\s*\{)")  # a list of objects, or
 @contextmanager
 def large_table(
     path: Path,
-    signs: Signs = Signs(),  # noqa: B008
+    hints: HeaderHints = HeaderHints(),  # noqa: B008
     sheet: str | None = None,
     decimal: str | None = None,
     encoding: str | None = None,
@@ -62,14 +67,14 @@ def large_table(
             with duckdb.connect(
                 config=settings | {"autoinstall_known_extensions": False}
             ) as database:
-                yield _open(database, path, Path(folder), signs, sheet, decimal, encoding)
+                yield _open(database, path, Path(folder), hints, sheet, decimal, encoding)
         except duckdb.Error as error:
             problem = " ".join(str(error).split("Possible")[0].split())[:400]
             if "utf-8" in problem.lower():
                 raise not_text(path, encoding) from None
             raise InputError(f"{path} cannot be read: {problem}") from None
         except RuntimeError as error:
-            if "interrupted" in str(error):  # what DuckDB makes of Ctrl-C
+            if "interrupted" in str(error):  # DuckDB turns Ctrl-C into this error
                 raise KeyboardInterrupt from None
             raise
 
@@ -78,15 +83,15 @@ def _open(
     database: Any,
     path: Path,
     folder: Path,
-    signs: Signs,
+    hints: HeaderHints,
     sheet: str | None,
     decimal: str | None,
     encoding: str | None,
 ) -> LargeTable:
-    sought = Sought(lambda key: words_of(key) in signs.headings, is_log=True)
+    sought = RecordHints(lambda key: words_of(key) in hints.headings, is_log=True)
 
     def whole() -> LargeTable:
-        return LargeTable(database, read_grid(path, sheet, encoding, sought=sought), signs, decimal)
+        return LargeTable(database, read_grid(path, sheet, encoding, sought=sought), hints, decimal)
 
     with opened(path) as file:
         start = file.read(SMALL + 1)
@@ -112,13 +117,13 @@ def _open(
         members = dict(zip(guessed.columns, guessed.types, strict=True))
         cells = dict(_members(members.items(), "", []))
         if not any(map(sought.is_key, cells)) and any("[]" in str(it) for it in guessed.types):
-            return whole()  # the records may lie in lists within these
+            return whole()  # the records may be in nested lists
         # As text, since a guessed type would round long ids and put quotation marks in others.
         stream = database.read_json(pattern, columns=dict.fromkeys(members, "VARCHAR"), **options)
         named = (f"{cell} AS {identifier(name)}" for name, cell in cells.items())
         return _of_relation(database, path, stream.project(", ".join(named)), decimal)
     lines = _whole_cells(io.StringIO(text, newline=None).readlines())
-    table = LargeTable(database, text_grid(path, "".join(lines)), signs, decimal)
+    table = LargeTable(database, text_grid(path, "".join(lines)), hints, decimal)
     above = table.rows[0].number - 1
     if not (is_utf8 and is_regular):
         with _copying(path, found, copy) as (source, target):
@@ -142,7 +147,7 @@ def _open(
 
 
 def _line_of(path: Path, encoding: str, table: LargeTable, row: int) -> int:
-    """DuckDB counts neither empty lines nor those inside a cell."""
+    """The line in the file of a streamed row. DuckDB counts no empty lines, nor lines in a cell."""
     first, separator = table.rows[0].number, table.grid.separator or ","
     with opened(path) as file, io.TextIOWrapper(file, encoding) as source:
         reader, line = csv.reader(islice(source, first - 1, None), delimiter=separator), first
@@ -168,9 +173,9 @@ def _members(
 
 
 def _is_regular(path: Path) -> bool:
-    """Whether all lines end alike and none inside quotation marks. DuckDB can lose rows otherwise.
+    """Whether all lines end alike, and none ends inside quotes. DuckDB can lose rows otherwise.
 
-    Reading to the end also finds a damaged archive, which DuckDB would take as it is.
+    Reading to the end also detects a damaged archive, which DuckDB would accept.
     """
     quotes = feeds = returns = 0
     with opened(path) as file:
@@ -198,7 +203,7 @@ def _copying(path: Path, encoding: str, copy: Path) -> Iterator[tuple[IO[str], I
 
 
 def _copy_rows(grid: Grid, source: IO[str], target: IO[str], skipped: int) -> None:
-    """One row to a line, by the rules for a small file."""
+    """Copy the rows one to a line, parsing them by the same rules as a small file."""
     separator, line = grid.separator or ",", skipped + 1
     lines = islice(source, skipped, None)
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
@@ -219,7 +224,7 @@ def _of_relation(database: Any, path: Path, stream: Any, decimal: str | None) ->
         Row(number, [cell or "" for cell in row])
         for number, row in enumerate([stream.columns, *first])
     ]
-    table = LargeTable(database, Grid(str(path), rows), Signs(), decimal)
+    table = LargeTable(database, Grid(str(path), rows), HeaderHints(), decimal)
     table.stream = stream
     table.sources = [*map(identifier, stream.columns)]
     return table
@@ -231,6 +236,6 @@ def _whole_lines(data: bytes) -> bytes:
 
 
 def _whole_cells(lines: list[str]) -> list[str]:
-    """Without the last few lines, if they start a quoted cell and do not end it."""
+    """`lines` without the last few, if those start a quoted cell and do not end it."""
     odd = [at for at, line in enumerate(lines) if line.count('"') % 2]
     return lines[: odd[-1]] if len(odd) % 2 and odd[-1] > len(lines) / 2 else lines

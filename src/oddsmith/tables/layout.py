@@ -1,15 +1,16 @@
-"""Where a table of weights has its header, its labels and its weights."""
+"""Finds the header, the column of labels and the column of weights in a table."""
 
 import re
 from collections.abc import Iterable, Sequence
 from itertools import islice, pairwise, takewhile
 
 from oddsmith.errors import InputError, suggestion
-from oddsmith.tables.grid import BLANKS, Doubt, Faulty, Grid, Row
+from oddsmith.tables.grid import BLANKS, AmbiguousTable, FaultyCell, Grid, Row
 from oddsmith.tables.numbers import looks_numeric
 from oddsmith.tables.rolls import looks_like_roll, names_dice
 
-# Words in a header. Chances can be checked by their total, so any name with such a word will do.
+# A header that contains any of these words names chances. That can be lenient, because chances are
+# also checked by their total.
 CHANCE_WORDS = (
     *("probability", "probabilities", "prob", "chance", "chances", "percent", "percentage", "%"),
     *("rate", "odds", "p", "droprate", "pct"),
@@ -46,6 +47,7 @@ _MOST_TITLES = 100  # rows above the header
 
 
 def words_of(text: str) -> str:
+    """A name as lower-case words with spaces between: `dropRate (%)` becomes `drop rate %`."""
     spaced = re.sub(r"(?<=[a-z]{2})(?=[A-Z])", " ", text)
     return " ".join(re.findall(r"[^\W_]+|[%#]", spaced.casefold()))
 
@@ -59,7 +61,7 @@ def may_name_weights(name: str) -> bool:
 
 
 def names_weights(name: str) -> bool:
-    """Not so for `cumulative weight` or `weight (kg)`."""
+    """Whether a header clearly names weights. `cumulative weight` and `weight (kg)` do not."""
     words = set(words_of(name).split()) - _QUALIFIERS
     return len(words) == 1 and words <= set(_WEIGHT_WORDS)
 
@@ -69,7 +71,7 @@ def names_running_total(name: str) -> bool:
 
 
 def is_header(row: Row) -> bool:
-    """Whether it plainly starts a table."""
+    """Whether a row is clearly the header of a table of weights or rolls."""
     if has_number(row) or sum(map(bool, row.cells)) < 2:
         return False
     names = {*CHANCE_WORDS, *_WEIGHT_WORDS, *_QUALIFIERS}
@@ -100,9 +102,9 @@ def _is_figure(cell: str) -> bool:
 
 
 def _header(rows: Sequence[Row], weight: str | None) -> Row | None:
-    """The fullest and most telling of the rows above the data.
+    """Of the rows above the data, the one with the most cells, and then the most familiar names.
 
-    Of equals it is the first, so that a broken row of data gets an error and is not passed over.
+    A tie goes to the first row, so that a broken row of data raises an error and is not skipped.
     """
 
     def is_sought(cell: str) -> bool:
@@ -131,10 +133,12 @@ def _is_data(row: Row) -> bool:
 
 
 def _could_be_header(row: Row) -> bool:
-    """Not so for a first row of data whose weight is missing or mistyped."""
+    """False for a row that looks like data whose weight is missing or mistyped."""
     last = row.cells[-1]
-    is_spoilt = isinstance(last, Faulty) or words_of(last) in _NO_VALUE or re.match(r"\W*\d", last)
-    return words_of(row.cells[0]) in LABEL_WORDS or not is_spoilt
+    is_damaged = (
+        isinstance(last, FaultyCell) or words_of(last) in _NO_VALUE or re.match(r"\W*\d", last)
+    )
+    return words_of(row.cells[0]) in LABEL_WORDS or not is_damaged
 
 
 def _chosen(grid: Grid, names: Sequence[str], wanted: str) -> int:
@@ -159,7 +163,7 @@ def listed(names: Sequence[str], columns: Iterable[int]) -> str:
 
 
 def numbered_column(grid: Grid, names: Sequence[str], wanted: str) -> int:
-    """The column with this number from 1, where none has `wanted` as its name."""
+    """The column that `wanted` numbers from 1. Call this when no column has that name."""
     if wanted.isdecimal() and 1 <= int(wanted) <= len(names):
         return int(wanted) - 1
     advice = (
@@ -210,7 +214,8 @@ def weight_column(
         or [at for at in numeric if not any(names) and _has_ranges(rows, at)]
         or [at for at in numeric if has_chances(at)]
     )
-    if all(names_weights(names[at]) for at in found):  # beside rolls, perhaps what an item weighs
+    # Beside a column of rolls, `weight` may be how heavy an item is.
+    if all(names_weights(names[at]) for at in found):
         found = sorted({*found, *(at for at in numeric if names_dice(names[at]))})
     if not found and not any(names):  # the plain form: a label and a weight, or weights alone
         is_plain = len(names) <= 2 and (columns[-1] in numeric or not numeric)
@@ -218,7 +223,7 @@ def weight_column(
     elif not found and len(numeric) == 1 and words_of(names[numeric[0]]) in ("count", "copies"):
         found = numeric
     if len(found) != 1:
-        raise Doubt(
+        raise AmbiguousTable(
             f"{grid.name}: no column plainly has the weights. They could be in "
             f"{listed(names, found or numeric or columns)}.",
             f"Name the column with --weight, and add {READ_AS} if it holds no plain weights. Say "
@@ -229,7 +234,7 @@ def weight_column(
     name, words = names[found[0]], set(words_of(names[found[0]]).split())
     is_plain = names_weights(name) or names_running_total(name) or has_chances(found[0])
     if words & set(_WEIGHT_WORDS) and not is_plain:
-        raise Doubt(
+        raise AmbiguousTable(
             f"{grid.name}: the column {name!r} may not hold plain weights.",
             f"If it does, say --weight {found[0] + 1}. If not, add {READ_AS} too.",
             "If it does, call it weight.",
@@ -238,7 +243,10 @@ def weight_column(
 
 
 def _own_columns(names: Sequence[str], weights_at: int) -> range:
-    """Of tables side by side, each has its weights as far from its left edge as the first has."""
+    """The columns of the table that holds `weights_at`, where several stand side by side.
+
+    Each table is assumed to have its weights as far from its left edge as the first table does.
+    """
     is_alike = names_dice if names_dice(names[weights_at]) else may_name_weights
     alike = [at for at, name in enumerate(names) if is_alike(name)]
     if weights_at not in alike or any(b - a == 1 for a, b in pairwise(alike)):
@@ -250,7 +258,9 @@ def _own_columns(names: Sequence[str], weights_at: int) -> range:
 def label_column(
     grid: Grid, names: Sequence[str], rows: Sequence[Row], wanted: str | None, weights_at: int
 ) -> int | None:
-    """Text comes before numbers, and the weights' own table before one that stands beside it."""
+    """The column of labels. It prefers the weights' own table to one beside it, and text to
+    numbers.
+    """
     if wanted is not None:
         return _chosen(grid, names, wanted)
 

@@ -34,18 +34,22 @@ WAYS = (
 
 
 class Columns(NamedTuple):
-    """By name, or by number from 1. None leaves a column to be found."""
+    """The options of `oddsmith audit` that say how to read a log.
+
+    A column is given by its name, or by its number from 1. None means that it is found by its
+    header.
+    """
 
     win: str | None = None
     stake: str | None = None
     round: str | None = None  # or "none", if each row is a round whatever the columns are called
-    bet: float | None = None  # of every round, where no column has it
-    stakes: Stakes | None = None  # where several rows of a round have one
-    wins: Wins | None = None  # what that column holds
+    bet: float | None = None  # the stake of every round, if no column has it
+    stakes: Stakes | None = None  # how to combine the stakes of a round's rows
+    wins: Wins | None = None  # what the column of wins holds
 
 
 def find_columns(table: LargeTable, columns: Columns) -> tuple[dict[str, int], dict[str, int]]:
-    """The columns of numbers and those of text, by their roles."""
+    """The numeric columns (`win`, `stake`) and the text column (`id`), as positions by role."""
     name = table.grid.name
     stake = table.column(columns.stake, STAKES if columns.bet is None else (), "--stake")
     round_id = None if columns.round == "none" else table.column(columns.round, ROUNDS, "--round")
@@ -79,6 +83,7 @@ def find_columns(table: LargeTable, columns: Columns) -> tuple[dict[str, int], d
 
 
 def kind_of_wins(table: LargeTable, numbers: dict[str, int], columns: Columns) -> Wins:
+    """What the column of wins holds. Raises if its name or a column of profits casts doubt."""
     words = set(words_of(heading := table.names[numbers["win"]]).split())
     units, name = table.units[numbers["win"]], table.grid.name
     paid_in = table.units[numbers["stake"]] if "stake" in numbers else set()
@@ -105,7 +110,7 @@ def kind_of_wins(table: LargeTable, numbers: dict[str, int], columns: Columns) -
 
 
 def _contradicts_net(table: LargeTable, numbers: dict[str, int]) -> bool:
-    """Whether, in the first rounds that won, a column of net wins is not win less stake."""
+    """Whether a column of profits differs from win minus stake in most early winning rounds."""
     nets = [at for at, name in enumerate(table.names) if words_of(name) in NETS]
     if not nets or "stake" not in numbers:
         return False

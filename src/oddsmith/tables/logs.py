@@ -1,4 +1,8 @@
-"""A game's log as rounds: each different win and stake, and how many rounds had it."""
+"""Reads a game's log as rounds: each distinct win and stake, and how many rounds had them.
+
+No row of a log of wins is dropped, apart from empty rows and titles. A bad row is an error that
+names it.
+"""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -15,7 +19,7 @@ _REMARKS = dict.fromkeys(("status", "state", "result", "outcome"), "status") | {
 }
 _LOST = ("lost", "loss", "lose", "l")
 _UNSETTLED = ("void", "voided", "cancelled", "canceled", "pending", "open", "refunded")
-_FEWEST_WINS = 20  # from which to tell how wins follow stakes
+_FEWEST_WINS = 20  # needed to judge whether wins grow with stakes
 _CHUNK = 2**18
 _MOST_LABELS = 10**6
 _IS_TOTAL = f"rtrim(lower(first_cell), ': ') IN {TOTAL_NAMES}"
@@ -27,6 +31,8 @@ _SEVERAL = (
 
 
 class Totals(NamedTuple):
+    """A log's counts, sums and extremes. A multiple is a round's win divided by its stake."""
+
     rows: int
     rounds: int
     win: float
@@ -37,7 +43,11 @@ class Totals(NamedTuple):
 
 
 class Log:
-    """With `may_be_rolls`, a log without stakes or wins by name has outcomes that are not money."""
+    """A game's log, validated and grouped into rounds in the DuckDB table `rounds`.
+
+    With `may_be_rolls`, a log that has no column named for stakes or wins is read as plain
+    outcomes, such as dice rolls, and `is_money` is false.
+    """
 
     def __init__(self, table: LargeTable, columns: Columns, may_be_rolls: bool) -> None:
         self._table, self.notes = table, list[str]()
@@ -67,7 +77,7 @@ class Log:
             raise InputError(f"{table.grid.name} has no rows of data.")
 
     def chunks(self) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
-        """Wins, stakes and counts."""
+        """Arrays of the distinct wins and stakes, and their counts, a chunk at a time."""
         result = self._table.database.execute(
             "SELECT win, stake, sum(count)::BIGINT FROM rounds GROUP BY ALL ORDER BY ALL"
         )
@@ -76,7 +86,7 @@ class Log:
             yield wins, stakes, counts.astype(np.int64)
 
     def _find_remarks(self, numbers: dict[str, int]) -> dict[str, int]:
-        """The columns of text that can change what a row's figures mean."""
+        """The columns of status and currency, which can change what a row's figures mean."""
         table = self._table
         texts = (at for at in range(len(table.names)) if not is_numeric(table.rows, at))
         found = ((_REMARKS.get(words_of(table.names[at])), at) for at in texts)
@@ -113,7 +123,9 @@ class Log:
         )
 
     def _settle_wins(self, columns: Columns) -> None:
-        """Turn each round's figure into what it paid, unless it may mean something else."""
+        """Convert each round's win to the amount paid. Refuse a column that may mean something
+        else.
+        """
         run, name = self._table.database.execute, self._table.grid.name
         least, most, blanks, others = run(
             "SELECT min(win), max(win), sum(count) FILTER (win IS NULL), "
@@ -149,7 +161,10 @@ class Log:
             self.notes.append(f"Left out {blanks:,} rows in which that column is empty.")
 
     def _wins_ignore_stakes(self) -> bool:
-        """Whether wins surely grow less than half as fast as stakes, as bare multipliers do."""
+        """Whether wins clearly grow less than half as fast as stakes, as bare multipliers do.
+
+        It regresses log win on log stake. Amounts paid have a slope of 1, and multipliers of 0.
+        """
         count, *means = self._table.database.execute(
             "SELECT sum(count), "
             + ", ".join(f"sum(count * {it}) / sum(count)" for it in ["x", "y", "x*x", "x*y", "y*y"])
@@ -163,7 +178,7 @@ class Log:
         return bool(slope < min(0.5, 1 - 6 * error))
 
     def _gather(self, has_stakes: bool, has_ids: bool, columns: Columns) -> None:
-        """One pass over the file, which also finds whether any row breaks a rule."""
+        """Fill the table `rounds` in one pass over the file, and raise if any row breaks a rule."""
         rules = {
             _IS_TOTAL: "this looks like a total, which would count as a round. Remove it.",
             "win IS NULL": "the win is missing. Write 0 for a round that won nothing.",
@@ -187,7 +202,7 @@ class Log:
         table, is_once = self._table, columns.stakes == "once"
         rows = f"SELECT id, win, stake, ({broken})::TINYINT AS broken FROM filled_cells"
         parts = table.parts(rows, "id") if has_ids else [f"({rows})"]
-        # How many stakes a round has, of which only 0, 1 and more matter.
+        # Count each round's stakes. Only the difference between 0, 1 and more matters.
         staked = (
             "coalesce(1 + (min(nullif(stake, 0)) < max(stake))::INT, 0)"
             if is_once
@@ -234,13 +249,13 @@ class Log:
 
 
 def _rounded(total: str, size: str) -> str:
-    """SQL for a total to 13 digits of its size, which hides the order in which threads add."""
+    """SQL that rounds a sum to 13 digits of `size`, so that the threads' order does not show."""
     digits = f"12 - floor(log10(least(greatest({size}, 1e-100), 1e12)))::INT"
     return f"round({total}, {digits})"
 
 
 def count_labels(table: LargeTable, wanted: str | None) -> dict[str, int]:
-    """How often each label is in a log of drops."""
+    """How often each label appears in a log of drops."""
     column = 0 if len(table.names) == 1 else table.column(wanted, LABELS, "--win")
     if column is None:
         raise InputError(f"{table.grid.name}: name the column of outcomes with --win.")
@@ -250,5 +265,8 @@ def count_labels(table: LargeTable, wanted: str | None) -> dict[str, int]:
     if None in counts:
         raise table.refuse_row("label IS NULL", "the outcome is missing.")
     if len(counts) > _MOST_LABELS:
-        raise InputError(f"{table.grid.name} has over {_MOST_LABELS:,} different outcomes.")
+        raise InputError(
+            f"{table.grid.name} has over {_MOST_LABELS:,} different outcomes. Check that --win "
+            "names the column of outcomes."
+        )
     return counts

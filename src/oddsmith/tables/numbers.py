@@ -9,7 +9,7 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from oddsmith.errors import InputError
-from oddsmith.tables.grid import Faulty, Grid, Row, Stored
+from oddsmith.tables.grid import FaultyCell, Grid, Row, StoredNumber
 
 _LONGEST = 500  # characters in a number
 _DIGITS = r"[-+]?[.,]?\d(?:[\d.,'_ ]*[\d.,])?(?:e[-+]?\d{1,3})?"
@@ -34,6 +34,8 @@ _WRITTEN_WITH = {mark: _written_with(mark) for mark in _MARK_NAMES}
 
 
 class Number(NamedTuple):
+    """The exact value of a cell, and the unit that it was written in."""
+
     value: int | Fraction
     unit: str = ""  # "%", "/" for a ratio, "x" for a multiple, or a currency
 
@@ -43,8 +45,10 @@ class Number(NamedTuple):
 
 
 class Column(NamedTuple):
+    """The numbers of a column, and the decimal mark that they were read with."""
+
     numbers: list[Number]
-    mark: str  # the decimal one
+    mark: str
 
     @property
     def units(self) -> set[str]:
@@ -56,7 +60,7 @@ def looks_numeric(cell: str) -> bool:
 
 
 def read_column(grid: Grid, rows: Sequence[Row], column: int, decimal: str | None = None) -> Column:
-    """Unless `decimal` is given, the column must show its decimal mark."""
+    """Read a column's numbers. Unless `decimal` is given, the cells decide the decimal mark."""
     if decimal not in (None, *_MARK_NAMES):
         raise InputError(f"decimal is {decimal!r}, but must be '.' or ','.")
     readings = [_readings(grid, row, row.cells[column]) for row in rows]
@@ -85,9 +89,10 @@ def read_numbers(
 
 
 def total_of(values: Iterable[int | Fraction]) -> Fraction:
-    """Exact, unless thousands of different denominators would make that take minutes.
+    """The sum, which is exact unless the values have over 200 different denominators.
 
-    Then it is short by at most 2**-256 of itself for each denominator, if no value is negative.
+    An exact sum of those could take minutes. The result is then too low by at most 2**-256 of
+    itself for each denominator, if no value is negative.
     """
     numerators: Counter[int] = Counter()
     for value in values:
@@ -100,7 +105,7 @@ def total_of(values: Iterable[int | Fraction]) -> Fraction:
 
 
 def _match(cell: str) -> tuple[re.Match[str] | None, str]:
-    """The number, and any sign of a currency or a multiple around it."""
+    """The match for a cell's number, and any currency sign or `x` written around it."""
     # NFKC would run 1½ together as 11/2, and 10² as 102.
     runs_together = not cell.isascii() and "No" in map(unicodedata.category, cell[1:])
     if runs_together or len(cell) > _LONGEST:
@@ -118,25 +123,25 @@ def _match(cell: str) -> tuple[re.Match[str] | None, str]:
 
 
 def _readings(grid: Grid, row: Row, cell: str) -> dict[str, Number]:
-    """What a cell means, for each decimal mark under which it means something."""
+    """A cell's value under each decimal mark with which it is a valid number."""
     if len(cell) <= _LONGEST and (plain := _PLAIN.fullmatch(cell)):  # a shortcut for most cells
         whole, decimals = plain.groups()
         if decimals:
             number = Number(Fraction(int(whole + decimals), 10 ** len(decimals)))
-            return dict.fromkeys(_MARK_NAMES if isinstance(cell, Stored) else ".", number)
+            return dict.fromkeys(_MARK_NAMES if isinstance(cell, StoredNumber) else ".", number)
         return dict.fromkeys(_MARK_NAMES, Number(int(whole)))
     readings, (match, unit) = {}, _match(cell)
     for mark in _MARK_NAMES if match else ():
         assert match
         written, percent, divisor = match.groups()
-        used = "." if isinstance(cell, Stored) else mark
+        used = "." if isinstance(cell, StoredNumber) else mark
         above = _value(written, used)
         below = _value(divisor, used) if divisor else 100 if percent else 1
         if above is not None and below:
             readings[mark] = Number(above / below, "/" if divisor else percent or unit)
     if readings:
         return readings
-    if isinstance(cell, Faulty):
+    if isinstance(cell, FaultyCell):
         raise grid.error(row, cell)
     advice = date_advice(cell) or "Write a number like 25, 0.125, 12.5%, 1/256 or 1 in 256."
     raise grid.error(

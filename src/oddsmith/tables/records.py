@@ -1,4 +1,8 @@
-"""JSON and JSON Lines, in the shapes that people and pandas write a table."""
+"""Reads JSON and JSON Lines as a grid, in the shapes that people and pandas write tables.
+
+A table may be an object from labels to weights, a list of records or rows, one record to a line, or
+columns. Records are found at any depth, and a nested member is named like `drop.weight`.
+"""
 
 import json
 import re
@@ -7,29 +11,29 @@ from itertools import zip_longest
 from typing import Any, NamedTuple
 
 from oddsmith.errors import InputError
-from oddsmith.tables.grid import Grid, Stored, check_size
+from oddsmith.tables.grid import Grid, StoredNumber, check_size
 from oddsmith.tables.layout import SOURCE, may_name_weights
 from oddsmith.tables.numbers import looks_numeric
 
 _SPACE = re.compile(r"\s*")
 
 
-class Sought(NamedTuple):
-    """What tells the table's records from those that hold them."""
+class RecordHints(NamedTuple):
+    """How to recognize the table's records among the JSON objects that enclose them."""
 
-    is_key: Callable[[str], bool]
-    is_log: bool = False
+    is_key: Callable[[str], bool]  # whether a key marks its object as a record
+    is_log: bool = False  # a log's records inherit the members of the records around them
 
 
-WEIGHTS = Sought(may_name_weights)
+WEIGHTS = RecordHints(may_name_weights)
 
 
 class _Object(list[tuple[str, Any]]):
     """An object's members in order, so that a repeated key is not lost."""
 
 
-def json_grid(name: str, text: str, sought: Sought, *, is_lines: bool = False) -> Grid:
-    """With `is_lines`, a lone object may be one record and not the whole table."""
+def json_grid(name: str, text: str, sought: RecordHints, *, is_lines: bool = False) -> Grid:
+    """Parse JSON as a grid. With `is_lines`, a lone object may be one record and not the table."""
     try:
         documents = list(_documents(text))
         is_whole = not documents[1:] and not (is_lines and _is_record(documents, sought.is_log))
@@ -44,7 +48,11 @@ def json_grid(name: str, text: str, sought: Sought, *, is_lines: bool = False) -
 
 
 def _is_record(documents: list[Any], is_log: bool) -> bool:
-    """Outside a log, an object of numbers maps labels to weights, and one with rows wraps them."""
+    """Whether a lone object is one record, and not the whole table.
+
+    Except in a log, an object of numbers maps labels to weights, and an object that holds rows is a
+    wrapper around them.
+    """
     if not documents or not isinstance(data := documents[0], _Object):
         return False
     cells = [_cell(value) for _, value in data if not isinstance(value, list)]
@@ -55,12 +63,12 @@ def _is_record(documents: list[Any], is_log: bool) -> bool:
 
 
 def _is_in_columns(data: Any) -> bool:
-    """As pandas writes a frame, where a label such as `weight` is no sign of a record."""
+    """Whether this is pandas' "split" layout, in which a key `weight` does not mark a record."""
     return isinstance(data, _Object) and {"columns", "data"} <= dict(data).keys()
 
 
-def _records(data: Any, sought: Sought, path: str, around: _Object) -> Iterator[_Object]:
-    """The outermost records with a sought key, at any depth. Each is told which list it is in."""
+def _records(data: Any, sought: RecordHints, path: str, around: _Object) -> Iterator[_Object]:
+    """The outermost records that have a sought key, each with the path of its list as `SOURCE`."""
     if isinstance(data, _Object):
         for key, value in data:
             if isinstance(value, list):
@@ -84,7 +92,7 @@ def _keys(record: _Object) -> Iterator[str]:
 
 
 def _flat(record: _Object, prefix: str = "") -> Iterator[tuple[str, Any]]:
-    """The members of an object within a record get names such as `result.win`."""
+    """A record's members, with nested ones flattened to names such as `result.win`."""
     for key, value in record:
         if isinstance(value, _Object) and value:
             yield from _flat(value, f"{prefix}{key}.")
@@ -98,7 +106,10 @@ def _has_rows(value: Any) -> bool:
 
 def _documents(text: str) -> Iterator[Any]:
     decoder = json.JSONDecoder(
-        object_pairs_hook=_Object, parse_float=Stored, parse_int=Stored, parse_constant=str
+        object_pairs_hook=_Object,
+        parse_float=StoredNumber,
+        parse_int=StoredNumber,
+        parse_constant=str,
     )
     position = 0
     while (position := _SPACE.match(text, position).end()) < len(text):  # type: ignore[union-attr]
@@ -130,8 +141,9 @@ def _table(name: str, data: Any) -> tuple[list[Any], list[Any]]:
         if type(index := members.get("index")) is list and len(index) == len(rows):
             return ["", *header], [[key, *row] for key, row in zip(index, rows, strict=True)]
         return header, rows
-    # A wrapper. A number beside it could be a weight, unless what it wraps is plainly rows.
-    has_numbers = any(isinstance(value, Stored) for _, value in data)
+    # An object around one list is a wrapper. A number beside the list could be a weight, though,
+    # unless the list clearly holds rows.
+    has_numbers = any(isinstance(value, StoredNumber) for _, value in data)
     if len(nested) == 1 and (_has_rows(nested[0]) or not has_numbers):
         return _table(name, nested[0])
     if len(nested) < len(data) or not nested:

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import product
 
-from oddsmith.tables.grid import Doubt, Grid, Row
+from oddsmith.tables.grid import AmbiguousTable, Grid, Row
 from oddsmith.tables.numbers import date_advice
 
 _DASH = r"[-\u2010-\u2015\u2212\uff0d~\u301c\uff5e]+|to|\.\.+"
@@ -13,7 +13,7 @@ _SPAN = re.compile(rf"(\d{{1,6}})(?: ?(?:{_DASH}) ?(\d{{1,6}})|( ?\+| or more)|(
 _TERM = r"\d{0,2}d(?:\d{1,6}|%)"
 _DICE = re.compile(rf"(?<![a-z\d])({_TERM}(?:\+{_TERM})*)([-+]\d{{1,4}})?(?![a-z\d])")
 _WORDS = {"roll", "rolls", "die", "dice", "face"}
-_MOST_STEPS = 10**5  # in adding one more die to the totals
+_MOST_STEPS = 10**5  # limits the work of convolving one more die into the totals
 
 
 def looks_like_roll(cell: str) -> bool:
@@ -28,7 +28,7 @@ def names_dice(heading: str) -> bool:
 def roll_weights(
     grid: Grid, rows: Sequence[Row], column: int, heading: str, has_rest: bool
 ) -> tuple[list[int], int]:
-    """In how many ways each row comes up, and in how many none does."""
+    """The number of ways to roll each row, and the number of ways to roll none of them."""
     spans = [_span(grid, row, column) for row in rows]
     least, most = min(low for low, _ in spans), max(max(each) for each in spans)
     if dice := _dice_in(heading):
@@ -37,7 +37,7 @@ def roll_weights(
             ways = Counter(range(len(ways)))
     elif least > 1 or any(high < 0 for _, high in spans):
         problem = f"{grid.name}: the rolls run from {least} to {most}, so the dice are unclear."
-        raise Doubt(problem, *["Head their column with the dice, such as d20 or 2d6."] * 2)
+        raise AmbiguousTable(problem, *["Head their column with the dice, such as d20 or 2d6."] * 2)
     else:
         ways = Counter(range(least, most + 1))
     weights, left = [], ways.copy()
@@ -54,7 +54,7 @@ def roll_weights(
             raise grid.error(row, f"a roll of {taken[0]} is in an earlier row too. Keep it in one.")
         weights.append(sum(left.pop(face) for face in faces))
     if left and not has_rest:
-        raise Doubt(
+        raise AmbiguousTable(
             f"{grid.name} has no row for a roll of {min(left)}.",
             "Add one, or add --rest nothing to make the missing rolls an outcome.",
             "Add one.",
@@ -67,7 +67,10 @@ def _dice_in(heading: str) -> re.Match[str] | None:
 
 
 def _span(grid: Grid, row: Row, column: int) -> tuple[int, int]:
-    """An open end is -1. On percentile dice, 00 is 100, unless it starts a range."""
+    """A cell's lowest and highest roll. The highest is -1 for an open range such as 96+.
+
+    As on percentile dice, 00 means 100 unless it starts a range.
+    """
     if not (match := _SPAN.fullmatch(cell := grid.text(row, column).lower())):
         advice = date_advice(cell) or "Write one like 7, 01-70 or 96+."
         raise grid.error(row, f"{row.cells[column][:60]!r} is not a roll. {advice}")
@@ -80,7 +83,7 @@ def _span(grid: Grid, row: Row, column: int) -> tuple[int, int]:
 
 
 def _ways(grid: Grid, dice: re.Match[str]) -> Counter[int]:
-    if dice[0] in ("d66", "d666"):  # whose dice are read as digits
+    if dice[0] in ("d66", "d666"):  # these dice are read as digits, not added
         rolls = product("123456", repeat=len(dice[0]) - 1)
         return Counter(int("".join(each)) for each in rolls)
     ways = Counter([int(dice[2] or 0)])

@@ -1,4 +1,8 @@
-"""One table out of several in a sheet: stacked under their own headers, or named in a column."""
+"""Picks one table out of several in a file.
+
+The tables may be stacked under their own titles or headers, named in a column such as `Boss`, or
+kept in several lists of a JSON file.
+"""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -6,20 +10,20 @@ from itertools import takewhile
 from typing import TypeVar
 
 from oddsmith.errors import InputError, suggestion
-from oddsmith.tables.grid import Doubt, Grid, Row
+from oddsmith.tables.grid import AmbiguousTable, Grid, Row
 from oddsmith.tables.layout import SOURCE, has_number, is_header, is_numeric, is_title, words_of
 
 Part = TypeVar("Part")
 
 ALL = "all"
-_GROUPS = {  # names of a column that tells tables apart, even if no label is in two of them
+_GROUPS = {  # a column with such a name separates tables, even if no label repeats
     *("table", "pool", "group", "boss", "monster", "enemy", "mob", "npc", "chest"),
     *("box", "banner", "zone", "area", "biome", "source", "mode", "difficulty"),
 }
 
 
 def unfolded(grid: Grid, wanted: str | None) -> Grid:
-    """With `all`, columns that repeat the header are the same table going on."""
+    """With `--table all`, stack side-by-side blocks that repeat the header into one table."""
     header = next(filter(is_header, grid.rows), None) if wanted == ALL else None
     names = header.cells if header else []
     widths = (it for it in range(2, len(names)) if names == names[:it] * (len(names) // it))
@@ -32,7 +36,10 @@ def unfolded(grid: Grid, wanted: str | None) -> Grid:
 
 
 def stacked(grid: Grid, wanted: str | None) -> tuple[Grid, str | None]:
-    """The table that is wanted, and what is left of that wish."""
+    """Pick the wanted table from tables that stand one above another.
+
+    Returns the grid, and `wanted` again if it is still to be looked for in a column, or else None.
+    """
     starts, is_after_data = [0], False
     for at, row in enumerate(grid.rows):
         if is_after_data and is_header(row):
@@ -56,7 +63,11 @@ def stacked(grid: Grid, wanted: str | None) -> tuple[Grid, str | None]:
 
 
 def _under_one_header(grid: Grid, wanted: str | None) -> tuple[Grid, str | None]:
-    """A label alone in a row is a title only if the user says so: its weight may be missing."""
+    """Pick the rows under the title `wanted`, where several tables share one header.
+
+    A lone label counts as a title only if the user names it, as it could be an item without a
+    weight.
+    """
     for at, row in enumerate(grid.rows) if wanted else ():
         if is_title(row) and str(wanted).casefold() in map(str.casefold, row.cells):
             below = [*takewhile(lambda each: not is_title(each), grid.rows[at + 1 :])]
@@ -71,13 +82,17 @@ def grouped(
     used: tuple[int, int | None],
     wanted: str | None,
 ) -> list[Row]:
-    """The rows of the table that is wanted. `used` has the columns of weights and of labels."""
+    """The rows of the wanted table, where a column such as `Boss` says which table a row is in.
+
+    `used` holds the columns of the weights and the labels, which cannot be that column.
+    """
     others = () if wanted == ALL else (at for at in range(len(names)) if at not in used)
     found: dict[int, dict[str, list[Row]]] = {}
     for column in others:
         groups, name = defaultdict[str, list[Row]](list), ""
         for row in rows:
-            groups[name := row.cells[column] or name].append(row)  # it may stand in the first only
+            # An empty cell continues the group above.
+            groups[name := row.cells[column] or name].append(row)
         if wanted is not None and wanted.casefold() in map(str.casefold, groups):
             found = {column: groups}
             break
@@ -99,7 +114,10 @@ def _divides(
     column: int,
     label: int | None,
 ) -> bool:
-    """By its name, or as labels repeat from group to group. A figure after the label makes none."""
+    """Whether a column separates tables, judging by its name or by labels that repeat across it.
+
+    A numeric column to the right of the labels never does.
+    """
     if (
         label is None
         or len(groups) == len(rows) > 2
@@ -115,7 +133,7 @@ def _divides(
 def _picked(grid: Grid, parts: dict[str, Part], wanted: str | None, where: str) -> Part:
     if wanted is None:
         shown = ", ".join(map(repr, [*parts][:20])) + ", ..." * (len(parts) > 20)
-        raise Doubt(
+        raise AmbiguousTable(
             f"{grid.name} seems to hold {len(parts)} tables, {where}: {shown}.",
             f"Pick one with --table, or say --table {ALL} if they are one.",
             "Keep one table in the file.",

@@ -1,4 +1,4 @@
-"""A table of what a game should give: outcomes and their weights, or a Stake lookup table."""
+"""Reads the outcomes that a game should give: a table of weights, or a Stake lookup table."""
 
 from fractions import Fraction
 from pathlib import Path
@@ -7,25 +7,27 @@ from typing import Any, NamedTuple
 from oddsmith.errors import InputError
 from oddsmith.tables.columns import LargeTable
 from oddsmith.tables.formats import read_grid
-from oddsmith.tables.grid import Doubt, Grid, Row
+from oddsmith.tables.grid import AmbiguousTable, Grid, Row
 from oddsmith.tables.large import large_table
 from oddsmith.tables.layout import is_numeric, split_header, words_of
 from oddsmith.tables.numbers import looks_numeric, read_numbers, total_of
 from oddsmith.tables.weights import read_weights
 
 _AMOUNTS = ("outcome", "prize", "reward", "payout", "pay", "pays", "win", "multiplier", "multiple")
-_MOST_RETURN = 1.1  # of a lookup table whose rounds cost one bet
+_MOST_RETURN = 1.1  # a lookup table that returns more than this needs --cost
 
 
 class Theory(NamedTuple):
-    table: dict[Any, Fraction]  # probabilities, by outcomes that are all numbers or all labels
+    """A table of outcomes and their probabilities, with notes on how it was read."""
+
+    table: dict[Any, Fraction]  # the outcomes are all numbers or all labels
     notes: list[str]
 
 
 def read_theory(
     path: Path, decimal: str | None = None, encoding: str | None = None, cost: float | None = None
 ) -> Theory:
-    """`cost` is what a round costs, in the bets that the table's payouts are counted in."""
+    """Read a theory. `cost` is the price of a round, in the bets that payouts are counted in."""
     with large_table(path, decimal=decimal, encoding=encoding) as large:
         weights, notes = _lookup(large) if is_lookup(large) else (None, [])
     is_in_base_bets = weights is not None
@@ -51,7 +53,10 @@ def read_theory(
 
 
 def _weights(grid: Grid, decimal: str | None) -> tuple[dict[str, Any], list[str]]:
-    """Payouts come before their descriptions. A check has none of the options of `sample`."""
+    """Read a grid's weights, preferring a column of payouts to one of descriptions as the labels.
+
+    Errors suggest edits to the file, because checks do not have the options of `oddsmith sample`.
+    """
     header, rows = split_header(grid := grid.uncommented(), None)
     names = [words_of(each) for each in header.cells] if header else []
     amounts = [at for at, it in enumerate(names) if it in _AMOUNTS and is_numeric(rows, at)]
@@ -59,7 +64,7 @@ def _weights(grid: Grid, decimal: str | None) -> tuple[dict[str, Any], list[str]
     label = header.cells[amounts[0]] if header and len(amounts) == 1 and not has_items else None
     try:
         return read_weights(grid, label=label, decimal=decimal)
-    except Doubt as doubt:
+    except AmbiguousTable as doubt:
         raise InputError(doubt.without_options) from None
 
 

@@ -1,4 +1,4 @@
-"""A grid as labels and weights."""
+"""Turns a grid into labels and their weights."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -9,7 +9,7 @@ from typing import NamedTuple
 from oddsmith.errors import InputError
 from oddsmith.tables import chances, layout, sections
 from oddsmith.tables.choices import Reading
-from oddsmith.tables.grid import BLANKS, Doubt, Grid, Row
+from oddsmith.tables.grid import BLANKS, AmbiguousTable, Grid, Row
 from oddsmith.tables.numbers import Number, looks_numeric, read_numbers, total_of
 from oddsmith.tables.rolls import roll_weights
 
@@ -18,6 +18,8 @@ _TOTAL_WORD = re.compile(r"\b(sub)?totals?\b", re.IGNORECASE)
 
 
 class WeightTable(NamedTuple):
+    """The weight of each label, and notes on how the table was read."""
+
     weights: dict[str, int | Fraction]
     notes: list[str]  # choices that the user should see
 
@@ -34,9 +36,11 @@ def read_weights(
     rest: str | None = None,
     normalize: bool = False,
 ) -> WeightTable:
-    """The table's weights by label. A label that comes twice has its weights added.
+    """The table's weights by label. The keywords are the options of `oddsmith sample`.
 
-    The keywords are the options of `oddsmith sample`.
+    A label that comes twice has its weights added. A last row that totals the others is dropped if
+    its label is empty or a word such as `Total`. Each of these gets a note, as does a last item
+    that equals the total, or a first weight that looks like a year.
     """
     grid = grid.uncommented()
     if read_as == "equal":
@@ -84,7 +88,9 @@ def read_weights(
     chances.check_one_scale(grid, rows, weights_at, numbers, heading)
     if normalize or (read_as == "weights" and rest is None):
         return WeightTable(weights, notes)
-    if whole := chances.certainty(grid, rows[0], weights_at, numbers, heading, rest is not None):
+    if whole := chances.required_total(
+        grid, rows[0], weights_at, numbers, heading, rest is not None
+    ):
         are_rounded = any(
             each.unit != "/" or "." in it.cells[weights_at]
             for each, it in zip(numbers, rows, strict=True)
@@ -94,7 +100,7 @@ def read_weights(
 
 
 def _with_equal_weights(grid: Grid, label: str | None) -> Grid:
-    """A list of items as a table. Its first row is a header if it has the name of the labels."""
+    """Add a weight of 1 to each item of a list. A first row that names the labels is a header."""
     first, *others = grid.rows
     names = (layout.words_of(label),) if label else layout.LABEL_WORDS
     has_header = not first.number or any(layout.words_of(it) in names for it in first.cells)
@@ -120,7 +126,7 @@ def _rolled(
 def _filled(
     grid: Grid, rows: list[Row], column: int, empty: str | None, is_picked: bool
 ) -> tuple[list[Row], list[str]]:
-    """The rows with a weight in each, and a note if that took a choice."""
+    """The rows with their empty weights filled in, and a note if they were assumed to be 0."""
     notes = []
     if empty is not None:
         if not looks_numeric(empty):
@@ -133,7 +139,7 @@ def _filled(
         )
         rows = [_with_cell(it, column, "0") if _is_sparse(it, column) else it for it in rows]
     for row in (each for each in rows if not each.cells[column]):
-        raise Doubt(
+        raise AmbiguousTable(
             f"{grid.place(row)}: a number is missing.",
             "Write its weight, or give one with --empty. If the row is the title of a table, pick "
             "one with --table.",
@@ -145,7 +151,7 @@ def _filled(
 def _reading(grid: Grid, heading: str, rows: Sequence[Row], column: int) -> Reading:
     odds = (row for row in rows if layout.ODDS.fullmatch(row.cells[column]))
     if (row := next(odds, None)) or re.search(r"\b1 ?:|(:|\bto) ?1\b", heading):
-        raise Doubt(
+        raise AmbiguousTable(
             f"{grid.place(row or rows[0])}: odds such as 1:4 could mean 1 in 4 or 1 in 5.",
             "Say --read-as one-in for the first, or --read-as odds for the second.",
             "Write them like 1 in 4.",
@@ -158,7 +164,7 @@ def _reading(grid: Grid, heading: str, rows: Sequence[Row], column: int) -> Read
 
 
 def _is_sparse(row: Row, column: int) -> bool:
-    """Whether the item has a dash, or a weight in another column only."""
+    """Whether a row's weight is a dash, or is empty while another column has a number."""
     return (cell := row.cells[column]) in BLANKS and bool(cell or layout.has_number(row))
 
 
@@ -264,7 +270,7 @@ def _ends_with_total(
 
 
 def _label_notes(rows: Sequence[Row], labels: Sequence[str]) -> Iterator[str]:
-    """A note on the first label that repeats, that might be a total, and a comment."""
+    """Notes on the first label that repeats, that may be a total, and that may be a comment."""
     first_rows: dict[str, int] = {}
     for row, name in zip(rows, labels, strict=True):
         if name in first_rows:

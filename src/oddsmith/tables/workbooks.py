@@ -1,7 +1,9 @@
-"""A workbook's sheet as a grid of what its cells show, with every stored digit.
+"""Reads a workbook's sheet as a grid of what its cells show, with every stored digit.
 
-Calamine reads the values of every format, but tells neither a number's format nor whether a formula
-was calculated. For Excel's usual files openpyxl adds those, and OpenDocument has them in its XML.
+Calamine reads the values of every format, but reports neither a number's format nor whether a
+formula was calculated. openpyxl supplies both for .xlsx and .xlsm, and the XML does for .ods. For
+.xls and .xlsb they stay unknown, so a cell is its stored number. Hidden rows count, as they do when
+a sheet is saved as CSV.
 """
 
 import io
@@ -23,7 +25,7 @@ from openpyxl.utils import get_column_letter
 from python_calamine import CalamineError, CalamineWorkbook, CellError, SheetVisibleEnum
 
 from oddsmith.errors import InputError, suggestion
-from oddsmith.tables.grid import Faulty, Grid, Stored, check_size
+from oddsmith.tables.grid import FaultyCell, Grid, StoredNumber, check_size
 from oddsmith.tables.numbers import looks_numeric
 from oddsmith.tables.rolls import looks_like_roll
 
@@ -39,7 +41,7 @@ _OFFICE = "{urn:oasis:names:tc:opendocument:xmlns:office:1.0}"
 
 
 class _Details(NamedTuple):
-    """What Calamine leaves out."""
+    """The facts about a sheet's cells that Calamine's values leave out."""
 
     formats: dict[At, str]  # in Excel's codes
     faults: dict[At, str]
@@ -74,7 +76,7 @@ def workbook_grid(path: Path, data: bytes, sheet: str | None) -> Grid:
     for (row, column), fault in details.faults.items():
         cells += [[] for _ in range(len(cells), row + 1)]
         cells[row] += [""] * (column + 1 - len(cells[row]))
-        cells[row][column] = Faulty(f"the cell {_address((row, column))} {fault}")
+        cells[row][column] = FaultyCell(f"the cell {_address((row, column))} {fault}")
     grid = Grid.of(str(path), enumerate(cells, 1))
     return replace(grid, hides_formats=parts.isdisjoint((_WORKBOOK, "content.xml")))
 
@@ -109,13 +111,17 @@ def _sheet_name(path: Path, book: CalamineWorkbook, wanted: str | None) -> str:
 
 
 def _of_excel(data: bytes, name: str, values: list[list[Any]]) -> _Details:
-    """A program that cannot calculate stores 0 or nothing, and asks whoever opens it to do so."""
+    """The number formats and uncalculated formulas of an .xlsx or .xlsm sheet.
+
+    A program that cannot calculate stores 0 or nothing as a formula's result, and sets
+    `fullCalcOnLoad` so that the next program to open the file recalculates it.
+    """
     settings = zipfile.ZipFile(io.BytesIO(data)).read(_WORKBOOK)
     asks = re.search(rb"fullCalcOnLoad=.(1|true)", settings)
     details, stand_ins = _Details({}, {}, []), (None, 0, "") if asks else (None,)
-    with warnings.catch_warnings(action="ignore"):  # of the features that it would not save again
+    with warnings.catch_warnings(action="ignore"):  # openpyxl warns of features that it cannot save
         sheet = openpyxl.load_workbook(io.BytesIO(data), read_only=True, keep_links=False)[name]
-        sheet.reset_dimensions()  # which some programs state wrongly
+        sheet.reset_dimensions()  # some programs store the wrong dimensions
         for cell in (it for row in sheet.iter_rows() for it in row if it.value is not None):
             row, column = at = cell.row - 1, cell.column - 1
             if cell.number_format != "General":
@@ -164,7 +170,7 @@ def _count(element: Any, what: str) -> int:
 
 def _shown(value: Any, at: At, details: _Details) -> str:
     if isinstance(value, CellError):
-        return Faulty(f"the cell {_address(at)} shows {value.value}. Mend its formula.")
+        return FaultyCell(f"the cell {_address(at)} shows {value.value}. Mend its formula.")
     if isinstance(value, bool):
         return str(value).upper()
     if not isinstance(value, int | float):
@@ -178,7 +184,7 @@ def _shown(value: Any, at: At, details: _Details) -> str:
         number = str(ratio if abs(ratio - value) < 1e-14 * value else Fraction(number))
     elif set(code) == {"0"} and number.isdecimal():
         number = number.zfill(len(code))
-    return Stored(f"{before}{number}{after}".strip())
+    return StoredNumber(f"{before}{number}{after}".strip())
 
 
 @cache
@@ -198,7 +204,10 @@ def _format_parts(number_format: str) -> tuple[str, str, str]:
 
 
 def _spread(cells: list[list[str]], merged: list[tuple[At, At]]) -> None:
-    """Text stands in all its merged cells, unless it is a title. A number may be their sum."""
+    """Copy merged text into each of its cells, unless it is a title.
+
+    A merged number could apply to each cell or be their sum, so the extra cells are marked faulty.
+    """
     start = next((at for at, row in enumerate(cells) if sum(map(bool, row)) > 1), 0)
     for (top, left), (bottom, right) in merged:
         if not (start <= top < len(cells) and left < len(cells[top])) or not cells[top][left]:
@@ -206,7 +215,7 @@ def _spread(cells: list[list[str]], merged: list[tuple[At, At]]) -> None:
         text, span = cells[top][left], f"{_address((top, left))}:{_address((bottom, right))}"
         is_heading = top == bottom and sum(map(bool, cells[top])) == 1 and top + 1 < len(cells)
         if looks_numeric(text):
-            text = Faulty(f"the cells {span} are merged. Give each of them its own number.")
+            text = FaultyCell(f"the cells {span} are merged. Give each of them its own number.")
         cells += [[""] * len(cells[0]) for _ in range(len(cells), bottom + 1)]
         columns = range(left, min(right + 1, len(cells[0])))
         for row, column in () if is_heading else product(range(top, bottom + 1), columns):

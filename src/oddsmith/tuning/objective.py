@@ -23,11 +23,11 @@ class OutOfTrials(Exception):
 
 
 class Contrast(NamedTuple):
-    """Of θ⁺ and θ⁻, on common random numbers."""
+    """A comparison of the model at two points, θ⁺ and θ⁻, on common random numbers."""
 
     level: float  # the average of their means
-    lead: float
-    lead_error: float
+    lead: float  # the mean at θ⁺ minus the mean at θ⁻
+    lead_error: float  # the standard error of `lead`
 
 
 def parameters_of(given: Any, fixed: Mapping[str, Any]) -> list[Parameter]:
@@ -50,7 +50,10 @@ def parameters_of(given: Any, fixed: Mapping[str, Any]) -> list[Parameter]:
 
 
 class Objective:
-    """Every evaluation has a seed of its own. `trials` counts them all, up to `limit`."""
+    """Estimates a model's mean at given parameters, with a new seed for every evaluation.
+
+    `trials` counts the trials so far. An evaluation that would pass `limit` raises `OutOfTrials`.
+    """
 
     def __init__(
         self,
@@ -67,8 +70,9 @@ class Objective:
         self._options, self._evaluations = options, 0
         self.limit = math.inf
         self.first = self.run([each.start for each in parameters], _FIRST_TRIALS)
-        self.first[output]  # which refuses a misspelt name
-        self._options["compile"] = self.first.compiled  # so that the reason is given only once
+        self.first[output]  # raises for a misspelt name
+        # Warn only once that the model is interpreted.
+        self._options["compile"] = self.first.compiled
 
     def values(self, theta: Point) -> dict[str, float]:
         return {each.name: each.value(x) for each, x in zip(self.parameters, theta, strict=True)}
@@ -85,7 +89,7 @@ class Objective:
             self.chooser.values(self.parameters, each, self._evaluations, 0)
             for each in (plus, minus)
         )
-        # No interval is read here, and bounds that hold anything spare the scouting for one.
+        # No interval is needed here, and declaring the widest bounds skips the scout.
         bounds = dict.fromkeys(self.first.names, (-LARGEST, LARGEST))
         both = compare(
             self._model,
@@ -99,7 +103,7 @@ class Objective:
         return Contrast((lead.a.mean + lead.b.mean) / 2, lead.mean, lead.standard_error)
 
     def improvement(self, theta: Point, trials: int) -> Any:
-        """Over the starting values."""
+        """The difference between the mean at θ and the mean at the starting values."""
         start, tuned = self.values([each.start for each in self.parameters]), self.values(theta)
         both = compare(
             self._model,

@@ -1,4 +1,8 @@
-"""From near a target onto it. SPSA's nudges bias its level, so these steps measure θ itself."""
+"""Moves from near a target onto it, by Newton's method.
+
+SPSA measures the mean only at perturbed points, whose average is biased where the mean curves.
+These steps measure it at the parameters θ themselves.
+"""
 
 import math
 from contextlib import suppress
@@ -8,10 +12,12 @@ from oddsmith.stats.spsa import Point, shifted
 from oddsmith.tuning.objective import Objective, OutOfTrials
 
 _MOST_STEPS, _NUDGE, _LONGEST_STEP = 30, 0.02, 0.3  # the last two as shares of a range
-_PROBES, _HALVINGS, _MOST_LOOKS = 32, 8, 3
+_PROBES, _HALVINGS, _MOST_CONFIRMATIONS = 32, 8, 3
 
 
-class Finish:
+class Refinement:
+    """The last phase of tuning toward a target. `path` holds the points that it visits."""
+
     def __init__(
         self, objective: Objective, target: float, tolerance: float, batch: int, most: int
     ) -> None:
@@ -19,11 +25,11 @@ class Finish:
         self._objective, self._target, self._tolerance = objective, target, tolerance
         self._batch, self._most, self.trials = batch, most, min(4 * batch, most)
         self.is_blocked = False  # whether every parameter that helps is at its limit
-        self._can_move = True  # whether any parameter helps, and has room to
+        self._can_move = True  # whether some parameter moves the mean and is not at its limit
         self.path: list[Point] = []
 
     def run(self, theta: Point) -> tuple[Point, Output]:
-        """The last θ, and a fresh estimate there, for which enough trials are held back."""
+        """The final θ, and a fresh estimate there. Trials are held back for that estimate."""
         objective = self._objective
         theta, limit = [float(each) for each in objective.values(theta).values()], objective.limit
         objective.limit -= self._most
@@ -58,10 +64,10 @@ class Finish:
                 self.trials = min(math.ceil(self.trials * growth), self._most)
 
     def _confirm(self, theta: Point) -> tuple[Point, Output]:
-        """An estimate that leaves doubt earns a step and more trials, while there are any."""
+        """Estimate the mean at θ. If the result is in doubt, step again with more trials."""
         estimate = self._objective.estimate(theta, self.trials)
         with suppress(OutOfTrials):
-            for _ in range(_MOST_LOOKS - 1):
+            for _ in range(_MOST_CONFIRMATIONS - 1):
                 least, most = misses(estimate, self._target)
                 if not least <= self._tolerance < most or self.trials == self._most:
                     break
@@ -72,7 +78,10 @@ class Finish:
         return theta, estimate
 
     def _beyond(self, miss: float) -> Point | None:
-        """A point on the target's other side. Slopes say nothing of what lies past a hump."""
+        """A point whose mean is on the other side of the target, from a Latin hypercube, or None.
+
+        Local slopes cannot show what lies beyond a local optimum.
+        """
         objective = self._objective
         for probe in range(_PROBES):
             point = []
@@ -88,7 +97,7 @@ class Finish:
         return None
 
     def _crossing(self, short: Point, beyond: Point, miss: float) -> Point:
-        """About where the line between two points meets the target."""
+        """Bisect the line between two points to find about where the mean meets the target."""
         objective = self._objective
         for _ in range(_HALVINGS):
             middle = [(x + y) / 2 for x, y in zip(short, beyond, strict=True)]
@@ -116,7 +125,7 @@ class Finish:
                 abs(pull * miss / rate) / size for pull, size in zip(pulls, ranges, strict=True)
             )
             return shifted(parameters, theta, pulls, miss / rate / max(1, longest / _LONGEST_STEP))
-        # Only whole numbers can move: the one that leaves the least miss does.
+        # Only whole-number parameters can move. Move the one that leaves the smallest miss.
         options = [theta]
         for at, slope in enumerate(free):
             if slope:
@@ -131,7 +140,7 @@ class Finish:
         return min(options, key=left)
 
     def _slope(self, theta: Point, at: int) -> float:
-        """Along one parameter, or 0 where noise hides it."""
+        """The mean's slope along one parameter, by finite differences, or 0 if noise hides it."""
         parameters, moves = self._objective.parameters, [float(n == at) for n in range(len(theta))]
         nudge = _NUDGE * (parameters[at].high - parameters[at].low)
         nudge = max(1, round(nudge)) if parameters[at].is_whole else nudge
@@ -150,6 +159,6 @@ def misses(estimate: Output, target: float) -> tuple[float, float]:
 
 
 def margin_of(estimate: Output) -> float:
-    """Half the 95 % interval. A model with no chance in it has none."""
+    """Half the width of the 95 % interval, or 0 if it is infinite, as for a constant outcome."""
     low, high = estimate.interval()
     return (high - low) / 2 if math.isfinite(high - low) else 0.0

@@ -1,4 +1,4 @@
-"""SPSA on a model, in stages. A pilot before each finds its batch size and its gain."""
+"""Runs SPSA on a model in stages. A pilot run before each stage sets its batch size and gain."""
 
 import itertools
 import math
@@ -8,13 +8,15 @@ from statistics import fmean
 from oddsmith.stats.spsa import Parameter, Point, Schedule, nudged, shifted, stepped
 from oddsmith.tuning.objective import Contrast, Objective
 
-# Of each stage, as shares of a parameter's range: the last nudge, and a typical first step.
+# Each stage's final perturbation and typical first step, as shares of a parameter's range.
 _TO_TARGET = ((0.05, 0.15), (0.025, 0.05))
 _TO_BEST = ((0.08, 0.12), (0.06, 0.05), (0.04, 0.02), (0.03, 0.008))
 _PILOTS, _LEAST_BATCH, _SIGNAL, _MOST_CLIMBS = 6, 2048, 3, 20
 
 
 class Search:
+    """An SPSA search for a target or for the best mean. `path` holds the points that it visits."""
+
     def __init__(self, objective: Objective, target: float | None, sense: int, budget: int) -> None:
         """Without a target, `sense` is 1 to maximise and -1 to minimise."""
         self._objective, self._target, self._sense = objective, target, sense
@@ -32,7 +34,10 @@ class Search:
                 break
 
     def _climb(self) -> bool:
-        """Rounding can land beside the best whole number. True if a neighbour is clearly better."""
+        """Move to a neighbouring whole number if it is clearly better, and return whether one was.
+
+        Rounding SPSA's result can land one away from the best whole number.
+        """
         objective, parameters = self._objective, self._objective.parameters
         theta = [float(each) for each in objective.values(self.path[-1]).values()]
         for at, side in itertools.product(range(len(theta)), (1, -1)):
@@ -49,7 +54,7 @@ class Search:
         parameters, typical = self._pilot(schedule, nudge)
         if not typical:
             return
-        # So that a lead of 1 makes a first step of the size wanted.
+        # Set the gain so that a scaled difference of 1 makes a first step of the wanted size.
         parameters = [
             replace(
                 each, r_end=step * (each.high - each.low) / schedule.move(replace(each, r_end=1), 1)
@@ -60,18 +65,21 @@ class Search:
             signs, contrast = self._try(parameters, schedule, number, theta)
             if self._target is None:
                 lead = self._sense * contrast.lead / typical
-            else:  # the squared miss, scaled so that a typical step takes back half of the miss
+            else:  # descend the squared miss, scaled so that a typical step halves the miss
                 first = parameters[0]
                 reach = 2 * schedule.nudge(first, 1) / schedule.move(first, 1)
                 lead = (self._target - contrast.level) * contrast.lead * reach / (2 * typical**2)
             theta = stepped(parameters, schedule, number, theta, signs, min(max(lead, -2), 2))
             self.path.append(theta)
-        if self._target is None:  # the steps circle the best, and their average is nearer
+        if self._target is None:  # the steps circle the optimum, so their average is nearer
             means = map(fmean, zip(*self.path[-self._steps // 2 :], strict=True))
             self.path.append([each.clipped(x) for each, x in zip(parameters, means, strict=True)])
 
     def _pilot(self, schedule: Schedule, nudge: float) -> tuple[list[Parameter], float]:
-        """Parameters with their nudges, and the typical lead. The batch grows until that shows."""
+        """The parameters with their perturbations set, and the typical difference that those make.
+
+        The batch size grows until that difference stands out from the noise.
+        """
         while True:
             parameters = [
                 replace(each, c_end=max(nudge * (each.high - each.low), 0.5 * each.is_whole))

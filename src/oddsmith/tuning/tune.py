@@ -1,4 +1,4 @@
-"""`tune`."""
+"""`od.tune` and its result."""
 
 import math
 from collections.abc import Mapping
@@ -18,18 +18,22 @@ from oddsmith.simulation.options import MOST_TRIALS, Function, Params, positive
 from oddsmith.simulation.ranges import Bounds
 from oddsmith.simulation.run_loop import Progress
 from oddsmith.tuning.objective import Objective, OutOfTrials, parameters_of
-from oddsmith.tuning.refinement import Finish, misses
+from oddsmith.tuning.refinement import Refinement, misses
 from oddsmith.tuning.search import Search
 
-TOLERANCE = 0.002  # of the target, or if that is 0, of a trial's SD
-_BUDGETS = {True: 2 * 10**10, False: 2 * 10**7}  # by whether the model compiles
+TOLERANCE = 0.002  # the default, as a share of the target, or of a trial's SD if the target is 0
+# The default max_trials, by whether the model compiles.
+_BUDGETS = {True: 2 * 10**10, False: 2 * 10**7}
 
 Status = Literal["reached", "outside limits", "not reached", "improved", "not improved"]
 
 
 @dataclass(frozen=True, repr=False)
 class Tuning(Result):
-    """`estimate` is from trials that played no part in choosing `parameters`."""
+    """The result of `tune`: the parameters that it found, and the model's mean at them.
+
+    `estimate` comes from fresh trials, which played no part in choosing `parameters`.
+    """
 
     result_kind = "tuning"
 
@@ -80,7 +84,7 @@ def tune(
     0.32
 
     Each parameter is (start, low, high), and takes whole numbers if all three are ints. `params`
-    stay as they are. The gains and batch sizes come from pilots, within `max_trials` in all.
+    are held fixed. Pilot runs choose SPSA's gains and batch sizes, and count toward `max_trials`.
     """
     if (target is not None) + yes_or_no("maximize", maximize) + yes_or_no(
         "minimize", minimize
@@ -95,7 +99,8 @@ def tune(
     objective = Objective(model, tuned, output, chosen, progress, **options)
     budget = _BUDGETS[objective.first.compiled] if max_trials is None else max_trials
     budget = whole_number("max_trials", budget, 10**5, MOST_TRIALS)
-    # A target takes most of its trials at the end. The search for a best gains little past this.
+    # The search gets a small share of the budget. A target needs most of its trials for the
+    # refinement, and a search for the best mean gains little from more.
     search = Search(objective, target, 1 - 2 * minimize, min(budget // 4, max(budget // 50, 10**7)))
     objective.limit = budget // 2  # the rest is for the last steps, and the fresh estimate
     with suppress(OutOfTrials):
@@ -114,13 +119,13 @@ def tune(
         tolerance = tolerance or TOLERANCE * (
             abs(target) or objective.first[output].standard_deviation or 1
         )
-        finish = Finish(objective, float(target), tolerance, search.batch, budget // 3)
-        theta, estimate = finish.run(theta)
-        path, (least, most) = path + finish.path, misses(estimate, target)
+        refinement = Refinement(objective, float(target), tolerance, search.batch, budget // 3)
+        theta, estimate = refinement.run(theta)
+        path, (least, most) = path + refinement.path, misses(estimate, target)
         if most <= tolerance:
             status = "reached"
         else:
-            status = "outside limits" if finish.is_blocked and least else "not reached"
+            status = "outside limits" if refinement.is_blocked and least else "not reached"
     names = [each.name for each in tuned]
     return Tuning(
         *(objective.values(theta), estimate, status, target, tolerance, improvement),

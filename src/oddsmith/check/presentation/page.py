@@ -1,4 +1,4 @@
-"""The pages of checks and audits."""
+"""The HTML pages of checks and audits."""
 
 from oddsmith.check.batches import Batch
 from oddsmith.check.decision import SAME_DATA

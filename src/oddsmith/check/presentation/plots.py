@@ -1,4 +1,4 @@
-"""What was seen, against the theory."""
+"""Plots of each check's estimate, and of each tier's rate, against the theory."""
 
 import math
 from collections.abc import Iterable, Sequence
@@ -13,7 +13,7 @@ from oddsmith.check.verdicts import Verdict
 from oddsmith.report.plots.style import GREEN, GREY, STATUS_COLOURS, Draw, label, percent, ticks
 
 _MOST_ROWS = 18
-_FURTHEST = 4  # thresholds; a check further out is drawn at the edge
+_FURTHEST = 4  # in thresholds; a check further out is drawn at the edge
 _MARKERS = {"pass": "o", "fail": "X", "inconclusive": "D"}
 
 
@@ -27,12 +27,12 @@ def pictures(result: Verdict | Batch, level: float = 0.95) -> dict[str, Draw]:
 
 
 def measured(verdicts: Iterable[Verdict]) -> list[Verdict]:
-    """Those that have a distance from the theory to show."""
+    """The verdicts that have a finite threshold, in units of which their distance can be drawn."""
     return [each for each in verdicts if each.threshold and 0 < each.threshold < math.inf]
 
 
 def distances(ax: Axes, verdicts: Sequence[Any]) -> str:
-    shown = _foremost(verdicts, lambda each: each.status == "pass")
+    shown = _top_rows(verdicts, lambda each: each.status == "pass")
     gaps = [float(each.estimate - each.expected) / float(each.threshold) for each in shown]
     ax.axvspan(-1, 1, color=GREEN, alpha=0.1, linewidth=0)
     ax.axvline(0, color=GREY, linewidth=1)
@@ -48,7 +48,7 @@ def distances(ax: Axes, verdicts: Sequence[Any]) -> str:
 
 def tiers(ax: Axes, verdict: Any) -> str:
     possible = [tier for tier in verdict.tiers if tier.expected > 0]
-    shown = _foremost(possible, lambda tier: (tier.status != "fail", -tier.expected))
+    shown = _top_rows(possible, lambda tier: (tier.status != "fail", -tier.expected))
     seen, lows, highs = np.array(
         [np.divide([tier.count / verdict.trials, *tier.interval], tier.expected) for tier in shown]
     ).T
@@ -65,8 +65,8 @@ def tiers(ax: Axes, verdict: Any) -> str:
     )
 
 
-def _foremost(rows: Sequence[Any], rank: Any) -> list[Any]:
-    """Those that matter most, for the room there is, in their own order."""
+def _top_rows(rows: Sequence[Any], rank: Any) -> list[Any]:
+    """The best-ranked rows, as many as fit in a plot, in their original order."""
     chosen = sorted(range(len(rows)), key=lambda at: rank(rows[at]))[:_MOST_ROWS]
     return [rows[at] for at in sorted(chosen)]
 

@@ -1,4 +1,4 @@
-"""Verdicts, without the data that they judged."""
+"""Converts verdicts and batches to and from saved records. The checked data is not stored."""
 
 from fractions import Fraction
 from numbers import Real
@@ -89,7 +89,9 @@ def _interval_from(record: list[Any]) -> Interval:
 
 
 def _label_record(label: Any) -> Any:
-    """A label that is not text, a number or a tuple of those is kept as it prints."""
+    """A tier's label in JSON's types. One that is not text, a number or a tuple is stored as its
+    `str`.
+    """
     if isinstance(label, np.generic):
         label = label.item()
     if isinstance(label, str | int | None):

@@ -28,7 +28,7 @@ def describe(verdict: Verdict | Batch) -> str:
 
 
 def describe_batch(batch: Batch) -> str:
-    """A row for each check, and then all about each that did not pass."""
+    """A table with a row for each check, then the full text of each check that did not pass."""
     names = [on_one_line(each.name) for each in batch]
     width = max(map(len, [*names, "check"]))
     rows = aligned([HEADER, *map(row, batch)])
@@ -71,7 +71,7 @@ def batch_record(batch: Batch) -> dict[str, Any]:
 
 
 def junit(batch: Batch, name: str) -> bytes:
-    """An inconclusive check counts as a failure, as it does for the exit status."""
+    """JUnit XML for a batch. An inconclusive check counts as a failure."""
     counts = {"tests": str(len(batch)), "failures": str(sum(not each for each in batch))}
     root = ElementTree.Element("testsuites")
     suite = ElementTree.SubElement(root, "testsuite", counts, name=printable(name), errors="0")
@@ -87,7 +87,7 @@ def junit(batch: Batch, name: str) -> bytes:
 
 
 def _digits(verdict: Any) -> int:
-    """Enough to show two digits of the threshold."""
+    """The significant digits to print, so that two digits of the threshold show in the estimate."""
     size, step = max(abs(verdict.estimate), abs(verdict.expected)), verdict.threshold
     is_usable = size > 0 and 0 < step < math.inf
     return min(15, max(4, 3 + math.ceil(math.log10(size / step)))) if is_usable else 12
@@ -128,7 +128,7 @@ def _tiers(verdict: Verdict) -> list[str]:
 
 
 def tier_table(verdict: Any) -> tuple[list[tuple[str, ...]], int]:
-    """A header and rows, and how many are left out. Failed tiers come first for the room."""
+    """A header and rows, and the number of tiers left out. Failed tiers are the last to be cut."""
     ranked = sorted(verdict.tiers, key=lambda tier: (tier.status != "fail", -tier.expected))
     shown = {id(tier) for tier in ranked[:_MOST_TIERS]}
     rows = [

@@ -1,1 +1,4 @@
-"""A file of checks for CI: reading it, running it, and testing that its checks can fail."""
+"""Files of checks, for `oddsmith check`.
+
+Start with `suite_file`, which reads one. `runner` runs it, and `bias` holds `--self-test`.
+"""

@@ -1,4 +1,8 @@
-"""A suite's checks on a run's own outcomes, and on outcomes that are biased on purpose."""
+"""Applies a suite's checks to a run's outcomes, and for `--self-test` to biased outcomes.
+
+The biased outcomes have no noise, so a bias that is only just caught here would be caught in half
+of real runs.
+"""
 
 from bisect import bisect_right
 from collections.abc import Mapping
@@ -13,13 +17,13 @@ from oddsmith.check.replay_files import read_recording
 from oddsmith.check.suites.suite_file import Expectation
 from oddsmith.simulation.estimates import Output
 
-USUAL_BIAS = 0.1  # of the expected figure, where a check does not say what it must detect
+USUAL_BIAS = 0.1  # the bias to test, as a share of the expected figure, if a check has no `detect`
 
 
-def judged(
+def run_check(
     expectation: Expectation, output: Output, counts: Mapping[Any, int] | None
 ) -> check.Verdict:
-    """The check on the output, or on other counts from the same range."""
+    """Run one check on `output`, or on `counts` in place of its outcomes if they are given."""
     kind, expected, options = expectation
     if kind == "hit_rate":
         counted = output.histogram if counts is None else counts
@@ -33,7 +37,7 @@ def judged(
 
 
 def self_test(expectation: Expectation, output: Output, alpha: float) -> check.Verdict:
-    """Passes if the check fails outcomes that are too high, and too low, by the bias to detect."""
+    """Passes if the check fails both when the outcomes are biased upward and when downward."""
     kind, expected, options = expectation
     if kind == "tiers":
         bias, cases = _biased_tiers(expected, output.trials, options)
@@ -41,7 +45,7 @@ def self_test(expectation: Expectation, output: Output, alpha: float) -> check.V
         bias = options["detect"] or USUAL_BIAS * (abs(expected) or output.standard_deviation)
         counts = {0: 1, 1: 1} if kind == "hit_rate" else output.histogram
         cases = [_with_mean(counts, expected + each, output.trials) for each in (bias, -bias)]
-    verdicts = [judged(expectation, output, case).at(alpha) for case in cases if case]
+    verdicts = [run_check(expectation, output, case).at(alpha) for case in cases if case]
     name = f"{options['name']}, self-test"
     if verdicts and all(each.status == "fail" for each in verdicts):
         return check.Verdict("pass", "statistical", name, f"It catches a bias of {bias:.3g}.")
@@ -53,17 +57,20 @@ def self_test(expectation: Expectation, output: Output, alpha: float) -> check.V
 
 
 def self_test_of_replay(path: Path, name: str) -> check.Verdict:
-    """The same outcomes in another order have the same mean, and must not pass."""
+    """Passes if the replay check would notice the same outcomes in another order."""
     outcomes = read_recording(path).outcomes
     if check.identical(outcomes, np.roll(outcomes, 1, axis=0)):
-        reason = "Its outcomes are all the same, so they pin nothing. Record more trials."
+        reason = (
+            f"The outcomes in {path} are all the same, so no order differs. Record more trials."
+        )
         return check.Verdict("fail", "identical", f"{name}, self-test", reason)
     return check.Verdict("pass", "identical", f"{name}, self-test", "It catches a changed order.")
 
 
 def _with_mean(counts: Mapping[Any, int], mean: float, trials: int) -> dict[float, int] | None:
-    """The outcomes above a mean made more or less frequent, until it is theirs. None if it cannot
-    be.
+    """Counts that have the given mean, made by scaling the counts of the outcomes above it.
+
+    Returns None if the outcomes do not lie on both sides of that mean.
     """
     values, shares = np.array(list(counts), float), np.array(list(counts.values()), float)
     pull, is_above = shares * (values - mean), values > mean
@@ -80,16 +87,17 @@ def _with_mean(counts: Mapping[Any, int], mean: float, trials: int) -> dict[floa
 
 
 def _biased_tiers(expected: Any, trials: int, options: dict[str, Any]) -> tuple[float, list[Any]]:
-    """Chance moved each way between the likeliest outcomes of two tiers, where noise hides most.
+    """A bias, and counts in which that much chance moves each way between two tiers.
 
-    Moved to a jackpot, it would be caught by any check at all.
+    It moves between the two likeliest outcomes of different tiers, where noise hides it best. Any
+    check at all would notice chance that moved to a jackpot.
     """
     chances, edges = table_of(expected).chances, sorted(options["tiers"] or ())
     first, *others = sorted(chances, key=chances.__getitem__, reverse=True)
     others = [
         x for x in others if not edges or bisect_right(edges, x) != bisect_right(edges, first)
     ]
-    if not others:  # then the only bias is another outcome
+    if not others:  # with one possible outcome, the only bias is a different outcome
         return 1, [{first + 1: trials}]
     second = others[0]
     bias = min(options["detect"] or USUAL_BIAS * chances[second], chances[first])

@@ -1,4 +1,4 @@
-"""Runs a suite under one budget."""
+"""Runs the checks of a suite under one false-alarm budget."""
 
 import hashlib
 from collections.abc import Callable, Iterator, Mapping
@@ -7,26 +7,27 @@ from functools import partial
 from typing import Any
 
 from oddsmith import check
-from oddsmith.check.suites.bias import judged, self_test, self_test_of_replay
+from oddsmith.check.suites.bias import run_check, self_test, self_test_of_replay
 from oddsmith.check.suites.suite_file import Game, Suite
 from oddsmith.simulation.estimates import Output
 from oddsmith.simulation.simulate import simulate
 
 
 def run_suite(
-    suite: Suite, repeat: str, test_itself: bool, playing: Mapping[str, Any]
+    suite: Suite, repeat: str, test_itself: bool, run_options: Mapping[str, Any]
 ) -> check.Batch:
-    """With `test_itself`, a verdict follows each check on whether it catches a biased case.
+    """Run every check. `test_itself` adds a verdict on whether each one catches a biased case.
 
-    `playing` has the keywords of `simulate` that say where trials are played, and who is told.
+    `run_options` holds the `workers`, `executor` and `progress` keywords of `simulate`.
     """
-    pairs = [pair for game in suite.games for pair in _checks(game, suite.seed, playing)]
+    pairs = [pair for game in suite.games for pair in _checks(game, suite.seed, run_options)]
     batch = check.batch(
         (replace(verdict, repeat=repeat) for verdict, _ in pairs), alpha=suite.alpha
     )
     if not test_itself:
         return batch
-    # Holm may have eased a share because another check failed. A lone bug gets the least.
+    # Holm's method raises a check's alpha when another check fails. The self-test uses the smallest
+    # share, which is what a single bug would face.
     alpha = suite.alpha / max(1, sum(each.kind == "statistical" for each in batch))
     return replace(batch, verdicts=(*batch, *(test(alpha) for _, test in pairs)))
 
@@ -40,14 +41,14 @@ def record_missing(suite: Suite) -> Iterator[str]:
 
 
 def _checks(
-    game: Game, root_seed: int, playing: Mapping[str, Any]
+    game: Game, root_seed: int, run_options: Mapping[str, Any]
 ) -> Iterator[tuple[check.Verdict, Callable[[float], check.Verdict]]]:
     if path := game.replay:
         verdict = check.replays(game.model, path, params=game.params, name=f"{game.name}: replay")
         yield verdict, lambda _: self_test_of_replay(path, verdict.name)
     if not game.expectations:
         return
-    # From the name, so that adding or moving another check changes nothing here.
+    # The seed depends on the name, so adding or moving other checks does not change it.
     seed = int.from_bytes(hashlib.sha256(f"{root_seed} {game.name}".encode()).digest()[:6])
     bounds = None if game.bounds is None else {game.output: game.bounds}
 
@@ -58,13 +59,13 @@ def _checks(
             trials=trials,
             seed=seed,
             bounds=bounds,
-            **playing,
+            **run_options,
         )
         return run[game.output]
 
     first = output_of(1)
-    for expectation in game.expectations:  # so that a slip does not cost the run
-        judged(expectation, first, None)
+    for expectation in game.expectations:  # find bad options on one trial, before the long run
+        run_check(expectation, first, None)
     output = output_of(game.trials)
     for expectation in game.expectations:
-        yield judged(expectation, output, None), partial(self_test, expectation, output)
+        yield run_check(expectation, output, None), partial(self_test, expectation, output)

@@ -1,11 +1,11 @@
-"""A file of checks, read and found sound before anything runs."""
+"""Reads a TOML file of checks, and validates all of it before any model runs."""
 
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from oddsmith.check.batches import BUDGET
-from oddsmith.check.decision import Terms
+from oddsmith.check.decision import CheckOptions
 from oddsmith.check.inputs import table_of
 from oddsmith.errors import InputError
 from oddsmith.model.model import Model
@@ -19,12 +19,16 @@ _CHECK_KEYS = ("expected", "detect", "delta", "delta_source", "method")
 
 
 class Expectation(NamedTuple):
+    """One figure of a `[[check]]`, such as its `rtp`, with the options for checking it."""
+
     kind: str  # one of STATISTICS
     expected: Any
-    options: dict[str, Any]  # for its function of `check`
+    options: dict[str, Any]  # keywords for `check.mean`, `check.rate` or `check.distribution`
 
 
 class Game(NamedTuple):
+    """One `[[check]]` table: a model, how to run it, and what its outcomes should be."""
+
     name: str
     model: Function
     params: dict[str, Any]
@@ -36,6 +40,8 @@ class Game(NamedTuple):
 
 
 class Suite(NamedTuple):
+    """A whole file of checks. `alpha` is the false-alarm rate of all of them together."""
+
     games: list[Game]
     alpha: float
     seed: int
@@ -53,7 +59,7 @@ def read_suite(path: Path, load_model: Callable[[str], Function]) -> Suite:
     names = [game.name for game in games]
     if twice := next((name for name in names if names.count(name) > 1), None):
         raise file.error(f"two checks are called {twice!r}. Give each a name of its own.")
-    Terms("", alpha := file.number("alpha", BUDGET), 0, None, None)
+    CheckOptions("", alpha := file.number("alpha", BUDGET), 0, None, None)
     return Suite(games, alpha, file.count("seed", 0, 0))
 
 
@@ -76,7 +82,7 @@ def _game(section: Section, load_model: Callable[[str], Function]) -> Game:
 
 
 def _expectation(game: Section, kind: str, name: str) -> Expectation:
-    """The key has the expected figure, or a table with that and more."""
+    """Read the key `kind`, which holds either the expected figure or a table of it and options."""
     given, keys = game.table[kind], (*_CHECK_KEYS, *["edges"] * (kind == "tiers"))
     is_bare = not isinstance(given, dict) or (kind == "tiers" and not given.keys() & set(keys))
     section = game.part(kind, {"expected": given} if is_bare else given, keys)
@@ -88,7 +94,7 @@ def _expectation(game: Section, kind: str, name: str) -> Expectation:
     }
     expected = _tiers(section) if kind == "tiers" else section.number("expected")
     try:
-        Terms(alpha=BUDGET, **options)
+        CheckOptions(alpha=BUDGET, **options)
         if kind == "tiers":
             options["tiers"] = section.table.get("edges")
             table_of(expected)

@@ -1,1 +1,5 @@
-"""Matplotlib pictures. `figures` draws one, and `style` has the colours and ticks of all."""
+"""Matplotlib plots that several kinds of result share.
+
+Start with `figures`, which draws any plot on axes or as SVG. `distributions` and `traces` are
+plots, and `style` has their colours and ticks.
+"""

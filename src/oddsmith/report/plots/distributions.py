@@ -1,4 +1,4 @@
-"""How often each outcome comes up."""
+"""Plots how often each outcome comes up."""
 
 import math
 from typing import NamedTuple
@@ -20,12 +20,12 @@ from oddsmith.report.plots.style import (
 from oddsmith.stats.moments import Floats
 
 _MOST_BARS = 60
-_SKEWED = 50  # times a usual outcome, for the greatest
+_SKEWED = 50  # use log scales if the greatest outcome is this many times a usual one
 _FAINT = 1e-5  # this share at either end cannot be seen on a plain scale
 
 
 class Spread(NamedTuple):
-    """Outcomes in rising order. Each is a bin from low to high, or one value."""
+    """A distribution to plot, in rising order. Each entry is a bin or a single value."""
 
     lows: Floats
     highs: Floats
@@ -85,7 +85,7 @@ def _on_log_scales(ax: Axes, spread: Spread) -> str:
 def _on_a_plain_scale(ax: Axes, spread: Spread) -> str:
     weights = np.abs(spread.highs) * spread.shares
     is_rare = spread.shares < spread.shares.max() / 200
-    # Prizes that carry the mean must show, however rare.
+    # Use a log scale if rare prizes make up much of the mean, so that they can be seen.
     is_log, caption = weights[is_rare].sum() > weights.sum() / 5, ""
     running = spread.shares.cumsum()
     is_seen = (running > _FAINT) & (running - spread.shares < running[-1] - _FAINT)

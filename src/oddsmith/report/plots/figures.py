@@ -60,7 +60,7 @@ def plot(result: Any, ax: Axes | None, kind: str | None) -> Axes:
 
 
 def as_svg(draw: Draw) -> tuple[bytes, str]:
-    """A picture and its caption. It leaves pyplot and the user's style alone."""
+    """A plot as SVG, and its caption. pyplot's state and the user's style are untouched."""
     with matplotlib.style.context(["default", _PAGE_STYLE]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
         figure, file = Figure(_SIZE, layout="constrained"), io.BytesIO()

@@ -1,4 +1,4 @@
-"""What the pictures share: colours, ticks, and labels that stay text."""
+"""The colours, ticks and labels that all plots share."""
 
 from collections.abc import Callable
 
@@ -17,7 +17,7 @@ _SUFFIXES = (1e15, "e15"), (1e12, "T"), (1e9, "B"), (1e6, "M"), (1e3, "k")
 
 
 def label(name: object, most: int = 40) -> str:
-    """A user's name for something. Matplotlib would read what lies between dollars as TeX."""
+    """A user's text as a short label. Dollar signs are escaped, or Matplotlib would read TeX."""
     text = on_one_line(str(name))
     return (text if len(text) <= most else f"{text[: most - 1]}…").replace("$", r"\$")
 
@@ -37,7 +37,7 @@ def ticks(axis: Axis, text: Callable[[float], str]) -> None:
 
 
 def log_scale(ax: Axes, side: str, text: Callable[[float], str] = short) -> None:
-    """Call it after drawing: a short axis needs ticks between the powers of ten."""
+    """Put an axis on a log scale. Call this after drawing, as the ticks depend on the range."""
     ax.set(**{f"{side}scale": "log"})
     axis = ax.xaxis if side == "x" else ax.yaxis
     low, high = axis.get_view_interval()

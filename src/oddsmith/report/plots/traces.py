@@ -1,4 +1,4 @@
-"""The path that a search took through its parameters."""
+"""Plots the path that a search took through its parameters."""
 
 from collections.abc import Mapping, Sequence
 
@@ -13,7 +13,7 @@ _MOST_TRACES, _MOST_POINTS = 8, 1000
 def traces(
     ax: Axes, path: Sequence[Sequence[float]], limits: Mapping[str, tuple[float, float]], step: str
 ) -> str:
-    """`path` has a value for each of `limits` at each step."""
+    """Draw the path and return a caption. Each step of `path` has a value for each of `limits`."""
     steps = sorted({*range(0, len(path), len(path) // _MOST_POINTS + 1), len(path) - 1})
     values, names = np.array([path[each] for each in steps]), list(limits)
     whole_ticks(ax.xaxis)

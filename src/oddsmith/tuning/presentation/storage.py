@@ -1,4 +1,4 @@
-"""A tuned model."""
+"""Converts a `Tuning` to and from its saved record."""
 
 from oddsmith.report.stored_values import (
     maybe,

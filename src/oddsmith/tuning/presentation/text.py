@@ -55,7 +55,7 @@ def headline(tuning: Tuning) -> str:
 
 
 def status_of(tuning: Tuning) -> Status:
-    """A missed target fails. A best that was not shown to beat the start still may."""
+    """A missed target fails. A best value that was not shown to beat the start is inconclusive."""
     return "pass" if tuning.reached else "inconclusive" if tuning.target is None else "fail"
 
 
