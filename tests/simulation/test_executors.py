@@ -166,7 +166,7 @@ def test_a_worker_with_another_copy_of_a_file_is_refused(here, chance):
 
 def test_a_closed_executor_is_reported():
     (pool := ThreadPoolExecutor()).shutdown()
-    with pytest.raises(od.BrokenCluster, match=r"after shutdown\. A run"):
+    with pytest.raises(od.BrokenCluster, match=r"after shutdown\. If the run"):
         od.simulate(lambda rng: rng.die(6), compile=False, executor=pool)
 
 

@@ -1,4 +1,8 @@
-"""Trials are summarised in fixed blocks and merged in order, so no schedule can change a bit."""
+"""Summarises trials in fixed blocks and merges them in order.
+
+Floating-point sums depend on their order, so this keeps a result the same to the last bit however
+its trials were scheduled.
+"""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -10,7 +14,9 @@ from oddsmith.stats.moments import Floats
 from oddsmith.stats.summary import Reducer, Summary
 
 BLOCK = 2**18
-SHEAF = 64  # blocks that merge among themselves first, so that a far worker can send them as one
+# A sheaf is this many blocks. They merge with each other first, so that a remote worker can send
+# one summary for all of them.
+SHEAF = 64
 
 
 def block_size(outputs: int) -> int:
@@ -37,15 +43,15 @@ Piece = Stretch | Summary  # a summary stands for one whole block, or one whole 
 
 
 class Batch(NamedTuple):
-    """What a worker made of one task."""
+    """The result of one task."""
 
     pieces: list[Piece]
     seconds: float
-    overhead: float = 0.0  # seconds more that any task takes, however small
+    overhead: float = 0.0  # the extra seconds that every task takes, however small it is
 
 
 class Tally(NamedTuple):
-    """The trials from 0 so far: whole sheaves, then whole blocks, then the start of a block."""
+    """All the trials of a run so far: whole sheaves, then whole blocks, then part of a block."""
 
     sheaves: Summary | None = None
     blocks: Summary | None = None

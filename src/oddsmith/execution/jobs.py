@@ -1,4 +1,4 @@
-"""A run as a far worker holds it: unpacked, compiled and checked once, then played task by task."""
+"""A run on a remote worker: loaded, compiled and checked once, then played task by task."""
 
 import copy
 import os
@@ -32,9 +32,11 @@ _jobs: dict[str, "Job"] = {}
 _shared: dict[str, ModelSet] = {}
 
 
-class Order(NamedTuple):
-    parcel: bytes
-    sample: Stretch
+class JobSpec(NamedTuple):
+    """Everything that a worker needs to set up a run."""
+
+    pickled_models: bytes  # from `serialization.pack`
+    sample: Stretch  # the client's first trials, which the worker must reproduce
     reducer: Reducer | None
     compile: bool
 
@@ -48,7 +50,7 @@ def _this_process() -> str:
 
 
 def share_with_threads(key: str, model_set: ModelSet) -> None:
-    """Workers in this process must not unpickle the model: that would redefine its classes."""
+    """Hand the models to workers in this process, where unpickling would redefine their classes."""
     _shared[key] = model_set
 
 
@@ -58,49 +60,51 @@ def forget(key: str) -> None:
         job.stop()
 
 
-def job_for(key: str, order: bytes) -> "Job":
+def job_for(key: str, spec: bytes) -> "Job":
     if not (job := _jobs.get(key)):
         with USERS_CODE:
-            job = _jobs[key] = _jobs.get(key) or Job(key, pickle.loads(order))
+            job = _jobs[key] = _jobs.get(key) or Job(key, pickle.loads(spec))
             if len(_jobs) > _MOST_JOBS:
                 del _jobs[next(iter(_jobs))]
     return job
 
 
 class Job:
-    def __init__(self, key: str, order: Order) -> None:
+    """One run's models on one worker. Creating it checks that they give the client's outcomes."""
+
+    def __init__(self, key: str, spec: JobSpec) -> None:
         self._modules: dict[str, ModuleType] = {}
         if key.startswith(f"{_this_process()} "):
             interpreters = [copy.copy(each) for each in _shared[key].interpreters]
         else:
             try:
-                interpreters, self._modules = pickle.loads(order.parcel)
+                interpreters, self._modules = pickle.loads(spec.pickled_models)
             except Exception as error:
                 raise BrokenCluster(
                     f"A worker cannot load the model ({type(error).__name__}: {error}). Install "
                     "the libraries that it uses on every worker."
                 ) from None
-        self._reducer, self._players = order.reducer, None
+        self._reducer, self._players = spec.reducer, None
         self._matching_files: set[str] = set()
         with self._users_code():
-            self._lineup = ModelSet(interpreters)
-            if order.compile:
+            self._model_set = ModelSet(interpreters)
+            if spec.compile:
                 with suppress(Exception):  # whatever stops the compiler, the interpreter can go on
-                    sides = zip(interpreters, self._lineup.purities, strict=True)
+                    sides = zip(interpreters, self._model_set.purities, strict=True)
                     self._players = Players([Player(each, it.inventory) for each, it in sides])
-        self._tasks = self._players and CompiledTasks(self._players, order.reducer)
-        self._block = block_size(self._lineup.width)
-        first, expected, _ = order.sample
-        (played,) = self.play(first, first + order.sample.trials, summarise=False, files={}).pieces
+        self._tasks = self._players and CompiledTasks(self._players, spec.reducer)
+        self._block = block_size(self._model_set.width)
+        first, expected, _ = spec.sample
+        (played,) = self.play(first, first + spec.sample.trials, summarise=False, files={}).pieces
         assert isinstance(played, Stretch)
         if played.gaps or not np.array_equal(played.outcomes, expected):
             raise BrokenCluster(
-                f"{interpreters[0].model.name} does not play alike on a worker. Give every worker "
-                "the same libraries, and any files that the model reads while it plays."
+                f"{interpreters[0].model.name} gives different outcomes on a worker. Give every "
+                "worker the same libraries, and any files that the model reads while it plays."
             )
 
     def play(self, first: int, stop: int, summarise: bool, files: Digests) -> Batch:
-        """It stops at a trial that fails, which the client plays again to report it."""
+        """Play one task, up to any trial that fails. The client replays that trial to report it."""
         self._compare(files)
         started, pieces = time.perf_counter(), list[Piece]()
         while first < stop:
@@ -121,7 +125,10 @@ class Job:
             self._players.stop()
 
     def _compare(self, files: Digests) -> None:
-        """One that is missing may not be needed here, and a trial that does need it fails."""
+        """Raise if this worker's copy of a file differs from the client's.
+
+        A missing file is allowed: it may not be needed here, and a trial that does need it fails.
+        """
         for path in files.keys() - self._matching_files:
             if digest_of(path) not in (None, files[path]):
                 raise BrokenCluster(
@@ -132,7 +139,7 @@ class Job:
             self._matching_files.add(path)
 
     def _piece(self, first: int, stop: int, summarise: bool) -> Piece:
-        """Trials within one block."""
+        """Play a range of trials that lies within one block."""
         if self._tasks:
             (piece,) = self._tasks.play(first, stop, summarise).pieces
             if isinstance(piece, Summary) or not piece.gaps:
@@ -141,22 +148,22 @@ class Job:
                 return piece
             spans = [(trial, trial + 1) for trial, _ in piece.gaps]
         else:
-            piece = Stretch(first, np.empty((self._lineup.width, stop - first)))
+            piece = Stretch(first, np.empty((self._model_set.width, stop - first)))
             spans = [(first, stop)]
         with self._users_code():
             for start, end in spans:
                 if (failed := self._interpret(piece, start, end)) is not None:
                     return Stretch(first, piece.outcomes[:, : failed + 1 - first], [(failed, None)])
-            self._lineup.check()
+            self._model_set.check()
         if summarise and stop - first == self._block:
             return Summary.of(piece.outcomes, first, None, self._reducer)
         return Stretch(first, piece.outcomes)
 
     def _interpret(self, into: Stretch, first: int, stop: int) -> int | None:
-        """Fill in these trials, up to the first that fails. Gives that one."""
+        """Fill in these trials up to the first that fails, and return that trial's number."""
         try:
             if first < stop:
-                outcomes = self._lineup.outcomes(first, stop)
+                outcomes = self._model_set.outcomes(first, stop)
                 into.outcomes[:, first - into.first : stop - into.first] = outcomes
         except ModelError as error:
             if error.trial is None:
@@ -167,7 +174,7 @@ class Job:
 
     @contextmanager
     def _users_code(self) -> Iterator[None]:
-        """With the run's own modules in place, since a worker outlives it and serves others."""
+        """Put the run's modules in `sys.modules` for a while only, as a worker serves many runs."""
         with USERS_CODE:
             before = {name: sys.modules.get(name) for name in self._modules}
             sys.modules.update(self._modules)

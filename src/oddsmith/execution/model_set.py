@@ -1,4 +1,4 @@
-"""The models of a run side by side: one, or two that are compared. Their rows follow each other."""
+"""The models of a run: one model, or the two that are being compared."""
 
 from collections.abc import Sequence
 from functools import cached_property
@@ -16,18 +16,23 @@ from oddsmith.stats.moments import Floats
 
 
 class ModelSet:
+    """A run's interpreted models, played as one.
+
+    Outcomes have a row for each output, with the first model's rows before the second's.
+    """
+
     def __init__(self, interpreters: Sequence[Interpreter]) -> None:
         self.interpreters = tuple(interpreters)
         self.purities = [Purity(each.model) for each in interpreters]
 
     @cached_property
     def lasting(self) -> list[StableInventory]:
-        """A walk through all of each model's data, which only a checkpoint or an executor needs."""
+        """Each model's code and data. Only checkpoints and executors need this costly walk."""
         return [StableInventory(each.model) for each in self.interpreters]
 
     @cached_property
     def files(self) -> FileWatch:
-        """The watch starts when it is first asked for."""
+        """Notes the files that the models read, from the first use of this property on."""
         return FileWatch(self.lasting)
 
     @property
@@ -44,7 +49,7 @@ class ModelSet:
         return [number for row in rows for number in row or ()] if all(rows) else None
 
     def quick_rows(self, trials: range, draws: int, seconds: float) -> list[list[float]]:
-        """The outcomes of as many of these trials as every model plays in its share of the time."""
+        """The outcomes of as many of these trials as all the models can play in `seconds`."""
         sides = []
         for each in self.interpreters:
             sides.append(each.quick_rows(trials, draws, seconds / len(self.interpreters)))
@@ -61,13 +66,13 @@ class ModelSet:
 
 
 class Players:
-    """The compiled counterpart of a lineup."""
+    """The compiled counterpart of a `ModelSet`."""
 
     def __init__(self, players: Sequence[Player]) -> None:
         self.each, self.width = players, sum(player.width for player in players)
 
     def play(self, first: int, outcomes: Floats) -> list[tuple[int, Exit]]:
-        """Fill in the outcomes. Gives the trials that left, up to one that ends the run."""
+        """Fill in the outcomes. Returns the trials that exited, up to one that ends the run."""
         gaps, row, count = dict[int, Exit](), 0, outcomes.shape[1]
         for side, player in enumerate(self.each):
             for trial, exit in player.play(first, outcomes[row : row + player.width, :count]):
@@ -76,7 +81,8 @@ class Players:
                     continue
                 gaps[trial], count = exit._replace(side=side), trial - first
                 if exit.cause is Cause.STOPPED and player is not self.each[-1]:
-                    gaps.setdefault(first, exit._replace(cause=Cause.HAND_OVER))  # half played
+                    # The second model has not played these trials, so none of them is complete.
+                    gaps.setdefault(first, exit._replace(cause=Cause.HAND_OVER))
                     return sorted(gaps.items())
                 break
             row += player.width

@@ -20,14 +20,16 @@ from oddsmith.execution.model_set import ModelSet
 from oddsmith.execution.scheduling import Pace
 from oddsmith.execution.serialization import pack
 
-_worker: ModelSet | None = None  # in a worker, once the model has arrived whole
+_worker: ModelSet | None = None  # set in a worker once the models have loaded and passed the check
 
 
 class Processes:
+    """A `Pool` that plays interpreted trials on local processes."""
+
     def __init__(self, model_set: ModelSet, sample: Stretch, workers: int) -> None:
-        parcel, self._workers = pack(model_set), workers
-        self._lifeline = Pipe(duplex=False)  # whose second end only this process holds
-        given = parcel, sample, self._lifeline[0]
+        pickled_models, self._workers = pack(model_set), workers
+        self._lifeline = Pipe(duplex=False)  # workers exit when this process's end closes
+        given = pickled_models, sample, self._lifeline[0]
         self._pool = loky.ProcessPoolExecutor(workers, initializer=_load, initargs=given)
 
     def is_ready(self) -> bool:
@@ -52,12 +54,12 @@ def _end_with_parent(lifeline: Any) -> None:
     os._exit(1)
 
 
-def _load(parcel: bytes, sample: Stretch, lifeline: Any) -> None:
+def _load(pickled_models: bytes, sample: Stretch, lifeline: Any) -> None:
     global _worker
     threading.Thread(target=_end_with_parent, args=(lifeline,), daemon=True).start()
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent to handle
     try:
-        interpreters, modules = pickle.loads(parcel)
+        interpreters, modules = pickle.loads(pickled_models)
         sys.modules.update(modules)
         model_set = ModelSet(interpreters)
         outcomes = model_set.outcomes(sample.first, sample.first + sample.trials)

@@ -23,7 +23,19 @@ _MOST_BLOCKS = 64 * SHEAF
 
 
 class Remote:
-    """It leaves the executor open, since that is the user's."""
+    """A `Pool` on the user's executor, which it leaves open.
+
+    The user's code and tables travel as pickles, and compile once on each worker. A
+    `functools.singledispatch` helper cannot travel. Nor does a file that the model reads while it
+    plays: a worker with a different copy is refused once the client has read its own, in the first
+    trials or in scouting. So is a worker with another version of oddsmith, another minor version of
+    Python, or other outcomes in the first trials.
+
+    A task lasts about a second, and about two are in flight for each of the workers' threads.
+    `workers` gives the size of an executor that does not reveal it. Dask replays a lost worker's
+    tasks, and waits while there are no workers. If the executor itself fails, the run ends with
+    `BrokenCluster`, and its checkpoint is up to date.
+    """
 
     def __init__(self, executor: Any, workers: int | None, files: FileWatch) -> None:
         self._is_dask = hasattr(executor, "nthreads") and hasattr(executor, "scheduler_info")
@@ -42,8 +54,9 @@ class Remote:
     def send(
         self, model_set: ModelSet, sample: Stretch, reducer: Reducer | None, compile: bool
     ) -> None:
+        """Pickle the run for the workers, and check the versions of those that Dask has now."""
         try:
-            order = pickle.dumps(jobs.Order(pack(model_set), sample, reducer, compile))
+            spec = pickle.dumps(jobs.JobSpec(pack(model_set), sample, reducer, compile))
         except Exception as error:
             name = model_set.interpreters[0].model.name
             raise InputError(
@@ -51,8 +64,9 @@ class Remote:
                 "and connections out of the model, or run it without an executor."
             ) from None
         jobs.share_with_threads(self._key, model_set)
-        # As a task's result, it travels once to each worker, and outlives any of them.
-        self._order = self._submit(bytes, order) if self._is_dask else order
+        # As a Dask task's result, the run is sent once to each worker, and survives the loss of any
+        # of them.
+        self._spec = self._submit(bytes, spec) if self._is_dask else spec
         for address in self._dask_workers():  # those that join later are checked by their tasks
             check = self._submit(
                 worker.check, worker.versions(), workers=[address], allow_other_workers=True
@@ -66,7 +80,7 @@ class Remote:
         return Pace(self._workers, _TASK_SECONDS, _MOST_BLOCKS)
 
     def submit(self, first: int, stop: int, summarise: bool) -> Any:
-        job = worker.versions(), self._key, self._order
+        job = worker.versions(), self._key, self._spec
         arguments = *job, first, stop, summarise, self._files.digests()
         self._pending.add(task := _Task(self._submit(worker.play, *arguments)))
         return task
@@ -75,7 +89,7 @@ class Remote:
         for task in self._pending:
             task.cancel()
         jobs.forget(self._key)
-        self._order = None
+        self._spec = None
 
     def _dask_workers(self) -> dict[str, int]:
         return _guarded(self._executor.nthreads) if self._is_dask else {}
@@ -110,5 +124,5 @@ def _guarded(call: Callable[[], Any]) -> Any:
         raise BrokenCluster(
             f"The executor failed with {type(error).__name__}: {str(error).rstrip('.')}. "
             + ("" if is_lost else "Its scheduler and workers must be up, and have oddsmith. ")
-            + "A run with a checkpoint goes on from there."
+            + "If the run has a checkpoint, start it again to go on from there."
         ) from error

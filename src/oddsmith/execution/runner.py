@@ -25,10 +25,12 @@ from oddsmith.model.state.watch import START_AFRESH
 from oddsmith.stats.summary import Reducer
 
 _OPENING_TRIALS, _OPENING_SECONDS = 256, 0.05
-QUICK_DRAWS = 200_000  # a trial of more takes too long to interpret only as a check
-_SLOW_TRIAL = 1.0  # and so does one of more seconds
+QUICK_DRAWS = 200_000  # a trial with more draws is too slow to interpret just as a check
+_SLOW_TRIAL = 1.0  # and so is a trial that takes more seconds than this
 _REPORT = "this is a fault in oddsmith, so please report it"
-_MOST_HANDED_OVER = 1 / 8  # past this share, processes beat compiled code and one interpreter
+# If compiled code leaves a larger share of trials to the interpreter, it is faster to interpret
+# them all on processes.
+_MOST_HANDED_OVER = 1 / 8
 
 
 class Runner:
@@ -51,7 +53,7 @@ class Runner:
         self._workers, self._compile = worker_count(workers), yes_or_no("compile", compile)
         self._remote = None
         if executor is not None:
-            from oddsmith.execution.remote import Remote  # with asyncio, which is slow to load
+            from oddsmith.execution.remote import Remote  # imports asyncio, which is slow
 
             self._remote = Remote(executor, workers and self._workers, self.model_set.files)
         self._may_use_processes = self._workers > 1
@@ -67,7 +69,7 @@ class Runner:
         self._scheduler.use(None)
 
     def open(self, first: int, stop: int) -> Iterator[Stretch]:
-        """Play a few trials from `first`, at least one, and get ready for the rest."""
+        """Interpret at least one trial from `first`, and choose how to play the rest."""
         started = time.perf_counter()
         rows = [self.model_set.within(first, QUICK_DRAWS) or self._long_trial(first)]
         self.reducer = self._find_reducer(self.model_set.interpreters)
@@ -105,11 +107,16 @@ class Runner:
         except BrokenExecutor as error:
             name = self._model.name
             raise ModelError(
-                f"A process died while playing {name}. With workers=1, the model runs in this one."
+                f"A process died while playing {name}. Use workers=1 to run the model in the main "
+                "process."
             ) from error
 
     def interrupt(self, done: int) -> tuple[list[Piece], int, Place] | None:
-        """Stop. If compiled code was in a loop: the trials from `done` to there, and where."""
+        """Stop the workers, and report on a compiled trial that was stopped inside a loop.
+
+        Returns the finished pieces from trial `done` on, the stopped trial's number, and the place
+        of the loop. Returns None if there was no such trial.
+        """
         head = self._scheduler.use(None)
         if self._remote or not self.players or not head or head.cancelled():
             return None
@@ -143,12 +150,13 @@ class Runner:
         raise self.model_set.owner(output).fault(trial, what, None)
 
     def _long_trial(self, trial: int) -> list[float]:
-        """Play a trial of very many draws, after asking compiled code whether it ends at all."""
+        """Play a trial with very many draws, after checking in compiled code that it ends."""
         if self._compile and not self._start_threads():
             self._compiled(trial, trial + 1)
         return self.model_set.outcomes(trial, trial + 1)[:, 0].tolist()  # type: ignore[no-any-return]
 
     def _start_threads(self) -> Exit | None:
+        """Compile the models and start the threads. Returns the reason if compiling fails."""
         players = []
         for side, interpreter in enumerate(self.model_set.interpreters):
             try:
@@ -156,7 +164,7 @@ class Runner:
             except Exception as error:  # whatever stops the compiler, the interpreter can go on
                 is_known = isinstance(error, TooCostly)
                 reason = (
-                    str(error) if is_known else f"upsets the compiler ({error!r:.80}); {_REPORT}"
+                    str(error) if is_known else f"crashes the compiler ({error!r:.80}); {_REPORT}"
                 )
                 return Exit(Cause.HAND_OVER, reason, interpreter.model.place, side)
         self.players = Players(players)
@@ -174,7 +182,7 @@ class Runner:
         return stretches, exits
 
     def _cross_check(self) -> list[Exit]:
-        """Compile, and replay the opening. Returns the reasons, if compiled code will not do."""
+        """Compile, and replay the first trials. Returns any reasons not to use compiled code."""
         if objection := self._start_threads():
             return [objection]
         first, expected, _ = self._sample
@@ -203,7 +211,7 @@ class Runner:
             self._scheduler.use(pool)
             if pool.is_ready():
                 return
-            reason = "does not play alike in another process"
+            reason = "gives different outcomes in another process"
         except Exception as error:
             reason = f"cannot be sent to other processes ({error})"
         self._scheduler.use(None)
@@ -223,6 +231,7 @@ class Runner:
         warnings.warn_explicit(text, category, place.file, place.line)
 
     def _without_gaps(self, stretch: Stretch) -> Stretch:
+        """Interpret the trials that a worker left unplayed, and fill in their outcomes."""
         for trial, exit in stretch.gaps:
             self._raise_if_final(trial, exit)
             interpreted = self.model_set.outcomes(trial, trial + 1)

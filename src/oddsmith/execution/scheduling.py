@@ -15,7 +15,7 @@ _WORTH_PROCESSES = 2.0  # seconds of work that repay starting them
 
 
 class Pace(NamedTuple):
-    """How a pool likes its tasks."""
+    """How a pool's tasks should be sized: its workers, and each task's time and most blocks."""
 
     workers: int
     seconds: float = _TASK_SECONDS
@@ -23,25 +23,31 @@ class Pace(NamedTuple):
 
 
 class Pool(Protocol):
+    """Workers that play ranges of trials: `Threads`, `Processes` or `Remote`."""
+
     def pace(self) -> Pace: ...
     def submit(self, first: int, stop: int, summarise: bool) -> Future[Batch]: ...
     def close(self) -> None: ...
 
 
 class Scheduler:
-    """Without a pool, it plays trials here, and asks for a pool once that looks slow."""
+    """Sizes tasks by the measured speed of trials, and hands them to a pool.
+
+    Without a pool, it calls `play_here`, and calls `find_pool` once the work left looks long.
+    """
 
     def __init__(
         self, play_here: Callable[[int, int], Floats], find_pool: Callable[[], None]
     ) -> None:
         self._play_here, self._find_pool = play_here, find_pool
         self._pool: Pool | None = None
-        self._tasks: deque[tuple[Future[Batch], int]] = deque()  # each with where it ends
+        # The pending tasks, each with the trial at which it stops.
+        self._tasks: deque[tuple[Future[Batch], int]] = deque()
         self.block, self._overhead = BLOCK, 0.0
         self._rate = 0.0  # trials a second on one worker
 
     def use(self, pool: Pool | None, rate: float | None = None) -> Future[Batch] | None:
-        """Close the current pool and go on with another. Returns the task that was next."""
+        """Close the current pool and switch to another. Returns the oldest pending task."""
         head = self._tasks[0][0] if self._tasks else None
         if self._pool:
             self._pool.close()

@@ -1,4 +1,4 @@
-"""A run's models for another process: the user's code as it is in memory, not as it is on disk."""
+"""Pickles a run's models for another process, with the user's code as it is in memory."""
 
 import functools
 import io
@@ -18,9 +18,8 @@ from oddsmith.model.inventory import Inventory
 def pack(model_set: ModelSet) -> bytes:
     """A pickle of the interpreters, and of the modules that an import inside a model must find."""
     inventories: list[Inventory] = [purity.inventory for purity in model_set.purities]
-    inventories += [
-        StableInventory(each.model) for each in model_set.interpreters
-    ]  # sees behind decorators
+    # A stable inventory also finds the functions behind decorators.
+    inventories += [StableInventory(each.model) for each in model_set.interpreters]
     own = {name for inventory in inventories for name in inventory.modules}
     with ExitStack() as registered:
         for name in own - cloudpickle.list_registry_pickle_by_value():
@@ -38,10 +37,10 @@ def pack(model_set: ModelSet) -> bytes:
 
 
 class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
-    """Sends the user's cached functions too, which would otherwise go by name.
+    """Also pickles the user's cached functions by value, where cloudpickle would use their names.
 
-    Of a module that serves only through its attributes, it sends those that the code names: the
-    rest may hold a lock or a connection.
+    If the code only uses a module's attributes, only the attributes that it names are sent, since
+    the others may hold a lock or a connection.
     """
 
     def __init__(self, file: io.BytesIO, inventories: list[Inventory], modules: set[str]) -> None:
@@ -60,7 +59,8 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
             return _cached, (value.__wrapped__, value.cache_parameters())
         if type(value) is functools.cached_property:  # which holds a lock in Python 3.11
             return _lazy, (value.func, value.attrname)
-        if isinstance(value, CodeType):  # cloudpickle drops the file's name, which schemes go by
+        # Cloudpickle drops the file name, by which variance reduction finds a draw's line.
+        if isinstance(value, CodeType):
             return marshal.loads, (marshal.dumps(value),)
         return super().reducer_override(value)
 

@@ -14,6 +14,8 @@ from oddsmith.stats.summary import Reducer, Summary
 
 
 class Threads:
+    """A `Pool` that plays compiled trials on threads."""
+
     def __init__(self, players: Players, reducer: Reducer | None, workers: int) -> None:
         self._players, self._tasks = players, CompiledTasks(players, reducer)
         self._pool, self._workers = ThreadPoolExecutor(workers, "oddsmith"), workers
@@ -30,7 +32,7 @@ class Threads:
 
 
 class CompiledTasks:
-    """Any number of threads may play at once."""
+    """Plays ranges of compiled trials block by block. Threads may share one instance."""
 
     def __init__(self, players: Players, reducer: Reducer | None) -> None:
         self._players, self._reducer = players, reducer

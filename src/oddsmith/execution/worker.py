@@ -1,6 +1,7 @@
-"""Where a task enters a far worker. Its names are fixed, so that any version can refuse another.
+"""The entry points of a task on a remote worker.
 
-It imports little, because a Dask scheduler loads it too.
+These names must never change, so that a worker of any version can refuse a task from another. The
+module imports little, because a Dask scheduler loads it too.
 """
 
 import sys
@@ -22,8 +23,8 @@ def check(expected: str) -> None:
         )
 
 
-def play(expected: str, key: str, order: bytes, *task: Any) -> Any:
+def play(expected: str, key: str, spec: bytes, *task: Any) -> Any:
     check(expected)
     from oddsmith.execution.jobs import job_for
 
-    return job_for(key, order).play(*task)
+    return job_for(key, spec).play(*task)

@@ -1,7 +1,8 @@
-"""Counts every combination of stops without visiting each.
+"""Counts every combination of stops by dynamic programming, without visiting each one.
 
-Reels are read from the left. Most tracks soon end, so the combinations so far are merged wherever
-they leave the same tracks open in the same states. The cost follows the number of those fronts.
+Reels are read from the left. A front is the state of every track after some reels. Most tracks soon
+end, so many combinations have the same front and are merged. The cost depends on the number of
+different fronts.
 """
 
 from collections import Counter
@@ -17,28 +18,28 @@ from oddsmith.slots.tracks import Column, Open, Prize, tracks_of
 Array = NDArray[Any]
 Counts = dict[tuple[int, int], int]  # combinations, by the tracks' units and the count of scatters
 
-MOST_PAIRS = 20_000_000  # of a front and a column, which take about 100 bytes each
+MOST_PAIRS = 20_000_000  # pairs of a front and a column, which take about 100 bytes each
 _MOST_CELLS = 2_000_000_000  # those pairs, times the tracks
 _BATCH = 1 << 21  # cells
 
 
 class TooLarge(Exception):
-    """The tracks of this game stay open in too many ways."""
+    """The game has too many different fronts to count its outcomes."""
 
 
 class Stage(NamedTuple):
-    """One reel. State 0 is a track that has ended."""
+    """The tracks' transition table for one reel. State 0 is a track that has ended."""
 
     weights: list[int]  # of each different column
-    scatters: Array  # in each
+    scatters: Array  # the number in each column
     readings: Array  # by column and track
-    after: Array  # by state and reading
-    units: Array  # likewise
+    after: Array  # the next state, by state and reading
+    units: Array  # the win, by state and reading
     prizes: dict[tuple[int, int], Prize]
 
 
 def columns_of(rules: Rules, strips: Strips, reel: int) -> Counter[Column]:
-    """What a reel can show, each with the weight of its stops."""
+    """Each column of symbols that a reel can show, with the total weight of its stops."""
     strip, columns = strips.reels[reel], Counter[Column]()
     for stop, weight in enumerate(strips.weights[reel]):
         shown = tuple(strip[(stop + row) % len(strip)] for row in range(rules.rows[reel]))
@@ -46,7 +47,9 @@ def columns_of(rules: Rules, strips: Strips, reel: int) -> Counter[Column]:
     return +columns
 
 
-class Counting:
+class CombinationCounter:
+    """Counts the prizes and the outcomes of one set of strips over the whole cycle."""
+
     def __init__(self, rules: Rules, strips: Strips) -> None:
         tracks, self._cycle = tracks_of(rules), strips.cycle
         states = {track: at for at, track in enumerate(dict.fromkeys(tracks.starts), 1)}
@@ -105,7 +108,7 @@ class Counting:
         return won
 
     def joint(self, tracks: Sequence[int]) -> Counts:
-        """The combinations by what these tracks pay together, and by their scatters."""
+        """The number of combinations for each total win of these tracks and count of scatters."""
         kind = np.int64 if self._cycle < 2**63 else object
         fronts = np.array([[self.starts[track] for track in tracks]], np.int64)
         # Each entry is a front, the units won and the scatters seen so far, and a count of stops.
@@ -153,9 +156,9 @@ def _moves(stage: Stage, fronts: Array, tracks: Sequence[int], kind: Any) -> tup
 
 
 def _distinct(rows: Array) -> tuple[Array, Array]:
-    """The different rows, and which of them each row is.
+    """The distinct rows, and each row's index among them.
 
-    They are sorted by a hash and then compared in full, so a collision only leaves one unmerged.
+    Rows are sorted by a hash and then compared in full, so a collision at worst leaves a duplicate.
     """
     size = rows.shape[1] * rows.itemsize
     padded = np.zeros((len(rows), size // 8 + 1), np.uint64)
@@ -176,7 +179,7 @@ def _merged(keys: Array, counts: Array) -> tuple[Array, Array]:
     least = keys.min(1, keepdims=True)
     try:
         order = np.ravel_multi_index(tuple(keys - least), keys.max(1) - least[:, 0] + 1).argsort()
-    except ValueError:  # they do not fit in one word
+    except ValueError:  # a key does not fit in 64 bits
         order = np.lexsort(keys[::-1])
     ordered = keys[:, order]
     firsts = np.flatnonzero(_is_new(ordered))

@@ -1,4 +1,4 @@
-"""A slot from a TOML file, whose reels, pays and lines are tables in files or written out."""
+"""Reads a slot from a TOML file, which holds its reels, pays and lines or names their tables."""
 
 import os
 import re
@@ -29,7 +29,7 @@ _KEYS = (
 
 
 class _Names:
-    """Finds a symbol by its name or its code, in any letter case that leaves no doubt."""
+    """Finds a symbol by its name or its code, ignoring letter case where that is unambiguous."""
 
     def __init__(self, pays: Iterable[Pay]) -> None:
         self._exact: dict[str, set[str]] = {}
@@ -54,7 +54,7 @@ class _Names:
         return next(iter(symbols))
 
     def declare(self, given: Any) -> str:
-        """For a wild, a scatter or a blank, which need no row in the pay table."""
+        """Add and find a wild, a scatter or a blank, which need no row in the pay table."""
         if not self.knows(name := str(given)):
             self._add(name, name)
         return self.find(name)
@@ -64,7 +64,7 @@ Made = TypeVar("Made")
 
 
 def read_slot(path: str | os.PathLike[str], make: Callable[..., Made]) -> Made:
-    """`make` is the class `Slot`, which is given the file's settings as keywords."""
+    """Read a game's file, and pass its settings as keywords to `make`, the class `Slot`."""
     file, notes = Section.read(Path(path), _KEYS), []
     listed = _pays(file)
     names, pays = _Names(listed), {pay.names[0]: pay.prizes for pay in listed}
@@ -140,7 +140,7 @@ def _pays(file: Section) -> list[Pay]:
 
 
 def _strips(section: Section, names: _Names, paid_reels: int | None = None) -> dict[str, Any]:
-    """Free spins need no reels of their own."""
+    """A section's reels and weights. Free spins, which pass `paid_reels`, may have neither."""
     reels = weights = None
     if "reels" in section or paid_reels is None:
         reels = section.get("reels", str | dict | list, "the name of a file, or a list of reels")
@@ -152,7 +152,9 @@ def _strips(section: Section, names: _Names, paid_reels: int | None = None) -> d
         reels = [[names.find(it) if names.knows(str(it)) else it for it in reel] for reel in reels]
     if "weights" in section:
         if weights:
-            raise section.error("the reels' table has weights, and so has weights. Keep one.")
+            raise section.error(
+                "weights are given both in the table of reels and by the key weights. Keep one."
+            )
         weights, count = section.table["weights"], len(reels) if reels else paid_reels or 0
         if _names_a_table(weights):
             weights = _table(
@@ -162,7 +164,7 @@ def _strips(section: Section, names: _Names, paid_reels: int | None = None) -> d
 
 
 def _lines(file: Section, reels: int, rows: Any) -> Any:
-    """With rows counted from 0, as lines written out are unless first_row says otherwise."""
+    """The file's lines, converted so that the window's rows count from 0."""
     lines = file.get("lines", str | dict | list, "the name of a file, or a list of lines")
     if (first := file.get("first_row", int, "0 or 1", None)) not in (None, 0, 1):
         raise file.error(f"first_row is {first}, but must be 0 or 1.")
@@ -176,7 +178,7 @@ def _lines(file: Section, reels: int, rows: Any) -> Any:
             for row, height in zip(line, heights, strict=False)
         ]
     except TypeError:
-        return lines  # whose fault the slot itself names
+        return lines  # they are malformed, which `Slot` reports
     if first is None and is_table and all(row for _, row, _ in cells):
         if all(below < 0 for _, _, below in cells):
             raise file.error(

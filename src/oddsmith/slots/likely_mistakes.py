@@ -1,4 +1,4 @@
-"""What is allowed in a slot, but is more often a mistake than meant."""
+"""Warnings about rules that a slot may have, but that are usually mistakes."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -10,7 +10,7 @@ from oddsmith.slots.spins import Spins
 
 
 def warnings_of(rules: Rules, spins: Sequence[Spins]) -> Iterator[str]:
-    is_triggered = bool(spins[0].of_awards())
+    is_triggered = bool(spins[0].mean_of_awards())
     played = spins if is_triggered else spins[:1]
     if rules.free and not is_triggered:
         yield "Free spins cannot be won: the paid reels never show enough scatters."

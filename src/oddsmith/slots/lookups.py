@@ -11,11 +11,13 @@ _MOST_STEPS = 2_000_000
 
 
 class Reels(NamedTuple):
-    strips: list[list[int]]  # each goes on past its end for a window's height
+    """The lookup tables for one set of strips: the paid ones or the free ones."""
+
+    strips: list[list[int]]  # each repeats its start at its end, so that a window never wraps
     lengths: list[int]
-    tables: list[Discrete]  # none, unless stops are weighted
-    scatters: list[list[int]]  # in sight at each stop
-    awards: list[int]  # by count of scatters
+    tables: list[Discrete]  # of each reel's weights; empty if the stops are equally likely
+    scatters: list[list[int]]  # the number in the window, by reel and stop
+    awards: list[int]  # free spins, by count of scatters
     multiplier: int
 
     @classmethod
@@ -40,8 +42,11 @@ class Reels(NamedTuple):
 
 
 class Lookups(NamedTuple):
-    """A line starts in state 0, and each cell moves it to `steps[state + symbol]`. Its last state
-    has its `units` and the `lengths` of its run. Ways have the terms of `Ways`.
+    """All the tables from which a slot is played.
+
+    A line is read by a finite automaton. It starts in state 0, and each cell moves it to
+    `steps[state + symbol]`. The final state indexes `units` for the win and `lengths` for the
+    length of the run. For ways, `factors` and `worths` hold the terms of `tracks.Ways`.
     """
 
     rows: list[int]
@@ -85,7 +90,7 @@ def _line_steps(rules: Rules) -> tuple[list[int], list[Prize | None]]:
     lines, symbols = Lines(rules), len(rules.symbols)
     states: list[Step] = [lines.starts[0]]
     places, steps = {states[0]: 0}, list[int]()
-    for state in states:  # grows as they turn up
+    for state in states:  # the list grows as new states are found
         for symbol in range(symbols):
             after = lines.step(state, symbol) if isinstance(state, Open) else state
             if after not in places:

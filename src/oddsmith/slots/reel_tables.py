@@ -31,12 +31,14 @@ _NOTES = {"note", "notes", "comment", "comments", "remark", "remarks", "descript
 
 
 class Pay(NamedTuple):
-    names: list[str]  # the symbol's own first, then any codes for it
+    """One symbol's row of the pay table."""
+
+    names: list[str]  # the symbol's name, then any codes for it
     prizes: dict[int, int | Fraction]
 
 
 def without_notes(grid: Grid) -> Grid:
-    """Without comment lines, or a column that is headed Notes."""
+    """The grid without its comment lines, and with any column headed Notes left blank."""
     header = _untitled(grid := grid.uncommented())[0]
     notes = {at for at, cell in enumerate(header.cells) if words_of(cell) in _NOTES}
     if not notes:
@@ -50,7 +52,7 @@ def without_notes(grid: Grid) -> Grid:
 
 
 def read_pays(grid: Grid, decimal: str | None) -> list[Pay]:
-    """A row for each symbol, under a header with a column for each count."""
+    """Read a table with a row for each symbol and a column for each count."""
     rows = _untitled(grid)
     header, found = rows[0], [_COUNT.fullmatch(cell.lower()) for cell in rows[0].cells]
     counts = {column: int(match[1]) for column, match in enumerate(found) if match}
@@ -74,9 +76,12 @@ def read_pays(grid: Grid, decimal: str | None) -> list[Pay]:
     for row in rows[1:]:
         pays[row.number].names.extend(filter(None, (grid.text(row, column) for column in named)))
         if not (names := pays[row.number].names) or names[0] in seen:
-            raise grid.error(row, f"{names[0]!r} has two rows." if names else "it has no symbol.")
+            raise grid.error(
+                row,
+                f"{names[0]!r} has two rows. Keep one." if names else "this row names no symbol.",
+            )
         seen.add(names[0])
-    # As one column, so that the whole table shows which mark is decimal.
+    # All cells are read as one column, so that the whole table decides the decimal mark.
     cells = [(row, at) for row in rows[1:] for at in counts if row.cells[at] not in BLANKS]
     numbers = read_numbers(
         grid, [Row(row.number, [row.cells[at]]) for row, at in cells], 0, decimal
@@ -89,7 +94,10 @@ def read_pays(grid: Grid, decimal: str | None) -> list[Pay]:
 def read_strips(
     grid: Grid, is_known: Callable[[str], bool], symbol: Callable[[str], str], decimal: str | None
 ) -> tuple[list[list[str]], Weights | None]:
-    """A column for each reel, perhaps followed by one headed weight. `symbol` names a cell."""
+    """Read a table with a column for each reel, each perhaps followed by a column of weights.
+
+    `symbol` gives the name of the symbol that a cell's text stands for.
+    """
     header, rows, columns = _reel_columns(grid, is_known)
     heavy = [at for at in columns if header and {"weight", "weights"} & _words(header, at)]
     reels = [at for at in columns if at not in heavy]
@@ -110,7 +118,7 @@ def read_strips(
 
 
 def read_stop_weights(grid: Grid, reels: int, decimal: str | None) -> Weights:
-    """Laid out as the strips are."""
+    """Read a table of weights with a column for each reel, laid out like the strips."""
     header, rows, columns = _reel_columns(grid, looks_numeric, reels)
     if header:
         _check_reel_order(grid, header, columns)
@@ -118,7 +126,10 @@ def read_stop_weights(grid: Grid, reels: int, decimal: str | None) -> Weights:
 
 
 def read_lines(grid: Grid, reels: int) -> list[list[int]]:
-    """A row for each line, perhaps after its number or name. Rows are left as they are counted."""
+    """Read a table with a row for each line, which may start with the line's number or name.
+
+    The window's rows are returned as written, whether they count from 0 or from 1.
+    """
     rows = _untitled(grid)
     width = len(rows[0].cells)
     if width - reels not in (0, 1):
@@ -158,7 +169,7 @@ def _words(header: Row, column: int) -> set[str]:
 
 
 def _untitled(grid: Grid) -> list[Row]:
-    """Without the rows of one cell that come before a fuller one."""
+    """The grid's rows without any titles, which are leading rows with only one filled cell."""
     fuller = (at for at, row in enumerate(grid.rows) if sum(map(bool, row.cells)) > 1)
     return grid.rows[next(fuller, 0) :]
 
@@ -166,7 +177,7 @@ def _untitled(grid: Grid) -> list[Row]:
 def _reel_columns(
     grid: Grid, is_known: Callable[[str], bool], reels: int | None = None
 ) -> tuple[Row | None, list[Row], list[int]]:
-    """The header, the rows of stops, and the columns but for one of stop numbers."""
+    """The header if there is one, the rows of stops, and all columns except the stop numbers."""
     rows = _untitled(grid)
     first = rows[0].cells
     for title in grid.rows[: -len(rows)]:
@@ -177,7 +188,7 @@ def _reel_columns(
         is_labelled or rows[0].number == 0 or not any(map(is_known, filter(None, first[-2:])))
     )
     if has_header and not is_labelled and any(map(is_known, first[1:])) and rows[0].number:
-        has_header = False  # so that its unknown symbols are named
+        has_header = False  # read it as stops, so that an error names its unknown symbols
     if has_header and not is_labelled and rows[0].number and _is_like_stops(first):
         has_header = False
     if not has_header and len(first) > 2 and (_is_counting(first) or _is_counting(first[1:])):
@@ -206,7 +217,7 @@ def _reel_columns(
 
 
 def _is_like_stops(cells: list[str]) -> bool:
-    """A header tells reels apart, or says what they are. Other words are mistyped symbols."""
+    """Whether a row of unknown words is more likely mistyped symbols than a header."""
     words = [words_of(cell) for cell in cells if cell and not looks_numeric(cell)]
     if not words or any(_REEL.fullmatch(each) or each in _NAMES for each in words):
         return False
@@ -214,7 +225,7 @@ def _is_like_stops(cells: list[str]) -> bool:
 
 
 def _check_stop_order(grid: Grid, rows: list[Row]) -> None:
-    """A strip's order decides what shows together, and sorting a spreadsheet loses it."""
+    """Raise unless the stops are in order. Sorting a spreadsheet would change the game."""
     numbered = [row for row in rows if re.fullmatch(r"\d{1,9}(\.0+)?", row.cells[0])]
     for before, row in pairwise(numbered):
         if float(row.cells[0]) != float(before.cells[0]) + 1:
@@ -245,7 +256,7 @@ def _is_counting(cells: list[str]) -> bool:
 
 
 def _filled(grid: Grid, rows: list[Row], column: int) -> list[Row]:
-    """A shorter reel leaves empty cells at its end, and only there."""
+    """The rows in which a column is filled. Raises if an empty cell comes before a filled one."""
     filled = [row for row in rows if row.cells[column]]
     for row, kept in zip(rows, filled, strict=False):
         if row is not kept:

@@ -12,10 +12,12 @@ Prizes = dict[int, Fraction]  # by count
 
 @dataclass(frozen=True, kw_only=True)
 class FreeSpins:
-    """`trigger` or more scatters award `spins`, which may also map counts of scatters to spins.
+    """The free spins of a slot.
 
-    `retrigger` is True for the same awards during free spins, False for none, or other awards.
-    Without `reels`, free spins use the paid game's strips.
+    `trigger` or more scatters award `spins`, which may instead map counts of scatters to spins.
+    `multiplier` applies to every win of a free spin. `retrigger` is True for the same awards during
+    free spins, False for none, or other awards in the form of `spins`. Without `reels`, free spins
+    use the paid game's strips.
     """
 
     spins: int | Mapping[int, int]
@@ -27,7 +29,7 @@ class FreeSpins:
 
 
 class Strips(NamedTuple):
-    """What differs between paid spins and free ones."""
+    """The reels and the other rules that differ between paid spins and free spins."""
 
     reels: tuple[tuple[int, ...], ...]  # symbols by number
     weights: tuple[tuple[int, ...], ...]
@@ -41,14 +43,14 @@ class Strips(NamedTuple):
 
 @dataclass(frozen=True)
 class Rules:
-    """Symbols are known by their place in `symbols`."""
+    """A validated slot. Each symbol is represented by its index in `symbols`."""
 
     symbols: tuple[str, ...]
     rows: tuple[int, ...]  # of each reel
-    lines: tuple[tuple[int, ...], ...]  # none, in a game of ways
+    lines: tuple[tuple[int, ...], ...]  # each line's row on each reel; empty in a game of ways
     cost: Fraction  # of a spin, in credits
     pays: dict[int, Prizes]  # in credits
-    wilds: dict[int, int]  # with their multipliers; the first holds the pays of them all
+    wilds: dict[int, int]  # each wild's multiplier; `pays` lists their prizes under the first
     wilds_multiply: bool
     scatter: int | None
     scatter_pays: Prizes  # in total bets
@@ -57,7 +59,7 @@ class Rules:
 
     @cached_property
     def per_bet(self) -> int:
-        """The units to a total bet, such that every win is a whole number of them."""
+        """The units in a total bet, chosen so that every win is a whole number of units."""
         credits = (pay for prizes in self.pays.values() for pay in prizes.values())
         bets = [*(pay / self.cost for pay in credits), *self.scatter_pays.values()]
         return math.lcm(*(each.denominator for each in bets))
@@ -69,5 +71,5 @@ class Rules:
 
 
 def at_count(table: Mapping[int, Any], count: int) -> Any:
-    """A count that is not listed gets what the next lower one does: five in a row include four."""
+    """The entry for a count, or else for the next lower count: five in a row include four."""
     return table.get(max((listed for listed in table if listed <= count), default=0), 0)

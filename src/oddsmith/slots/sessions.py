@@ -1,8 +1,9 @@
 """Many rounds: the quantiles of their total, and the chance that a bankroll lasts.
 
-Both start from a round's transform, the mean of exp(-s·win). A free spin with all that it leads to
-has the transform z that solves z = Σ chance · exp(-s·win) · z^awarded. The real part of s damps
-large wins, which would otherwise wrap around a Fourier grid.
+Both start from the Laplace transform of a round's win, the mean of exp(-s·win). Free spins are a
+branching process: one free spin with all that it leads to has the transform z that solves
+z = Σ chance · exp(-s·win) · z^awarded. The real part of s damps large wins, which would otherwise
+wrap around a Fourier grid.
 """
 
 import math
@@ -17,14 +18,16 @@ from oddsmith.slots.spins import Outcomes
 from oddsmith.stats.moments import Floats
 
 Complex = NDArray[np.complex128]
-Transform = Callable[[Floats, Floats], Complex]  # of wins with their chances
+Transform = Callable[[Floats, Floats], Complex]  # takes wins and their probabilities
 
 _SIDE = 256  # the frequencies are worked out as a square matrix
-_DAMPING = 16  # over the width of a grid
-_NOISE = 1e-9  # of a grid's chances
+_DAMPING = 16  # the damping over the full width of a grid is exp(-_DAMPING)
+_NOISE = 1e-9  # the rounding error to allow for in a grid's probabilities
 
 
 class _Grid(NamedTuple):
+    """The cumulative distribution of a total win, at evenly spaced points."""
+
     start: float  # in units
     step: float
     running: Floats  # the chance of a total up to each point
@@ -37,6 +40,8 @@ class _Grid(NamedTuple):
 
 
 class Rounds:
+    """Works out the figures of many rounds from the outcomes of one paid and one free spin."""
+
     def __init__(self, paid: Outcomes, free: Outcomes | None, per_bet: int) -> None:
         self._paid, self._free = _by_award(paid), _by_award(free or Outcomes())
         self._per_bet = per_bet
@@ -44,12 +49,13 @@ class Rounds:
     def quantiles(
         self, rounds: int, shares: Sequence[float], mean: float, variance: float
     ) -> list[float]:
-        """Of the return over so many rounds, given the mean and the variance of one, in bets."""
+        """Quantiles of the return over many rounds. `mean` and `variance` are one round's."""
         if not variance:
             return [mean] * len(shares)
         low, tail = self._least_total(rounds), 1 - max(shares)
-        # Cantelli's limit and Markov's. A jackpot puts both far beyond the quantiles, so the grid
-        # then closes in on each. Simulated spins have other moments, so it may also have to grow.
+        # Cantelli's and Markov's inequalities bound the top quantile. A jackpot makes both loose,
+        # so the grid is then narrowed around each quantile. Simulated spins do not have exactly
+        # these moments, so the grid may also have to widen.
         high = min(rounds * mean + math.sqrt(rounds * variance / tail), rounds * mean / tail)
         width = max(1.0, abs(high * self._per_bet - low))
         while (grid := self._grid(rounds, low, width)).running[-1] < max(shares) - _NOISE:
@@ -63,7 +69,7 @@ class Rounds:
         return [max(0.0, totals[share] / self._per_bet / rounds) for share in shares]
 
     def _least_total(self, rounds: int) -> float:
-        """In units, short of a chance of exp(-40), by Chernoff's bound."""
+        """A total, in units, that is undercut with a chance below exp(-40), by Chernoff's bound."""
         rates = 2.0 ** np.arange(-80, 6)
         means = self._round(
             lambda wins, chances: np.array([np.exp(-rate * wins) @ chances for rate in rates])
@@ -73,7 +79,7 @@ class Rounds:
         return float(bounds.max(initial=0))
 
     def _grid(self, rounds: int, low: float, width: float) -> _Grid:
-        """The law of the total from `low` to `low + width` units, where none lies below."""
+        """The distribution of the total from `low` to `low + width` units. None may lie lower."""
         points = 2 * (_SIDE**2 - 1)
         step = max(1.0, 2 * width / points)
         start = math.floor(low) - (0 if step == 1 else 20 * step)
@@ -90,7 +96,7 @@ class Rounds:
         s = np.add.outer(coarse, fine).ravel()
         with np.errstate(divide="ignore", invalid="ignore", under="ignore"):
             logarithm = rounds * np.log(self._round(transform)) + s * start
-            # Where wins fall between the points, they are blurred over a few, or they would ring.
+            # Wins that fall between grid points would cause ringing, so a Gaussian smooths them.
             spectrum = np.nan_to_num(np.exp(logarithm + (step > 1) * (1.5 * step * s) ** 2 / 2))
         places = np.arange(points // 2 + 30)
         chances = fft.irfft(spectrum, points)[: len(places)] * np.exp(damping * step * places)
@@ -100,8 +106,8 @@ class Rounds:
         """The chance that each bankroll, in bets, pays for so many rounds with their wins."""
         steps = self._steps(rounds)
         chances = self._chances(rounds * steps, steps)
-        # ruin[b] is the chance of failing from b steps with one more round to go on each pass. It
-        # is 0 beyond its end.
+        # After n passes, ruin[b] is the chance that a balance of b steps fails within n rounds.
+        # That chance is 0 for a balance beyond the end of the array.
         ruin, most = np.zeros(0), -1
         for _ in range(rounds):
             if len(ruin) > most:
@@ -114,10 +120,10 @@ class Rounds:
         return [float(np.clip(1 - ruin[at], 0, 1)) if at < len(ruin) else 1.0 for at in places]
 
     def _steps(self, rounds: int) -> int:
-        """To a bet. The work grows as steps times rounds squared, which limits them.
+        """The number of grid steps in a bet, limited because the work grows as steps · rounds².
 
         A balance often lands on exactly one bet, where the least rounding decides ruin. So if the
-        steps cannot hold every win, they are chosen to hold the likeliest.
+        grid cannot hold every win exactly, it is chosen to hold the likeliest ones.
         """
         finest = min(max(100, 10**8 // rounds**2), 2000)
         if self._per_bet <= finest:
@@ -131,8 +137,9 @@ class Rounds:
         )
 
     def _chances(self, length: int, steps: int) -> Floats:
-        """Of each win of a round below `length` steps. A win between two steps is shared out to
-        them so that its mean is kept.
+        """The probability of each win of a round, from 0 up to `length` steps.
+
+        A win that lies between two steps is shared between them so that its mean is kept.
         """
         size = fft.next_fast_len(4 * length, real=True)
         damped = np.exp(-2 * _DAMPING / size * np.arange(length))
@@ -148,6 +155,7 @@ class Rounds:
         return np.asarray(fft.irfft(self._round(transform), size)[:length] / damped)
 
     def _round(self, transform: Transform) -> Complex:
+        """The transform of a whole round, given the function that transforms a spin's wins."""
         paid = {spins: transform(*each) for spins, each in self._paid.items()}
         free = {spins: transform(*each) for spins, each in self._free.items()}
         z = np.zeros_like(next(iter(paid.values())))

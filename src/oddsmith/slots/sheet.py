@@ -40,24 +40,29 @@ class Simulated(NamedTuple):
 
 
 class Combination(NamedTuple):
+    """One row of the sheet's table of what pays: a run of a symbol, or a count of scatters."""
+
     symbol: str
     length: int  # of the run, or the count of scatters
     multiplier: int  # of the wilds on a line
     pays: Fraction  # in total bets; for ways, the average over its hits
     hits: int  # in the cycle, over all lines
-    one_in: Fraction  # spins for each hit
+    one_in: Fraction  # the mean number of spins per hit
     rtp: Fraction  # its share of the game's return
 
 
 class WinRange(NamedTuple):
-    """Paid spins that win at least `low` bets and less than `high`. From 0, they win something."""
+    """The chance that a paid spin wins at least `low` bets and less than `high`.
+
+    The range that starts at 0 leaves out the spins that win nothing.
+    """
 
     low: int
     high: int
     chance: Fraction | Simulated
 
 
-class Playable(Protocol):
+class SlotLike(Protocol):
     """What a sheet needs of its `Slot`."""
 
     name: str
@@ -69,15 +74,22 @@ class Playable(Protocol):
 
 
 class ParSheet(Result):
-    """Wins are in total bets, and a round is a paid spin with all the free spins it leads to.
+    """A slot's PAR sheet: its return to player, hit rate, volatility and other figures.
 
-    Returns, hits, the feature's figures and the variance are always exact. The rest need every
-    outcome of a spin, and are `Simulated` where `is_exact` is false.
+    Wins are in total bets, and a round is a paid spin with all the free spins that it leads to.
+
+    The return and its shares, the hits of each combination, the figures of free spins and the
+    variance are always exact. The other figures need every outcome of a spin. Those are counted
+    reel by reel, merging the combinations that leave the same lines open. If a reel takes over 20
+    million pairs of a merged combination and a column, as with dozens of lines on strips of
+    hundreds of stops, 32 million spins are simulated instead. Then `is_exact` is false, and those
+    figures are `Simulated`. The intervals of bands and bankrolls come from eight batches, and
+    cannot allow for a prize that no batch saw: see `unseen_rtp`.
     """
 
     result_kind = "slot"
 
-    def __init__(self, slot: Playable, seed: int | None = None) -> None:
+    def __init__(self, slot: SlotLike, seed: int | None = None) -> None:
         self.slot, self.seed = slot, choose_seed(seed)
         self._paid = Spins(slot.rules, slot.rules.paid)
         self._free = Spins(slot.rules, slot.rules.free, self._paid) if slot.rules.free else None
@@ -87,7 +99,7 @@ class ParSheet(Result):
 
     @property
     def cycle(self) -> int:
-        """The combinations of stops in a paid spin, each counted by its weights."""
+        """The number of combinations of stops in a paid spin, counting each stop by its weight."""
         return self._paid.cycle
 
     @property
@@ -99,7 +111,7 @@ class ParSheet(Result):
 
     @property
     def line_rtp(self) -> Fraction:
-        """Of the lines or ways, in paid spins."""
+        """The return from the lines or ways of paid spins."""
         return self._paid.mean - self.scatter_rtp
 
     @property
@@ -113,30 +125,36 @@ class ParSheet(Result):
 
     @property
     def feature_chance(self) -> Fraction:
-        return self._paid.of_awards(bool)
+        """The chance that a paid spin triggers free spins."""
+        return self._paid.mean_of_awards(bool)
 
     @property
     def feature_spins(self) -> Fraction:
-        """The mean length of a feature, with its retriggers."""
+        """The mean number of free spins once they are triggered, including retriggers."""
         return self._free_spins / (self.feature_chance or 1)
 
     @property
     def feature_win(self) -> Fraction:
+        """The mean total win of the free spins once they are triggered."""
         return self.feature_rtp / (self.feature_chance or 1)
 
     @cached_property
     def variance(self) -> Fraction:
-        """Of a whole round."""
+        """The variance of a whole round's win.
+
+        It includes whether free spins trigger, and their covariance with the paid spin's own win.
+        """
 
         def square(spins: Spins, each: Fraction) -> Fraction:
-            """The mean square of a spin's win plus those of the spins it awards, short of their
-            own squares.
+            """E[(a spin's win + the wins of the spins it awards)²], less the latter's own squares.
+
+            `each` is the mean win of one free spin with all the spins that it leads to.
             """
             own, crossed = spins.products
-            return own + 2 * crossed * each + spins.of_awards(lambda n: n * (n - 1)) * each**2
+            return own + 2 * crossed * each + spins.mean_of_awards(lambda n: n * (n - 1)) * each**2
 
         free = self._free
-        each = free.mean / (1 - free.of_awards()) if free else Fraction()
+        each = free.mean / (1 - free.mean_of_awards()) if free else Fraction()
         later = self._free_spins * square(free, each) if free else 0
         return square(self._paid, each) + later - self.mean**2
 
@@ -145,10 +163,11 @@ class ParSheet(Result):
         return math.sqrt(self.variance)
 
     def volatility_index(self, level: float = 0.9) -> float:
+        """The standard deviation of a round times the two-sided normal quantile for `level`."""
         return -NormalDist().inv_cdf(intervals.tail_of(level)) * self.standard_deviation
 
     def symbol_counts(self, free: bool = False) -> dict[str, list[int]]:
-        """On each reel, by the weights of its stops."""
+        """How often each symbol is on each reel, counting each stop by its weight."""
         strips = self._spins(free).strips
         counts = {name: [0] * len(strips.reels) for name in self.slot.symbols}
         for reel, stops in enumerate(map(zip, strips.reels, strips.weights)):
@@ -157,7 +176,7 @@ class ParSheet(Result):
         return counts
 
     def combinations(self, free: bool = False) -> list[Combination]:
-        """What pays in paid spins, or in free ones. The shares of both add up to the return."""
+        """What pays in paid spins, or in free ones. The `rtp` of both lists totals the return."""
         spins, rules = self._spins(free), self.slot.rules
         hits, shares = Counter[tuple[int, int, int]](), dict[Any, Fraction]()
         for prize, count in spins.prizes.items():
@@ -179,11 +198,15 @@ class ParSheet(Result):
 
     @property
     def is_exact(self) -> bool:
+        """Whether every outcome of a spin could be counted, so that no figure is simulated."""
         return all(each.outcomes for each in (self._paid, self._free) if each)
 
     @property
     def unseen_rtp(self) -> Fraction:
-        """The return from prizes so rare that a batch of simulated spins expects less than one."""
+        """The return from prizes that a batch of simulated spins expects less than once.
+
+        The printed sheet states it if it is 0.01 % or more.
+        """
         return sum(
             (
                 spins.share(prize) * times
@@ -202,7 +225,7 @@ class ParSheet(Result):
 
     @property
     def probabilities(self) -> dict[Fraction, Fraction]:
-        """Of each win of a paid spin alone. If spins were simulated, these are frequencies."""
+        """The chance of each win of a paid spin, or its frequency if spins were simulated."""
         wins, total = Counter[int](), self._outcomes.total()
         for (units, _), count in sorted(self._outcomes.items()):
             wins[units] += count
@@ -212,7 +235,7 @@ class ParSheet(Result):
 
     @property
     def top_win(self) -> Fraction:
-        """Of a paid spin alone. If spins were simulated, it is the greatest seen."""
+        """The greatest win of a paid spin, or the greatest seen if spins were simulated."""
         return Fraction(max(self._outcomes)[0], self.slot.rules.per_bet)
 
     @property
@@ -231,7 +254,13 @@ class ParSheet(Result):
         return [WinRange(*ends, within(*ends)) for ends in pairwise(edges) if ends[0] <= top]
 
     def band(self, rounds: int, level: float = 0.9) -> tuple[float | Simulated, float | Simulated]:
-        """The quantiles between which the return after so many rounds lies with chance `level`."""
+        """The range in which the return after so many rounds lies with chance `level`.
+
+        The ends are true quantiles, found from the Fourier transform of a round to within 0.5 % of
+        the return's standard deviation. A jackpot that inflates the standard deviation does not
+        blur them. The usual RTP ± index/√n is wrong for short play, where a slot's return is far
+        from normal.
+        """
         count, tail = whole_number("rounds", rounds, 1, 10**9), intervals.tail_of(level)
         if tail < 0.0005 - 1e-12:
             raise InputError(f"level is {level}, but a band's must be at most 0.999.")
@@ -244,11 +273,16 @@ class ParSheet(Result):
         return low, high
 
     def survival(self, bankroll: float, rounds: int) -> float | Simulated:
-        """The chance that a bankroll of so many bets, with its wins, pays for so many rounds."""
+        """The chance that a bankroll, in bets, can pay one bet before each of so many rounds.
+
+        The balance is followed round by round, on a grid of at most 2,000 steps to a bet, falling
+        to 100 for sessions of 1,000 rounds and more. If the prizes need a finer grid, the steps fit
+        the likeliest wins, and each other win is shared between its two neighbours.
+        """
         return self.survivals([bankroll], rounds)[0]
 
     def survivals(self, bankrolls: Sequence[float], rounds: int) -> list[float | Simulated]:
-        """For several bankrolls, in the time of one."""
+        """`survival` for several bankrolls, which takes no longer than for one."""
         count = check_session(bankrolls, rounds)
         if (key := (count, *bankrolls)) not in self._survivals:
             self._survivals[key] = self._figures(lambda it: it.survival(bankrolls, count), most=1)
@@ -256,7 +290,12 @@ class ParSheet(Result):
 
     @cached_property
     def notes(self) -> tuple[str, ...]:
-        """What may be a mistake in the game, and how its files were read."""
+        """Warnings of likely mistakes in the game, and remarks on how its files were read.
+
+        They cover a prize that cannot be won, a count with no prize of its own, a longer run that
+        pays less, a repeated line, a wild or scatter that is on no reel, and a symbol called Wild
+        or Scatter that is not declared as one.
+        """
         spins = [each for each in (self._paid, self._free) if each]
         return *warnings_of(self.slot.rules, spins), *self.slot.notes
 
@@ -268,8 +307,12 @@ class ParSheet(Result):
 
     @cached_property
     def _free_spins(self) -> Fraction:
-        """In a round, on average."""
-        return self._paid.of_awards() / (1 - self._free.of_awards()) if self._free else Fraction()
+        """The mean number of free spins in a round."""
+        return (
+            self._paid.mean_of_awards() / (1 - self._free.mean_of_awards())
+            if self._free
+            else Fraction()
+        )
 
     @cached_property
     def _outcomes(self) -> Outcomes:
@@ -297,7 +340,7 @@ class ParSheet(Result):
 
     @cached_property
     def _batches(self) -> list[tuple[Outcomes, Outcomes | None]]:
-        """The outcomes of paid and of free spins: once if exact, else from independent runs."""
+        """The outcomes of paid and of free spins: one exact pair, or a pair for each batch."""
         free = self._free
         return [
             (
@@ -315,6 +358,7 @@ class ParSheet(Result):
         return Counter({(int(each.real), int(each.imag)): count for each, count in pairs})
 
     def to_excel(self, path: str | os.PathLike[str]) -> None:
+        """Write the sheet as an Excel workbook, with a worksheet for each table."""
         presentation(self.result_kind, "workbook").write_workbook(self, path)
 
     def __eq__(self, other: object) -> bool:

@@ -16,8 +16,10 @@ Window = list[list[int]]  # window[reel][row], symbols by number
 
 
 class Round(NamedTuple):
+    """The outcome of a paid spin and all the free spins that it leads to."""
+
     win: float  # in total bets
-    spins: int  # the paid one and its free ones
+    spins: int  # including the paid spin
 
 
 class Slot:
@@ -27,6 +29,19 @@ class Slot:
     >>> pays = {"bell": {3: 10}, "plum": {3: 2}}
     >>> Slot(reels=reels, rows=1, lines=[[0, 0, 0]], pays=pays).exact().mean
     Fraction(26, 27)
+
+    A reel shows its stop in the top row and the following stops below, wrapping around. Wins run
+    from the left, and add up. A wild stands for anything but the scatter.
+
+    - A line pays the run of its first symbol that is not wild, or its leading wilds at the wild's
+      own pays if that is more. A run of wilds alone is not multiplied.
+    - With `ways`, each symbol pays its longest run of reels once for each way through them. A way
+      of wilds alone counts only toward the wild's own pays.
+    - Of the wilds in a win, the greatest multiplier applies once, unless `wilds_multiply` is true.
+      Multipliers are whole numbers.
+    - A count with no prize listed pays as the next lower count does.
+    - A symbol that is not in `pays`, `wild`, `scatter` or `blanks` is an error.
+    - A free spin must award fewer than one more free spin on average.
     """
 
     def __init__(
@@ -67,13 +82,27 @@ class Slot:
         )
         check_that_rounds_end(self.rules)
         self.symbols = self.rules.symbols
-        self.notes: tuple[str, ...] = ()  # on how its files were read
-        self.__file__: str | None = None  # by which a command can name it
+        self.notes: tuple[str, ...] = ()  # remarks on how the game's files were read
+        self.__file__: str | None = None  # the TOML file, for the commands in messages
         self._lookups = Lookups.of(self.rules)
 
     @staticmethod
     def read(path: str | os.PathLike[str]) -> "Slot":
-        """The slot that a TOML file and its tables describe."""
+        """Read a slot from a TOML file, whose keys are the keywords of `Slot`.
+
+        `reels`, `weights`, `pays` and `lines` may each name a table: "reels.csv", or `{ file =
+        "game.xlsx", sheet = "Reels" }`, which also takes `encoding` and `decimal`. Lines that start
+        with "# " are skipped, and so is a column headed Notes.
+
+        - Reels and weights have a column for each reel, and a shorter reel ends in empty cells. A
+          header and a first column of stop numbers are optional, but numbered stops and reels must
+          be in order, with no gaps. Each reel may be followed by a column headed Weight.
+        - Pays have a row for each symbol, under a header such as Code,Symbol,X3,X4,X5. The reels
+          may use the code or the name, in any letter case. A scatter's row is in total bets.
+        - Lines have a row each, which may start with the line's number. The window's rows count
+          from 0 if the table has a 0, and otherwise from 1 if the bottom row then appears. If
+          neither holds, the file must set `first_row`.
+        """
         from oddsmith.slots.game_file import read_slot
 
         return read_slot(path, Slot)
@@ -86,7 +115,7 @@ class Slot:
     def model(self) -> Callable[[Rng], Round]:
         """One round: a paid spin, and all the free spins that it leads to."""
 
-        slot = self  # named for the message of a checkpoint whose game has changed
+        slot = self  # a checkpoint's message calls a changed game by this variable's name
 
         def model(rng: Rng) -> Round:
             return slot.round(rng)
@@ -96,12 +125,12 @@ class Slot:
         return model
 
     def spin_model(self, free: bool = False) -> Callable[[Rng], tuple[int, int]]:
-        """One spin alone: its win times `rules.per_bet`, and the free spins that it awards."""
+        """A model of one spin, which returns its win in units and the free spins that it awards."""
         reels = self._lookups.free if free else self._lookups.paid
         return lambda rng: self._spin(rng, reels)
 
     def number(self, symbol: Any) -> int:
-        """What stands for a symbol in a window. Call it outside the model."""
+        """The number that stands for a symbol in a window. Call this outside the model."""
         if str(symbol) not in self.symbols:
             advice = suggestion(str(symbol), self.symbols)
             raise InputError(f"{self.name} has no symbol {symbol!r}. {advice}")
@@ -116,11 +145,11 @@ class Slot:
         return Round(units / self._lookups.per_bet, spins)
 
     def stops(self, rng: Rng, free: bool = False) -> list[int]:
-        """Where each reel stops, which takes one draw a reel."""
+        """Draw each reel's stop, with one draw for each reel."""
         return self._stops(rng, self._lookups.free if free else self._lookups.paid)
 
     def symbol_at(self, reel: int, stop: int, free: bool = False) -> int:
-        """A strip is a loop, so a stop may be negative or past its end."""
+        """The symbol at a stop. A strip is a loop, so the stop may be negative or past its end."""
         reels = self._lookups.free if free else self._lookups.paid
         return reels.strips[reel][stop % reels.lengths[reel]]
 
@@ -167,7 +196,7 @@ class Slot:
         return stops
 
     def _spin(self, rng: Rng, reels: Reels) -> tuple[int, int]:
-        """The units won, and the free spins. It reads the strips in place, without a window."""
+        """The units won and the free spins awarded. Reads the strips without building a window."""
         stops, scatters = self._stops(rng, reels), 0
         for reel in range(len(reels.lengths)):
             scatters += reels.scatters[reel][stops[reel]]
@@ -208,7 +237,7 @@ class Slot:
         return length, times * lookups.way_units[way][length]
 
     def _lasting_identity(self) -> object:
-        """What a checkpoint knows it by, whichever release plays it."""
+        """The data by which a checkpoint recognises this game, in every release of oddsmith."""
         rules = self.rules
         strips = [each and tuple(each) for each in (rules.paid, rules.free)]
         symbols = rules.pays, rules.wilds, rules.wilds_multiply, rules.scatter, rules.scatter_pays

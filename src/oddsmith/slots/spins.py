@@ -7,7 +7,7 @@ from functools import cached_property
 from itertools import combinations
 
 from oddsmith.errors import InputError
-from oddsmith.slots.counting import Counting, Counts, TooLarge, columns_of
+from oddsmith.slots.counting import CombinationCounter, Counts, TooLarge, columns_of
 from oddsmith.slots.rules import Rules, Strips, at_count
 from oddsmith.slots.tracks import Prize
 
@@ -15,18 +15,18 @@ Outcomes = Counter[tuple[int, int]]  # how often, by the units won and the free 
 
 
 class Spins:
-    """Wins are in total bets, and include the strips' multiplier."""
+    """The exact figures of one spin. Wins are in total bets, and include the strips' multiplier."""
 
     def __init__(self, rules: Rules, strips: Strips, other: "Spins | None" = None) -> None:
-        """What `other` has counted is used again, if its reels and weights are these."""
-        self._alike = other if other and other.strips[:2] == strips[:2] else None
+        """If `other` has the same reels and weights, its counts are reused."""
+        self._same_reels = other if other and other.strips[:2] == strips[:2] else None
         self.strips: Strips = strips
         self.rules, self.cycle = rules, strips.cycle
         self._unit = Fraction(strips.multiplier, rules.per_bet)
 
     @cached_property
     def scatters(self) -> Counter[int]:
-        """The combinations that show each count."""
+        """The number of combinations of stops that show each count of scatters."""
         counts = Counter({0: 1})
         for reel in range(len(self.rules.rows)):
             shown, before, counts = Counter[int](), counts, Counter()
@@ -39,28 +39,29 @@ class Spins:
 
     @cached_property
     def prizes(self) -> Counter[Prize]:
-        """How often in the cycle each is won, scatters too."""
-        prizes, scatter = self._counting.prizes(), self.rules.scatter
+        """How often each prize is won in the cycle, including the scatter's prizes."""
+        prizes, scatter = self._counter.prizes(), self.rules.scatter
         for seen, count in self.scatters.items():
             if scatter is not None and (units := self._scatter_units[seen]):
                 prizes[Prize(scatter, seen, 1, units)] = count
         return prizes
 
     def share(self, prize: Prize) -> Fraction:
+        """A prize's contribution to the mean win."""
         return prize.units * self._unit * self.prizes[prize] / self.cycle
 
     @cached_property
     def mean(self) -> Fraction:
         return sum(map(self.share, self.prizes), Fraction())
 
-    def of_awards(self, function: Callable[[int], int] = int) -> Fraction:
+    def mean_of_awards(self, function: Callable[[int], int] = int) -> Fraction:
         """The mean of a function of the free spins awarded."""
         total = sum(function(self._awards[seen]) * count for seen, count in self.scatters.items())
         return Fraction(total, self.cycle)
 
     @cached_property
     def outcomes(self) -> Outcomes | None:
-        """None where there are too many to count."""
+        """How often each outcome occurs in the cycle, or None if there are too many to count."""
         return None if self._counts is None else self._outcomes_of(self._counts)
 
     @cached_property
@@ -75,24 +76,27 @@ class Spins:
 
     @cached_property
     def _counts(self) -> Counts | None:
-        if self._alike:
-            return self._alike._counts
+        if self._same_reels:
+            return self._same_reels._counts
         try:
-            return self._counting.joint(range(len(self._counting.starts)))
+            return self._counter.joint(range(len(self._counter.starts)))
         except TooLarge:
             return None
 
     @cached_property
     def _pairs(self) -> Counts:
-        """Signed counts from every two tracks, which total any quadratic in the win as the true
-        counts do.
+        """Signed counts that give the right second moments where the true counts are out of reach.
+
+        The square of a sum involves at most two tracks in each term. So inclusion-exclusion over
+        pairs of tracks, single tracks and no track gives the true total of any quadratic in the
+        win.
         """
-        if self._alike:
-            return self._alike._pairs
-        tracks, counts = range(many := len(self._counting.starts)), Counter[tuple[int, int]]()
+        if self._same_reels:
+            return self._same_reels._pairs
+        tracks, counts = range(many := len(self._counter.starts)), Counter[tuple[int, int]]()
         for size, sign in {2: 1, 1: 2 - many, 0: (many - 1) * (many - 2) // 2}.items():
             for chosen in combinations(tracks, size):
-                for outcome, count in self._counting.joint(chosen).items():
+                for outcome, count in self._counter.joint(chosen).items():
                     counts[outcome] += sign * count
         return counts
 
@@ -104,8 +108,12 @@ class Spins:
         return outcomes
 
     @cached_property
-    def _counting(self) -> Counting:
-        return self._alike._counting if self._alike else Counting(self.rules, self.strips)
+    def _counter(self) -> CombinationCounter:
+        return (
+            self._same_reels._counter
+            if self._same_reels
+            else CombinationCounter(self.rules, self.strips)
+        )
 
     @cached_property
     def _awards(self) -> dict[int, int]:
@@ -118,9 +126,9 @@ class Spins:
 
 
 def check_that_rounds_end(rules: Rules) -> None:
-    if rules.free and (more := Spins(rules, rules.free).of_awards()) >= 1:
+    if rules.free and (more := Spins(rules, rules.free).mean_of_awards()) >= 1:
         raise InputError(
             f"Each free spin awards {float(more):.4g} more on average, so the retriggers never end "
-            "on average. That must be below 1: award fewer spins, or put fewer scatters on the "
-            "free reels."
+            "on average. A free spin must award fewer than 1: award fewer spins, or put fewer "
+            "scatters on the free reels."
         )

@@ -1,5 +1,7 @@
-"""A spin's win is a sum over tracks: its lines, or each symbol's ways. A track reads one reel at a
-time, and ends in a prize or in nothing.
+"""Evaluates a spin one reel at a time.
+
+A spin's win is a sum over tracks. A track is one line, or all the ways of one symbol. It is a state
+machine that takes a reading from each reel in turn, and ends in a prize or in nothing.
 """
 
 from collections.abc import Hashable, Sequence
@@ -12,9 +14,11 @@ Column = tuple[int, ...]  # the symbols that a reel shows
 
 
 class Prize(NamedTuple):
+    """What one track, or the scatters, won."""
+
     symbol: int
     length: int
-    times: int  # the wilds' multiplier; for ways, added up over them
+    times: int  # the wilds' multiplier; for ways, the sum of every way's multiplier
     units: int
 
 
@@ -23,6 +27,7 @@ class Open(NamedTuple):
 
     symbol: int | None  # None for a line of wilds so far
     length: int
+    # For a line, the multiplier and the leading wilds' prize. For ways, each term's product.
     memory: Any
 
 
@@ -30,7 +35,10 @@ Step = Open | Prize | None
 
 
 class Lines:
-    """A line pays its first symbol that is not wild, or its leading wilds if they pay more."""
+    """The tracks of a game with lines.
+
+    A line pays its first symbol that is not wild, or its leading wilds if they pay more.
+    """
 
     def __init__(self, rules: Rules) -> None:
         self._rules = rules
@@ -59,10 +67,12 @@ class Lines:
 
 
 class Ways:
-    """A symbol pays its longest run of reels, once for each way through them that shows it.
+    """The tracks of a game with ways.
 
-    With its multipliers, that number is a sum of terms, each a factor times a product over the
-    reels of what their cells are worth.
+    A symbol pays its longest run of reels, once for each way through them that shows it. The number
+    of ways, weighted by their multipliers, is written as a sum of terms. A term has a factor and
+    gives each symbol a worth. Its value is the factor times the product, over the reels, of the
+    total worth of the reel's cells.
     """
 
     def __init__(self, rules: Rules) -> None:
@@ -87,7 +97,7 @@ class Ways:
         return _prize(self._rules, track.symbol, track.length, sum(map(mul, factors, track.memory)))
 
     def _terms(self, symbol: int) -> list[tuple[int, Sequence[int]]]:
-        """The first term counts every cell that lengthens the run."""
+        """A symbol's terms as (factor, worths). The first counts all cells that extend a run."""
         wilds, cells = self._rules.wilds, range(len(self._rules.symbols))
         if symbol in wilds:
             return [(1, [int(cell in wilds) for cell in cells])]

@@ -1,4 +1,4 @@
-"""From what a user gives `Slot` to its `Rules`, or to an error that names the mistake."""
+"""Turns the arguments of `Slot` into `Rules`, or raises an error that names the mistake."""
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
@@ -12,7 +12,7 @@ from oddsmith.slots.rules import FreeSpins, Prizes, Rules, Strips
 from oddsmith.stats.rationals import Rationals, as_fraction
 
 MOST_REELS, MOST_ROWS, MOST_STOPS, MOST_LINES, MOST_SYMBOLS = 12, 12, 100_000, 1000, 200
-_MOST_TIMES = 10_000  # a multiplier, or the free spins of one award
+_MOST_TIMES = 10_000  # the limit of a multiplier, and of the free spins in one award
 
 
 def checked_rules(
@@ -106,7 +106,7 @@ def _amount(name: str, value: Any, is_positive: bool = False) -> Fraction:
 
 
 def _by_count(name: str, table: Any, meaning: str) -> dict[int, Any]:
-    """Counts may be text, as the keys of JSON and TOML are."""
+    """A table sorted by count. A count may be text, as the keys of JSON and TOML are."""
     counted = {
         whole_number(f"A count in {name}", int(key) if str(key).isdecimal() else key, 1): value
         for key, value in _mapping(name, table, f"counts to {meaning}").items()
@@ -257,7 +257,7 @@ def _free_strips(feature: FreeSpins, paid: Strips, symbols: Sequence[str]) -> St
 
 
 def _check_size(rules: Rules) -> None:
-    """Wins are counted in 64 bits."""
+    """Raise if a spin's win could overflow the 64-bit integers in which it is counted."""
     tracks = len(rules.lines) or math.prod(rules.rows) * len(rules.symbols)
     wild = max(rules.wilds.values(), default=1) ** (len(rules.rows) if rules.wilds_multiply else 1)
     prizes = [

@@ -1,4 +1,4 @@
-"""A model as the solver sees it: something that plays a path, and gives exact outcomes."""
+"""A model as the solver sees it: a function from a path of draws to an exact outcome."""
 
 import reprlib
 from collections.abc import Callable, Sequence
@@ -35,26 +35,35 @@ _WITNESSED_DRAWS = 2000
 
 
 class TooLarge(Exception):
-    """The text says which limit the game exceeds."""
+    """The game exceeds a limit. The message completes the sentence "it has ..."."""
 
 
 class Solution(NamedTuple):
+    """The probability of each outcome, as either method returns it."""
+
     chances: dict[Outcome, mpq]
     unit: Literal["paths", "states"]
-    size: int  # in that unit
-    settled: NDArray[np.bool_] | None = None  # of an endless game: the means, and the variances
-    fault: str | None = None  # on a path that is too rare to matter
+    size: int  # the number of paths or of states
+    # Whether each output's mean (row 0) and variance (row 1) converged; None if the game was
+    # explored to its end.
+    settled: NDArray[np.bool_] | None = None
+    fault: str | None = None  # an error that the model raises on a path too rare to matter
 
 
 class Game:
+    """Plays chosen paths of a model in Python, and turns its failures into errors for the user.
+
+    Creating one plays a few seeded trials twice each, to check that the model is repeatable.
+    """
+
     def __init__(self, model: Model) -> None:
         self.model, self.purity, self.rationals = model, Purity(model), Rationals()
         self.script, self.context = Script(Menus(self.rationals)), context_of(model)
         self._thresholds: dict[Any, Fraction] = {}
         self.interpreter = Interpreter(model, 0, MAX_DRAWS)
-        self.keeps_fractions = False  # whether the model returns any
+        self.keeps_fractions = False  # whether the model has returned a Fraction or a Decimal
         self._outcomes: dict[Any, Outcome] = {}
-        # Plain trials find a common fault first, and can say how to replay it.
+        # Seeded trials come first, because an error in one of them can say how to replay it.
         for trial in range(_OPENING_TRIALS):
             first, again = (self.interpreter.within(trial, _OPENING_DRAWS) for _ in range(2))
             if first != again:
@@ -68,7 +77,7 @@ class Game:
         return self.interpreter.outputs
 
     def outcome(self, result: Any) -> Outcome:
-        """Raises `BadResult` for what a model may not return."""
+        """A model's return value in fractions. Raises `BadResult` if a model may not return it."""
         try:
             return self._outcomes[type(result), result]
         except (KeyError, TypeError):
@@ -84,7 +93,7 @@ class Game:
         return tuple(self.rationals.of(each, "outcome") for each in values)
 
     def threshold(self, number: Any) -> Fraction:
-        """The fraction that a number stands for, where it meets a uniform."""
+        """The fraction that a number stands for when it is compared or combined with a uniform."""
         if (key := (type(number), number)) not in self._thresholds:
             self._thresholds[key] = as_fraction(self.rationals.of(number, "threshold"))
         return self._thresholds[key]
@@ -93,21 +102,24 @@ class Game:
         return LazyRng(self.script, self.threshold)
 
     def confirm_uniforms(self) -> None:
-        """Raise if the model can tell a lazy uniform from a float, as `type` can."""
+        """Raise if seeded trials end differently with lazy uniforms than with real floats."""
         left, number = _WITNESSED_DRAWS, 0
         while left > 0:
             witness = Witness(trial := SeededTrial(0, number, _OPENING_DRAWS))
-            with suppress(Exception, TooManyDraws):  # those have been met on their own paths
+            with suppress(Exception, TooManyDraws):  # exploring has already met these errors
                 lazily = self.outputs.numbers(self.context.play(witness))
                 if witness.has_uniforms and lazily != self.interpreter.within(number, MAX_DRAWS):
                     break
             left, number = left - 10 - _OPENING_DRAWS + trial.draws_left, number + 1
         else:
             return
-        raise self.unsolvable("does more with a uniform than compare or round it.")
+        raise self.unsolvable(
+            "does more with a uniform random number than compare or round it, so its outcomes "
+            "cannot be listed."
+        )
 
     def check_state(self, path: Callable[[], Sequence[int]]) -> None:
-        """Raise if what was just played has changed what trials share."""
+        """Raise if the last step changed shared data. `path` gives the draws that led to it."""
         try:
             self.context.watch.check()
         except Changed as change:
@@ -120,7 +132,11 @@ class Game:
     def play(
         self, path: Sequence[int], choose: Callable[[Menu], int] | None = None
     ) -> Outcome | Menu:
-        """The outcome of a path in plain Python, or the menu of the draw at which it runs out."""
+        """Play a path in plain Python, and return its outcome.
+
+        `choose` decides any draws past the end of the path. If it is None or raises `Undecided`,
+        the result is the menu of the undecided draw instead.
+        """
         script, chosen = self.script, list[int]()
 
         def record(menu: Menu) -> int:
@@ -144,6 +160,7 @@ class Game:
     def fault(
         self, error: BaseException, path: Sequence[int], place: Place | None = None
     ) -> ModelError | Unsolvable:
+        """The error to show the user for an exception that the model raised on this path."""
         place = place or self.place_of(error)
         if isinstance(error, Continuous):
             return self.unsolvable(
@@ -160,7 +177,7 @@ class Game:
 
     def endless(self, path: Sequence[int]) -> ModelError:
         return ModelError(
-            f"{self.model.name} can get into a loop that never ends. Check that its loops can.\n"
+            f"{self.model.name} can get into a loop that never ends. Give every loop a way out.\n"
             f"  when:   {_described(path)}"
         )
 
@@ -168,6 +185,7 @@ class Game:
         return last_place(error.__traceback__, self.model.place.file) or self.model.place
 
     def unsolvable(self, why: str) -> Unsolvable:
+        """An error that gives the reason, and the command that simulates the model instead."""
         words = self.model.shell_words()
         command = command_text(["oddsmith", "run", *words]) if words else None
         call = f"od.simulate({self.model.python_arguments()})"

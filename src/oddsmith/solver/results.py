@@ -28,19 +28,21 @@ Number = int | float | Fraction
 
 @dataclass(frozen=True, repr=False)
 class Distribution(Result):
-    """The odds of one output.
+    """The probability distribution of one output of a solved game.
 
-    Where `unexplored` is not 0, each probability may be short by that much, and the mean and the
-    variance are floats.
+    If `unexplored` is not 0, each probability may be too low by that much, and the mean and the
+    variance are floats. A mean or a variance that does not converge raises `Unsolvable`.
+    Convergence is judged from the explored paths, so it cannot allow for a vast prize that lies
+    wholly beyond them.
     """
 
     result_kind = "distribution"
 
     name: str
-    position: int
-    chances: Mapping[Outcome, mpq]  # of all outputs together
-    settles: tuple[bool, bool]  # the mean, and the variance
-    keeps_fractions: bool
+    position: int  # this output's index in each key of `chances`
+    chances: Mapping[Outcome, mpq]  # the joint distribution of all the game's outputs
+    settles: tuple[bool, bool]  # whether the mean converges, and whether the variance does
+    keeps_fractions: bool  # whether outcomes that are not whole are Fractions, not floats
     recipe: Recipe | None = field(default=None, compare=False, kw_only=True)
 
     @cached_property
@@ -51,11 +53,11 @@ class Distribution(Result):
     @property
     def unexplored(self) -> Fraction:
         """The chance of the paths that were not followed to their end."""
-        return as_fraction(1 - self._running[-1])
+        return as_fraction(1 - self._cumulative[-1])
 
     @property
     def is_exact(self) -> bool:
-        return bool(self._running[-1] == 1)
+        return bool(self._cumulative[-1] == 1)
 
     @property
     def mean(self) -> Fraction | float:
@@ -70,22 +72,28 @@ class Distribution(Result):
         return math.sqrt(self.variance)
 
     def quantile(self, q: float) -> Number:
-        """The least outcome with a chance of at least `q` of it or less."""
+        """The least outcome x for which `at_most(x)` is `q` or more."""
         check_quantile(q)
-        position = bisect_left(self._running, Rationals().of(q, "q"), 1) - 1
+        position = bisect_left(self._cumulative, Rationals().of(q, "q"), 1) - 1
         if position == len(self._table) or (q == 0 and not self.is_exact):
-            raise Unsolvable(f"The {q} quantile of {self.name} may be among what is unexplored.")
+            raise Unsolvable(
+                f"The {q} quantile of {self.name} may be among the unexplored outcomes. Ask for a "
+                "less extreme quantile."
+            )
         return self._shown(self._outcomes[position])
 
     def at_least(self, outcome: Number) -> Fraction:
-        below = self._running[bisect_left(self._outcomes, _exactly(outcome))]
-        return as_fraction(self._running[-1] - below)
+        below = self._cumulative[bisect_left(self._outcomes, _exactly(outcome))]
+        return as_fraction(self._cumulative[-1] - below)
 
     def at_most(self, outcome: Number) -> Fraction:
-        return as_fraction(self._running[bisect_right(self._outcomes, _exactly(outcome))])
+        return as_fraction(self._cumulative[bisect_right(self._outcomes, _exactly(outcome))])
 
     def one_in(self, outcome: Number = True) -> Fraction | float:
-        """The N for which this outcome comes up 1 time in N. Infinite if it was never found."""
+        """The N for which this outcome comes up 1 time in N. Infinite if it was never found.
+
+        For a yes or no output, leave out the outcome.
+        """
         chance = self._table.get(_exactly(outcome))
         return as_fraction(1 / chance) if chance else math.inf
 
@@ -101,16 +109,16 @@ class Distribution(Result):
         return list(self._table)
 
     @cached_property
-    def _running(self) -> list[mpq]:
+    def _cumulative(self) -> list[mpq]:
         return list(accumulate(self._table.values(), initial=mpq(0)))
 
     @cached_property
     def _mean(self) -> mpq:
-        return sum(x * p for x, p in self._table.items()) / self._running[-1]
+        return sum(x * p for x, p in self._table.items()) / self._cumulative[-1]
 
     @cached_property
     def _mean_square(self) -> mpq:
-        return sum(x * x * p for x, p in self._table.items()) / self._running[-1]
+        return sum(x * x * p for x, p in self._table.items()) / self._cumulative[-1]
 
     def _moment(self, name: str, settles: bool, value: mpq) -> Fraction | float:
         if not settles:
@@ -135,14 +143,17 @@ class Distribution(Result):
 
 @dataclass(frozen=True, repr=False)
 class Exact(Distribution):
-    """A solved game. Its own odds are the first output's, and `result[name]` gives any output's."""
+    """A solved game, with a `Distribution` for each output.
+
+    `result[name]` is one output's distribution. Attributes such as `mean` are the first output's.
+    """
 
     result_kind = "exact"
 
     outputs: Outputs
-    every_settles: tuple[tuple[bool, bool], ...]
+    every_settles: tuple[tuple[bool, bool], ...]  # `settles` for each output
     model: str = field(compare=False)
-    method: str = field(compare=False)
+    method: str = field(compare=False)  # such as "12 states" or "46,656 paths"
     compiled: bool = field(compare=False)
     notes: tuple[str, ...] = field(compare=False)
     seconds: float = field(compare=False)

@@ -1,4 +1,4 @@
-"""Draws that follow a given path, and the exact chances of the options at each."""
+"""A source of draws that follows a given path, and the exact probabilities of each draw."""
 
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
@@ -11,21 +11,22 @@ from oddsmith.stats.rationals import Rationals
 
 
 class Menu(NamedTuple):
-    """The values that a draw can take, and their chances. None means that those are equal."""
+    """The options of one draw: the values that it can take, and their probabilities."""
 
     values: Sequence[int]
-    chances: Sequence[mpq] | None = None
+    chances: Sequence[mpq] | None = None  # None if the values are range(n), all equally likely
 
     @property
     def size(self) -> int:
-        return self.values[-1] + 1 if self.chances is None else len(self.values)  # past 2**63 too
+        # `len` fails on a range of 2**63 or more values.
+        return self.values[-1] + 1 if self.chances is None else len(self.values)
 
     def chance(self, option: int) -> mpq:
         return mpq(1, self.size) if self.chances is None else self.chances[option]
 
 
 class Menus:
-    """Makes the menu of each weighted draw once."""
+    """Builds the menu for each kind of draw, and caches those of coins and tables."""
 
     def __init__(self, rationals: Rationals) -> None:
         self._rationals = rationals
@@ -57,18 +58,18 @@ class Menus:
 
 
 class Undecided(BaseException):
-    """A draw that the script has no value for. Not an Exception, which a model might catch."""
+    """The script has no value for a draw. Not an `Exception`, which the model might catch."""
 
 
 class Continuous(BaseException):
-    """A draw with no finite menu."""
+    """The model needs the value of a continuous draw, whose options cannot be listed."""
 
 
 class Script:
     """A trial whose draws take the values of `path`, and then those that `choose` decides.
 
-    `choose` gets the draw's menu, and returns a value or raises `Undecided`. Streams need no
-    telling apart, as all their draws are independent.
+    `choose` gets the draw's menu, and returns a value or raises `Undecided`. One script serves
+    all of a trial's streams, since their draws are independent.
     """
 
     def __init__(self, menus: Menus) -> None:

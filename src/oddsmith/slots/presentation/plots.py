@@ -1,4 +1,4 @@
-"""A slot's wins, and how far its return strays."""
+"""Plots of a slot's wins, and of the range of its return after many rounds."""
 
 from functools import partial
 

@@ -1,4 +1,4 @@
-"""A PAR sheet, as the whole game. Its figures follow from that and the seed."""
+"""Saves a PAR sheet as its game and its seed, from which loading works out the figures again."""
 
 from collections.abc import Mapping
 from fractions import Fraction
@@ -12,7 +12,7 @@ from oddsmith.stats.stored import Record
 
 
 def sheet_record(sheet: ParSheet) -> Record:
-    """The return and the variance are there for other programs."""
+    """The record includes the return and the variance only for other programs to read."""
     rules, names = sheet.slot.rules, sheet.slot.symbols
 
     def strips_record(strips: Strips) -> Record:

@@ -16,7 +16,7 @@ BANKROLLS, SESSIONS = (20, 50, 100, 200, 500), (100, 500, 1000)
 
 
 class View(NamedTuple):
-    """What to show of the figures that take arguments."""
+    """The level, bankrolls and session lengths for which a sheet's figures are shown."""
 
     level: float = 0.9
     bankrolls: Sequence[float] = BANKROLLS
@@ -24,6 +24,8 @@ class View(NamedTuple):
 
 
 class Cell(NamedTuple):
+    """A value in a table, with how to format it."""
+
     value: str | int | float | Fraction | Simulated
     decimals: int = 0
     is_percent: bool = False
@@ -52,8 +54,10 @@ class Cell(NamedTuple):
 
 
 class Table(NamedTuple):
+    """One table of the sheet, as the text, the page and the workbook all show it."""
+
     title: str
-    header: Sequence[str]  # none for a list of labelled figures
+    header: Sequence[str]  # empty for a list of labelled figures
     rows: list[list[Cell]]
 
 

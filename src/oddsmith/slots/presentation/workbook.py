@@ -16,7 +16,8 @@ _LARGEST = 10**15  # beyond this, a spreadsheet drops digits
 
 def write_workbook(sheet: ParSheet, path: storage.Location, view: View = USUAL) -> None:
     with xlsxwriter.Workbook(file := io.BytesIO(), {"in_memory": True}) as book:
-        book.set_properties({"author": "oddsmith"})  # which tells it from a game's own workbook
+        # The author marks the workbook as oddsmith's own, which a later run may overwrite.
+        book.set_properties({"author": "oddsmith"})
         bold = book.add_format({"bold": True})
         shown_as = cache(lambda pattern: book.add_format({"num_format": pattern}))
         for table in tables(sheet, view):

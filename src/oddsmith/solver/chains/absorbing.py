@@ -1,4 +1,4 @@
-"""The exact chance of ending at each node of a chain."""
+"""The exact absorption probabilities of a Markov chain: how likely it is to end at each node."""
 
 import heapq
 from collections import defaultdict
@@ -16,13 +16,14 @@ from oddsmith.solver.game import TooLarge
 Flow = dict[int, mpq]  # by node
 
 MOST_WORK = 2 * 10**10  # in bits multiplied, while cycles are solved; about a minute
-# A drop of 1 in 1000 takes 35,000 turns to explore, and each adds 10 bits to every later fraction.
+# Waiting for a 1 in 1000 event takes 35,000 turns to explore, and each turn adds 10 bits to every
+# later fraction, so the total size of the fractions needs a limit.
 MOST_BITS = 2**30  # in the exact chances of all outcomes
 _LONG, _ROUNDED = 1024, 128  # bits of a numerator before and after it is rounded
 
 
 class Trapped(Exception):
-    """Once at the node in `args`, a trial never ends."""
+    """A trial that reaches the node `args[0]` never ends."""
 
 
 class _TooLong(Exception):
@@ -30,9 +31,10 @@ class _TooLong(Exception):
 
 
 def absorbed(chain: Chain, rows: int, is_complete: bool) -> Flow:
-    """Where a trial ends up, if only the first `rows` of the chain are known.
+    """The probability of ending at each node, using only the chain's first `rows` rows.
 
-    Where the result cannot be exact, long fractions are rounded down. What they lose is unexplored.
+    If the chain is incomplete, or its exact fractions would be too long, long fractions are rounded
+    down. The probability that they lose counts as unexplored.
     """
     longest = MOST_BITS // max(len(chain.outcomes), 1)
 
@@ -56,10 +58,10 @@ def _rounded_down(chance: mpq) -> mpq:
 
 
 def _flow(chain: Chain, rows: int, shortened: Callable[[mpq], mpq]) -> Flow:
-    """The chance of each node at which a trial stops.
+    """The probability of each node at which a trial stops.
 
-    Probability flows from the start through the groups of states that reach each other, and each
-    group is done when all that leads into it has been.
+    Probability flows from the start through the strongly connected components, here called groups,
+    in topological order. `shortened` is applied to each state's expected number of visits.
     """
     ends, size, chances = chain.row_ends[: rows + 1], len(chain), [*chain.chances]
     row_of = {node: row for row, node in enumerate(chain.expanded[:rows])}
@@ -96,14 +98,17 @@ def _flow(chain: Chain, rows: int, shortened: Callable[[mpq], mpq]) -> Flow:
 
 
 class _Cycles:
+    """Solves strongly connected components, and limits the total work spent on them."""
+
     def __init__(self) -> None:
         self._work = 0
 
     def visits(self, table: dict[int, Flow], inflow: Flow) -> Flow:
-        """How often a trial is expected at each state of a group.
+        """The expected number of visits to each state of a strongly connected component.
 
-        States are taken out one by one, with what passed through each led around it. The one with
-        the fewest ways through goes first, which keeps the rest sparse.
+        This is Gaussian elimination: each state is removed in turn, and its predecessors are joined
+        to its successors. The state with the fewest such pairs goes first (the Markowitz rule),
+        which keeps the rest sparse.
         """
         zero, inflow = mpq(0), dict(inflow)
         outs = {
@@ -128,7 +133,7 @@ class _Cycles:
                 raise Trapped(node)
             arriving = inflow.pop(node, zero) / leaving
             through = {source: outs[source].pop(node) / leaving for source in before}
-            self._spend(len(row) * len(before), leaving)
+            self._count_work(len(row) * len(before), leaving)
             for target, chance in row.items():
                 inflow[target] = inflow.get(target, zero) + arriving * chance
                 ins[target] |= before
@@ -143,7 +148,7 @@ class _Cycles:
             visits[node] = sum((visits[each] * share for each, share in through.items()), arriving)
         return visits
 
-    def _spend(self, products: int, typical: mpq) -> None:
+    def _count_work(self, products: int, typical: mpq) -> None:
         self._work += products * (500 + typical.denominator.bit_length())
         if self._work > MOST_WORK:
-            raise TooLarge("cycles through so many states that their fractions grow too long")
+            raise TooLarge("a loop through so many states that the exact fractions grow too long")

@@ -10,17 +10,19 @@ from oddsmith.errors import OddsmithError
 from oddsmith.model.outputs import Oversized
 from oddsmith.solver.game import Game, Outcome
 from oddsmith.solver.script import Continuous, Menu, Undecided
-from oddsmith.solver.states.errors import TooDeep, Unfaithful
+from oddsmith.solver.states.errors import TooDeep, UnsafeToMerge
 from oddsmith.solver.states.machine import START, Machine
 
-# A stored state, and the draws made since. Those are many only where nothing could be stored.
+# A snapshot, and the draws made since it. The draws pile up only while no snapshot can be taken.
 State = tuple[bytes, tuple[int, ...]]
 
 _NO_DRAW, _LONGEST_PATH = -1, 2000
 
 
 class Chain:
-    """Nodes are numbered as they are found. Each is a state, an outcome or a dead end.
+    """A game's Markov chain, which grows as its states are expanded.
+
+    Nodes are numbered as they are found. Each is a state, an outcome or a dead end.
 
     Row r of the edges is the r-th state that was expanded: `expanded[r]` is its node, and its edges
     are those from `row_ends[r]` to `row_ends[r + 1]`.
@@ -30,20 +32,22 @@ class Chain:
         self.game, self._machine = game, machine
         self.waiting = deque[tuple[int, State]]()  # states that are not expanded yet
         self.outcomes: dict[Outcome, int] = {}
-        self.faults: dict[int, BaseException | None] = {}  # dead ends; None where it grew too deep
+        # Each dead end's error, or None if the trial grew too long to follow.
+        self.faults: dict[int, BaseException | None] = {}
         self.expanded, self.row_ends = array("q"), array("q", [0])
         self.targets, self.chance_numbers = array("q"), array("q")
-        self.chances: dict[mpq, int] = {}  # numbered, since few differ
+        self.chances: dict[mpq, int] = {}  # edges hold an index, since few probabilities differ
         self.steps = self.bytes = 0
         self._states: dict[Hashable, int] = {}
-        self._arrivals: list[tuple[int, int]] = []  # the first way to each node: from, and by what
+        # How each node was first reached: the node before it, and the value drawn.
+        self._arrivals: list[tuple[int, int]] = []
         self._state((START, ()), (-1, _NO_DRAW))
 
     def __len__(self) -> int:
         return len(self._arrivals)
 
     def expand(self, most_options: int) -> bool:
-        """Play each option of the next waiting state's draw. False if it has too many."""
+        """Play each option of the next waiting state's draw. False if it has too many options."""
         node, (stored, path) = self.waiting.popleft()
         machine, script = self._machine, self.game.script
         menu, option, edges = None, 0, dict[int, mpq]()
@@ -52,7 +56,7 @@ class Chain:
             nonlocal menu
             if machine.has_drawn:
                 raise Undecided
-            menu, machine.has_drawn, machine.draws_unseen = found, True, True
+            menu, machine.has_drawn, machine.has_opaque_draw = found, True, True
             return found.values[option]
 
         while not option or (menu and option < menu.size):
@@ -93,10 +97,13 @@ class Chain:
         if self._machine.has_shuffled or len(path) > _CONFIRMED_DRAWS:
             return
         if self.game.play(path) != outcome or self.game.script.draws != len(path):
-            raise Unfaithful
+            raise UnsafeToMerge
 
     def first_fault(self) -> OddsmithError | None:
-        """Numbers that outgrow their type do not count: any endless game may come to that."""
+        """The model's error at the first dead end that has one.
+
+        Overflows are ignored, since any endless game may reach one on a rare enough path.
+        """
         for node, error in self.faults.items():
             if error and not isinstance(error, Oversized | OverflowError):
                 return self.fault_at(node)
@@ -114,18 +121,18 @@ class Chain:
         return node
 
     def fault_at(self, node: int) -> OddsmithError:
-        """An error of the model's own, as plain Python raises it."""
+        """The model's error at a dead end, confirmed by replaying its path in plain Python."""
         error, path = self.faults[node], self.path_to(node)
         assert error
-        if self._machine.has_shuffled:  # Python would make other draws
-            if isinstance(error, TypeError | AttributeError):  # perhaps for want of a real list
-                raise Unfaithful from error
+        if self._machine.has_shuffled:  # a real shuffle makes other draws, so no replay is possible
+            if isinstance(error, TypeError | AttributeError):  # perhaps `Shuffled` caused it
+                raise UnsafeToMerge from error
             return self.game.fault(error, path)
         try:
             self.game.play(path)
         except OddsmithError as fault:
             return fault
-        raise Unfaithful from error
+        raise UnsafeToMerge from error
 
     def _state(self, state: State, arrival: tuple[int, int]) -> int:
         key = state if state[1] else state[0]

@@ -1,4 +1,4 @@
-"""A quick look at a chain, in floats: how much is left, and whether the moments still move."""
+"""Solves a partial chain in floats, to see how much is unexplored and what has converged."""
 
 from typing import NamedTuple
 
@@ -15,26 +15,30 @@ from oddsmith.stats.moments import Floats
 _LEAK = 1e-14  # keeps the equations solvable where a cycle has no way out
 
 
-class Look(NamedTuple):
-    rows: int  # the states that had been expanded
-    found: int  # the outcomes that had been reached
+class Measurement(NamedTuple):
+    """The approximate solution of a chain at one point of its exploration."""
+
+    rows: int  # the number of states expanded
+    found: int  # the number of outcomes reached
     left: float  # the chance of not having reached an outcome
     moments: Floats  # the sums of p·|x| and of p·x², with a column for each output
-    near_cap: Floats  # the part of those from outcomes so large that larger ones may be cut off
+    near_cap: Floats  # the part of `moments` from outcomes near the largest that a model may return
 
-    def agrees(self, later: "Look", tolerance: float | Floats) -> NDArray[np.bool_]:
+    def agrees(self, later: "Measurement", tolerance: float | Floats) -> NDArray[np.bool_]:
         return np.abs(later.moments - self.moments) <= tolerance * later.moments
 
 
 class ConvergenceMonitor:
+    """Measures a chain as it grows, and keeps the measurements for comparison."""
+
     def __init__(self, chain: Chain) -> None:
         self._chain = chain
-        self.looks: list[Look] = []
-        self.arrivals = np.ones(1)  # how often each node is reached, at the latest look
+        self.history: list[Measurement] = []
+        self.arrivals = np.ones(1)  # the expected visits to each node, as last measured
         self._outcomes: list[list[float]] = []
-        self._ended, self._powers = np.empty(0), np.empty(0)  # by outcome, at the latest look
+        self._ended, self._powers = np.empty(0), np.empty(0)  # p, and |x| and x², by outcome
 
-    def look(self) -> Look:
+    def measure(self) -> Measurement:
         chain = self._chain
         size, expanded = len(chain), np.array(chain.expanded)
         chances = np.array([*map(float, chain.chances)])[np.array(chain.chance_numbers)]
@@ -55,18 +59,22 @@ class ConvergenceMonitor:
         powers = np.stack([sizes, sizes**2])
         self._ended, self._powers = ended, powers
         huge = powers * (sizes > LARGEST**0.7)
-        self.looks.append(Look(len(expanded), len(nodes), left, ended @ powers, ended @ huge))
-        return self.looks[-1]
+        self.history.append(
+            Measurement(len(expanded), len(nodes), left, ended @ powers, ended @ huge)
+        )
+        return self.history[-1]
 
-    def is_growing(self, first: Look, second: Look) -> NDArray[np.bool_]:
-        """The moments whose newest outcomes are far larger than those before, and add as much.
+    def is_growing(self, first: Measurement, second: Measurement) -> NDArray[np.bool_]:
+        """Which moments seem to diverge, judging by two earlier measurements and the latest.
 
-        So it goes in the St Petersburg game, however small a part of the whole it is. What they add
-        is counted for each factor of e by which the chance that is left has fallen.
+        A moment diverges if its newest outcomes are far larger than those before and still add
+        about as much, as in the St Petersburg game. That shows even where they are a tiny part of
+        the moment. What they add is measured per factor of e by which the unexplored probability
+        has fallen.
         """
         rates, sizes = [], []
         with np.errstate(all="ignore"):
-            for before, after in ((first, second), (second, self.looks[-1])):
+            for before, after in ((first, second), (second, self.history[-1])):
                 new = slice(before.found, after.found)
                 added = self._ended[new] @ self._powers[:, new]
                 rates.append(added / np.log(np.float64(before.left) / after.left))
@@ -75,8 +83,8 @@ class ConvergenceMonitor:
 
 
 def _arrivals(flow: sparse.csc_array) -> Floats:
-    """How often each node is reached from node 0."""
-    # SciPy numbers the groups of states that reach each other along the flow. In that order the
+    """The expected number of visits to each node, starting from node 0."""
+    # SciPy numbers the strongly connected components in topological order. In that order the
     # system is triangular but for cycles, so its factors stay sparse, and it needs no pivots.
     order = np.argsort(connected_components(flow, connection="strong")[1], kind="stable")
     system = sparse.eye_array(len(order), format="csc") * (1 + _LEAK) - flow[:, order][order]

@@ -1,8 +1,8 @@
-"""The compiled twin of `script`: draws that read their values from memory.
+"""The compiled counterpart of `solver.script`: draws that read their values from memory.
 
-That memory is [how many values there are, a key, the values]. A draw past the last value leaves
-the trial, and its key tells its menu: n for n equal options, and a negative number otherwise. A
-trial that leaves for any other reason has the key 0.
+The memory holds [the number of values, a key, the values]. A draw past the last value exits the
+trial and sets the key, which identifies the draw's menu: n for n equally likely options, and a
+negative number for a coin or a table. If a trial exits for any other reason, the key is 0.
 """
 
 from dataclasses import dataclass
@@ -15,12 +15,15 @@ from oddsmith.compiler.core.llvm import I64, POINTER, Word
 from oddsmith.compiler.draws import Choices
 
 LENGTH, KEY, VALUES = range(3)
-# Neither an address nor the bits of a chance reach these.
+# Tags that make a key negative. No probability has the sign bit set, and no address has either of
+# the top two bits.
 _COIN, _TABLE = -(2**63), -(2**62)
 
 
 @dataclass(frozen=True)
-class Following(Choices):
+class ScriptedChoices(Choices):
+    """Tells the compiler to emit each draw as a read of the script's next value."""
+
     are_plain: ClassVar[bool] = False
 
     def start(self, code: Emitter, trial: Word) -> None:

@@ -1,4 +1,4 @@
-"""A finite game's distribution from all its paths, on threads."""
+"""Finds a finite game's distribution by playing all its paths, on threads."""
 
 import math
 from collections import defaultdict
@@ -16,22 +16,27 @@ from oddsmith.solver.script import Menu, Undecided
 
 MOST_OUTCOMES = 10**6
 _PROBES = 100
-_STEPS_IN_PYTHON, _PATHS_A_STEP = 3000, 1000  # allowed at first, and the paths that earn another
+# Where compiled code is stuck, Python may take 3000 steps, plus one for every 1000 paths played.
+_STEPS_IN_PYTHON, _PATHS_A_STEP = 3000, 1000
 
 
 class Survey(NamedTuple):
-    """A guess at the number of paths, and the random ones that it comes from."""
+    """An estimate of the number of paths, and the outcomes of the random paths that it used."""
 
     paths: float
     probes: dict[tuple[int, ...], Outcome]
 
 
 class Unsuitable(Exception):
-    """Compiled code cannot do most of the work."""
+    """The game does not compile, disagrees with Python, or needs Python for too many paths."""
 
 
 def survey(game: Game) -> Survey:
-    """Knuth's estimate (1975): the mean, over random paths, of the product of their options."""
+    """Estimate the number of paths by Knuth's method (1975).
+
+    The estimate is the mean, over random paths, of the product of each draw's number of options. It
+    is infinite if one of those paths has more than `DEEPEST` draws.
+    """
     stream, probes, total = Stream(stream_key(0, "survey"), 0), {}, 0.0
     path, sizes = list[int](), list[float]()
 
@@ -55,6 +60,7 @@ def survey(game: Game) -> Survey:
 def enumerated(
     game: Game, found: Survey, most_paths: int, workers: int, progress: Callable[[int, int], None]
 ) -> Solution:
+    """Play every path. Raises `Unsuitable` if the states should be merged instead."""
     try:
         walker = Walker(game)
     except Exception as error:  # whatever stops the compiler
@@ -71,7 +77,7 @@ def enumerated(
                 for task in done:
                     tally.add(task.result())
                 if tally.paths > most_paths:
-                    raise TooLarge(f"over {most_paths:,} paths")
+                    raise TooLarge(f"over {most_paths:,} paths, the limit set by max_paths")
                 progress(tally.paths, max(tally.paths, int(found.paths)))
         finally:
             walker.stop()
@@ -79,6 +85,7 @@ def enumerated(
 
 
 def _cross_check(game: Game, walker: Walker, found: Survey) -> None:
+    """Raise unless compiled code finishes nine in ten of the survey's paths, as Python did."""
     stuck = 0
     for path, outcome in found.probes.items():
         walk = walker.walk(Branch(path))
@@ -90,6 +97,8 @@ def _cross_check(game: Game, walker: Walker, found: Survey) -> None:
 
 
 class _Tally:
+    """The probabilities found so far, and the branches that are still to be played."""
+
     def __init__(self, game: Game, walker: Walker) -> None:
         self._game, self._walker = game, walker
         self.branches, self.paths, self._steps = [Branch()], 0, 0
@@ -113,7 +122,7 @@ class _Tally:
         return Solution(dict(self._chances), "paths", self.paths)
 
     def _step(self, branch: Branch, unknown: int | None) -> None:
-        """Get past a point at which compiled code is stuck."""
+        """Use Python to get past a point at which compiled code is stuck."""
         found = self._game.play(branch.path)
         if not isinstance(found, Menu):
             self._chances[found] += branch.chance
@@ -121,7 +130,8 @@ class _Tally:
         elif len(branch.path) == DEEPEST:
             raise Unsuitable
         elif unknown is not None and self._walker.learn(unknown, found):
-            self.branches.append(branch)  # its denominators start afresh, too
+            # Try again, with the menu known and the denominator back at 1.
+            self.branches.append(branch)
         else:
             self._spend(found.size)
             self.branches += (branch.then(found, option) for option in range(found.size))

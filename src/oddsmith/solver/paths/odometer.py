@@ -1,4 +1,7 @@
-"""Turns through the paths below one point of a game, and adds up the chances of their outcomes."""
+"""Plays the paths of one branch depth first, and adds up the probability of each outcome.
+
+As in an odometer, the last draw goes through its options fastest.
+"""
 
 from typing import Any, NamedTuple
 
@@ -14,14 +17,16 @@ Integers = NDArray[np.int64]
 
 DEEPEST = 256  # draws in a path
 LARGEST = 2**63 - 1
-_MOST_PATHS, _MOST_ROWS, _SLOT_BITS = 2**20, 2**13, 15  # in one turn
+_MOST_PATHS, _MOST_ROWS, _SLOT_BITS = 2**20, 2**13, 15  # limits of one call
 
-# A level is one draw of the path. Its chance so far is NUMERATOR / DENOMINATOR.
+# The columns of a level, which is one draw of the current path: its menu's key, the current option,
+# the end of its options, and its first entry in `Weights` (-1 if it has no weights). The
+# probability of the path up to this draw is NUMERATOR / DENOMINATOR.
 MENU, OPTION, END, FIRST, NUMERATOR, DENOMINATOR = range(6)
 
 
 class Weights(NamedTuple):
-    """The weighted menus by rising key. Menu m has the entries from starts[m] to starts[m + 1]."""
+    """The weighted menus, sorted by key. Menu m has the entries starts[m]:starts[m + 1]."""
 
     keys: Integers
     totals: Integers
@@ -42,7 +47,10 @@ def _call(_: Any, address: Any, arguments: Any) -> Any:
 
 @inlined
 def _tally(slots: Any, rows: Integers, used: int, outcome: Integers, level: Integers) -> int:
-    """A row is an outcome's bits, a denominator, and the sum of the numerators over it."""
+    """Add a path's probability to a hash table, and return the number of rows now used.
+
+    A row holds an outcome's bits, a denominator, and the sum of the numerators over it.
+    """
     width, mixed = len(outcome), np.uint64(level[DENOMINATOR])
     for word in outcome:
         mixed = (mixed ^ np.uint64(word) ^ np.uint64(word >> 32)) * np.uint64(0x9E3779B97F4A7C15)
@@ -62,15 +70,17 @@ def _tally(slots: Any, rows: Integers, used: int, outcome: Integers, level: Inte
 
 
 @kernel
-def turn(
+def play_paths(
     program: tuple[int, tuple[int, ...]],
     memory: tuple[Integers, Integers, Integers],
     menus: Weights,
     options: tuple[int, int],
 ) -> tuple[Integers, int, Integers, bool]:
-    """Play paths that start as the script does, and go on with one of `options` or, for (0, 0),
-    with any. Gives the tally, the paths played, the levels of the last one, and whether that one
-    got stuck. The paths after it are left to do.
+    """Play the paths that start with the script's values, until done, stuck or at a limit.
+
+    The next draw takes only the options in `range(*options)`, or all of them for (0, 0). Returns
+    the rows of `_tally`, the number of paths played, the levels of the last path, and whether that
+    path got stuck. The caller must still play the paths after the last one.
     """
     script, outcome, stop = memory
     slots = np.full(2**_SLOT_BITS, -1, np.int16)

@@ -1,4 +1,4 @@
-"""A model compiled to follow paths, with the menus that it has met."""
+"""Compiles a model to follow paths, and plays one branch of them at a time."""
 
 import math
 from itertools import accumulate, chain
@@ -13,12 +13,12 @@ from oddsmith.compiler.program import compile_model
 from oddsmith.compiler.values.numbers import EXACT
 from oddsmith.solver.game import Game
 from oddsmith.solver.paths import odometer
-from oddsmith.solver.paths.compiled_script import KEY, LENGTH, VALUES, Following
+from oddsmith.solver.paths.compiled_script import KEY, LENGTH, VALUES, ScriptedChoices
 from oddsmith.solver.script import Menu
 
 
 class Branch(NamedTuple):
-    """The paths that start with `path`, and go on with one of `options` if there are any."""
+    """The paths that start with `path`. If `options` is not empty, they go on with one of those."""
 
     path: tuple[int, ...] = ()
     chance: mpq = mpq(1)
@@ -29,23 +29,26 @@ class Branch(NamedTuple):
 
 
 class Walk(NamedTuple):
-    """What came of a branch. The chances are those of the whole game."""
+    """The result of playing a branch. Its probabilities are out of the whole game."""
 
     chances: list[tuple[tuple[float, ...], mpq]]
-    paths: int
-    left: list[Branch]
+    paths: int  # how many were finished
+    left: list[Branch]  # still to be played
     stuck: Branch | None  # where Python must take a step
-    unknown: int | None  # the key of the menu there, if that is why
+    unknown: int | None  # the key of the weighted menu at which it is stuck, if any
 
 
 class Walker:
-    """Any number of threads may walk at once."""
+    """A compiled model and the weighted menus met so far. Threads may share one walker."""
 
     def __init__(self, game: Game) -> None:
         model, self._width = game.model, len(game.outputs.names)
-        self._program = compile_model(model, game.purity.inventory, game.outputs, True, Following())
+        self._program = compile_model(
+            model, game.purity.inventory, game.outputs, True, ScriptedChoices()
+        )
         self._memory, self._params = self._program.parameters(model)
-        self._limits = np.array([(1.0 - EXACT, EXACT - 1.0)] * self._width)  # a double holds these
+        # Larger outcomes would lose digits in a double.
+        self._limits = np.array([(1.0 - EXACT, EXACT - 1.0)] * self._width)
         self._stop, self._arena = np.zeros(len(FLAGS), np.int64), Arena()
         self._menus: dict[int, tuple[Menu, int, list[int]]] = {}
         self._weights = self._packed()
@@ -57,7 +60,7 @@ class Walker:
         given = script.ctypes.data, self._limits.ctypes.data, self._params, self._arena.address
         results = (each.ctypes.data for each in (outcome, exit, self._stop))
         arguments = (*given, *results, 1, 0, 1, odometer.LARGEST)
-        rows, paths, levels, is_stuck = odometer.turn(
+        rows, paths, levels, is_stuck = odometer.play_paths(
             (self._program.address, arguments),
             (script, outcome, self._stop),
             self._weights,
@@ -84,7 +87,7 @@ class Walker:
         return Walk(chances, paths, left, here if is_stuck else None, unknown)
 
     def learn(self, key: int, menu: Menu) -> bool:
-        """False if the menu's weights are too large for compiled code."""
+        """Make a weighted menu known to compiled code. False if its weights are too large."""
         assert menu.chances
         total = math.lcm(*(int(chance.denominator) for chance in menu.chances))
         if total <= odometer.LARGEST and key not in self._menus:

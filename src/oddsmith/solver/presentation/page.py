@@ -27,7 +27,7 @@ def page(saved: Saved) -> Page:
         answer=f"Mean{f' of {title_of(result.name)}' * is_named}: {mean}",
         detail="Worked out, not simulated."
         if result.is_exact
-        else f"It is {text.standing(result)}.",
+        else f"It is {text.exactness(result)}.",
         sections=sections,
         caveats=result.notes if isinstance(result, Exact) else (),
         recipe=result.recipe,

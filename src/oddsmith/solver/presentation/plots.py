@@ -9,7 +9,7 @@ from oddsmith.report.plots.distributions import Spread, distribution
 from oddsmith.report.plots.style import Draw
 from oddsmith.solver.results import Distribution
 
-_ENDLESS = 1e-9  # and this share of an endless tail is left off a log scale
+_ENDLESS = 1e-9  # an endless tail is cut off where less than this probability lies beyond
 
 
 def pictures(odds: Distribution, level: float = 0.95) -> dict[str, Draw]:

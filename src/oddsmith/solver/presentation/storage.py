@@ -1,4 +1,4 @@
-"""Exact odds, in whole fractions."""
+"""Saves and loads exact odds, with every fraction in full."""
 
 from typing import Any
 

@@ -38,11 +38,11 @@ def describe(odds: Distribution) -> str:
 
 def heading(odds: Distribution) -> str:
     if isinstance(odds, Exact):
-        return f"{odds.model}: {standing(odds)} ({odds.method}, {plain(odds.seconds, 2)} s)"
-    return standing(odds)
+        return f"{odds.model}: {exactness(odds)} ({odds.method}, {plain(odds.seconds, 2)} s)"
+    return exactness(odds)
 
 
-def standing(odds: Distribution) -> str:
+def exactness(odds: Distribution) -> str:
     left = f"not exact, as a chance of {_number(odds.unexplored, 2)} is unexplored"
     return "exact" if odds.is_exact else left
 
@@ -77,7 +77,7 @@ def _record(odds: Distribution) -> dict[str, Any]:
 
 
 def _number(value: Any, digits: int) -> str:
-    """Also for a fraction that no float holds."""
+    """A number to so many digits, even if it is too large or too small for a float."""
     if value and not 1e-300 < abs(value) < 1e300:
         return format(mpfr(mpq(value)), f".{digits - 1}e")
     return plain(float(value), digits)
@@ -125,7 +125,7 @@ def _chart(odds: Distribution) -> list[str]:
 
 
 def _percent(chance: Any) -> str:
-    """Four digits, or as many as tell it from certainty."""
+    """A percentage to four digits, or to as many as it takes to differ from 100 %."""
     gap = float(1 - chance)
     digits = 4 if not 1e-9 < gap < 1e-3 else 1 - math.floor(math.log10(gap))
     return f"{_number(100 * chance, digits)} %"

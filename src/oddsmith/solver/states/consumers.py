@@ -1,4 +1,4 @@
-"""Twins of the builtins that use up a generator, written so that they can pause with it."""
+"""Python versions of the builtins that consume a generator, so that they can pause with it."""
 
 import math
 import sys
@@ -7,7 +7,7 @@ from typing import Any
 
 from oddsmith.solver.states.shuffles import dealt
 
-_COMPENSATES = sys.version_info >= (3, 12)  # whether `sum` keeps what adding floats rounds away
+_COMPENSATES = sys.version_info >= (3, 12)  # whether `sum` uses compensated summation for floats
 
 
 def _sum(items: Any) -> Any:
@@ -65,7 +65,7 @@ def _set(items: Any) -> set[Any]:
 
 
 def _sorted(items: Any, reverse: bool = False) -> list[Any]:
-    """Ints are kept in order as they come, so that the order of their coming is forgotten."""
+    """Inserts ints in sorted order as they come, so that their order of arrival leaves no trace."""
     kept: list[Any] = []
     items = dealt(items)
     for item in items:
@@ -75,8 +75,8 @@ def _sorted(items: Any, reverse: bool = False) -> list[Any]:
     return sorted(kept, reverse=reverse)
 
 
-# By the builtin's id, as not all that can be called can be hashed, and the keywords given to it.
-TWINS: dict[tuple[Any, ...], Any] = {
+# Keyed by the builtin's id, since some callables are unhashable, and by the call's keywords.
+PAUSABLE: dict[tuple[Any, ...], Any] = {
     (id(sum),): _sum,
     (id(math.prod),): _product,
     (id(max),): _max,

@@ -1,16 +1,20 @@
-"""Why a state cannot be merged. A model may catch Exceptions, so those it could meet are not."""
+"""The reasons why a state cannot be merged.
+
+Those that pass through the model's code derive from `BaseException`, so that the model's own
+`except Exception` does not catch them.
+"""
 
 
 class Opaque(BaseException):
-    """The code object in `args` cannot be paused, so it has to run as it is."""
+    """The code object `args[0]` cannot be paused, so it has to run without being rewritten."""
 
 
-class Unfaithful(BaseException):
-    """The model can tell a stored state from the real one, as by the order of a set."""
+class UnsafeToMerge(BaseException):
+    """The model could tell a restored state from the real one, for example by a set's order."""
 
 
 class Unstorable(Exception):
-    """The state holds something of which no faithful copy can be made."""
+    """The state holds an object that cannot be copied exactly."""
 
 
 class TooDeep(Exception):

@@ -1,4 +1,4 @@
-"""Runs segments on a stack of its own, which can be stored between two draws."""
+"""Runs a model's segments on an explicit stack, which can be stored between two draws."""
 
 import inspect
 from collections.abc import Callable, Iterator
@@ -20,7 +20,7 @@ from oddsmith.model.drawing.rng import Rng
 from oddsmith.model.drawing.routing import current_route, rng_method
 from oddsmith.solver.game import Game, Outcome
 from oddsmith.solver.states import consumers, sets
-from oddsmith.solver.states.errors import Opaque, Unfaithful, Unstorable
+from oddsmith.solver.states.errors import Opaque, UnsafeToMerge, Unstorable
 from oddsmith.solver.states.segments import Rewritten, rewrite
 from oddsmith.solver.states.shuffles import Shuffled, dealt, face_down
 from oddsmith.solver.states.snapshots import Snapshots
@@ -33,6 +33,8 @@ Frame = tuple[Any, ...]
 
 
 class Signal(Enum):
+    """Special values that segments pass to each other and to the machine."""
+
     UNBOUND = auto()  # the value of a variable that has none
     DONE = auto()  # what an iterator gives after its last item
     LOOP = auto()  # the top frame starts another round of a loop
@@ -48,11 +50,11 @@ class _SharedRng(LazyRng):
     __slots__ = ()
 
     def __hash__(self) -> int:
-        raise Unfaithful  # a cache that knew it would carry one path's draws into another
+        raise UnsafeToMerge  # a cache that knew it would carry one path's draws into another
 
 
 class Generator:
-    """A generator whose paused frame is plain data."""
+    """A stand-in for a generator, whose paused frame is plain data that a snapshot can hold."""
 
     def __init__(self, machine: "Machine", code: CodeType) -> None:
         self.machine, self.code = machine, code
@@ -62,7 +64,7 @@ class Generator:
         if self.frame is None:
             return self.end(None)
         if not self.frame:
-            raise Unfaithful  # it is running, has failed or was closed
+            raise UnsafeToMerge  # it is running, has failed or was closed
         self.machine.stack.append(self.frame)
         self.frame = ()
         return None
@@ -72,9 +74,10 @@ class Generator:
         return DONE
 
     def close(self) -> None:
-        """Python calls this on dropping a generator that is in a `yield from` of this one.
+        """Called by Python when it drops a real generator that is in a `yield from` of this one.
 
-        Segments drop a variable after its last use, which may be sooner than Python would.
+        Segments drop a variable after its last use, which may be sooner than Python would. So the
+        frame is emptied rather than ended, and resuming it later raises `UnsafeToMerge`.
         """
         self.frame = self.frame and ()
 
@@ -82,7 +85,7 @@ class Generator:
         return self
 
     def __next__(self) -> Any:
-        """For code that cannot pause, and so neither can the generator."""
+        """The next item, for a caller that cannot pause. No snapshot is taken meanwhile."""
         try:
             value = self.machine.finish(self.resume)
         except Exception as error:
@@ -100,24 +103,25 @@ class Generator:
         return GeneratorType
 
     def __getattr__(self, name: str) -> NoReturn:
-        """For the rest of what a generator has, such as `send`, it has to be a real one."""
+        """Only a real generator has `send` and the like, so using them makes the code opaque."""
         raise Opaque(self.code) if name in vars(GeneratorType) else AttributeError(name)
 
 
 class Machine:
-    """Plays a game from a stored state to the next.
+    """Plays a game from one snapshot to the next.
 
-    `opaque` has the code objects that run as they are, and None means the whole model. Without
-    `stand_ins`, sets and shuffled lists are never replaced by versions that merge better.
+    Opaque code runs without being rewritten, and so cannot pause. `opaque` holds such code objects,
+    and None makes the whole model opaque. Without `stand_ins`, sets and shuffled lists are never
+    replaced by versions that merge better.
     """
 
     def __init__(self, game: Game, opaque: set[CodeType] | None, stand_ins: bool) -> None:
         self._game, self._opaque = game, opaque
         self.stack: list[Frame] = []
         self.returned: Any = None  # by the generator that ended last
-        self.has_shuffled = self.has_drawn = self.draws_unseen = False
+        self.has_shuffled = self.has_drawn = self.has_opaque_draw = False
         self._is_routed = game.context.routes.is_needed
-        self._is_whole = True  # whether the stack holds all of the trial
+        self._holds_whole_trial = True  # false while opaque code holds part of the trial's state
         self._rng = _SharedRng(game.script, game.threshold)
         self._snapshots = Snapshots(game.purity.inventory, game.model.owns, stand_ins)
         self._may_copy_sets = sets.may_copy(game.purity.inventory)
@@ -133,12 +137,12 @@ class Machine:
         }
 
     def run(self, state: bytes) -> bytes | Outcome:
-        """Go on from a state until the trial ends, or can be stored after `has_drawn` was set."""
+        """Resume a snapshot, and return the outcome or the first snapshot after a new draw."""
         stack, model, value = self.stack, self._game.model, None
-        self.has_drawn = self.draws_unseen = False
+        self.has_drawn = self.has_opaque_draw = False
         stack[:] = self._snapshots.load(state) if state else ()
         if self._has_hooks:
-            self._before_unseen_code()
+            self._before_opaque_code()
         if self._is_routed and (route := current_route()):
             route.start(self._rng)
         if self._opaque is None:
@@ -148,10 +152,10 @@ class Machine:
                 self._game.context.function, (self._rng,) * model.takes_rng, model.params
             )
         while stack:
-            # Just before a draw, the most variables are done with. A draw inside opaque code
-            # gives no such warning, so the next round of a loop has to do.
-            if (value is DRAW and self.has_drawn) or (value is LOOP and self.draws_unseen):
-                self.draws_unseen = False
+            # The fewest variables are live just before a draw, so a snapshot merges best there.
+            # Opaque code draws without warning, so the next round of a loop is used instead.
+            if (value is DRAW and self.has_drawn) or (value is LOOP and self.has_opaque_draw):
+                self.has_opaque_draw = False
                 try:
                     return self._snapshots.dump(stack)
                 except Unstorable:
@@ -164,8 +168,8 @@ class Machine:
 
     def finish(self, begin: Callable[[], Any]) -> Any:
         """Run what `begin` pushes to its end, for a caller that is not on the stack."""
-        stack, floor, was_whole = self.stack, len(self.stack), self._is_whole
-        self._is_whole = False
+        stack, floor, held_whole_trial = self.stack, len(self.stack), self._holds_whole_trial
+        self._holds_whole_trial = False
         try:
             value = begin()
             while len(stack) > floor:
@@ -173,11 +177,11 @@ class Machine:
                 value = segment(value, *variables)
             return value
         finally:
-            self._is_whole = was_whole
+            self._holds_whole_trial = held_whole_trial
             del stack[floor:]
 
     def _call(self, callee: Any, args: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
-        """The result of a call, unless it pushes a frame that will give the result."""
+        """Make a call for a segment. Returns the result, or pushes a frame that will produce it."""
         if self._is_routed:
             callee = rng_method(callee) or callee
         kind = type(callee)
@@ -191,10 +195,10 @@ class Machine:
         if kind is partial:
             return self._call(callee.func, callee.args + args, callee.keywords | keywords)
         is_lazy = len(args) == 1 and type(args[0]) in (Generator, Shuffled)
-        if is_lazy and (twin := consumers.TWINS.get((id(callee), *keywords))):
-            return self._enter(twin, args, keywords)
+        if is_lazy and (pausable := consumers.PAUSABLE.get((id(callee), *keywords))):
+            return self._enter(pausable, args, keywords)
         if self._may_copy_sets and _calls_back(callee, [*args, *keywords.values()]):
-            self._before_unseen_code()
+            self._before_opaque_code()
         if args and not keywords and type(args[-1]) in sets.STAND_INS:
             return sets.call_with(callee, args)
         return callee(*args, **keywords)
@@ -206,7 +210,7 @@ class Machine:
             self._rewritten[key] = self._rewrite(function)
         if (rewritten := self._rewritten[key]) is None:
             if function is not dealt:
-                self._before_unseen_code()
+                self._before_opaque_code()
             return function(*args, **keywords)
         if len(self.stack) > _DEEPEST:
             raise RecursionError("maximum recursion depth exceeded")
@@ -219,13 +223,14 @@ class Machine:
         generator.frame = rewritten.first, generator, *variables
         return generator
 
-    def _before_unseen_code(self) -> None:
-        """Code that runs as it is could copy a stored set, and with it an order that is made up."""
+    def _before_opaque_code(self) -> None:
+        """Raise if opaque code could copy a restored set, whose order is arbitrary."""
         if self._may_copy_sets and self._snapshots.has_stored_sets:
-            raise Unfaithful
+            raise UnsafeToMerge
 
     def _rewrite(self, function: FunctionType) -> Rewritten | None:
-        self._snapshots.share(function.__code__, function.__globals__)  # and keeps their ids
+        # Sharing keeps them alive, so their ids are safe to use as keys.
+        self._snapshots.share(function.__code__, function.__globals__)
         is_known = self._game.model.owns(function) or function.__module__ == consumers.__name__
         if not is_known or function.__code__ in (self._opaque or ()):
             return None
@@ -241,16 +246,18 @@ class Machine:
     def _make_draw(self, _: Any, method: Callable[..., Any], args: Any, *keywords: Any) -> Any:
         if method in _SHUFFLES and len(args) == 1 and self._turn_face_down(*args):
             return None
-        was_unseen = self.draws_unseen
+        had_opaque_draw = self.has_opaque_draw
         value = method(self._rng, *args, **dict(keywords))
-        self.draws_unseen = was_unseen or (self.draws_unseen and not self._is_whole)
+        self.has_opaque_draw = had_opaque_draw or (
+            self.has_opaque_draw and not self._holds_whole_trial
+        )
         return value
 
     def _turn_face_down(self, items: Any) -> bool:
         """Shuffle a list lazily, if it can be replaced wherever the trial refers to it."""
-        if type(items) not in (list, Shuffled) or not self._is_whole:
+        if type(items) not in (list, Shuffled) or not self._holds_whole_trial:
             return False
-        slots = face_down(items, self._game.script, self._snapshots.likeness)
+        slots = face_down(items, self._game.script, self._snapshots.equivalence_key)
         if type(items) is Shuffled:
             items.slots = slots
             return True
@@ -263,7 +270,7 @@ class Machine:
 
 
 def _has_hooks(cls: type) -> bool:
-    """Whether Python calls some of a class's code by itself, as it does `__init__`."""
+    """Whether a class has methods that Python calls implicitly, such as `__init__`."""
     return any(
         isinstance(member, property | cached_property)
         or (
@@ -277,7 +284,7 @@ def _has_hooks(cls: type) -> bool:
 
 
 def _calls_back(callee: Any, arguments: list[Any]) -> bool:
-    """Whether a call that is not to a function could run one, as `sorted` does its key."""
+    """Whether calling a builtin or other callable could run the user's code, such as a sort key."""
     is_plain = isinstance(callee, type | BuiltinFunctionType | MethodDescriptorType)
     return not is_plain or any(map(callable, arguments))
 

@@ -21,6 +21,8 @@ Point = tuple[int, int]  # a block's label, and a position in it
 
 
 class Rewritten(NamedTuple):
+    """A function rewritten as segments."""
+
     start: CodeType  # takes the function's arguments, and gives their values as a tuple
     first: Any  # the segment that takes the generator, those values and the closure's cells
     segments: list[FunctionType]
@@ -30,7 +32,7 @@ def rewrite(function: FunctionType, routine: ir.Routine, runtime: dict[str, Any]
     """`runtime` has the names that segments use. Raises `Opaque` if the function cannot pause."""
     code = routine.code
     if (
-        any(block.handler for block in routine.blocks)  # it would have to be part of the state
+        any(block.handler for block in routine.blocks)  # a handler would have to be in the state
         or _NEEDS_A_REAL_FRAME & set(code.co_names)
         or code.co_flags & (inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR)
     ):
@@ -60,7 +62,7 @@ class _Writer:
         return Rewritten(self._names["start"].__code__, segments[0], segments)
 
     def _find_live(self) -> bool:
-        """One backward pass over which variables are still needed. True if it learned more."""
+        """One backward pass of liveness analysis. True if it changed anything."""
         before = dict(self._live)
         for label, block in reversed([*enumerate(self._blocks)]):
             live = set[str]().union(*(self._live.get((to, 0), ()) for to in block[-1].jumps))
@@ -118,7 +120,7 @@ class _Writer:
         yield f"return {statement.text}"
 
     def _only_returns(self, variable: str | None, point: Point) -> bool:
-        """Such a call needs no frame to come back to, so recursion in it becomes a cycle."""
+        """Whether this is a tail call, which needs no frame, so that tail recursion is a cycle."""
         label, position = point
         return self._blocks[label][position].text == f"return {variable}"
 

@@ -1,7 +1,7 @@
-"""Sets that merge by their items, for as long as nothing looks at their order.
+"""Stand-ins for sets, which merge by their items as long as nothing looks at their order.
 
-A set's order follows from its history, so two equal sets are the same state only to a model that
-never goes through one.
+A set's order depends on its history, so two equal sets are the same state only if the model never
+iterates over them. A stand-in raises `UnsafeToMerge` when its order would show.
 """
 
 import dis
@@ -13,7 +13,7 @@ from typing import Any
 
 from oddsmith.model.bytecode import nested_code
 from oddsmith.model.inventory import Inventory
-from oddsmith.solver.states.errors import Unfaithful
+from oddsmith.solver.states.errors import UnsafeToMerge
 
 _TYPES = ("set", "frozenset")
 _DERIVING = (
@@ -35,7 +35,7 @@ def _without_order(base: Any) -> type:
     def guarded(method: Callable[..., Any]) -> Callable[..., Any]:
         def guard(self: Any) -> Any:
             if len(self) > 1:
-                raise Unfaithful
+                raise UnsafeToMerge
             return method(self)
 
         return guard
@@ -59,9 +59,10 @@ def is_orderless(thing: Any) -> bool:
 
 
 def call_with(callee: Any, args: tuple[Any, ...]) -> Any:
-    """A call whose last argument is a set, without a look at its order where that cannot matter.
+    """Make a call whose last argument is a set, without exposing a stand-in's order.
 
-    A real set reads another in C, past the guards, and would pass on an order that is made up.
+    A real set reads a stand-in in C, bypassing its guards, and would inherit its arbitrary order.
+    So a derived set becomes a stand-in too, and updating a real set from one is refused.
     """
     if len(args) == 1 and any(callee is each for each in (sorted, min, max, sum)):
         items = list(items_of(*args))
@@ -71,14 +72,14 @@ def call_with(callee: Any, args: tuple[Any, ...]) -> Any:
         return callee(*args)
     name = callee.__name__ if type(callee) in (BuiltinMethodType, MethodDescriptorType) else ""
     if name in _ABSORBING and not is_orderless(getattr(callee, "__self__", args[0])):
-        raise Unfaithful
+        raise UnsafeToMerge
     result = callee(*args)
     is_derived = callee is set or callee is frozenset or name in _DERIVING
     return STAND_INS[type(result)](result) if is_derived and type(result) in STAND_INS else result
 
 
 def may_copy(inventory: Inventory) -> bool:
-    """Whether a model could fill a real set from another, which only its paused code reports."""
+    """Whether a model might fill one set from another, which goes unnoticed in opaque code."""
     aliases = (each for each in inventory.references if each.name not in _TYPES)
     is_passed_on = any(each.value is set or each.value is frozenset for each in aliases)
     codes = (code for each in inventory.functions for code in nested_code(each.__code__))
@@ -103,7 +104,7 @@ def _copies(code: CodeType) -> bool:
 def _in_place(operation: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
     def apply(left: Any, right: Any) -> Any:
         if type(left) is set and is_orderless(right):
-            raise Unfaithful
+            raise UnsafeToMerge
         return operation(left, right)
 
     return apply

@@ -11,8 +11,9 @@ from typing import Any
 
 from oddsmith.solver.script import Script
 
-# A list of one item, or of the `_Pile` that it will come from. Slices share slots. Until one does,
-# a face-down slot is just the pile, so that a shoe of 300 cards is stored as one run.
+# One position of a shuffled list: [item] if it is face up, and [pile] if it is face down. Slices
+# share their slots, so that they see the same items. A face-down slot that is not shared yet is
+# the bare `_Pile`, so that a shoe of 300 cards is stored as one run.
 Slot = Any
 
 
@@ -42,13 +43,13 @@ def _as_list(operation: Any) -> Any:
 
 
 class Shuffled(MutableSequence[Any]):
-    """Behaves as a list does. Only `type` can tell them apart."""
+    """A stand-in for a shuffled list, which only `type` can tell from a real one."""
 
     def __init__(self, slots: list[Slot]) -> None:
         self.slots = slots
 
     def shared(self, span: slice = slice(None)) -> list[Slot]:
-        """Slots for another list to hold as well."""
+        """The slots in a span, in the form that another list can share."""
         slots = self.slots
         slots[span] = found = [[each] if type(each) is _Pile else each for each in slots[span]]
         return found
@@ -95,7 +96,7 @@ class Shuffled(MutableSequence[Any]):
         return Shuffled(self.shared())
 
     def sort(self, **options: Any) -> None:
-        """As a list does, it looks empty to the key and the comparisons."""
+        """Like a real list, this one appears empty while it is being sorted."""
         items = list(self)
         self.clear()
         try:
@@ -115,7 +116,7 @@ class Shuffled(MutableSequence[Any]):
         return list(self) + other
 
     def __reduce_ex__(self, protocol: Any) -> Any:
-        """A deep copy of a pile would be drawn from apart, so the items are turned up first."""
+        """Draws every item first, since a deep copy of the pile would deal different ones."""
         return list, (), None, iter(self)
 
     # There is no __radd__, which Python would also use for `hand += deck`, to make a new list.
@@ -132,25 +133,25 @@ def _slots_of(values: Any) -> Iterable[Slot]:
 
 
 def add(left: Any, right: Any) -> Any:
-    """`left + right`, which a list refuses where `right` only behaves as one."""
+    """`left + right`, also for a list plus a `Shuffled`, which Python would refuse."""
     if type(right) is Shuffled and type(left) is list:
         return Shuffled([*_slots_of(left), *right.shared()])
     return left + right
 
 
-def face_down(items: Any, script: Script, likeness: Callable[[Any], Hashable]) -> list[Slot]:
+def face_down(items: Any, script: Script, equivalence_key: Callable[[Any], Hashable]) -> list[Slot]:
     """The slots of these items after a shuffle."""
     kinds: dict[Hashable, Any] = {}
     counts: dict[Hashable, int] = defaultdict(int)
     for item, count in _counted([*_slots_of(items)]):
-        kinds.setdefault(key := likeness(item), item)
+        kinds.setdefault(key := equivalence_key(item), item)
         counts[key] += count
     pile = _Pile(script, [*kinds.values()], [*counts.values()])
     return [pile] * len(items)
 
 
 def _counted(slots: list[Slot]) -> Iterator[tuple[Any, int]]:
-    """Items and their numbers. Slots that take up a whole pile hold it in any order, unseen."""
+    """Each item with its count. A pile that is wholly among the slots is counted without a draw."""
     hidden: dict[_Pile, list[int]] = defaultdict(list)
     for slot in slots:
         if type(slot[0]) is _Pile:
@@ -164,6 +165,7 @@ def _counted(slots: list[Slot]) -> Iterator[tuple[Any, int]]:
 
 
 def runs(items: Shuffled) -> list[tuple[Slot, int]]:
+    """The run-length encoding of a shuffled list's slots, for a snapshot."""
     groups = (list(group) for _, group in itertools.groupby(items.slots, id))
     return [(group[0], len(group)) for group in groups]
 
@@ -174,7 +176,7 @@ def set_runs(items: Shuffled, runs: list[tuple[Slot, int]]) -> None:
 
 
 class _Cursor:
-    """As a list's iterator does, it sees changes to the list, and stays at its end once there."""
+    """An iterator that, like a list's, sees changes to the list and stays exhausted at its end."""
 
     def __init__(self, items: Sequence[Any], position: int, step: int) -> None:
         self.items, self.position, self.step = items, position, step
@@ -191,7 +193,7 @@ class _Cursor:
 
 
 class _Dealer:
-    """Goes through slots and lets go of each, so that the order of those seen is forgotten."""
+    """An iterator that drops each slot it passes, so that the order so far is not in the state."""
 
     def __init__(self, slots: list[Slot]) -> None:
         self.slots = slots[::-1]
@@ -206,5 +208,5 @@ class _Dealer:
 
 
 def dealt(items: Any) -> Any:
-    """For a caller that will not change the items while it goes through them."""
+    """The items as an iterable that merges better. The caller must not change them meanwhile."""
     return _Dealer(items.shared()) if type(items) is Shuffled else items

@@ -1,7 +1,8 @@
-"""A paused trial as bytes. Equal bytes load as the same state, so equal bytes may merge.
+"""Stores a paused trial as bytes. Equal bytes load as the same state, so they may merge.
 
-Pickle keeps types, the bits of floats, the order of dicts and which lists are the same list. What
-it would keep badly is stored in another way or refused. These bytes never leave the process.
+Pickle preserves types, the bits of floats, the order of dicts and which lists are the same list.
+Objects that it would not restore exactly are stored in another way, or raise `Unstorable`. These
+bytes never leave the process.
 """
 
 import ast
@@ -36,7 +37,7 @@ from oddsmith.model.drawing.lazy import Uniform
 from oddsmith.model.inventory import Inventory
 from oddsmith.sampling.discrete import Discrete
 from oddsmith.solver.states import sets
-from oddsmith.solver.states.errors import TooDeep, Unfaithful, Unstorable
+from oddsmith.solver.states.errors import TooDeep, UnsafeToMerge, Unstorable
 from oddsmith.solver.states.shuffles import Shuffled, runs, set_runs
 
 MOST_BYTES = 2**20  # of one state
@@ -45,7 +46,7 @@ _LONGEST_SHARED = 100  # characters
 _ATOMS = {int, bool, float, type(None)}
 _TEXTS = (str, bytes)
 _ITERABLES: Any = ((), "", "é", b"", range(0), range(2**64), np.empty(0))
-# Their own way of being pickled keeps all their state, and what they refer to.
+# Types whose default pickling preserves all their state, and the objects that they refer to.
 _FAITHFUL: set[Any] = {
     *(type(iter(each)) for each in _ITERABLES),
     *(reversed, enumerate, zip, map, filter, range, slice, partial),
@@ -55,11 +56,18 @@ _FAITHFUL: set[Any] = {
 _LIST_ITERATORS: Any = type(iter([])), type(reversed([]))
 _VIEWS: dict[Any, Any] = {type(view({})): view for view in (dict.keys, dict.values, dict.items)}
 _VIEW_ITERATORS = {type(iter(view({}))): view for view in _VIEWS.values()}
-_HOOKS = ("__del__", "__new__")  # a class's own way of being pickled is never used
+# An object whose class defines either is not stored. Custom pickling methods are ignored.
+_HOOKS = ("__del__", "__new__")
 _WIDE_ERRORS = {"TypeError", "AttributeError", "Exception", "BaseException"}
 
 
 class Snapshots(pickle.Pickler):
+    """Pickles and unpickles a machine's stack.
+
+    An object that outlives the trial, such as a global table, is shared: it is stored as an index
+    into a list, and not copied.
+    """
+
     def __init__(self, inventory: Inventory, owns: Callable[[Any], bool], stand_ins: bool) -> None:
         super().__init__(file := io.BytesIO(), pickle.HIGHEST_PROTOCOL)
         self._file, self._owns = file, owns
@@ -73,13 +81,14 @@ class Snapshots(pickle.Pickler):
         can_tell = names & {"type", "__class__"} or any(map(_catches_refusals, codes))
         self._stand_ins = stand_ins and not can_tell
         self.has_stored_sets = False
-        self._shared: list[Any] = []  # what outlives a trial, and is stored as its place here
-        self._places: dict[Hashable, int] = {}
+        self._shared: list[Any] = []
+        self._places: dict[Hashable, int] = {}  # indices into `_shared`, by id or by text
         self._substitutes: dict[int, Any] = {}
-        self._ordinary: set[type] = set()  # the types that need no further look
+        self._ordinary: set[type] = set()  # the types that `persistent_id` need not examine again
         self._share_all(list(inventory.data()))
 
     def share(self, *things: Any) -> int:
+        """Store these objects by reference from now on. Returns the index of the last one."""
         for thing in things:
             if id(thing) not in self._places:
                 self._places[id(thing)] = len(self._shared)
@@ -108,26 +117,26 @@ class Snapshots(pickle.Pickler):
         try:
             return unpickler.load()
         except Exception as error:  # as where a key's hash needs a part that is not loaded yet
-            raise Unfaithful from error
+            raise UnsafeToMerge from error
 
     def replaced(self, stack: list[Any], old: Any, new: Any) -> Any:
-        """A copy of a stack, with `new` wherever that has `old`."""
+        """A copy of the stack, in which every reference to `old` refers to `new`."""
         if not self._stand_ins or id(old) in self._places:
             raise Unstorable
         self._substitutes[id(old)] = new
         return self.load(self.dump(stack))
 
-    def likeness(self, item: Any) -> Any:
-        """Equal for two items only if the model cannot tell them apart."""
+    def equivalence_key(self, item: Any) -> Any:
+        """A key that is equal for two items only if the model cannot tell them apart."""
         kind = type(item)
         if kind in _ATOMS or (self._by_value and kind in _TEXTS):
             return kind, repr(item)
         if self._by_value and isinstance(item, tuple) and not hasattr(item, "__dict__"):
-            return kind, *map(self.likeness, item)
+            return kind, *map(self.equivalence_key, item)
         return id(item)
 
     def persistent_id(self, thing: Any) -> Any:
-        """A number for what is shared, a substitute, or None to store the thing itself."""
+        """The index of a shared object, a substitute for the object, or None to pickle it."""
         if (kind := type(thing)) in _ATOMS:
             return None
         if (place := self._places.get(id(thing))) is not None or kind in self._ordinary:
@@ -202,7 +211,7 @@ class Snapshots(pickle.Pickler):
         make, (items,), *position = iterator.__reduce__()
         if not position:
             return make, (items,)
-        # No iterator can be put past the end of a list, where one is left if the list shrinks.
+        # If a list shrinks, its iterator may be past the end, and that cannot be restored.
         if position[0] + (make is reversed) > len(items) or id(items) in self._substitutes:
             raise Unstorable
         return make, (items,), position[0], None, None, _seek
@@ -219,14 +228,15 @@ class Snapshots(pickle.Pickler):
         return np.ndarray, (array.shape, array.dtype.str, base, offset, array.strides)
 
     def _share_all(self, pending: list[Any]) -> None:
-        """Share all that exists before a trial starts. A model may not change any of it."""
+        """Share these objects and all that they refer to. A model may not change any of them."""
         seen = set()
         while pending:
             thing = pending.pop()
             kind = type(thing)
             if kind in _ATOMS or id(thing) in seen or (kind in _TEXTS and self._by_value):
                 continue
-            seen.add(id(thing))  # by `kind` from here, since isinstance fails on a dead weak proxy
+            # Below, issubclass is used since isinstance fails on a dead weak proxy.
+            seen.add(id(thing))
             if not (self._by_value and issubclass(kind, tuple) and len(thing) <= 8):
                 self.share(thing)
             if issubclass(kind, Discrete):
@@ -248,7 +258,7 @@ def _compares_identity(code: CodeType) -> bool:
 
 
 def _catches_refusals(code: CodeType) -> bool:
-    """Whether it may swallow the error by which a library refuses a stand-in, or a setback."""
+    """Whether the code could catch a library's refusal of a stand-in, or an error in `errors`."""
     return any(
         before.opname == "PUSH_EXC_INFO"
         and (step.opname == "POP_TOP" or not _WIDE_ERRORS.isdisjoint(code.co_names))
@@ -257,7 +267,7 @@ def _catches_refusals(code: CodeType) -> bool:
 
 
 def _is_plain_function(thing: Any) -> bool:
-    """Whether it is a function that no trial can have made."""
+    """Whether this is a builtin or a top-level function or method, which no trial can have made."""
     if type(thing) is BuiltinFunctionType:
         return isinstance(thing.__self__, ModuleType | None) or thing is object.__new__
     if type(thing) is FunctionType:
@@ -278,8 +288,9 @@ def _fill(cell: CellType, contents: tuple[Any]) -> None:
 
 def _seek(iterator: Any, position: int) -> None:
     iterator.__setstate__(position)
-    if iterator.__reduce__()[2:] != (position,):  # the list refers to it, and is still loading
-        raise Unfaithful
+    # This fails if the list holds its own iterator, and so is still loading.
+    if iterator.__reduce__()[2:] != (position,):
+        raise UnsafeToMerge
 
 
 def _new_tuple(kind: type, items: tuple[Any, ...]) -> Any:
@@ -297,7 +308,7 @@ def _array(data: bytearray, dtype: str, shape: tuple[int, ...]) -> np.ndarray:
 
 
 def _view_parts(thing: Any) -> Any:
-    """Pickle would copy the items that are left, and miss later changes to the dict."""
+    """Reduce a dict's view or iterator. Pickle would copy the items, and miss later changes."""
     table = next((each for each in gc.get_referents(thing) if isinstance(each, dict)), {})
     if type(thing) in _VIEWS:
         return _VIEWS[type(thing)], (table,)

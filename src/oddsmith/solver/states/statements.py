@@ -1,4 +1,4 @@
-"""The IR's statements as lines of Python."""
+"""Writes the statements of the IR (`model.reading.ir`) as lines of Python."""
 
 import inspect
 import operator
@@ -24,14 +24,16 @@ _SYNTAX: dict[Any, str] = {
 
 
 class Statement(NamedTuple):
+    """One line of generated Python, with the variables that it reads and assigns."""
+
     line: int
     text: str
     uses: frozenset[str]
     target: str | None = None
-    jumps: tuple[int, ...] = ()  # the blocks that may follow, for which `text` has gaps
+    jumps: tuple[int, ...] = ()  # the blocks that may follow; `text` has a {} for each
     # Why a segment ends here. `text` is then only an expression.
     pause: Literal["call", "yield"] | None = None
-    shortcut: tuple[str, str] | None = None  # when no pause is needed after all, and the value
+    shortcut: tuple[str, str] | None = None  # a condition that avoids the pause, and the value then
     is_copy: bool = False
 
     def is_needed(self, live: set[str]) -> bool:
@@ -52,7 +54,7 @@ class Statements:
         return self._variables.setdefault(name, f"v{len(self._variables)}")
 
     def of(self, block: ir.Block) -> Iterator[Statement]:
-        """Blocks have to come in order, so that a constant is met before its use."""
+        """A block's statements. Pass blocks in order, so that constants precede their uses."""
         for statement in block.statements:
             self._line = statement.line
             match statement:
@@ -161,7 +163,7 @@ class Statements:
     def _call(self, call: ir.Call) -> str:
         star = f"*{self._read(call.star)}," if call.star else ""
         keywords = self._named(call.keywords)
-        if call.double_star:  # a call refuses a keyword given twice, as a display would not
+        if call.double_star:  # dict() refuses a repeated keyword, as the call would; {...} does not
             keywords = f"dict(**{keywords}, **{self._read(call.double_star)})"
         return f"call({self._read(call.callee)}, ({self._all(call.arguments)}{star}), {keywords})"
 
