@@ -5,6 +5,7 @@ import time
 from asyncio import CancelledError
 from collections.abc import Callable
 from concurrent.futures import BrokenExecutor, Executor
+from contextlib import suppress
 from typing import Any
 from weakref import WeakSet
 
@@ -103,6 +104,14 @@ class Remote:
 class _Task:
     def __init__(self, future: Any) -> None:
         self._future = future
+
+    def done(self) -> bool:
+        return bool(self._future.done())
+
+    def exception(self, timeout: float) -> None:
+        """Wait for the task, but no longer than `timeout`. `result` reports any failure."""
+        with suppress(Exception, CancelledError):
+            self._future.exception(timeout=timeout)
 
     def result(self) -> Batch:
         return _guarded(self._future.result)  # type: ignore[no-any-return]
