@@ -343,3 +343,8 @@ def test_a_mean_that_could_be_double_says_how_many_trials_would_pin_it():
     assert "zero, or double" in (loose := verdict(1000)).reason
     assert verdict(loose.trials_needed)
     assert not verdict(loose.trials_needed // 2)
+
+
+def test_the_reason_names_the_bias_that_the_verdict_can_detect():
+    verdict = od.check.rate(0, 20, 0.15)
+    assert f"under {verdict.detectable:.2g} could be missed" in verdict.reason

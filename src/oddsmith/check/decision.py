@@ -71,6 +71,8 @@ class Evidence(NamedTuple):
     # Gives a message if an unseen outcome could explain the gap, which is then inconclusive.
     explanation: Callable[[CheckOptions], str | None] | None = None
     needs_precision: bool = False  # whether a pass must rule out zero and double the theory
+    # The least bias that would be caught, where that is known better than from the interval.
+    detectable: Callable[[CheckOptions], float] | None = None
 
 
 def number(name: str, value: Any) -> float:
@@ -126,6 +128,8 @@ def judge(evidence: Evidence, terms: CheckOptions) -> Verdict:
     if status == "inconclusive" and detect and math.isfinite(widest):
         needed = _to_pass(trials, widest, z * error, detect - terms.delta)
     detectable = terms.delta + margin * (1 + float(ndtri(POWER)) / z)
+    if evidence.detectable:
+        detectable = evidence.detectable(terms)
     is_beyond_noise = abs(estimate - expected) > terms.delta + z * error > terms.delta
     reasons = {
         "fail": "The estimate is further from the theory than chance allows.",

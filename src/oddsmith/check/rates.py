@@ -100,10 +100,9 @@ def judge_rate(
         interval=partial(rate_interval, hits, trials, method),
         impossible=f"The theory rules out {hits:,} in {trials:,}." if is_impossible else None,
         needs_precision=needs_precision,
+        detectable=partial(_detectable, trials, expected) if method in (None, "binomial") else None,
     )
     verdict = judge(evidence, terms)
-    if method in (None, "binomial"):
-        verdict = replace(verdict, detectable=_detectable(trials, expected, terms))
     if verdict.trials_needed and terms.detect:  # the hits seen may be too few to show the spread
         spread = 2 * critical_z(terms.alpha) / (terms.detect - terms.delta)
         needed = max(verdict.trials_needed, math.ceil(spread**2 * expected * (1 - expected)))
