@@ -39,7 +39,7 @@ def test_an_engine_that_is_only_late_loses_on_time_and_the_match_goes_on(here, f
 @pytest.mark.parametrize("fault", ["crash", "illegal"])
 def test_a_base_that_always_forfeits_gives_no_verdict(here, fake, fault):
     words = "match", *fake("new"), *fake("base", fault), *SPRT, "-recover", "-pgnout", "g.pgn"
-    status, out, _ = here(*words)
+    status, out, _ = here(*words, f"min={fault == 'illegal'}")
     assert (status, "H1" in out, "forfeited 20 of 20" in out) == (3, False, True)
     rated = json.loads(here("elo", "g.pgn", "--elo0", 0, "--elo1", 500, "--json").out)
     assert (rated["wins"], rated["decision"]) == (20, None)

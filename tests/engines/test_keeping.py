@@ -107,6 +107,8 @@ def test_so_does_a_stored_tune(here, fake):
         ("-quick cmd=a cmd=b", "has no -quick"),
         ("-tbpieces 5", "without -tb"),
         ("-tb .", "no .rtbw files"),
+        ("-each stderr=x", "-log file="),
+        ("-pgnout file=games.kif", "this game's are pgn"),
         ("-seeds 2", "without -tournament gauntlet"),
         ("-crc32 pgn=true", "without -pgnout"),
         ("-recover yes", "takes no value"),

@@ -101,6 +101,8 @@ def test_the_sprt_decides_and_sets_the_exit_status(here, fake):
     assert (won.status, record_of(won)["decision"], record_of(won)["losses"]) == (0, "H1", 0)
     assert (lost.status, record_of(lost)["decision"]) == (1, "H0")
     assert here("match", *engines[0], *engines[1], *options, "-rounds", 2).status == 3
+    out = here("match", *engines[0], *engines[1], *options[:-1], "-output", "format=cutechess").out
+    assert re.search(r"SPRT: llr \S+ \(\S+%\), lbound -2.94, ubound 2.94 - H1 was accepted", out)
 
 
 def test_a_tiny_book_makes_the_result_meaningless(here, fake):

@@ -29,6 +29,7 @@ def tournament(here, fake):
         ("-rounds 1 -tournament gauntlet -seeds 2 -games 1 -noswap", "AB AC AD BC BD"),
         ("-rounds 2 -games 1", "AB CA AD CB BD DC BA AC DA BC DB CD"),
         ("-rounds 1 -tournament gauntlet -games 1 -repeat -wait 1", "AB BA AC CA AD DA"),
+        ("-rounds 1 -tournament gauntlet -games 4 -repeat", "AB BA AC CA AD DA"),
     ],
 )
 def test_who_plays_whom(tournament, flags, seats):
@@ -61,6 +62,13 @@ def test_it_resumes_and_elo_reads_its_records(tournament, here, file):
     alone = json.loads(here("elo", file, "--engine", "C", "--json").out)
     assert (alone["engines"], alone["ptnml"]) == (["C", "the 3 others"], [4, 0, 2, 0, 0])
     assert "schedule" in here("match", "--resume", "s.db", "-tournament", "gauntlet").err
+
+
+def test_a_file_may_have_pairs_for_some_engines_and_single_games_for_others(tournament, here, fake):
+    tournament("-rounds", 3, "-pgnout", "g.pgn")
+    here("match", *fake("A"), *fake("E"), *RULES, "-rounds", 3, "-games", 1, "-pgnout", "g.pgn")
+    record = json.loads(here("elo", "g.pgn", "--json").out)
+    assert (record["games"], len(record["ratings"])) == (39, 5)
 
 
 def test_more_engines_than_run_at_once(here, fake):

@@ -3,15 +3,15 @@
 from oddsmith.engines.rules import Ending, Position
 from oddsmith.engines.setup import Adjudication
 
-MATE = 100_000  # less the moves to it, in centipawns
+MATE = 100_000  # in centipawns. A mate in n scores this less n
 
 
 class Adjudicator:
-    """As fastchess has it."""
+    """Follows one game's scores, and ends it under the same rules as fastchess."""
 
     def __init__(self, rules: Adjudication, edition: int) -> None:
         self._rules, self._edition = rules, edition
-        self._plies = self._level = self._large = 0  # the last two are runs of plies
+        self._plies = self._level = self._large = 0  # the last two count plies in a row
         self._losing = [0, 0]
 
     def after(

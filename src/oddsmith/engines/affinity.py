@@ -12,7 +12,7 @@ Cores = tuple[int, ...]
 
 
 def shared_out(wanted: Sequence[int], games: int, threads: int) -> tuple[Cores, ...]:
-    """For each game. Without `wanted`, a core's second hardware thread is used last."""
+    """The CPUs of each game. Without `wanted`, a core's second hardware thread is used last."""
     if sys.platform != "linux":
         raise InputError("-use-affinity needs Linux. Leave it out.")
     usable = os.sched_getaffinity(0)
@@ -34,7 +34,7 @@ def _is_second(cpu: int) -> bool:
 
 @contextmanager
 def bound_to(cores: Cores) -> Iterator[None]:
-    """Binds this thread. A process that it starts inherits that before it makes its own threads."""
+    """Bind this thread to the CPUs. An engine that it starts inherits the binding."""
     if not cores or sys.platform != "linux":
         yield
         return

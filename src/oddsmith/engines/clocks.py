@@ -15,6 +15,8 @@ _LEAST_SENT = 0.001  # some engines take a clock of 0 to mean no limit
 
 @dataclass(frozen=True)
 class Limits:
+    """What limits an engine's search: a clock, a time for each move, nodes or depth."""
+
     time: float | None = None
     increment: float = 0
     period: int | None = None  # moves, after which `time` is added again
@@ -31,7 +33,7 @@ class Limits:
 
     @property
     def control(self) -> str:
-        """As a PGN's TimeControl tag has it."""
+        """The time control, as a PGN's TimeControl tag writes it."""
         if self.time is None:
             return f"{fixed:g}/move" if (fixed := self.move_time or self.byoyomi) else "-"
         period = f"{self.period}/" if self.period else ""
@@ -55,7 +57,7 @@ def parse_control(text: str) -> tuple[float | None, float, int | None]:
 
 
 class Clock:
-    """One side's, in one game."""
+    """One side's clock in one game."""
 
     def __init__(self, limits: Limits, edition: int) -> None:
         self.limits, self.left, self._moves = limits, limits.time or 0.0, 0
@@ -80,7 +82,7 @@ class Clock:
         return (period := self.limits.period) and period - self._moves % period
 
     def milliseconds(self, is_usi: bool) -> int:
-        """As an engine is told. In USI, a move may use this and the increment as well."""
+        """The time left, as it is sent to an engine. USI sends it without the increment."""
         told = self.left - self._untold_in_usi * is_usi
         has_more = self.limits.byoyomi or (is_usi and self._untold_in_usi)
         return round(1000 * max(told, 0 if has_more or self.limits.time is None else _LEAST_SENT))

@@ -16,7 +16,10 @@ _FIGURE = {it: re.compile(rb" %b (\d+)" % it.encode()) for it in ("depth", "time
 
 
 def note_on(reply: Reply, clock: Clock, setup: Setup) -> Note:
-    """Without a clock a move takes no time, so a deterministic game always has the same record."""
+    """The comment and the time of a move.
+
+    Without a clock the time is 0, so that a deterministic game always has the same record.
+    """
     style, seconds = setup.style, reply.seconds if clock.limits.is_timed else None
     if style.is_minimal:
         return Note("", None)

@@ -22,15 +22,19 @@ _LONGEST_SEARCH = 20  # times the timeout, where there is no clock but the engin
 
 
 class Option(NamedTuple):
+    """An option, as the engine declares it."""
+
     name: str
     kind: str
     least: float | None
     most: float | None
     choices: list[str]
-    is_whole: bool = False  # a spin is, unless it is declared with decimals
+    is_whole: bool = False  # true of a spin that is declared without decimals
 
 
 class Reply(NamedTuple):
+    """An engine's answer to `go`."""
+
     move: str
     score: int | None  # in centipawns, for the mover
     seconds: float
@@ -43,6 +47,8 @@ class BadOption(InputError):
 
 
 class Engine:
+    """One engine's process, which is started when it is first needed."""
+
     def __init__(
         self, number: int, table: int, setup: Setup, rules: Rules, reaper: Reaper, log: Log
     ) -> None:
@@ -56,7 +62,7 @@ class Engine:
         self.options: dict[str, Option] = {}
 
     def start(self) -> None:
-        """Unless it is running. An engine that cannot start ends the match."""
+        """Start the engine, unless it is running. An engine that cannot start ends the match."""
         if self._pipes and self._pipes.process.poll() is None and not self.contestant.restarts:
             return
         self.close(grace=1)
@@ -88,7 +94,7 @@ class Engine:
     def new_game(self, options: Mapping[str, str]) -> None:
         assert self._pipes
         self._set(options)
-        if "clear hash" in self.options:  # which some engines do not do for a new game
+        if "clear hash" in self.options:  # some engines keep their hash between games
             self._set({"Clear Hash": "true"})
         if self._protocol == "uci":
             self._pipes.send("ucinewgame\n")
@@ -107,7 +113,7 @@ class Engine:
             info, rest = pipes.until(
                 b"bestmove", _LONGEST_SEARCH * limits.timeout, limits.timeout, True
             )
-        else:  # the second more tells a late engine from one that is stuck
+        else:  # one more second tells a late engine from one that is stuck
             try:
                 info, rest = pipes.until(b"bestmove", allowed + 1, None, True)
             except Silent:
@@ -220,7 +226,10 @@ def _broken_rule(option: Option, value: str) -> str | None:
 
 
 def _last_score(info: bytes, skips_bounds: bool) -> tuple[int | None, bytes]:
-    """Of the best line. A bound serves only if no score is exact. Text after `string` is free."""
+    """The last score of the best line, and the `info` line that gave it.
+
+    A bound counts only if no score is exact. What follows `string` is free text, and is ignored.
+    """
     end, bound = len(info), None
     while (at := info.rfind(b" score ", 0, end)) >= 0:
         end = info.rfind(b"\n", 0, at) + 1
@@ -231,7 +240,7 @@ def _last_score(info: bytes, skips_bounds: bool) -> tuple[int | None, bytes]:
             size = int(digits or 0) if kind == b"cp" else MATE - min(int(digits or 1), MATE // 4)
             is_mated = kind == b"mate" and digits == b"0" and sign != b"+"
             found = -size if sign == b"-" or is_mated else size, line
-            if not (skips_bounds and b"erbound" in line):  # lower or upper
+            if not (skips_bounds and b"erbound" in line):  # lowerbound or upperbound
                 return found
             bound = bound or found
     return bound or (None, b"")

@@ -1,4 +1,4 @@
-"""One game."""
+"""Plays one game between two engines."""
 
 import hashlib
 from collections.abc import Mapping
@@ -18,6 +18,8 @@ _ROUNDS_CHECKED, _PLIES_BETWEEN_CHECKS = 1, 31
 
 
 class Pairing(NamedTuple):
+    """A game that is still to be played."""
+
     number: int  # of the game, from 0
     opening: Opening
     options: tuple[Mapping[str, str], ...] = ()  # for this game, by engine
@@ -30,7 +32,7 @@ class Game(NamedTuple):
     half_points: int  # of side 0
     reason: str
     culprit: int | None  # the engine that forfeited, if one did
-    detail: str  # the move, if that was illegal
+    detail: str  # the illegal move, if there was one
     digest: str  # equal for games with the same moves
     plies: int  # that the engines made
     record: str
@@ -43,6 +45,8 @@ class Game(NamedTuple):
 
 
 class Played(NamedTuple):
+    """A finished game, with what went wrong in it."""
+
     game: Game
     warnings: list[str]
     breakdown: str | None  # what is known of an engine that crashed or stalled
@@ -61,9 +65,12 @@ class Referee:
         self, pairing: Pairing, engines: tuple[Engine, Engine], rules: Rules, setup: Setup
     ) -> None:
         self._pairing, self._engines, self._rules, self._setup = pairing, engines, rules, setup
-        self._seats, self._side = setup.schedule.seats(pairing.number), 0  # whose fault it would be
+        self._seats, self._side = (
+            setup.schedule.seats(pairing.number),
+            0,
+        )  # `_side` is blamed for a fault
         self._position, self._notes = rules.position(pairing.opening, setup.style), list[Note]()
-        self._warnings: dict[int, str] = {}  # the first of each side
+        self._warnings: dict[int, str] = {}  # each side's first warning
 
     def play(self) -> Played:
         culprit, detail, breakdown, remarks = None, "", None, list[str]()

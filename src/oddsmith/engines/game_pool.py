@@ -1,4 +1,4 @@
-"""Games side by side, stored as they end, and handed on in the order they were scheduled."""
+"""Plays several games at once, stores each as it ends, and yields them in scheduled order."""
 
 import signal
 import threading
@@ -22,7 +22,7 @@ class _Table:
     """Where one game is played at a time. Its engines keep running between games."""
 
     def __init__(self, make: Callable[[int], Engine]) -> None:
-        self._make, self._engines = make, dict[int, Engine]()  # the one that played last comes last
+        self._make, self._engines = make, dict[int, Engine]()  # in order of last use
 
     def engine(self, number: int) -> Engine:
         engine = self._engines.pop(number) if number in self._engines else self._make(number)
@@ -37,7 +37,10 @@ class _Table:
 
 
 class GamePool:
-    """Use it in a `with` block. By then each engine has started once, and taken its options."""
+    """The threads that play games.
+
+    Use it in a `with` block. Entering it starts each engine once, to check its options.
+    """
 
     def __init__(self, setup: Setup, rules: Rules, log: Log) -> None:
         self.setup, self._rules, self._log, self._reaper = setup, rules, log, Reaper()
@@ -79,9 +82,9 @@ class GamePool:
         pairing_of: Callable[[int], Pairing | None],
         warn: Callable[[str], None],
     ) -> Iterator[list[Game]]:
-        """The games of the first `count` encounters, from the ledger as far as it has them.
+        """The games of the first `count` encounters. Stored ones are not played again.
 
-        `pairing_of` a game's number may be None until more of them have been handed on.
+        `pairing_of` may return None for a game that depends on results which are not yet yielded.
         """
         running, ready, scheduled, done = set[Future[Played]](), dict[int, Game](), 0, 0
         size = self.setup.schedule.games
@@ -112,7 +115,7 @@ class GamePool:
                             ready[game.number] = game
 
     def _accepted(self, played: Played, warn: Callable[[str], None]) -> Game | None:
-        """A game that stops the match is not stored, so a resumed match plays it again."""
+        """Store a game, unless it stops the match: a resumed match plays that one again."""
         game, warnings, breakdown = played
         for text in (*warnings, *filter(None, [breakdown])):
             self._log.message("warn", text)

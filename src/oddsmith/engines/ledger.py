@@ -1,4 +1,4 @@
-"""The games of a match or a tune, in SQLite. Each is on disk before anything counts it."""
+"""The games of a match or a tune, in SQLite. Each is on disk before it is counted."""
 
 import itertools
 import json
@@ -44,6 +44,8 @@ class InUse(InputError):
 
 
 class Ledger:
+    """An open database of finished games, and of named facts about their run."""
+
     def __init__(self, database: sqlite3.Connection, path: Path | None) -> None:
         self._database, self.path = database, path
 
@@ -55,13 +57,13 @@ class Ledger:
         self._database.execute("REPLACE INTO facts VALUES (?, ?)", (name, json.dumps(value)))
 
     def settle(self, name: str, value: Any) -> Any:
-        """The fact as it was first noted, which is `value` if that is now."""
+        """Return the stored fact. If there is none, store `value` first."""
         if self.fact(name) is None:
             self.note(name, value)
         return self.fact(name)
 
     def insist(self, identity: dict[str, Any]) -> None:
-        """Raise unless the games so far were played under this identity."""
+        """Raise unless the stored games were played with these same settings."""
         self.settle("made_by", provenance())
         if change := first_change(
             self.settle("identity", identity), json.loads(json.dumps(identity))
@@ -84,7 +86,7 @@ class Ledger:
 
 @contextmanager
 def open_ledger(path: Path | None) -> Iterator[Ledger]:
-    """Makes the file if it is missing. With no path, nothing is kept."""
+    """Open the file, or make it if it is missing. With no path, the ledger is in memory."""
     try:
         with closing(
             sqlite3.connect(path.absolute() if path else "", timeout=1, isolation_level=None)
@@ -118,16 +120,16 @@ def open_ledger(path: Path | None) -> Iterator[Ledger]:
 
 
 def make_way(path: Path, discards: bool) -> Path | None:
-    """Free a name for a new ledger. Gives the new name of what was there, if it is kept."""
+    """Free a name for a new ledger. Returns the new name of the old file, if that is kept."""
     if not path.is_file():
         return None
     try:
-        with open_ledger(path):  # which takes in the log that a killed run left beside it
+        with open_ledger(path):  # merges the write-ahead log that a killed run left
             pass
     except InUse:
         raise
     except InputError:
-        discards = False  # it is no ledger, and may be anything
+        discards = False  # never delete a file that is not a ledger
     if discards:
         path.unlink()
         return None

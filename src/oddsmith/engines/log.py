@@ -15,8 +15,10 @@ LEVELS = "trace", "info", "warn", "err", "fatal"
 
 @dataclass(frozen=True)
 class LogChoice:
+    """What `-log` and `-debug` ask for."""
+
     file: Path | None = None
-    level: str = "warn"  # the least of the messages that the file gets
+    level: str = "warn"  # the lowest level of message that the file gets
     has_dialogue: bool = False
     append: bool = True
     compress: bool = False
@@ -25,6 +27,8 @@ class LogChoice:
 
 
 class Log:
+    """The open log, which all games write to."""
+
     def __init__(self, choice: LogChoice) -> None:
         self._choice, self._lock = choice, threading.Lock()
         self._file: Any = None

@@ -28,7 +28,7 @@ class Match(Result):
     breakdown: str | None = None  # why it stopped, if an engine stopped it
 
     def figures(self) -> dict[str, Any]:
-        """As `--json` has them. Each is also an attribute, as in `match.elo`."""
+        """The figures that `--json` prints. Each is also an attribute, as in `match.elo`."""
         standing, sprt = self.standing, self.standing.sprt
         return {
             "engines": self.names,
@@ -51,6 +51,8 @@ class Match(Result):
 
 
 class Listener(Protocol):
+    """Is told of each encounter and each warning, as the match goes on."""
+
     def warn(self, text: str) -> None: ...
     def encounter(self, games: list[Game], so_far: Match | Tournament, is_new: bool) -> None: ...
 
@@ -65,7 +67,7 @@ def play_match(
     sprt: Sprt | None = None,
     is_paired: bool = True,
 ) -> Match | Tournament:
-    """Play until the rounds are done or the test ends. Later games are left out."""
+    """Play until the rounds are done or the test decides. Games after the decision are left out."""
     schedule, names = setup.schedule, tuple(each.name for each in setup.contestants)
     standings = {each: Standing(sprt, is_paired) for each in schedule.pairings}
     standing, due, count = standings[0, 1], rounds * len(standings), 0

@@ -1,5 +1,7 @@
-"""A book of any size. Only its line breaks are found at the start, and openings as they are
-used.
+"""The opening book.
+
+Only its line breaks are found at the start, and an opening is parsed when it is used. So a book of
+any size opens quickly.
 """
 
 import codecs
@@ -19,10 +21,12 @@ from oddsmith.errors import InputError
 
 BUILT_IN, MOST_BYTES = "builtin", 2**31
 _CHECKED = 2000  # a book of at most so many openings is checked in full at the start
-_MOST_SKIPPED = 20  # in a row, in a larger one
+_MOST_SKIPPED = 20  # bad openings in a row, in a larger book
 
 
 class Book:
+    """The openings of a file, or the built-in ones."""
+
     def __init__(self, choice: BookChoice, rules: Rules, warn: Callable[[str], None]) -> None:
         self._choice, self._rules, self._warn = choice, rules, warn
         self._data = data = _contents(choice, rules)
@@ -40,7 +44,7 @@ class Book:
         return len(self._starts)
 
     def for_pair(self, seed: int, pair: int) -> Opening:
-        """Pairs count from 0. The book is gone through, in its order or the seed's, and again."""
+        """The opening of a pair, counted from 0. After the last opening, the book starts again."""
         position = (self._choice.start - 1 + pair) % len(self)
         if self._choice.order == "sequential":
             return self[position]
@@ -50,7 +54,7 @@ class Book:
         return self[int(self._orders[seed][position])]
 
     def __getitem__(self, index: int) -> Opening:
-        """A bad line of a large book gives way to the next, rather than end a long match."""
+        """In a large book, a bad opening is replaced by the next, so that a long match goes on."""
         for skipped in range(_MOST_SKIPPED):
             try:
                 return self._parsed((index + skipped) % len(self))
@@ -71,7 +75,7 @@ class Book:
 
 
 def _contents(choice: BookChoice, rules: Rules) -> bytes:
-    """As UTF-8 with plain line ends, so that how a book was saved does not count."""
+    """The book as UTF-8 with plain line ends, so that how it was saved makes no difference."""
     if choice.file is None:
         return "\n".join([*rules.starts(), ""]).encode()
     try:

@@ -29,13 +29,13 @@ def read_options(path: Path) -> dict[str, str]:
 
 
 def read_parameters(path: Path) -> list[Parameter]:
-    """Lines as fishtest or OpenBench takes them. The number of fields tells the two apart."""
+    """Read lines in fishtest's or OpenBench's form. The number of fields tells which it is."""
     parameters: dict[str, Parameter] = {}
     for where, line in _lines(path):
         cells = line.partition("//")[0].replace("\xa0", " ").strip(", \t")
         if "[[NOT USED]]" in line or not cells:
             continue
-        # As a spreadsheet saves it. No real line comes near the cut, which is csv's own limit.
+        # A spreadsheet may have quoted the fields. The line is cut at the csv module's own limit.
         name, *fields = map(str.strip, next(csv.reader([cells[: csv.field_size_limit()]])))
         kind = fields.pop(0).lower() if len(fields) == 6 else "int"
         try:

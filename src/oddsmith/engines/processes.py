@@ -1,4 +1,4 @@
-"""An engine's process: reading with a deadline, and making sure that it dies."""
+"""An engine's process: reading with a deadline, and making sure that it ends."""
 
 import os
 import re
@@ -20,7 +20,7 @@ _KEPT_OF_SEARCH, _KEPT = 2**16, 2**22
 _KEPT_OF_ERRORS, _LINES_OF_ERRORS = 2000, 10
 _AS_SPACES, _EXTRA_SPACES = bytes.maketrans(b"\t\v\f\r", b"    "), re.compile(rb"(?<![^ \n]) +")
 
-# It outlives a `kill -9` of this process, sees its input end, and kills what is still listed.
+# This watcher outlives a `kill -9` of our process. When its input ends, it kills the engines.
 _REAPER = """
 import os, sys
 groups = set()
@@ -35,7 +35,10 @@ for group in groups:
 
 
 class Fault(Exception):
-    """An engine failed. `reason` follows the name of its side; `termination` is for a record."""
+    """An engine forfeits a game.
+
+    `reason` continues a sentence that starts with its side. `termination` is PGN's tag.
+    """
 
     def __init__(self, reason: str, termination: str) -> None:
         super().__init__(reason)
@@ -50,6 +53,8 @@ class Breakdown(Fault):
 
 
 class Silent(Breakdown):
+    """The engine did not answer in time."""
+
     def __init__(self) -> None:
         super().__init__("'s connection stalls", "stalled connection")
 
@@ -73,7 +78,10 @@ class Reaper:
         self._is_closed = False
 
     def start(self, command: Sequence[str], folder: str | None) -> subprocess.Popen[bytes]:
-        """In a session of its own, which Ctrl-C does not reach and which holds its children."""
+        """Start a process in a session of its own.
+
+        Ctrl-C then does not reach it, and its children can be killed with it.
+        """
         with self._lock:
             if self._is_closed:
                 raise OSError("the match is over")
@@ -112,6 +120,8 @@ class Reaper:
 
 
 class Pipes:
+    """The standard input, output and error of a running engine."""
+
     def __init__(
         self,
         reaper: Reaper,
@@ -120,7 +130,7 @@ class Pipes:
         patience: float,
         log: Callable[[str, bytes], None] | None,
     ) -> None:
-        """`patience` is the seconds for which the engine may leave its input full."""
+        """`patience` is how many seconds a write waits for an engine that is not reading."""
         self._reaper, self.process = reaper, reaper.start(command, folder)
         self._patience, self._log, self._last_errors = patience, log, b""
         streams = self.process.stdin, self.process.stdout, self.process.stderr
@@ -145,7 +155,10 @@ class Pipes:
                 raise Breakdown from None
 
     def _wait_for_room(self) -> None:
-        """Its output is dropped meanwhile, or one that echoes each option would wait for us."""
+        """Wait until the engine reads its input.
+
+        Its output is dropped meanwhile. Otherwise an engine that echoes each option would block.
+        """
         deadline = time.monotonic() + self._patience
         self._poll.register(self._to, select.POLLOUT)
         try:
@@ -164,9 +177,10 @@ class Pipes:
     def until(
         self, word: bytes, seconds: float, silence: float | None = None, is_search: bool = False
     ) -> tuple[bytes, bytes]:
-        """The last of the output before the line that starts with `word`, and that line's rest.
+        """Read up to the line that starts with `word`.
 
-        Any white space between words becomes one space.
+        Returns the end of the output before that line, and the rest of the line. Any white space
+        between words becomes one space.
         """
         deadline, marker, total = time.monotonic() + seconds, b"\n" + word, 0
         lines, partial, kept = b"\n", b"", _KEPT_OF_SEARCH if is_search else _KEPT
@@ -225,7 +239,7 @@ class Pipes:
             self._patience = grace
             with suppress(Fault):
                 self.send("quit\n")
-                self.until(b"\0", grace)  # which ends when it closes its output
+                self.until(b"\0", grace)  # waits until the engine closes its output
         self._reaper.kill(self.process)
         for stream in self._streams:
             stream.close()

@@ -1,4 +1,4 @@
-"""A file that gets a text for each game, once, even if runs are killed or share the file."""
+"""Writes each game's record exactly once, even if runs are killed or share the file."""
 
 import mmap
 import os
@@ -17,7 +17,7 @@ def encoding_of(path: Path) -> str:
 
 
 class RecordFile:
-    """It is given every game from the first. Those of the ledger may be in the file already."""
+    """A file of records. A resumed run offers every game again, and missing ones are written."""
 
     def __init__(self, path: Path, format: str, append: bool, ledger: Ledger) -> None:
         self.path, self.checksum, fact = path, 0, f"start of {path.absolute()}"
@@ -28,8 +28,8 @@ class RecordFile:
             self._file = path.open("a+b", buffering=0)
         except OSError as error:
             raise InputError(f"Cannot write {path}: {error.strerror or error}.") from None
-        self._end = self._size()  # of what earlier runs wrote
-        if self._end < ledger.settle(fact, self._end):  # it was moved away
+        self._end = self._size()  # the end of what earlier runs wrote
+        if self._end < ledger.settle(fact, self._end):  # the file was moved away or emptied
             ledger.note(fact, self._end)
         self._position, self._stored, self._missed = ledger.fact(fact), len(ledger), 0
         self._separator, self._encoding = b"/\n" * (format == "csa"), encoding_of(path)
@@ -40,7 +40,7 @@ class RecordFile:
             rest = self._separator * bool(self._size()) + data
             if self._stored >= 0 and self._position < self._end and self._missed < _MOST_MISSED:
                 rest = self._missing(data)
-            while rest:  # as a rule in one write, which those of other runs cannot split
+            while rest:  # usually one write, which other runs cannot interleave with
                 rest = rest[self._file.write(rest) :]
         except OSError as error:
             raise InputError(f"Cannot write {self.path}: {error.strerror}.") from None
@@ -50,7 +50,7 @@ class RecordFile:
         self._file.close()
 
     def _missing(self, data: bytes) -> bytes:
-        """Nothing if the record is there, and its end if a run was killed while writing it."""
+        """The part of a record that the file lacks: none, all, or the end that a kill cut off."""
         with mmap.mmap(self._file.fileno(), 0, access=mmap.ACCESS_READ) as there:
             if (found := there.find(data, self._position, self._end)) >= 0:
                 self._position, self._missed = found + len(data), 0

@@ -22,20 +22,22 @@ from oddsmith.errors import InputError
 
 
 class GameFile(NamedTuple):
+    """A file that gets a record of each game."""
+
     path: Path
     append: bool = True
 
 
 @dataclass(frozen=True)
 class Destinations:
-    """Where a run keeps things. Without `state`, it cannot be resumed."""
+    """The files that a run writes. Without `state`, it cannot be resumed."""
 
     state: Path | None = None
     records: GameFile | None = None
-    positions: GameFile | None = None  # the last of each game
+    positions: GameFile | None = None  # gets the last position of each game
     command: dict[str, Any] = field(default_factory=dict)  # what a resumed run starts from
-    is_new: bool = False  # whether a state that is there belongs to an earlier run
-    discards: bool = False  # that state, rather than giving it another name
+    is_new: bool = False  # an existing state is then replaced, and not resumed
+    discards: bool = False  # a replaced state is then deleted, and not renamed
 
     @property
     def files(self) -> list[Path | None]:
@@ -43,6 +45,8 @@ class Destinations:
 
 
 class Resources(NamedTuple):
+    """All that an open match or tune plays with."""
+
     pool: GamePool
     book: Book
     ledger: Ledger
@@ -67,7 +71,7 @@ def open_resources(
     check: Callable[[Engine], None] | None = None,
     rounds: float = float("inf"),
 ) -> Iterator[Resources]:
-    """Engines and the book are checked before any file but the log is made."""
+    """Check the engines and the book, and only then make any file other than the log."""
     rules = rules_of(setup.variant, setup.tablebases)
     form, book = _format_of(setup, destinations, rules), Book(setup.book, rules, warn)
     with ExitStack() as stack:
@@ -109,7 +113,7 @@ def _format_of(setup: Setup, destinations: Destinations, rules: Rules) -> str:
     known = rules.record_formats
     suffix = destinations.records.path.suffix.lower().strip(".") if destinations.records else ""
     form = setup.style.format or (suffix if suffix in known else known[0])
-    if form not in known or (suffix == "pgn" != form):
+    if form not in known or (suffix in ("pgn", "kif", "kifu", "csa") and suffix[:3] not in known):
         raise InputError(
             f"The records would be {form if form not in known else suffix}, but this game's are "
             f"{' or '.join(known)}. Change that in -pgnout."

@@ -20,7 +20,10 @@ _SHOGI = {".kif": "kif", ".kifu": "kif", ".csa": "csa"}
 
 
 def read_results(path: Path, engine: str | None, may_pair: bool) -> tuple[Tournament, list[str]]:
-    """With notes. An `engine` comes first, and all the others are then one opponent."""
+    """The results in a file, and notes for the user.
+
+    If `engine` is given, it is the first engine, and all the others count as one opponent.
+    """
     every = _records(path)
     early = sorted(every[:50], key=lambda it: int(it.round) if it.round.isdecimal() else 0)
     names = [*dict.fromkeys(name for each in early + every for name in each.names)]
@@ -31,27 +34,37 @@ def read_results(path: Path, engine: str | None, may_pair: bool) -> tuple[Tourna
         )
     if engine is not None and engine not in names:
         raise InputError(f"{path} has no engine {engine!r}. {suggestion(engine, names)}")
-    if own := next((white for (white, black), *_ in every if white == black), None):
-        raise InputError(f"{path} has games of {own} against itself. Leave them out.")
+    if alone := next((white for (white, black), *_ in every if white == black), None):
+        raise InputError(f"{path} has games of {alone} against itself. Leave them out.")
     every = [each for each in every if engine is None or engine in each.names]
     games = [each for each in every if each.half_points is not None]
     notes = [f"{len(every) - len(games):,} unfinished games are left out."] * (every != games)
-    if pairs := _pairs(games) if may_pair else []:
-        left = len(games) - 2 * len(pairs)
-        notes += [f"{left:,} games without their pair's other game are left out."] * bool(left)
-    elif may_pair:
-        notes.append("The games could not be paired by round or position, so each counts alone.")
     numbers = {name: at if engine is None else int(name != engine) for at, name in enumerate(names)}
-    standings = defaultdict[tuple[int, int], Standing](lambda: Standing(is_paired=bool(pairs)))
-    for unit in pairs or ([each] for each in games):
-        first, second = sorted(unit[0].names, key=numbers.__getitem__)
-        standings[numbers[first], numbers[second]].count([_result(it, first) for it in unit])
+    by_pairing = defaultdict[tuple[int, int], list[Recorded]](list)
+    for game in games:
+        first, second = sorted(numbers[name] for name in game.names)
+        by_pairing[first, second].append(game)
+    standings, left_out, unpaired = dict[tuple[int, int], Standing](), 0, 0
+    for pairing, own in sorted(by_pairing.items()):
+        pairs = _pairs(own) if may_pair else []
+        left_out += len(own) - 2 * len(pairs) if pairs else 0
+        unpaired += len(own) if may_pair and not pairs else 0
+        standings[pairing] = Standing(is_paired=bool(pairs))
+        for unit in pairs or ([each] for each in own):
+            name = min(unit[0].names, key=numbers.__getitem__)
+            standings[pairing].count([_result(each, name) for each in unit])
+    if left_out:
+        notes.append(f"{left_out:,} games without their pair's other game are left out.")
+    if unpaired:
+        notes.append(
+            f"{unpaired:,} games could not be paired by round or position, so each counts alone."
+        )
     if engine is not None:
         others = {name for each in every for name in each.names} - {engine}
         names = [engine, f"the {len(others)} others" if len(others) > 1 else others.pop()]
     if not standings:
         raise InputError("There are no finished games to rate.")
-    return Tournament(dict(sorted(standings.items())), tuple(names)), notes
+    return Tournament(standings, tuple(names)), notes
 
 
 def _records(path: Path) -> list[Recorded]:
@@ -74,7 +87,10 @@ def _result(game: Recorded, first: str) -> tuple[int, int | None]:
 
 
 def _pairs(games: list[Recorded]) -> list[list[Recorded]]:
-    """Runners write games as they end, so a pair is known by its round, or else its position."""
+    """Match up the games of each pair, by their round or else by their opening position.
+
+    They need not be neighbours, since runners write each game when it ends.
+    """
     keys: list[Callable[[Recorded], Hashable]] = []
     if any(each.round.strip("?-") for each in games):
         keys.append(lambda each: (each.round, each.position))

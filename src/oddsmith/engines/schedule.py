@@ -6,7 +6,7 @@ from functools import cached_property
 
 @dataclass(frozen=True)
 class Schedule:
-    """Engines, games and encounters count from 0. The order is fastchess's."""
+    """The order of games, which is that of fastchess. Everything is counted from 0."""
 
     engines: int = 2
     seeds: int | None = None  # of a gauntlet: so many engines play all the others

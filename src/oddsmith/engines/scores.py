@@ -18,14 +18,14 @@ _MOST_POINTS = 2000  # of the LLR's path
 
 @dataclass
 class Standing:
-    """Counts are the first engine's."""
+    """The results between two engines, counted for the first one."""
 
     sprt: Sprt | None = None
     is_paired: bool = True  # whether the statistics are on pairs, rather than on games
     pairs: list[int] = field(default_factory=lambda: [0] * 5)
     games: list[int] = field(default_factory=lambda: [0] * 3)  # lost, drawn, won
     faults: list[int] = field(default_factory=lambda: [0, 0])
-    # Those of `counts` that had a forfeit. Edition 1 did not set them apart, and has None.
+    # The part of `counts` that had a forfeit. None in edition 1, which did not count them apart.
     forfeited: list[int] | None = field(default_factory=lambda: [0] * 5)
     mirrored: int = 0  # pairs whose two games had the same moves
     repeated: int = 0  # pairs that had the moves of an earlier one
@@ -68,7 +68,7 @@ class Standing:
                 self.forfeited[sum(half_points for half_points, _ in unit)] += 1
 
     def llr_of(self, sprt: Sprt) -> float:
-        """The lower of the LLRs with and without forfeits, so they can only count against H1."""
+        """The lower of the LLRs with and without forfeits, so that forfeits cannot help H1."""
         if not (self.forfeited and any(self.forfeited)):
             return sprt.llr(self.counts)
         played_out = [*map(int.__sub__, self.counts, self.forfeited)]
@@ -80,7 +80,7 @@ class Standing:
 
     @property
     def unit(self) -> str:
-        """What a round is."""
+        """The word for one round: a pair or a game."""
         return "game" if any(self.games) and not any(self.pairs) else "pair"
 
     @property
@@ -93,7 +93,7 @@ class Standing:
 
     @property
     def pairing_gain(self) -> float | None:
-        """None until the pairs differ."""
+        """How much pairing reduced the variance. None while all pairs have the same score."""
         return pairing_gain(self.pairs, self.games) if sum(map(bool, self.pairs)) > 1 else None
 
     @property
@@ -102,7 +102,7 @@ class Standing:
 
     @property
     def status(self) -> Literal["pass", "fail", "inconclusive"]:
-        """Of its test."""
+        """What the test has decided so far."""
         if not self.decision or self.is_meaningless:
             return "inconclusive"
         return "pass" if self.decision == "H1" else "fail"
@@ -113,7 +113,7 @@ class Standing:
 
     @property
     def flaws(self) -> list[str]:
-        """What makes the result meaningless."""
+        """The reasons, if any, why the result is meaningless."""
         forfeits = (
             f"This result is meaningless: the second engine forfeited {self.faults[1]:,} of "
             f"{sum(self.games):,} games. Mend it, or its clock, and start afresh."
@@ -138,7 +138,7 @@ class Standing:
     @property
     def caveats(self) -> list[str]:
         count = self.rounds
-        caveats = self.flaws or doubts_about(self.counts)
+        caveats = self.flaws or doubts_about(self.counts, any(self.faults))
         # With clocks no game repeats exactly, however small the book is.
         if not self.flaws and self.openings and count > self.openings:
             caveats.append(
@@ -170,11 +170,11 @@ def sprt_figures(sprt: Sprt, llr: float, decision: Decision) -> dict[str, Any]:
     return asdict(sprt) | state
 
 
-def doubts_about(counts: list[int]) -> list[str]:
-    """Where the normal approximation behind Elo's interval and LOS does not hold."""
+def doubts_about(counts: list[int], has_forfeits: bool = False) -> list[str]:
+    """Warnings for counts at which the normal approximation of Elo and LOS is poor."""
     if sum(map(bool, counts)) == 1:
         likely = " The likely cause is two identical deterministic engines." * bool(
-            len(counts) == 5 and counts[2]
+            len(counts) == 5 and counts[2] and not has_forfeits
         )
         return [f"Every result was the same, so Elo, its intervals and LOS mean nothing.{likely}"]
     return ["With so few games, the intervals and LOS mean little."] * (sum(counts) < _FEW_PAIRS)

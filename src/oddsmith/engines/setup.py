@@ -13,7 +13,8 @@ from oddsmith.engines.schedule import Schedule
 from oddsmith.errors import InputError
 from oddsmith.storage import digest_of
 
-# Of the rules for clocks, scores, forfeits and records. A stored match or tune keeps its own.
+# The version of the rules for clocks, scores, forfeits and records. A stored match or tune resumes
+# under the edition that began it, so that all its games are played alike.
 EDITION = 2
 
 _DEBIAN_GAMES = "/usr/games"  # which is not on root's PATH
@@ -21,6 +22,8 @@ _DEBIAN_GAMES = "/usr/games"  # which is not on root's PATH
 
 @dataclass(frozen=True)
 class Contestant:
+    """An engine's name, command, options and limits."""
+
     name: str
     command: str
     limits: Limits
@@ -31,7 +34,7 @@ class Contestant:
 
     @property
     def program(self) -> str:
-        """Looked for in its own folder, then here, and then on the PATH."""
+        """The engine's file: in its `dir`, or else in the current folder, or else on the PATH."""
         nearby = (
             os.path.abspath(Path(folder, self.command)) for folder in (self.folder or ".", ".")
         )
@@ -46,7 +49,10 @@ class Contestant:
 
     @property
     def identity(self) -> dict[str, Any]:
-        """Files count by their contents, so a rebuilt engine is another and a moved one is not."""
+        """What must stay the same on a resume.
+
+        Files are compared by their contents, so an engine may be moved but not rebuilt.
+        """
         options = {
             name: value if "log" in name.lower() else self._by_contents(value)
             for name, value in self.options.items()
@@ -67,6 +73,8 @@ class Contestant:
 
 @dataclass(frozen=True)
 class BookChoice:
+    """The keys of `-openings`."""
+
     file: str | None = None
     format: str | None = None
     order: str = "sequential"
@@ -76,7 +84,7 @@ class BookChoice:
 
 @dataclass(frozen=True)
 class Adjudication:
-    """A count of None turns its rule off. A move is one by each side."""
+    """When to end a game early. A count of None turns its rule off. A move is one by each side."""
 
     draw_after: int = 0
     draw_count: int | None = None
@@ -89,6 +97,8 @@ class Adjudication:
 
 @dataclass(frozen=True)
 class RecordStyle:
+    """The format of a game's record, and what it includes."""
+
     event: str = "oddsmith match"
     site: str = "?"
     format: str | None = None  # pgn, kif or csa; by default the first that the game has
@@ -102,10 +112,12 @@ class RecordStyle:
 
 @dataclass(frozen=True)
 class TablebaseChoice:
+    """What `-tb` and its related flags ask for."""
+
     folders: tuple[str, ...]
-    most_pieces: int = 0  # or else as many as the tables have
+    most_pieces: int = 0  # 0 means as many as the tables have
     ignores_fifty_moves: bool = False
-    results: str = "both"  # that end a game; or win_loss, or draw
+    results: str = "both"  # which results end a game: both, win_loss or draw
 
 
 @dataclass(frozen=True)
@@ -119,6 +131,8 @@ class Timeouts:
 
 @dataclass(frozen=True)
 class Setup:
+    """The engines, and every setting of their games."""
+
     contestants: tuple[Contestant, ...]
     variant: str = "standard"  # or fischerandom, or shogi
     book: BookChoice = field(default_factory=BookChoice)
@@ -131,19 +145,19 @@ class Setup:
     concurrency: int = 1
     cores: tuple[Cores, ...] = ()  # for each of the games that are played at once
     pause: float = 0  # seconds between a table's games
-    recovers: bool = False  # from a crash or a stall, which otherwise stops all games
-    is_strict: bool = False  # so that any warning or forfeit does
+    recovers: bool = False  # if not, a crash or a stall stops all games
+    is_strict: bool = False  # if so, any warning or forfeit stops all games
     checks_mates: bool = False
     edition: int = EDITION
 
     @property
     def identity(self) -> dict[str, Any]:
-        """All that decides the games and their records, but for the book's contents."""
+        """All that decides the games and their records, except the book's contents."""
         book = {
             key: value for key, value in asdict(self.book).items() if key not in ("file", "format")
         }
         style, tablebases = asdict(self.style), self.tablebases and asdict(self.tablebases)
-        # What edition 1 did not have is None where it is not used.
+        # A setting that edition 1 lacked is None when unused, so that old identities still match.
         return {
             **{f"engine {n}": each.identity for n, each in enumerate(self.contestants, 1)},
             "variant": self.variant,

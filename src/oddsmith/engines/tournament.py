@@ -48,7 +48,7 @@ class Tournament(Result):
         return standing.games[:: 1 if engine < other else -1] if standing else [0] * 3
 
     def places(self) -> list[RankedEngine]:
-        """The best first. None while some engines have not met, even through others."""
+        """The engines with their ratings, best first. None until games connect all of them."""
         engines = range(len(self.names))
         counts = {pairing: each.counts for pairing, each in self.standings.items()}
         games, forfeits = [[0] * 3 for _ in engines], [0 for _ in engines]
@@ -84,7 +84,7 @@ class Tournament(Result):
         return caveats
 
     def figures(self) -> dict[str, Any]:
-        """As `--json` has them."""
+        """The figures that `--json` prints."""
         return {
             "engines": self.names,
             "seed": self.seed,

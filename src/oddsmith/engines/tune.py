@@ -16,17 +16,19 @@ from oddsmith.stats.spsa import RULE, Chooser, Parameter, Point, Schedule, nudge
 
 @dataclass(frozen=True)
 class Plan:
+    """The parameters to tune, and the length and batch size of the tune."""
+
     parameters: tuple[Parameter, ...]
     updates: int
     pairs_per_update: int = 4
-    lag: int = 1  # update u starts from the θ that update u - this left. It is more in edition 1
+    lag: int = 1  # update u plays the θ after update u - lag. Only edition 1 has more than 1
     id: str = "tune"
     follows_book: bool = False  # in its order, rather than drawing openings with replacement
     edition: int = EDITION
 
     @property
     def schedule(self) -> Schedule:
-        """It counts pairs."""
+        """SPSA's gains. Their iteration count is in pairs, as in fishtest."""
         least = 0.5 if self.edition > 1 else 0
         return Schedule(self.updates * self.pairs_per_update, least_whole_nudge=least)
 
@@ -69,7 +71,7 @@ class EngineTune(Result):
         return notes
 
     def pairing(self, number: int, book: Book) -> Pairing | None:
-        """None while the updates that it builds on are still being played."""
+        """A game's opening and options. None until the updates that it depends on are done."""
         plan, (update, pair) = self.plan, divmod(number // 2, self.plan.pairs_per_update)
         if (known := max(0, update - plan.lag + 1)) >= len(self.path):
             return None
@@ -85,7 +87,7 @@ class EngineTune(Result):
         return Pairing(number, opening, (plus, minus))
 
     def update(self, lead: int) -> None:
-        """Take the next update's wins less losses. That is a sum, and not a mean."""
+        """Move θ by the next update's wins less losses, which is a sum and not a mean."""
         plan, update = self.plan, len(self.path) - 1
         signs = Chooser(self.seed, plan.id).signs(plan.parameters, update)
         self.path.append(
@@ -111,7 +113,7 @@ def tune_engine(
     show: Callable[[EngineTune, bool], None],
     warn: Callable[[str], None],
 ) -> EngineTune:
-    """`show` is called after each update, and told whether that is new or from the ledger."""
+    """Run the tune. `show` is called after each update, and told whether it is new or stored."""
     identity = {
         **{"kind": "tune", "rule": RULE, "id": plan.id, "updates": plan.updates},
         **{"pairs_per_update": plan.pairs_per_update, "inflight_factor": plan.lag},

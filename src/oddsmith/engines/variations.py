@@ -1,4 +1,4 @@
-"""Checks on the principal variations (PVs) that an engine prints. The words are fastchess's."""
+"""Checks on the principal variations (PVs) that an engine prints, in fastchess's words."""
 
 import re
 from itertools import takewhile
@@ -20,7 +20,7 @@ def moves_of(line: bytes) -> list[str]:
 
 
 def flaw_in(output: bytes, position: Position, checks_mates: bool) -> tuple[str, bytes] | None:
-    """The first in a search's output, with its line. Moves are tried once where lines agree."""
+    """The first flaw in a search's PVs, with its line. A start that PVs share is checked once."""
     tried = set[tuple[str, ...]]()
     for line in reversed(output.splitlines()):
         if not line.startswith(b"info ") or not (moves := tuple(moves_of(line))):

@@ -16,6 +16,10 @@ _KEYS = (
     *("cmd", "name", "dir", "args", "arg", "proto", "restart", "options"),
     *("tc", "st", "byoyomi", "nodes", "depth", "plies", "timemargin", "timeout"),
 )
+_OF_CUTE_CHESS = {
+    "conf": "Give its cmd= and options here, in place of engines.json.",
+    "stderr": "-log file=NAME has what it writes there.",
+}
 
 
 def protocol_of(flags: Flags) -> str:
@@ -27,7 +31,7 @@ def protocol_of(flags: Flags) -> str:
 
 
 def contestants_of(flags: Flags, engines: list[list[str]]) -> tuple[Contestant, ...]:
-    """`engines` has the words of each. A name that is taken gets a number."""
+    """The engines, from the words after each `-engine`. A name that repeats gets a number."""
     shared, protocol, found = flags.words("each"), protocol_of(flags), dict[str, Contestant]()
     times = Counter[str]()
     for words in engines:
@@ -49,6 +53,8 @@ def contestants_of(flags: Flags, engines: list[list[str]]) -> tuple[Contestant, 
 
 
 def _keys(words: list[str]) -> Keys:
+    for key in _OF_CUTE_CHESS.keys() & {word.partition("=")[0] for word in words}:
+        raise InputError(f"oddsmith has no {key}= for an engine. {_OF_CUTE_CHESS[key]}")
     return Keys("engine", words, _KEYS, "option.")
 
 

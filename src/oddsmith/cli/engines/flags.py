@@ -1,6 +1,4 @@
-"""Command lines as fastchess takes them: a flag with one dash, and then words or key=value
-pairs.
-"""
+"""Command lines as fastchess takes them: a flag, and then words or key=value pairs."""
 
 import math
 import re
@@ -65,7 +63,10 @@ class Keys:
 
 
 class Flags:
-    """Two dashes do as well as one. A flag that comes again adds to itself, but for `-engine`."""
+    """A parsed command line, with one or two dashes to a flag.
+
+    The words of a repeated flag are joined, except that each `-engine` is one more engine.
+    """
 
     def __init__(self, words: Sequence[str], known: Collection[str]) -> None:
         self.given: dict[str, list[list[str]]] = {}
@@ -95,7 +96,7 @@ class Flags:
         return Keys(flag, self.words(flag), known)
 
     def one(self, flag: str) -> Keys:
-        """A flag's only word, under the flag's own name as its key. The last one given counts."""
+        """The last value of a flag that takes one word, with the flag's name as its key."""
         if flag in self and len(self.given[flag][-1]) != 1:
             raise InputError(f"-{flag} takes one value, not {len(self.given[flag][-1])}.")
         return Keys(flag, [f"{flag}={self.given[flag][-1][0]}"] if flag in self else [], [flag])
@@ -104,7 +105,7 @@ class Flags:
         return self.one(flag).text(flag, default)
 
     def phrase(self, flag: str, default: str) -> str:
-        """The words of its last use, as one."""
+        """The words after the flag's last use, joined by spaces."""
         words = self.given.get(flag, [[default]])[-1]
         return str(Keys(flag, [f"{flag}={' '.join(words)}"], [flag]).text(flag))
 

@@ -30,6 +30,7 @@ _SWITCHES = (
 _REFUSED = {
     "quick": "Give -engine cmd= for each engine, -each tc=10+0.1 and -openings file=BOOK.",
     "show-latency": "-pgnout latency=true writes it for each move.",
+    "resultformat": "--json has every figure.",
     "compliance": "A short match with -strict -debug shows where an engine goes wrong.",
 }
 SHARED = (
@@ -40,12 +41,15 @@ SHARED = (
     *_SWITCHES[:-2],
     *_REFUSED,
 )
-# Each has no effect without the other.
+# Each of these flags has no effect without the flag that it maps to.
 _NEEDS = dict.fromkeys(("tbpieces", "tbignore50", "tbadjudicate"), "tb") | {"crc32": "pgnout"}
 
 
 def setup_of(flags: Flags, engines: list[list[str]], edition: int, in_play: int = 1) -> Setup:
-    """`engines` has the words of each. `in_play` multiplies the games that are played at once."""
+    """The setup that the flags describe.
+
+    `engines` has the words after each `-engine`. `in_play` multiplies the concurrency.
+    """
     if edition == 1:
         keep_to_edition_1(flags)
     else:
@@ -73,11 +77,15 @@ def setup_of(flags: Flags, engines: list[list[str]], edition: int, in_play: int 
     )
 
 
+def refuse_unsupported(flags: Flags) -> None:
+    for flag in _REFUSED.keys() & flags.given:
+        raise InputError(f"oddsmith has no -{flag}. {_REFUSED[flag]}")
+
+
 def _refuse_idle(flags: Flags) -> None:
-    """No flag is taken and then ignored."""
+    """Raise for a flag that would have no effect."""
+    refuse_unsupported(flags)
     for flag in flags.given:
-        if flag in _REFUSED:
-            raise InputError(f"oddsmith has no -{flag}. {_REFUSED[flag]}")
         if flag in _SWITCHES and (words := flags.words(flag)):
             raise InputError(f"-{flag} takes no value, but has {words[0]!r}.")
         if flag in _NEEDS and _NEEDS[flag] not in flags:
@@ -144,7 +152,7 @@ def _log(flags: Flags) -> LogChoice:
 
 
 def _concurrency(flags: Flags, in_play: int, is_timed: bool) -> int:
-    """0 stands for all the cores, and a negative number for all but so many."""
+    """The games at once. 0 means one for each core, and -N all cores but N."""
     cores = os.cpu_count() or 1
     games: int = flags.count("concurrency", least=1 - cores, default=1)
     games = in_play * (games if games > 0 else cores + games)

@@ -11,7 +11,7 @@ import typer
 
 from oddsmith.cli.console import BAD_INPUT, INTERRUPTED, complain, finish, progress_bar, show
 from oddsmith.cli.engines.flags import Flags
-from oddsmith.cli.engines.game_flags import SHARED, setup_of
+from oddsmith.cli.engines.game_flags import SHARED, refuse_unsupported, setup_of
 from oddsmith.cli.engines.state_flags import destinations_of, edition_of, with_resumed
 from oddsmith.cli.output_files import OutputFiles
 from oddsmith.engines.engine import BadOption
@@ -37,6 +37,7 @@ _MOST_ENGINES = 200
 
 def run_match(output_files: OutputFiles) -> None:
     flags, words = with_resumed(output_files.words[1:], _FLAGS, "match")
+    refuse_unsupported(flags)
     if not 2 <= len(engines := flags.given.get("engine", [])) <= _MOST_ENGINES:
         raise InputError(
             f"A match needs two of -engine, or up to {_MOST_ENGINES} for a tournament, but has "
@@ -44,7 +45,7 @@ def run_match(output_files: OutputFiles) -> None:
         )
     destinations, sprt = destinations_of(flags, words, "match"), sprt_of(flags)
     setup = setup_of(flags, engines, edition_of(destinations))
-    schedule, given = _schedule(flags, len(engines))
+    schedule, given = _schedule(flags, len(engines), setup.edition)
     setup = replace(setup, schedule=schedule)
     if sprt and len(engines) > 2:
         raise InputError("-sprt tests one engine against another. Give two, or leave it out.")
@@ -58,12 +59,16 @@ def run_match(output_files: OutputFiles) -> None:
     conclude(result, destinations)
 
 
-def _schedule(flags: Flags, engines: int) -> tuple[Schedule, int | None]:
-    """And the rounds, if they are given."""
+def _schedule(flags: Flags, engines: int, edition: int) -> tuple[Schedule, int | None]:
+    """The schedule, and the number of rounds if that is given."""
     games, rounds = 2, flags.count("rounds")
     for flag in (each for each in flags.given if each in ("games", "repeat")):
         given = flags.count(flag) if flag == "games" or flags.words(flag) else 2
-        games = given if games <= 2 or given > 2 else games
+        if games > 2 >= given and edition > 1:
+            complain(
+                f"As in fastchess, the later -{flag} undoes {games} games. Use -rounds for that."
+            )
+        games = max(games, given) if edition == 1 else given
     if games > 2 and rounds in (None, 1, 2):  # fastchess exchanges them, and servers rely on it
         games, rounds = rounds or 2, games
     if games > 2:
@@ -79,7 +84,7 @@ def _schedule(flags: Flags, engines: int) -> tuple[Schedule, int | None]:
 
 
 def settings_of(setup: Setup, destinations: Destinations) -> dict[str, Any]:
-    """All that decided the games, since the command may only have named a file to resume."""
+    """All the settings, for a report. The command itself may only have named a file to resume."""
     return {"flags": shlex.join(destinations.command["words"]), **setup.identity}
 
 

@@ -21,7 +21,7 @@ _TABLEBASE_FLAGS = ("tb", "tbpieces", "tbignore50", "tbadjudicate")
 
 
 def with_resumed(words: list[str], known: tuple[str, ...], kind: str) -> tuple[Flags, list[str]]:
-    """The flags, after those that are stored in the state if `--resume` names one."""
+    """The flags, preceded by the stored ones if `--resume` names a state."""
     flags = Flags(words, known)
     config = flags.keys("config", _CONFIG_KEYS)
     name = flags.text("resume") or (None if config.switch("discard") else config.text("file"))
@@ -85,7 +85,7 @@ def destinations_of(flags: Flags, words: list[str], kind: str) -> Destinations:
 
 
 def edition_of(destinations: Destinations) -> int:
-    """Of the rules that the run began with."""
+    """The edition of the rules that the run began with. See `setup.EDITION`."""
     if destinations.is_new or not (destinations.state and destinations.state.is_file()):
         return EDITION
     with open_ledger(destinations.state) as ledger:
@@ -93,7 +93,10 @@ def edition_of(destinations: Destinations) -> int:
 
 
 def keep_to_edition_1(flags: Flags) -> None:
-    """Leave out what had no effect on games then, and add what was taken for granted."""
+    """Make stored flags mean what they meant in edition 1.
+
+    Flags that it ignored are dropped, and its defaults are written out.
+    """
     for flag in _TABLEBASE_FLAGS:
         flags.given.pop(flag, None)
     if "pgnout" in flags:
@@ -124,7 +127,7 @@ def log_keys(flags: Flags) -> Keys:
 
 
 def _with_file(flags: Flags, flag: str, known: tuple[str, ...]) -> Keys:
-    """Cute Chess gives the file without its key, and has `fi` for finished games, which all are."""
+    """Also accept Cute Chess's form: the file without its key, and `fi` for finished games only."""
     words = flags.words(flag)
     if words and "=" not in words[0]:
         others = ("min=true" if word == "min" else word for word in words[1:] if word != "fi")

@@ -136,7 +136,7 @@ def _starting_options(tune: EngineTune) -> dict[str, str]:
 def _confirm(
     setup: Setup, flags: Flags, tune: EngineTune, test: Sprt, destinations: Destinations
 ) -> Match:
-    """The tuned values against the starting ones. The test's state lies beside the tune's."""
+    """Test the tuned values against the starting ones. The test's state lies beside the tune's."""
     sides = ("tuned", as_options(tune.parameters)), ("start", _starting_options(tune))
     base = setup.contestants[0]
     tuned, start = (
@@ -167,7 +167,7 @@ def _match_command(flags: Flags, tune: EngineTune, out: Path) -> str:
 def _words_of(path: Path, later: list[str]) -> list[str]:
     """A file of settings as flags. A key is a flag, and a table holds its key=value pairs.
 
-    What the `later` words give another way is left out.
+    Settings that the `later` words override are left out.
     """
     words, given = [], {word.lstrip("-").partition("=")[0] for word in later}
     for flag, value in Section.read(path, _FLAGS).table.items():
@@ -187,7 +187,7 @@ def _words_of(path: Path, later: list[str]) -> list[str]:
 
 
 def _flattened(table: dict[str, Any]) -> dict[str, Any]:
-    """An inner table, such as of options, becomes keys like option.Hash."""
+    """Turn an inner table, such as that of options, into keys like option.Hash."""
     pairs = {key: each for key, each in table.items() if not isinstance(each, dict)}
     for key, inner in table.items():
         if isinstance(inner, dict):

@@ -104,7 +104,7 @@ class Emitter(Builder):
             # Generators must now check for a StopIteration that escapes them.
             self.compilation.cell(StopIteration).raise_flag()
         if kind >= ERROR_MASK:
-            raise TooCostly(f"raises over {ERROR_MASK} classes of exception")
+            raise TooCostly(f"raises {ERROR_MASK} or more classes of exception")
         return literal(number(self.compilation.reasons, (cause, reason)) << REASON_SHIFT | kind)
 
     def fail(self, status: Word) -> None:

@@ -1,6 +1,7 @@
 """Matches and ratings, in the lines that fastchess and Cute Chess print and that others parse.
 
-Test servers count the words for crashes and time losses, so only a game's own line has them.
+Test servers count how often the words for a crash or a loss on time occur. So those words stand
+only in the line of the game itself.
 """
 
 from collections.abc import Sequence
@@ -43,7 +44,7 @@ def standing_lines(
         return [
             f"Elo difference: {rating.elo:.2f} +/- {rating.elo_error95:.2f}, LOS: "
             f"{100 * rating.los:.2f} %, DrawRatio: {100 * drawn / games:.2f} %",
-            *test,
+            *([_cutechess_test_line(standing.sprt, standing)] if standing.sprt else []),
         ]
     level = pairs[2] / (sum(pairs) or 1) if standing.is_paired else drawn / games
     behind, gain = pairs[0] + pairs[1], standing.pairing_gain
@@ -60,6 +61,13 @@ def standing_lines(
         *test,
         RULE,
     ]
+
+
+def _cutechess_test_line(sprt: Sprt, standing: Standing) -> str:
+    (lower, upper), llr = sprt.bounds, standing.llr
+    way = 100 * llr / (upper if llr >= 0 else -lower)
+    decided = f" - {standing.decision} was accepted" if standing.decision else ""
+    return f"SPRT: llr {llr:.2f} ({way:.1f}%), lbound {lower:.2f}, ubound {upper:.2f}{decided}"
 
 
 def elo_line(rating: Rating) -> str:

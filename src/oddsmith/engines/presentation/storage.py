@@ -1,4 +1,4 @@
-"""How a match, a tournament or an engine's tune came out. The games are in its ledger."""
+"""Saves and loads the result of a match, a tournament or a tune. Its games stay in its ledger."""
 
 from typing import Any
 

@@ -27,7 +27,7 @@ def rating_table(places: list[RankedEngine]) -> Table:
 
 
 def cross_table(tournament: Tournament, places: list[RankedEngine]) -> Table:
-    """In the order of the ratings, where there are any."""
+    """Each engine's score against each other, with the best rated first."""
     engines = [each.engine for each in places] or range(len(tournament.names))
 
     def cell(engine: int, other: int) -> str:
@@ -51,6 +51,6 @@ def table_lines(tournament: Tournament, with_cross_table: bool) -> list[str]:
 
 
 def _aligned(table: Table) -> list[str]:
-    """With the names set to the left."""
+    """The rows as lines, with names aligned left and figures right."""
     width = max((len(row[1]) for row in table), default=0)
     return aligned([[row[0], row[1].ljust(width), *row[2:]] for row in table])

@@ -12,7 +12,7 @@ _MOST_POINTS = 1000  # of the path, in a record
 
 
 def progress_line(tune: EngineTune, most: int) -> str:
-    """θ, or of many parameters those that have moved furthest for their nudges."""
+    """The current θ. Of many parameters, it shows those that moved most, measured in nudges."""
     pairs = [*zip(tune.plan.parameters, tune.path[-1], strict=True)]
     if len(pairs) > most:
         pairs = sorted(pairs, key=lambda pair: -abs(pair[1] - pair[0].start) / pair[0].c_end)[:most]

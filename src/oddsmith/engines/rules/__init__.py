@@ -7,24 +7,30 @@ from oddsmith.engines.setup import EDITION, RecordStyle
 
 
 class Opening(NamedTuple):
+    """A starting position, and the moves of the book from there."""
+
     position: str | None = None  # a FEN or an SFEN; None is the usual start
     moves: tuple[str, ...] = ()
 
 
 class Ending(NamedTuple):
+    """A game's result, the reason in words, and PGN's Termination tag."""
+
     half_points: int  # of side 0
     reason: str
     termination: str = "normal"
 
 
 class Note(NamedTuple):
-    """On one move that an engine made."""
+    """The comment and the time of one move that an engine made."""
 
     comment: str
     seconds: float | None
 
 
 class Heading(NamedTuple):
+    """What a record says about its game besides the moves and the result."""
+
     names: tuple[str, str]
     round: int
     controls: tuple[str, str]
@@ -34,19 +40,19 @@ class Heading(NamedTuple):
 
 
 class Recorded(NamedTuple):
-    """What a record says of its game."""
+    """The players and the result of a game that was read from a file."""
 
     names: tuple[str, str]
     half_points: int | None  # of side 0, if it was finished
     round: str
-    position: str  # at its start, if that is stated
+    position: str  # the starting position, if the record has one
     is_forfeit: bool
 
 
 class Position(Protocol):
     """A game in progress."""
 
-    command: str  # that gives an engine this position
+    command: str  # the `position` command for an engine
 
     @property
     def mover(self) -> int: ...
@@ -54,10 +60,10 @@ class Position(Protocol):
     def full_moves(self) -> int: ...
     @property
     def has_progressed(self) -> bool:
-        """Whether the last move can never be undone, which restarts the count toward a draw."""
+        """Whether the last move was irreversible, which restarts the count toward a draw."""
 
     def play(self, move: str) -> Ending | None:
-        """Raises ValueError for an illegal move."""
+        """Make a move. Raises ValueError for an illegal one."""
 
     def tried(self, moves: Sequence[str]) -> tuple[int, bool]:
         """How many of these moves are legal in turn, and whether those end in mate."""
@@ -66,12 +72,14 @@ class Position(Protocol):
         """The result, if tablebases give it."""
 
     def as_text(self) -> str:
-        """An EPD, or an SFEN."""
+        """The position as an EPD or an SFEN."""
 
     def record(self, heading: Heading, notes: list[Note], ending: Ending) -> str: ...
 
 
 class Rules(Protocol):
+    """A game's openings, positions and records. `chess` and `shogi` implement this."""
+
     protocol: str
     sides: tuple[str, str]
     required_options: dict[str, str]
@@ -82,6 +90,6 @@ class Rules(Protocol):
         """The lines of the book to use where there is none."""
 
     def opening(self, text: str, format: str, plies: int | None) -> Opening:
-        """Raises ValueError for one that is not legal, or has ended."""
+        """Parse an opening. Raises ValueError if it is illegal, or if its game is over."""
 
     def position(self, opening: Opening, style: RecordStyle) -> Position: ...

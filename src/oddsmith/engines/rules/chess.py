@@ -25,6 +25,8 @@ _AFTER_RESULT = re.compile(r"(?:1-0|0-1|1/2-1/2|½-½|\*)\s+\d+\.")
 
 
 class Chess:
+    """The `Rules` of chess or Chess960."""
+
     protocol, sides = "uci", _SIDES
     book_formats: tuple[str, ...] = "epd", "fen", "pgn"
     record_formats: tuple[str, ...] = ("pgn",)
@@ -58,7 +60,7 @@ class Chess:
         return _Position(opening, self._is_960, style.notation, self._tablebases)
 
     def _from_line(self, text: str) -> tuple[chess.Board, list[chess.Move]]:
-        """Four fields, and then the operations of an EPD, or a FEN's counters and any moves."""
+        """Parse four fields of a FEN, and then EPD operations, or two counters and any moves."""
         text, moves = both.groups() if (both := _FEN_AND_MOVES.match(text)) else (text, "")
         fields = text.replace(";", " ; ").split()
         counters = {"hmvc": "0", "fmvn": "1"}
@@ -101,9 +103,10 @@ def _board_at(fen: str | None, is_960: bool) -> chess.Board:
 
 
 def _pseudo_legal(board: chess.Board, text: str) -> chess.Move:
-    """Raises ValueError for any other move. Whether it leaves a check is quicker told afterwards.
+    """Parse a move, or raise ValueError if it is not pseudo-legal.
 
-    Only castling needs python-chess's slower reading.
+    The caller tests for check after making it, which is quicker. Only castling needs python-chess's
+    slower parser.
     """
     move = _move_of(text)
     if move and board.castling_rights and board.kings >> move.from_square & 1:
@@ -171,7 +174,10 @@ class _Position:
         return None
 
     def _has_move(self) -> bool:
-        """A pawn that can step forward, and stands on no line from its king, settles it at once."""
+        """Whether there is a legal move.
+
+        The quick answer comes from a pawn that can advance and cannot be pinned.
+        """
         board = self._board
         own, king = board.occupied_co[board.turn], board.king(board.turn) or 0
         free = (

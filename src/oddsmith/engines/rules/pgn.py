@@ -21,7 +21,7 @@ def pgn_of(
     heading: Heading,
     ending: Ending,
 ) -> str:
-    """`start` has the tags of the first position. There is a comment for each move."""
+    """A game as PGN. `start` has the tags of the first position."""
     style, (white, black) = heading.style, heading.controls
     tags = {
         **{"Event": style.event, "Site": style.site, "Date": style.date},
@@ -31,6 +31,8 @@ def pgn_of(
     closing = [ending.reason, *heading.remarks]
     if style.is_minimal:
         comments, closing = [""] * len(moves), []
+        if _FORFEIT.search(ending.termination):  # `elo` needs it to set forfeits apart
+            tags["Termination"] = ending.termination
     else:
         tags["PlyCount"] = str(len(moves))
         tags["Termination"] = ending.termination.replace("move limit", "adjudication")
@@ -56,7 +58,7 @@ def _braced(comment: str) -> str:
 
 
 def read_pgn(lines: Iterable[str]) -> Iterator[Recorded]:
-    """Only the tags are read."""
+    """The result of each game. Only the tags are read, and not the moves."""
     for tags in _tags(lines):
         yield Recorded(
             names=(tags.get("White", "?"), tags.get("Black", "?")),

@@ -15,6 +15,8 @@ MOST_PLIES = 512  # as shogi has no fifty-move rule, a game needs an end
 
 
 class Shogi:
+    """The `Rules` of shogi."""
+
     protocol, sides = "usi", _SIDES
     book_formats: tuple[str, ...] = "sfen", "usi"
     record_formats: tuple[str, ...] = "kif", "csa"
@@ -52,7 +54,7 @@ class Shogi:
 
 
 def _is_possible(sfen: str) -> bool:
-    """rsshogi's own test lets a king be missing, or be there for the taking."""
+    """Whether the position can arise. rsshogi would accept a missing or capturable king."""
     rows, turn, *rest = sfen.split()
     if not (Board(sfen).is_valid() and "K" in rows and "k" in rows):
         return False
@@ -60,7 +62,7 @@ def _is_possible(sfen: str) -> bool:
 
 
 def _may_declare(board: Board, side: int) -> bool:
-    """The 27-point rule of entering king, which rsshogi's board cannot be told to apply."""
+    """The 27-point rule of entering king, which rsshogi's board does not offer."""
     rows, _, hands, _ = board.to_sfen().split()
     is_own = str.islower if side else str.isupper
     camp = "".join(rows.split("/")[6:] if side else rows.split("/")[:3])

@@ -1,4 +1,4 @@
-"""KIF and CSA. rsshogi writes and reads them, and this mends what other programs would misread."""
+"""KIF and CSA, by rsshogi. What other programs would misread in its output is corrected here."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -22,7 +22,7 @@ _BREAKS = {"csa": re.compile(r"^/\s*$", re.MULTILINE), "kif": re.compile(r"(?m)^
 def written(
     start: str, moves: Sequence[tuple[str, Note]], mover: int, heading: Heading, ending: Ending
 ) -> str:
-    """`mover` is the side whose turn it would be."""
+    """A game's record. `mover` is the side whose turn it is at the end."""
     is_csa, winner = heading.style.format == "csa", "BLACK" if ending.half_points else "WHITE"
     if ending.half_points == 1:
         result = f"DRAW_BY_{_DRAWS[ending.termination] if is_csa else _kif_draw(ending)}"

@@ -11,6 +11,8 @@ from oddsmith.errors import InputError
 
 
 class Tablebases:
+    """The WDL tables in the folders that `-tb` names."""
+
     def __init__(self, choice: TablebaseChoice) -> None:
         self._choice, self._tables, names = choice, chess.syzygy.Tablebase(), list[str]()
         for folder in choice.folders:
@@ -25,7 +27,7 @@ class Tablebases:
         self._most_pieces = min(choice.most_pieces or largest, largest)
 
     def ending(self, board: chess.Board) -> Ending | None:
-        """The tables hold only right after a capture or a pawn's move."""
+        """The result by the tables. They are exact only right after a capture or a pawn's move."""
         if board.halfmove_clock or board.occupied.bit_count() > self._most_pieces:
             return None
         try:
