@@ -1,18 +1,19 @@
-"""`exact` against icepool, and against `simulate`. Run with `python -m benchmarks.exact`."""
+"""`exact` against icepool, a cold start and `simulate`. Run with `python -m benchmarks.exact`."""
 
 import math
+import subprocess
+import sys
+import time
 
 import icepool
 
 import oddsmith as od
+from benchmarks.programs import baccarat, encounter, gacha, mulligan, poker, risk
 from benchmarks.timing import best_seconds, show_machine, verdict
 from examples import slot
-from examples.ability_score import ability_score
-from examples.chuck_a_luck import chuck_a_luck
-from examples.craps import craps
 from examples.exploding_die import exploding_die
 from examples.many_dice import total
-from examples.two_dice import larger_of_two
+from verification import tails
 
 ROUNDS = 4  # of which the first compiles
 
@@ -21,42 +22,65 @@ def d6():
     return icepool.Die(range(1, 7))  # a new one, since a die remembers its sums
 
 
-def icepool_craps():
-    roll = 2 @ d6()
+def best_three(rng):
+    dice = [rng.die(6) for _ in range(10)]
+    return sum(sorted(dice)[-3:])
 
-    def come_out(point):
-        if point in (2, 3, 7, 11, 12):
-            return point in (7, 11)
-        return roll.map(lambda total: total == point if total in (point, 7) else icepool.Reroll)
 
-    return roll.map(come_out)
+def icepool_risk():
+    def battle(attackers, defenders):
+        if not (attackers and defenders):
+            return attackers, defenders
+        attack, defence = d6().pool(min(3, attackers)), d6().pool(min(2, defenders))
+        pairs, wins = min(3, attackers, 2, defenders), attack.sort_pair(">", defence).size()
+        return wins.map(lambda won: (attackers - pairs + won, defenders - won))
+
+    return icepool.Die([(30, 30)]).map(battle, star=True, repeat=60).marginals[1] == 0
 
 
 IN_ICEPOOL = {
-    larger_of_two: lambda: d6().highest(2),
-    chuck_a_luck: lambda: (3 @ (d6() == 6)).map({0: -1}),
-    ability_score: lambda: d6().highest(4, 3),
-    craps: icepool_craps,
-    exploding_die: lambda: d6().explode(depth=20),
-    total: lambda: 100 @ d6(),
+    "100 dice": (total, lambda: 100 @ d6()),
+    "best 3 of 10": (best_three, lambda: d6().highest(10, 3)),
+    "exploding die": (exploding_die, lambda: d6().explode(depth=20)),
+    "risk": (risk.model, icepool_risk),
+}
+# Each with the most cold starts that it may take.
+ALONE = {
+    **dict.fromkeys((mulligan.model, poker.ranks_only, tails.keno, tails.lotto), 3),
+    **dict.fromkeys((encounter.duel, baccarat.values, gacha.within), 10),
+    **dict.fromkeys((poker.model, tails.stud, tails.hold_and_win), 30),
 }
 
 
-def race_seconds(ours, theirs):
-    return best_seconds({"ours": ours, "theirs": theirs}, ROUNDS).values()
+def race_seconds(ours, theirs, rounds=ROUNDS):
+    return best_seconds({"ours": ours, "theirs": theirs}, rounds).values()
 
 
-def race(game, peer):
+def cold_start():
+    command = [sys.executable, "-m", "oddsmith", "run", "examples/craps.py"]
+    run = {"run": lambda: subprocess.run(command, check=True, capture_output=True)}
+    return best_seconds(run, ROUNDS)["run"]
+
+
+def race(name, game, peer, unit):
     assert math.isclose(od.exact(game).mean, peer().mean(), rel_tol=1e-12)
-    ours, theirs = race_seconds(lambda: od.exact(game).mean, lambda: peer().mean())
-    print(f"  {game.__name__:<16}{1e3 * ours:10.1f}{1e3 * theirs:10.2f}{ours / theirs:8.0f}")
+    ours, theirs = race_seconds(lambda: od.exact(game).mean, lambda: peer().mean(), 2)
+    print(f"  {name:<16}{1e3 * ours:10.1f}{1e3 * theirs:10.2f}{ours / theirs:8.2f}")
+    limit = theirs / 5 if game is risk.model else max(3 * theirs, unit / 10)
+    verdict("time against its limit", ours / limit, at_most=1)
 
 
 def main():
     show_machine()
+    print(f"A cold start of `oddsmith run` takes {(unit := cold_start()):.2f} s.")
     print(f"\n  {'ms':<16}{'oddsmith':>10}{'icepool':>10}{'ratio':>8}")
-    for game, peer in IN_ICEPOOL.items():
-        race(game, peer)
+    for name, (game, peer) in IN_ICEPOOL.items():
+        race(name, game, peer, unit)
+    for game, most in ALONE.items():
+        started = time.perf_counter()
+        od.exact(game, fractions=game is not gacha.within, workers=1)
+        name = f"{game.__module__.rpartition('.')[2]}:{game.__name__}"
+        verdict(f"{name}, in cold starts", (time.perf_counter() - started) / unit, at_most=most)
     paths = math.prod(map(len, slot.REELS))
     solving, simulating = race_seconds(
         lambda: od.exact(slot.spin), lambda: od.simulate(slot.spin, trials=paths)

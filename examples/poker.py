@@ -1,6 +1,6 @@
 """Five cards from a shuffled deck. A full house comes up 6 times in 4,165, or 0.144 %.
 
-Its 311,875,200 deals are too many for `exact`, so simulate it.
+`exact` needs only the 6,175 combinations of ranks, as the suits and the order are never read.
 """
 
 from collections import Counter

@@ -129,7 +129,7 @@ def test_a_loop_with_no_way_out_is_an_error():
                 pass
         return 0
 
-    with pytest.raises(od.ModelError, match=r"(?s)never ends.*\[7"):
+    with pytest.raises(od.ModelError, match=r"(?s)never ends.*while rng.die"):
         od.exact(stuck)
 
 

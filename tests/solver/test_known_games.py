@@ -105,13 +105,12 @@ def test_a_full_house_with_an_array_as_state():
 
 def test_the_exploding_die():
     result = od.exact(exploding_die)
-    assert result.mean == pytest.approx(21 / 5, abs=1e-12)
-    assert isinstance(result.mean, float)
+    assert (result.mean, result.variance) == (Fraction(21, 5), Fraction(266, 25))
     assert result.probabilities[7] == Fraction(1, 36)
     assert 0 < result.unexplored < 1e-15
     assert result.unexplored + sum(result.probabilities.values()) == 1
     assert not result.is_exact
-    assert "not exact" in str(result)
+    assert "21/5" in str(result)
     assert "unexplored" in repr(result)
 
 
@@ -121,7 +120,7 @@ def test_chutes_and_ladders():
 
 
 def test_the_rolls_of_craps():
-    assert od.exact(rolls_of_craps).mean == pytest.approx(557 / 165, abs=1e-11)
+    assert od.exact(rolls_of_craps).mean == Fraction(557, 165)
 
 
 def test_a_coupon_collector_with_a_set():
@@ -132,7 +131,7 @@ def test_a_coupon_collector_with_a_set():
             bought += 1
         return bought
 
-    assert od.exact(boxes).mean == pytest.approx(25 / 3, abs=1e-11)
+    assert od.exact(boxes).mean == Fraction(25, 3)
 
 
 def test_st_petersburg_has_no_mean():

@@ -108,3 +108,114 @@ def test_compiled_paths(seed):
     except Unsuitable:
         pytest.fail(f"did not compile:\n{source}")
     assert {outcome: chance for (outcome,), chance in solution.chances.items()} == expected, source
+
+
+# Programs that take their draws in any order, and then may read the order after all.
+POOL_PRELUDE = """
+import itertools
+from collections import Counter
+
+class Token:
+    def __init__(self, worth):
+        self.worth = worth
+
+    @property
+    def is_high(self):
+        return self.worth > 1
+
+def pair(rng, sides):
+    return max(rng.die(sides), rng.die(2))
+
+def guarded(n):
+    try:
+        return 6 // n
+    except ZeroDivisionError:
+        return 1
+
+def model(rng):
+    x = y = 0
+    deck = [1, 2, 2, 9]
+    rng.shuffle(deck)
+    a = {source}
+    b = {source}
+"""
+SOURCES = [
+    *("deck[:3]", "deck[2:]", "[deck.pop(), rng.die(2)]", "[rng.die(3) for _ in range(3)]"),
+    *("[8 * rng.below(2) for _ in range(3)]", "[rng.die(2), rng.die(3), 1]", "deck"),
+    *("[pair(rng, 3) for _ in range(2)]", "[i % 2 for i in deck[:3]]", "[rng.die(3)] * 2"),
+    "[rng.choice([1, 1.0, True, 2]) for _ in range(2)]",
+]
+POOL_NUMBERS = [
+    *("x", "y", "1", "2", "sum({l})", "max({l})", "min({l})", "sorted({l})[1]", "len(set({l}))"),
+    *("{l}[0]", "{l}[-1]", "{l}.count({n})", "({n} in {l})", "max(Counter({l}).values())"),
+    *("Counter({l}).most_common(1)[0][0]", "Counter({l}).most_common(1)[0][1]", "all({l})"),
+    *(
+        "next(iter(Counter({l})))",
+        "next(iter(set({l})))",
+        "sum(i > 1 for i in {l})",
+        "Counter({l})[2]",
+    ),
+    *(
+        "sum(i for i in {l} if i != {n})",
+        "any(i == 2 for i in {l})",
+        "max({l}, key=lambda i: i % 2)",
+    ),
+    *("sorted({l}, key=lambda i: i % 2)[0]", "len({i % 3 for i in {l}})", "({l} == sorted({l}))"),
+    *("list(Counter({l}).values())[0]", "sorted(Counter({l}).values())[0]", "a.index(min(a))"),
+    *("sum(k * v for k, v in Counter({l}).items())", "len(str(max({l})))", "guarded({n})"),
+    *("Token({n}).is_high", "len(f'{sorted({l})}')", "sum(a + b)", "(a[0] == b[0])", "rng.die(2)"),
+    *("max(p - q for p, q in itertools.combinations({l}, 2))", "sum(p * q for p, q in zip(a, b))"),
+]
+POOL_STATEMENTS = [
+    *("x += {n}", "y = 2 * y + {n}", "x += {n}", "if {n} > 1:{b}\nelse:{b}", "{l}.sort()"),
+    *(
+        "for i in {l}[:2]:\n    y = 2 * y + i",
+        "{l}[0] = rng.die(2)",
+        "rng.shuffle({l})",
+        "{l}.reverse()",
+    ),
+    *("a = [i if i > 1 else rng.die(2) for i in a]", "b = sorted(a, reverse=True)", "a, b = b, a"),
+    *("seen = Counter({l})\nif rng.chance(0.5):\n    seen[5] += 1\nx += [*seen][{n} > 1 and -1]",),
+    *("for _ in range(2):{b}", "n = 0\nwhile n < 2 and {n} > 1:\n    n += 1\n    y += n"),
+]
+
+
+def pooling_program(seed):
+    chooser = random.Random(seed)
+
+    def fill(text, depth):
+        for gap, choose in {
+            "{source}": lambda: chooser.choice(SOURCES),
+            "{l}": lambda: chooser.choice("ab"),
+            "{n}": lambda: fill(pick(POOL_NUMBERS, "{n}", depth), depth + 1),
+            "{b}": lambda: block(1, depth + 1),
+        }.items():
+            while gap in text:
+                text = text.replace(gap, choose(), 1)
+        return text
+
+    def pick(options, nesting, depth):
+        return chooser.choice([each for each in options if depth < 2 or nesting not in each])
+
+    def block(length, depth):
+        statements = (fill(pick(POOL_STATEMENTS, "{b}", depth), depth) for _ in range(length))
+        return "".join(f"\n{each}" for each in statements).replace("\n", "\n    ")
+
+    return fill(POOL_PRELUDE, 0) + block(3, 0) + fill("\n    return x + 3 * y + 7 * {n}\n", 0)
+
+
+@pytest.mark.parametrize("seed", range(PROGRAMS))
+def test_draws_in_any_order(seed, monkeypatch):
+    """The solver's own check is off, so that it cannot cover for a shortcut that is wrong."""
+    monkeypatch.setattr("oddsmith.solver.chains.merging.confirm", lambda *_: None)
+    monkeypatch.setattr("oddsmith.solver.tables.rows._WORTH_MERGING", 2000 if seed % 2 else 0)
+    for attempt in range(100):
+        source, names = pooling_program(f"{seed}.{attempt}"), {"__name__": "generated"}
+        exec(compile(source, "generated.py", "exec"), names)
+        try:
+            expected = every_path(names["model"], most=5000)
+        except (IndexError, ValueError):  # too few cards were left
+            continue
+        if expected and len(expected) > 1:
+            break
+    assert od.exact(names["model"], compile=False).probabilities == expected, source

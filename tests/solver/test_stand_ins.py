@@ -392,7 +392,7 @@ def test_these_merge(model, mean):
 
 
 def test_a_long_shoe_is_stored_in_few_bytes(monkeypatch):
-    monkeypatch.setattr("oddsmith.solver.chains.exploration.MOST_BYTES", 400_000)
+    monkeypatch.setattr("oddsmith.solver.budget.MOST_CELLS", 10**6)
 
     def tens(rng):
         shoe = shuffled(rng, *[0, 0, 0, 1] * 100)
@@ -402,7 +402,7 @@ def test_a_long_shoe_is_stored_in_few_bytes(monkeypatch):
 
 
 def test_arrays_count_towards_the_memory(monkeypatch):
-    monkeypatch.setattr("oddsmith.solver.chains.exploration.MOST_BYTES", 10**6)
+    monkeypatch.setattr("oddsmith.solver.budget.MOST_CELLS", 10**5)
 
     def hits(rng):
         board = np.zeros(10_000)
@@ -411,7 +411,7 @@ def test_arrays_count_towards_the_memory(monkeypatch):
         return board.max()
 
     with pytest.raises(od.Unsolvable, match="GiB"):
-        od.exact(hits)
+        od.exact(hits, compile=False)
 
 
 @pytest.mark.parametrize("bonus", [[0], {0: 0}, np.zeros(1)])

@@ -17,6 +17,9 @@ def exact(
     context: typer.Context,
     model: arguments.ModelName,
     param: arguments.Param = None,
+    fractions: Annotated[
+        bool, typer.Option(help="Without fractions, long games are solved sooner, in floats.")
+    ] = True,
     workers: arguments.Workers = None,
     max_states: Annotated[int, arguments.count_option("The most states to merge.")] = "1M",  # type: ignore[assignment]
     max_paths: Annotated[int, arguments.count_option("The most paths to enumerate.")] = "1e10",  # type: ignore[assignment]
@@ -38,6 +41,7 @@ def exact(
             result = oddsmith.exact(
                 function,
                 params=parsing.parameters(param, function),
+                fractions=fractions,
                 workers=workers,
                 max_states=max_states,
                 max_paths=max_paths,

@@ -18,7 +18,7 @@ _INDEPENDENT = ("numpy.random", "numpy.lib._histograms", "importlib")
 _PATCH_MODULES = tuple(
     f"oddsmith.model.{name}" for name in ("patching", "overflow_patches", "set_order")
 )
-_SOLVER = "oddsmith.solver.states."  # makes calls on a model's behalf
+_SOLVER = "oddsmith.solver.machine."  # makes calls on a model's behalf
 
 _LIBRARY_FOLDERS = tuple(
     os.path.realpath(folder) + os.sep

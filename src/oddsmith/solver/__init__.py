@@ -1,15 +1,17 @@
 """Solves a model exactly, giving the probability of every outcome as a fraction.
 
-A path is the sequence of values that a trial's draws take. The solver either enumerates every path
-in machine code, or merges paths that reach the same state and solves the resulting Markov chain.
-Start reading at `solve`.
+The solver plays all the states of a game together, as the rows of a table, and merges those that
+are equal. Where a game may come back to a state, it solves a Markov chain. A game whose states do
+not merge has its paths enumerated in machine code. Start reading at `solve`.
 
-solve         `exact`, which chooses between the two methods
+solve         `exact`, which chooses between merging and enumerating
 game          plays one path of a model in Python, and words the errors
 script        the source of draws that follows a given path
+tables        states as rows, and draws that are made only when they are looked at
+machine       an interpreter that plays a model for all the rows of a table
+chains        the Markov chain of the states that a game may come back to
 paths         enumerates every path of a finite game in machine code
-states        pauses a trial between draws, so that equal states can be recognised
-chains        explores the states as a Markov chain, and solves it
+budget        the limits on time and memory; `signals` has what interrupts the solver
 results       `Exact` and `Distribution`, which `exact` returns
 presentation  prints, plots and stores those results
 """

@@ -1,7 +1,7 @@
 """A model as the solver sees it: a function from a path of draws to an exact outcome."""
 
 import reprlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from decimal import Decimal
 from fractions import Fraction
@@ -23,19 +23,17 @@ from oddsmith.model.places import Place, last_place
 from oddsmith.model.purity import USE_RNG, Purity
 from oddsmith.model.state.watch import START_AFRESH, Changed
 from oddsmith.model.trial_context import context_of
+from oddsmith.random.streams import Stream, stream_key
 from oddsmith.shell import command_text
 from oddsmith.solver.script import Continuous, Menu, Menus, Script, Undecided
 from oddsmith.stats.rationals import Rationals, as_fraction
 
 Outcome = tuple[mpq, ...]  # a number for each output
+Moments = tuple[tuple[mpq, ...], ...]  # each output's mean and mean square
 
 UNREPEATABLE = f"gave two outcomes from the same draws. {USE_RNG} {START_AFRESH}"
 _OPENING_TRIALS, _OPENING_DRAWS = 20, 1000
 _WITNESSED_DRAWS = 2000
-
-
-class TooLarge(Exception):
-    """The game exceeds a limit. The message completes the sentence "it has ..."."""
 
 
 class Solution(NamedTuple):
@@ -48,6 +46,8 @@ class Solution(NamedTuple):
     # explored to its end.
     settled: NDArray[np.bool_] | None = None
     fault: str | None = None  # an error that the model raises on a path too rare to matter
+    moments: Moments | None = None  # if they are known in full, although the chances are not
+    error: float = 0  # the most by which a chance may be off, in proportion
 
 
 class Game:
@@ -118,16 +118,39 @@ class Game:
             "cannot be listed."
         )
 
-    def check_state(self, path: Callable[[], Sequence[int]]) -> None:
-        """Raise if the last step changed shared data. `path` gives the draws that led to it."""
+    def check_state(self) -> None:
+        """Raise if the model has changed shared data."""
         try:
             self.context.watch.check()
         except Changed as change:
-            self.script.follow(path(), lambda menu: menu.values[0])
-            self.script.draws_left = _OPENING_DRAWS
-            raise self.context.watch.blame(
-                change, lambda: self.context.play(self.new_rng())
-            ) from None
+            raise self.context.watch.blame(change) from None
+
+    def probes(
+        self, longest: int, may_fail: bool
+    ) -> Iterator[tuple[tuple[int, ...], Outcome | Menu]]:
+        """Paths that take each option of a draw equally often, and their outcomes in Python.
+
+        A path that is cut off at `longest` draws has the next menu instead. Unless `may_fail`, so
+        has a path on which the model fails.
+        """
+        stream = Stream(stream_key(0, "survey"), 0)
+
+        def choose(menu: Menu) -> int:
+            if len(path) == longest:
+                raise Undecided(menu)
+            path.append(menu.values[stream.below(menu.size)])
+            self.sizes.append(float(menu.size))
+            return path[-1]
+
+        while True:
+            path, self.sizes = list[int](), list[float]()
+            try:
+                outcome = self.play((), choose)
+            except (ModelError, Unsolvable):
+                if may_fail:
+                    raise
+                outcome = Menu(())
+            yield tuple(path), outcome
 
     def play(
         self, path: Sequence[int], choose: Callable[[Menu], int] | None = None
@@ -155,12 +178,12 @@ class Game:
             return undecided.args[0]  # type: ignore[no-any-return]
         except (Exception, SystemExit, Continuous) as error:
             cause = script.stopped if isinstance(script.stopped, Continuous) else error
-            raise self.fault(cause, [*path, *chosen], self.place_of(error)) from error
+            raise self.fault(cause, _described([*path, *chosen]), self.place_of(error)) from error
 
     def fault(
-        self, error: BaseException, path: Sequence[int], place: Place | None = None
+        self, error: BaseException, when: str, place: Place | None
     ) -> ModelError | Unsolvable:
-        """The error to show the user for an exception that the model raised on this path."""
+        """The error to show the user for an exception that the model raised."""
         place = place or self.place_of(error)
         if isinstance(error, Continuous):
             return self.unsolvable(
@@ -171,14 +194,14 @@ class Game:
         lines = [
             f"{self.model.name} {what}",
             f"  where:  {place.quoted}",
-            f"  when:   {_described(path)}",
+            *[f"  when:   {when}"] * bool(when),
         ]
         return ModelError("\n".join(lines))
 
-    def endless(self, path: Sequence[int]) -> ModelError:
+    def endless(self, place: Place | None) -> ModelError:
         return ModelError(
             f"{self.model.name} can get into a loop that never ends. Give every loop a way out.\n"
-            f"  when:   {_described(path)}"
+            f"  where:  {(place or self.model.place).quoted}"
         )
 
     def place_of(self, error: BaseException) -> Place:

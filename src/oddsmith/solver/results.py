@@ -19,19 +19,21 @@ from oddsmith.model.outputs import Outputs
 from oddsmith.model.recipe import Recipe
 from oddsmith.report.registry import presentation
 from oddsmith.report.result import Result
-from oddsmith.solver.game import Outcome
+from oddsmith.solver.game import Moments, Outcome
 from oddsmith.stats.histogram import check_quantile
 from oddsmith.stats.rationals import Rationals, as_fraction
 
 Number = int | float | Fraction
+_KNOWN = 1e-9  # the unexplored chance below which quantiles are given
 
 
 @dataclass(frozen=True, repr=False)
 class Distribution(Result):
     """The probability distribution of one output of a solved game.
 
-    If `unexplored` is not 0, each probability may be too low by that much, and the mean and the
-    variance are floats. A mean or a variance that does not converge raises `Unsolvable`.
+    If `unexplored` is not 0, each probability may be too low by that much. The mean and the
+    variance are then floats, unless `has_exact_moments`. If `error` is not 0, all figures are
+    floats. A mean or a variance that does not converge raises `Unsolvable`.
     Convergence is judged from the explored paths, so it cannot allow for a vast prize that lies
     wholly beyond them.
     """
@@ -44,20 +46,33 @@ class Distribution(Result):
     settles: tuple[bool, bool]  # whether the mean converges, and whether the variance does
     keeps_fractions: bool  # whether outcomes that are not whole are Fractions, not floats
     recipe: Recipe | None = field(default=None, compare=False, kw_only=True)
+    moments: Moments | None = field(default=None, kw_only=True)  # if not those of `chances`
+    # The most by which a probability may be off, in proportion to itself. 0 for fractions.
+    error: float = field(default=0, kw_only=True)
 
     @cached_property
-    def probabilities(self) -> Mapping[Any, Fraction]:
+    def probabilities(self) -> Mapping[Any, Fraction | float]:
         """Each outcome, in rising order, with its chance."""
-        return MappingProxyType({self._shown(x): as_fraction(p) for x, p in self._table.items()})
+        return MappingProxyType({self._shown(x): self._chance(p) for x, p in self._table.items()})
 
     @property
-    def unexplored(self) -> Fraction:
+    def unexplored(self) -> Fraction | float:
         """The chance of the paths that were not followed to their end."""
-        return as_fraction(1 - self._cumulative[-1])
+        return self._chance(1 - self._cumulative[-1])
 
     @property
     def is_exact(self) -> bool:
-        return bool(self._cumulative[-1] == 1)
+        return bool(self._cumulative[-1] == 1) and not self.error
+
+    @property
+    def has_quantiles(self) -> bool:
+        """False for a game so long that only its moments and its first outcomes were solved."""
+        return self.unexplored < _KNOWN
+
+    @property
+    def has_exact_moments(self) -> bool:
+        """Whether the mean and the variance are exact, as they may be even in an endless game."""
+        return self.is_exact or (self.moments is not None and not self.error)
 
     @property
     def mean(self) -> Fraction | float:
@@ -75,19 +90,19 @@ class Distribution(Result):
         """The least outcome x for which `at_most(x)` is `q` or more."""
         check_quantile(q)
         position = bisect_left(self._cumulative, Rationals().of(q, "q"), 1) - 1
-        if position == len(self._table) or (q == 0 and not self.is_exact):
+        if position == len(self._table) or (q == 0 and self.unexplored) or not self.has_quantiles:
             raise Unsolvable(
                 f"The {q} quantile of {self.name} may be among the unexplored outcomes. Ask for a "
                 "less extreme quantile."
             )
         return self._shown(self._outcomes[position])
 
-    def at_least(self, outcome: Number) -> Fraction:
+    def at_least(self, outcome: Number) -> Fraction | float:
         below = self._cumulative[bisect_left(self._outcomes, _exactly(outcome))]
-        return as_fraction(self._cumulative[-1] - below)
+        return self._chance(self._cumulative[-1] - below)
 
-    def at_most(self, outcome: Number) -> Fraction:
-        return as_fraction(self._cumulative[bisect_right(self._outcomes, _exactly(outcome))])
+    def at_most(self, outcome: Number) -> Fraction | float:
+        return self._chance(self._cumulative[bisect_right(self._outcomes, _exactly(outcome))])
 
     def one_in(self, outcome: Number = True) -> Fraction | float:
         """The N for which this outcome comes up 1 time in N. Infinite if it was never found.
@@ -95,7 +110,7 @@ class Distribution(Result):
         For a yes or no output, leave out the outcome.
         """
         chance = self._table.get(_exactly(outcome))
-        return as_fraction(1 / chance) if chance else math.inf
+        return self._chance(1 / chance) if chance else math.inf
 
     @cached_property
     def _table(self) -> dict[mpq, mpq]:
@@ -114,10 +129,14 @@ class Distribution(Result):
 
     @cached_property
     def _mean(self) -> mpq:
+        if self.moments:
+            return self.moments[self.position][0]
         return sum(x * p for x, p in self._table.items()) / self._cumulative[-1]
 
     @cached_property
     def _mean_square(self) -> mpq:
+        if self.moments:
+            return self.moments[self.position][1]
         return sum(x * x * p for x, p in self._table.items()) / self._cumulative[-1]
 
     def _moment(self, name: str, settles: bool, value: mpq) -> Fraction | float:
@@ -126,7 +145,10 @@ class Distribution(Result):
                 f"The {name} of {self.name} does not settle: ever rarer outcomes keep moving it, "
                 "so it may be infinite. Use quantiles, or cap the outcome."
             )
-        return as_fraction(value) if self.is_exact else float(value)
+        return as_fraction(value) if self.has_exact_moments else float(value)
+
+    def _chance(self, chance: mpq) -> Fraction | float:
+        return float(chance) if self.error else as_fraction(chance)
 
     def _shown(self, outcome: mpq) -> Number:
         """An outcome as the model would write it."""
@@ -163,16 +185,23 @@ class Exact(Distribution):
         return self.outputs.names
 
     @cached_property
-    def joint(self) -> Mapping[tuple[Any, ...], Fraction]:
+    def joint(self) -> Mapping[tuple[Any, ...], Fraction | float]:
         """Each combination of the outputs, with its chance."""
         pairs = sorted(self.chances.items())
-        return MappingProxyType({tuple(map(self._shown, x)): as_fraction(p) for x, p in pairs})
+        return MappingProxyType({tuple(map(self._shown, x)): self._chance(p) for x, p in pairs})
 
     def __getitem__(self, output: str | int) -> Distribution:
         at = self.outputs.index(output)
         settles = self.every_settles[at]
         return Distribution(
-            self.names[at], at, self.chances, settles, self.keeps_fractions, recipe=self.recipe
+            self.names[at],
+            at,
+            self.chances,
+            settles,
+            self.keeps_fractions,
+            recipe=self.recipe,
+            moments=self.moments,
+            error=self.error,
         )
 
     def __iter__(self) -> Iterator[Distribution]:

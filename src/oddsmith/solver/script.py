@@ -74,7 +74,7 @@ class Script:
 
     def __init__(self, menus: Menus) -> None:
         self.menus = menus
-        self.follow((), _refuse)
+        self.follow((), refuse)
 
     def follow(self, path: Sequence[int], choose: Callable[[Menu], int]) -> None:
         self._path, self._choose = path, choose
@@ -110,5 +110,5 @@ class Script:
             raise
 
 
-def _refuse(menu: Menu) -> int:
+def refuse(menu: Menu) -> int:
     raise Undecided(menu)

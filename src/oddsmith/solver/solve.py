@@ -10,15 +10,23 @@ from oddsmith.errors import whole_number, yes_or_no
 from oddsmith.model.model import Model
 from oddsmith.model.recipe import Recipe
 from oddsmith.model.trial_context import strictly
+from oddsmith.solver.budget import RUN, Budget
 from oddsmith.solver.chains.merging import merged
-from oddsmith.solver.game import Game, Solution, TooLarge
+from oddsmith.solver.game import Game, Solution
 from oddsmith.solver.paths.enumeration import Unsuitable, enumerated, survey
 from oddsmith.solver.results import Exact
+from oddsmith.solver.signals import TooLarge
 
 MAX_STATES, MAX_PATHS = 10**6, 10**10
-_FEW_PATHS = 20_000  # Python follows this many in less time than compiling takes
-# The first try at merging may use one state for this many paths, so it wastes little time.
-_PATHS_A_STATE = 10_000
+_FEW_PATHS = 5000  # merging follows this many in less time than compiling takes
+# Before paths are enumerated, merging gets this much work, and a small share of what they will
+# take. Where they will take over a few seconds, it gets about as much as they would.
+_FIRST_TRY, _SMALL_SHARE, _MANY_PATHS = 200 * RUN, 1 / 50, 5e7
+
+_ADVICE = (
+    "Keep only what decides the outcome, such as a count in place of a list. Otherwise try "
+    "fractions=False, or raise max_states."
+)
 
 Progress = Callable[[int, int, str], None]
 
@@ -27,6 +35,7 @@ def exact(
     model: Callable[..., Any],
     *,
     params: Mapping[str, Any] | None = None,
+    fractions: bool = True,
     workers: int | None = None,
     max_states: float = MAX_STATES,
     max_paths: float = MAX_PATHS,
@@ -39,7 +48,7 @@ def exact(
     Fraction(161, 36)
 
     A model that uses a continuous number, or exceeds `max_states` or `max_paths`, raises
-    `Unsolvable`. An exception on any explored path is a `ModelError` that lists the path's draws,
+    `Unsolvable`. An exception on any explored path is a `ModelError` that gives its line,
     as is a loop with no way out. So is changing a global or a parameter, even if the model puts the
     value back before it returns. `progress` is called with the work done, the work known of so far,
     and the unit of both: "states" or "paths".
@@ -50,42 +59,38 @@ def exact(
     Any other float means its binary value, and a note says so. A `Fraction` or a `Decimal` is taken
     as it is.
 
-    Merging. The state of a trial is everything that it will still use: variables, iterators,
-    half-evaluated expressions, closures, and which names refer to the same list. Paths whose states
-    cannot be shown to be equal are followed separately, which is slower but never wrong.
+    With `fractions=False`, probabilities are floats, which is far quicker in a long game. `.error`
+    bounds each one's error in proportion to itself. In a game of many states, the least likely ones
+    may be left out, and their chance is in `.unexplored`.
 
-    - Lists, tuples, dicts, arrays, `deque`s, `Counter`s and objects of your own classes merge.
-      Other libraries' objects, and `itertools` other than `count`, do not.
-    - `sum`, `max`, `min`, `any`, `all`, `set`, `sorted` and `math.prod` of a generator merge as
-      they go.
-    - A set merges if it is only tested, counted, or given to `sorted`, `min`, `max` or `sum`.
-      A set that is iterated over does not, since its order depends on its history.
-    - A shuffled list draws each item only when the model looks at it, and equal items count as one
-      option. A shuffled array does not merge.
-    - A trial can pause at draws in functions, methods and generators. It cannot pause inside a
-      constructor, a library's callback, or a function that uses `try`, `with`, `super()`,
-      `import`, `yield from` or the value of a `yield`.
-    - Sets and shuffles do not merge in a model that calls `type`, has a bare `except`, or catches
-      `Exception`, `TypeError` or `AttributeError`. Nor do they in a model that fills one set from
-      another and also has code that cannot pause.
+    Merging. The state of a trial is everything that it will still use, and equal states are solved
+    once. A draw is made only as far as the model looks at it, so `card < 10` has two cases. `sum`,
+    `sorted`, `max`, `min`, `set`, `Counter`, `count` and `in` take draws in any order. Reading the
+    order after all is slower but never wrong. So is keeping another library's object between draws,
+    drawing an array, or drawing inside a `with` block or a library's callback.
 
     Endless games. A game with no last outcome is explored until the remaining probability,
-    `.unexplored`, is below 1e-15 and the means and variances have stopped moving. Fractions of over
-    1,024 bits are then rounded down to 128 bits, and what they lose counts as unexplored. A very
-    long finite game can end this way too, as does one whose exact fractions would take over 2^30
-    bits in all.
+    `.unexplored`, is below 1e-15. If all that grows is an int that is only added to and then
+    returned, the mean and the variance are exact fractions. Otherwise they are floats, explored
+    until they stop moving. Fractions of over 1,024 bits are rounded down, and what they lose counts
+    as unexplored. A very long finite game can end this way too, as does one whose exact fractions
+    would take over 2^30 bits in all.
     """
     most_states = whole_number("max_states", max_states, 1)
     most_paths = whole_number("max_paths", max_paths, 1)
-    compile = yes_or_no("compile", compile)
+    compile, fractions = yes_or_no("compile", compile), yes_or_no("fractions", fractions)
     cores, started = worker_count(workers), time.perf_counter()
     game = Game(Model.of(model, params))
     try:
         with strictly(game.model):
             report = progress or (lambda done, expected, unit: None)
-            solution = _solve(game, most_states, most_paths if compile else 0, cores, report)
+            solution = _solve(
+                game, most_states, most_paths if compile else 0, not fractions, cores, report
+            )
     except TooLarge as excess:
-        raise game.unsolvable(f"is too large to solve exactly: it has {excess}.") from None
+        raise game.unsolvable(
+            f"is too large to solve exactly: it has {excess}\n{_ADVICE}"
+        ) from None
     finally:
         # If the model changed shared data, report that in place of any other error.
         game.purity.check()
@@ -93,33 +98,38 @@ def exact(
         "exact",
         [game.model],
         params=game.model.params,
+        fractions=None if fractions else False,
         max_states=None if most_states == MAX_STATES else most_states,
         max_paths=None if most_paths == MAX_PATHS else most_paths,
     )
     return _result(game, solution, time.perf_counter() - started, recipe)
 
 
-def _solve(game: Game, most_states: int, most_paths: int, cores: int, report: Progress) -> Solution:
-    """Merge states, unless the game has many paths and they do not merge into a few states.
+def _solve(
+    game: Game, most_states: int, most_paths: int, are_floats: bool, cores: int, report: Progress
+) -> Solution:
+    """Merge states, unless that takes longer than machine code would for all the paths.
 
     `most_paths` is 0 if compiling is not allowed. The survey only estimates the number of paths, so
     enumeration is tried for up to twice the limit.
     """
 
-    def merge(limit: int) -> Solution:
-        return merged(game, limit, lambda done, expected: report(done, expected, "states"))
+    def merge(budget: Budget) -> Solution:
+        return merged(game, budget, are_floats, lambda done: report(done, done, "states"))
 
-    estimate = survey(game)
+    estimate = survey(game, 2 * most_paths)
     if min(_FEW_PATHS, most_states / 2) < estimate.paths <= 2 * most_paths:
         with suppress(TooLarge):
-            quick = merge(min(most_states, 500 + int(estimate.paths / _PATHS_A_STATE)))
+            share = _SMALL_SHARE * estimate.paths + max(estimate.paths - _MANY_PATHS, 0) / 3
+            quick = merge(Budget(most_states, _FIRST_TRY + share))
             if quick.settled is None:
                 return quick
-        with suppress(Unsuitable):
-            return enumerated(
+        with suppress(Unsuitable, TooLarge):
+            solution = enumerated(
                 game, estimate, most_paths, cores, lambda done, most: report(done, most, "paths")
             )
-    return merge(most_states)
+            return solution._replace(error=2.0**-53 * are_floats)
+    return merge(Budget(most_states))
 
 
 def _result(game: Game, solution: Solution, seconds: float, recipe: Recipe) -> Exact:
@@ -137,6 +147,8 @@ def _result(game: Game, solution: Solution, seconds: float, recipe: Recipe) -> E
         notes.append(f"On an unexplored path, {solution.fault}")
     return Exact(
         *(names[0], 0, solution.chances, pairs[0], game.keeps_fractions),
+        moments=solution.moments,
+        error=solution.error,
         outputs=game.outputs,
         every_settles=tuple(pairs),
         model=game.model.name,

@@ -1,9 +1,10 @@
-"""The exact absorption probabilities of a Markov chain: how likely it is to end at each node."""
+"""The absorption probabilities of a Markov chain: how likely it is to end at each node."""
 
 import heapq
 from collections import defaultdict
 from collections.abc import Callable
 from contextlib import suppress
+from typing import Any
 
 import numpy as np
 from gmpy2 import mpq
@@ -11,11 +12,12 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
 from oddsmith.solver.chains.chain import Chain
-from oddsmith.solver.game import TooLarge
+from oddsmith.solver.signals import TooLarge
+from oddsmith.solver.tables.table import Array, Weights, ragged
 
-Flow = dict[int, mpq]  # by node
+Flow = dict[int, Any]  # by node
 
-MOST_WORK = 2 * 10**10  # in bits multiplied, while cycles are solved; about a minute
+MOST_WORK = 10**10  # in bits multiplied, while cycles are solved; about half a minute
 # Waiting for a 1 in 1000 event takes 35,000 turns to explore, and each turn adds 10 bits to every
 # later fraction, so the total size of the fractions needs a limit.
 MOST_BITS = 2**30  # in the exact chances of all outcomes
@@ -30,23 +32,33 @@ class _TooLong(Exception):
     """The exact fractions would fill the memory."""
 
 
-def absorbed(chain: Chain, rows: int, is_complete: bool) -> Flow:
-    """The probability of ending at each node, using only the chain's first `rows` rows.
+def absorbed(chain: Chain, count: int, is_complete: bool) -> tuple[Array, float]:
+    """The probability of ending at each node, using the first `count` of `edges`, and its error.
 
     If the chain is incomplete, or its exact fractions would be too long, long fractions are rounded
-    down. The probability that they lose counts as unexplored.
+    down, and what they lose counts as unexplored. The error is relative, and 0 for fractions.
     """
-    longest = MOST_BITS // max(len(chain.outcomes), 1)
+    if chain.are_floats:
+        solver = Visits(chain.size, *chain.joined(count, Weights.floats))
+        # Only positive numbers are added, multiplied and divided, so each rounding moves a result
+        # by at most twice the unit roundoff, in proportion.
+        most = np.zeros(chain.size)
+        for edges in chain.edges[:count]:
+            np.maximum.at(most, edges.sources, edges.weights.roundings + 2)
+        roundings = most.sum() + sum(len(edges.sources) for edges in chain.edges[:count])
+        return solver.solved(), (roundings + 4 * solver.products) * 2.0**-51
+    longest = MOST_BITS // max(len(chain.endings), 1)
 
     def unrounded(chance: mpq) -> mpq:
         if chance.numerator.bit_length() > longest:
             raise _TooLong
         return chance
 
+    solver = Visits(chain.size, *chain.joined(count, Weights.fractions))
     with suppress(_TooLong):
         if is_complete:
-            return _flow(chain, rows, unrounded)
-    return _flow(chain, rows, _rounded_down)
+            return solver.solved(unrounded), 0
+    return solver.solved(_rounded_down), 0
 
 
 def _rounded_down(chance: mpq) -> mpq:
@@ -57,98 +69,107 @@ def _rounded_down(chance: mpq) -> mpq:
     return mpq(top * scale // bottom, scale)
 
 
-def _flow(chain: Chain, rows: int, shortened: Callable[[mpq], mpq]) -> Flow:
-    """The probability of each node at which a trial stops.
-
-    Probability flows from the start through the strongly connected components, here called groups,
-    in topological order. `shortened` is applied to each state's expected number of visits.
-    """
-    ends, size, chances = chain.row_ends[: rows + 1], len(chain), [*chain.chances]
-    row_of = {node: row for row, node in enumerate(chain.expanded[:rows])}
-    sources = np.repeat(chain.expanded[:rows], np.diff(ends))
-    targets = np.array(chain.targets[: ends[-1]])
+def components(size: int, sources: Array, targets: Array) -> tuple[int, Array]:
+    """The number of strongly connected components, and each node's."""
+    if not sources.any():  # as in a game without a loop, for which SciPy would take longest
+        return size, np.arange(size)
     graph = sparse.csr_array((np.ones(len(targets), bool), (sources, targets)), (size, size))
-    count, labels = connected_components(graph, connection="strong")
-    crossing = labels[sources] != labels[targets]
-    awaited = np.bincount(labels[targets[crossing]], minlength=count).tolist()
-    group_of, members = labels.tolist(), defaultdict(list)
-    for node in row_of:
-        members[group_of[node]].append(node)
-
-    def edges(node: int) -> Flow:
-        span = slice(ends[row_of[node]], ends[row_of[node] + 1])
-        numbers = chain.chance_numbers[span]
-        return dict(zip(chain.targets[span], map(chances.__getitem__, numbers), strict=True))
-
-    flow, ready, cycles = {0: mpq(1)}, [group_of[0]], _Cycles()
-    for group in ready:
-        table = {node: edges(node) for node in members.pop(group, ())}
-        inflow = {node: flow.pop(node) for node in table if node in flow}
-        is_cyclic = len(table) > 1 or any(node in row for node, row in table.items())
-        for node, in_full in (cycles.visits(table, inflow) if is_cyclic else inflow).items():
-            visits = shortened(in_full)
-            for target, chance in table[node].items():
-                if (later := group_of[target]) != group:
-                    share = visits * chance
-                    flow[target] = flow[target] + share if target in flow else share
-                    awaited[later] -= 1
-                    if not awaited[later]:
-                        ready.append(later)
-    return flow
+    return connected_components(graph, connection="strong")
 
 
-class _Cycles:
-    """Solves strongly connected components, and limits the total work spent on them."""
+class Visits:
+    """Solves for the expected visits to each node, starting from node 0.
 
-    def __init__(self) -> None:
-        self._work = 0
+    They flow through the strongly connected components, here called groups, in topological order.
+    Unless `is_stochastic`, the edges may have any weights.
+    """
 
-    def visits(self, table: dict[int, Flow], inflow: Flow) -> Flow:
-        """The expected number of visits to each state of a strongly connected component.
+    def __init__(
+        self, size: int, sources: Array, targets: Array, chances: Array, is_stochastic: bool = True
+    ) -> None:
+        self._size, self._sources, self._targets, self._chances = size, sources, targets, chances
+        self._adds_exits = is_stochastic and chances.dtype != object
+        self.products = self._work = 0
 
-        This is Gaussian elimination: each state is removed in turn, and its predecessors are joined
-        to its successors. The state with the fewest such pairs goes first (the Markowitz rule),
-        which keeps the rest sparse.
+    def solved(self, shortened: Callable[[mpq], mpq] | None = None) -> Array:
+        """Those of the nodes that no edge leaves. `shortened` is applied to those of the others."""
+        sources, targets, chances = self._sources, self._targets, self._chances
+        count, groups = components(self._size, sources, targets)
+        is_crossing = groups[sources] != groups[targets]
+        is_cyclic = np.bincount(groups[sources[~is_crossing]], minlength=count) > 0
+        awaited = np.bincount(groups[targets[is_crossing]], minlength=count)
+        order, sizes = np.argsort(groups[sources]), np.bincount(groups[sources], minlength=count)
+        starts = np.cumsum(sizes) - sizes
+        visits = np.full(self._size, mpq(0) if chances.dtype == object else 0.0)
+        visits[0] += 1
+        ready = np.flatnonzero((awaited == 0) & (sizes > 0))
+        while len(ready):
+            for group in ready[is_cyclic[ready]].tolist():
+                edges = order[starts[group] : starts[group] + sizes[group]]
+                self._solve_cycles(edges, is_crossing[edges], visits)
+            edges = order[ragged(starts[ready], sizes[ready])[1]]
+            nodes, edges = np.unique(sources[edges]), edges[is_crossing[edges]]
+            if shortened:
+                visits[nodes] = [*map(shortened, visits[nodes])]
+            np.add.at(visits, targets[edges], visits[sources[edges]] * chances[edges])
+            visits[nodes] = 0
+            np.subtract.at(awaited, later := groups[targets[edges]], 1)
+            ready = np.unique(later[(awaited[later] == 0) & (sizes[later] > 0)])
+        return visits
+
+    def _solve_cycles(self, edges: Array, is_crossing: Array, visits: Array) -> None:
+        """Turn the arrivals at the nodes of one group into visits.
+
+        This is Gaussian elimination: each node is removed in turn, and its predecessors are joined
+        to its successors. The node with the fewest such pairs goes first (the Markowitz rule),
+        which keeps the rest sparse. A node's chance of leaving itself is found by adding, so that
+        floats lose nothing to cancellation (Grassmann, Taksar and Heyman, 1985).
         """
-        zero, inflow = mpq(0), dict(inflow)
-        outs = {
-            node: {to: p for to, p in row.items() if to in table} for node, row in table.items()
-        }
-        ins: dict[int, set[int]] = {node: set() for node in table}
-        for node, row in outs.items():
-            for target in row:
-                ins[target].add(node)
+        outs, ins, exits = defaultdict[int, Flow](dict), defaultdict[int, set[int]](set), Flow()
+        columns = self._sources[edges], self._targets[edges], self._chances[edges], is_crossing
+        for source, target, chance, crosses in zip(*(it.tolist() for it in columns), strict=True):
+            exits.setdefault(source, 0 if self._adds_exits else 1)
+            if crosses == self._adds_exits:
+                exits[source] += chance if crosses else -chance
+            if not crosses:
+                outs[source][target] = outs[source].get(target, 0) + chance
+                ins[target].add(source)
+        inflow = {node: visits[node] for node in outs}
 
         def ways(node: int) -> tuple[int, int]:
             return len(ins[node]) * len(outs[node]), node
 
-        queue, removed = sorted(map(ways, table)), []
+        queue, removed = sorted(map(ways, outs)), []
         while outs:
             entry = heapq.heappop(queue)
             if (node := entry[1]) not in outs or entry != ways(node):
                 continue
             row, before = outs.pop(node), ins.pop(node) - {node}
-            leaving = 1 - row.pop(node, zero)
-            if not leaving:
+            row.pop(node, None)
+            if not (leaving := sum(row.values(), exits[node])):
                 raise Trapped(node)
-            arriving = inflow.pop(node, zero) / leaving
+            arriving = inflow.pop(node) / leaving
             through = {source: outs[source].pop(node) / leaving for source in before}
-            self._count_work(len(row) * len(before), leaving)
+            self._count_work((len(row) + 1) * (len(before) + 1), leaving)
+            for source, share in through.items():
+                exits[source] += share * exits[node]
             for target, chance in row.items():
-                inflow[target] = inflow.get(target, zero) + arriving * chance
+                inflow[target] += arriving * chance
                 ins[target] |= before
                 ins[target].remove(node)
                 for source, share in through.items():
-                    outs[source][target] = outs[source].get(target, zero) + share * chance
+                    outs[source][target] = outs[source].get(target, 0) + share * chance
             removed.append((node, arriving, through))
             for neighbour in {*row, *before}:
                 heapq.heappush(queue, ways(neighbour))
-        visits: Flow = {}
         for node, arriving, through in reversed(removed):
             visits[node] = sum((visits[each] * share for each, share in through.items()), arriving)
-        return visits
 
-    def _count_work(self, products: int, typical: mpq) -> None:
-        self._work += products * (500 + typical.denominator.bit_length())
+    def _count_work(self, products: int, typical: Any) -> None:
+        self.products += products
+        self._work += products * (
+            100 if type(typical) is float else 500 + typical.denominator.bit_length()
+        )
         if self._work > MOST_WORK:
-            raise TooLarge("a loop through so many states that the exact fractions grow too long")
+            advice = "" if type(typical) is float else ". fractions=False may solve it in floats"
+            raise TooLarge(f"a loop through so many states that it takes too long to solve{advice}")

@@ -1,150 +1,165 @@
-"""The states found so far, and the draws that lead from each to the next."""
+"""The nodes of a game's Markov chain that are found so far, and the edges between them."""
 
-from array import array
-from collections import deque
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
+from dataclasses import replace
+from typing import Any, NamedTuple
 
-from gmpy2 import mpq
+import numpy as np
 
-from oddsmith.errors import OddsmithError
-from oddsmith.model.outputs import Oversized
-from oddsmith.solver.game import Game, Outcome
-from oddsmith.solver.script import Continuous, Menu, Undecided
-from oddsmith.solver.states.errors import TooDeep, UnsafeToMerge
-from oddsmith.solver.states.machine import START, Machine
+from oddsmith.solver.budget import Budget
+from oddsmith.solver.machine.attempt import Attempt
+from oddsmith.solver.machine.batches import (
+    START,
+    Batch,
+    Ended,
+    Failed,
+    Shape,
+)
+from oddsmith.solver.signals import Refuted
+from oddsmith.solver.tables.codes import TAGS
+from oddsmith.solver.tables.packing import Counted
+from oddsmith.solver.tables.table import Array, Table, Weights, as_array, distinct, tags_in
 
-# A snapshot, and the draws made since it. The draws pile up only while no snapshot can be taken.
-State = tuple[bytes, tuple[int, ...]]
+Terms = tuple[tuple[tuple[int, int], ...], ...]
 
-_NO_DRAW, _LONGEST_PATH = -1, 2000
+
+class Edges(NamedTuple):
+    """Edges that treat counters alike.
+
+    A node stands for any values of its counters. The target's counter i is `rewards[i]`, plus the
+    source's counters that `terms[i]` lists with their factors.
+    """
+
+    sources: Array
+    targets: Array
+    weights: Weights
+    terms: Terms
+    rewards: list[Array]
+
+
+class Ending(NamedTuple):
+    """An outcome. The outputs at the positions `counted` are its node's counters instead."""
+
+    outcome: Any
+    counted: tuple[int, ...]
 
 
 class Chain:
-    """A game's Markov chain, which grows as its states are expanded.
+    """Nodes are numbered as they are found, and 0 is the start of the trial."""
 
-    Nodes are numbered as they are found. Each is a state, an outcome or a dead end.
+    def __init__(self, attempt: Attempt, budget: Budget, are_floats: bool, counts: bool) -> None:
+        self.attempt, self.budget, self.are_floats = attempt, budget, are_floats
+        self.size, self.edges = 1, list[Edges]()
+        self.waiting = [self._start(START, [], np.zeros(1, int))]  # nodes that are not expanded yet
+        self.endings: dict[Ending, int] = {}
+        self.faults: dict[int, Failed] = {}
+        self.counters = set[Hashable]()  # the assumptions that its counters rest on
+        self.reach = np.ones(1)  # a lower bound on the expected visits to each node
+        self.has_unexplored, self._counts = False, counts
+        self._nodes: dict[Shape, dict[bytes, int]] = {}
 
-    Row r of the edges is the r-th state that was expanded: `expanded[r]` is its node, and its edges
-    are those from `row_ends[r]` to `row_ends[r + 1]`.
-    """
+    def ending(self, ending: Ending) -> int:
+        if ending not in self.endings:
+            self.endings[ending] = self._new_node()
+        return self.endings[ending]
 
-    def __init__(self, game: Game, machine: Machine) -> None:
-        self.game, self._machine = game, machine
-        self.waiting = deque[tuple[int, State]]()  # states that are not expanded yet
-        self.outcomes: dict[Outcome, int] = {}
-        # Each dead end's error, or None if the trial grew too long to follow.
-        self.faults: dict[int, BaseException | None] = {}
-        self.expanded, self.row_ends = array("q"), array("q", [0])
-        self.targets, self.chance_numbers = array("q"), array("q")
-        self.chances: dict[mpq, int] = {}  # edges hold an index, since few probabilities differ
-        self.steps = self.bytes = 0
-        self._states: dict[Hashable, int] = {}
-        # How each node was first reached: the node before it, and the value drawn.
-        self._arrivals: list[tuple[int, int]] = []
-        self._state((START, ()), (-1, _NO_DRAW))
+    def add_ended(self, ended: Ended) -> None:
+        self._add_edges(ended.table, tuple(each.terms for each in ended.counters))
 
-    def __len__(self) -> int:
-        return len(self._arrivals)
-
-    def expand(self, most_options: int) -> bool:
-        """Play each option of the next waiting state's draw. False if it has too many options."""
-        node, (stored, path) = self.waiting.popleft()
-        machine, script = self._machine, self.game.script
-        menu, option, edges = None, 0, dict[int, mpq]()
-
-        def choose(found: Menu) -> int:
-            nonlocal menu
-            if machine.has_drawn:
-                raise Undecided
-            menu, machine.has_drawn, machine.has_opaque_draw = found, True, True
-            return found.values[option]
-
-        while not option or (menu and option < menu.size):
-            script.follow(path, choose)
-            try:
-                result: bytes | Outcome | BaseException = machine.run(stored)
-            except (Undecided, Continuous, Exception, SystemExit) as stop:
-                result = script.stopped or stop
-            last = [menu.values[option]] if menu else []
-            self.game.check_state(lambda: [*self.path_to(node), *last])  # noqa: B023
-            if menu and menu.size > most_options:
-                return False
-            value, chance = (menu.values[option], menu.chance(option)) if menu else (_NO_DRAW, _ONE)
-            if isinstance(result, Undecided) and len(path) < _LONGEST_PATH:
-                target = self._state((stored, (*path, value)), (node, value))
-            else:
-                target = self._node(result, (node, value))
-            edges[target] = edges[target] + chance if target in edges else chance
-            option += 1
-        self.steps += option
-        self.expanded.append(node)
-        self.targets.extend(edges)
-        chances = self.chances
-        self.chance_numbers.extend(chances.setdefault(p, len(chances)) for p in edges.values())
-        self.row_ends.append(len(self.targets))
-        return True
-
-    def path_to(self, node: int) -> list[int]:
-        path = []
-        while node > 0:
-            node, value = self._arrivals[node]
-            path.append(value)
-        return [value for value in reversed(path) if value != _NO_DRAW]
-
-    def confirm(self, outcome: Outcome) -> None:
-        """Raise unless plain Python gives this outcome from the draws that first led to it."""
-        path = self.path_to(self.outcomes[outcome])
-        if self._machine.has_shuffled or len(path) > _CONFIRMED_DRAWS:
-            return
-        if self.game.play(path) != outcome or self.game.script.draws != len(path):
-            raise UnsafeToMerge
-
-    def first_fault(self) -> OddsmithError | None:
-        """The model's error at the first dead end that has one.
-
-        Overflows are ignored, since any endless game may reach one on a rare enough path.
-        """
-        for node, error in self.faults.items():
-            if error and not isinstance(error, Oversized | OverflowError):
-                return self.fault_at(node)
-        return None
-
-    def _node(self, result: bytes | Outcome | BaseException, arrival: tuple[int, int]) -> int:
-        if isinstance(result, bytes):
-            return self._state((result, ()), arrival)
-        if isinstance(result, tuple):
-            if result not in self.outcomes:
-                self.outcomes[result] = self._new(arrival)
-            return self.outcomes[result]
-        is_deep = isinstance(result, Undecided | TooDeep | RecursionError)
-        self.faults[node := self._new(arrival)] = None if is_deep else result
+    def add_fault(self, failed: Failed) -> int:
+        self.faults[node := self._new_node()] = failed
+        self._add_edges(replace(failed.table, columns=[node]), ())
         return node
 
-    def fault_at(self, node: int) -> OddsmithError:
-        """The model's error at a dead end, confirmed by replaying its path in plain Python."""
-        error, path = self.faults[node], self.path_to(node)
-        assert error
-        if self._machine.has_shuffled:  # a real shuffle makes other draws, so no replay is possible
-            if isinstance(error, TypeError | AttributeError):  # perhaps `Shuffled` caused it
-                raise UnsafeToMerge from error
-            return self.game.fault(error, path)
-        try:
-            self.game.play(path)
-        except OddsmithError as fault:
-            return fault
-        raise UnsafeToMerge from error
+    def add_unexplored(self, table: Table) -> None:
+        self.has_unexplored = True
+        self._add_edges(replace(table, columns=[self._new_node()]), ())
 
-    def _state(self, state: State, arrival: tuple[int, int]) -> int:
-        key = state if state[1] else state[0]
-        if key not in self._states:
-            self._states[key] = node = self._new(arrival)
-            self.waiting.append((node, state))
-            self.bytes += 8 * len(state[1]) or len(state[0])
-        return self._states[key]
+    def add_states(self, batch: Batch, may_recur: bool) -> None:
+        """Lead each row to the node of its state."""
+        table, shape = batch.table, batch.shape
+        shape, columns, terms, offsets = self._without_counters(shape, table.columns, may_recur)
+        first, places = distinct(columns, len(table))
+        states = np.zeros((len(first), len(columns) + 1), np.int64)
+        for at, column in enumerate(columns):
+            states[:, at] = column if type(column) is int else column[first]
+        known = self._nodes.setdefault(shape, {})
+        size, before = self.size, self.size - len(known)
+        keys = states.view(f"V{8 * states.shape[1]}").ravel().tolist()
+        nodes = np.array([known.setdefault(key, before + len(known)) for key in keys])
+        self.size = before + len(known)
+        if self.size > size:
+            self.budget.check_states(self.size)
+            self.budget.states += self.size - size
+            self.budget.store((self.size - size) * (len(columns) + 12))
+            self.waiting.append(
+                self._start(shape, [*states[nodes >= size].T[:-1]], nodes[nodes >= size])
+            )
+        self.budget.spend(5 * len(first))
+        self._add_edges(replace(table, columns=[nodes[places], *offsets]), terms)
 
-    def _new(self, arrival: tuple[int, int]) -> int:
-        self._arrivals.append(arrival)
-        return len(self._arrivals) - 1
+    def shape_of(self, node: int) -> Shape:
+        return next((it for it, nodes in self._nodes.items() if node in nodes.values()), START)
 
+    def with_path(self, shape: Shape, path: tuple[int, ...]) -> Shape:
+        return self._interned(replace(shape, path=path))
 
-_ONE, _CONFIRMED_DRAWS = mpq(1), 300
+    def joined(self, count: int, chances: Callable[[Weights], Array]) -> tuple[Array, Array, Array]:
+        """The sources, targets and chances of the first `count` of `edges`."""
+        parts = [(it.sources, it.targets, chances(it.weights)) for it in self.edges[:count]]
+        sources, targets, joined = map(np.concatenate, zip(*parts, strict=True))
+        return sources, targets, joined
+
+    def _start(self, shape: Shape, columns: list[Any], nodes: Array) -> Batch:
+        weights = Weights(np.ones(len(nodes), float if self.are_floats else int))
+        return Batch(shape, Table(columns, nodes, weights), has_drawn=False)
+
+    def _new_node(self) -> int:
+        self.size += 1
+        self.budget.check_states(self.size)
+        return self.size - 1
+
+    def _add_edges(self, table: Table, terms: Terms) -> None:
+        """The table's columns are the targets, and then the codes of the rewards."""
+        table, _ = table.merged()
+        targets, *rewards = (as_array(each, len(table)) for each in table.columns)
+        self.edges.append(
+            Edges(table.sources, targets, table.weights, terms, [it >> 2 for it in rewards])
+        )
+        self.budget.spend(5 * len(table))
+        self.budget.store(len(table) * (3 + table.weights.denominator.bit_length() // 64))
+        if self.size > len(self.reach):
+            self.reach = np.concatenate([self.reach, np.zeros(self.size)])
+        np.add.at(self.reach, targets, self.reach[table.sources] * table.weights.floats())
+
+    def _without_counters(
+        self, shape: Shape, columns: list[Any], may_start: bool
+    ) -> tuple[Shape, list[Any], Terms, list[Any]]:
+        """Move the amount in each counter from the states to the edges that lead there."""
+        attempt, values, columns = self.attempt, [*shape.layout.values], columns.copy()
+        places = [at for at, it in enumerate(values) if it is None or type(it) is Counted]
+        counters, offsets = list[Counted](), []
+        for column, at in enumerate(places):
+            counter, assumption = values[at], ("counter", shape.names[at])
+            is_candidate = may_start and self._counts and shape.names[at] in attempt.counters
+            is_int = is_candidate and not tags_in(columns[column]) & TAGS
+            if is_int and not counter and assumption not in attempt.refuted:
+                counter = Counted((), frozenset({assumption}))
+            if counter:
+                values[at] = counter._replace(terms=((len(counters), 1),))
+                counters.append(counter)
+                offsets.append(columns[column])
+                columns[column] = 0
+        if not counters:
+            return shape, columns, (), []
+        assumptions = frozenset[Hashable]().union(*(each.assumptions for each in counters))
+        terms = [term for each in counters for term in each.terms]
+        if len(dict(terms)) < len(terms) or any(abs(factor) > 1 for _, factor in terms):
+            raise Refuted(*assumptions)  # a counter that is copied or multiplied may diverge
+        self.counters |= assumptions
+        shape = replace(shape, layout=shape.layout._replace(values=tuple(values)))
+        return self._interned(shape), columns, tuple(each.terms for each in counters), offsets
+
+    def _interned(self, shape: Shape) -> Shape:
+        key = shape.structure, shape.layout, *shape.path
+        return self.attempt.shapes.setdefault(key, shape)  # type: ignore[no-any-return]

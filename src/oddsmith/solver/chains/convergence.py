@@ -10,6 +10,7 @@ from scipy.sparse.linalg import splu
 
 from oddsmith.model.outputs import LARGEST
 from oddsmith.solver.chains.chain import Chain
+from oddsmith.solver.tables.table import Weights
 from oddsmith.stats.moments import Floats
 
 _LEAK = 1e-14  # keeps the equations solvable where a cycle has no way out
@@ -18,7 +19,7 @@ _LEAK = 1e-14  # keeps the equations solvable where a cycle has no way out
 class Measurement(NamedTuple):
     """The approximate solution of a chain at one point of its exploration."""
 
-    rows: int  # the number of states expanded
+    edges: int  # how many of the chain's `edges` there were
     found: int  # the number of outcomes reached
     left: float  # the chance of not having reached an outcome
     moments: Floats  # the sums of p·|x| and of p·x², with a column for each output
@@ -40,28 +41,25 @@ class ConvergenceMonitor:
 
     def measure(self) -> Measurement:
         chain = self._chain
-        size, expanded = len(chain), np.array(chain.expanded)
-        chances = np.array([*map(float, chain.chances)])[np.array(chain.chance_numbers)]
-        sources = np.repeat(expanded, np.diff(chain.row_ends))
-        flow = sparse.csc_array((chances, (np.array(chain.targets), sources)), (size, size))
+        size, count = chain.size, len(chain.edges)
+        sources, targets, chances = chain.joined(count, Weights.floats)
+        flow = sparse.csc_array((chances, (targets, sources)), (size, size))
         self.arrivals = arrivals = _arrivals(flow)
 
-        nodes = np.array([*chain.outcomes.values()], int)
-        for outcome in [*chain.outcomes][len(self._outcomes) :]:
+        nodes = np.array([*chain.endings.values()], int)
+        for outcome, _ in [*chain.endings][len(self._outcomes) :]:
             self._outcomes.append([abs(float(each)) for each in outcome])
         sizes, ended = (
             np.array(self._outcomes).reshape(len(nodes), -1 if len(nodes) else 1),
             arrivals[nodes],
         )
         is_open = np.ones(size, bool)
-        is_open[expanded] = is_open[nodes] = False
+        is_open[sources] = is_open[nodes] = False
         left = max(arrivals[is_open].sum(), 1 - ended.sum() - 1e-6)
         powers = np.stack([sizes, sizes**2])
         self._ended, self._powers = ended, powers
         huge = powers * (sizes > LARGEST**0.7)
-        self.history.append(
-            Measurement(len(expanded), len(nodes), left, ended @ powers, ended @ huge)
-        )
+        self.history.append(Measurement(count, len(nodes), left, ended @ powers, ended @ huge))
         return self.history[-1]
 
     def is_growing(self, first: Measurement, second: Measurement) -> NDArray[np.bool_]:

@@ -1,90 +1,104 @@
 """Explores a chain to its end, or until the unexplored probability is negligible."""
 
-from collections import deque
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from oddsmith.solver.chains.chain import Chain, State
+from oddsmith.solver.budget import RUN
+from oddsmith.solver.chains.chain import Chain
 from oddsmith.solver.chains.convergence import ConvergenceMonitor, Measurement
-from oddsmith.solver.game import TooLarge
+from oddsmith.solver.chains.waves import NEGLIGIBLE, Waves
+from oddsmith.solver.machine.batches import (
+    Batch,
+    Failed,
+)
+from oddsmith.solver.signals import TooLarge
 
-NEGLIGIBLE = 1e-15
-STEPS_A_STATE, MOST_BYTES = 8, 2**30
-
-_PATIENCE = 30_000  # always do this much work before cutting a game short, in case it is finite
-_BEFORE_PRUNING = 300_000  # steps, after which very unlikely states are deferred
-_TOO_LONG = "a trial that grows too long to follow"
+# The work that is done before a game is cut short, in case it is finite. That is likelier if it has
+# stopped giving new outcomes.
+_PATIENCE, _LONG_PATIENCE = 700 * RUN, 10_000 * RUN
+_BEFORE_PRUNING = 2000 * RUN  # after which very unlikely states are deferred
+_WORTH_MEASURING = 1e-4  # the chance of the waiting nodes
 _SETTLED = np.array([[1e-10], [1e-8]])  # by how much means and mean squares may still move
 
 
 class Extent(NamedTuple):
-    """How many of the chain's rows to solve, and which of `Measurement.moments` have converged."""
+    """How many of the chain's `edges` to solve, and which of `Measurement.moments` converged."""
 
-    rows: int
+    edges: int
     settled: NDArray[np.bool_] | None = None  # None if the chain is complete
 
 
-def explore(chain: Chain, most_states: int, progress: Callable[[int, int], None]) -> Extent:
-    """Expand states breadth first, measuring the chain whenever the work has grown by a quarter."""
-    monitor, most_steps = ConvergenceMonitor(chain), STEPS_A_STATE * most_states
-    deferred, width, deadline = list[tuple[int, State]](), 0, None
+class Faulty(Exception):
+    """The model fails on a path that is not too rare to matter. `args[0]` is the `Failed`."""
+
+
+def explore(waves: Waves) -> Extent:
+    """Expand nodes breadth first, measuring the chain whenever the work has grown by a quarter."""
+    chain, budget = waves.chain, waves.chain.budget
+    monitor, deferred, width, enough = ConvergenceMonitor(chain), list[Batch](), 0, 0.0
     while True:
-        goal, rows, steps = 1.25 * _work(chain) + 50, len(chain.expanded), chain.steps
-        while chain.waiting and _work(chain) < goal and len(chain) <= most_states:
-            if not chain.expand(most_steps):
-                raise TooLarge(f"a draw with over {most_steps:,} options")
-            if not len(chain.expanded) % 256:
-                progress(len(chain.expanded), len(chain.expanded) + len(chain.waiting))
-        options = (chain.steps - steps) / (len(chain.expanded) - rows)
-        chain.waiting.extendleft(reversed(deferred))
+        goal = 1.25 * budget.work + 4 * RUN
+        try:
+            while chain.waiting and budget.work < goal:
+                waves.expand()
+                _check_faults(chain, chain.reach)
+        except TooLarge:
+            if not enough:
+                raise
+            return _extent(monitor)
+        chain.waiting, deferred = deferred + chain.waiting, []
         if not chain.waiting:
-            if error := chain.first_fault():
-                raise error
+            if fault := first_fault(chain):
+                raise Faulty(fault)
             if not chain.faults:
-                return Extent(len(chain.expanded))
-        measurement = monitor.measure()
-        for node, fault in chain.faults.items():
-            if monitor.arrivals[node] > NEGLIGIBLE:
-                raise chain.fault_at(node) if fault else TooLarge(_TOO_LONG)
-        is_narrowing, width = len(chain.waiting) < width, len(chain.waiting)
-        deferred = _defer(chain, monitor) if chain.steps > _BEFORE_PRUNING else []
-        excess = _excess(chain, most_states, chain.steps + options * len(chain.waiting))
-        if measurement.left <= NEGLIGIBLE:
-            deadline = deadline or 4 * max(_work(chain), _PATIENCE)
-            settled = _settled(monitor)
-            is_enough = _work(chain) > _PATIENCE and not is_narrowing
-            is_enough &= bool(settled.all() or measurement.left < 1e-100 or _work(chain) > deadline)
-            if is_enough or excess or not chain.waiting:
-                return Extent(_shortest(monitor.history, settled).rows, settled)
-        elif excess or not chain.waiting:
-            raise TooLarge(excess or _TOO_LONG)
+                return Extent(len(chain.edges))
+        if sum(chain.reach[each.table.sources].sum() for each in chain.waiting) > _WORTH_MEASURING:
+            continue
+        left = monitor.measure().left
+        _check_faults(chain, monitor.arrivals)
+        before, width = width, sum(len(each.table) for each in chain.waiting)
+        if budget.work > _BEFORE_PRUNING and chain.waiting:
+            deferred = _defer(chain, monitor)
+        if left <= NEGLIGIBLE:
+            enough = enough or max(1.5 * budget.work, _PATIENCE)
+            if budget.work < _LONG_PATIENCE and chain.waiting and _has_every_outcome(monitor):
+                continue
+            is_settled = _settled(monitor).all() or left < 1e-100 or budget.work > 4 * enough
+            if not chain.waiting or (budget.work > enough and width >= before and is_settled):
+                return _extent(monitor)
+        elif not chain.waiting:
+            raise TooLarge("a trial that grows too long to follow")
 
 
-def _work(chain: Chain) -> float:
-    return chain.steps + chain.bytes / 200
+def first_fault(chain: Chain) -> Failed | None:
+    """Faults of size are left out, since any endless game may reach one on a rare enough path."""
+    return next((each for each in chain.faults.values() if not each.is_of_size), None)
 
 
-def _excess(chain: Chain, most_states: int, steps_in_sight: float) -> str | None:
-    if len(chain) > most_states:
-        return f"over {most_states:,} states, the limit set by max_states"
-    if steps_in_sight > STEPS_A_STATE * most_states:
-        most_steps = STEPS_A_STATE * most_states
-        return f"over {most_steps:,} steps between its states, the limit set by max_states"
-    return f"over {MOST_BYTES >> 30} GiB of states" if chain.bytes > MOST_BYTES else None
+def _has_every_outcome(monitor: ConvergenceMonitor) -> bool:
+    return len({each.found for each in monitor.history[-3:]}) == 1
 
 
-def _defer(chain: Chain, monitor: ConvergenceMonitor) -> list[tuple[int, State]]:
-    """Once most trials have ended, set aside the waiting states that are very unlikely."""
-    if monitor.history[-1].left > 0.5 or not chain.waiting:
-        return []
-    chances = monitor.arrivals[[node for node, _ in chain.waiting]]
-    is_worth = (chances >= 1e-6 * chances.mean()).tolist()
-    pairs = [*zip(chain.waiting, is_worth, strict=True)]
-    chain.waiting = deque(state for state, keep in pairs if keep)
-    return [state for state, keep in pairs if not keep]
+def _check_faults(chain: Chain, chances: NDArray[np.float64]) -> None:
+    for node, fault in chain.faults.items():
+        if chances[node] > NEGLIGIBLE:
+            if isinstance(fault.error, RecursionError):
+                raise TooLarge("a trial that grows too long to follow")
+            raise Faulty(fault)
+
+
+def _defer(chain: Chain, monitor: ConvergenceMonitor) -> list[Batch]:
+    """Set aside the waiting states that are very unlikely."""
+    chances = [monitor.arrivals[each.table.sources] for each in chain.waiting]
+    least, parts = 1e-6 * np.concatenate(chances).mean(), (list[Batch](), list[Batch]())
+    for batch, each in zip(chain.waiting, chances, strict=True):
+        for part, is_in in zip(parts, (each >= least, each < least), strict=True):
+            if is_in.any():
+                part.append(batch._replace(table=batch.table.take(np.flatnonzero(is_in))))
+    chain.waiting, deferred = parts
+    return deferred
 
 
 def _settled(monitor: ConvergenceMonitor) -> NDArray[np.bool_]:
@@ -102,10 +116,11 @@ def _well_before(measurement: Measurement, history: list[Measurement]) -> Measur
     return next((each for each in reversed(history) if each.left > 1000 * measurement.left), None)
 
 
-def _shortest(history: list[Measurement], settled: NDArray[np.bool_]) -> Measurement:
+def _extent(monitor: ConvergenceMonitor) -> Extent:
     """The earliest measurement that is as good as the last, since depth makes fractions long."""
+    settled, history = _settled(monitor), monitor.history
     return next(
-        measurement
-        for measurement in history
-        if measurement.left <= NEGLIGIBLE and measurement.agrees(history[-1], 1e-13)[settled].all()
+        Extent(each.edges, settled)
+        for each in history
+        if each.left <= NEGLIGIBLE and each.agrees(history[-1], 1e-13)[settled].all()
     )

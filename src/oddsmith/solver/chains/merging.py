@@ -1,54 +1,158 @@
-"""Finds a game's distribution from its Markov chain of states."""
+"""Finds a game's distribution from its Markov chain."""
 
-from collections.abc import Callable
-from contextlib import suppress
-from types import CodeType
+from collections import defaultdict
+from collections.abc import Callable, Hashable
+from types import CodeType, FunctionType
+from typing import Any
+
+import numpy as np
+from gmpy2 import mpq
 
 from oddsmith.errors import ModelError
+from oddsmith.model.outputs import BadResult
+from oddsmith.solver.budget import RUN, Budget
+from oddsmith.solver.chains import counters
 from oddsmith.solver.chains.absorbing import Trapped, absorbed
 from oddsmith.solver.chains.chain import Chain
-from oddsmith.solver.chains.exploration import NEGLIGIBLE, explore
-from oddsmith.solver.game import UNREPEATABLE, Game, Solution, TooLarge
-from oddsmith.solver.states.errors import Opaque, UnsafeToMerge
-from oddsmith.solver.states.machine import Machine
+from oddsmith.solver.chains.confirmation import confirm
+from oddsmith.solver.chains.exploration import Faulty, explore, first_fault
+from oddsmith.solver.chains.waves import NEGLIGIBLE, PRUNING, Waves
+from oddsmith.solver.game import UNREPEATABLE, Game, Outcome, Solution
+from oddsmith.solver.machine.attempt import Attempt
+from oddsmith.solver.machine.batches import (
+    Failed,
+)
+from oddsmith.solver.machine.lotteries import cell_of
+from oddsmith.solver.machine.machine import Machine
+from oddsmith.solver.signals import LEVELS, STATES, Refuted, TooLarge
+from oddsmith.solver.tables.packing import Counted
+from oddsmith.solver.tables.table import distinct
 
-_CONFIRMED = 50  # about this many outcomes are replayed in plain Python, as a check
+_HELPERS_STATES, _HELPERS_WORK = 20_000, 200 * RUN
 
 
-def merged(game: Game, most_states: int, progress: Callable[[int, int], None]) -> Solution:
-    """Solve a game by merging its equal states.
-
-    Whenever merging proves unsafe, the search starts again with less of it: first without the
-    stand-ins for sets and shuffled lists, and then with no merging at all. A function that turns
-    out to be impossible to pause restarts the search too, and from then on runs unchanged.
-    """
-    opaque = set[CodeType]()
-    machines = [(opaque, True), (opaque, False), (None, False)]
+def merged(
+    game: Game, budget: Budget, are_floats: bool, progress: Callable[[int], None]
+) -> Solution:
+    """Solve a game, starting again with one assumption less whenever the model refutes one."""
     # A snapshot does not hold globals, so a model that sets them is followed path by path.
-    for machine in machines[-1:] if game.context.watch.scratch else machines:
-        with suppress(UnsafeToMerge):
-            while True:
-                try:
-                    return _solve(Chain(game, Machine(game, *machine)), most_states, progress)
-                except Opaque as found:
-                    opaque.add(found.args[0])
-    raise ModelError(f"{game.model.name} {UNREPEATABLE}")
+    refuted, drawing = set[Hashable](LEVELS if game.context.watch.scratch else ()), set[CodeType]()
+
+    def start(machine: Machine) -> Any:
+        if STATES in refuted:
+            return game.context.play(game.new_rng())
+        args = [machine.attempt.rng] * game.model.takes_rng
+        return machine.call(game.context.function, *args, **game.model.params)
+
+    while True:
+        chain = Chain(Attempt(game, refuted, drawing), budget, are_floats, counts=True)
+        waves = Waves(chain, start, game.outcome, _solve_helper)
+        waves.progress = lambda: progress(budget.states)
+        try:
+            solution = _solve(waves)
+            confirm(chain, start, solution)
+            return solution
+        except Refuted as refutation:
+            given_up = {*refutation.args} - refuted or [it for it in LEVELS if it not in refuted][
+                :1
+            ]
+            if not given_up:
+                raise ModelError(f"{game.model.name} {UNREPEATABLE}") from None
+            refuted.update(given_up)
+        except Faulty as faulty:
+            raise _error(game, faulty.args[0]) from faulty.args[0].error
+        except Trapped as trap:
+            raise game.endless(chain.shape_of(trap.args[0]).place) from None
+        except TooLarge as excess:
+            raise TooLarge(f"{excess}.{_cause(waves)}") from None
 
 
-def _solve(chain: Chain, most_states: int, progress: Callable[[int, int], None]) -> Solution:
-    rows, settled = explore(chain, most_states, progress)
-    outcomes = list(chain.outcomes)
-    for outcome in outcomes[:: len(outcomes) // _CONFIRMED + 1]:
-        chain.confirm(outcome)
-    chain.game.confirm_uniforms()
-    try:
-        flow = absorbed(chain, rows, is_complete=settled is None)
-    except Trapped as trap:
-        raise chain.game.endless(chain.path_to(trap.args[0])) from None
-    chances = {outcome: flow[node] for outcome, node in chain.outcomes.items() if node in flow}
+def _solve(waves: Waves) -> Solution:
+    chain, game = waves.chain, waves.chain.attempt.game
+    count, settled = explore(waves)
+    if chain.counters:
+        has_cycle, is_endless = counters.cycles(chain)
+        if settled is not None or chain.has_unexplored or (has_cycle and not is_endless):
+            raise Refuted(*chain.counters)
+    size = max(chain.budget.states, chain.size)
+    flow, error = absorbed(chain, count, is_complete=settled is None)
+    if chain.counters:
+        moments = counters.moments(chain) if is_endless else None
+        if not (chances := counters.distribution(chain, is_endless or chain.are_floats)):
+            raise TooLarge("a loop that ends too rarely to be solved")
+        return Solution(chances, "states", size, moments=moments, error=error)
+    chances = {it.outcome: mpq(flow[node]) for it, node in chain.endings.items() if flow[node]}
+    if error:  # what is not in an outcome is unexplored, however the floats were rounded
+        total = sum(map(mpq, flow[flow > 0].tolist()))
+        chances = {outcome: chance / total for outcome, chance in chances.items()}
+    if chain.has_unexplored and _rests_on_its_tail(chances):
+        raise Refuted(PRUNING)
     if 1 - sum(chances.values()) > 1000 * NEGLIGIBLE:  # the estimate in floats was wrong
         raise TooLarge("a loop that ends too rarely to be solved")
-    fault = chain.first_fault()
-    return Solution(
-        chances, "states", len(chain), settled, str(fault).splitlines()[0] if fault else None
+    fault = (failed := first_fault(chain)) and str(_error(game, failed)).splitlines()[0]
+    return Solution(chances, "states", size, settled, fault, error=error)
+
+
+def _rests_on_its_tail(chances: dict[Outcome, mpq]) -> bool:
+    """Whether much is unexplored, or the rarest outcomes are large enough to move a moment."""
+    weights = np.array([*map(float, chances.values())])
+    squares = weights[:, None] * np.array([[*map(float, each)] for each in chances]) ** 2
+    tail = squares[weights < NEGLIGIBLE].sum(axis=0)
+    return bool(
+        1 - sum(chances.values()) > NEGLIGIBLE or (tail > 1e-10 * squares.sum(axis=0)).any()
     )
+
+
+def _solve_helper(machine: Machine, function: FunctionType, args: Any, keywords: Any) -> int | None:
+    """The lottery of a call, if it is a small finite game whose results never change."""
+    attempt, script = machine.attempt, machine.attempt.game.script
+
+    def code_of(result: Any) -> int:
+        if (code := attempt.book.code(result)) is None:
+            raise BadResult
+        return code
+
+    budget, state = Budget(_HELPERS_STATES, _HELPERS_WORK), vars(script).copy()
+    chain = Chain(attempt, budget, are_floats=False, counts=False)
+    waves = Waves(chain, lambda it: it.call(function, *args, **keywords), code_of, _solve_helper)
+    try:
+        while chain.waiting and not chain.faults:
+            waves.expand()
+        if chain.faults:
+            return None
+        flow, _ = absorbed(chain, len(chain.edges), is_complete=True)
+    except (TooLarge, Trapped):
+        return None
+    finally:
+        vars(script).update(state)
+        machine.budget.spend(budget.work)
+    chances = {ending.outcome: flow[node] for ending, node in chain.endings.items() if flow[node]}
+    return cell_of(attempt.book, chances) if sum(chances.values()) == 1 else None
+
+
+def _error(game: Game, failed: Failed) -> Exception:
+    values = ", ".join(
+        f"{name} is {value!r:.30}" for name, value in [*failed.variables.items()][:8]
+    )
+    return game.fault(failed.error, values, failed.place)
+
+
+def _cause(waves: Waves) -> str:
+    """Sentences that name the variable or the line that multiplies the states."""
+    growth, batch = waves.chain.attempt.growth, waves.widest
+    place = max(growth, key=growth.__getitem__, default=None)
+    if not batch or (place and 20 * len(batch.table) < growth[place]):
+        return f" Its trials part ways most at\n  {place.quoted}" if place else ""
+    shape, table, columns = batch.shape, batch.table, defaultdict[Any, list[Any]](list)
+    pairs = zip(shape.names, shape.layout.values, strict=True)
+    names = [name for name, entry in pairs if entry is None or type(entry) is Counted]
+    for name, column in zip(names, table.columns, strict=False):
+        columns[name].append(column)
+    counts = {name: len(distinct(each, len(table))[0]) for name, each in columns.items() if name}
+    name = max(counts, key=counts.__getitem__, default=None)
+    variable = (
+        f"`{name}` has {counts[name]:,} values" if name and counts[name] ** 2 > len(table) else ""
+    )
+    if not shape.place:
+        return ""
+    return f" {variable or f'It has {len(table):,} states'} at\n  {shape.place.quoted}"

@@ -1,5 +1,6 @@
 """Finds a finite game's distribution by playing all its paths, on threads."""
 
+import itertools
 import math
 from collections import defaultdict
 from collections.abc import Callable
@@ -8,11 +9,13 @@ from typing import NamedTuple
 
 from gmpy2 import mpq
 
-from oddsmith.random.streams import Stream, stream_key
-from oddsmith.solver.game import Game, Outcome, Solution, TooLarge
+from oddsmith.errors import ModelError
+from oddsmith.model.outputs import Oversized
+from oddsmith.solver.game import Game, Outcome, Solution
 from oddsmith.solver.paths.odometer import DEEPEST
 from oddsmith.solver.paths.walker import Branch, Walk, Walker
-from oddsmith.solver.script import Menu, Undecided
+from oddsmith.solver.script import Menu
+from oddsmith.solver.signals import TooLarge
 
 MOST_OUTCOMES = 10**6
 _PROBES = 100
@@ -31,29 +34,18 @@ class Unsuitable(Exception):
     """The game does not compile, disagrees with Python, or needs Python for too many paths."""
 
 
-def survey(game: Game) -> Survey:
+def survey(game: Game, most_paths: float = math.inf) -> Survey:
     """Estimate the number of paths by Knuth's method (1975).
 
     The estimate is the mean, over random paths, of the product of each draw's number of options. It
-    is infinite if one of those paths has more than `DEEPEST` draws.
+    is infinite if it passes `most_paths`, or if one of those paths has more than `DEEPEST` draws.
     """
-    stream, probes, total = Stream(stream_key(0, "survey"), 0), {}, 0.0
-    path, sizes = list[int](), list[float]()
-
-    def choose(menu: Menu) -> int:
-        if len(path) == DEEPEST:
-            raise Undecided(menu)
-        path.append(menu.values[stream.below(menu.size)])
-        sizes.append(float(menu.size))
-        return path[-1]
-
-    for _ in range(_PROBES):
-        path.clear()
-        sizes.clear()
-        if isinstance(outcome := game.play((), choose), Menu):
+    probes, total = {}, 0.0
+    for path, outcome in itertools.islice(game.probes(DEEPEST, may_fail=True), _PROBES):
+        total += math.prod(game.sizes)
+        if isinstance(outcome, Menu) or total > most_paths * _PROBES:
             return Survey(math.inf, {})
-        probes[tuple(path)] = outcome
-        total += math.prod(sizes)
+        probes[path] = outcome
     return Survey(total / _PROBES, probes)
 
 
@@ -123,7 +115,12 @@ class _Tally:
 
     def _step(self, branch: Branch, unknown: int | None) -> None:
         """Use Python to get past a point at which compiled code is stuck."""
-        found = self._game.play(branch.path)
+        try:
+            found = self._game.play(branch.path)
+        except ModelError as error:
+            if isinstance(error.__cause__, Oversized):  # as any endless game's outcome may be
+                raise Unsuitable from error
+            raise
         if not isinstance(found, Menu):
             self._chances[found] += branch.chance
             self.paths += 1

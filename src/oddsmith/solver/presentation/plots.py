@@ -19,8 +19,8 @@ def pictures(odds: Distribution, level: float = 0.95) -> dict[str, Draw]:
 def of_odds(ax: Axes, odds: Distribution) -> str:
     outcomes, chances = np.array([*odds.probabilities.items()], float).T
     spread = Spread(outcomes, outcomes, chances).where(chances > 0)
-    if not odds.is_exact:
+    if odds.unexplored and odds.has_quantiles:
         spread = spread.where(spread.shares[::-1].cumsum()[::-1] > _ENDLESS)
     mean = float(odds.mean) if odds.settles[0] else None
     caption = distribution(ax, spread, mean, odds.name, "chance")
-    return caption + " Rarer outcomes lie beyond those shown." * (not odds.is_exact)
+    return caption + " Rarer outcomes lie beyond those shown." * bool(odds.unexplored)

@@ -25,6 +25,8 @@ def distribution_record(odds: Distribution) -> Record:
         "position": odds.position,
         "settles": _pair(odds.settles),
         "keeps_fractions": odds.keeps_fractions,
+        "error": odds.error,
+        "moments": odds.moments and [[*map(fraction_record, each)] for each in odds.moments],
         "chances": [
             [[fraction_record(each) for each in outcome], fraction_record(chance)]
             for outcome, chance in odds.chances.items()
@@ -73,6 +75,9 @@ def _shared_from(record: Record) -> dict[str, Any]:
         "settles": _pair(record["settles"]),
         "keeps_fractions": bool(record["keeps_fractions"]),
         "recipe": maybe(recipe_from, record["recipe"]),
+        # Release 0.1.0 wrote neither of these.
+        "error": float(record.get("error", 0)),
+        "moments": tuple((mpq(a), mpq(b)) for a, b in record.get("moments") or ()) or None,
     }
 
 

@@ -20,7 +20,7 @@ _UNSETTLED = "does not settle: ever rarer outcomes keep moving it, so it may be 
 
 def one_line(odds: Distribution) -> str:
     mean = f"mean {_mean(odds)}" if odds.settles[0] else "mean does not settle"
-    return mean if odds.is_exact else f"{mean}, {_number(odds.unexplored, 2)} unexplored"
+    return f"{mean}, {_number(odds.unexplored, 2)} unexplored" if odds.unexplored else mean
 
 
 def describe(odds: Distribution) -> str:
@@ -43,8 +43,15 @@ def heading(odds: Distribution) -> str:
 
 
 def exactness(odds: Distribution) -> str:
-    left = f"not exact, as a chance of {_number(odds.unexplored, 2)} is unexplored"
-    return "exact" if odds.is_exact else left
+    left = f"a chance of {_number(odds.unexplored, 2)} is unexplored"
+    if odds.error:
+        floats = f"in floats, each chance right to {_number(odds.error, 1)} of itself"
+        return f"{floats}; {left}" if odds.unexplored else floats
+    if odds.is_exact:
+        return "exact"
+    if odds.has_exact_moments:
+        return f"exact in its mean and SD; in its table, {left}"
+    return f"not exact, as {left}"
 
 
 def exact_record(result: Exact) -> dict[str, Any]:
@@ -52,6 +59,7 @@ def exact_record(result: Exact) -> dict[str, Any]:
         "model": result.model,
         "is_exact": result.is_exact,
         "unexplored": result.unexplored,
+        "error": result.error,
         **_record(result),
         "outputs": {output.name: _record(output) for output in result},
         **{name: getattr(result, name) for name in ("method", "compiled", "notes", "seconds")},
@@ -64,16 +72,22 @@ def _record(odds: Distribution) -> dict[str, Any]:
     in_full = {
         "mean": str(mpq(mean or 0)),
         "variance": str(mpq(variance or 0)),
-        "probabilities": {x: str(mpq(p)) for x, p in odds.probabilities.items()},
+        "probabilities": {x: str(mpq(p)) for x, p in odds.probabilities.items()}
+        if odds.is_exact
+        else None,
     }
     return {
         "mean": mean,
         "variance": variance,
         "standard_deviation": None if variance is None else odds.standard_deviation,
-        "quantiles": {q: odds.quantile(q) for q in _QUANTILES},
+        "quantiles": _quantiles(odds),
         "probabilities": odds.probabilities,
-        "fractions": in_full if odds.is_exact else None,
+        "fractions": in_full if odds.has_exact_moments else None,
     }
+
+
+def _quantiles(odds: Distribution) -> dict[float, Any]:
+    return {q: odds.quantile(q) for q in _QUANTILES} if odds.has_quantiles else {}
 
 
 def _number(value: Any, digits: int) -> str:
@@ -84,7 +98,7 @@ def _number(value: Any, digits: int) -> str:
 
 
 def _mean(odds: Distribution) -> str:
-    if not odds.is_exact:
+    if not odds.has_exact_moments:
         return f"about {_number(odds.mean, 10)}"
     fraction, decimal = str(mpq(odds.mean)), _number(odds.mean, 12)
     if len(fraction) > _LONGEST_FRACTION:
@@ -98,8 +112,8 @@ def figures(odds: Distribution) -> dict[str, str]:
         return rows
     if odds.settles[0]:
         rows["SD"] = plain(odds.standard_deviation, 6) if odds.settles[1] else _UNSETTLED
-    shown = (f"{100 * q:g} %: {plain(float(odds.quantile(q)))}" for q in _QUANTILES)
-    return rows | {"quantiles": ",  ".join(shown)}
+    shown = [f"{100 * q:g} %: {plain(float(value))}" for q, value in _quantiles(odds).items()]
+    return rows | {"quantiles": ",  ".join(shown)} if shown else rows
 
 
 def table(odds: Distribution) -> tuple[list[tuple[str, ...]], list[mpq]]:
@@ -108,7 +122,7 @@ def table(odds: Distribution) -> tuple[list[tuple[str, ...]], list[mpq]]:
     labels, spans = zip(*groups(np.array(outcomes, float), np.array(chances, float)), strict=True)
     shares = [sum(map(mpq, chances[span])) for span in spans]
     at_least = [*accumulate(reversed(shares))][::-1]
-    if not odds.is_exact and " to " in labels[-1]:
+    if odds.unexplored and odds.has_quantiles and " to " in labels[-1]:
         labels = (*labels[:-1], f"{labels[-1].partition(' to ')[0]} or more")
     rows = [
         (label, _percent(share), _number(1 / share, 4), _percent(rest))
