@@ -13,7 +13,7 @@ from benchmarks.timing import best_seconds, show_machine, verdict
 from examples import slot
 from examples.exploding_die import exploding_die
 from examples.many_dice import total
-from verification import tails
+from verification.tails import basic as tails
 
 ROUNDS = 4  # of which the first compiles
 

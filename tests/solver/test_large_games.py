@@ -5,7 +5,7 @@ import random
 from collections import Counter
 from fractions import Fraction
 from functools import cache
-from math import comb
+from math import comb, perm
 
 import pytest
 
@@ -172,12 +172,12 @@ def test_a_wait_too_long_to_list_still_has_its_mean(monkeypatch):
 
 def test_a_refusal_names_the_variable_and_the_line():
     def rises(rng):
-        number = 0
+        history = [0]
         for _ in range(30):
-            number = 10 * number + rng.die(6)
-        return number % 7
+            history.append(history[-1] + rng.die(6))
+        return history[5] * history[-1] > 2000
 
-    with pytest.raises(od.Unsolvable, match=r"(?s)`number` has [\d,]+ values at.*10 \* number"):
+    with pytest.raises(od.Unsolvable, match=r"(?s)`history` has [\d,]+ values at.*history.append"):
         od.exact(rises, max_states=10**4)
 
 
@@ -190,3 +190,53 @@ def test_a_wrong_solution_is_not_returned(monkeypatch):
         return sorted(deck)[0]
 
     assert od.exact(lowest).probabilities == {1: 1}
+
+
+def test_a_lottery_in_sets():
+    def matches():
+        drawn = set(random.sample(range(1, 70), 5))
+        return len({7, 14, 23, 41, 62} & drawn), len(drawn - {1}), len(drawn.intersection({2, 7}))
+
+    result = od.exact(matches)
+    expected = {k: Fraction(comb(5, k) * comb(64, 5 - k), comb(69, 5)) for k in range(6)}
+    assert result.probabilities == expected
+    assert (result[1].mean, result[2].mean) == (5 - Fraction(5, 69), Fraction(10, 69))
+
+
+def test_a_lottery_with_a_random_ticket():
+    def matches():
+        ticket, drawn = (set(random.sample(range(1, 50), 6)) for _ in range(2))
+        return len(ticket & drawn)
+
+    expected = {k: Fraction(comb(6, k) * comb(43, 6 - k), comb(49, 6)) for k in range(7)}
+    assert od.exact(matches).probabilities == expected
+
+
+def birthdays_in_a_list():
+    days = [random.randint(1, 365) for _ in range(23)]
+    return len(set(days)) < len(days)
+
+
+def birthdays_one_by_one(rng):
+    seen = set()
+    for _ in range(23):
+        if (day := rng.die(365)) in seen:
+            return True
+        seen.add(day)
+    return False
+
+
+@pytest.mark.parametrize("model", [birthdays_in_a_list, birthdays_one_by_one])
+def test_shared_birthdays(model):
+    assert od.exact(model).mean == 1 - Fraction(perm(365, 23), 365**23)
+
+
+def test_fifty_coupons():
+    def boxes(rng):
+        seen, bought = set(), 0
+        while len(seen) < 50:
+            seen.add(rng.below(50))
+            bought += 1
+        return bought
+
+    assert od.exact(boxes).mean == sum(Fraction(50, k) for k in range(1, 51))

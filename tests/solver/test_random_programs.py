@@ -126,6 +126,11 @@ class Token:
 def pair(rng, sides):
     return max(rng.die(sides), rng.die(2))
 
+def balls(rng):
+    drum = [1, 2, 9]
+    rng.shuffle(drum)
+    return drum
+
 def guarded(n):
     try:
         return 6 // n
@@ -143,9 +148,11 @@ SOURCES = [
     *("deck[:3]", "deck[2:]", "[deck.pop(), rng.die(2)]", "[rng.die(3) for _ in range(3)]"),
     *("[8 * rng.below(2) for _ in range(3)]", "[rng.die(2), rng.die(3), 1]", "deck"),
     *("[pair(rng, 3) for _ in range(2)]", "[i % 2 for i in deck[:3]]", "[rng.die(3)] * 2"),
-    "[rng.choice([1, 1.0, True, 2]) for _ in range(2)]",
+    *("[rng.choice([1, 1.0, True, 2]) for _ in range(2)]", "balls(rng)[:2]"),
 ]
 POOL_NUMBERS = [
+    *("len(set(a) & set(b))", "len(set(balls(rng)[:2]) & set({l}))", "len(set({l}))"),
+    *("len(set({l}) & {1, 9})", "len(set({l}) - {2})", "len({1, 2} - set({l}))"),
     *("x", "y", "1", "2", "sum({l})", "max({l})", "min({l})", "sorted({l})[1]", "len(set({l}))"),
     *("{l}[0]", "{l}[-1]", "{l}.count({n})", "({n} in {l})", "max(Counter({l}).values())"),
     *("Counter({l}).most_common(1)[0][0]", "Counter({l}).most_common(1)[0][1]", "all({l})"),
@@ -167,6 +174,7 @@ POOL_NUMBERS = [
     *("max(p - q for p, q in itertools.combinations({l}, 2))", "sum(p * q for p, q in zip(a, b))"),
 ]
 POOL_STATEMENTS = [
+    "met = set()\nfor i in {l}:\n    y += i in met\n    met.add(i)\nx += len(met)",
     *("x += {n}", "y = 2 * y + {n}", "x += {n}", "if {n} > 1:{b}\nelse:{b}", "{l}.sort()"),
     *(
         "for i in {l}[:2]:\n    y = 2 * y + i",

@@ -62,6 +62,7 @@ class Game:
         self._thresholds: dict[Any, Fraction] = {}
         self.interpreter = Interpreter(model, 0, MAX_DRAWS)
         self.keeps_fractions = False  # whether the model has returned a Fraction or a Decimal
+        self.has_amounts = False  # whether it has returned anything but bools
         self._outcomes: dict[Any, Outcome] = {}
         # Seeded trials come first, because an error in one of them can say how to replay it.
         for trial in range(_OPENING_TRIALS):
@@ -85,6 +86,7 @@ class Game:
         self.interpreter.outputs = self.interpreter.outputs or Outputs.of(result)
         self.outputs.numbers(result)
         values = result if self.outputs.is_tuple else (result,)
+        self.has_amounts |= not all(isinstance(each, bool | np.bool_) for each in values)
         self.keeps_fractions |= any(isinstance(each, Fraction | Decimal) for each in values)
         self._outcomes[type(result), result] = outcome = self.exactly(values)
         return outcome

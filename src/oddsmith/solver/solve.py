@@ -60,8 +60,8 @@ def exact(
     as it is.
 
     With `fractions=False`, probabilities are floats, which is far quicker in a long game. `.error`
-    bounds each one's error in proportion to itself. In a game of many states, the least likely ones
-    may be left out, and their chance is in `.unexplored`.
+    bounds each one's error in proportion to itself. In a large game that returns a bool, the least
+    likely states may be left out, and their chance is in `.unexplored`.
 
     Merging. The state of a trial is everything that it will still use, and equal states are solved
     once. A draw is made only as far as the model looks at it, so `card < 10` has two cases. `sum`,
@@ -117,19 +117,32 @@ def _solve(
     def merge(budget: Budget) -> Solution:
         return merged(game, budget, are_floats, lambda done: report(done, done, "states"))
 
+    def enumerate_paths(most: int) -> Solution:
+        solution = enumerated(
+            game, estimate, most, cores, lambda done, total: report(done, total, "paths")
+        )
+        return solution._replace(error=2.0**-53 * are_floats)
+
     estimate = survey(game, 2 * most_paths)
-    if min(_FEW_PATHS, most_states / 2) < estimate.paths <= 2 * most_paths:
-        with suppress(TooLarge):
-            share = _SMALL_SHARE * estimate.paths + max(estimate.paths - _MANY_PATHS, 0) / 3
-            quick = merge(Budget(most_states, _FIRST_TRY + share))
-            if quick.settled is None:
-                return quick
-        with suppress(Unsuitable, TooLarge):
-            solution = enumerated(
-                game, estimate, most_paths, cores, lambda done, most: report(done, most, "paths")
-            )
-            return solution._replace(error=2.0**-53 * are_floats)
-    return merge(Budget(most_states))
+    if not min(_FEW_PATHS, most_states / 2) < estimate.paths <= 2 * most_paths:
+        return merge(Budget(most_states))
+    with suppress(TooLarge):
+        share = _SMALL_SHARE * estimate.paths + max(estimate.paths - _MANY_PATHS, 0) / 3
+        if (quick := merge(Budget(most_states, _FIRST_TRY + share))).settled is None:
+            return quick
+    expected = min(most_paths, int(2 * estimate.paths + _MANY_PATHS / 10))
+    try:
+        return enumerate_paths(expected)
+    except Unsuitable:
+        return merge(Budget(most_states))
+    except TooLarge:  # the estimate was too low
+        try:
+            return merge(Budget(most_states))
+        except TooLarge:
+            with suppress(Unsuitable):
+                if expected < most_paths:
+                    return enumerate_paths(most_paths)
+            raise
 
 
 def _result(game: Game, solution: Solution, seconds: float, recipe: Recipe) -> Exact:

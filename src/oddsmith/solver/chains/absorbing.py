@@ -11,13 +11,13 @@ from gmpy2 import mpq
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
+from oddsmith.solver.budget import Budget
 from oddsmith.solver.chains.chain import Chain
 from oddsmith.solver.signals import TooLarge
 from oddsmith.solver.tables.table import Array, Weights, ragged
 
 Flow = dict[int, Any]  # by node
 
-MOST_WORK = 10**10  # in bits multiplied, while cycles are solved; about half a minute
 # Waiting for a 1 in 1000 event takes 35,000 turns to explore, and each turn adds 10 bits to every
 # later fraction, so the total size of the fractions needs a limit.
 MOST_BITS = 2**30  # in the exact chances of all outcomes
@@ -39,7 +39,7 @@ def absorbed(chain: Chain, count: int, is_complete: bool) -> tuple[Array, float]
     down, and what they lose counts as unexplored. The error is relative, and 0 for fractions.
     """
     if chain.are_floats:
-        solver = Visits(chain.size, *chain.joined(count, Weights.floats))
+        solver = Visits(chain.budget, chain.size, *chain.joined(count, Weights.floats))
         # Only positive numbers are added, multiplied and divided, so each rounding moves a result
         # by at most twice the unit roundoff, in proportion.
         most = np.zeros(chain.size)
@@ -54,7 +54,7 @@ def absorbed(chain: Chain, count: int, is_complete: bool) -> tuple[Array, float]
             raise _TooLong
         return chance
 
-    solver = Visits(chain.size, *chain.joined(count, Weights.fractions))
+    solver = Visits(chain.budget, chain.size, *chain.joined(count, Weights.fractions))
     with suppress(_TooLong):
         if is_complete:
             return solver.solved(unrounded), 0
@@ -85,11 +85,17 @@ class Visits:
     """
 
     def __init__(
-        self, size: int, sources: Array, targets: Array, chances: Array, is_stochastic: bool = True
+        self,
+        budget: Budget,
+        size: int,
+        sources: Array,
+        targets: Array,
+        chances: Array,
+        is_stochastic: bool = True,
     ) -> None:
         self._size, self._sources, self._targets, self._chances = size, sources, targets, chances
         self._adds_exits = is_stochastic and chances.dtype != object
-        self.products = self._work = 0
+        self._budget, self.products = budget, 0
 
     def solved(self, shortened: Callable[[mpq], mpq] | None = None) -> Array:
         """Those of the nodes that no edge leaves. `shortened` is applied to those of the others."""
@@ -167,9 +173,10 @@ class Visits:
 
     def _count_work(self, products: int, typical: Any) -> None:
         self.products += products
-        self._work += products * (
-            100 if type(typical) is float else 500 + typical.denominator.bit_length()
-        )
-        if self._work > MOST_WORK:
-            advice = "" if type(typical) is float else ". fractions=False may solve it in floats"
-            raise TooLarge(f"a loop through so many states that it takes too long to solve{advice}")
+        bits = 0 if type(typical) is float else 500 + typical.denominator.bit_length()
+        try:
+            self._budget.spend(products * (1 + bits // 40))
+        except TooLarge:
+            raise TooLarge(
+                "a loop through so many states that it takes too long to solve"
+            ) from None

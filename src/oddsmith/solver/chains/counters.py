@@ -57,7 +57,9 @@ def moments(chain: Chain) -> Moments:
                 )
     sources, targets, weights = map(np.concatenate, zip(*parts, strict=True))
     try:
-        sums = Visits(chain.size * count, sources, targets, weights, is_stochastic=False).solved()
+        sums = Visits(
+            chain.budget, chain.size * count, sources, targets, weights, is_stochastic=False
+        ).solved()
     except Trapped as trap:
         raise Trapped(trap.args[0] // count) from None
     totals: Any = 0

@@ -5,7 +5,6 @@ from collections.abc import Callable, Hashable
 from types import CodeType, FunctionType
 from typing import Any
 
-import numpy as np
 from gmpy2 import mpq
 
 from oddsmith.errors import ModelError
@@ -17,7 +16,7 @@ from oddsmith.solver.chains.chain import Chain
 from oddsmith.solver.chains.confirmation import confirm
 from oddsmith.solver.chains.exploration import Faulty, explore, first_fault
 from oddsmith.solver.chains.waves import NEGLIGIBLE, PRUNING, Waves
-from oddsmith.solver.game import UNREPEATABLE, Game, Outcome, Solution
+from oddsmith.solver.game import UNREPEATABLE, Game, Solution
 from oddsmith.solver.machine.attempt import Attempt
 from oddsmith.solver.machine.batches import (
     Failed,
@@ -85,22 +84,12 @@ def _solve(waves: Waves) -> Solution:
     if error:  # what is not in an outcome is unexplored, however the floats were rounded
         total = sum(map(mpq, flow[flow > 0].tolist()))
         chances = {outcome: chance / total for outcome, chance in chances.items()}
-    if chain.has_unexplored and _rests_on_its_tail(chances):
-        raise Refuted(PRUNING)
+    if chain.has_unexplored and (game.has_amounts or 1 - sum(chances.values()) > NEGLIGIBLE):
+        raise Refuted(PRUNING)  # however unlikely a state is, its prize could move a mean
     if 1 - sum(chances.values()) > 1000 * NEGLIGIBLE:  # the estimate in floats was wrong
         raise TooLarge("a loop that ends too rarely to be solved")
     fault = (failed := first_fault(chain)) and str(_error(game, failed)).splitlines()[0]
     return Solution(chances, "states", size, settled, fault, error=error)
-
-
-def _rests_on_its_tail(chances: dict[Outcome, mpq]) -> bool:
-    """Whether much is unexplored, or the rarest outcomes are large enough to move a moment."""
-    weights = np.array([*map(float, chances.values())])
-    squares = weights[:, None] * np.array([[*map(float, each)] for each in chances]) ** 2
-    tail = squares[weights < NEGLIGIBLE].sum(axis=0)
-    return bool(
-        1 - sum(chances.values()) > NEGLIGIBLE or (tail > 1e-10 * squares.sum(axis=0)).any()
-    )
 
 
 def _solve_helper(machine: Machine, function: FunctionType, args: Any, keywords: Any) -> int | None:
@@ -153,6 +142,4 @@ def _cause(waves: Waves) -> str:
     variable = (
         f"`{name}` has {counts[name]:,} values" if name and counts[name] ** 2 > len(table) else ""
     )
-    if not shape.place:
-        return ""
-    return f" {variable or f'It has {len(table):,} states'} at\n  {shape.place.quoted}"
+    return f" {variable or 'They multiply'} at\n  {shape.place.quoted}" if shape.place else ""

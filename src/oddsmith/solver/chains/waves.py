@@ -98,12 +98,12 @@ class Waves:
             and states > _MANY_ROWS
             and PRUNING not in self.chain.attempt.refuted
         ):
-            table = self._pruned(table)
+            table = table if self.chain.attempt.game.has_amounts else self._pruned(table)
         batch = Batch(shape, table)
         self._note_size(batch)
         self._budget.check_states(states)
         self._budget.states += states
-        has_converged = len(table) >= _CONVERGED * states + 100
+        has_converged = len(table) >= _CONVERGED * states + 100 and not _copies_a_counter(shape)
         is_long = (
             not self._queue and len(table) <= _FEW_ROWS and table.weights.denominator >> _LONG_BITS
         )
@@ -199,3 +199,9 @@ class _Fault(Exception):
 def _is_negligible(table: Table) -> bool:
     numerators, denominator, _ = table.weights
     return numerators.dtype != int and bool(numerators.sum() * 10**18 < denominator)
+
+
+def _copies_a_counter(shape: Shape) -> bool:
+    """A node cannot hold a counter twice, as a loop over `itertools.count` does within a round."""
+    numbers = [at for it in shape.layout.values if type(it) is Counted for at, _ in it.terms]
+    return len({*numbers}) < len(numbers)

@@ -9,6 +9,7 @@ program    a function as the steps that the machine runs
 frames     calls and generators in progress
 snapshots  a paused trial as a structure and its leaves, and back
 attempt    what all runs of the machine share, such as the assumptions that were refuted
+stand_ins  sets that are only counted
 calls      how each kind of call is made
 rules      the builtins that move values, or consume them in any order
 twins      builtins written in Python, so that the machine can pause inside them

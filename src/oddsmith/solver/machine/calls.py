@@ -49,7 +49,7 @@ class Calls:
 
     def __call__(self, machine: Machine, function: Any, args: Any, keywords: Any) -> Any:
         kind = type(function)
-        if id(function) in PURE and not keywords and ATOMS.issuperset(map(type, args)):
+        if id(function) in PURE and args and not keywords and ATOMS.issuperset(map(type, args)):
             return function(*args)
         if kind is Intrinsic:
             return function.function(machine, *args)

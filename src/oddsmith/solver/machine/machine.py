@@ -47,6 +47,7 @@ from oddsmith.solver.machine.snapshots import (
     has_one_order,
     viewed,
 )
+from oddsmith.solver.machine.stand_ins import HiddenSet
 from oddsmith.solver.script import Continuous, Undecided, refuse
 from oddsmith.solver.signals import TABLES, Fork, Pause, Refuted, Unstorable
 from oddsmith.solver.tables.packing import pack, unpack
@@ -176,6 +177,8 @@ class Machine:
             seen.add(id(thing))
             if kind in VARYING:
                 yield thing
+            elif issubclass(kind, HiddenSet):
+                yield Disorder(thing, thing.assumption)
             elif kind is Generator:
                 pending += thing.frame.live() if thing.frame else [thing.returned]
             elif kind is FunctionType:

@@ -28,6 +28,7 @@ from oddsmith.model.inventory import slot_values
 from oddsmith.model.set_order import goes_by_address, varies
 from oddsmith.solver.machine.attempt import Attempt
 from oddsmith.solver.machine.frames import Frame, Generator
+from oddsmith.solver.machine.stand_ins import HiddenSet
 from oddsmith.solver.signals import Refuted, Unstorable
 from oddsmith.solver.tables.codes import is_plain_tuple
 from oddsmith.solver.tables.rows import Rows
@@ -159,6 +160,9 @@ class Snapshot:
             return self._dict(thing, kind, name)
         if kind is set:
             return _set, self._set_key(thing, name), (), None
+        if issubclass(kind, HiddenSet):
+            assumption, *parts = vars(thing).values()
+            return _hidden_set, (kind, assumption), (parts,), None
         if kind is CellType:
             self._cells.append((thing, name))
             return _cell, None, (), None
@@ -382,6 +386,10 @@ def _set(builder: Builder, key: Any) -> set[Any]:
     items = set(builder.book.values(key[0]))
     builder.marks[id(items)] = Disorder(items, *key[1:])
     return items
+
+
+def _hidden_set(builder: Builder, key: Any, parts: list[Any]) -> Any:
+    return key[0](key[1], *parts)
 
 
 def _cell(builder: Builder, key: None) -> CellType:

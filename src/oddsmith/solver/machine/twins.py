@@ -191,6 +191,11 @@ def add_all(items: set[Any], more: Any) -> None:
         items.add(item)
 
 
+def collected(items: set[Any], more: Any) -> Any:
+    add_all(items, more)
+    return items
+
+
 def count_all(counts: Any, more: Any) -> None:
     for item in more:
         counts[item] = counts.get(item, 0) + 1

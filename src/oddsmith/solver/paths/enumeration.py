@@ -69,7 +69,7 @@ def enumerated(
                 for task in done:
                     tally.add(task.result())
                 if tally.paths > most_paths:
-                    raise TooLarge(f"over {most_paths:,} paths, the limit set by max_paths")
+                    raise TooLarge(f"over {most_paths:,} paths, the limit set by max_paths.")
                 progress(tally.paths, max(tally.paths, int(found.paths)))
         finally:
             walker.stop()
@@ -101,7 +101,7 @@ class _Tally:
         for values, chance in walk.chances:
             self._compiled[values] += chance
         if len(self._compiled) > MOST_OUTCOMES:
-            raise TooLarge(f"over {MOST_OUTCOMES:,} different outcomes")
+            raise TooLarge(f"over {MOST_OUTCOMES:,} different outcomes.")
         self.paths += walk.paths
         self.branches += walk.left
         if walk.stuck:

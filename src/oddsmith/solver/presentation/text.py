@@ -119,7 +119,12 @@ def figures(odds: Distribution) -> dict[str, str]:
 def table(odds: Distribution) -> tuple[list[tuple[str, ...]], list[mpq]]:
     """A header and a row for each outcome or range of them, and the chance of each row."""
     outcomes, chances = zip(*odds.probabilities.items(), strict=True)
-    labels, spans = zip(*groups(np.array(outcomes, float), np.array(chances, float)), strict=True)
+    labels, spans = zip(
+        *groups(
+            np.array(outcomes, float), np.array(chances, float) / float(sum(map(mpq, chances)))
+        ),
+        strict=True,
+    )
     shares = [sum(map(mpq, chances[span])) for span in spans]
     at_least = [*accumulate(reversed(shares))][::-1]
     if odds.unexplored and odds.has_quantiles and " to " in labels[-1]:
