@@ -1,6 +1,8 @@
 """`exact` against icepool, a cold start and `simulate`. Run with `python -m benchmarks.exact`."""
 
+import functools
 import math
+import operator
 import subprocess
 import sys
 import time
@@ -27,13 +29,20 @@ def best_three(rng):
     return sum(sorted(dice)[-3:])
 
 
-def icepool_risk():
+def icepool_risk(remembered=lambda function: function):
+    """As the model has it, each round rolls its dice anew, unless they are `remembered`."""
+
+    @remembered
+    def wins(attack, defence):
+        pools = d6().pool(attack).expand(), d6().pool(defence).expand()
+        return icepool.map(lambda a, d: sum(map(operator.gt, a[::-1], d[::-1])), *pools)
+
     def battle(attackers, defenders):
         if not (attackers and defenders):
             return attackers, defenders
-        attack, defence = d6().pool(min(3, attackers)), d6().pool(min(2, defenders))
-        pairs, wins = min(3, attackers, 2, defenders), attack.sort_pair(">", defence).size()
-        return wins.map(lambda won: (attackers - pairs + won, defenders - won))
+        attack, defence = min(3, attackers), min(2, defenders)
+        pairs = min(attack, defence)
+        return wins(attack, defence).map(lambda won: (attackers - pairs + won, defenders - won))
 
     return icepool.Die([(30, 30)]).map(battle, star=True, repeat=60).marginals[1] == 0
 
@@ -76,6 +85,10 @@ def main():
     print(f"\n  {'ms':<16}{'oddsmith':>10}{'icepool':>10}{'ratio':>8}")
     for name, (game, peer) in IN_ICEPOOL.items():
         race(name, game, peer, unit)
+    ours, theirs = race_seconds(lambda: od.exact(risk.model), lambda: icepool_risk(functools.cache))
+    print(
+        f"  risk against icepool with its rounds cached by hand: {ours / theirs:.1f} times as long"
+    )
     for game, most in ALONE.items():
         started = time.perf_counter()
         od.exact(game, fractions=game is not gacha.within, workers=1)

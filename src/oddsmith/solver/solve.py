@@ -21,7 +21,7 @@ MAX_STATES, MAX_PATHS = 10**6, 10**10
 _FEW_PATHS = 5000  # merging follows this many in less time than compiling takes
 # Before paths are enumerated, merging gets this much work, and a small share of what they will
 # take. Where they will take over a few seconds, it gets about as much as they would.
-_FIRST_TRY, _SMALL_SHARE, _MANY_PATHS = 200 * RUN, 1 / 50, 5e7
+_FIRST_TRY, _SMALL_SHARE, _MANY_PATHS = 100 * RUN, 1 / 250, 5e7
 
 _ADVICE = (
     "Keep only what decides the outcome, such as a count in place of a list. Otherwise try "

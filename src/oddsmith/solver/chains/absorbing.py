@@ -14,7 +14,7 @@ from scipy.sparse.csgraph import connected_components
 from oddsmith.solver.budget import Budget
 from oddsmith.solver.chains.chain import Chain
 from oddsmith.solver.signals import TooLarge
-from oddsmith.solver.tables.table import Array, Weights, ragged
+from oddsmith.solver.tables.table import Array, Weights, distinct, ragged
 
 Flow = dict[int, Any]  # by node
 
@@ -114,7 +114,8 @@ class Visits:
                 edges = order[starts[group] : starts[group] + sizes[group]]
                 self._solve_cycles(edges, is_crossing[edges], visits)
             edges = order[ragged(starts[ready], sizes[ready])[1]]
-            nodes, edges = np.unique(sources[edges]), edges[is_crossing[edges]]
+            nodes = sources[edges][distinct([sources[edges]], len(edges))[0]]
+            edges = edges[is_crossing[edges]]
             if shortened:
                 visits[nodes] = [*map(shortened, visits[nodes])]
             np.add.at(visits, targets[edges], visits[sources[edges]] * chances[edges])

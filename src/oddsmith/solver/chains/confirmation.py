@@ -31,7 +31,7 @@ _LEAST_DRAWS, _MOST_TRIALS = 1000, 2000
 def confirm(chain: Chain, start: Callable[[Machine], Any], solution: Solution) -> None:
     """Takes a small share of the time that solving did, and at least a few milliseconds."""
     chain.attempt.game.confirm_uniforms()
-    draws = _LEAST_DRAWS + chain.budget.work // 500
+    draws = _LEAST_DRAWS + chain.budget.work // 1500
     _follow_probes(chain, start, solution, draws // 10)
     _compare_with_trials(chain.attempt.game, solution, draws)
 

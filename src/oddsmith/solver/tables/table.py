@@ -81,7 +81,9 @@ class Table:
         if type(groups) is int:
             yield self.take(np.arange(len(self)))
             return
-        order = np.argsort(groups, kind="stable")
+        first, groups = distinct([groups], len(self))
+        # NumPy sorts small integers by radix, which is several times quicker.
+        order = np.argsort(groups.astype(np.min_scalar_type(len(first))), kind="stable")
         ends = (np.flatnonzero(np.diff(groups[order])) + 1).tolist()
         for start, end in zip([0, *ends], [*ends, len(order)], strict=True):
             yield self.take(order[start:end])

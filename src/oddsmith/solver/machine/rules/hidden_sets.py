@@ -22,7 +22,7 @@ from oddsmith.solver.tables.varying import Draw, Pile, Unknown
 
 rule = Rules()
 
-_METHODS = {(Selection, "intersection"): set.intersection, (Collection, "add"): set.add}
+_METHODS: Any = {(Selection, "intersection"): set.intersection, (Collection, "add"): set.add}
 
 
 @rule(set)
