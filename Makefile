@@ -2,7 +2,12 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
 
-QUICK = tests/stats tests/tables
+QUICK = tests/stats tests/tables tests/random tests/report tests/saving \
+	$(addprefix tests/,$(addsuffix .py,$(QUICK_FILES)))
+QUICK_FILES = check/test_statistical cli/test_run_and_replay cli/test_sample \
+	compiler/test_language compiler/test_objects compiler/test_twins engines/test_protocols \
+	engines/test_rules reduction/test_controls sampling/test_discrete simulation/test_faults \
+	simulation/test_simulate slots/test_files solver/test_exact solver/test_merging tuning/test_spsa
 
 .PHONY: demo quick test lint verify x86_64 bench
 

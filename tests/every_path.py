@@ -37,7 +37,8 @@ class PathRng:
 
     def shuffle(self, items):
         left = list(items)
-        items[:] = [left.pop(self.below(len(left))) for _ in range(len(left))]
+        for at in range(len(items)):
+            items[at] = left.pop(self.below(len(left)))
 
     def stream(self, name):
         return self

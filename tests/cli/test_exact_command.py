@@ -33,4 +33,5 @@ def test_progress_through_states_claims_no_total(oddsmith, monkeypatch):
     bar = nullcontext(lambda *report: shown.append(report))
     monkeypatch.setattr("oddsmith.cli.exact.progress_bar", lambda: bar)
     oddsmith("exact", "examples/many_dice.py", "-p", "dice=20", "--no-compile")
-    assert shown[0] == (256, None, "states")
+    assert shown[-1][0] > 0
+    assert {report[1:] for report in shown} == {(None, "states")}

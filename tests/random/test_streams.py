@@ -57,8 +57,8 @@ def test_a_small_range_rejects_the_same_words_compiled(monkeypatch, n, workers):
     trial = 2**18 + 5
     zero = -trial * GOLDEN % 2**64
     key = zero, 12345, 67890, zero
-    for module in ("oddsmith.model.drawing.seeded", "oddsmith.compiler.player"):
-        monkeypatch.setattr(f"{module}.stream_key", lambda seed, name: key)
+    for module in ("model.drawing.seeded", "model.drawing.quick", "compiler.player"):
+        monkeypatch.setattr(f"oddsmith.{module}.stream_key", lambda seed, name: key)
 
     def model(rng):
         return rng.below(n), rng.below(2**30)

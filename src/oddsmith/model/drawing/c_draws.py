@@ -60,6 +60,12 @@ def builtin(name: str, block: ContextVar[int], otherwise: Callable[..., Any]) ->
     return _new_function(_definition(name), (block, otherwise, _MODES.index(name)), None)
 
 
+def in_python(thing: Any) -> Any:
+    """The `otherwise` of a function that `builtin` made. Anything else is returned as it is."""
+    parts = getattr(thing, "__self__", None)
+    return parts[1] if type(parts) is tuple and thing.__name__ in NAMES else thing
+
+
 class _Definition(ctypes.Structure):
     _fields_ = (
         *(("name", ctypes.c_char_p), ("function", ctypes.c_void_p)),

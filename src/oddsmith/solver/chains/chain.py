@@ -161,5 +161,5 @@ class Chain:
         return self._interned(shape), columns, tuple(each.terms for each in counters), offsets
 
     def _interned(self, shape: Shape) -> Shape:
-        key = shape.structure, shape.layout, *shape.path
+        key = shape.structure, shape.layout, shape.path
         return self.attempt.shapes.setdefault(key, shape)  # type: ignore[no-any-return]

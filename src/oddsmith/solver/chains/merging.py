@@ -97,8 +97,8 @@ def _solve_helper(machine: Machine, function: FunctionType, args: Any, keywords:
     attempt, script = machine.attempt, machine.attempt.game.script
 
     def code_of(result: Any) -> int:
-        if (code := attempt.book.code(result)) is None:
-            raise BadResult
+        if (code := attempt.book.code(result)) is None or attempt.has_record(result):
+            raise BadResult  # each call would have to make a new one
         return code
 
     budget, state = Budget(_HELPERS_STATES, _HELPERS_WORK), vars(script).copy()

@@ -93,10 +93,18 @@ class Attempt:
 
     def check_shared(self) -> None:
         """Raise if the model has changed shared data."""
+        self.check_records()
+        self.game.check_state()
+
+    def check_records(self) -> None:
         for kind, (views, saved) in self._records.items():
             if not all(map(operator.is_, chain.from_iterable(views), saved)):
                 raise Refuted(("unchanging", kind))
-        self.game.check_state()
+
+    def has_record(self, value: Any) -> bool:
+        """Whether a value is, or holds, an object of a class that `freeze` has shared."""
+        parts = value if issubclass(type(value), tuple | frozenset) else ()
+        return type(value) in self._records or any(map(self.has_record, parts))
 
     def _new_program(self, function: FunctionType) -> Program | None:
         is_users, code = self.game.model.owns(function), function.__code__

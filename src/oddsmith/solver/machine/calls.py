@@ -12,6 +12,7 @@ from types import BuiltinMethodType, CodeType, FunctionType, MethodType
 from typing import Any
 
 from oddsmith.model.bytecode import nested_code
+from oddsmith.model.drawing import c_draws
 from oddsmith.model.drawing.routing import rng_method
 from oddsmith.model.patching import original_of
 from oddsmith.solver.machine import twins
@@ -53,8 +54,9 @@ class Calls:
             return function(*args)
         if kind is Intrinsic:
             return function.function(machine, *args)
-        if machine.is_routed and kind in _MAY_BE_ROUTED and (method := rng_method(function)):
-            function, kind = method, MethodType
+        if machine.is_routed and kind in (MethodType, BuiltinMethodType):
+            function = c_draws.in_python(function)
+            kind = type(function := rng_method(function) or function)
         if kind is MethodType:
             if function.__self__ is machine.attempt.rng:
                 return draw(machine, function.__func__, args, keywords)
@@ -115,9 +117,6 @@ class Calls:
             solved[key] = self._solve_helper(machine, function, args, keywords)
             self._solutions_left[program.code] = 0 if solved[key] is None else left - 1
         return solved[key]
-
-
-_MAY_BE_ROUTED = (MethodType, BuiltinMethodType)
 
 
 def _mapped(machine: Machine, function: Any, parts: Any, names: tuple[str, ...]) -> Any:

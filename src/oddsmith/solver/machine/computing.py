@@ -143,10 +143,11 @@ def lazily(machine: Machine, template: Template, names: tuple[str, ...]) -> Any:
     first, rows, book = template.leaves[0], machine.rows, machine.book
     if any(type(each) is not Unknown or each.draw is not first.draw for each in template.leaves):
         return FAILED
-    source: Image = first.image or rows.lotteries.identity(rows.options(first.draw))
-    key = (key := template.key()) and (names, key)
+    machine.attempt.check_records()
+    options = rows.options(first.draw)  # and no others, on which a helper might never return
+    source: Image = first.image or rows.lotteries.identity(options)
+    key = (key := template.key()) and (names, key, options)
     if key is None or key not in source.derived:
-        options = [*(source.codes if len(template.leaves) == 1 else rows.options(first.draw))]
         images = [it.image.codes if it.image else None for it in template.leaves]
         cases = [tuple([it[option] if it else option for it in images]) for option in options]
         machine.budget.spend(10 * len(cases))
@@ -215,6 +216,7 @@ def _results(
                 result = _called(parts, names)
             except (Exception, Undecided, Continuous):
                 result = FAILED
+            machine.attempt.check_records()
             is_argument = (
                 template.has_containers
                 and type(result) in (list, *DICTS)

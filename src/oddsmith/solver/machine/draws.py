@@ -28,6 +28,8 @@ def draw(machine: Machine, method: Any, args: tuple[Any, ...], keywords: dict[st
         is_alone = len(args) == 1 and not keywords
         if method in _SHUFFLES and is_alone and kind is list and not machine.book.is_shared(*args):
             return _shuffle(machine, *args)
+        if method in _SHUFFLES and is_alone and kind is deque:
+            return machine.call(twins.swap_down, rng, *args)
         if (
             method in (Rng.choice, Rng._random_choice)
             and is_alone
@@ -41,7 +43,8 @@ def draw(machine: Machine, method: Any, args: tuple[Any, ...], keywords: dict[st
             count = machine.constant(args[1] if args[1:] else keywords.get("k"))
             if type(count) is int and 0 <= count <= len(args[0]) <= _LARGEST_SAMPLED:
                 return machine.call(twins.sample, rng, args[0], count)
-        if (codes := lottery_of(machine, method, args, keywords)) is not None:
+        codes = None if method in _SHUFFLES else lottery_of(machine, method, args, keywords)
+        if codes is not None:
             return machine.rows.value(codes)
     return machine.natively(method, (rng, *args), keywords)
 

@@ -95,6 +95,8 @@ def is_undrawn(machine: Machine, item: Any) -> bool:
 
 @Intrinsic
 def revealed(machine: Machine, value: Any) -> Any:
+    if is_plain_tuple(value) and machine.book.code(value) is None:
+        return tuple.__new__(type(value), [revealed.function(machine, each) for each in value])
     return machine.rows.value(machine.rows.reveal(value)) if type(value) is Unknown else value
 
 
@@ -128,7 +130,7 @@ def inserted_once(machine: Machine, kept: list[Any], item: Any) -> Any:
 
 @Intrinsic
 def sorted_by_value(machine: Machine, kept: list[Any]) -> Any:
-    if not kept or kinds_of(machine, kept[0]) == {int}:  # whose codes are in their own order
+    if not any(tags_in(machine.rows.known(each)) & TAGS for each in kept):  # ints, and so in order
         return kept
     return compute(machine, sorted, [kept], reads_containers=True)
 

@@ -220,6 +220,7 @@ class Machine:
         self.has_forked, self._has_drawn = batch.has_forked, batch.has_drawn
         self.marks, self.on_trial, self._raised = {}, None, None
         self._work = RUN + _WORK_A_LEAF * len(shape.names)
+        self._path = shape.path
         self._script.follow(shape.path, refuse)
         if self.is_routed and (route := current_route()):
             route.start(self.attempt.rng)
@@ -284,11 +285,14 @@ class Machine:
         attempt, stack, rows = self.attempt, self.stack, self.rows
         snapshot = Snapshot(attempt, rows, self.marks, stack, None)
         layout, table = pack(rows, snapshot.leaves)
-        if (shape := attempt.shapes.get(key := (snapshot.structure, layout))) is None:
+        path = self._path[
+            self._script.draws :
+        ]  # the draws that were decided, and are still to come
+        if (shape := attempt.shapes.get(key := (snapshot.structure, layout, path))) is None:
             position = tuple(frame.position(stack) for frame in stack)
             stack[-1].at += 1
             shape = attempt.shapes[key] = Shape(
-                *key, (), snapshot.names, position, self._whereabouts()[0]
+                *key, snapshot.names, position, self._whereabouts()[0]
             )
             stack[-1].at -= 1
             self.budget.store(snapshot.bytes // 8 + 10 * len(snapshot.leaves))
@@ -345,7 +349,8 @@ class Machine:
                 frame.at, self._caught = handler, error
                 return
             if generator := self.stack.pop().generator:
-                generator.is_running = False
+                # An error ends a generator, but not the `map` or `zip` that a twin stands for.
+                generator.is_running = not frame.program.is_users
                 if isinstance(error, StopIteration):
                     error = RuntimeError("generator raised StopIteration")
         raise error

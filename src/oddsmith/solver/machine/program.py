@@ -12,8 +12,9 @@ from oddsmith.model.bytecode import MISSING, global_value
 from oddsmith.model.reading import ir, primitives
 from oddsmith.solver.signals import Refuted
 
-_NEEDS_A_REAL_FRAME = {"locals", "vars", "eval", "exec", "dir", "_getframe"}
+_NEEDS_A_REAL_FRAME = {"locals", "vars", "eval", "exec", "dir", "_getframe", "__dict__"}
 _ADDING = (operator.add, operator.iadd, operator.sub, operator.isub)
+_TESTS = (bool, operator.lt, operator.le, operator.gt, operator.ge, operator.eq, operator.ne)
 
 COPY, CALL, DO, BRANCH, JUMP, NEXT, LOOP, RETURN, YIELD, RAISE, CAUGHT = range(11)
 
@@ -79,6 +80,7 @@ class Program:
         self._own_cells = [*map(self._register, sorted(routine.cells))]
         self.loops: list[tuple[int, int, int | None]] = []  # first and last step, and iterator
         self.steps = self._lowered()
+        self.counters -= self._tested()
         self.loops.sort()  # the outer ones first
         self.names = [None if name[0] in "$." else name for name in self._numbers]
         self._blank = [self._constants.get(at, UNBOUND) for at in range(len(self._numbers))]
@@ -229,6 +231,12 @@ class Program:
         )
         return (empty & added) - updated
 
+    def _tested(self) -> set[str]:
+        """The variables that decide a branch as they stand, and so cannot be mere counters."""
+        tests = [it for block in self._routine.blocks for it in block.statements if _is_test(it)]
+        sources = (self._made.get(name) for each in tests for name in ir.reads(each))
+        return {each.source for each in sources if isinstance(each, ir.Copy)}
+
     def _note_counter(self, name: Any, source: str) -> None:
         if isinstance(name, str) and getattr(self._made.get(source), "function", None) in _ADDING:
             self.counters.add(name)
@@ -255,6 +263,10 @@ class Program:
             tuple(sorted(each.difference(self._constants), key=lambda it: (not self.names[it], it)))
             for each in live
         ]
+
+
+def _is_test(statement: ir.Statement) -> bool:
+    return isinstance(statement, ir.Branch) or getattr(statement, "function", None) in _TESTS
 
 
 def _following(at: int, step: Step) -> tuple[int, ...]:

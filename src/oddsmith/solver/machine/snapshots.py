@@ -322,7 +322,7 @@ class Builder:
 
 def viewed(view: Any) -> Any:
     """The dict of a view or of its iterator. An iterator that has ended has none."""
-    return next((each for each in gc.get_referents(view) if type(each) in DICTS), {})
+    return next((each for each in gc.get_referents(view) if issubclass(type(each), dict)), {})
 
 
 def has_one_order(items: Any) -> bool:

@@ -40,7 +40,7 @@ def _fold(step: Any, state: Any, items: Any, is_sum: bool = False) -> Any:
 
 def total(items: Any, start: Any = 0) -> Any:
     machine.commuting_kind(start, None, True)
-    return _fold(operator.add, start, items, True)
+    return _fold(operator.add, machine.revealed(start), items, True)
 
 
 def greatest(items: Any) -> Any:

@@ -5,7 +5,7 @@ see `Rows.unseat`.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from typing import Any
 
 from oddsmith.solver.tables.rows import Rows
@@ -19,7 +19,7 @@ def in_any_order(rows: Rows, items: list[Any], unordered: Hashable, spent: Hasha
     `unordered` is the assumption that their order is of no use. If `spent` is given, it is the
     assumption that their values are of no further use either, so that only a total has to be kept.
     """
-    uses = Counter(item.draw for item in items if type(item) is Unknown)
+    uses = Counter(_draws_in(items))
     alike, result = defaultdict[Hashable, list[Unknown]](list), []
     for item in items:
         if type(item) is Unknown and uses[draw := item.draw] == 1 and not draw.spent:
@@ -61,3 +61,11 @@ def _pool(rows: Rows, draws: list[Draw], unordered: Hashable, spent: Hashable) -
     for draw in draws:
         draw.cell, draw.pool = None, pool
     return seats
+
+
+def _draws_in(items: Sequence[Any]) -> Iterator[Draw]:
+    for item in items:
+        if type(item) is Unknown:
+            yield item.draw
+        elif issubclass(type(item), tuple):
+            yield from _draws_in(item)

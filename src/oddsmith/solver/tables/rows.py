@@ -129,14 +129,12 @@ class Rows:
         return [*zip(*found, strict=True)], places
 
     def options(self, draw: Draw) -> Sequence[int]:
-        """The results that a draw may have in any row. For a card, that is the whole deck."""
-        if draw.pile:
-            return self.book.lottery(draw.pile.deck.root).options
+        """The results that a draw may have in any row."""
         if type(draw.cell) is int:
             return self.book.lottery(draw.cell).options
         draws = draw.pool.seats if draw.pool else [draw]
         cells = {cell for each in draws for cell in self.different(self.codes(each.cell))[0]}
-        return sorted({option for cell in cells for option in self.book.lottery(cell).options})
+        return tuple(sorted({it for cell in cells for it in self.book.lottery(cell).options}))
 
     def known(self, value: Any) -> Codes | None:
         """A value's codes, if no row has to be split to tell."""
@@ -195,6 +193,8 @@ class Rows:
         for at, (seat, codes) in enumerate(zip(pool.seats, cells, strict=True)):
             taken = np.where(chosen == at, codes, taken)
             seat.cell = self.cell(np.where(chosen == at, last, codes))
+        if draw.pile and not freed.pile:  # a spent copy, whose card the pile has already counted
+            draw.pile.cards.remove(draw)
         draw.cell, draw.pile, draw.spent = self.cell(taken), freed.pile, freed.spent
         draw.pool = freed.cell = None
 

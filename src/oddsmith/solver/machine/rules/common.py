@@ -82,17 +82,23 @@ def special_method(cls: type, name: str) -> FunctionType | None:
 
 def is_own(machine: Machine, thing: Any, kinds: Any) -> bool:
     """Whether this is one of the trial's own containers, or a tuple."""
-    return (type(thing) in kinds and not machine.book.is_shared(thing)) or (
-        tuple in kinds
-        and is_plain_tuple(thing)
-        and class_member(type(thing), "__getitem__") is tuple.__getitem__
+    if tuple in kinds and acts_as_tuple(thing):
+        return True
+    return type(thing) in kinds and not machine.book.is_shared(thing)
+
+
+def acts_as_tuple(thing: Any) -> bool:
+    """False for a named tuple that has its own way to be indexed, searched or gone through."""
+    names = "__getitem__", "__iter__", "__len__", "__contains__", "count", "index"
+    return type(thing) is tuple or (
+        is_plain_tuple(thing) and not any(special_method(type(thing), each) for each in names)
     )
 
 
 def is_plain_iterable(machine: Machine, thing: Any) -> bool:
     """Whether Python can go through it, only moving its items."""
     if type(thing) not in PLAIN_ITERABLES:
-        return is_plain_tuple(thing)
+        return acts_as_tuple(thing)
     mark = machine.mark_of(thing)
     return not mark or mark.is_harmless or len(thing) < 2 or has_one_order(thing)
 

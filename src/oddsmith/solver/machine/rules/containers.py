@@ -45,7 +45,10 @@ def _get_item(machine: Machine, function: Any, args: Args, keywords: Any) -> Any
         items = [*container, *container.values()] if type(container) in DICTS else container
         if are_values(machine, [*items, *args[2:]]) and not varies_inside(items):
             return compute(machine, function, args, None, True, True)
-    return function(container, plain_key(machine, key), *args[2:])
+    key = plain_key(machine, key)
+    if type(container) is defaultdict and key not in container:
+        machine.settle([container.default_factory])
+    return function(container, key, *args[2:])
 
 
 # The positions of the arguments that each of these looks at. It only moves the others.

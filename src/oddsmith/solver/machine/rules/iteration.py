@@ -9,7 +9,7 @@ from oddsmith.solver.machine.computing import compute
 from oddsmith.solver.machine.frames import Generator
 from oddsmith.solver.machine.intrinsics import items_of
 from oddsmith.solver.machine.machine import Machine
-from oddsmith.solver.machine.rules.common import PASS, Args, Rules, is_plain_iterable
+from oddsmith.solver.machine.rules.common import PASS, Args, Rules, acts_as_tuple, is_plain_iterable
 from oddsmith.solver.machine.snapshots import (
     MOVING_ITERATORS,
 )
@@ -26,7 +26,7 @@ def _iterate(machine: Machine, function: Any, args: Args, keywords: Any) -> Any:
     if len(args) != 1:
         return PASS
     if type(items := args[0]) in VARYING:
-        if not machine.constant(compute(machine, isinstance, (items, (tuple, str)))):
+        if not machine.constant(compute(machine, _is_indexed, args)):
             return machine.call(iter, machine.constant(items))
         return iter(items_of(machine, items))
     if type(items) is Generator:
@@ -36,6 +36,10 @@ def _iterate(machine: Machine, function: Any, args: Args, keywords: Any) -> Any:
     if not machine.mark_of(items):
         return PASS
     return machine.call(twins.out_of_order, items, list(items), stand_ins(machine, items))
+
+
+def _is_indexed(items: Any) -> bool:
+    return type(items) is str or acts_as_tuple(items)
 
 
 def stand_ins(machine: Machine, items: Any) -> list[Any]:

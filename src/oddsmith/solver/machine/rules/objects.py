@@ -63,7 +63,11 @@ def _get_attribute(machine: Machine, function: Any, args: Args, keywords: Any) -
     if len(args) != 2 or type(owner := args[0]) in VARYING:
         return PASS
     kind, name = type(owner), machine.constant(args[1])
-    if machine.book.is_shared(owner) or kind in PLAIN_ITERABLES or kind in (super, SimpleNamespace):
+    if kind is super:
+        members = (vars(each).get(name) for each in owner.__self_class__.__mro__)
+        is_method = all(it is None or callable(it) or type(it) is classmethod for it in members)
+        return getattr(owner, name) if is_method else PASS
+    if machine.book.is_shared(owner) or kind in PLAIN_ITERABLES or kind is SimpleNamespace:
         return getattr(owner, name)
     if not (machine.attempt.is_plain(kind) or is_plain_tuple(owner)):
         return PASS

@@ -1,0 +1,190 @@
+"""Models that use a draw in a way that one of the solver's shortcuts could get wrong."""
+
+import contextlib
+from collections import defaultdict, deque
+from functools import reduce
+from typing import NamedTuple
+
+import pytest
+from every_path import every_path
+
+import oddsmith as od
+
+
+class Player:
+    def __init__(self, coins):
+        self.coins = coins
+
+    def add(self, n):
+        self.coins += n
+
+
+class Config(dict):
+    pass
+
+
+SIDES = Config(a=2, b=2)
+
+
+class Unit:
+    def __init__(self, **stats):
+        self.__dict__.update(stats)
+
+
+class Span(NamedTuple):
+    low: int
+    high: int
+
+    def __contains__(self, x):
+        return self.low <= x <= self.high
+
+
+class Base:
+    def __init__(self, weapon):
+        self.weapon = weapon
+
+    @property
+    def armed(self):
+        return self.weapon is not None
+
+
+class Sub(Base):
+    @property
+    def armed(self):
+        return super().armed
+
+
+def steps(n):
+    count = 0
+    while n != 1:
+        n, count = n // 2, count + 1
+    return count
+
+
+def pick(rng):
+    players = [Player(0), Player(1)]
+    rng.shuffle(players)
+    return players[0]
+
+
+def shuffled_deque(rng):
+    d = deque([1, 2, 3])
+    rng.shuffle(d)
+    return d[0]
+
+
+def transfer(rng):
+    ps = [Player(2) for _ in range(3)]
+    rng.shuffle(ps)
+    ps[0].add(-1)
+    ps[1].add(1)
+    return max(p.coins for p in ps)
+
+
+def card_read_after_a_sum(rng):
+    d = [1, 2, 3, 4]
+    rng.shuffle(d)
+    h = d[:2]
+    if h[0] > 3 or h[1] > 3:
+        return 0
+    return sum(h) + 10 * (h[0] > 3) + 100 * (d[2] > 3)
+
+
+def dict_subclass_loop(rng):
+    hits = 0
+    for sides in SIDES.values():
+        if rng.die(sides) == 1:
+            hits += 1
+    return hits
+
+
+def tuple_in_hand(rng):
+    h = [rng.choice([(1, "a"), (2, "a"), (2, "b")]) for _ in range(2)]
+    return (2, h[0][1]) in h
+
+
+def sum_with_start(rng):
+    d = [rng.die(2), rng.die(2)]
+    return sum(d, d[0])
+
+
+def draw_in_a_factory(rng):
+    d = defaultdict(lambda: rng.die(2))
+    return d[rng.die(2)]
+
+
+def draw_in_a_callback(rng):
+    return reduce(lambda t, _: t + rng.die(2), [1], rng.die(2))
+
+
+def helper_that_is_guarded(rng):
+    d = [0, 1, 2]
+    rng.shuffle(d)
+    c = d.pop()
+    return steps(c) if c > 0 else -1
+
+
+def helper_that_returns_objects(rng):
+    return pick(rng) == pick(rng)
+
+
+def dunder_dict_update(rng):
+    return Unit(hp=rng.die(3)).hp
+
+
+def dunder_dict_item(rng):
+    p = Player(0)
+    p.__dict__[rng.choice(["coins", "x"])] = 5
+    return p.coins
+
+
+def named_tuple_contains(rng):
+    return 3 in Span(rng.die(2), 4)
+
+
+def super_property(rng):
+    return Sub(rng.choice([None, "axe"])).armed
+
+
+def factory_reads_order(rng):
+    base = {3: 1, 1: 2}
+    d = defaultdict(lambda: dict(base))
+    return next(iter(d[rng.die(2)]))
+
+
+def big_ints_sorted(rng):
+    return sorted([rng.choice([1 << 63, 8]) for _ in range(2)])[0] == 8
+
+
+def map_after_error(rng):
+    it = map(lambda x: 6 // x, [rng.below(2), 1])  # noqa: C417
+    with contextlib.suppress(ZeroDivisionError):
+        next(it)
+    return next(it, -1)
+
+
+MODELS = [
+    shuffled_deque,
+    transfer,
+    card_read_after_a_sum,
+    dict_subclass_loop,
+    tuple_in_hand,
+    sum_with_start,
+    draw_in_a_factory,
+    draw_in_a_callback,
+    helper_that_is_guarded,
+    helper_that_returns_objects,
+    dunder_dict_update,
+    dunder_dict_item,
+    named_tuple_contains,
+    super_property,
+    factory_reads_order,
+    big_ints_sorted,
+    map_after_error,
+]
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_against_every_path(model, monkeypatch):
+    monkeypatch.setattr("oddsmith.solver.chains.merging.confirm", lambda *_: None)
+    assert od.exact(model, compile=False).probabilities == every_path(model)
