@@ -240,3 +240,14 @@ def test_fifty_coupons():
         return bought
 
     assert od.exact(boxes).mean == sum(Fraction(50, k) for k in range(1, 51))
+
+
+def test_a_history_that_grows_is_refused_before_it_fills_the_limit():
+    def penney(rng):
+        flips = ""
+        while not flips.endswith(("THH", "HHT")):
+            flips += rng.choice("HT")
+        return flips.endswith("THH")
+
+    with pytest.raises(od.Unsolvable, match=r"multiply with every round.*`flips`"):
+        od.exact(penney, max_states=10**5, compile=False)

@@ -157,7 +157,7 @@ class Visits:
                 raise Trapped(node)
             arriving = inflow.pop(node) / leaving
             through = {source: outs[source].pop(node) / leaving for source in before}
-            self._count_work((len(row) + 1) * (len(before) + 1), leaving)
+            self._count_work((len(row) + 1) * (len(before) + 1), leaving, len(outs))
             for source, share in through.items():
                 exits[source] += share * exits[node]
             for target, chance in row.items():
@@ -172,11 +172,13 @@ class Visits:
         for node, arriving, through in reversed(removed):
             visits[node] = sum((visits[each] * share for each, share in through.items()), arriving)
 
-    def _count_work(self, products: int, typical: Any) -> None:
+    def _count_work(self, products: int, typical: Any, nodes_left: int) -> None:
+        """The cheapest node was just removed, so the others will cost at least a third as much."""
         self.products += products
         bits = 0 if type(typical) is float else 500 + typical.denominator.bit_length()
         try:
-            self._budget.spend(products * (1 + bits // 40))
+            self._budget.spend(work := products * (1 + bits // 40))
+            self._budget.foresee(work * nodes_left / 3)
         except TooLarge:
             raise TooLarge(
                 "a loop through so many states that it takes too long to solve"

@@ -1,5 +1,7 @@
 """Explores a chain to its end, or until the unexplored probability is negligible."""
 
+from collections import deque
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +21,7 @@ from oddsmith.solver.signals import TooLarge
 # stopped giving new outcomes.
 _PATIENCE, _LONG_PATIENCE = 700 * RUN, 10_000 * RUN
 _BEFORE_PRUNING = 2000 * RUN  # after which very unlikely states are deferred
+_STEADY_WAVES = 15
 _WORTH_MEASURING = 1e-4  # the chance of the waiting nodes
 _SETTLED = np.array([[1e-10], [1e-8]])  # by how much means and mean squares may still move
 
@@ -38,12 +41,15 @@ def explore(waves: Waves) -> Extent:
     """Expand nodes breadth first, measuring the chain whenever the work has grown by a quarter."""
     chain, budget = waves.chain, waves.chain.budget
     monitor, deferred, width, enough = ConvergenceMonitor(chain), list[Batch](), 0, 0.0
+    sizes = deque[int](maxlen=_STEADY_WAVES)
     while True:
         goal = 1.25 * budget.work + 4 * RUN
         try:
             while chain.waiting and budget.work < goal:
                 waves.expand()
                 _check_faults(chain, chain.reach)
+                sizes.append(chain.size)
+                _check_growth(sizes, budget.most_states)
         except TooLarge:
             if not enough:
                 raise
@@ -79,6 +85,16 @@ def first_fault(chain: Chain) -> Failed | None:
 
 def _has_every_outcome(monitor: ConvergenceMonitor) -> bool:
     return len({each.found for each in monitor.history[-3:]}) == 1
+
+
+def _check_growth(sizes: deque[int], most_states: int) -> None:
+    """Refuse a few waves early if the nodes keep multiplying, as in a game that keeps a history."""
+    if len(sizes) == sizes.maxlen:
+        factor = min(after / before for before, after in pairwise(sizes))
+        if factor > 1.3 and sizes[-1] * factor**4 > most_states:
+            raise TooLarge(
+                f"states that multiply with every round, towards max_states={most_states:,}"
+            )
 
 
 def _check_faults(chain: Chain, chances: NDArray[np.float64]) -> None:
