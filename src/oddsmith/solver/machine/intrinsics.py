@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from oddsmith.model.patching import original_of
 from oddsmith.solver.machine.computing import compute
 from oddsmith.solver.machine.lotteries import lottery_of
 from oddsmith.solver.machine.machine import Machine
@@ -132,7 +133,7 @@ def inserted_once(machine: Machine, kept: list[Any], item: Any) -> Any:
 def sorted_by_value(machine: Machine, kept: list[Any]) -> Any:
     if not any(tags_in(machine.rows.known(each)) & TAGS for each in kept):  # ints, and so in order
         return kept
-    return compute(machine, sorted, [kept], reads_containers=True)
+    return compute(machine, original_of(sorted), [kept], reads_containers=True)
 
 
 @Intrinsic

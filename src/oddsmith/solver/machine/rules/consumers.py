@@ -36,6 +36,8 @@ from oddsmith.solver.tables.varying import VARYING, Unknown
 
 rule = Rules()
 
+_SORTED = sorted  # while trials are played, `model.set_order` may replace the builtin
+
 _IN_ANY_ORDER: dict[Any, Any] = {
     **{sum: twins.total, max: twins.greatest, min: twins.least, sorted: twins.in_order},
     **{Counter: twins.counted, set: twins.different},
@@ -49,7 +51,7 @@ def _finish_set(machine: Machine, function: Any, args: Args, keywords: Any) -> A
 
 @rule(*_IN_ANY_ORDER)
 def _in_any_order(machine: Machine, function: Any, args: Args, keywords: Any) -> Any:
-    options = {"start"} if function is sum else {"reverse"} if function is sorted else set()
+    options = {"start"} if function is sum else {"reverse"} if function is _SORTED else set()
     if not args or len(args) > 1 + (function is sum) or not options.issuperset(keywords):
         return PASS
     items, mark = args[0], machine.mark_of(args[0])
@@ -65,7 +67,7 @@ def _in_any_order(machine: Machine, function: Any, args: Args, keywords: Any) ->
         ):
             return PASS
         items = list(items)
-        if not any(type(each) is Unknown for each in items) and function is sorted:
+        if not any(type(each) is Unknown for each in items) and function is _SORTED:
             return compute(machine, function, (items, *args[1:]), keywords, True)
         return machine.call(function, items, *args[1:], **keywords)
     if not machine.is_lazy or unordered(machine) in machine.attempt.refuted:
@@ -105,7 +107,7 @@ def _ordering(machine: Machine, function: Any, args: Args, keywords: Any) -> Any
             if is_own(machine, args[0], {list})
             else PASS
         )
-    if function is sorted:
+    if function is _SORTED:
         return PASS if key is None else machine.call(twins.by_key, *args, **keywords)
     if "default" in keywords or (key is None and type(args[0]) is not Generator):
         return PASS
@@ -150,7 +152,7 @@ def _most_common(machine: Machine, function: Any, args: Args, keywords: Any) -> 
     counts, *most = map(machine.constant, (*args, *keywords.values()))
     if is_plain_iterable(machine, counts):
         return compute(machine, function, args, keywords, True, True)
-    ranked = compute(machine, sorted, [list(counts.values())], {"reverse": True}, True)
+    ranked = compute(machine, _SORTED, [list(counts.values())], {"reverse": True}, True)
     pairs = [*zip(stand_ins(machine, counts), ranked, strict=True)]
     return pairs if most in ([], [None]) else pairs[: max(most[0], 0)]
 
