@@ -19,12 +19,13 @@ import oddsmith as od
 from oddsmith.simulation import ranges
 from oddsmith.simulation.scouting import scout
 from verification.coverage import FALSE_ALARMS, TARGET
-from verification.tails import arcade, basic, casino, scripts
+from verification.tails import arcade, basic, casino, matching, scripts
 
 SETS = {
     "basic": basic.MEANS,
     "casino": casino.MEANS,
     "arcade": arcade.MEANS,
+    "matching": matching.MEANS,
     "scripts": scripts.MEANS,
 }
 # The most that a compiled run's median interval may span at 1e5 trials.

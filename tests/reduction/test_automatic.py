@@ -9,7 +9,7 @@ import pytest
 import oddsmith as od
 from examples.craps import craps
 from verification import games
-from verification.tails import basic
+from verification.tails import basic, matching
 
 
 @pytest.mark.parametrize("game", [basic.slot, basic.lotto, basic.cascade, basic.crash])
@@ -20,6 +20,38 @@ def test_it_learns_where_the_rare_prizes_are(game, odds):
     assert run.gain > 20  # each is worth hundreds, though one heavy trial can lower that tenfold
     assert run.method.startswith("learnt importance sampling")
     assert "chose learnt importance sampling" in str(run)
+
+
+@pytest.mark.parametrize("game", [matching.quick_pick, matching.bookmaker])
+def test_it_splits_where_draws_must_match(game, odds):
+    run = od.simulate(game, reduce="auto", trials=300_000, seed=odds.seed)
+    odds.mean(run, matching.MEANS[game], detect=0.3)
+    assert run.compiled
+    assert "chose splitting" in str(run)
+    assert run.gain > 1000  # each is worth over 10,000
+
+
+def test_it_does_not_split_if_that_would_miss_a_prize():
+    run = od.simulate(matching.side_jackpot, reduce="auto", trials=1000, seed=1)
+    assert "splitting" not in run.method
+
+
+def test_splitting_gives_the_same_bits_however_it_is_played(tmp_path):
+    def play(trials=2000, **how):
+        return od.simulate(matching.bookmaker, trials=trials, seed=1, reduce="auto", **how)
+
+    run = play(workers=1)
+    assert run == play(workers=2) == play(compile=False)
+    play(700, checkpoint=tmp_path / "run.ckpt")
+    assert play(checkpoint=tmp_path / "run.ckpt") == run
+    run.save(tmp_path / "run.json")
+    loaded = od.load(tmp_path / "run.json")
+    assert (loaded, loaded.interval()) == (run, run.interval())
+    trial = od.replay(matching.bookmaker, seed=1, trial=run.least.trial, reduce=loaded)
+    dice = [each.value for each in trial.draws]
+    matches = sum(a == b for a, b in zip(dice[:8], dice[8:], strict=True))
+    assert trial.value == run.least.value == 1 - matching.PAIRS[matches]
+    assert trial.weight < 1
 
 
 @pytest.mark.parametrize("style", games.STYLES)

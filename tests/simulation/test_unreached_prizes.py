@@ -221,3 +221,17 @@ def test_any_program_can_be_read(theme):
         read_prizes(model := Model.of(names["model"], {}), outputs, survey := Survey())
         figures = read_prizes(model, outputs, survey, Coverage())
         assert any(each.value == 99 and each.doubt for each in figures[4])
+
+
+@BOTH_WAYS
+@pytest.mark.parametrize("features", [[], (), {}])
+def test_a_loop_over_an_empty_table_hides_no_prize(features, compile):
+    def game(rng):
+        win = sum(rng.die(6) for _ in range(9))
+        for at in range(len(features)):
+            win *= 10**at
+        for at, each in enumerate(features):
+            win += each**at
+        return 2**win if features else win
+
+    assert od.simulate(game, trials=1000, seed=1, compile=compile).caveat is None

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from functools import cache
 from typing import Any, ClassVar
@@ -83,8 +84,9 @@ class Choices:
     def begin(self, code: Emitter, trial: Word) -> None:
         """Emit the code that opens a trial. Unlike `start`, it may call compiled functions."""
 
-    def end(self, code: Emitter) -> None:
-        """Emit the code that follows each trial that has an outcome."""
+    def end(self, code: Emitter) -> Operand:
+        """Emit the code that follows a trial's outcome. Gives 1, or 0 to play the trial again."""
+        return 1
 
     def enter(self, code: Emitter, routine: Routine, label: int) -> None:
         """Emit the code that opens each block of the user's code."""
@@ -105,8 +107,8 @@ class Choices:
     def look_ahead(self, code: Emitter) -> None:
         """Emit the body of the function `look_ahead`, which `before_first_fork` may call."""
 
-    def extras(self, code: Emitter) -> list[Value]:
-        """Floats to store after a trial's outputs."""
+    def extras(self, code: Emitter, outcome: Word) -> list[Value]:
+        """Floats to store after a trial's outputs, of which `outcome` is the first."""
         return []
 
     def site(self, place: Place) -> int:
@@ -193,23 +195,35 @@ class SchemeChoices(Choices):
     needs_ladders: ClassVar[bool] = True
     are_plain: ClassVar[bool] = False
 
+    def prepare(self, code: Emitter, first: Word) -> None:
+        code.put("again", 0)
+        code.put("scheme end", 0)
+
     def start(self, code: Emitter, trial: Word) -> None:
-        super().start(code, code.op("udiv", trial, self.scheme.sharing))
+        with self._on_first_play(code):
+            super().start(code, code.op("udiv", trial, self.scheme.sharing))
+        if self._plays_again:  # keep the scheme's state, which is first in the arena
+            code.put("arena used", code.op("mul", code.get("again"), code.get("scheme end")))
 
     def begin(self, code: Emitter, trial: Word) -> None:
-        state = code.admit(
-            code.compilation.cell(SchemeChoices), code.call(list, self.scheme.initial)
-        )
-        code.put("scheme", state.word)
-        code.call(
-            self.scheme.method("start"),
-            state,
-            Value(Stream(MAIN, self._role)),
-            Value.of(INT, trial),
-        )
+        with self._on_first_play(code):
+            cell = code.compilation.cell(SchemeChoices)
+            state = code.admit(cell, code.call(list, self.scheme.initial))
+            code.put("scheme", state.word)
+            code.put("scheme end", code.get("arena used"))
+            code.call(self.scheme.method("start"), state, self._main, Value.of(INT, trial))
 
-    def extras(self, code: Emitter) -> list[Value]:
-        code.call(self.scheme.method("finish"), state := self._state(code))
+    def end(self, code: Emitter) -> Operand:
+        return code.op("xor", code.get("again"), 1) if self._plays_again else 1
+
+    def extras(self, code: Emitter, outcome: Word) -> list[Value]:
+        state = self._state(code)
+        if self._plays_again:
+            again = code.call(
+                self.scheme.method("again"), state, self._main, Value.of(FLOAT, outcome)
+            )
+            code.put("again", code.cast("zext", code.call(bool, again).word, I64))
+        code.call(self.scheme.method("finish"), state)
         rows = (code.call(list.__getitem__, state, row) for row in range(self.scheme.extras))
         return [Value.of(FLOAT, code.op("fadd", as_float(code, each), 0.0)) for each in rows]
 
@@ -231,6 +245,19 @@ class SchemeChoices(Choices):
     @property
     def _role(self) -> type:
         return _Source
+
+    @property
+    def _main(self) -> Value:
+        return Value(Stream(MAIN, self._role))
+
+    @property
+    def _plays_again(self) -> bool:
+        return self.scheme.plays_again and self._role is _Source
+
+    def _on_first_play(self, code: Emitter) -> AbstractContextManager[None]:
+        if not self._plays_again:
+            return nullcontext()
+        return code.when(code.compare("eq", code.get("again"), 0))
 
     def _state(self, code: Emitter) -> Value:
         return code.load(code.compilation.cell(SchemeChoices).kind, code.slot("scheme"), "context")

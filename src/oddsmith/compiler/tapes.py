@@ -91,7 +91,7 @@ class Taped(Choices):
         code.put("steps left", code.load_word(I64, _desk(code, MOST_STEPS), "desk"))
         code.store_word(head, _column(code, START), "orders")
 
-    def end(self, code: Emitter) -> None:
+    def end(self, code: Emitter) -> Operand:
         most = code.load_word(I64, _desk(code, MOST_STEPS), "desk")
         code.store_word(
             code.op("sub", most, code.get("steps left")), _column(code, STEPS), "orders"
@@ -99,13 +99,14 @@ class Taped(Choices):
         code.store_word(code.get("surprisal"), _column(code, SURPRISAL), "orders")
         code.store_word(head := code.get("head"), _column(code, END), "orders")
         code.store_word(head, _desk(code, HEAD), "desk")
+        return 1
 
     def begin(self, code: Emitter, trial: Word) -> None:
         if self.weighing:
             self.weighing.begin(code, trial)
 
-    def extras(self, code: Emitter) -> list[Value]:
-        return self.weighing.extras(code) if self.weighing else []
+    def extras(self, code: Emitter, outcome: Word) -> list[Value]:
+        return self.weighing.extras(code, outcome) if self.weighing else []
 
     def site(self, place: Place) -> int:
         return number(self.lines, place)

@@ -87,7 +87,7 @@ class Trial:
             parts = code.call(primitives.unpack, result, len(names)).parts  # type: ignore[assignment]
         words = [self._outcome(code, part, at) for at, part in enumerate(parts)]
         outcomes, stride = code.get("outcomes", POINTER), code.get("stride")
-        for at, word in enumerate(words + [each.word for each in code.choices.extras(code)]):
+        for at, word in enumerate(words + [it.word for it in code.choices.extras(code, words[0])]):
             position = code.op("add", row, code.op("mul", stride, at))
             code.store_word(word, code.offset(outcomes, position), "outcomes")
 
@@ -137,8 +137,7 @@ def loop(compilation: Compilation, choices: Choices, trial: Function) -> list[st
     code.branch(code.extract(result, 0, BIT), played, left, LIKELY)
 
     code.current = played
-    choices.end(code)
-    row.add(following := code.op("add", row.word, 1), played)
+    row.add(following := code.op("add", row.word, choices.end(code)), played)
     code.branch(code.compare("ne", following, given["count"]), head, finished, LIKELY)
     code.current = finished
     code.emit(f"ret {following}")

@@ -4,7 +4,7 @@ import math
 import sys
 import time
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from functools import partial
 from itertools import chain, takewhile
@@ -75,10 +75,10 @@ class Interpreter:
                 raise
             return self._table(first, results)
 
-    def result(self, trial: int, rng: Rng | None = None) -> Any:
+    def result(self, trial: SeededTrial, rng: Callable[[Any], Rng] = Rng) -> Any:
         """What the model returns in one trial."""
         with strictly(self.model):
-            return self._play(trial, rng or Rng(self._trial(trial)))[0]
+            return self._last_play(trial, rng)[0]
 
     def results(self, trials: range, instead: list[tuple[Slot, Any]]) -> list[object]:
         """Each trial's outcomes or error type, with the slots in `instead` rebound meanwhile."""
@@ -143,8 +143,19 @@ class Interpreter:
         return SeededTrial(self.seed, number, limit, self.scheme)
 
     def _row(self, trial: SeededTrial, has_full_limit: bool = True) -> list[float]:
-        numbers = self._play(trial.number, Rng(trial), has_full_limit)[1]
+        numbers = self._last_play(trial, Rng, has_full_limit)[1]
         return numbers + trial.applied.extras() if trial.applied else numbers
+
+    def _last_play(
+        self, trial: SeededTrial, rng: Callable[[Any], Rng], has_full_limit: bool = True
+    ) -> tuple[Any, list[float]]:
+        """`max_draws` limits each play of a trial. A lower limit is on all its plays together."""
+        while True:
+            result, numbers = self._play(trial.number, rng(trial), has_full_limit)
+            if not trial.again(numbers[0]):
+                return result, numbers
+            if has_full_limit:
+                trial.draws_left = self.max_draws
 
     def _call(self, rng: Rng) -> Any:
         return context_of(self.model).play(rng)

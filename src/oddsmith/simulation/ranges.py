@@ -159,7 +159,7 @@ def weighted_extent(
     )
     if not plain.tails:
         return Extent(Range(min(widest[0], seen[0]), max(widest[1], seen[1]), "scouted"), None)
-    tails = findings.tails[row]
+    tails = scheme.weighted_tails(findings.tails[row])
     if plain.range.source == "declared":
         tails = within(tails, widest)
     if scheme.group > 1:

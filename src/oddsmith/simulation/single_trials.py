@@ -13,6 +13,7 @@ from oddsmith.errors import InputError, ModelError, whole_number
 from oddsmith.execution.blocks import Stretch
 from oddsmith.execution.runner import Runner
 from oddsmith.model.drawing.recording import Draw, RecordedTrial, RecordingRng
+from oddsmith.model.drawing.seeded import SeededTrial
 from oddsmith.model.interpreter import MAX_DRAWS, Interpreter
 from oddsmith.model.purity import Purity
 from oddsmith.random.streams import Seed, choose_seed
@@ -101,7 +102,8 @@ def _typed(interpreter: Interpreter, first: int, position: int, values: Floats) 
     if np.abs(values).max() >= 2**63:
         whole = whole.astype(object)
     for index in np.flatnonzero(rounded).tolist():
-        result = interpreter.result(first + index)
+        trial = SeededTrial(interpreter.seed, first + index, interpreter.max_draws)
+        result = interpreter.result(trial)
         whole[index] = int(result[position] if interpreter.outputs.is_tuple else result)
     return whole
 
@@ -163,7 +165,7 @@ def replay(
     purity = Purity(interpreter.model)
     recorded = RecordedTrial(interpreter.seed, number, interpreter.max_draws, interpreter.scheme)
     try:
-        value = interpreter.result(number, RecordingRng(recorded))
+        value = interpreter.result(recorded, RecordingRng)
     except ModelError as error:
         error.draws = tuple(recorded.draws)
         raise

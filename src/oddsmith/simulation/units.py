@@ -10,7 +10,8 @@ from oddsmith.errors import InputError, ModelError
 from oddsmith.model.interpreter import Interpreter
 from oddsmith.stats.moments import Floats
 
-_PILOT_TRIALS, _PILOT_DRAWS, _FAR_TRIAL = 15, 20_000, 2**61
+FAR_TRIAL = 2**61  # where pilots start, so that no run plays their trials
+_PILOT_TRIALS, _PILOT_DRAWS = 15, 20_000
 
 
 @dataclass(frozen=True)
@@ -84,7 +85,7 @@ class Units:
 def _pilot_medians(interpreter: Interpreter, count: int) -> tuple[float, ...]:
     """Each output's median in 15 plain trials. No run plays those trials, so none is biased."""
     pilot, rows = Interpreter(interpreter.model, 0, interpreter.max_draws), []
-    for trial in range(_FAR_TRIAL, _FAR_TRIAL + _PILOT_TRIALS):
+    for trial in range(FAR_TRIAL, FAR_TRIAL + _PILOT_TRIALS):
         with suppress(ModelError):
             rows.append(pilot.within(trial, _PILOT_DRAWS) or [])
     rows = [row for row in rows if len(row) == count] or [[0.0] * count]

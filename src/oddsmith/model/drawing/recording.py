@@ -35,6 +35,11 @@ class RecordedTrial(SeededTrial):
         self.draws: list[Draw] = []
         self.is_drawing = False
 
+    def again(self, outcome: float) -> bool:
+        if is_unfinished := super().again(outcome):
+            self.draws.clear()
+        return is_unfinished
+
 
 def _recorded(name: str, shown: str) -> Any:
     """Wrap a method of `Rng` to record its calls, but not the draws that it makes internally."""

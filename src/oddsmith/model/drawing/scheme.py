@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 from oddsmith.model.drawing.source import Source
 from oddsmith.model.places import Place, drawing_place
 from oddsmith.sampling.ladder import Ladder
+from oddsmith.stats.tails import Tails
 
 if TYPE_CHECKING:  # `discrete` imports Numba, which loading a saved run must not need
     from oddsmith.sampling.discrete import Discrete
@@ -33,6 +34,7 @@ class Scheme:
     group: ClassVar[int] = 1  # consecutive trials that make one independent unit
     sharing: ClassVar[int] = 1  # consecutive trials that have the same streams
     heaviest: ClassVar[float | None] = None  # if the first extra is a weight, the most it can be
+    plays_again: ClassVar[bool] = False  # whether `again` can be true
     title: ClassVar[str]
 
     @property
@@ -57,6 +59,10 @@ class Scheme:
     def learnt(self) -> tuple[Any, ...]:
         """The fitted numbers that decide the scheme's draws, and that `options` does not give."""
         return ()
+
+    def weighted_tails(self, scouted: Tails) -> Tails:
+        """The tails of a weighted output. The scout sees only a trial's first play."""
+        return scouted
 
     def method(self, name: str) -> Callable[..., Any]:
         """One of the static methods."""
@@ -85,6 +91,11 @@ class Scheme:
     @staticmethod
     def bits(state: State, source: Source, site: int) -> int:
         raise NotImplementedError
+
+    @staticmethod
+    def again(state: State, source: Source, outcome: float) -> bool:
+        """Whether to play the model once more. A trial's outputs are those of its last play."""
+        return False
 
     @staticmethod
     def finish(state: State) -> None:

@@ -36,6 +36,12 @@ class SeededTrial:
         plain = self.plain(name)
         return SchemedSource(self.applied, name, plain) if self.applied else plain
 
+    def again(self, outcome: float) -> bool:
+        """Whether the scheme has the model play once more, after a play with this first output."""
+        if not ((applied := self.applied) and applied.scheme.plays_again):
+            return False
+        return bool(applied.scheme.method("again")(applied.state, self.plain(MAIN), outcome))
+
     def plain(self, name: str) -> SeededSource:
         if name not in self._sources:
             key = stream_key(self.seed, name)

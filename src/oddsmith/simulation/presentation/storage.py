@@ -23,6 +23,7 @@ from oddsmith.simulation.samples import Range, Sample
 from oddsmith.simulation.variance.antithetic import Antithetic
 from oddsmith.simulation.variance.importance import Importance
 from oddsmith.simulation.variance.mixture import Mixture, Tables
+from oddsmith.simulation.variance.splitting import Levels, Splitting
 from oddsmith.simulation.variance.strata import Stratified
 from oddsmith.simulation.variance.targets import Targeted
 from oddsmith.stats.stored import Record, float_record, summary_from, summary_record
@@ -256,6 +257,8 @@ def _scheme_record(scheme: Scheme) -> Record:
         return {"kind": scheme.keyword, "target": scheme.target, "file": scheme.file}
     if isinstance(scheme, Mixture):
         return {"kind": "mixture", "lines": scheme.lines, "tables": scheme.tables._asdict()}
+    if isinstance(scheme, Splitting):
+        return {"kind": "splitting", "levels": scheme.levels}
     assert isinstance(scheme, Antithetic)
     return {"kind": "antithetic"}
 
@@ -266,6 +269,9 @@ def _scheme_from(record: Record) -> Scheme:
     if record["kind"] == "mixture":
         lines = tuple(Place(text(file), int(line)) for file, line in record["lines"])
         return Mixture(lines, Tables(**{name: tuple(it) for name, it in record["tables"].items()}))
+    if record["kind"] == "splitting":
+        sign, centre, scores, steps, most_draws = record["levels"]
+        return Splitting(Levels(sign, centre, tuple(scores), tuple(steps), most_draws))
     return _TARGETED[record["kind"]](record["target"], record["file"])
 
 

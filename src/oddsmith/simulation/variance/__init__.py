@@ -6,5 +6,6 @@ strata         stratified sampling of one draw
 importance     importance sampling with fixed rates
 targets        how users name the draws for `strata` and `importance`
 mixture        importance sampling from a fitted mixture
-auto           chooses a method, and fits the mixture, for `reduce="auto"`
+splitting      many plays of the rare trials, in Markov chains
+auto           chooses a method, and fits the last two, for `reduce="auto"`
 """

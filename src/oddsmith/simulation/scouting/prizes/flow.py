@@ -217,6 +217,8 @@ class _Flow(Library):
         if isinstance(statement, ir.Branch):
             truth = self.truth(held.get(statement.condition, NOTHING))
             following = following if truth is MISSING else [following[not truth]]
+        if isinstance(statement, ir.Next) and self.is_empty(held.get(statement.iterator, NOTHING)):
+            following = [statement.done]
         return following if block.handler is None else [*following, block.handler]
 
     def _write(self, function: _Function, held: Variables, name: str, value: Value) -> None:

@@ -65,8 +65,13 @@ class Library(Objects):
 
     def truth(self, value: Value) -> Any:
         """The truth value of a condition that is the same in every trial, or else MISSING."""
-        it = exact(value)
+        it = False if self.is_empty(value) else exact(value)
         return bool(it) if it is None or type(it) in (bool, int, float, str) else MISSING
+
+    def is_empty(self, value: Value) -> bool:
+        """Whether a value is always a table with no items, as for a feature that is turned off."""
+        it = exact(value)
+        return type(it) in (list, tuple, dict, set, frozenset, range) and not it
 
     def apply(self, operation: Any, values: list[Value]) -> Value:
         name = _IN_PLACE.get(operation.__name__, operation.__name__)
@@ -162,12 +167,18 @@ class Library(Objects):
         elif name in ("get", "setdefault") and others:
             self.store(first, others[0], joined(*others[1:]) if name != "get" else NOTHING)
             return joined(self._subscript(first, others[0]), *others[1:], ANYTHING)
+        elif name == "len" and self.is_empty(first):
+            return self.known(0)
         elif name in _COUNTING:
             return frozenset([Figure(0), Figure(1)]) | ANYTHING
         return self._reshaping(name, first, others, named) or self._unknown(values)
 
     def _reshaping(self, name: str, first: Value, others: list[Value], named: Named) -> Value:
         match name:
+            case "range" if not others and exact(first) == 0:
+                return self.known(())
+            case "enumerate" | "zip" | "items" | "keys" | "values" if self.is_empty(first):
+                return self.known(())
             case "range":  # its ends are limits, not prizes
                 ends = [each.value for it in [first, *others][:2] for each in self.amounts(it)]
                 self.survey.limits.update(ends, (each - 1 for each in ends))

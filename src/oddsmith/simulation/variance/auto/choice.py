@@ -17,6 +17,7 @@ from oddsmith.model.purity import Purity
 from oddsmith.random.variates import UNITS
 from oddsmith.simulation.scouting import scout
 from oddsmith.simulation.scouting.weighted_trials import joined
+from oddsmith.simulation.variance.auto import splitting_fit
 from oddsmith.simulation.variance.auto.draw_positions import Draws, cells_of, draws_of
 from oddsmith.simulation.variance.auto.mixture_fit import MixtureFitter, mixture_of
 from oddsmith.simulation.variance.auto.pilot import Pilot
@@ -25,6 +26,7 @@ from oddsmith.simulation.variance.strata import STRATA, Stratified
 from oddsmith.stats.moments import Floats
 
 _WORTHWHILE = 3  # the least speed-up to act on, since it is only a prediction
+_LEARNT = 10  # a speed-up
 _MOST_CACHED = 16
 
 
@@ -44,7 +46,7 @@ class Cost(NamedTuple):
 _STEP = 0.7  # for a block of the model's code
 # The cost of a plain trial, and what each method adds to it.
 _PLAIN, _CONTROLS, _PER_CONTROL, _STRATA = Cost(5, 2.3), Cost(5, 4), Cost(4, 0), Cost(15, 5)
-_MIXTURE, _PER_COMPONENT = Cost(60, 12), Cost(10, 2.5)
+_MIXTURE, _PER_COMPONENT, _SPLITTING = Cost(60, 12), Cost(10, 2.5), Cost(40, 6)
 
 
 class Plan(NamedTuple):
@@ -107,14 +109,30 @@ def _plans(interpreter: Interpreter, pilots: list[Pilot]) -> Iterator[Plan]:
     # Skip the fit if it cannot pay. Ideal importance sampling leaves a variance of about the
     # squared mean distance, and a fitted sampler leaves more, the more draws a trial makes.
     least = sum(each.moments()[0] ** 2 for each in pilots) * max(1, count / 3)
-    if gain(least, _MIXTURE.of(count)) >= _WORTHWHILE:
-        yield from _mixtures(pilots, count, gain)
+    if gain(least, _MIXTURE.of(count)) < _WORTHWHILE:
+        return
+    yield from (mixtures := [*_mixtures(pilots, count, gain)])
+    # Splitting leaves heavier tails, and so wider intervals, than a mixture that has learnt a game.
+    is_learnt = any(each.gain >= _LEARNT for each in mixtures)
+    if len(pilots) == interpreter.width == 1 and first.is_compiled and not is_learnt:
+        yield from _splitting(first, count, plain, gain)
+
+
+def _splitting(
+    pilot: Pilot, count: float, plain: float, gain: Callable[[float, float], float]
+) -> Iterator[Plan]:
+    if planned := splitting_fit.design(pilot, count):
+        cost = planned.plays * (plain + _SPLITTING.of(count)) - plain
+        if gain(planned.variance, cost) >= _LEARNT and (
+            found := splitting_fit.measured(pilot, planned)
+        ):
+            yield Plan(found[0], gain(found[1], cost))
 
 
 def _mixtures(
     pilots: list[Pilot], count: float, gain: Callable[[float, float], float]
 ) -> Iterator[Plan]:
-    samples = [(trials, each.lines) for each in pilots if (trials := each.targeted())]
+    samples = [(trials, each.lines) for each in pilots if (trials := each.targeted)]
     if len(samples) < len(pilots) or not (draws := draws_of(samples)).slots:
         return
     cells = cells_of(draws, [each.landmarks for each in pilots])

@@ -1,10 +1,14 @@
 """Trials from the scout's search, weighted to stand for the whole game."""
 
+from collections.abc import Callable
 from contextlib import suppress
+from copy import copy
+from functools import cached_property
 
 import numpy as np
 
 from oddsmith.compiler.player import Player
+from oddsmith.model.drawing.scheme import Scheme
 from oddsmith.model.interpreter import Interpreter
 from oddsmith.model.inventory import Inventory
 from oddsmith.model.places import Place
@@ -15,6 +19,7 @@ from oddsmith.simulation.scouting.rounds import Rounds
 from oddsmith.simulation.scouting.search import RAREST
 from oddsmith.simulation.scouting.subset_simulation import Goal
 from oddsmith.simulation.scouting.weighted_trials import Integers, Trials, joined
+from oddsmith.simulation.units import FAR_TRIAL
 from oddsmith.stats.moments import Floats
 from oddsmith.stats.tails import rare_outcomes
 
@@ -40,7 +45,7 @@ class Pilot:
         findings = scout.scout(interpreter, inventory, program)
         self.tails, self.landmarks = findings.tails.get(0), Landmarks(inventory)
         self._probe = probe = Probe(interpreter, inventory, program is not None)
-        probe.limit = _PLAIN_BUDGET
+        probe.limit, self.is_compiled = _PLAIN_BUDGET, probe.is_compiled
         count = min(_PLAIN, int(_MOST_DRAWS / (findings.draws + 1)) + 1)
         orders = subset_simulation.new_orders(self._random, count)
         plain = probe.trials_of(orders, np.ones(count), np.arange(count)) if self.tails else None
@@ -80,12 +85,13 @@ class Pilot:
         distances, chances = self._distribution()
         return float(chances @ distances**2 - (chances @ distances) ** 2)
 
+    @cached_property
     def targeted(self) -> Trials | None:
         """Trials in which each outcome appears roughly in proportion to its share of the mean.
 
         The scout's findings hold no trials, so this repeats the search.
         """
-        search = self._interpreter, self._inventory, self._probe.is_compiled, scout.SEED
+        search = self._interpreter, self._inventory, self.is_compiled, scout.SEED
         self._probe = Rounds(*search, on_sample=self._keep).probe
         if not self._parts:
             return None
@@ -106,24 +112,33 @@ class Pilot:
         picked = subset_simulation.systematic(
             each.astype(float), self._fitting(pool, _TARGETED), self._random
         )
-        trials = self._mixed(pool.chosen(picked).copied())
         members = members[picked]
+
+        def is_in_band(rows: Floats) -> np.ndarray:
+            distances = rows[0] - self.centre
+            return (_band(np.nan_to_num(distances)) == bands[members]) & ~np.isnan(distances)  # type: ignore[no-any-return]
+
+        trials = self.mixed(pool.chosen(picked), is_in_band)
         each = shares[members] / np.bincount(members)[members]
         return trials._replace(weights=each / np.abs(trials.rows[0] - self.centre))
 
-    def _mixed(self, trials: Trials) -> Trials:
+    def played(self, scheme: Scheme, count: int) -> Floats | None:
+        """The rows of compiled trials under a scheme, or None if any needs the interpreter."""
+        interpreter = copy(self._interpreter)
+        interpreter.seed, interpreter.scheme, interpreter.bounds = scout.SEED, scheme, {}
+        rows = np.empty((interpreter.width, count))
+        exits = Player(interpreter, self._inventory).play(FAR_TRIAL, rows)
+        return None if next(exits, None) else rows
+
+    def mixed(self, trials: Trials, is_allowed: Callable[[Floats], np.ndarray]) -> Trials:
         """Decorrelate the trials, which share most of their draws, by running Markov chains."""
-        probe, bands = self._probe, _band(trials.rows[0] - self.centre)
+        probe, trials = self._probe, trials.copied()
         probe.limit = probe.spent + _MIXING_BUDGET
-
-        def is_in_band(rows: Floats) -> np.ndarray:
-            return (_band(np.nan_to_num(rows[0] - self.centre)) == bands) & ~np.isnan(rows[0])  # type: ignore[no-any-return]
-
         at_once = max(1, CAPACITY // 2 // (len(trials.tape) + 1))
         for _ in range(int(_MIXING * trials.rows[-1].mean() / at_once) + 1):
             steps = min(at_once, int(_MIXING * trials.rows[-1].mean()) + 10)
             trials = subset_simulation.walk(
-                probe, trials, is_in_band, steps, self._random
+                probe, trials, is_allowed, steps, self._random
             ).last.copied()
         return trials
 
