@@ -214,7 +214,7 @@ def test_a_hash_beyond_61_bits_is_kept_whole():
     @assert_compiles
     def model(rng):
         cards = {Card(rng.die(9), "S") for _ in range(4)}
-        return digest(cards), digest(hash(cards.pop()))
+        return digest(cards), digest(cards.pop().__hash__())
 
 
 def test_operators_and_their_reflections():

@@ -30,6 +30,14 @@ def test_slices():
         return digest(cuts), digest(word[::-1]), digest(first), digest(rest)
 
 
+class Name:
+    def __init__(self, text):
+        self.text = text
+
+    def __hash__(self):
+        return hash(self.text)
+
+
 def test_strings_that_are_built_equal_those_that_are_written():
     @assert_compiles
     def model(rng):
@@ -37,7 +45,7 @@ def test_strings_that_are_built_equal_those_that_are_written():
         again = word[:cut] + word[cut:]
         tally = dict.fromkeys(WORDS, 0)
         tally["".join(list(again))] += 1
-        return again == word, WORDS.index(again), digest(tally), digest(hash(again))
+        return again == word, WORDS.index(again), digest(tally), digest(Name(again).__hash__())
 
 
 def test_adding_repeating_and_ordering():

@@ -66,8 +66,21 @@ def extended():
     return ROLES.index(roles[0])
 
 
+def added():
+    roles, count = ["seer"], 0
+    for _ in range(2):
+        try:
+            count += 1 // random.randint(0, 1)
+        except ZeroDivisionError:
+            roles += set(votes())
+        roles += {*votes()}
+    return ROLES.index(roles[1]) + 4 * ROLES.index(roles[-1]) + 16 * count
+
+
 COMPILED = [
-    *(mode, first_in_a_loop, extended, in_a_field),
+    lambda: ROLES.index([0, *set(votes())][1]),
+    lambda: ROLES.index(next((*ALL, each)[each] for each in (random.randint(0, 3),))),
+    *(added, mode, first_in_a_loop, extended, in_a_field),
     lambda: ROLES.index(random.choice(list(ALL - {"wolf"}))),
     lambda: ROLES.index(set(votes()).pop()),
     lambda: ROLES.index(sorted(set(votes()), key=len)[0]),
@@ -189,3 +202,42 @@ def test_a_command_gives_such_a_table_the_sorted_order(here):
     Path("suit_table.py").write_text(f"{SUITS}NAMES = list(SUITS)")
     Path("game.py").write_text("from suit_table import NAMES\ndef trial(): return len(NAMES[1])")
     assert json.loads(here("run", "game.py", "--json").out)["mean"] == len("diamonds")
+
+
+@pytest.mark.parametrize("verb", [od.simulate, od.exact])
+@pytest.mark.parametrize(
+    "model",
+    [
+        lambda: hash(random.choice(ROLES)) % 2,
+        lambda: hash(Card(1, random.choice(ROLES))) > 0,
+        lambda: len(min(random.sample(ROLES, 2), key=hash)),
+        lambda: hash(random.choice(ROLES)),
+    ],
+)
+def test_computing_with_the_hash_of_a_string_is_an_error_at_its_line(verb, model):
+    with pytest.raises(od.ModelError, match=r"differs from process to process(.|\n)*hash"):
+        verb(model)
+
+
+def test_a_rare_use_of_a_hash_is_caught_too():
+    with pytest.raises(od.ModelError, match="crc32"):
+        od.simulate(lambda: random.random() < 1e-4 and hash(random.choice(ROLES)) % 2, seed=1)
+
+
+@pytest.mark.filterwarnings("ignore::oddsmith.InterpretedWarning")
+def test_hashes_may_be_mixed_in_a_hash_method_or_compared():
+    class Role:
+        def __init__(self, name):
+            self.name = name
+
+        def __hash__(self):
+            return 31 * hash(self.name) ^ 7
+
+        def __eq__(self, other):
+            return hash(self) == hash(other)
+
+    def model():
+        return len({Role(random.choice(ROLES)) for _ in range(2)}) + hash((1, 2.5)) % 1
+
+    assert od.exact(model).mean == 7 / 4
+    assert set(od.play(model, trials=500, seed=1)) == {1, 2}

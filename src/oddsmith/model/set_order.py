@@ -18,6 +18,7 @@ from contextvars import ContextVar
 from enum import Enum
 from itertools import chain
 from numbers import Real
+from types import FrameType
 from typing import Any
 
 import numpy as np
@@ -93,15 +94,19 @@ def _extend(key: Key, item: Any, depth: int) -> None:
         _extend(key, parts_of(item), depth + 1)
 
 
-def _ordered(items: Any) -> list[Any] | None:
+def is_for_trial(frame: FrameType) -> bool:
+    """Whether a frame belongs to a model's trial, in this thread."""
+    return (package := _playing.get()) is not None and is_called_for_model(frame, package)
+
+
+def ordered(items: Any, caller: FrameType) -> list[Any] | None:
     """A set's items in order, or None unless its order varies and the model is iterating it."""
-    package = _playing.get()
-    if package is None or not isinstance(items, _SETS) or len(items) < 2:
+    if _playing.get() is None or not isinstance(items, _SETS) or len(items) < 2:
         return None
     listed = list(_ITERATORS[isinstance(items, frozenset)](items))
     if (kinds := set(map(type, listed))) == {tuple}:
         kinds = set(map(type, chain.from_iterable(listed)))
-    if kinds <= _NUMBERS or not is_called_for_model(sys._getframe(2), package):
+    if kinds <= _NUMBERS or not is_for_trial(caller):
         return None
     if kinds <= _FLAT:
         with suppress(TypeError):
@@ -114,17 +119,17 @@ def _ordered(items: Any) -> list[Any] | None:
 
 
 def _iterate(items: Any) -> Iterator[Any]:
-    ordered = _ordered(items)
+    listed = ordered(items, sys._getframe(1))
     own = _ITERATORS[isinstance(items, frozenset)](items)
     # Python's own iterator is advanced too, so that changing the set still raises.
-    return map(_SECOND, zip(own, ordered)) if ordered else own  # noqa: B905
+    return map(_SECOND, zip(own, listed)) if listed else own  # noqa: B905
 
 
 def _pop(items: set[Any]) -> Any:
-    if not (ordered := _ordered(items)):
+    if not (listed := ordered(items, sys._getframe(1))):
         return _POP(items)
-    items.remove(ordered[0])
-    return ordered[0]
+    items.remove(listed[0])
+    return listed[0]
 
 
 def _given_in_order(original: Any, position: int) -> Callable[..., Any]:
@@ -134,7 +139,7 @@ def _given_in_order(original: Any, position: int) -> Callable[..., Any]:
         if len(args) > position and type(args[position]) in _SETS:
             args = (
                 *args[:position],
-                _ordered(args[position]) or args[position],
+                ordered(args[position], sys._getframe(1)) or args[position],
                 *args[position + 1 :],
             )
         return original(*args, **options)

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from oddsmith.model import set_order
+from oddsmith.model import set_order, set_unpacking, string_hashes
 from oddsmith.model.drawing.quick import QuickTrials
 from oddsmith.model.drawing.rng import Rng
 from oddsmith.model.drawing.routing import Routes, current_route
@@ -48,6 +48,7 @@ class TrialContext:
             with self.turn:  # again, as another thread may have been in the middle of a trial
                 self._analyse(model)
         self.function = replaced(model.function, self.routes.stand_in)
+        set_unpacking.watch(self.inventory.functions)
         self._takes_rng, self._params = model.takes_rng, model.params
 
     def _analyse(self, model: Model) -> None:
@@ -103,6 +104,8 @@ def strictly(model: Model) -> Iterator[TrialContext]:
         if context.routes.is_needed:
             stack.enter_context(context.routes.applied())
         stack.enter_context(set_order.one_order(model.package, context.inventory.names))
+        if "hash" in context.inventory.names:
+            stack.enter_context(REBINDING.applied([string_hashes.GUARD]))
         try:
             yield context
             context.watch.end_batch()

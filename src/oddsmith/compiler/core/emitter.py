@@ -43,6 +43,7 @@ class Emitter(Builder):
         super().__init__(compilation.declarations)
         self.compilation, self.facts = compilation, compilation.facts
         self.place: Place | None = None  # a twin has none, and takes its caller's
+        self.function_name = ""  # of the statement being emitted
         self.position: Hashable = None  # the statement being emitted, and the case within it
         self.spots = spots  # what earlier emissions of this function inferred, by `spot`
         self.obstacles: list[tuple[Place | None, str]] = []

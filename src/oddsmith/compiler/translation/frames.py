@@ -115,6 +115,7 @@ class Frame:
 
     def _locate(self, line: int) -> None:
         code, body = self._code, self._body
+        code.function_name = self._routine.code.co_name
         if body.has_places and (code.place is None or code.place.line != line):
             code.place = Place(body.routine.code.co_filename, line)
         if body.draws_by_own_lines:

@@ -18,7 +18,7 @@ from oddsmith.compiler.core.emitter import Emitter, Rule
 from oddsmith.compiler.core.errors import Fault, Unsupported
 from oddsmith.compiler.core.image import Image
 from oddsmith.compiler.core.intrinsics import code_at, require, unchecked
-from oddsmith.compiler.core.kinds import Foreign, Known, Value
+from oddsmith.compiler.core.kinds import Foreign, Known, Union, Value
 from oddsmith.compiler.core.llvm import F64, LIKELY
 from oddsmith.compiler.core.members import Builtin, bind, find, plain
 from oddsmith.compiler.core.merging import choose, splitting
@@ -218,6 +218,9 @@ def constant_hash(image: Image, key: Any) -> int:
 
 
 def _hash(code: Emitter, key: Value, /) -> Value:
+    is_fixed = all(isinstance(each, Number | Tuple | Union) for each in key.kind.within())
+    if not is_fixed and code.function_name != "__hash__":  # see `model.string_hashes`
+        raise Unsupported("calls `hash` outside `__hash__`", "compare the values themselves")
     return code.call(key_hash, key, True)
 
 

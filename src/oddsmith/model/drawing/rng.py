@@ -7,6 +7,7 @@ import numpy as np
 
 from oddsmith.errors import suggestion
 from oddsmith.model.drawing.like_numpy import LikeNumpy
+from oddsmith.model.outputs import BadResult
 from oddsmith.random.streams import MAIN
 
 
@@ -87,6 +88,8 @@ def _is_many(value: Any) -> bool:
 
 def described(error: BaseException) -> str:
     """Describe an exception that a model raised, in words that follow the model's name."""
+    if isinstance(error, BadResult):
+        return str(error)
     if isinstance(error, AttributeError) and isinstance(error.obj, Rng):
         advice = suggestion(str(error.name), PUBLIC_METHODS)
         return f"raised AttributeError: rng has no method {error.name!r}. {advice}"
