@@ -96,8 +96,6 @@ def test_bad_options(sample, options, message):
     [
         ("item,weight\nrare,1\nrare,2", "such as 'rare' in rows 2 and 3"),
         ("a,1\nb,2\nTotal weight,3", "Left out row 3"),
-        ("Boss total,3\na,1\nb,2", "Took 'Boss total' in row 1 as an item"),
-        ("a,1\n#b,2", "A comment starts with"),
         ("a,99%\nb,0.1%", "add up to 99.1 %, not 100 %, so all were scaled"),
         ("item,count\na,100\nb,1", ""),
         ("item,p\na,0.3333333333333333\nb,0.6666666666666666", ""),
@@ -119,3 +117,16 @@ def test_redirected_output_is_utf8(tmp_path):
     settings = os.environ | {"PYTHONIOENCODING": "cp1252"}
     command = [sys.executable, "-m", "oddsmith", "sample", path, "--seed", "1"]
     assert subprocess.check_output(command, env=settings).decode().strip() == "剣"
+
+
+@pytest.mark.parametrize("text", ["Boss total,3\na,1\nb,2", "a,1\n#b,2", "a,4\nb,2\nc,1\nAll,7"])
+def test_a_row_that_may_be_no_item_is_refused_until_the_user_says(sample, text):
+    status, _, err = sample(text, "--odds")
+    assert status == 2
+    assert "may be an item" in err
+    assert sample(text, "--odds", "--read-as", "weights")[0] == 0
+
+
+@pytest.mark.parametrize("text", ["a,1\nb,2\nc,3", "#f00,1\n#fa0,2", "a,5\nb,15\nc,30\nnone,50"])
+def test_ordinary_items_are_not_taken_for_totals_or_comments(sample, text):
+    assert sample(text, "--odds")[::2] == (0, "")

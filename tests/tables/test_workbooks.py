@@ -1,11 +1,13 @@
 """A workbook gives what the same table gives in CSV, or a refusal that names the cell."""
 
+import struct
 import zipfile
 from fractions import Fraction as F
 
 import openpyxl
 import pytest
 import xlsxwriter
+import xlwt
 
 import oddsmith as od
 from oddsmith.slots import Slot
@@ -21,6 +23,58 @@ def excel(rows, shown_as=None, merged=None):
         if merged:
             sheet.merge_cells(merged)
         book.save(path)
+
+    return save
+
+
+def old_excel(rows, shown_as):
+    def save(path):
+        sheet = (book := xlwt.Workbook()).add_sheet("Loot")
+        for at, (label, number) in enumerate(rows):
+            sheet.write(at, 0, label)
+            sheet.write(at, 1, number, xlwt.easyxf(num_format_str=shown_as))
+        book.save(path)
+
+    return save
+
+
+def binary_excel(rows, shown_as):
+    """The least .xlsb file that holds these rows, by Microsoft's [MS-XLSB]."""
+
+    def number(n):
+        return bytes([n & 127 | 128]) + number(n >> 7) if n > 127 else bytes([n])
+
+    def record(kind, layout="", *values, texts=()):
+        body = struct.pack(f"<{layout}", *values)
+        body += b"".join(struct.pack("<I", len(it)) + it.encode("utf-16-le") for it in texts)
+        return number(kind) + number(len(body)) + body
+
+    cells = b"".join(
+        record(0, "I21x", at) + record(6, "II", 0, 0, texts=[label]) + record(5, "IId", 1, 1, value)
+        for at, (label, value) in enumerate(rows)
+    )
+    link = '<Relationship Id="rId1" Type="worksheet" Target="worksheets/sheet1.bin"/>'
+    sheet = record(156, "II", 0, 1, texts=["rId1", "Loot"])
+    parts = {
+        "_rels/workbook.bin.rels": f"<Relationships>{link}</Relationships>",
+        "workbook.bin": record(131) + record(143) + sheet + record(144) + record(132),
+        "styles.bin": record(615, "I", 1)
+        + record(44, "H", 164, texts=[shown_as])
+        + record(617, "I", 2)
+        + record(47, "HH12x", 0, 0)
+        + record(47, "HH12x", 0, 164),
+        "worksheets/sheet1.bin": record(129)
+        + record(148, "4I", 0, len(rows) - 1, 0, 1)
+        + record(145)
+        + cells
+        + record(146)
+        + record(130),
+    }
+
+    def save(path):
+        with zipfile.ZipFile(path, "w") as file:
+            for name, part in parts.items():
+                file.writestr(f"xl/{name}", part)
 
     return save
 
@@ -63,11 +117,14 @@ def opendocument(*rows):
         (128, '"1 in "#,##0', F(1, 128)),
     ],
 )
-def test_a_format_that_shows_a_chance(read, stored, shown_as, chance):
-    book = excel([["Item", "Weight"], ["Gem", stored]], shown_as)
-    assert read(book, "loot.xlsx", rest="none") == {"Gem": chance, "none": 1 - chance}
+@pytest.mark.parametrize(
+    ("name", "save"), [("loot.xlsx", excel), ("loot.xls", old_excel), ("loot.xlsb", binary_excel)]
+)
+def test_a_format_that_shows_a_chance(read, name, save, stored, shown_as, chance):
+    book = save([["Gem", stored]], shown_as)
+    assert read(book, name, rest="none") == {"Gem": chance, "none": 1 - chance}
     with pytest.raises(od.InputError, match="not 100 %"):
-        read(book, "loot.xlsx")
+        read(book, name)
 
 
 @pytest.mark.parametrize("shown_as", ["0", "0.00E+00", "#,##0.00_);(#,##0.00)", "_(* #,##0_)", "@"])

@@ -1,7 +1,7 @@
 """Reads tables as people save them, and refuses a column whose meaning is in doubt.
 
-formats    reads a file as a `grid` of cells, through `delimited`, `records` or `workbooks`;
-           start here
+formats    reads a file as a `grid` of cells, through `delimited`, `records` or `workbooks`
+           with `cell_details`; start here
 numbers    reads a column of cells as exact numbers
 layout     finds the header, and the columns of labels and weights
 sections   picks one table out of several in a sheet

@@ -37,13 +37,6 @@ def required_total(
     if any(number.is_chance for number in numbers):
         return 1
     words, total = set(words_of(heading).split()), total_of([each.value for each in numbers])
-    if grid.hides_formats and total < 1 - SLACK:
-        raise AmbiguousTable(
-            f"{grid.place(first)}: {first.cells[column]} may be shown as a percentage or a "
-            "fraction, which this kind of workbook does not tell.",
-            "Save it as .xlsx, or add --normalize if these are plain weights.",
-            "Save it as .xlsx.",
-        )
     if not has_rest and (names_weights(heading) or words.isdisjoint(CHANCE_WORDS)):
         return None
     if words & _PERCENT_WORDS:

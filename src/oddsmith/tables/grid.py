@@ -63,7 +63,6 @@ class Grid:
     rows: list[Row]
     separator: str | None = None  # the delimiter, if this is a text file
     columns: tuple[int, ...] = ()  # each column's position in the file
-    hides_formats: bool = False  # number formats are unknown, so 0.05 may have been shown as 5%
 
     @classmethod
     def of(

@@ -13,7 +13,7 @@ from oddsmith.tables.grid import BLANKS, AmbiguousTable, Grid, Row
 from oddsmith.tables.numbers import Number, looks_numeric, read_numbers, total_of
 from oddsmith.tables.rolls import roll_weights
 
-_YEARS = range(2001, 2100)
+_YEARS, _LEAST_SUMMED = range(2001, 2100), 3
 _TOTAL_WORD = re.compile(r"\b(sub)?totals?\b", re.IGNORECASE)
 
 
@@ -39,8 +39,8 @@ def read_weights(
     """The table's weights by label. The keywords are the options of `oddsmith sample`.
 
     A label that comes twice has its weights added. A last row that totals the others is dropped if
-    its label is empty or a word such as `Total`. Each of these gets a note, as does a last item
-    that equals the total, or a first weight that looks like a year.
+    its label is empty or a word such as `Total`. Each of these gets a note, as does a first weight
+    that looks like a year.
     """
     grid = grid.uncommented()
     if read_as == "equal":
@@ -71,11 +71,6 @@ def read_weights(
     if _ends_with_total(grid, rows, labels, numbers):
         notes.append(f"Left out row {rows[-1].number}, as the total of the others.")
         rows, numbers, labels = rows[:-1], numbers[:-1], labels[:-1]
-    elif len(rows) > 2 and numbers[-1].value == total_of([each.value for each in numbers[:-1]]):
-        notes.append(
-            f"Took {labels[-1]!r} in row {rows[-1].number} as an item, though it weighs as much as "
-            "all the others. If it is their total, remove it."
-        )
     if not header and labels_at is not None and numbers[0].value in _YEARS:
         notes.append(
             f"Took row {rows[0].number} as the item {labels[0]!r}. If it is a header, with a year "
@@ -86,11 +81,16 @@ def read_weights(
         raise InputError(f"{grid.name}: every weight is 0, but at least one must be positive.")
     notes += _label_notes(rows, labels)
     chances.check_one_scale(grid, rows, weights_at, numbers, heading)
-    if normalize or (read_as == "weights" and rest is None):
+    if read_as == "weights" and rest is None:
         return WeightTable(weights, notes)
-    if whole := chances.required_total(
-        grid, rows[0], weights_at, numbers, heading, rest is not None
-    ):
+    whole = None
+    if not normalize:
+        whole = chances.required_total(
+            grid, rows[0], weights_at, numbers, heading, rest is not None
+        )
+    if not (whole or read_as):  # where chances add up, every row is plainly an item
+        _check_all_are_items(grid, rows, labels, numbers)
+    if whole:
         are_rounded = any(
             each.unit != "/" or "." in it.cells[weights_at]
             for each, it in zip(numbers, rows, strict=True)
@@ -270,7 +270,7 @@ def _ends_with_total(
 
 
 def _label_notes(rows: Sequence[Row], labels: Sequence[str]) -> Iterator[str]:
-    """Notes on the first label that repeats, that may be a total, and that may be a comment."""
+    """A note on the first label that repeats."""
     first_rows: dict[str, int] = {}
     for row, name in zip(rows, labels, strict=True):
         if name in first_rows:
@@ -280,11 +280,25 @@ def _label_notes(rows: Sequence[Row], labels: Sequence[str]) -> Iterator[str]:
             )
             break
         first_rows[name] = row.number
+
+
+def _check_all_are_items(
+    grid: Grid, rows: Sequence[Row], labels: Sequence[str], numbers: Sequence[Number]
+) -> None:
+    """Refuse a row that may be a total under another name, or may have been commented out."""
+    *others, last = (each.value for each in numbers)
+    # Short or round tables, such as 1, 2, 3 or 20, 30, 50, end with such a weight by chance.
+    is_sum = len(others) >= _LEAST_SUMMED and last == total_of(others) != 50
+    are_all_marked = all(each.startswith("#") for each in labels)
     for row, name in zip(rows, labels, strict=True):
-        if _TOTAL_WORD.search(name):
-            yield f"Took {name!r} in row {row.number} as an item. If it is a total, remove it."
-            break
-    for row, name in zip(rows, labels, strict=True):
-        if re.match(r"#[^\W\d]", name):
-            yield f"Took {name!r} in row {row.number} as an item. A comment starts with `# `."
-            break
+        if _TOTAL_WORD.search(name) or (is_sum and row is rows[-1]):
+            doubt = "the total of other rows"
+        elif re.match(r"#[^\W\d]", name) and not are_all_marked:
+            doubt = "a comment"
+        else:
+            continue
+        raise AmbiguousTable(
+            f"{grid.place(row)}: {name!r} may be an item, or {doubt}.",
+            "Say --read-as weights if it is an item. If not, remove it.",
+            "Remove it, or write the weights as chances that add up to 100 %.",
+        )

@@ -1,71 +1,47 @@
 """Reads a workbook's sheet as a grid of what its cells show, with every stored digit.
 
-Calamine reads the values of every format, but reports neither a number's format nor whether a
-formula was calculated. openpyxl supplies both for .xlsx and .xlsm, and the XML does for .ods. For
-.xls and .xlsb they stay unknown, so a cell is its stored number. Hidden rows count, as they do when
-a sheet is saved as CSV.
+Hidden rows count, as they do when a sheet is saved as CSV.
 """
 
 import io
 import re
-import warnings
+import struct
 import zipfile
-from collections.abc import Iterator
-from dataclasses import replace
 from decimal import Decimal
 from fractions import Fraction
 from functools import cache
 from itertools import product
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 from xml.etree import ElementTree
 
-import openpyxl
+import xlrd
 from openpyxl.utils import get_column_letter
 from python_calamine import CalamineError, CalamineWorkbook, CellError, SheetVisibleEnum
 
 from oddsmith.errors import InputError, suggestion
+from oddsmith.tables.cell_details import At, Details, details_of
 from oddsmith.tables.grid import FaultyCell, Grid, StoredNumber, check_size
 from oddsmith.tables.numbers import looks_numeric
 from oddsmith.tables.rolls import looks_like_roll
 
-At = tuple[int, int]  # a row and a column, from 0
-
-_WORKBOOK = "xl/workbook.xml"
-_NOT_CALCULATED = (
-    "has a formula but no stored result. Open the file in a spreadsheet, recalculate it, and save."
-)
 _FORMAT_PART = re.compile(r'"([^"]*)"|\\(.)|\[\$([^]-]*)[^]]*]|\[[^]]*]|[_*].|([$€£¥])|(.)')
-_TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
-_OFFICE = "{urn:oasis:names:tc:opendocument:xmlns:office:1.0}"
-
-
-class _Details(NamedTuple):
-    """The facts about a sheet's cells that Calamine's values leave out."""
-
-    formats: dict[At, str]  # in Excel's codes
-    faults: dict[At, str]
-    merged: list[tuple[At, At]]  # each with its first and last cell
 
 
 def workbook_grid(path: Path, data: bytes, sheet: str | None) -> Grid:
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         name = _sheet_name(path, book, sheet)
-        values, parts = _values(path, book, name), _parts_of(data)
-        if "content.xml" in parts:
-            details = _of_opendocument(data, name, len(values), len(values[0]) if values else 0)
-        else:
-            details = _of_excel(data, name, values) if _WORKBOOK in parts else _Details({}, {}, [])
-            details.merged.extend(
-                book.get_sheet_by_name(name, load_merged_cells=True).merged_cell_ranges
-            )
+        values = _values(path, book, name)
+        details = details_of(data, book, name, values)
     except (
         CalamineError,
         zipfile.BadZipFile,
         ElementTree.ParseError,
-        KeyError,
+        LookupError,
         TypeError,
+        struct.error,
+        xlrd.XLRDError,
     ) as error:
         raise InputError(f"{path} cannot be read as a workbook: {error}") from None
     cells = [
@@ -77,13 +53,7 @@ def workbook_grid(path: Path, data: bytes, sheet: str | None) -> Grid:
         cells += [[] for _ in range(len(cells), row + 1)]
         cells[row] += [""] * (column + 1 - len(cells[row]))
         cells[row][column] = FaultyCell(f"the cell {_address((row, column))} {fault}")
-    grid = Grid.of(str(path), enumerate(cells, 1))
-    return replace(grid, hides_formats=parts.isdisjoint((_WORKBOOK, "content.xml")))
-
-
-def _parts_of(data: bytes) -> set[str]:
-    is_zip = data.startswith(b"PK")
-    return set(zipfile.ZipFile(io.BytesIO(data)).namelist() if is_zip else ())
+    return Grid.of(str(path), enumerate(cells, 1))
 
 
 def _values(path: Path, book: CalamineWorkbook, name: str) -> list[list[Any]]:
@@ -110,65 +80,7 @@ def _sheet_name(path: Path, book: CalamineWorkbook, wanted: str | None) -> str:
     return names[0]
 
 
-def _of_excel(data: bytes, name: str, values: list[list[Any]]) -> _Details:
-    """The number formats and uncalculated formulas of an .xlsx or .xlsm sheet.
-
-    A program that cannot calculate stores 0 or nothing as a formula's result, and sets
-    `fullCalcOnLoad` so that the next program to open the file recalculates it.
-    """
-    settings = zipfile.ZipFile(io.BytesIO(data)).read(_WORKBOOK)
-    asks = re.search(rb"fullCalcOnLoad=.(1|true)", settings)
-    details, stand_ins = _Details({}, {}, []), (None, 0, "") if asks else (None,)
-    with warnings.catch_warnings(action="ignore"):  # openpyxl warns of features that it cannot save
-        sheet = openpyxl.load_workbook(io.BytesIO(data), read_only=True, keep_links=False)[name]
-        sheet.reset_dimensions()  # some programs store the wrong dimensions
-        for cell in (it for row in sheet.iter_rows() for it in row if it.value is not None):
-            row, column = at = cell.row - 1, cell.column - 1
-            if cell.number_format != "General":
-                details.formats[at] = cell.number_format
-            is_held = row < len(values) and column < len(values[row])
-            if cell.data_type == "f" and (values[row][column] if is_held else None) in stand_ins:
-                details.faults[at] = _NOT_CALCULATED
-    return details
-
-
-def _of_opendocument(data: bytes, name: str, height: int, width: int) -> _Details:
-    content = ElementTree.fromstring(zipfile.ZipFile(io.BytesIO(data)).read("content.xml"))
-    sheet = next(it for it in content.iter(f"{_TABLE}table") if it.get(f"{_TABLE}name") == name)
-    details = _Details({}, {}, [])
-    for row, cells in _repeated(sheet.iter(f"{_TABLE}table-row"), "rows", height + 1):
-        for column, cell in _repeated(iter(cells), "columns", width + 1):
-            at, kind = (row, column), cell.get(f"{_OFFICE}value-type")
-            text = "".join(it for each in cell if each.tag.endswith("}p") for it in each.itertext())
-            down, across = (_count(cell, f"{each}-spanned") for each in ("rows", "columns"))
-            if down * across > 1:
-                details.merged.append((at, (row + down - 1, column + across - 1)))
-            if "error" in (it for key, it in cell.items() if key.endswith("}value-type")):
-                details.faults[at] = f"shows {text}. Mend its formula."
-            elif cell.get(f"{_TABLE}formula") and kind is None and not len(cell):
-                details.faults[at] = _NOT_CALCULATED
-            elif kind == "percentage":
-                details.formats[at] = "0%"
-            elif "/" in text and abs(float(cell.get(f"{_OFFICE}value", 1))) < 1:
-                details.formats[at] = "?/?"
-            elif around := re.fullmatch(r"(1 in |1/|1:|[^\d-]*)[\d.,\s]*\d(\D*)", text):
-                details.formats[at] = '"{}"0"{}"'.format(*around.groups())
-    return details
-
-
-def _repeated(elements: Iterator[Any], what: str, limit: int) -> Iterator[tuple[int, Any]]:
-    start = 0
-    for element in elements:
-        stop = min(start + _count(element, f"{what}-repeated"), limit)
-        yield from ((at, element) for at in range(start, stop))
-        start = stop
-
-
-def _count(element: Any, what: str) -> int:
-    return int(element.get(f"{_TABLE}number-{what}", 1))
-
-
-def _shown(value: Any, at: At, details: _Details) -> str:
+def _shown(value: Any, at: At, details: Details) -> str:
     if isinstance(value, CellError):
         return FaultyCell(f"the cell {_address(at)} shows {value.value}. Mend its formula.")
     if isinstance(value, bool):
