@@ -17,6 +17,7 @@ from oddsmith.errors import (
     Refuted,
     Unsolvable,
 )
+from oddsmith.version import __version__ as __version__
 
 if TYPE_CHECKING:
     from oddsmith import check
@@ -33,8 +34,6 @@ if TYPE_CHECKING:
     from oddsmith.solver.results import Distribution, Exact
     from oddsmith.solver.solve import exact
     from oddsmith.tuning.tune import Tuning, tune
-
-__version__ = "0.1.0"
 
 __all__ = [
     "BrokenCluster",

@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 
 import oddsmith as od
 from oddsmith.engines.presentation.plots import traces
-from oddsmith.report.plots.distributions import Spread
+from oddsmith.report.plots.distributions import PlottedDistribution
 
 LABELS = ["<script>alert(1)</script>", "$x^$", "_hidden", "宝箱"]
 
@@ -31,7 +31,9 @@ def test_skewed_payouts_get_log_scales():
 
 
 def test_a_bin_is_shared_among_the_ranges_that_it_spans():
-    spread = Spread(np.array([0.0, 1, 5]), np.array([0.0, 3, 5]), np.array([0.2, 0.4, 0.4]))
+    spread = PlottedDistribution(
+        np.array([0.0, 1, 5]), np.array([0.0, 3, 5]), np.array([0.2, 0.4, 0.4])
+    )
     assert spread.between(np.array([0.0, 2, 5, 6])) == pytest.approx([0.4, 0.2, 0.4])
 
 

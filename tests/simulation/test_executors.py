@@ -231,7 +231,7 @@ def test_a_dask_cluster_gives_the_local_bits_and_survives_a_killed_worker(game, 
         figure = "verdicts" if "check" in words else "interval"
         assert json.loads(far.out)[figure] == json.loads(near.out)[figure]
 
-    add_worker(first="import oddsmith; oddsmith.__version__ = '0.0.1'")
+    add_worker(first="import oddsmith; oddsmith.version.__version__ = '0.0.1'")
     with pytest.raises(od.BrokenCluster, match=r"A worker has oddsmith 0\.0\.1"):
         od.simulate(game, executor=client)
 

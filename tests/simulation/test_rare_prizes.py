@@ -28,7 +28,7 @@ def test_the_scout_finds_the_top_prize_and_about_its_chance(game, prize, chance)
     tail = od.simulate(game, trials=10, seed=1).sample.tails[0][prize > 0]
     assert tail.values[-1] == abs(prize)
     # The stated noise is a standard deviation, so this fails wrongly 6 times in 100,000.
-    assert abs(math.log(tail.chances[-1] / chance)) < 4 * tail.noises[-1] < 3
+    assert abs(math.log(tail.chances[-1] / chance)) < 4 * tail.log_errors[-1] < 3
 
 
 @pytest.mark.parametrize(

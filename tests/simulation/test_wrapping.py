@@ -24,7 +24,7 @@ from examples.craps import craps
 from examples.loot_chest import open_chest
 from oddsmith.model.model import Model
 from oddsmith.model.numpy_use import NumpyUse
-from oddsmith.model.trial_context import strictly
+from oddsmith.model.trial_context import trial_conditions
 
 KINDS = sorted({np.dtype(code).type for code in np.typecodes["AllInteger"]}, key=str)
 PAYS = np.array([5, 20, 100, 500], np.int16)
@@ -38,7 +38,7 @@ def bonus(rng):
 
 
 def in_a_trial():
-    return strictly(Model.of(bonus, {}))
+    return trial_conditions(Model.of(bonus, {}))
 
 
 def edges(kind):
@@ -399,5 +399,5 @@ def test_a_constructor_may_narrow_an_array_whose_values_fit():
 
 def test_numba_can_compile_a_constructor_during_a_trial():
     total = numba.njit(lambda n: np.array([n, 1]).sum() + asarray([n]).sum())
-    with strictly(Model.of(NARROWINGS[-1], {})):
+    with trial_conditions(Model.of(NARROWINGS[-1], {})):
         assert total(3) == 7

@@ -156,3 +156,21 @@ def test_a_weight_for_the_items_that_have_none(read):
     with pytest.raises(od.InputError, match="--empty"):
         read(text)
     assert read(text, empty="5") == LOOT
+
+
+def test_a_table_among_the_settings_of_a_json_file(read):
+    text = '{"cost": 500, "names": ["a"], "rates": {"5": 0.1, "4": 0.9}, "dust": {"5": 20, "4": 5}}'
+    with pytest.raises(od.InputError, match="'top level', 'rates', 'dust'"):
+        read(text, "gacha.json")
+    assert read(text, "gacha.json", table="rates") == {"5": F(1, 10), "4": F(9, 10)}
+
+
+def test_the_faces_of_a_loaded_die(read):
+    assert read("face,weight\n1,1\n2,1\n3,4") == {"1": 1, "2": 1, "3": 4}
+
+
+def test_a_header_is_not_taken_for_one_of_equal_items(read):
+    text = "extreme,mild\nfire,smoke\nflood,rain"
+    with pytest.raises(od.InputError, match="--label"):
+        read(text, read_as="equal")
+    assert read(text, read_as="equal", label="mild") == {"smoke": 1, "rain": 1}

@@ -1,6 +1,6 @@
 import pytest
 
-from oddsmith.stats.spsa import Chooser, Parameter, Schedule, nudged, stepped
+from oddsmith.stats.spsa import Parameter, Schedule, SeededChoices, nudged, stepped
 
 X = Parameter("x", True, 0, -30, 100, c_end=10, r_end=0.002)
 
@@ -22,7 +22,7 @@ def test_clipping_the_nudge_does_not_change_the_step():
 
 
 def test_rounding_and_signs_are_fair(odds):
-    chooser = Chooser(odds.seed, "id")
+    chooser = SeededChoices(odds.seed, "id")
     values = [chooser.values([X], [-2.3], update, 0)["x"] for update in range(5000)]
     odds.distribution(values, {-3: 0.3, -2: 0.7})
     odds.distribution([chooser.signs([X], update)[0] for update in range(5000)], {-1: 1, 1: 1})
@@ -30,7 +30,7 @@ def test_rounding_and_signs_are_fair(odds):
 
 def test_rule_1_keeps_its_choices():
     """Stored tunes depend on these."""
-    assert [Chooser(1, "tune").below(1000, "opening", n, 0, "book") for n in range(3)] == [
+    assert [SeededChoices(1, "tune").below(1000, "opening", n, 0, "book") for n in range(3)] == [
         337,
         632,
         492,

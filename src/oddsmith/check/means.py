@@ -29,7 +29,7 @@ from oddsmith.model.outputs import LARGEST
 from oddsmith.simulation.estimates import Estimate, Output
 from oddsmith.simulation.ranges import Ends
 from oddsmith.solver.results import Distribution
-from oddsmith.stats.bounds import betting, chernoff, last_true
+from oddsmith.stats.bounds import betting, bisect_boundary, chernoff
 from oddsmith.stats.moments import Interval
 from oddsmith.stats.summary import Summary
 
@@ -190,7 +190,7 @@ def _unseen_outcome(
     is assumed to come from a game that has none.
     """
     sign, multiples = 1 if observed.mean < theory else -1, observed.seen
-    if not observed.is_open(sign, theory, table, bounds):
+    if not observed.has_unknown_prize(sign, theory, table, bounds):
         return None
     if observed.tails:
         return observed.caveat
@@ -206,7 +206,7 @@ def _unseen_outcome(
     reach = abs(theory - observed.mean) * observed.summary.trials / 1e6
     while not explains(start + reach):
         reach *= 4
-    size = sign * (start + last_true(lambda it: not explains(start + it), 0, reach, steps=14))
+    size = sign * (start + bisect_boundary(lambda it: not explains(start + it), 0, reach, steps=14))
     shown = f"{float(f'{size:.3g}'):,.12g}"
     what = f"A prize of {shown} or more" if sign > 0 else f"An outcome of {shown} or less"
     return (
@@ -239,6 +239,8 @@ def _as_estimated(estimate: Estimate, theory: float, bounds: Any, method: str | 
             Observations.repeat_advice(estimate),
             estimate.caveat,
         ),
-        explanation=lambda _: estimate.caveat if estimate.is_open and not method else None,
+        explanation=lambda _: (
+            estimate.caveat if estimate.has_unknown_prize and not method else None
+        ),
         needs_precision=True,
     )

@@ -98,12 +98,14 @@ class Observations:
         tails = {self.row: within(self.tails, bounds)} if self.tails and not table else {}
         return Sample(self.summary, {self.row: ends}, tails), None if is_bounded else caveat
 
-    def is_open(self, sign: int, theory: float, table: Table | None, bounds: Interval) -> bool:
+    def has_unknown_prize(
+        self, sign: int, theory: float, table: Table | None, bounds: Interval
+    ) -> bool:
         """Whether an unseen outcome could be arbitrarily high (`sign` 1) or low (`sign` -1)."""
         if table or math.isfinite(bounds[sign > 0]):
             return False
         if self.tails:
-            return self.tails[sign > 0].is_open
+            return self.tails[sign > 0].has_unknown_prize
         return self._is_unscouted and not self._is_rate(theory)
 
     def _is_rate(self, theory: float) -> bool:

@@ -58,7 +58,7 @@ class OutputFiles:
     def spare(self, files: Sequence[str | Path | None]) -> None:
         """Raise if an output would overwrite any of these files, which the command itself uses."""
         for option, path in self._paths.items():
-            check_spares(option, path, files)
+            check_not_an_input(option, path, files)
 
     def keep(self, result: Any, seed: int | None = None, **more: Any) -> None:
         """Write the result to the files that were asked for. `more` are fields of `Saved`.
@@ -102,7 +102,7 @@ def write_page(saved: Any, path: Path) -> None:
     write_whole(path, document(saved).encode())
 
 
-def check_spares(option: str, path: Path, inputs: Iterable[str | Path | None]) -> None:
+def check_not_an_input(option: str, path: Path, inputs: Iterable[str | Path | None]) -> None:
     """Raise if the file of `option` is one of the command's `inputs`."""
     for file in filter(None, inputs):
         if _is_same(path, Path(file)):

@@ -7,7 +7,7 @@ import typer
 
 from oddsmith.cli import arguments
 from oddsmith.cli.console import show
-from oddsmith.cli.output_files import check_replaceable, check_spares, write_page
+from oddsmith.cli.output_files import check_not_an_input, check_replaceable, write_page
 from oddsmith.report.escaping import printable
 
 
@@ -29,7 +29,7 @@ def report(
     from oddsmith.report.saving import read
 
     saved, page = read(file), output or file.with_suffix(".html")
-    check_spares("--output", page, [file])
+    check_not_an_input("--output", page, [file])
     check_replaceable("--output", page)
     write_page(saved, page)
     show(to_json({"report": str(page)}) if as_json else printable(f"The report is in {page}."))

@@ -67,7 +67,7 @@ class Choices:
     Subclasses draw in other ways, and use the hooks here to add code at fixed points of a trial.
     """
 
-    needs_ladders: ClassVar[bool] = False  # whether each `Discrete` must come with its `Ladder`
+    needs_cdfs: ClassVar[bool] = False  # whether each `Discrete` must come with its `SortedCdf`
     are_plain: ClassVar[bool] = True  # whether a draw depends only on its stream's state
 
     def prepare(self, code: Emitter, first: Word) -> None:
@@ -192,7 +192,7 @@ class SchemeChoices(Choices):
 
     scheme: Scheme
 
-    needs_ladders: ClassVar[bool] = True
+    needs_cdfs: ClassVar[bool] = True
     are_plain: ClassVar[bool] = False
 
     def prepare(self, code: Emitter, first: Word) -> None:
@@ -267,9 +267,9 @@ class SchemeChoices(Choices):
         source = seen_as(stream, self._role)
         if code.site == NOWHERE or self.scheme.stream not in (None, stream.kind.name):
             return code.call(METHODS[self._role][name], source, *arguments)
-        ladder = arguments[0].parts[2:] if name == "pick" else ()
+        cdf = arguments[0].parts[2:] if name == "pick" else ()
         return code.call(
-            self.scheme.method(name), self._state(code), source, code.site, *arguments, *ladder
+            self.scheme.method(name), self._state(code), source, code.site, *arguments, *cdf
         )
 
 

@@ -10,8 +10,7 @@ from oddsmith.compiler.core.compilation import Compilation
 from oddsmith.compiler.core.emitter import PLACE_SHIFT, REASON_SHIFT
 from oddsmith.compiler.core.errors import Exit
 from oddsmith.compiler.core.image import Image
-from oddsmith.compiler.core.inferred_kinds import signature
-from oddsmith.compiler.core.kinds import NONE, Foreign, Kind, Known
+from oddsmith.compiler.core.kinds import NONE, Foreign, Kind, Known, signature
 from oddsmith.compiler.draws import Choices
 from oddsmith.compiler.language import LANGUAGE
 from oddsmith.compiler.translation.assembly import Module
@@ -19,7 +18,7 @@ from oddsmith.compiler.values.numbers import Number, Rank
 from oddsmith.compiler.values.texts import known_texts
 from oddsmith.compiler.values.tuples import Tuple
 from oddsmith.model.bytecode import MISSING
-from oddsmith.model.fingerprint import Recent, model_key, sharing, values_key
+from oddsmith.model.fingerprint import BoundedCache, model_key, sharing, values_key
 from oddsmith.model.inventory import Inventory
 from oddsmith.model.model import Model
 from oddsmith.model.outputs import Outputs
@@ -29,7 +28,7 @@ _MOST_CACHED = 64
 # that a thread's stack is trusted to hold.
 _CALLS_IN_USE, _MOST_CALLS = 100, 5000
 
-_cache: Recent["Program"] = Recent(_MOST_CACHED)
+_cache: BoundedCache["Program"] = BoundedCache(_MOST_CACHED)
 
 
 class Program:
@@ -50,7 +49,7 @@ class Program:
         choices: Choices,
     ) -> None:
         self.choices = choices
-        self._compilation = compilation = Compilation(model, LANGUAGE, choices.needs_ladders)
+        self._compilation = compilation = Compilation(model, LANGUAGE, choices.needs_cdfs)
         kinds = Tuple(tuple(compilation.kind_of(model.params[name]) for name in passed))
         self._trial = trial.Trial(kinds, passed, outputs, bounded)
         functions = self._trial.functions(compilation, choices)
@@ -109,7 +108,7 @@ def compile_model(
 
     Without `outputs`, the program stores no outcomes, and only reports how trials end.
     """
-    compilation, seen = Compilation(model, LANGUAGE, choices.needs_ladders), dict[int, int]()
+    compilation, seen = Compilation(model, LANGUAGE, choices.needs_cdfs), dict[int, int]()
     shared = sharing(inventory)
     kinds = {name: compilation.kind_of(value) for name, value in model.params.items()}
     passed = tuple(name for name, it in kinds.items() if _is_data(it) and name not in shared.params)

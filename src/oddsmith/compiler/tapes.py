@@ -32,14 +32,14 @@ from oddsmith.model.bytecode import MISSING
 from oddsmith.model.places import Place
 from oddsmith.model.reading import ir
 from oddsmith.random.variates import UNITS
-from oddsmith.sampling.ladder import Ladder, outcome_at
+from oddsmith.sampling.cdf import SortedCdf, outcome_at
 
 # The columns of an order. Playing the trial fills in the columns from START on.
 PARENT, PARENT_END, CHANGED, NEW_WORD, SEED, START, END, STEPS, SURPRISAL = range(COLUMNS := 9)
 # A trial's surprisal is the sum of -log2(probability) over its draws, in fixed point with `BIT`
 # units to a bit. No draw from a range counts as rarer than one in `MOST_SURPRISING`.
 BIT, MOST_SURPRISING = 2**20, 64.0
-# The words of the desk: a control block that the scout passes in place of the streams' keys. The
+# The words of the control block, which the scout passes in place of the streams' keys. The
 # first four are addresses.
 ORDERS, TAPE, REACHED, UNUSED, HEAD, CAPACITY, MOST_STEPS = range(7)
 # A tag is the size of the draw as a double, with its lowest bits replaced by the site and the kind.
@@ -66,7 +66,7 @@ class DrawKind(IntEnum):
 
 
 @dataclass(frozen=True)
-class Taped(Choices):
+class TapeChoices(Choices):
     """Emits draws that follow a parent's tape, and are recorded on the trial's own.
 
     With `weighing`, a scheme is told of each draw, and adds its extras to the outputs.
@@ -78,27 +78,27 @@ class Taped(Choices):
     draws: set[tuple[str, Place]] = field(default_factory=set, compare=False)  # with their streams
     blocks: dict[tuple[CodeType, int], int] = field(default_factory=dict, compare=False)
 
-    needs_ladders: ClassVar[bool] = True
+    needs_cdfs: ClassVar[bool] = True
     are_plain: ClassVar[bool] = False
 
     def start(self, code: Emitter, trial: Word) -> None:
         for name, at in (("orders", ORDERS), ("tape", TAPE), ("reached", REACHED)):
-            code.put(name, code.load_word(POINTER, _desk(code, at), "desk"))
-        code.put("unused", code.load_word(POINTER, _desk(code, UNUSED), "desk"))
+            code.put(name, code.load_word(POINTER, _control(code, at), "control"))
+        code.put("unused", code.load_word(POINTER, _control(code, UNUSED), "control"))
         code.put("order", code.offset(code.get("orders", POINTER), code.op("mul", trial, COLUMNS)))
         code.put("surprisal", 0)
-        code.put("head", head := code.load_word(I64, _desk(code, HEAD), "desk"))
-        code.put("steps left", code.load_word(I64, _desk(code, MOST_STEPS), "desk"))
+        code.put("head", head := code.load_word(I64, _control(code, HEAD), "control"))
+        code.put("steps left", code.load_word(I64, _control(code, MOST_STEPS), "control"))
         code.store_word(head, _column(code, START), "orders")
 
     def end(self, code: Emitter) -> Operand:
-        most = code.load_word(I64, _desk(code, MOST_STEPS), "desk")
+        most = code.load_word(I64, _control(code, MOST_STEPS), "control")
         code.store_word(
             code.op("sub", most, code.get("steps left")), _column(code, STEPS), "orders"
         )
         code.store_word(code.get("surprisal"), _column(code, SURPRISAL), "orders")
         code.store_word(head := code.get("head"), _column(code, END), "orders")
-        code.store_word(head, _desk(code, HEAD), "desk")
+        code.store_word(head, _control(code, HEAD), "control")
         return 1
 
     def begin(self, code: Emitter, trial: Word) -> None:
@@ -153,12 +153,12 @@ class Taped(Choices):
         return code.compare("ne", drawn, 0)
 
     def draw(self, code: Emitter, stream: Value, table: Value) -> Word:
-        ladder = table.parts[2]
-        tops, chances = (ladder.parts[Ladder._fields.index(it)] for it in ("tops", "chances"))
+        cdf = table.parts[2]
+        tops, chances = (cdf.parts[SortedCdf._fields.index(it)] for it in ("tops", "chances"))
         size = code.cast("uitofp", code.call(len, chances).word, F64)
         total = code.call(operator.getitem, tops, -1).word
         point = code.invoke("high", I64, [self._take(code, DrawKind.PICK, size), total])
-        drawn = index(code, code.call(outcome_at, ladder, Value.of(INT, point)))
+        drawn = index(code, code.call(outcome_at, cdf, Value.of(INT, point)))
         _update_surprisal(
             code, code.call(operator.getitem, chances, Value.of(INT, drawn)).word, "sub"
         )
@@ -176,12 +176,12 @@ class Taped(Choices):
 
     def _take(self, code: Emitter, kind: DrawKind, size: Operand) -> Word:
         site = site_of(self.sites, self._place(code), kind)
-        head, capacity = code.get("head"), code.load_word(I64, _desk(code, CAPACITY), "desk")
+        head, capacity = code.get("head"), code.load_word(I64, _control(code, CAPACITY), "control")
         code.guard(code.compare("slt", head, capacity), TOO_LONG)
         code.put("head", code.op("add", head, 1))
         bits = code.cast("bitcast", code.op("fadd", size, 0.0), I64)
         tag = code.op("or", code.op("and", bits, ~SITE_MASK), site)
-        cursor = code.slot((Taped, site), is_cleared=True)
+        cursor = code.slot((TapeChoices, site), is_cleared=True)
         order, tape = code.get("order", POINTER), code.get("tape", POINTER)
         word = code.invoke("take", I64, [order, tape, cursor, head, tag])
         if self.weighing:
@@ -212,7 +212,7 @@ def site_of(sites: dict[Place | None, int], place: Place | None, kind: DrawKind)
     return int((number(sites, place) << KIND_BITS | kind) & SITE_MASK)
 
 
-def _desk(code: Emitter, at: int) -> Word:
+def _control(code: Emitter, at: int) -> Word:
     return code.offset(code.get("keys", POINTER), at)
 
 

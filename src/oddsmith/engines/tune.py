@@ -11,7 +11,7 @@ from oddsmith.engines.openings import Book
 from oddsmith.engines.resources import Destinations, open_resources
 from oddsmith.engines.setup import EDITION, Setup
 from oddsmith.report.result import Result
-from oddsmith.stats.spsa import RULE, Chooser, Parameter, Point, Schedule, nudged, stepped
+from oddsmith.stats.spsa import RULE, Parameter, Point, Schedule, SeededChoices, nudged, stepped
 
 
 @dataclass(frozen=True)
@@ -75,7 +75,7 @@ class EngineTune(Result):
         plan, (update, pair) = self.plan, divmod(number // 2, self.plan.pairs_per_update)
         if (known := max(0, update - plan.lag + 1)) >= len(self.path):
             return None
-        chooser = Chooser(self.seed, plan.id)
+        chooser = SeededChoices(self.seed, plan.id)
         signs = chooser.signs(plan.parameters, update)
         sides = nudged(plan.parameters, plan.schedule, self._step(update), self.path[known], signs)
         plus, minus = (
@@ -89,7 +89,7 @@ class EngineTune(Result):
     def update(self, lead: int) -> None:
         """Move θ by the next update's wins less losses, which is a sum and not a mean."""
         plan, update = self.plan, len(self.path) - 1
-        signs = Chooser(self.seed, plan.id).signs(plan.parameters, update)
+        signs = SeededChoices(self.seed, plan.id).signs(plan.parameters, update)
         self.path.append(
             stepped(plan.parameters, plan.schedule, self._step(update), self.path[-1], signs, lead)
         )

@@ -43,9 +43,9 @@ class ModelSet:
         pairs = zip(self.purities, self.interpreters, strict=True)
         return np.concatenate([purity.outcomes(each, first, stop) for purity, each in pairs])
 
-    def within(self, trial: int, draws: int) -> list[float] | None:
+    def quick_row(self, trial: int, draws: int) -> list[float] | None:
         """A trial's outcomes, or None if a model takes more than so many draws."""
-        rows = [each.within(trial, draws) for each in self.interpreters]
+        rows = [each.quick_row(trial, draws) for each in self.interpreters]
         return [number for row in rows for number in row or ()] if all(rows) else None
 
     def quick_rows(self, trials: range, draws: int, seconds: float) -> list[list[float]]:

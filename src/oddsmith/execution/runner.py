@@ -71,7 +71,7 @@ class Runner:
     def open(self, first: int, stop: int) -> Iterator[Stretch]:
         """Interpret at least one trial from `first`, and choose how to play the rest."""
         started = time.perf_counter()
-        rows = [self.model_set.within(first, QUICK_DRAWS) or self._long_trial(first)]
+        rows = [self.model_set.quick_row(first, QUICK_DRAWS) or self._long_trial(first)]
         self.reducer = self._find_reducer(self.model_set.interpreters)
         yield Stretch(first, np.array(rows).T)
         others = range(first + 1, min(stop, first + _OPENING_TRIALS))
@@ -133,11 +133,11 @@ class Runner:
         """Raise unless the interpreter gives this outcome again."""
         if self.opening_seconds > _SLOW_TRIAL * self._sample.trials and compiled:
             return
-        again = self.model_set.within(trial, QUICK_DRAWS)
+        again = self.model_set.quick_row(trial, QUICK_DRAWS)
         if again is None or again[output] == outcome:
             return
         self.model_set.check()
-        if compiled and again == self.model_set.within(trial, QUICK_DRAWS):
+        if compiled and again == self.model_set.quick_row(trial, QUICK_DRAWS):
             what = (
                 f"gave {outcome!r} compiled but {again[output]!r} interpreted, so this run cannot "
                 "be trusted. Use compile=False or --no-compile, and please report it."

@@ -7,12 +7,12 @@ module imports little, because a Dask scheduler loads it too.
 import sys
 from typing import Any
 
-import oddsmith
+from oddsmith import version
 from oddsmith.errors import BrokenCluster
 
 
 def versions() -> str:
-    return f"oddsmith {oddsmith.__version__} on Python {sys.version_info[0]}.{sys.version_info[1]}"
+    return f"oddsmith {version.__version__} on Python {sys.version_info[0]}.{sys.version_info[1]}"
 
 
 def check(expected: str) -> None:

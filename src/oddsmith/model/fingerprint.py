@@ -20,7 +20,7 @@ _TABLES = {list, tuple, dict, set}
 _WITHOUT_IDENTITY = (tuple, FunctionType, type, ModuleType, CodeType, Enum, Number, Discrete)
 
 
-class Recent(OrderedDict[Hashable, _Value]):
+class BoundedCache(OrderedDict[Hashable, _Value]):
     """A cache of at most `most` entries, which drops the oldest first."""
 
     def __init__(self, most: int) -> None:

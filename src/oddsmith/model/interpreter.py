@@ -24,7 +24,7 @@ from oddsmith.model.outputs import LARGEST, BadResult, Outputs
 from oddsmith.model.patching import REBINDING, Slot
 from oddsmith.model.places import Place, last_place
 from oddsmith.model.state.watch import Changed
-from oddsmith.model.trial_context import context_of, strictly
+from oddsmith.model.trial_context import context_of, trial_conditions
 from oddsmith.stats.moments import Floats, Interval
 
 MAX_DRAWS = 10**7
@@ -58,7 +58,7 @@ class Interpreter:
 
     def outcomes(self, first: int, stop: int) -> Floats:
         """The outcomes of trials first..stop-1, with a row for each output."""
-        with strictly(self.model) as context:
+        with trial_conditions(self.model) as context:
             if self.scheme or not self.outputs or stop == first + 1:
                 rows = [self._row(self._trial(number)) for number in range(first, stop)]
                 return np.array(rows).T.copy()
@@ -77,13 +77,13 @@ class Interpreter:
 
     def result(self, trial: SeededTrial, rng: Callable[[Any], Rng] = Rng) -> Any:
         """What the model returns in one trial."""
-        with strictly(self.model):
+        with trial_conditions(self.model):
             return self._last_play(trial, rng)[0]
 
     def results(self, trials: range, instead: list[tuple[Slot, Any]]) -> list[object]:
         """Each trial's outcomes or error type, with the slots in `instead` rebound meanwhile."""
         results: list[object] = []
-        with strictly(self.model), REBINDING.applied(instead):
+        with trial_conditions(self.model), REBINDING.applied(instead):
             for trial in trials:
                 try:
                     results.append(self._numbers(self._call(Rng(self._trial(trial)))))
@@ -91,14 +91,14 @@ class Interpreter:
                     results.append(type(error))
         return results
 
-    def within(self, trial: int, draws: int) -> list[float] | None:
+    def quick_row(self, trial: int, draws: int) -> list[float] | None:
         """A trial's outcomes, or None if it needs more than `draws` draws."""
         return next(iter(self.quick_rows(range(trial, trial + 1), draws)), None)
 
     def quick_rows(self, trials: range, draws: int, seconds: float = math.inf) -> list[list[float]]:
         """Each trial's outcomes, until one needs more than `draws` draws or `seconds` pass."""
         rows, deadline = [], time.perf_counter() + seconds
-        with suppress(TooManyDraws), strictly(self.model):
+        with suppress(TooManyDraws), trial_conditions(self.model):
             for trial in takewhile(lambda _: time.perf_counter() < deadline, trials):
                 rows.append(
                     self._row(self._trial(trial, draws), has_full_limit=draws >= self.max_draws)
@@ -108,7 +108,7 @@ class Interpreter:
     def draws_seen(self, number: int) -> Counter[tuple[str, Place]]:
         """Count the draws of a trial under a scheme by stream and line, until it ends or fails."""
         trial = self._trial(number)
-        with suppress(Exception, TooManyDraws), strictly(self.model):
+        with suppress(Exception, TooManyDraws), trial_conditions(self.model):
             self._call(Rng(trial))
         assert trial.applied
         return trial.applied.seen
@@ -128,7 +128,7 @@ class Interpreter:
         """The error for a trial that used up its draws."""
         if place is None:  # a tenth of the draws is enough to find the loop
             try:
-                with strictly(self.model):
+                with trial_conditions(self.model):
                     self._call(Rng(self._trial(trial, self.max_draws // 10 + 1)))
             except TooManyDraws as stopped:
                 place = self._place_of(stopped)

@@ -18,7 +18,7 @@ _GIVING_ARRAYS = {"sample", "counts", "chances"}  # attributes of oddsmith's own
 
 
 class NumpyUse(Inventory):
-    """An inventory that also works out `may_use_numpy`, to save a second walk of the data."""
+    """An inventory that also finds `may_use_numpy`, to save a second walk of the data."""
 
     def __init__(self, model: Model) -> None:
         self._has_arrays = self._has_tables = False

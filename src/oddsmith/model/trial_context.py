@@ -37,7 +37,7 @@ class _NumpyLog:
 class TrialContext:
     """A model's inventory, redirected generators and watched state, as of the start of its run.
 
-    Call `play` and `play_many` only inside `strictly`.
+    Call `play` and `play_many` only inside `trial_conditions`.
     """
 
     def __init__(self, model: Model) -> None:
@@ -85,7 +85,7 @@ def context_of(model: Model) -> TrialContext:
 
 
 @contextmanager
-def strictly(model: Model) -> Iterator[TrialContext]:
+def trial_conditions(model: Model) -> Iterator[TrialContext]:
     """Set up the conditions for playing trials in this thread.
 
     Draws go to the trial's rng, sets have one order, and nothing may choose its own seed. NumPy's

@@ -8,5 +8,5 @@ methods              the algorithms that draw an index from the masses
 bulk                 fills an array with draws, on several threads
 counting             multinomial counts
 without_replacement  sampling without replacement
-ladder               the cumulative distribution in sorted order, for variance reduction
+cdf                  the cumulative distribution in sorted order, for variance reduction
 """

@@ -14,8 +14,8 @@ from oddsmith.cores import worker_count
 from oddsmith.errors import whole_number, yes_or_no
 from oddsmith.random.streams import Seed, Stream, choose_seed
 from oddsmith.sampling import bulk
+from oddsmith.sampling.cdf import SortedCdf, sorted_cdf
 from oddsmith.sampling.counting import multinomial
-from oddsmith.sampling.ladder import Ladder, ladder_of
 from oddsmith.sampling.masses import to_masses
 from oddsmith.sampling.methods import METHODS, builder_of
 from oddsmith.sampling.weights import read_weights
@@ -78,9 +78,9 @@ class Discrete:
         return chances
 
     @cached_property
-    def ladder(self) -> Ladder:
+    def cdf(self) -> SortedCdf:
         """The sorted cumulative distribution, which variance reduction draws from."""
-        return ladder_of(self._masses, self.labels)
+        return sorted_cdf(self._masses, self.labels)
 
     def sample(
         self,

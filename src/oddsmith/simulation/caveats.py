@@ -102,7 +102,7 @@ def _unseen(tail: Tail, sign: int, extreme: float, threshold: float) -> str | No
     size = values[at] if is_loss else sign * values[at]
     noun = _noun(sign) if is_loss or (sign > 0 and size > 0) else "outcome"
     amount = _amount(size if is_single else float(f"{size:.2g}"))
-    about = "about" if np.average(tail.noises[at:], weights=chances[at:]) < 1 else "perhaps"
+    about = "about" if np.average(tail.log_errors[at:], weights=chances[at:]) < 1 else "perhaps"
     more = "" if is_single else " or more" if sign > 0 or is_loss else " or less"
     return (
         f"{'An' if noun == 'outcome' else 'A'} {noun} of {amount}{more}, {about} 1 in "

@@ -147,7 +147,7 @@ class Checkpoint:
         for row, extremes in enumerate(zip(summary.least, summary.greatest, strict=True)):
             for value, trial in extremes:
                 try:
-                    again = model_set.within(trial, QUICK_DRAWS)
+                    again = model_set.quick_row(trial, QUICK_DRAWS)
                 except ModelError as error:
                     raise InputError(
                         f"{self._name} holds a trial that now fails. {error}"

@@ -53,7 +53,7 @@ class Estimate:
         raise NotImplementedError
 
     @property
-    def is_open(self) -> bool:
+    def has_unknown_prize(self) -> bool:
         """Whether the model has code that was never reached, and that may pay any amount."""
         raise NotImplementedError
 
@@ -208,11 +208,11 @@ class Output(Estimate, Result):
     @property
     def is_yes_or_no(self) -> bool:
         plain = Sample(self.summary, {self.position: self.range})
-        return plain.is_yes_or_no(self.position) and not self.is_open
+        return plain.is_yes_or_no(self.position) and not self.has_unknown_prize
 
     @property
-    def is_open(self) -> bool:
-        return self.sample.is_open(self.row)
+    def has_unknown_prize(self) -> bool:
+        return self.sample.has_unknown_prize(self.row)
 
     @cached_property
     def _fit(self) -> Fit:

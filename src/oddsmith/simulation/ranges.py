@@ -116,7 +116,7 @@ def extent_of(
         ends[0] == ends[1]
         and ends[0] in (0, 1)
         and not findings.complete
-        and not any(it.is_open for it in tails)
+        and not any(it.has_unknown_prize for it in tails)
     ):
         return Extent(Range(0, 1, source), None)  # an event that was never seen, or never missed
     return Extent(Range(ends[0], ends[1], source), (tails[0], tails[1]) if tails else None)
@@ -151,11 +151,11 @@ def weighted_extent(
     that the scheme favours comes with a small weight, which narrows the interval. Without tails
     from the scout, every prize counts at the greatest weight.
     """
-    assert scheme.heaviest
+    assert scheme.max_weight
     seen = units.least[own].value, units.greatest[own].value
     widest = (
-        centre + min(plain.range.low - centre, 0) * scheme.heaviest,
-        centre + max(plain.range.high - centre, 0) * scheme.heaviest,
+        centre + min(plain.range.low - centre, 0) * scheme.max_weight,
+        centre + max(plain.range.high - centre, 0) * scheme.max_weight,
     )
     if not plain.tails:
         return Extent(Range(min(widest[0], seen[0]), max(widest[1], seen[1]), "scouted"), None)

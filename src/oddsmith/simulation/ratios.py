@@ -44,8 +44,8 @@ class Ratio(Estimate):
         return self.above.caveat or self.below.caveat
 
     @property
-    def is_open(self) -> bool:
-        return self.above.is_open or self.below.is_open
+    def has_unknown_prize(self) -> bool:
+        return self.above.has_unknown_prize or self.below.has_unknown_prize
 
     def _average(self, output: Output) -> float:
         return self.sample.summary.mean(output.row)

@@ -90,11 +90,11 @@ class Sample:
     def is_yes_or_no(self, row: int) -> bool:
         histogram = self.summary.histograms[row]
         is_binary = histogram.exact and set(histogram) <= {0, 1}
-        return is_binary and self.ranges[row][:2] == (0, 1) and not self.is_open(row)
+        return is_binary and self.ranges[row][:2] == (0, 1) and not self.has_unknown_prize(row)
 
-    def is_open(self, row: int) -> bool:
+    def has_unknown_prize(self, row: int) -> bool:
         """Whether code that was never reached may give any outcome at all."""
-        return any(each.is_open for each in self.tails.get(row, ()))
+        return any(each.has_unknown_prize for each in self.tails.get(row, ()))
 
     def method(self, row: int) -> str:
         source = self.ranges[row].source

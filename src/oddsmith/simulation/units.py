@@ -44,7 +44,7 @@ class Units:
                 f"One model returns ({', '.join(outputs.names)}) and the other "
                 f"({', '.join(other.names)}). To be compared, they must return the same outputs."
             )
-        group, is_weighted = (scheme.group, bool(scheme.heaviest)) if scheme else (1, False)
+        group, is_weighted = (scheme.group, bool(scheme.max_weight)) if scheme else (1, False)
         count = len(outputs.names)
         centres = tuple(_pilot_medians(each, count) for each in interpreters if is_weighted)
         units = cls(group, is_weighted, count, len(interpreters), centres)
@@ -87,6 +87,6 @@ def _pilot_medians(interpreter: Interpreter, count: int) -> tuple[float, ...]:
     pilot, rows = Interpreter(interpreter.model, 0, interpreter.max_draws), []
     for trial in range(FAR_TRIAL, FAR_TRIAL + _PILOT_TRIALS):
         with suppress(ModelError):
-            rows.append(pilot.within(trial, _PILOT_DRAWS) or [])
+            rows.append(pilot.quick_row(trial, _PILOT_DRAWS) or [])
     rows = [row for row in rows if len(row) == count] or [[0.0] * count]
     return tuple(float(median_low(column)) for column in zip(*rows, strict=True))

@@ -40,7 +40,7 @@ class _Grid(NamedTuple):
 
 
 class Rounds:
-    """Works out the figures of many rounds from the outcomes of one paid and one free spin."""
+    """Computes the figures of many rounds from the outcomes of one paid and one free spin."""
 
     def __init__(self, paid: Outcomes, free: Outcomes | None, per_bet: int) -> None:
         self._paid, self._free = _by_award(paid), _by_award(free or Outcomes())

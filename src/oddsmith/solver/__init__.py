@@ -6,7 +6,6 @@ not merge has its paths enumerated in machine code. Start reading at `solve`.
 
 solve         `exact`, which chooses between merging and enumerating
 game          plays one path of a model in Python, and words the errors
-script        the source of draws that follows a given path
 tables        states as rows, and draws that are made only when they are looked at
 machine       an interpreter that plays a model for all the rows of a table
 chains        the Markov chain of the states that a game may come back to

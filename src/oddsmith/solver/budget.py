@@ -4,10 +4,11 @@ import math
 
 from oddsmith.solver.signals import TooLarge
 
-# A unit of work is what one row costs in one merge, about 0.2 µs. A run of the machine costs more.
+# A unit of work is what one row costs in one merge, 0.2 to 0.4 µs. A run of the machine costs more.
 RUN = 1500
 MOST_CELLS = 2**27  # in one table, or in the chain's states: 1 GiB
-_WORK_A_STATE, _LEAST_WORK = 200, 1000 * RUN
+LONG_BITS = 1024  # in an endless game, a longer fraction is rounded down
+_WORK_A_STATE, _LEAST_WORK = 50, 1000 * RUN
 _OPTIONS_A_STATE = 4  # rows, before equal ones are merged
 
 

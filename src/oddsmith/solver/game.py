@@ -1,5 +1,6 @@
 """A model as the solver sees it: a function from a path of draws to an exact outcome."""
 
+import math
 import reprlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
@@ -13,8 +14,9 @@ from numpy.typing import NDArray
 
 from oddsmith.errors import ModelError, Unsolvable
 from oddsmith.model.drawing.basic import TooManyDraws
-from oddsmith.model.drawing.lazy import LazyRng, Witness
+from oddsmith.model.drawing.lazy import LazyCheckRng, LazyRng
 from oddsmith.model.drawing.rng import described
+from oddsmith.model.drawing.script import Continuous, Menu, Menus, Script, Undecided
 from oddsmith.model.drawing.seeded import SeededTrial
 from oddsmith.model.interpreter import MAX_DRAWS, Interpreter
 from oddsmith.model.model import Model
@@ -25,7 +27,6 @@ from oddsmith.model.state.watch import START_AFRESH, Changed
 from oddsmith.model.trial_context import context_of
 from oddsmith.random.streams import Stream, stream_key
 from oddsmith.shell import command_text
-from oddsmith.solver.script import Continuous, Menu, Menus, Script, Undecided
 from oddsmith.stats.rationals import Rationals, as_fraction
 
 Outcome = tuple[mpq, ...]  # a number for each output
@@ -33,7 +34,7 @@ Moments = tuple[tuple[mpq, ...], ...]  # each output's mean and mean square
 
 UNREPEATABLE = f"gave two outcomes from the same draws. {USE_RNG} {START_AFRESH}"
 _OPENING_TRIALS, _OPENING_DRAWS = 20, 1000
-_WITNESSED_DRAWS = 2000
+_CHECKED_DRAWS = 2000
 
 
 class Solution(NamedTuple):
@@ -48,6 +49,14 @@ class Solution(NamedTuple):
     fault: str | None = None  # an error that the model raises on a path too rare to matter
     moments: Moments | None = None  # if they are known in full, although the chances are not
     error: float = 0  # the most by which a chance may be off, in proportion
+
+
+class Probe(NamedTuple):
+    """A random path through a game."""
+
+    path: tuple[int, ...]
+    outcome: Outcome | Menu
+    width: float  # the product of its draws' numbers of options
 
 
 class Game:
@@ -66,7 +75,7 @@ class Game:
         self._outcomes: dict[Any, Outcome] = {}
         # Seeded trials come first, because an error in one of them can say how to replay it.
         for trial in range(_OPENING_TRIALS):
-            first, again = (self.interpreter.within(trial, _OPENING_DRAWS) for _ in range(2))
+            first, again = (self.interpreter.quick_row(trial, _OPENING_DRAWS) for _ in range(2))
             if first != again:
                 self.purity.check()
                 raise self.interpreter.fault(trial, UNREPEATABLE, None)
@@ -105,12 +114,14 @@ class Game:
 
     def confirm_uniforms(self) -> None:
         """Raise if seeded trials end differently with lazy uniforms than with real floats."""
-        left, number = _WITNESSED_DRAWS, 0
+        left, number = _CHECKED_DRAWS, 0
         while left > 0:
-            witness = Witness(trial := SeededTrial(0, number, _OPENING_DRAWS))
+            checking_rng = LazyCheckRng(trial := SeededTrial(0, number, _OPENING_DRAWS))
             with suppress(Exception, TooManyDraws):  # exploring has already met these errors
-                lazily = self.outputs.numbers(self.context.play(witness))
-                if witness.has_uniforms and lazily != self.interpreter.within(number, MAX_DRAWS):
+                lazily = self.outputs.numbers(self.context.play(checking_rng))
+                if checking_rng.has_uniforms and lazily != self.interpreter.quick_row(
+                    number, MAX_DRAWS
+                ):
                     break
             left, number = left - 10 - _OPENING_DRAWS + trial.draws_left, number + 1
         else:
@@ -127,9 +138,7 @@ class Game:
         except Changed as change:
             raise self.context.watch.blame(change) from None
 
-    def probes(
-        self, longest: int, may_fail: bool
-    ) -> Iterator[tuple[tuple[int, ...], Outcome | Menu]]:
+    def probes(self, longest: int, may_fail: bool) -> Iterator[Probe]:
         """Paths that take each option of a draw equally often, and their outcomes in Python.
 
         A path that is cut off at `longest` draws has the next menu instead. Unless `may_fail`, so
@@ -141,18 +150,18 @@ class Game:
             if len(path) == longest:
                 raise Undecided(menu)
             path.append(menu.values[stream.below(menu.size)])
-            self.sizes.append(float(menu.size))
+            sizes.append(float(menu.size))
             return path[-1]
 
         while True:
-            path, self.sizes = list[int](), list[float]()
+            path, sizes = list[int](), list[float]()
             try:
                 outcome = self.play((), choose)
             except (ModelError, Unsolvable):
                 if may_fail:
                     raise
                 outcome = Menu(())
-            yield tuple(path), outcome
+            yield Probe(tuple(path), outcome, math.prod(sizes))
 
     def play(
         self, path: Sequence[int], choose: Callable[[Menu], int] | None = None

@@ -9,7 +9,7 @@ from oddsmith.cores import worker_count
 from oddsmith.errors import whole_number, yes_or_no
 from oddsmith.model.model import Model
 from oddsmith.model.recipe import Recipe
-from oddsmith.model.trial_context import strictly
+from oddsmith.model.trial_context import trial_conditions
 from oddsmith.solver.budget import RUN, Budget
 from oddsmith.solver.chains.merging import merged
 from oddsmith.solver.game import Game, Solution
@@ -82,7 +82,7 @@ def exact(
     cores, started = worker_count(workers), time.perf_counter()
     game = Game(Model.of(model, params))
     try:
-        with strictly(game.model):
+        with trial_conditions(game.model):
             report = progress or (lambda done, expected, unit: None)
             solution = _solve(
                 game, most_states, most_paths if compile else 0, not fractions, cores, report
@@ -133,16 +133,15 @@ def _solve(
     expected = min(most_paths, int(2 * estimate.paths + _MANY_PATHS / 10))
     try:
         return enumerate_paths(expected)
-    except Unsuitable:
+    except (Unsuitable, TooLarge) as problem:
+        is_underestimated = isinstance(problem, TooLarge) and expected < most_paths
+    try:
         return merge(Budget(most_states))
-    except TooLarge:  # the estimate was too low
-        try:
-            return merge(Budget(most_states))
-        except TooLarge:
-            with suppress(Unsuitable):
-                if expected < most_paths:
-                    return enumerate_paths(most_paths)
-            raise
+    except TooLarge:
+        with suppress(Unsuitable):
+            if is_underestimated:
+                return enumerate_paths(most_paths)
+        raise
 
 
 def _result(game: Game, solution: Solution, seconds: float, recipe: Recipe) -> Exact:
@@ -153,7 +152,7 @@ def _result(game: Game, solution: Solution, seconds: float, recipe: Recipe) -> E
     notes = [
         f"The {role} {example!r} is not close to a simple fraction, so its binary value was used. "
         f"The same goes for any other such {role}."
-        for role, example in game.rationals.binary.items()
+        for role, example in game.rationals.inexact.items()
     ]
     notes += game.purity.notes
     if solution.fault:

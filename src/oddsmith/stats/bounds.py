@@ -34,7 +34,7 @@ def _lower_bound(values: Floats, counts: Floats, floor: float, alpha: float) -> 
         return bool(logsumexp(wealth) > math.log(2 * len(_STAKES) / alpha))
 
     top = float(np.average(heights, weights=counts))
-    return floor + last_true(is_rejected, 0, top) if top > 0 else floor
+    return floor + bisect_boundary(is_rejected, 0, top) if top > 0 else floor
 
 
 def chernoff(values: Floats, chances: Floats, trials: int, alpha: float) -> Interval:
@@ -62,11 +62,13 @@ def _upper_margin(deviations: Floats, chances: Floats, rate: float) -> float:
         )
         return float(mean), math.exp(log_tilt) * mean / top - log_total
 
-    reach = tilted(last_true(lambda log_tilt: tilted(log_tilt)[1] < rate, -40, 25))[0]
+    reach = tilted(bisect_boundary(lambda log_tilt: tilted(log_tilt)[1] < rate, -40, 25))[0]
     return reach * (1 + 1e-9)  # so that rounding cannot reject trials that all gave the maximum
 
 
-def last_true(holds: Callable[[float], bool], low: float, high: float, steps: int = 52) -> float:
+def bisect_boundary(
+    holds: Callable[[float], bool], low: float, high: float, steps: int = 52
+) -> float:
     """Bisect for the point between `low` and `high` where `holds` turns from true to false."""
     for _ in range(steps):
         middle = (low + high) / 2

@@ -18,7 +18,7 @@ class Rationals:
     """Reads numbers as fractions, and keeps an example of a float that had no simple one."""
 
     def __init__(self) -> None:
-        self.binary: dict[str, float] = {}  # such a float for each `role` given to `of`
+        self.inexact: dict[str, float] = {}  # such a float for each `role` given to `of`
 
     def of(self, number: Any, role: str) -> mpq:
         if isinstance(number, Integral):
@@ -27,7 +27,7 @@ class Rationals:
             return mpq(*Fraction(number).as_integer_ratio())
         simple = simple_fraction(value := float(number))
         if simple is None:
-            self.binary.setdefault(role, value)
+            self.inexact.setdefault(role, value)
         return mpq(value if simple is None else simple)
 
 

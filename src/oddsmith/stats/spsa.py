@@ -80,7 +80,7 @@ class Schedule(NamedTuple):
         return float(parameter.r_end * parameter.c_end**2 * decay / self.nudge(parameter, step))
 
 
-class Chooser(NamedTuple):
+class SeededChoices(NamedTuple):
     """Random choices that are a pure function of a seed, an id and what they are for."""
 
     seed: int

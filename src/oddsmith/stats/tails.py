@@ -40,26 +40,26 @@ class Tail:
 
     values: tuple[float, ...]  # rising; the first is a common outcome, where the tail starts
     chances: tuple[float, ...]  # the probability of each value
-    noises: tuple[float, ...]  # the standard deviation of the logarithm of each chance
+    log_errors: tuple[float, ...]  # the standard deviation of the logarithm of each chance
     unreached: Unreached | None = None
     least_cut: float = -math.inf  # the lowest cut allowed, as the chances below it are unreliable
 
     @classmethod
-    def of(cls, values: Floats, chances: Floats, noises: Floats | float) -> "Tail":
+    def of(cls, values: Floats, chances: Floats, log_errors: Floats | float) -> "Tail":
         distinct, positions = np.unique(values + 0.0, return_inverse=True)
         greatest = np.zeros(len(distinct))
-        np.maximum.at(greatest, positions, noises)
+        np.maximum.at(greatest, positions, log_errors)
         columns = distinct, np.bincount(positions, chances), greatest
         return cls(*(tuple(each.tolist()) for each in columns))  # type: ignore[arg-type]
 
     @cached_property
     def _arrays(self) -> tuple[Floats, Floats, Floats]:
-        return np.array(self.values), np.array(self.chances), np.array(self.noises)
+        return np.array(self.values), np.array(self.chances), np.array(self.log_errors)
 
     def at_least(self, outcomes: Floats, miss: float = 0.5) -> Floats:
         """P(outcome >= x) for each x in `outcomes`: a bound that is too low with chance `miss`."""
-        values, chances, noises = self._arrays
-        most = chances * np.exp(-special.ndtri(miss) * noises)
+        values, chances, log_errors = self._arrays
+        most = chances * np.exp(-special.ndtri(miss) * log_errors)
         return np.append(np.cumsum(most[::-1])[::-1], 0)[np.searchsorted(values, outcomes)]
 
     def ceiling(self, tolerance: float) -> float:
@@ -91,19 +91,22 @@ class Tail:
         both = self.mapped(0, 1, 1), other.mapped(0, 1, 1)
         reaches = [each.at_least(np.array(each.values)) for each in both]
         steps = np.unique(np.concatenate(reaches))[::-1]
-        values, noises = np.zeros((2, len(steps)))
+        values, log_errors = np.zeros((2, len(steps)))
         for each, reach in zip(both, reaches, strict=True):
             at = np.maximum(np.searchsorted(-reach, -steps, "right") - 1, 0)
-            values, noises = values + each._arrays[0][at], np.maximum(noises, each._arrays[2][at])
-        return self.of(values, -np.diff(steps, append=0), noises)
+            values, log_errors = (
+                values + each._arrays[0][at],
+                np.maximum(log_errors, each._arrays[2][at]),
+            )
+        return self.of(values, -np.diff(steps, append=0), log_errors)
 
     def mapped(self, start: float, scale: float, times: float) -> "Tail":
         """The tail of `start + scale * outcome`, with every chance multiplied by `times`."""
-        values, chances, noises = self._arrays
-        return self.of(start + scale * np.maximum(values, self._floor), chances * times, noises)
+        values, chances, log_errors = self._arrays
+        return self.of(start + scale * np.maximum(values, self._floor), chances * times, log_errors)
 
     @property
-    def is_open(self) -> bool:
+    def has_unknown_prize(self) -> bool:
         """Whether the model has an unreached prize of unknown size."""
         return bool(self.unreached and self.unreached.prize is None)
 

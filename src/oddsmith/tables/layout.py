@@ -85,7 +85,8 @@ def split_header(grid: Grid, weight: str | None) -> tuple[Row | None, list[Row]]
     """The header if there is one, and the rows of data. Titles are dropped."""
     rows = grid.rows
     header = rows[0] if rows[0].number == 0 else _header(rows[:_MOST_TITLES], weight)
-    if not (data := rows[rows.index(header) + 1 :] if header else rows):
+    data = rows[rows.index(header) + 1 :] if header else rows
+    if not data or (len(rows[0].cells) > 2 and not any(map(has_number, rows))):
         raise InputError(
             f"{grid.name} has no rows of numbers. It needs a label and a weight in "
             "each, such as `sword,25`, or --read-as equal if all are as likely."
@@ -214,8 +215,8 @@ def weight_column(
         or [at for at in numeric if not any(names) and _has_ranges(rows, at)]
         or [at for at in numeric if has_chances(at)]
     )
-    # Beside a column of rolls, `weight` may be how heavy an item is.
-    if all(names_weights(names[at]) for at in found):
+    # Beside rolls and items, `weight` may be how heavy an item is.
+    if all(names_weights(names[at]) for at in found) and len(names) > 2:
         found = sorted({*found, *(at for at in numeric if names_dice(names[at]))})
     if not found and not any(names):  # the plain form: a label and a weight, or weights alone
         is_plain = len(names) <= 2 and (columns[-1] in numeric or not numeric)

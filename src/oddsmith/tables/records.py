@@ -146,6 +146,10 @@ def _table(name: str, data: Any) -> tuple[list[Any], list[Any]]:
     has_numbers = any(isinstance(value, StoredNumber) for _, value in data)
     if len(nested) == 1 and (_has_rows(nested[0]) or not has_numbers):
         return _table(name, nested[0])
+    is_mixed = len(nested) < len(data) or len(set(map(type, nested))) > 1
+    numbers = [*_numbers(data, "")] if is_mixed else []
+    if len({path for *_, path in numbers}) > 1:
+        return ["label", "weight", SOURCE], numbers  # a file of settings, with tables among them
     if len(nested) < len(data) or not nested:
         return ["label", "weight"], [list(member) for member in data]
     if all(type(each) is list for each in nested):  # columns
@@ -155,6 +159,15 @@ def _table(name: str, data: Any) -> tuple[list[Any], list[Any]]:
     if header and all(key.isdecimal() for key in header):  # columns, each keyed by row number
         return keys, [list(row) for row in zip(*rows, strict=True)]
     return ["label", *header], [[key, *row] for key, row in zip(keys, rows, strict=True)]
+
+
+def _numbers(data: _Object, path: str) -> Iterator[list[Any]]:
+    """Each member that is a number, at any depth, with the path of its object."""
+    for key, value in data:
+        if isinstance(value, _Object):
+            yield from _numbers(value, f"{path}.{key}".lstrip("."))
+        elif not isinstance(value, list) and looks_numeric(_cell(value)):
+            yield [key, value, path or "top level"]
 
 
 def _cell(value: Any) -> str:

@@ -39,11 +39,11 @@ def read_weights(
     """The table's weights by label. The keywords are the options of `oddsmith sample`.
 
     A label that comes twice has its weights added. A last row that totals the others is dropped if
-    its label is empty or a word such as `Total`. Each of these gets a note, as does a first weight
-    that looks like a year.
+    its label is empty or a word such as `Total`. Each of these gets a note, as does a last item
+    that equals the total, or a first weight that looks like a year.
     """
     grid = grid.uncommented()
-    if read_as == "equal":
+    if is_list := read_as == "equal":
         grid, read_as = _with_equal_weights(grid, label), "weights"
     grid, table = sections.stacked(sections.unfolded(grid, table), table)
     header, rows = layout.split_header(grid, weight)
@@ -71,11 +71,18 @@ def read_weights(
     if _ends_with_total(grid, rows, labels, numbers):
         notes.append(f"Left out row {rows[-1].number}, as the total of the others.")
         rows, numbers, labels = rows[:-1], numbers[:-1], labels[:-1]
+    elif len(rows) > 2 and numbers[-1].value == total_of([each.value for each in numbers[:-1]]):
+        notes.append(
+            f"Took {labels[-1]!r} in row {rows[-1].number} as an item, though it weighs as much as "
+            "all the others. If it is their total, remove it."
+        )
     if not header and labels_at is not None and numbers[0].value in _YEARS:
         notes.append(
             f"Took row {rows[0].number} as the item {labels[0]!r}. If it is a header, with a year "
             "for a name, call that column weight."
         )
+    if is_list and label is None and labels_at is not None and not names[labels_at]:
+        notes.append(f"Took {labels[0]!r} as an item. If it is a header, name it with --label.")
     weights = _by_label(grid, rows, labels, numbers, weights_at)
     if not any(weights.values()) and rest is None:
         raise InputError(f"{grid.name}: every weight is 0, but at least one must be positive.")
@@ -104,6 +111,11 @@ def _with_equal_weights(grid: Grid, label: str | None) -> Grid:
     first, *others = grid.rows
     names = (layout.words_of(label),) if label else layout.LABEL_WORDS
     has_header = not first.number or any(layout.words_of(it) in names for it in first.cells)
+    if not has_header and not label and first.cells[1:]:
+        raise InputError(
+            f"{grid.name} has {len(first.cells)} columns, and none is plainly the items. Pick one "
+            "with --label: by its name if the first row is a header, and otherwise by its number."
+        )
     header = first.cells if has_header else [""] * len(first.cells)
     kept = [name * (not layout.may_name_weights(name)) for name in header]
     rows = ((row.number, [*row.cells, "1"]) for row in (others if has_header else grid.rows))

@@ -13,7 +13,7 @@ from oddsmith.simulation.options import Function
 from oddsmith.simulation.results import Run
 from oddsmith.simulation.run_loop import Progress
 from oddsmith.simulation.simulate import simulate
-from oddsmith.stats.spsa import Chooser, Parameter, Point
+from oddsmith.stats.spsa import Parameter, Point, SeededChoices
 
 _FIRST_TRIALS = 4096
 
@@ -64,7 +64,7 @@ class Objective:
         progress: Progress | None,
         **options: Any,
     ) -> None:
-        self.parameters, self.chooser, self.trials = parameters, Chooser(seed, "model"), 0
+        self.parameters, self.chooser, self.trials = parameters, SeededChoices(seed, "model"), 0
         self._model, self._output, self._progress = model, output, progress
         self._fixed, self._bounds = options.pop("params"), options.pop("bounds")
         self._options, self._evaluations = options, 0

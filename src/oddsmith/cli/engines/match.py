@@ -200,11 +200,12 @@ class _Printer:
             self._progress(self._encounters, due, f"{standing.unit}s{test}")
 
     def closing_lines(self, result: Match | Tournament) -> list[str]:
+        seed = f"The seed is {result.seed}."
         if isinstance(result, Tournament):
             tables = tournaments.table_lines(result, with_cross_table=True)
-            return [matches.RULE, *tables, f"The seed is {result.seed}."]
+            return [matches.RULE, *tables, seed]
         if not self._games:
-            return [matches.score_line(result.standing, result.names)]
+            return [matches.score_line(result.standing, result.names), seed]
         is_news = self._games != self._reported or self.style == "cutechess"
         return [
             matches.score_line(result.standing, result.names),

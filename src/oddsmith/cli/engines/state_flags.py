@@ -8,7 +8,7 @@ from pathlib import Path
 
 from oddsmith.cli.engines.contestants import protocol_of
 from oddsmith.cli.engines.flags import Flags, Keys
-from oddsmith.cli.output_files import check_spares
+from oddsmith.cli.output_files import check_not_an_input
 from oddsmith.engines.comments import EXTRAS, FIGURES
 from oddsmith.engines.ledger import make_way, open_ledger
 from oddsmith.engines.resources import Destinations, GameFile
@@ -80,7 +80,7 @@ def destinations_of(flags: Flags, words: list[str], kind: str) -> Destinations:
     files = [*destinations.files, log_keys(flags).text("file")]
     for at, flag in enumerate(("the state", "-pgnout", "-epdout", "-log")):
         if file := files[at]:
-            check_spares(flag, Path(file), [*files[:at], *inputs_of(flags)])
+            check_not_an_input(flag, Path(file), [*files[:at], *inputs_of(flags)])
     return destinations
 
 

@@ -11,7 +11,7 @@ from oddsmith.cli.engines.flags import Flags
 from oddsmith.cli.engines.game_flags import SHARED, setup_of
 from oddsmith.cli.engines.match import conclude, leave_unfinished, played, settings_of, sprt_of
 from oddsmith.cli.engines.state_flags import destinations_of, edition_of, inputs_of, with_resumed
-from oddsmith.cli.output_files import OutputFiles, check_spares, check_writable
+from oddsmith.cli.output_files import OutputFiles, check_not_an_input, check_writable
 from oddsmith.engines.match import Match
 from oddsmith.engines.option_files import read_parameters, write_options
 from oddsmith.engines.presentation.tunes import describe, progress_line, tune_record
@@ -65,7 +65,7 @@ def run_tune(output_files: OutputFiles) -> None:
     )
     out = Path(flags.text("out") or f"{stem}.options")
     output_files.spare([*destinations.files, setup.log.file, out])
-    check_spares("-out", out, [*destinations.files, setup.log.file, *inputs_of(flags)])
+    check_not_an_input("-out", out, [*destinations.files, setup.log.file, *inputs_of(flags)])
     check_writable("-out", out)
     settings = settings_of(setup, destinations)
     with progress_bar() as progress:

@@ -8,8 +8,7 @@ from typing import Any, NamedTuple
 
 from oddsmith.compiler.core.errors import Cause, TooCostly
 from oddsmith.compiler.core.image import Image
-from oddsmith.compiler.core.inferred_kinds import Cell, Facts
-from oddsmith.compiler.core.kinds import Foreign, Kind, Known
+from oddsmith.compiler.core.kinds import Cell, Facts, Foreign, Kind, Known
 from oddsmith.compiler.core.llvm import I64, Word
 from oddsmith.model.model import Model
 from oddsmith.model.patching import original_of
@@ -35,8 +34,8 @@ class Language(NamedTuple):
 class Compilation:
     """The state that all functions of one program share while they are being emitted."""
 
-    def __init__(self, model: Model, language: Language, needs_ladders: bool = False) -> None:
-        self.model, self.language, self.needs_ladders = model, language, needs_ladders
+    def __init__(self, model: Model, language: Language, needs_cdfs: bool = False) -> None:
+        self.model, self.language, self.needs_cdfs = model, language, needs_cdfs
         self.facts, self.image = Facts(), Image()
         self.deadline = time.monotonic() + BUDGET
         self.readings: list[tuple[Any, str]] = []  # attributes that are compiled in

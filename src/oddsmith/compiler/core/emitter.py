@@ -13,8 +13,7 @@ from typing import Any
 from oddsmith.compiler.core.arena import FULL
 from oddsmith.compiler.core.compilation import Compilation, number
 from oddsmith.compiler.core.errors import Cause, DeadEnd, Fault, TooCostly, Unreachable, Unsupported
-from oddsmith.compiler.core.inferred_kinds import Cell
-from oddsmith.compiler.core.kinds import NOTHING, Kind, Record, Union, Value
+from oddsmith.compiler.core.kinds import NOTHING, Cell, Kind, Record, Union, Value
 from oddsmith.compiler.core.llvm import (
     BIT,
     I64,

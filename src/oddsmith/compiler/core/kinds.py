@@ -1,31 +1,30 @@
 """Kinds and values. A kind is a static type, and a value is a row of machine words of a kind.
 
-This module has the interface and the general kinds. The others are in `values`.
+This module has the interface and the general kinds, and the others are in `values`. Inference joins
+kinds, in cells that are its type variables. Kinds only ever widen, so it reaches a fixed point.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple, Protocol
 
 from oddsmith.compiler.core.errors import Unsupported
+from oddsmith.compiler.core.image import Datum, Image
 from oddsmith.compiler.core.llvm import BIT, F64, I64, POINTER, Word, literal, zero
 from oddsmith.model.bytecode import MISSING
-
-if TYPE_CHECKING:
-    from oddsmith.compiler.core.compilation import Compilation
-    from oddsmith.compiler.core.emitter import Emitter
-    from oddsmith.compiler.core.image import Datum, Image
-    from oddsmith.compiler.core.inferred_kinds import Cell, Facts
 
 _SLOT_TYPES = I64, F64, POINTER
 
 
 @dataclass(frozen=True)
 class Kind:
-    """The static type of a value in compiled code: its layout, and where to find its methods."""
+    """The static type of a value in compiled code: its layout, and where to find its methods.
+
+    Its methods are called back by an `Emitter`, as `code`, and by a `Compilation`.
+    """
 
     @property
     def python_type(self) -> type:
@@ -76,11 +75,11 @@ class Kind:
         """The kind that a variable or a container takes on first holding a value of this family."""
         return self
 
-    def convert(self, code: Emitter, value: Value) -> Value:
+    def convert(self, code: Any, value: Value) -> Value:
         """Convert a value to this kind, into which the value's kind has been joined."""
         return Value(self, value.words)
 
-    def admit_constants(self, compilation: Compilation, things: Sequence[Any]) -> bool:
+    def admit_constants(self, compilation: Any, things: Sequence[Any]) -> bool:
         """Widen the cells to hold more constants of this class. Returns whether that sufficed."""
         return False
 
@@ -92,13 +91,13 @@ class Kind:
         """The words of a Python object. What they point to is added to the image."""
         return ()
 
-    def constant(self, code: Emitter, thing: Any) -> Value:
+    def constant(self, code: Any, thing: Any) -> Value:
         data = self.freeze(code.compilation.image, thing)
         return Value(self, tuple(map(code.compilation.image.word, data)), thing)
 
     def by_class(
         self,
-        code: Emitter,
+        code: Any,
         value: Value,
         key: Callable[[type], Any],
         then: Callable[[Value, Any], Value],
@@ -109,11 +108,11 @@ class Kind:
         """
         return then(value, key(self.python_type))
 
-    def attribute(self, code: Emitter, value: Value, name: str) -> Value | None:
+    def attribute(self, code: Any, value: Value, name: str) -> Value | None:
         """Emit the reading of an attribute, or return None to have it looked up in the class."""
         return None
 
-    def plain(self, code: Emitter, value: Value) -> Value:
+    def plain(self, code: Any, value: Value) -> Value:
         """The value as the builtin that its class inherits from, as an IntEnum is an int."""
         return value
 
@@ -214,7 +213,7 @@ class Record(Kind):
         parts = tuple(part.adopted(facts) for part in self.parts)
         return self if parts == self.parts else replace(self, parts=parts)
 
-    def convert(self, code: Emitter, value: Value) -> Value:
+    def convert(self, code: Any, value: Value) -> Value:
         parts = map(code.convert, value.parts, self.parts)
         return Value(self, tuple(word for part in parts for word in part.words))
 
@@ -335,3 +334,134 @@ class Value(NamedTuple):
         for kind in self.kind.parts:
             parts.append(Value.held(kind, self.words[start : (start := start + len(kind.layout))]))
         return tuple(parts)
+
+
+class Reader(Protocol):
+    """A function that has read the kinds of some cells."""
+
+    is_stale: bool  # whether one of those kinds has widened since the function was emitted
+
+
+class Facts:
+    """Joins the kinds of one compilation, and gives each family its tag for unions."""
+
+    def __init__(self) -> None:
+        self.reader: Reader | None = None  # the function that is being emitted
+        self.cells_made = 0
+        self._tags: dict[Hashable, int] = {}
+
+    def tag(self, kind: Kind) -> int:
+        return self._tags.setdefault(kind.family, len(self._tags))
+
+    def union(self, members: Iterable[Kind]) -> Kind:
+        """The union of kinds that are all of different families."""
+        ordered = sorted(members, key=self.tag)
+        if len(ordered) < 2:
+            return ordered[0] if ordered else NOTHING
+        return Union(tuple(ordered), tuple(map(self.tag, ordered)))
+
+    def join(self, a: Kind, b: Kind) -> Kind:
+        """The narrowest kind that holds both a destination's kind `a` and a new value's `b`."""
+        if a is b or b is NOTHING or a == b:
+            return a
+        if a is NOTHING:
+            return b.adopted(self)
+        members = {each.family: each for each in members_of(a)}
+        for each in members_of(b):
+            if (known := members.get(each.family)) is None:
+                members[each.family] = each.adopted(self)
+            elif known is not each and known != each:
+                members[each.family] = known.joined(each, self)
+        return self.union(members.values())
+
+
+class Cell:
+    """A type variable: a kind that widens as stores are found, such as that of a list's items.
+
+    Containers that meet in one variable unify their cells, by union-find, so that they are laid out
+    alike. A cell also serves as a flag for the whole program: see `raise_flag`.
+    """
+
+    __slots__ = ("_age", "_facts", "_kind", "_parent", "_readers")
+
+    def __init__(self, facts: Facts, kind: Kind = NOTHING) -> None:
+        facts.cells_made += 1
+        self._facts, self._kind, self._age = facts, kind, facts.cells_made
+        self._parent: Cell | None = None
+        self._readers: set[Reader] = set()
+
+    @property
+    def root(self) -> Cell:
+        root = self
+        while root._parent:
+            root = root._parent
+        if root is not self:
+            self._parent = root
+        return root
+
+    @property
+    def kind(self) -> Kind:
+        """The kind so far. The function that reads it is emitted again if it widens."""
+        return self.watch()._kind
+
+    def watch(self) -> Cell:
+        """Have the current function emitted again at the next `notify`. Returns the root."""
+        root = self.root
+        if self._facts.reader:
+            root._readers.add(self._facts.reader)
+        return root
+
+    @property
+    def is_set(self) -> bool:
+        """Whether `raise_flag` has been called. A flag is never lowered again."""
+        return self.kind is not NOTHING
+
+    def raise_flag(self) -> None:
+        self.widen(NONE)
+
+    def widen(self, kind: Kind) -> None:
+        before = None
+        while before is not self.root._kind:  # a join can come back to this cell, in a cycle
+            before = self.root._kind
+            widest = self._facts.join(before, kind)
+        if widest != before:
+            self.root._kind = widest
+            self.root.notify()
+
+    def unify(self, other: Cell) -> None:
+        if (older := self.root) is (newer := other.root):
+            return
+        if older._age > newer._age:
+            older, newer = newer, older
+        newer._parent = older
+        older.widen(newer._kind)
+        if older.root._kind != newer._kind:
+            newer.notify()
+        older.root._readers |= newer._readers
+
+    def notify(self) -> None:
+        for reader in self._readers:
+            reader.is_stale = True
+        self._readers = set()
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Cell) and other.root is self.root
+
+    def __hash__(self) -> int:
+        return 0  # since cells become equal as they are unified
+
+
+def signature(kind: Kind, seen: dict[int, int]) -> Hashable:
+    """A key that is equal for kinds of the same structure, even from different compilations."""
+
+    def of(cell: Cell) -> Hashable:
+        if id(cell.root) in seen:
+            return seen[id(cell.root)]
+        seen[id(cell.root)] = len(seen)
+        return signature(cell.kind, seen)
+
+    if isinstance(kind, Union):
+        return tuple(signature(member, seen) for member in kind.members)
+    inner = (signature(part, seen) for part in getattr(kind, "parts", ()))
+    own = kind.family if hasattr(kind, "parts") else kind.shape
+    return own, *inner, *((name, of(cell)) for name, cell in kind.cells.items())

@@ -23,7 +23,7 @@ from oddsmith.compiler.values.arrays import (
     new_array,
     rows_of,
     size_from,
-    turned,
+    transposed_view,
 )
 from oddsmith.compiler.values.numbers import (
     INT,
@@ -132,7 +132,7 @@ def _lines(array: Any, axis: int) -> Any:
         array.ndim <= 2 and -array.ndim <= axis < array.ndim,
         "uses an axis that is out of range, or of an array with over two axes",
     )
-    return [array] if array.ndim == 1 else list(array if axis % 2 else turned(array))
+    return [array] if array.ndim == 1 else list(array if axis % 2 else transposed_view(array))
 
 
 def _sort(array: Any, /, axis: int = -1) -> None:
@@ -264,7 +264,7 @@ def _along(reduce: Callable[[Any], Any], source: Any, axis: Any) -> Any:
         array.ndim == 2 and -2 <= axis < 2,
         "reduces along an axis that is out of range, or of an array that is not 2-D",
     )
-    rows = array if axis % 2 else turned(array)
+    rows = array if axis % 2 else transposed_view(array)
     # From eight floats up, the order of adding depends on how NumPy has laid the array out.
     is_ordered = item_type(array) is not np.float64 or rows.shape[1] < 8
     require(is_ordered, "reduces floats along an axis; do it for each row")

@@ -16,16 +16,16 @@ from oddsmith.compiler.values.sets import (
     absorb,
     add_each,
     add_item,
-    become,
     copy_of,
+    delete_slot,
     empty_like,
     find_slot,
     hash_of,
     insert,
     make_empty,
     resize,
+    take_contents,
     taken_slots,
-    vacate,
 )
 
 _SETS: Any = set, frozenset
@@ -70,10 +70,10 @@ def _subtract(items: Any, other: Any) -> None:
         return
     if isinstance(other, _SETS):
         for slot in taken_slots(other):
-            vacate(items, find_slot(items, other._items[slot], other._hashes[slot]))
+            delete_slot(items, find_slot(items, other._items[slot], other._hashes[slot]))
     else:
         for key in other:
-            vacate(items, find_slot(items, key, hash_of(key)))
+            delete_slot(items, find_slot(items, key, hash_of(key)))
     if items._filled - len(items) > items._mask // 4:
         resize(items, len(items) * (2 if len(items) > 50_000 else 4))
 
@@ -95,11 +95,11 @@ def _toggle(items: Any, other: Any) -> None:
         make_empty(items)
     elif _is_dict(other):
         for key in other:
-            if not vacate(items, find_slot(items, key, hash_of(key))):
+            if not delete_slot(items, find_slot(items, key, hash_of(key))):
                 add_item(items, key)
     elif isinstance(other, _SETS):
         for slot in taken_slots(other):
-            if not vacate(items, find_slot(items, other._items[slot], other._hashes[slot])):
+            if not delete_slot(items, find_slot(items, other._items[slot], other._hashes[slot])):
                 insert(items, other._items[slot], other._hashes[slot])
     else:
         _toggle(items, set(other))
@@ -185,7 +185,7 @@ def _derive(first: Any, later: Any, code: Emitter, items: Value, /, *others: Val
 
 
 def _narrow(items: Any, other: Any) -> None:
-    become(items, _intersection(items, other))
+    take_contents(items, _intersection(items, other))
 
 
 def _operator(twin: Any, is_in_place: bool, code: Emitter, items: Value, other: Value, /) -> Any:

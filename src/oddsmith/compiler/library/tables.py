@@ -144,9 +144,9 @@ def _discrete(code: Emitter, weights: Value, /, **given: Value) -> Value:
     builder = code.compilation.once(name, lambda: _Builder(code.compilation, options))
     key = code.call(_key_of, weights)
     address = code.call(_sampler_address, key, builder.slots.ctypes.data, builder.address)
-    table, labels, *ladder = code.load(builder.kind, _pointer(code, address), "entry").parts
+    table, labels, *cdf = code.load(builder.kind, _pointer(code, address), "entry").parts
     labels = code.call(list, weights) if issubclass(cls, dict) else labels
-    return Sampler.of(table, labels, *ladder, form=builder.kind.form)
+    return Sampler.of(table, labels, *cdf, form=builder.kind.form)
 
 
 FUNCTIONS: dict[Any, Any] = {

@@ -2,7 +2,6 @@
 
 import builtins
 from functools import partial
-from typing import TYPE_CHECKING
 
 from oddsmith.compiler.core import advice
 from oddsmith.compiler.core.errors import CHANGES_SHARED, DeadEnd, Fault, TooCostly, Unsupported
@@ -11,7 +10,7 @@ from oddsmith.compiler.core.llvm import BIT, Word
 from oddsmith.compiler.core.members import DOUBLE_STAR, STAR
 from oddsmith.compiler.core.merging import Junction, Variables, cases, without
 from oddsmith.compiler.translation import flow
-from oddsmith.compiler.translation.loops import Loop
+from oddsmith.compiler.translation.loops import Loop, LoopEmitter
 from oddsmith.compiler.values import exceptions, iterators, scratch
 from oddsmith.compiler.values.functions import Body, Box, Closure, Generator, ResumePoint
 from oddsmith.compiler.values.tuples import Tuple
@@ -21,9 +20,6 @@ from oddsmith.model.places import Place
 from oddsmith.model.reading import ir, primitives
 from oddsmith.model.reading.liveness import live_variables
 
-if TYPE_CHECKING:
-    from oddsmith.compiler.translation.translator import Translator
-
 _NO_VALUE = "reads a name that has no value"
 _TRUTH = "$truth"
 _CAUGHT = "$caught"  # the variable in which an exception reaches its handler
@@ -32,7 +28,7 @@ _CAUGHT = "$caught"  # the variable in which an exception reaches its handler
 class Frame:
     """Emits the statements of one Python function, and tracks the value of each variable."""
 
-    def __init__(self, code: "Translator", body: Body) -> None:
+    def __init__(self, code: LoopEmitter, body: Body) -> None:
         self._code, self._body, self._routine = code, body, body.routine
         self._live = live_variables(body.routine)
         self._variables: Variables = {}
@@ -46,7 +42,7 @@ class Frame:
         self._make_boxes()
         *opening, last = self._routine.blocks[0].statements
         if self._routine.code.co_name == "<genexpr>" and isinstance(last, ir.Jump):
-            # ResumePoint at the head of the loop, so that one function both starts and resumes it.
+            # Pause at the head of the loop, so that one function both starts and resumes it.
             for statement in opening:
                 self._execute(statement)
             label = last.label

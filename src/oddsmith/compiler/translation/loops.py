@@ -1,33 +1,45 @@
 """Decides which loops check for Ctrl-C, and measures those that could be unrolled."""
 
 import math
-from typing import TYPE_CHECKING
+from collections.abc import Hashable
+from typing import Any
 
+from oddsmith.compiler.core.compilation import Compilation
+from oddsmith.compiler.core.emitter import Emitter
 from oddsmith.compiler.core.kinds import Value, members_of
 from oddsmith.compiler.core.merging import Junction
+from oddsmith.compiler.translation.inference import Function
 from oddsmith.compiler.values.iterators import Iterator
 from oddsmith.compiler.values.ranges import Counting
-
-if TYPE_CHECKING:
-    from oddsmith.compiler.translation.inference import Function
-    from oddsmith.compiler.translation.translator import Translator
+from oddsmith.model.places import Place
 
 _QUICK = 4096  # an innermost loop of at most so many turns need not look for Ctrl-C
 _FOR_A_RANGE = 600  # instructions that unrolling a loop over numbers may add
+
+
+class LoopEmitter(Emitter):
+    """An emitter that lists the loops and the calls of its function."""
+
+    def __init__(self, compilation: Compilation, spots: dict[Hashable, Any]) -> None:
+        super().__init__(compilation, spots)
+        self.calls: list[tuple[Function, Place | None]] = []
+        self.loops: list[Loop] = []  # those that could be unrolled
+        self.loop_count = 0  # loops emitted so far, counting each call that loops as one
+        self.is_opening = False  # whether the trial has yet to branch; see `draws.Choices`
 
 
 class Loop:
     """A loop that is being emitted, with its size and, if known, its number of iterations."""
 
     def __init__(
-        self, code: "Translator", head: Junction, is_twin: bool, source: Value | None
+        self, code: LoopEmitter, head: Junction, is_twin: bool, source: Value | None
     ) -> None:
         """`source` is the iterator of a `for` loop, as it starts."""
         self._code, self._is_twin, self._source = code, is_twin, source
         code.loop_count += source is not None or not is_twin
         self._loop_count, self._start, self._calls = code.loop_count, code.size, len(code.calls)
         self._allocations, self._allocates = code.allocations, False
-        self.size, self.calls = 0, list["Function"]()  # of its body
+        self.size, self.calls = 0, list[Function]()  # of its body
         self.unrolling = ""  # LLVM's options, which are settled once the whole program is known
         self._left = None
         if source and isinstance(source.kind, Iterator):

@@ -7,7 +7,7 @@ from types import BuiltinMethodType, FunctionType, MethodType
 from typing import Any
 
 from oddsmith.compiler.core import advice, merging
-from oddsmith.compiler.core.emitter import CONTEXT, Emitter, Rule, check_size
+from oddsmith.compiler.core.emitter import CONTEXT, Rule, check_size
 from oddsmith.compiler.core.errors import DeadEnd, Fault, Unsupported
 from oddsmith.compiler.core.kinds import NOTHING, UNKNOWN, Kind, Known, Union, Value
 from oddsmith.compiler.core.llvm import BIT, I64, Word, literal
@@ -16,27 +16,23 @@ from oddsmith.compiler.library import functional
 from oddsmith.compiler.translation import frames
 from oddsmith.compiler.translation.binding import bound
 from oddsmith.compiler.translation.inference import Function, Inference, result_type
-from oddsmith.compiler.translation.loops import Loop
+from oddsmith.compiler.translation.loops import LoopEmitter
 from oddsmith.compiler.values import classes, iterators
 from oddsmith.compiler.values.functions import Body, Closure, body_of
 from oddsmith.model.bytecode import MISSING
 from oddsmith.model.drawing.routing import generator_of
 from oddsmith.model.patching import original_of
-from oddsmith.model.places import Place
 
 _DEEPER = Word(I64, "%deeper")  # how many more levels of calls Python would allow
 
 
-class Translator(Emitter):
+class Translator(LoopEmitter):
     """The emitter for one `Function`. It resolves each call to a rule or to another function."""
 
     def __init__(self, inference: Inference, function: Function, choices: Any) -> None:
         super().__init__(inference.compilation, function.spots)
         self._inference, self.function = inference, function
         self.choices, self.site, self.is_opening = choices, function.site, function.is_opening
-        self.calls: list[tuple[Function, Place | None]] = []
-        self.loops: list[Loop] = []  # those that could be unrolled
-        self.loop_count = 0  # loops emitted so far, counting each call that loops as one
         self.parameters: list[Word] = []
 
     def translate(self) -> None:

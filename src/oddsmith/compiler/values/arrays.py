@@ -75,7 +75,7 @@ class Array(Record):
         shape = Tuple.of(*shape_of(value))
         if name == "T":
             code.compilation.cell(BY_COLUMNS).raise_flag()
-            return code.call(turned, value)
+            return code.call(transposed_view, value)
         if name in ("ndim", "size"):
             return code.call(len if name == "ndim" else math.prod, shape)
         return shape if name == "shape" else None
@@ -148,7 +148,7 @@ def shape_of(array: Value) -> Sequence[Value]:
 
 
 @splitting()
-def turned(code: Emitter, array: Value, /) -> Value:
+def transposed_view(code: Emitter, array: Value, /) -> Value:
     """The transpose, for twins that never show it to the model. `.T` also sets `BY_COLUMNS`."""
     ndim, (data, is_writable, *rest) = array.form.ndim, array.words
     return Value(array.kind, (data, is_writable, *rest[:ndim][::-1], *rest[ndim:][::-1]))

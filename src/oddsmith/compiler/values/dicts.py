@@ -18,9 +18,8 @@ from oddsmith.compiler.core.compilation import Compilation
 from oddsmith.compiler.core.emitter import Emitter, Rule
 from oddsmith.compiler.core.errors import CHANGES_SHARED, Fault
 from oddsmith.compiler.core.image import Data, Datum, Image
-from oddsmith.compiler.core.inferred_kinds import Cell, Facts
 from oddsmith.compiler.core.intrinsics import hand_over, likely, rare, require, unchecked
-from oddsmith.compiler.core.kinds import Kind, Value, members_of
+from oddsmith.compiler.core.kinds import Cell, Facts, Kind, Value, members_of
 from oddsmith.compiler.core.members import DOUBLE_STAR, has_member, plain
 from oddsmith.compiler.core.merging import choose, narrowed, splitting
 from oddsmith.compiler.values import counters

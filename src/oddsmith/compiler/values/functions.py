@@ -7,8 +7,7 @@ from typing import Any, ClassVar, NamedTuple
 
 from oddsmith.compiler.core.compilation import Compilation
 from oddsmith.compiler.core.emitter import Emitter
-from oddsmith.compiler.core.inferred_kinds import Cell
-from oddsmith.compiler.core.kinds import Kind, Record, Value
+from oddsmith.compiler.core.kinds import Cell, Kind, Record, Value
 from oddsmith.compiler.core.llvm import POINTER
 from oddsmith.compiler.core.merging import each_case
 from oddsmith.compiler.values import exceptions

@@ -13,8 +13,7 @@ from typing import Any, ClassVar
 
 from oddsmith.compiler.core.emitter import Emitter, Rule
 from oddsmith.compiler.core.errors import Fault
-from oddsmith.compiler.core.inferred_kinds import Cell
-from oddsmith.compiler.core.kinds import NONE, UNKNOWN, Kind, Record, Union, Value, members_of
+from oddsmith.compiler.core.kinds import NONE, UNKNOWN, Cell, Kind, Record, Union, Value, members_of
 from oddsmith.compiler.core.llvm import I64, POINTER, Word
 from oddsmith.compiler.core.members import has_member, special
 from oddsmith.compiler.core.merging import Junction, cases, each_case, splitting

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 from typing import Any, ClassVar
 
 from oddsmith.compiler.core.emitter import Emitter, Rule
-from oddsmith.compiler.core.inferred_kinds import Cell
-from oddsmith.compiler.core.kinds import Kind, Value
+from oddsmith.compiler.core.kinds import Cell, Kind, Value
 from oddsmith.compiler.core.llvm import I64, POINTER, Operand, Word
 from oddsmith.compiler.values.numbers import INT
 

@@ -266,7 +266,7 @@ def finite(code: Emitter, word: Word) -> Word:
     """Hand the trial over unless a C function's result is finite, as Python may raise an error."""
     code.guard(
         is_within(code, word, math.inf),
-        "works out an infinite or undefined number; check the argument first",
+        "computes an infinite or undefined number; check the argument first",
     )
     return word
 

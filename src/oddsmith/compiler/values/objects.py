@@ -19,8 +19,7 @@ from oddsmith.compiler.core.compilation import Compilation, number
 from oddsmith.compiler.core.emitter import Emitter, Rule
 from oddsmith.compiler.core.errors import CHANGES_SHARED, Fault, Unsupported
 from oddsmith.compiler.core.image import Data, Datum, Image
-from oddsmith.compiler.core.inferred_kinds import Cell, Facts
-from oddsmith.compiler.core.kinds import NOTHING, Kind, Value
+from oddsmith.compiler.core.kinds import NOTHING, Cell, Facts, Kind, Value
 from oddsmith.compiler.core.llvm import I64, LIKELY, POINTER, Word
 from oddsmith.compiler.core.members import Builtin, bind, find
 from oddsmith.compiler.core.merging import choose, merged
@@ -302,7 +301,7 @@ def _attributes(thing: Any, with_base: bool = True) -> dict[str, Any]:
 
 def _check_name(name: Value) -> None:
     if type(name.constant) is not str:
-        raise Unsupported("works out the name for `__setattr__` or `__delattr__`", "use setattr")
+        raise Unsupported("computes the name for `__setattr__` or `__delattr__`", "use setattr")
 
 
 def _set_attribute(code: Emitter, owner: Value, name: Value, content: Value, /) -> Value:

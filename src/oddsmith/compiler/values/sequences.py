@@ -11,8 +11,7 @@ from oddsmith.compiler.core.compilation import Compilation
 from oddsmith.compiler.core.emitter import Emitter
 from oddsmith.compiler.core.errors import CHANGES_SHARED
 from oddsmith.compiler.core.image import Chunk, Data, Datum, Image
-from oddsmith.compiler.core.inferred_kinds import Cell, Facts
-from oddsmith.compiler.core.kinds import Kind, Record, Value
+from oddsmith.compiler.core.kinds import Cell, Facts, Kind, Record, Value
 from oddsmith.compiler.core.llvm import I64, UNLIKELY, Operand, Word, literal
 from oddsmith.compiler.core.merging import choose
 from oddsmith.compiler.values.memory import Buffer, Container, field

@@ -17,9 +17,8 @@ from oddsmith.compiler.core.compilation import Compilation
 from oddsmith.compiler.core.emitter import Emitter, Rule
 from oddsmith.compiler.core.errors import CHANGES_SHARED, Unsupported
 from oddsmith.compiler.core.image import Data, Datum, Image
-from oddsmith.compiler.core.inferred_kinds import Cell
 from oddsmith.compiler.core.intrinsics import likely, rare, require, unchecked
-from oddsmith.compiler.core.kinds import NOTHING, Kind, Record, Union, Value, members_of
+from oddsmith.compiler.core.kinds import NOTHING, Cell, Kind, Record, Union, Value, members_of
 from oddsmith.compiler.core.llvm import Operand
 from oddsmith.compiler.core.members import Method, plain
 from oddsmith.compiler.core.merging import splitting
@@ -410,7 +409,7 @@ def _slot_of(items: Any, key: Any) -> int:
 
 
 @unchecked
-def vacate(items: Any, slot: int) -> bool:
+def delete_slot(items: Any, slot: int) -> bool:
     require(items._changes != FROZEN, CHANGES_SHARED)
     if slot >= 0:
         items._hashes[slot], items._length, items._changes = (
@@ -422,11 +421,11 @@ def vacate(items: Any, slot: int) -> bool:
 
 
 def _discard(items: Any, key: Any, /) -> None:
-    vacate(items, _slot_of(items, key))
+    delete_slot(items, _slot_of(items, key))
 
 
 def _remove(items: Any, key: Any, /) -> None:
-    if not vacate(items, _slot_of(items, key)):
+    if not delete_slot(items, _slot_of(items, key)):
         raise KeyError
 
 
@@ -442,12 +441,12 @@ def _pop(items: Any, /) -> Any:
         return first
     if (slot := _next_slot(items, items._finger & items._mask)) > items._mask:
         slot = _next_slot(items, 0)
-    vacate(items, slot)
+    delete_slot(items, slot)
     items._finger = slot + 1
     return items._items[slot]
 
 
-def become(items: Any, other: Any) -> None:
+def take_contents(items: Any, other: Any) -> None:
     require(items._changes != FROZEN, CHANGES_SHARED)
     items._length, items._filled, items._mask = len(other), other._filled, other._mask
     items._taken, items._hashes, items._items = other._taken, other._hashes, other._items
@@ -455,7 +454,7 @@ def become(items: Any, other: Any) -> None:
 
 
 def make_empty(items: Any, /) -> None:
-    become(items, empty_like(items))
+    take_contents(items, empty_like(items))
 
 
 def copy_of(items: Any, /) -> Any:

@@ -65,7 +65,7 @@ def seen_as(stream: Value, role: type) -> Value:
 class Sampler(Record):
     """A `Discrete`, whose form is its sampling method.
 
-    Its parts are its table, its labels or None, and its ladder if the compilation needs ladders.
+    Its parts are its table, its labels or None, and its sorted CDF if the compilation needs that.
     """
 
     python_type: ClassVar[type] = Discrete
@@ -74,7 +74,7 @@ class Sampler(Record):
         return type(thing) is Discrete and thing.method == self.form
 
     def parts_of(self, thing: Any) -> Sequence[Any]:
-        return thing.table, thing.labels, *([thing.ladder] if self.parts[2:] else ())
+        return thing.table, thing.labels, *([thing.cdf] if self.parts[2:] else ())
 
 
 def classify(compilation: Compilation, thing: Any) -> Kind | None:
@@ -84,8 +84,8 @@ def classify(compilation: Compilation, thing: Any) -> Kind | None:
     labels = (
         Seq(compilation.admit(compilation.cell(), thing.labels), tuple) if thing.labels else NONE
     )
-    ladder = [compilation.kind_of(thing.ladder)] if compilation.needs_ladders else []
-    return Sampler((Seq(words, tuple), labels, *ladder), thing.method)
+    cdf = [compilation.kind_of(thing.cdf)] if compilation.needs_cdfs else []
+    return Sampler((Seq(words, tuple), labels, *cdf), thing.method)
 
 
 def _draws_left(code: Emitter, rng: Value) -> Word:
@@ -211,7 +211,7 @@ def _stream(code: Emitter, rng: Value, /, name: Value) -> Value:
     if rng.words:
         raise Unsupported("opens a stream of a copied rng", "keep the rng outside what you copy")
     if type(name.constant) is not str or name.constant == MAIN:
-        raise Unsupported("works out the name of a stream", "write the name as a constant")
+        raise Unsupported("computes the name of a stream", "write the name as a constant")
     return Value(Stream(name.constant))
 
 

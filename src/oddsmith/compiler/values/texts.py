@@ -20,9 +20,8 @@ from oddsmith.compiler.core.compilation import Compilation
 from oddsmith.compiler.core.emitter import Emitter, Rule
 from oddsmith.compiler.core.errors import Fault, Unsupported
 from oddsmith.compiler.core.image import Datum, Image
-from oddsmith.compiler.core.inferred_kinds import Cell, Facts
 from oddsmith.compiler.core.intrinsics import likely, rare, require, text_of, unchecked
-from oddsmith.compiler.core.kinds import Kind, Value
+from oddsmith.compiler.core.kinds import Cell, Facts, Kind, Value
 from oddsmith.compiler.core.llvm import I64, POINTER, Word
 from oddsmith.compiler.core.members import plain
 from oddsmith.compiler.core.merging import cases, choose

@@ -9,8 +9,7 @@ from typing import Any
 from oddsmith.compiler.core.compilation import FEW_PARTS, Compilation
 from oddsmith.compiler.core.emitter import Emitter, Rule
 from oddsmith.compiler.core.errors import Fault, Unreachable, Unsupported
-from oddsmith.compiler.core.inferred_kinds import Cell, Facts
-from oddsmith.compiler.core.kinds import Kind, Record, Value, members_of
+from oddsmith.compiler.core.kinds import Cell, Facts, Kind, Record, Value, members_of
 from oddsmith.compiler.core.llvm import Word, literal
 from oddsmith.compiler.core.merging import choose, select
 from oddsmith.compiler.values import exceptions, sequences
@@ -183,7 +182,7 @@ def _define(code: Emitter, typename: Value, field_names: Value) -> type:
     """
     key = typename.constant, field_names.constant
     if any(each is MISSING for each in key):
-        raise Unsupported("works out a named tuple's fields", "define it once, outside the model")
+        raise Unsupported("computes a named tuple's fields", "define it once, outside the model")
 
     def derive() -> type:
         try:

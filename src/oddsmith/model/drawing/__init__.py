@@ -9,6 +9,7 @@
     quick        the same draws for many trials in a row, sped up by `c_draws`
     scheme       the interface by which variance reduction alters draws
     recording    the rng of a replay, which records each draw
+    script       a trial whose draws follow a given path, for the solver and the scout
     lazy         the solver's rng, which turns `random() < p` into a discrete choice
     routing      redirects a script's own draws to the trial's rng
 

@@ -71,7 +71,7 @@ class LazyRng(Rng):
     _poisson = _poissons = _refuse  # type: ignore[assignment]  # their chances are irrational
 
 
-class Witness(Rng):
+class LazyCheckRng(Rng):
     """An rng that checks lazy uniforms, by playing a seeded trial with them.
 
     Each uniform's interval is the single point that was drawn, so the outcome should equal that of
@@ -101,7 +101,7 @@ class Uniform:
 
     def __init__(
         self,
-        rng: LazyRng | Witness,
+        rng: LazyRng | LazyCheckRng,
         ends: list[Fraction],
         scale: Fraction = Fraction(1),
         shift: Fraction = Fraction(0),

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 from oddsmith.model.drawing.source import Source
 from oddsmith.model.places import Place, drawing_place
-from oddsmith.sampling.ladder import Ladder
+from oddsmith.sampling.cdf import SortedCdf
 from oddsmith.stats.tails import Tails
 
 if TYPE_CHECKING:  # `discrete` imports Numba, which loading a saved run must not need
@@ -33,7 +33,7 @@ class Scheme:
 
     group: ClassVar[int] = 1  # consecutive trials that make one independent unit
     sharing: ClassVar[int] = 1  # consecutive trials that have the same streams
-    heaviest: ClassVar[float | None] = None  # if the first extra is a weight, the most it can be
+    max_weight: ClassVar[float | None] = None  # if the first extra is a weight, the most it can be
     plays_again: ClassVar[bool] = False  # whether `again` can be true
     title: ClassVar[str]
 
@@ -43,7 +43,7 @@ class Scheme:
 
     @property
     def extras(self) -> int:
-        return 1 if self.heaviest else 0
+        return 1 if self.max_weight else 0
 
     @property
     def options(self) -> dict[str, Any]:
@@ -85,7 +85,7 @@ class Scheme:
         raise NotImplementedError
 
     @staticmethod
-    def pick(state: State, source: Source, site: int, table: Discrete, ladder: Ladder) -> int:
+    def pick(state: State, source: Source, site: int, table: Discrete, cdf: SortedCdf) -> int:
         raise NotImplementedError
 
     @staticmethod
@@ -102,7 +102,7 @@ class Scheme:
         pass
 
 
-class Applied:
+class SchemeState:
     """A scheme at work in one interpreted trial. `seen` counts its draws by stream and line."""
 
     def __init__(self, scheme: Scheme, main: Source, number: int) -> None:
@@ -118,7 +118,7 @@ class Applied:
 class SchemedSource:
     """A `Source` that makes one stream's choices through a scheme."""
 
-    def __init__(self, applied: Applied, name: str, source: Source) -> None:
+    def __init__(self, applied: SchemeState, name: str, source: Source) -> None:
         self._applied, self._name, self._source = applied, name, source
 
     def below(self, n: int) -> int:
@@ -143,5 +143,5 @@ class SchemedSource:
         site = scheme.site(place) if scheme.stream in (None, self._name) else NOWHERE
         if site == NOWHERE:
             return int(getattr(self._source, kind)(*arguments))
-        ladder = (arguments[0].ladder,) if kind == "pick" else ()
-        return int(scheme.method(kind)(applied.state, self._source, site, *arguments, *ladder))
+        cdf = (arguments[0].cdf,) if kind == "pick" else ()
+        return int(scheme.method(kind)(applied.state, self._source, site, *arguments, *cdf))

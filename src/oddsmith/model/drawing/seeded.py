@@ -1,6 +1,6 @@
 """A trial whose draws come from the seeded generator."""
 
-from oddsmith.model.drawing.scheme import Applied, Scheme, SchemedSource
+from oddsmith.model.drawing.scheme import Scheme, SchemedSource, SchemeState
 from oddsmith.model.drawing.source import Source
 from oddsmith.random.streams import MAIN, Stream, stream_key
 from oddsmith.sampling.discrete import Discrete
@@ -30,7 +30,7 @@ class SeededTrial:
         self.seed, self.number, self.draws_left = seed, number, max_draws
         self._sharing = scheme.sharing if scheme else 1
         self._sources: dict[str, SeededSource] = {}
-        self.applied = Applied(scheme, self.plain(MAIN), number) if scheme else None
+        self.applied = SchemeState(scheme, self.plain(MAIN), number) if scheme else None
 
     def source(self, name: str) -> Source:
         plain = self.plain(name)

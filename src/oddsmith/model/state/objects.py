@@ -92,7 +92,7 @@ def attributes_of(thing: Any) -> dict[str, Any]:
     return {name: it for name, it in held.items() if is_kept[name]}
 
 
-def reached(
+def mutable_objects(
     roots: Iterable[SharedObject],
     model: Model,
     seen: set[tuple[int, str]],

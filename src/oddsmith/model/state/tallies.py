@@ -20,7 +20,13 @@ from oddsmith.model.patching import Slot
 from oddsmith.model.reading import ir, primitives
 from oddsmith.model.reading.reader import read
 from oddsmith.model.state.code import IN_PLACE, Code, Unit
-from oddsmith.model.state.objects import CONTAINERS, SharedObject, Snapshot, named_slots, reached
+from oddsmith.model.state.objects import (
+    CONTAINERS,
+    SharedObject,
+    Snapshot,
+    mutable_objects,
+    named_slots,
+)
 from oddsmith.model.state.slices import Slice
 
 _ALIASING = (getattr, operator.getitem)
@@ -55,7 +61,7 @@ class Tallies:
                 function.__code__.co_freevars, function.__closure__ or (), strict=True
             ):
                 slots[name].append(Slot(cell, "cell_contents", is_attribute=True))
-        for found in reached(self._roots, self._model, set()):
+        for found in mutable_objects(self._roots, self._model, set()):
             for name, slot in named_slots(found, names):
                 slots[name].append(slot)
         self._slots = slots
@@ -70,7 +76,7 @@ class Tallies:
         held = (
             SharedObject(slot.get(), name, name) for name in names for slot in self._slots[name]
         )
-        walk = reached(held, self._model, set(), through_views=through_views)
+        walk = mutable_objects(held, self._model, set(), through_views=through_views)
         return (each for each in walk if isinstance(each.thing, CONTAINERS))
 
     def _harmful(self) -> set[str]:
@@ -119,7 +125,9 @@ class Tallies:
 
     def _reached_otherwise(self) -> set[str]:
         """The names whose containers have other names too, or whose holder may be read whole."""
-        walk = reached(self._roots, self._model, set(), self.names.__contains__, through_views=True)
+        walk = mutable_objects(
+            self._roots, self._model, set(), self.names.__contains__, through_views=True
+        )
         others = {id(each.thing): each for each in walk}
         return {
             name
@@ -134,7 +142,9 @@ class Tallies:
             isinstance(thing := holder.thing, dict | SimpleNamespace) or is_dataclass(type(thing))
         ):
             return False
-        elsewhere = reached(self._roots, self._model, set(), holder.name.__eq__, through_views=True)
+        elsewhere = mutable_objects(
+            self._roots, self._model, set(), holder.name.__eq__, through_views=True
+        )
         if holder.depth or "[" in holder.name or any(each.thing is thing for each in elsewhere):
             return True
         methods = {

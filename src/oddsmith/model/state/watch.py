@@ -23,8 +23,8 @@ from oddsmith.model.state.objects import (
     SharedObject,
     Snapshot,
     attributes_of,
+    mutable_objects,
     named_slots,
-    reached,
 )
 from oddsmith.model.state.scratch import scratch_globals
 from oddsmith.model.state.tallies import Tallies
@@ -169,7 +169,9 @@ class Watch:
     def _add_roots(self, roots: Iterable[tuple[SharedObject, Place]]) -> None:
         is_barred, has_read_only_rows = self._harmless.__contains__, self._has_read_only_rows
         for root, place in roots:
-            for found in reached([root], self._model, self._seen, is_barred, has_read_only_rows):
+            for found in mutable_objects(
+                [root], self._model, self._seen, is_barred, has_read_only_rows
+            ):
                 tier = self._mutable if self._may_change(found) else self._read_only
                 tier.setdefault(id(found.thing), _Watched(found, place))
         self._read_only = {
@@ -257,7 +259,7 @@ class Watch:
         count, cache.misses = min(abs(misses - cache.misses), _MOST_PLAIN), misses
         answers = [answer for _, _, answer in entries_of(function, last=count)]
         roots = [SharedObject(each, name, "", 1) for each in answers]
-        if any(reached(roots, self._model, set())) and len(self._answers) < _MOST_PLAIN:
+        if any(mutable_objects(roots, self._model, set())) and len(self._answers) < _MOST_PLAIN:
             self._answers.append(PartialInventory(self._model, answers))
             self._add_roots((each, cache.place) for each in roots)
         elif is_new:

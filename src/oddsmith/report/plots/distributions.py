@@ -24,15 +24,15 @@ _SKEWED = 50  # use log scales if the greatest outcome is this many times a usua
 _FAINT = 1e-5  # this share at either end cannot be seen on a plain scale
 
 
-class Spread(NamedTuple):
+class PlottedDistribution(NamedTuple):
     """A distribution to plot, in rising order. Each entry is a bin or a single value."""
 
     lows: Floats
     highs: Floats
     shares: Floats
 
-    def where(self, is_kept: np.ndarray) -> "Spread":
-        return Spread(*(each[is_kept] for each in self))
+    def where(self, is_kept: np.ndarray) -> "PlottedDistribution":
+        return PlottedDistribution(*(each[is_kept] for each in self))
 
     def between(self, edges: Floats) -> Floats:
         """The share from each edge to below the next, taking a bin as evenly filled."""
@@ -45,9 +45,11 @@ class Spread(NamedTuple):
         return np.diff(below)
 
 
-def distribution(ax: Axes, spread: Spread, mean: float | None, name: str, unit: str) -> str:
-    is_skewed = _is_skewed(spread)
-    caption = _on_log_scales(ax, spread) if is_skewed else _on_a_plain_scale(ax, spread)
+def distribution(
+    ax: Axes, shown: PlottedDistribution, mean: float | None, name: str, unit: str
+) -> str:
+    is_skewed = _is_skewed(shown)
+    caption = _on_log_scales(ax, shown) if is_skewed else _on_a_plain_scale(ax, shown)
     if mean is not None and (mean > 0 or not is_skewed):
         ax.axvline(mean, color=ORANGE, linestyle="--", label=f"mean {plain(mean, 5)}")
         ax.legend(loc="best")
@@ -56,15 +58,15 @@ def distribution(ax: Axes, spread: Spread, mean: float | None, name: str, unit: 
     return caption
 
 
-def _is_skewed(spread: Spread) -> bool:
-    lows, highs, shares = spread
+def _is_skewed(shown: PlottedDistribution) -> bool:
+    lows, highs, shares = shown
     wins = highs[highs > 0]
     upper = highs[np.searchsorted(shares.cumsum(), 0.75 * shares.sum())]
     return bool(len(wins) and highs[-1] > _SKEWED * max(upper, -lows[0], wins[0]))
 
 
-def _on_log_scales(ax: Axes, spread: Spread) -> str:
-    wins, rest = spread.where(spread.lows > 0), float(spread.shares[spread.lows <= 0].sum())
+def _on_log_scales(ax: Axes, shown: PlottedDistribution) -> str:
+    wins, rest = shown.where(shown.lows > 0), float(shown.shares[shown.lows <= 0].sum())
     if len(wins.shares) <= _MOST_BARS / 2:
         heights, caption = wins.shares, "Each outcome, on log scales."
         ax.vlines(wins.lows, heights.min() / 3, heights, color=BLUE)
@@ -78,20 +80,20 @@ def _on_log_scales(ax: Axes, spread: Spread) -> str:
         caption = "Outcomes in ranges that start at 1, 2, 5, 10 and so on, on log scales."
     log_scale(ax, "x")
     _log_shares(ax, heights)
-    losses = "0" if spread.lows[0] == 0 else "0 or less"
+    losses = "0" if shown.lows[0] == 0 else "0 or less"
     return caption + (f" The other {share(rest)} are {losses}." if rest else "")
 
 
-def _on_a_plain_scale(ax: Axes, spread: Spread) -> str:
-    weights = np.abs(spread.highs) * spread.shares
-    is_rare = spread.shares < spread.shares.max() / 200
+def _on_a_plain_scale(ax: Axes, shown: PlottedDistribution) -> str:
+    weights = np.abs(shown.highs) * shown.shares
+    is_rare = shown.shares < shown.shares.max() / 200
     # Use a log scale if rare prizes make up much of the mean, so that they can be seen.
     is_log, caption = weights[is_rare].sum() > weights.sum() / 5, ""
-    running = spread.shares.cumsum()
-    is_seen = (running > _FAINT) & (running - spread.shares < running[-1] - _FAINT)
-    if len(spread.shares) > _MOST_BARS and not is_log and not is_seen.all():
-        spread, caption = spread.where(is_seen), " Up to 1 in 100,000 at each end is left off."
-    lows, highs, heights = spread
+    running = shown.shares.cumsum()
+    is_seen = (running > _FAINT) & (running - shown.shares < running[-1] - _FAINT)
+    if len(shown.shares) > _MOST_BARS and not is_log and not is_seen.all():
+        shown, caption = shown.where(is_seen), " Up to 1 in 100,000 at each end is left off."
+    lows, highs, heights = shown
     is_whole = not (lows % 1).any() and not (highs % 1).any() and np.abs(highs).max() < 1e15
     span = highs[-1] - lows[0]
     if len(heights) <= _MOST_BARS and (lows == highs).all():
@@ -104,7 +106,7 @@ def _on_a_plain_scale(ax: Axes, spread: Spread) -> str:
             gap = int(np.gcd.reduce((np.append(lows, highs) - start).astype(np.int64)))
             step, start = gap * math.ceil(step / gap), start - gap / 2
         edges = start + step * np.arange((highs[-1] - start) // step + 2)
-        heights = spread.between(edges)
+        heights = shown.between(edges)
         ax.stairs(heights, edges, fill=True, color=BLUE)
         caption = f"Outcomes in ranges {plain(step, 3)} wide.{caption}"
     if len(lows) <= 2:

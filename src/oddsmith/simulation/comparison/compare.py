@@ -134,7 +134,7 @@ def compare(
             comparison = simulation.after(count, min(most, expected))
             if comparison.decision != "undecided" or count == most:
                 break
-            if math.isinf(comparison.interval()[1]) or comparison.is_open:
+            if math.isinf(comparison.interval()[1]) or comparison.has_unknown_prize:
                 raise InputError(f"The test cannot decide. {comparison.caveat}")
             gap = max(abs(comparison.mean), test.detect / 2)
             expected = int(count * min(4 * comparison.standard_error / gap, 1e6) ** 2)
@@ -185,7 +185,7 @@ def _tails_of_difference(a: Tails, b: Tails) -> Tails:
 
 
 def _decision(difference: Difference, test: Test) -> Decision:
-    if difference.is_open:
+    if difference.has_unknown_prize:
         return "undecided"
     low, high = difference.interval(1 - test.alpha)
     if low > 0 or high < 0:

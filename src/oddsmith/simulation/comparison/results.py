@@ -51,8 +51,8 @@ class Difference(Estimate, Result):
         return " ".join(f"Of {side}: {text}" for side, text in (("a", a), ("b", b)) if text)
 
     @property
-    def is_open(self) -> bool:
-        return self.a.is_open or self.b.is_open
+    def has_unknown_prize(self) -> bool:
+        return self.a.has_unknown_prize or self.b.has_unknown_prize
 
     @property
     def convergence(self) -> tuple[Point, ...]:

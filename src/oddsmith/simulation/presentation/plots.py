@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 from matplotlib.axes import Axes
 
-from oddsmith.report.plots.distributions import Spread, distribution
+from oddsmith.report.plots.distributions import PlottedDistribution, distribution
 from oddsmith.report.plots.style import BLUE, GREY, ORANGE, Draw, label, log_scale
 from oddsmith.simulation.comparison.results import Difference
 from oddsmith.simulation.estimates import Estimate, Output
@@ -79,5 +79,5 @@ def _name(estimate: Output | Difference) -> str:
 
 def of_output(ax: Axes, output: Output) -> str:
     histogram = output.histogram
-    spread = Spread(histogram.lows, histogram.highs, histogram.counts / output.trials)
-    return distribution(ax, spread, output.mean, output.name, "share of trials")
+    shown = PlottedDistribution(histogram.lows, histogram.highs, histogram.counts / output.trials)
+    return distribution(ax, shown, output.mean, output.name, "share of trials")

@@ -225,21 +225,21 @@ def _sample_from(record: Record, summary: Summary | None) -> Sample:
 def _tail_record(tail: Tail) -> Record:
     prize = tail.unreached
     return {
-        "outcomes": [*zip(tail.values, tail.chances, tail.noises, strict=True)],
+        "outcomes": [*zip(tail.values, tail.chances, tail.log_errors, strict=True)],
         "unreached": prize and [prize.place, prize.prize, float_record(prize.outcome)],
         "least_cut": float_record(tail.least_cut),
     }
 
 
 def _tail_from(record: Record) -> Tail:
-    values, chances, noises = (
+    values, chances, log_errors = (
         tuple(map(float, it)) for it in zip(*record["outcomes"], strict=True)
     )
     unreached = None
     if record["unreached"]:
         place, prize, outcome = record["unreached"]
         unreached = Unreached(text(place), maybe(float, prize), float(outcome))
-    return Tail(values, chances, noises, unreached, float(record["least_cut"]))
+    return Tail(values, chances, log_errors, unreached, float(record["least_cut"]))
 
 
 def _range_record(ends: Range) -> list[float | str]:

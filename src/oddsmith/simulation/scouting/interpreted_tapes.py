@@ -12,8 +12,8 @@ from oddsmith.model.drawing.rng import Rng
 from oddsmith.model.places import Place
 from oddsmith.random.streams import GOLDEN, MASK, mix
 from oddsmith.random.variates import UNITS
+from oddsmith.sampling.cdf import outcome_at
 from oddsmith.sampling.discrete import Discrete
-from oddsmith.sampling.ladder import outcome_at
 from oddsmith.simulation.scouting.tracing import Tracer
 from oddsmith.simulation.scouting.weighted_trials import Integers
 
@@ -42,8 +42,8 @@ class TapeSource:
         return hit
 
     def pick(self, table: Discrete) -> int:
-        point = self._take(DrawKind.PICK, len(table)) * table.ladder.tops[-1] >> 64
-        self.surprisal -= math.log2(table.ladder.chances[index := outcome_at(table.ladder, point)])
+        point = self._take(DrawKind.PICK, len(table)) * table.cdf.tops[-1] >> 64
+        self.surprisal -= math.log2(table.cdf.chances[index := outcome_at(table.cdf, point)])
         return index
 
     def bits(self) -> int:

@@ -12,7 +12,7 @@ from oddsmith.model.inventory import Inventory
 from oddsmith.sampling.discrete import Discrete
 
 WORDS = 2**64
-_MOST_NUMBERS, _MOST_RUNGS = 48, 2000
+_MOST_NUMBERS, _MOST_ENTRIES = 48, 2000
 _RARE = 1e-3  # a weight is rare if it is under this share of its column's total
 _EVERY_VALUE = 100  # a draw with at most so many values needs no landmarks
 
@@ -30,7 +30,7 @@ class Landmarks:
             for column in _columns(each, 3)
             for it in _shares(column)
         )
-        self._shares = list(islice(dict.fromkeys(shares), _MOST_RUNGS))
+        self._shares = list(islice(dict.fromkeys(shares), _MOST_ENTRIES))
         self._tables = [it for _, _, it in inventory.objects if isinstance(it, Discrete)]
 
     def cuts(self, tag: int) -> set[int]:
@@ -39,9 +39,9 @@ class Landmarks:
         if kind == DrawKind.CHANCE:
             return {0, int(size * WORDS), WORDS}
         if kind == DrawKind.PICK:
-            ladders = (each.ladder for each in self._tables if len(each) == size <= _MOST_RUNGS)
-            rungs = {top * WORDS // each.tops[-1] for each in ladders for top in each.tops}
-            return {0, WORDS} | (rungs or _near_the_ends(WORDS, _decades(WORDS)))
+            cdfs = (each.cdf for each in self._tables if len(each) == size <= _MOST_ENTRIES)
+            ranks = {top * WORDS // each.tops[-1] for each in cdfs for top in each.tops}
+            return {0, WORDS} | (ranks or _near_the_ends(WORDS, _decades(WORDS)))
         n = int(size)
         marks = [*range(n)] if n <= _EVERY_VALUE else [1, 2, *_decades(n)]
         for number in self._numbers if n > _EVERY_VALUE else ():

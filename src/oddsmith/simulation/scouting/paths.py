@@ -1,19 +1,22 @@
 """Plays every path of a small game."""
 
 from collections.abc import Callable, Sequence
-from math import prod
+from contextlib import suppress
+from typing import NamedTuple
 
 import numpy as np
 
 from oddsmith.model.drawing.basic import TooManyDraws
 from oddsmith.model.drawing.lazy import LazyRng
 from oddsmith.model.drawing.rng import Rng
+from oddsmith.model.drawing.script import Continuous, Menu, Menus, Script
 from oddsmith.model.interpreter import Interpreter
-from oddsmith.model.trial_context import strictly
+from oddsmith.model.trial_context import trial_conditions
 from oddsmith.sampling.discrete import Discrete
 from oddsmith.simulation.scouting.findings import TAIL, Findings
 from oddsmith.simulation.scouting.tracing import Tracer
 from oddsmith.stats.moments import Floats
+from oddsmith.stats.rationals import Rationals
 from oddsmith.stats.tails import Tail
 
 _MOST_PATHS, _MOST_STEPS = 2000, 200_000
@@ -22,58 +25,27 @@ _NOISE = 0.35
 _EARLY_CHECK = 50  # after so many paths, give up a game that looks far too large
 
 
-class _PathEnumerator:
-    """A source of draws that enumerates a game's paths depth first, one in each trial."""
+class _Branch(NamedTuple):
+    """The paths that start with some draws."""
 
-    def __init__(self) -> None:
-        self._path: list[int] = []
-        self._options: list[int] = []
-        self.probability = 1.0
-        self.share_done = 0.0  # estimated, as if unseen paths branched like those seen
+    path: tuple[int, ...] = ()
+    chance: float = 1.0
+    width: int = 1  # how many paths there would be, if all branched as these draws did
 
-    def advance(self) -> bool:
-        """Move to the next path. Returns False after the last one."""
-        self.share_done += 1 / prod(self._options)
-        while self._path and self._path[-1] + 1 == self._options[len(self._path) - 1]:
-            self._path.pop()
-        if self._path:
-            self._path[-1] += 1
-        self._options, self.probability = [], 1.0
-        return bool(self._path)
+    def options(self, menu: Menu) -> list["_Branch"]:
+        return [
+            _Branch(
+                (*self.path, value), self.chance * float(menu.chance(at)), self.width * menu.size
+            )
+            for at, value in enumerate(menu.values)
+        ]
 
-    def rewound(self) -> "_PathEnumerator":
-        self._options = []
-        return self
 
-    def _choose(self, options: int) -> int:
-        self._options.append(options)
-        # If every path branched as much as this one, there would be far too many.
-        if options > _MOST_PATHS or prod(self._options) > _MOST_PATHS**2:
-            raise TooManyDraws
-        if len(self._path) < len(self._options):
-            self._path.append(0)
-        return self._path[len(self._options) - 1]
-
-    def _weighted(self, chances: Sequence[float]) -> int:
-        possible = [index for index, chance in enumerate(chances) if chance]
-        index = possible[self._choose(len(possible))] if len(possible) > 1 else possible[0]
-        self.probability *= chances[index]
-        return index
-
-    def below(self, n: int) -> int:
-        self.probability /= n
-        return self._choose(n) if n > 1 else 0
-
-    def chance(self, p: float) -> bool:
-        return bool(self._weighted((float(1 - p), float(p))))
-
-    def pick(self, table: Discrete) -> int:
+class _SmallMenus(Menus):
+    def table(self, table: Discrete) -> Menu:
         if len(table) > _MOST_PATHS:
             raise TooManyDraws
-        return self._weighted(table.chances.tolist())
-
-    def bits(self) -> int:
-        raise TooManyDraws
+        return super().table(table)
 
 
 def every_path(interpreter: Interpreter, centres: Sequence[float]) -> Findings | None:
@@ -81,14 +53,11 @@ def every_path(interpreter: Interpreter, centres: Sequence[float]) -> Findings |
 
     `centres` has the centre of each weighted output (see `Units`).
     """
-    with strictly(interpreter.model):
-        if not (
-            found := _paths(
-                tracer := Tracer(interpreter),
-                Rng if interpreter.scheme and interpreter.scheme.extras else LazyRng,
-            )
-        ):
-            return None
+    tracer, scheme, found = Tracer(interpreter), interpreter.scheme, None
+    with trial_conditions(interpreter.model), suppress(Continuous):
+        found = _paths(tracer, Rng if scheme and scheme.extras else LazyRng)
+    if not found:
+        return None
     rows, chances = found
     samples = [(row, chances) for row in rows]
     for row, centre in zip(rows, centres, strict=False):
@@ -109,16 +78,27 @@ def _tail(outcomes: Floats, chances: Floats) -> Tail:
 
 def _paths(tracer: Tracer, rng: Callable[[Tracer], Rng]) -> tuple[Floats, Floats] | None:
     """Each path's outcomes and probability, or None if there are too many paths."""
-    enumerator, rows, probabilities = _PathEnumerator(), list[list[float]](), list[float]()
-    while len(rows) < _MOST_PATHS and tracer.steps < _MOST_STEPS:
-        row = tracer.play(enumerator, rng)
-        tracer.check_state(enumerator.rewound, rng)
-        if row is None:
+    script, pending = Script(_SmallMenus(Rationals())), [_Branch()]
+    rows, ends = list[list[float]](), list[_Branch]()
+
+    def first_option(menu: Menu) -> int:
+        if len(pending) + menu.size > _MOST_PATHS or ends[-1].width > _MOST_PATHS**2:
+            raise TooManyDraws
+        ends[-1], *others = ends[-1].options(menu)
+        pending.extend(others)
+        return menu.values[0]
+
+    def rewound() -> Script:
+        script.follow(ends[-1].path, first_option)
+        return script
+
+    while pending and len(rows) < _MOST_PATHS and tracer.steps < _MOST_STEPS:
+        ends.append(pending.pop())
+        row = tracer.play(rewound(), rng)
+        tracer.check_state(rewound, rng)
+        if row is None or script.stopped:
             return None
         rows.append(row)
-        probabilities.append(enumerator.probability)
-        if not enumerator.advance():
-            return np.array(rows).T, np.array(probabilities)
-        if len(rows) == _EARLY_CHECK and enumerator.share_done < _EARLY_CHECK / _MOST_PATHS / 2:
+        if len(rows) == _EARLY_CHECK and np.mean([1 / it.width for it in ends]) < 0.5 / _MOST_PATHS:
             return None
-    return None
+    return None if pending else (np.array(rows).T, np.array([each.chance for each in ends]))

@@ -12,11 +12,11 @@ from oddsmith.compiler import tapes
 from oddsmith.compiler.core.errors import Cause
 from oddsmith.compiler.draws import Weighing
 from oddsmith.compiler.player import Player
-from oddsmith.compiler.tapes import END, START, STEPS, Taped
+from oddsmith.compiler.tapes import END, START, STEPS, TapeChoices
 from oddsmith.model.interpreter import Interpreter
 from oddsmith.model.inventory import Inventory
 from oddsmith.model.places import Place
-from oddsmith.model.trial_context import strictly
+from oddsmith.model.trial_context import trial_conditions
 from oddsmith.random.streams import GOLDEN
 from oddsmith.simulation.scouting.branches import Branches
 from oddsmith.simulation.scouting.interpreted_tapes import ComparisonTrackingRng, Tags, TapeSource
@@ -73,7 +73,7 @@ class Probe:
         self._interpreter, self._branches = interpreter, Branches()
         self.tracer = Tracer(interpreter, self._branches)
         scheme = interpreter.scheme
-        self._choices = Taped(Weighing(scheme) if scheme and scheme.extras else None)
+        self._choices = TapeChoices(Weighing(scheme) if scheme and scheme.extras else None)
         self._player = None
         with suppress(Exception):  # if compiling fails for any reason, interpret
             if is_compiled:
@@ -88,8 +88,10 @@ class Probe:
         self._reached = np.zeros(len(self._choices.blocks) + 1, np.int64)
         self._unused = np.full(2**tapes.UNUSED_BITS, -1)
         self._watched = _watch(self._unused, numbers if self.is_compiled else ())
-        self._desk = np.zeros(tapes.MOST_STEPS + 1, np.int64)
-        self._desk[[tapes.TAPE, tapes.REACHED, tapes.UNUSED, tapes.CAPACITY, tapes.MOST_STEPS]] = (
+        self._control = np.zeros(tapes.MOST_STEPS + 1, np.int64)
+        self._control[
+            [tapes.TAPE, tapes.REACHED, tapes.UNUSED, tapes.CAPACITY, tapes.MOST_STEPS]
+        ] = (
             *(each.ctypes.data for each in (self.tape, self._reached, self._unused)),
             *(CAPACITY, MOST_STEPS),
         )
@@ -97,11 +99,11 @@ class Probe:
     @property
     def room(self) -> int:
         """How many more draws fit on the tape."""
-        return CAPACITY - int(self._desk[tapes.HEAD])
+        return CAPACITY - int(self._control[tapes.HEAD])
 
     def load(self, tape: Integers) -> None:
         """Start the tape afresh, with these draws."""
-        self.tape[: len(tape)], self._desk[tapes.HEAD] = tape, len(tape)
+        self.tape[: len(tape)], self._control[tapes.HEAD] = tape, len(tape)
 
     @property
     def spent(self) -> float:
@@ -152,12 +154,16 @@ class Probe:
 
     def play(self, orders: Integers) -> Floats:
         """Play the orders, and return their rows. A trial that fails or runs too long has NaN."""
-        width, centres, head = self._interpreter.width, self._centres, int(self._desk[tapes.HEAD])
+        width, centres, head = (
+            self._interpreter.width,
+            self._centres,
+            int(self._control[tapes.HEAD]),
+        )
         rows = np.full((width + len(centres) + 2, len(orders)), np.nan)
-        self._desk[tapes.ORDERS], orders[:, START:], work = orders.ctypes.data, 0, self._work
+        self._control[tapes.ORDERS], orders[:, START:], work = orders.ctypes.data, 0, self._work
         left = self._play_compiled(orders, rows[:width]) if self._player else range(len(orders))
         if left:
-            with strictly(self._interpreter.model):
+            with trial_conditions(self._interpreter.model):
                 for trial in left:
                     rows[:width, trial] = self._interpret(orders[trial])
         rows[-2], rows[-1] = (
@@ -166,7 +172,7 @@ class Probe:
         )
         if len(centres):
             rows[width:-2] = centres + (rows[: width - 1] - centres) * rows[width - 1]
-        steps, draws = int(orders[:, STEPS].sum()), int(self._desk[tapes.HEAD]) - head
+        steps, draws = int(orders[:, STEPS].sum()), int(self._control[tapes.HEAD]) - head
         self.trials, self._draws = self.trials + len(orders), self._draws + draws
         self._steps, costs = self._steps + steps, self._costs
         self._work = work + steps + costs.draw * draws + costs.trial * len(orders) + costs.call
@@ -176,7 +182,7 @@ class Probe:
         """Fill in `rows`, and return the positions of the trials that Python must play."""
         assert self._player
         left, most = [], min(MOST_DRAWS, self._interpreter.max_draws)
-        for trial, exit in self._player.play(0, rows, self._desk, most):
+        for trial, exit in self._player.play(0, rows, self._control, most):
             rows[:, trial], orders[trial, END] = np.nan, orders[trial, START]
             is_too_long = exit.cause is Cause.ENDLESS or exit.reason == tapes.TOO_LONG
             orders[trial, STEPS] = MOST_STEPS // 2 if is_too_long else self._costs.call
@@ -187,7 +193,7 @@ class Probe:
         return left
 
     def _interpret(self, order: Integers) -> list[float] | float:
-        head, steps = int(self._desk[tapes.HEAD]), self.tracer.steps
+        head, steps = int(self._control[tapes.HEAD]), self.tracer.steps
         order[START] = order[END] = head
         if self.spent > self.limit or (self._player and self._interpreted > _MOST_HANDED_OVER):
             return np.nan
@@ -200,7 +206,7 @@ class Probe:
         if row is None or draws > self.room:
             order[STEPS] += work
             return np.nan
-        order[STEPS], order[END], self._desk[tapes.HEAD] = steps, head + draws, head + draws
+        order[STEPS], order[END], self._control[tapes.HEAD] = steps, head + draws, head + draws
         order[tapes.SURPRISAL] = source.surprisal * tapes.BIT
         self.tape[head : head + draws].view(np.uint64)[:] = source.draws or 0
         return row

@@ -108,7 +108,10 @@ class Rounds:
         values, usual = np.array(tail.values), goal.sign * self._search.medians[goal.row]
         rare = values[np.argmax(tail.at_least(np.append(values[1:], math.inf)) < _RARE)]
         parts = np.array(tail.chances) * np.maximum(values - rare, 0)
-        if parts.sum() <= _RARE * (rare - usual) or np.average(tail.noises, weights=parts) < noise:
+        if (
+            parts.sum() <= _RARE * (rare - usual)
+            or np.average(tail.log_errors, weights=parts) < noise
+        ):
             return None
         return Aim(share, float(values[np.argmax(np.cumsum(parts) >= _ENOUGH * parts.sum())]))
 
@@ -183,7 +186,7 @@ class Rounds:
     def _at_most_weight(self, outcome: float, goal: Goal) -> float:
         """For a weighted row, the outcome at the greatest weight. Otherwise, the outcome."""
         output, scheme = self._output_of[goal.row], self._interpreter.scheme
-        if goal.row == output or not (scheme and scheme.heaviest):
+        if goal.row == output or not (scheme and scheme.max_weight):
             return outcome
         centre = goal.sign * self._centres[output]
-        return centre + (outcome - centre) * scheme.heaviest
+        return centre + (outcome - centre) * scheme.max_weight

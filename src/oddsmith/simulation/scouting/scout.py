@@ -5,7 +5,7 @@ from types import ModuleType
 from typing import TYPE_CHECKING, NamedTuple
 
 from oddsmith.compiler.program import Program
-from oddsmith.model.fingerprint import Recent, model_key
+from oddsmith.model.fingerprint import BoundedCache, model_key
 from oddsmith.model.interpreter import Interpreter
 from oddsmith.model.inventory import Inventory
 from oddsmith.simulation.scouting.findings import Findings
@@ -23,7 +23,7 @@ class _Cached(NamedTuple):
     spot_check: "SpotCheck | None"
 
 
-_cache: Recent[_Cached] = Recent(_MOST_CACHED)
+_cache: BoundedCache[_Cached] = BoundedCache(_MOST_CACHED)
 
 
 def scout(

@@ -116,10 +116,10 @@ class TailEstimator:
             at_least, np.maximum(estimate.hits, 1), self._from_climbs().chances[is_used] > 0
         )
         values, at_least = np.append(self.start, self._tops[is_used]), np.append(1, at_least)
-        noises = np.append(0, np.sqrt(least_noise**2 + _DOUBT / np.maximum(estimate.hits, 1)))
+        log_errors = np.append(0, np.sqrt(least_noise**2 + _DOUBT / np.maximum(estimate.hits, 1)))
         chances = -np.diff(at_least, append=0)
         is_kept = (chances > 0) | (values == self.start)
-        return Tail.of(values[is_kept], chances[is_kept], noises[is_kept])
+        return Tail.of(values[is_kept], chances[is_kept], log_errors[is_kept])
 
     def unmeasured(self, prize: float, least_hits: tuple[float, float]) -> float:
         """The greatest prize whose chance may be far above its estimate, or -inf if there is none.

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from oddsmith.model.drawing.basic import TooManyDraws
 from oddsmith.model.drawing.rng import Rng
-from oddsmith.model.drawing.scheme import SCOUTING, Applied, SchemedSource
+from oddsmith.model.drawing.scheme import SCOUTING, SchemedSource, SchemeState
 from oddsmith.model.drawing.source import Source
 from oddsmith.model.interpreter import Interpreter
 from oddsmith.model.outputs import BadResult
@@ -24,8 +24,8 @@ MOST_DRAWS, MOST_STEPS = 50_000, 1_000_000  # in a trial; a step is a line, or a
 class Tracer:
     """Plays trials under `sys.settrace`, counting their steps and recording the lines reached.
 
-    Use it under `strictly`. It also serves as each trial's `Trial`, and gives all streams one
-    source.
+    Use it under `trial_conditions`. It also serves as each trial's `Trial`, and gives all streams
+    one source.
     """
 
     def __init__(self, interpreter: Interpreter, branches: "Branches | None" = None) -> None:
@@ -57,7 +57,7 @@ class Tracer:
         assert outputs
         self.current_source, self._limit = source, self.steps + MOST_STEPS
         self.draws_left = allowed = min(MOST_DRAWS, self._interpreter.max_draws)
-        self._applied = applied = self._scheme and Applied(self._scheme, source, SCOUTING)
+        self._applied = applied = self._scheme and SchemeState(self._scheme, source, SCOUTING)
         previous = sys.gettrace()
         sys.settrace(self._enter)
         try:

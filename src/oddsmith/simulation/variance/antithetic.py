@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from oddsmith.model.drawing.scheme import Scheme, State
 from oddsmith.model.drawing.source import Source
 from oddsmith.random.variates import UNITS
-from oddsmith.sampling.ladder import Ladder, outcome_at
+from oddsmith.sampling.cdf import SortedCdf, outcome_at
 
 if TYPE_CHECKING:  # Discrete imports Numba, which loading a saved run must not need
     from oddsmith.sampling.discrete import Discrete
@@ -48,9 +48,9 @@ class Antithetic(Scheme):
         return _mirrored(state, source.bits(), UNITS) < p * UNITS
 
     @staticmethod
-    def pick(state: State, source: Source, site: int, table: Discrete, ladder: Ladder) -> int:
-        total = ladder.tops[-1]
-        return outcome_at(ladder, _mirrored(state, source.below(total), total))
+    def pick(state: State, source: Source, site: int, table: Discrete, cdf: SortedCdf) -> int:
+        total = cdf.tops[-1]
+        return outcome_at(cdf, _mirrored(state, source.below(total), total))
 
     @staticmethod
     def bits(state: State, source: Source, site: int) -> int:

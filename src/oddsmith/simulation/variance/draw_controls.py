@@ -16,8 +16,8 @@ from oddsmith.model.interpreter import Interpreter
 from oddsmith.model.model import Model
 from oddsmith.model.places import Place
 from oddsmith.random.variates import UNITS
+from oddsmith.sampling.cdf import SortedCdf
 from oddsmith.sampling.discrete import Discrete
-from oddsmith.sampling.ladder import Ladder
 
 MOST_CONTROLS, MOST_PER_LINE = 16, 5
 _TRIALS, _DRAWS = 200, 20_000  # at most, to see where a model draws
@@ -86,9 +86,9 @@ class DrawControls(Scheme):
         return hit
 
     @staticmethod
-    def pick(state: State, source: Source, site: int, table: Discrete, ladder: Ladder) -> int:
+    def pick(state: State, source: Source, site: int, table: Discrete, cdf: SortedCdf) -> int:
         index = source.pick(table)
-        _add(state, site, ladder.deviations[index])
+        _add(state, site, cdf.deviations[index])
         return index
 
     @staticmethod

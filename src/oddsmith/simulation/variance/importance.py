@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING
 from oddsmith.model.drawing.scheme import SCOUTING, State
 from oddsmith.model.drawing.source import Source
 from oddsmith.random.variates import UNITS
-from oddsmith.sampling.ladder import Ladder
+from oddsmith.sampling.cdf import SortedCdf
 from oddsmith.simulation.variance.targets import Targeted
 
 if TYPE_CHECKING:  # Discrete imports Numba, which loading a saved run must not need
@@ -73,7 +73,7 @@ def _forced_to_an_end(state: State, source: Source, n: int, at_end: float) -> in
 class Importance(Targeted):
     """The scheme for `importance`: defensive importance sampling of the named draws."""
 
-    heaviest = _SHARES / (_SHARES - len(_RATES))
+    max_weight = _SHARES / (_SHARES - len(_RATES))
     keyword, title = "importance", "importance sampling"
 
     @property
@@ -104,14 +104,14 @@ class Importance(Targeted):
         return hit
 
     @staticmethod
-    def pick(state: State, source: Source, site: int, table: Discrete, ladder: Ladder) -> int:
+    def pick(state: State, source: Source, site: int, table: Discrete, cdf: SortedCdf) -> int:
         """Forcing low picks any outcome with equal chance. Forcing high picks the top one."""
-        indices, count = ladder.indices, len(ladder.indices)
+        indices, count = cdf.indices, len(cdf.indices)
         if not _is_forced(state, source):
             index = source.pick(table)
         else:
             index = indices[count - 1 if state[_IS_HIGH] else source.below(count)]
-        likelier = 1 / ladder.chances[index]
+        likelier = 1 / cdf.chances[index]
         _weigh(state, likelier / count, likelier if index == indices[count - 1] else 0.0)
         return index
 

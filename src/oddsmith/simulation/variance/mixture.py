@@ -23,7 +23,7 @@ from oddsmith.model.drawing.scheme import NOWHERE, SCOUTING, Scheme, State
 from oddsmith.model.drawing.source import Source
 from oddsmith.model.places import Place
 from oddsmith.random.variates import UNITS
-from oddsmith.sampling.ladder import Ladder, outcome_at
+from oddsmith.sampling.cdf import SortedCdf, outcome_at
 
 if TYPE_CHECKING:  # Discrete imports Numba, which loading a saved run must not need
     from oddsmith.sampling.discrete import Discrete
@@ -99,11 +99,11 @@ def _chance(tables: Tables, state: State, source: Source, site: int, p: float) -
 
 
 def _pick(
-    tables: Tables, state: State, source: Source, site: int, table: Discrete, ladder: Ladder
+    tables: Tables, state: State, source: Source, site: int, table: Discrete, cdf: SortedCdf
 ) -> int:
-    total = ladder.tops[-1]
+    total = cdf.tops[-1]
     return outcome_at(
-        ladder, min(int(_bits(tables, state, source, site + 2) / UNITS * total), total - 1)
+        cdf, min(int(_bits(tables, state, source, site + 2) / UNITS * total), total - 1)
     )
 
 
@@ -143,7 +143,7 @@ class Mixture(Scheme):
     tables: Tables = field(repr=False)
 
     @property
-    def heaviest(self) -> float:  # type: ignore[override]
+    def max_weight(self) -> float:  # type: ignore[override]
         return 1 / (1 - self.tables.shares[-1])
 
     @property

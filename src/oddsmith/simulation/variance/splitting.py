@@ -19,7 +19,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from oddsmith.model.drawing.scheme import Scheme, State
 from oddsmith.model.drawing.source import Source
 from oddsmith.random.variates import UNITS
-from oddsmith.sampling.ladder import Ladder, outcome_at
+from oddsmith.sampling.cdf import SortedCdf, outcome_at
 from oddsmith.simulation.variance.mixture import MOST_VALUES
 from oddsmith.stats.tails import Tail, Tails
 
@@ -77,11 +77,11 @@ def _chance(levels: Levels, state: State, source: Source, site: int, p: float) -
 
 
 def _pick(
-    levels: Levels, state: State, source: Source, site: int, table: Discrete, ladder: Ladder
+    levels: Levels, state: State, source: Source, site: int, table: Discrete, cdf: SortedCdf
 ) -> int:
-    total = ladder.tops[-1]
+    total = cdf.tops[-1]
     point = int(_bits(levels, state, source, site) / UNITS * total)
-    return outcome_at(ladder, min(point, total - 1))
+    return outcome_at(cdf, min(point, total - 1))
 
 
 def _again(levels: Levels, state: State, source: Source, outcome: float) -> bool:
@@ -143,7 +143,7 @@ class Splitting(Scheme):
     """
 
     title = "splitting"
-    heaviest = 1.0  # a weight can be greater, but an average is no farther out than its leaves
+    max_weight = 1.0  # a weight can be greater, but an average is no farther out than its leaves
     plays_again = True
     levels: Levels
     tail: Tail | None = field(default=None, compare=False, repr=False)

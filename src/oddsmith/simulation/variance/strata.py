@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING
 from oddsmith.model.drawing.scheme import SCOUTING, State
 from oddsmith.model.drawing.source import Source
 from oddsmith.random.variates import UNITS
-from oddsmith.sampling.ladder import Ladder, outcome_at
+from oddsmith.sampling.cdf import SortedCdf, outcome_at
 from oddsmith.simulation.variance.targets import Targeted
 
 if TYPE_CHECKING:  # Discrete imports Numba, which loading a saved run must not need
@@ -71,7 +71,7 @@ def _even(state: State, source: Source, stratum: int, n: int) -> int:
 class Stratified(Targeted):
     """The scheme for `stratify`, which acts on the first named draw of each trial."""
 
-    group, heaviest = STRATA, STRATA / (STRATA - _MOST_RARE)
+    group, max_weight = STRATA, STRATA / (STRATA - _MOST_RARE)
     keyword, title = "stratify", "stratification"
 
     @property
@@ -102,11 +102,11 @@ class Stratified(Targeted):
         return hit
 
     @staticmethod
-    def pick(state: State, source: Source, site: int, table: Discrete, ladder: Ladder) -> int:
+    def pick(state: State, source: Source, site: int, table: Discrete, cdf: SortedCdf) -> int:
         stratum = _take_stratum(state)
         if stratum == _DONE:
             return source.pick(table)
-        indices, tops, rungs, chances, _ = ladder
+        indices, tops, ranks, chances, _ = cdf
         last, rare = len(indices) - 1, 0
         while rare < min(_MOST_RARE, last) and chances[indices[last - rare]] < 1 / STRATA:
             rare += 1
@@ -115,9 +115,9 @@ class Stratified(Targeted):
         elif stratum < rare:
             index = indices[last - stratum]
         else:
-            index = outcome_at(ladder, _within(source, stratum, rare, tops[last - rare]))
+            index = outcome_at(cdf, _within(source, stratum, rare, tops[last - rare]))
         common = float(tops[last - rare]) / float(tops[last])
-        _weigh(state, rungs[index] > last - rare, chances[index], rare, common)
+        _weigh(state, ranks[index] > last - rare, chances[index], rare, common)
         return index
 
     @staticmethod

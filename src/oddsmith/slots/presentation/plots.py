@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from oddsmith.report.numbers import plain
-from oddsmith.report.plots.distributions import Spread, distribution
+from oddsmith.report.plots.distributions import PlottedDistribution, distribution
 from oddsmith.report.plots.style import BLUE, ORANGE, Draw, log_scale, percent, ticks
 from oddsmith.slots.presentation.text import ROUNDS, USUAL
 from oddsmith.slots.sheet import ParSheet, Simulated
@@ -22,8 +22,8 @@ def pictures(sheet: ParSheet, level: float = USUAL.level) -> dict[str, Draw]:
 def wins(ax: Axes, sheet: ParSheet) -> str:
     outcomes, chances = np.array([*sheet.probabilities.items()], float).T
     unit = "share of simulated spins" if isinstance(sheet.hit_rate, Simulated) else "chance"
-    spread = Spread(outcomes, outcomes, chances)
-    caption = distribution(ax, spread, None, "win of a paid spin, in bets", unit)
+    shown = PlottedDistribution(outcomes, outcomes, chances)
+    caption = distribution(ax, shown, None, "win of a paid spin, in bets", unit)
     return caption + " Free spins are left out." * bool(sheet.slot.rules.free)
 
 

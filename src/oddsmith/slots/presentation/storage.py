@@ -1,4 +1,4 @@
-"""Saves a PAR sheet as its game and its seed, from which loading works out the figures again."""
+"""Saves a PAR sheet as its game and its seed, from which loading computes the figures again."""
 
 from collections.abc import Mapping
 from fractions import Fraction

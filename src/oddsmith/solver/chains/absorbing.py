@@ -11,7 +11,7 @@ from gmpy2 import mpq
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from oddsmith.solver.budget import Budget
+from oddsmith.solver.budget import LONG_BITS, Budget
 from oddsmith.solver.chains.chain import Chain
 from oddsmith.solver.signals import TooLarge
 from oddsmith.solver.tables.table import Array, Weights, distinct, ragged
@@ -21,7 +21,7 @@ Flow = dict[int, Any]  # by node
 # Waiting for a 1 in 1000 event takes 35,000 turns to explore, and each turn adds 10 bits to every
 # later fraction, so the total size of the fractions needs a limit.
 MOST_BITS = 2**30  # in the exact chances of all outcomes
-_LONG, _ROUNDED = 1024, 128  # bits of a numerator before and after it is rounded
+_ROUNDED = 128  # bits of a long numerator, once it is rounded
 
 
 class Trapped(Exception):
@@ -63,7 +63,7 @@ def absorbed(chain: Chain, count: int, is_complete: bool) -> tuple[Array, float]
 
 def _rounded_down(chance: mpq) -> mpq:
     top, bottom = chance.numerator, chance.denominator
-    if top.bit_length() <= _LONG:
+    if top.bit_length() <= LONG_BITS:
         return chance
     scale = 1 << max(_ROUNDED + bottom.bit_length() - top.bit_length(), 0)
     return mpq(top * scale // bottom, scale)

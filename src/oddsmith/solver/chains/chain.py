@@ -8,13 +8,7 @@ import numpy as np
 
 from oddsmith.solver.budget import Budget
 from oddsmith.solver.machine.attempt import Attempt
-from oddsmith.solver.machine.batches import (
-    START,
-    Batch,
-    Ended,
-    Failed,
-    Shape,
-)
+from oddsmith.solver.machine.batches import START, Batch, Ended, Failed, Shape
 from oddsmith.solver.signals import Refuted
 from oddsmith.solver.tables.codes import TAGS
 from oddsmith.solver.tables.packing import Counted

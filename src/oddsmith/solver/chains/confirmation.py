@@ -9,18 +9,14 @@ from typing import Any
 
 from oddsmith.model.drawing.basic import TooManyDraws
 from oddsmith.model.drawing.rng import Rng
+from oddsmith.model.drawing.script import Menu
 from oddsmith.model.drawing.seeded import SeededTrial
 from oddsmith.solver.budget import Budget
 from oddsmith.solver.chains.chain import Chain, Ending
 from oddsmith.solver.chains.waves import Waves
 from oddsmith.solver.game import Game, Outcome, Solution
-from oddsmith.solver.machine.batches import (
-    START,
-    Batch,
-    Ended,
-)
+from oddsmith.solver.machine.batches import START, Batch, Ended
 from oddsmith.solver.machine.machine import Machine
-from oddsmith.solver.script import Menu
 from oddsmith.solver.signals import Refuted
 
 _FALSE_ALARM = 1e-9
@@ -43,7 +39,7 @@ def _follow_probes(chain: Chain, start: Any, solution: Solution, draws: int) -> 
     machine = Waves(single, start, game.outcome, None).machine
     machine.uses_tables, machine.may_stop = False, False
     is_whole = sum(solution.chances.values()) == 1 and not solution.error
-    for path, outcome in game.probes(_LONGEST_PROBE, is_whole):
+    for path, outcome, _ in game.probes(_LONGEST_PROBE, is_whole):
         if (draws := draws - len(path) - 10) < 0 and single.endings:
             return
         if isinstance(outcome, Menu):

@@ -53,9 +53,9 @@ class ConvergenceMonitor:
             np.array(self._outcomes).reshape(len(nodes), -1 if len(nodes) else 1),
             arrivals[nodes],
         )
-        is_open = np.ones(size, bool)
-        is_open[sources] = is_open[nodes] = False
-        left = max(arrivals[is_open].sum(), 1 - ended.sum() - 1e-6)
+        is_unexplored = np.ones(size, bool)
+        is_unexplored[sources] = is_unexplored[nodes] = False
+        left = max(arrivals[is_unexplored].sum(), 1 - ended.sum() - 1e-6)
         powers = np.stack([sizes, sizes**2])
         self._ended, self._powers = ended, powers
         huge = powers * (sizes > LARGEST**0.7)

@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 from gmpy2 import mpq, mpz
 
+from oddsmith.solver.budget import LONG_BITS
 from oddsmith.solver.chains.absorbing import Trapped, Visits, components
 from oddsmith.solver.chains.chain import Chain, Terms
 from oddsmith.solver.chains.waves import NEGLIGIBLE
@@ -19,7 +20,7 @@ from oddsmith.solver.game import Moments, Outcome
 from oddsmith.solver.tables.table import Weights
 
 _FIELD = 128  # bits for each counter, in the one int that holds them all
-_LONG, _ROUNDED = 1024, 256  # bits of the denominator before and after it is rounded
+_ROUNDED = 256  # bits of a long denominator, once it is rounded
 _DROPPED = 10**30  # a state is not followed further if its chance is one in so many
 MOST_STEPS = 10**7  # along edges, which takes a few seconds
 
@@ -86,10 +87,8 @@ def distribution(chain: Chain, is_endless: bool) -> dict[Outcome, mpq]:
         elif 2 * sum(frontier.values()) < mpq(NEGLIGIBLE) * denominator or work > MOST_STEPS:
             break
         following, least = defaultdict[int, mpz](int), denominator // _DROPPED if is_endless else 0
-        for (
-            state,
-            weight,
-        ) in frontier.items():  # a state is its counters times `size`, plus its node
+        # A state is its counters times `size`, plus its node.
+        for state, weight in frontier.items():
             if weight > least:
                 counters, node = divmod(state, size)
                 work += len(steps[node])
@@ -103,7 +102,7 @@ def distribution(chain: Chain, is_endless: bool) -> dict[Outcome, mpq]:
             values = {at: mpq(_counter(counters, number)) for number, at in enumerate(counted)}
             key = tuple(values.get(at, each) for at, each in enumerate(outcome))
             chances[key] += mpq(frontier.pop(state), denominator)
-        if is_endless and denominator.bit_length() > _LONG:
+        if is_endless and denominator.bit_length() > LONG_BITS:
             frontier = {it: (weight << _ROUNDED) // denominator for it, weight in frontier.items()}
             denominator = mpz(1) << _ROUNDED
     return {outcome: chance for outcome, chance in chances.items() if chance}
@@ -118,7 +117,9 @@ def _steps(
         widths[edges.targets] = len(edges.terms)
     common = math.lcm(*{edges.weights.denominator for edges in chain.edges})
     common = (
-        mpz(1) << _ROUNDED if chain.are_floats or (may_round and common >> _LONG) else mpz(common)
+        mpz(1) << _ROUNDED
+        if chain.are_floats or (may_round and common >> LONG_BITS)
+        else mpz(common)
     )
     steps = defaultdict[int, list[tuple[Terms | None, int, mpz]]](list)
     for edges in chain.edges:

@@ -11,10 +11,7 @@ from oddsmith.solver.budget import RUN
 from oddsmith.solver.chains.chain import Chain
 from oddsmith.solver.chains.convergence import ConvergenceMonitor, Measurement
 from oddsmith.solver.chains.waves import NEGLIGIBLE, Waves
-from oddsmith.solver.machine.batches import (
-    Batch,
-    Failed,
-)
+from oddsmith.solver.machine.batches import Batch, Failed
 from oddsmith.solver.signals import TooLarge
 
 # The work that is done before a game is cut short, in case it is finite. That is likelier if it has

@@ -18,9 +18,7 @@ from oddsmith.solver.chains.exploration import Faulty, explore, first_fault
 from oddsmith.solver.chains.waves import NEGLIGIBLE, PRUNING, Waves
 from oddsmith.solver.game import UNREPEATABLE, Game, Solution
 from oddsmith.solver.machine.attempt import Attempt
-from oddsmith.solver.machine.batches import (
-    Failed,
-)
+from oddsmith.solver.machine.batches import Failed
 from oddsmith.solver.machine.lotteries import cell_of
 from oddsmith.solver.machine.machine import Machine
 from oddsmith.solver.signals import LEVELS, STATES, Refuted, TooLarge
@@ -52,10 +50,8 @@ def merged(
             confirm(chain, start, solution)
             return solution
         except Refuted as refutation:
-            given_up = {*refutation.args} - refuted or [it for it in LEVELS if it not in refuted][
-                :1
-            ]
-            if not given_up:
+            levels = [each for each in LEVELS if each not in refuted]
+            if not (given_up := {*refutation.args} - refuted or levels[:1]):
                 raise ModelError(f"{game.model.name} {UNREPEATABLE}") from None
             refuted.update(given_up)
         except Faulty as faulty:

@@ -14,7 +14,8 @@ from typing import Any
 
 import numpy as np
 
-from oddsmith.solver.budget import RUN
+from oddsmith.model.drawing.script import Menu
+from oddsmith.solver.budget import LONG_BITS, RUN
 from oddsmith.solver.chains.chain import Chain, Ending
 from oddsmith.solver.machine import intrinsics, twins
 from oddsmith.solver.machine.batches import (
@@ -31,7 +32,6 @@ from oddsmith.solver.machine.calls import Calls, SolveHelper
 from oddsmith.solver.machine.computing import NotPlain, Template, row_by_row
 from oddsmith.solver.machine.intrinsics import Intrinsic
 from oddsmith.solver.machine.machine import Machine
-from oddsmith.solver.script import Menu
 from oddsmith.solver.tables.codes import is_plain_tuple
 from oddsmith.solver.tables.packing import Counted
 from oddsmith.solver.tables.table import Table, concatenated
@@ -39,7 +39,7 @@ from oddsmith.solver.tables.varying import Tally
 
 NEGLIGIBLE = 1e-15
 _LONGEST_PATH = 2000  # draws that Python makes
-_LONG_BITS, _FEW_ROWS = 1024, 16
+_FEW_ROWS = 16
 PRUNING = "the least likely states do not matter"
 _MANY_ROWS, _DROPPED = 1000, 1e-21
 _CONVERGED = 2  # rows for each state, at which the states become nodes
@@ -105,7 +105,7 @@ class Waves:
         self._budget.states += states
         has_converged = len(table) >= _CONVERGED * states + 100 and not _copies_a_counter(shape)
         is_long = (
-            not self._queue and len(table) <= _FEW_ROWS and table.weights.denominator >> _LONG_BITS
+            not self._queue and len(table) <= _FEW_ROWS and table.weights.denominator >> LONG_BITS
         )
         rest = itertools.chain([table], *self._paused.values())
         if has_converged or is_long or all(map(_is_negligible, rest)):

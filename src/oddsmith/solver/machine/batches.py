@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from oddsmith.model.drawing.script import Menu
 from oddsmith.model.outputs import Oversized
 from oddsmith.model.places import Place
-from oddsmith.solver.script import Menu
 from oddsmith.solver.tables.packing import Counted, Layout
 from oddsmith.solver.tables.table import Table
 

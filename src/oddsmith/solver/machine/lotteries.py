@@ -9,9 +9,9 @@ import numpy as np
 from gmpy2 import mpq
 
 from oddsmith.model.drawing.lazy import LazyRng, Uniform
+from oddsmith.model.drawing.script import Continuous, Script, Undecided, refuse
 from oddsmith.solver.machine.computing import FAILED, NotPlain, Template, compute
 from oddsmith.solver.machine.machine import Machine
-from oddsmith.solver.script import Continuous, Script, Undecided, refuse
 from oddsmith.solver.signals import Fork
 from oddsmith.solver.tables.codes import Codebook
 from oddsmith.solver.tables.table import Codes

@@ -7,6 +7,7 @@ from types import CodeType, FrameType, FunctionType, ModuleType, TracebackType
 from typing import Any
 
 from oddsmith.model.drawing.routing import current_route
+from oddsmith.model.drawing.script import Continuous, Undecided, refuse
 from oddsmith.model.places import Place, last_place
 from oddsmith.solver.budget import RUN, Budget
 from oddsmith.solver.machine.attempt import Attempt
@@ -48,7 +49,6 @@ from oddsmith.solver.machine.snapshots import (
     viewed,
 )
 from oddsmith.solver.machine.stand_ins import HiddenSet
-from oddsmith.solver.script import Continuous, Undecided, refuse
 from oddsmith.solver.signals import TABLES, Fork, Pause, Refuted, Unstorable
 from oddsmith.solver.tables.packing import pack, unpack
 from oddsmith.solver.tables.rows import Rows
@@ -285,9 +285,7 @@ class Machine:
         attempt, stack, rows = self.attempt, self.stack, self.rows
         snapshot = Snapshot(attempt, rows, self.marks, stack, None)
         layout, table = pack(rows, snapshot.leaves)
-        path = self._path[
-            self._script.draws :
-        ]  # the draws that were decided, and are still to come
+        path = self._path[self._script.draws :]  # draws that are decided, but still to come
         if (shape := attempt.shapes.get(key := (snapshot.structure, layout, path))) is None:
             position = tuple(frame.position(stack) for frame in stack)
             stack[-1].at += 1

@@ -10,11 +10,11 @@ from typing import NamedTuple
 from gmpy2 import mpq
 
 from oddsmith.errors import ModelError
+from oddsmith.model.drawing.script import Menu
 from oddsmith.model.outputs import Oversized
 from oddsmith.solver.game import Game, Outcome, Solution
 from oddsmith.solver.paths.odometer import DEEPEST
 from oddsmith.solver.paths.walker import Branch, Walk, Walker
-from oddsmith.solver.script import Menu
 from oddsmith.solver.signals import TooLarge
 
 MOST_OUTCOMES = 10**6
@@ -41,8 +41,8 @@ def survey(game: Game, most_paths: float = math.inf) -> Survey:
     is infinite if it passes `most_paths`, or if one of those paths has more than `DEEPEST` draws.
     """
     probes, total = {}, 0.0
-    for path, outcome in itertools.islice(game.probes(DEEPEST, may_fail=True), _PROBES):
-        total += math.prod(game.sizes)
+    for path, outcome, width in itertools.islice(game.probes(DEEPEST, may_fail=True), _PROBES):
+        total += width
         if isinstance(outcome, Menu) or total > most_paths * _PROBES:
             return Survey(math.inf, {})
         probes[path] = outcome

@@ -11,10 +11,10 @@ from oddsmith.compiler.core.arena import Arena
 from oddsmith.compiler.library.output import FLAGS, STOP
 from oddsmith.compiler.program import compile_model
 from oddsmith.compiler.values.numbers import EXACT
+from oddsmith.model.drawing.script import Menu
 from oddsmith.solver.game import Game
 from oddsmith.solver.paths import odometer
 from oddsmith.solver.paths.compiled_script import KEY, LENGTH, VALUES, ScriptedChoices
-from oddsmith.solver.script import Menu
 
 
 class Branch(NamedTuple):

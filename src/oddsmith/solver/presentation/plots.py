@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 from matplotlib.axes import Axes
 
-from oddsmith.report.plots.distributions import Spread, distribution
+from oddsmith.report.plots.distributions import PlottedDistribution, distribution
 from oddsmith.report.plots.style import Draw
 from oddsmith.solver.results import Distribution
 
@@ -18,9 +18,9 @@ def pictures(odds: Distribution, level: float = 0.95) -> dict[str, Draw]:
 
 def of_odds(ax: Axes, odds: Distribution) -> str:
     outcomes, chances = np.array([*odds.probabilities.items()], float).T
-    spread = Spread(outcomes, outcomes, chances).where(chances > 0)
+    shown = PlottedDistribution(outcomes, outcomes, chances).where(chances > 0)
     if odds.unexplored and odds.has_quantiles:
-        spread = spread.where(spread.shares[::-1].cumsum()[::-1] > _ENDLESS)
+        shown = shown.where(shown.shares[::-1].cumsum()[::-1] > _ENDLESS)
     mean = float(odds.mean) if odds.settles[0] else None
-    caption = distribution(ax, spread, mean, odds.name, "chance")
+    caption = distribution(ax, shown, mean, odds.name, "chance")
     return caption + " Rarer outcomes lie beyond those shown." * bool(odds.unexplored)

@@ -10,7 +10,7 @@ import numpy as np
 
 from oddsmith.compiler.tapes import SITE_MASK, DrawKind
 from oddsmith.model.drawing.scheme import Scheme
-from oddsmith.model.fingerprint import Recent, model_key
+from oddsmith.model.fingerprint import BoundedCache, model_key
 from oddsmith.model.interpreter import Interpreter
 from oddsmith.model.places import Place
 from oddsmith.model.purity import Purity
@@ -66,7 +66,7 @@ class Plan(NamedTuple):
         return f'reduce="auto" chose {named}, for a predicted speed-up of about {gain:,.0f}.'
 
 
-_cache: Recent[Plan] = Recent(_MOST_CACHED)
+_cache: BoundedCache[Plan] = BoundedCache(_MOST_CACHED)
 
 
 def plan(interpreters: Sequence[Interpreter]) -> Plan:

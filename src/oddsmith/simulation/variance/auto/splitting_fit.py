@@ -74,9 +74,11 @@ def measured(pilot: Pilot, planned: Design) -> tuple[Splitting, float] | None:
     scores = levels.sign * rows[0]
     weighted = levels.centre + (scores - levels.centre) * rows[1]
     # A prize that the pilot seldom reached may still come up with its whole weight.
-    values, chances, noises = map(np.array, (scouted.values, scouted.chances, scouted.noises))
+    values, chances, log_errors = map(
+        np.array, (scouted.values, scouted.chances, scouted.log_errors)
+    )
     is_missed = values > np.partition(scores, -_LEAST_HITS)[-_LEAST_HITS]
-    missed = values[is_missed], chances[is_missed], noises[is_missed]
+    missed = values[is_missed], chances[is_missed], log_errors[is_missed]
     tail = Tail.of(*map(np.append, _upper_tail(weighted), missed))
     variance = weighted.var() + missed[1] @ (missed[0] - levels.centre) ** 2
     return Splitting(levels, tail), float(variance)
@@ -106,7 +108,7 @@ def _has_isolated_prize(pilot: Pilot, trials: Trials, levels: Levels, tail: Tail
 
 
 def _upper_tail(sample: Floats) -> tuple[Floats, Floats, Floats]:
-    """The values, chances and noises of a sample's top fiftieth, in groups of growing size.
+    """The values, chances and errors of a sample's top fiftieth, in groups of growing size.
 
     The greatest value is doubled, to stand for those that a longer run would show.
     """
