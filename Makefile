@@ -47,6 +47,7 @@ bench: $(VENV)/.installed-bench
 	$(BIN)/python -m benchmarks.exact
 	$(BIN)/python -m benchmarks.reduction
 	$(BIN)/python -m benchmarks.scouting
+	$(BIN)/python -m benchmarks.sweeps
 	$(BIN)/python -m benchmarks.matches
 	$(BIN)/python -m benchmarks.slots
 	$(BIN)/python -m benchmarks.clusters

@@ -24,7 +24,7 @@ def compare_twins(function, trials=300, **params):
         except ModelError as error:
             expected[trial] = str(error)
     if interpreter.outputs is None:  # every trial fails
-        interpreter.outputs = Outputs(("outcome",), is_tuple=False)
+        interpreter.outputs = Outputs()
     player = Player(interpreter, Inventory(model))
     outcomes = np.zeros((player.width, trials))
     left = dict(player.play(0, outcomes))

@@ -33,6 +33,8 @@ if TYPE_CHECKING:
     from oddsmith.simulation.single_trials import Replay, play, replay
     from oddsmith.solver.results import Distribution, Exact
     from oddsmith.solver.solve import exact
+    from oddsmith.sweeps.results import Sweep
+    from oddsmith.sweeps.sweep import sweep
     from oddsmith.tuning.tune import Tuning, tune
 
 __all__ = [
@@ -53,6 +55,7 @@ __all__ = [
     "Replay",
     "Rng",
     "Run",
+    "Sweep",
     "Tuning",
     "Unsolvable",
     "check",
@@ -62,6 +65,7 @@ __all__ = [
     "play",
     "replay",
     "simulate",
+    "sweep",
     "tune",
 ]
 
@@ -77,6 +81,7 @@ _HOMES = {
     "Replay": "simulation.single_trials",
     "Rng": "model.drawing.rng",
     "Run": "simulation.results",
+    "Sweep": "sweeps.results",
     "Tuning": "tuning.tune",
     "compare": "simulation.comparison.compare",
     "exact": "solver.solve",
@@ -84,6 +89,7 @@ _HOMES = {
     "play": "simulation.single_trials",
     "replay": "simulation.single_trials",
     "simulate": "simulation.simulate",
+    "sweep": "sweeps.sweep",
     "tune": "tuning.tune",
 }
 

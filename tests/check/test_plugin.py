@@ -83,7 +83,7 @@ def test_a_run_that_does_not_use_it_loads_next_to_nothing(pytester):
 
         def test_quiet():
             ours = {name for name in sys.modules if name.startswith("oddsmith")}
-            assert {it[9:] for it in ours} == {"", "errors", "pytest_plugin", "shell"}
+            assert {it[9:] for it in ours} == {"", "errors", "pytest_plugin", "shell", "version"}
             assert not {"numpy", "numba", "scipy"} & sys.modules.keys()
         """
     )

@@ -768,7 +768,7 @@ def test_a_prize_that_only_python_plays_is_not_taken_for_yes_or_no(prize):
 def player_for(function):
     model = Model.of(function, {})
     interpreter = Interpreter(model, seed=7, max_draws=10**5)
-    interpreter.outputs = Outputs(("outcome",), is_tuple=False)
+    interpreter.outputs = Outputs()
     return Player(interpreter, Inventory(model))
 
 

@@ -59,7 +59,9 @@ def test_convergence_ends_at_the_answer():
     path, interval = drawn(run, kind="convergence").lines
     assert (*path.get_xydata()[-1], *interval.get_ydata()) == (5000, run.mean, *run.interval())
     assert drawn(run, kind="error").lines[0].get_ydata()[-1] == run.standard_error
-    with pytest.raises(od.InputError, match="Choose from: distribution, convergence, error"):
+    with pytest.raises(
+        od.InputError, match="Choose from: distribution, at_least, convergence, error"
+    ):
         run.plot(kind="llr")
 
 
@@ -79,3 +81,30 @@ def test_only_a_picture_loads_matplotlib(tmp_path):
         "odds.save('odds.json'); od.load('odds.json'); print('matplotlib' in sys.modules)"
     )
     assert subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path) == b"False\n"
+
+
+@pytest.mark.parametrize("kind", ["distribution", "at_least", "convergence"])
+@pytest.mark.parametrize("sides", [6, 600])
+def test_results_on_one_axes_have_their_own_colours_and_labels(kind, sides):
+    ax = Figure().add_subplot()
+    for bonus in (1, 2):
+        run = od.simulate(
+            lambda rng, plus: rng.die(sides) + plus, params={"plus": bonus}, trials=9000
+        )
+        run.plot(ax, kind=kind, label=f"plus {bonus}")
+    lines = zip(*ax.get_legend_handles_labels(), strict=True)
+    colours = {
+        name[:6]: line.get_color() for line, name in [*lines][::-1] if hasattr(line, "get_color")
+    }
+    assert colours["plus 1"] != colours["plus 2"]
+    starts = [each.get_x() for each in ax.patches if hasattr(each, "get_x")]
+    assert len(set(starts)) == len(starts)  # no bar hides another
+
+
+def test_the_at_least_curve_has_every_whole_number():
+    (line,) = (
+        od.exact(lambda rng: rng.choice([0, 3, 3, 4]))
+        .plot(Figure().add_subplot(), kind="at_least")
+        .lines
+    )
+    assert line.get_xydata().tolist() == [[0, 1], [1, 0.75], [2, 0.75], [3, 0.75], [4, 0.25]]

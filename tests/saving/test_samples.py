@@ -35,6 +35,18 @@ FIGURES = {
         lambda it: (it.games, *it.against(2, 0), it.places()[0].name),
         (18, 4, 1, 1, "deep"),
     ),
+    "ratio": (
+        lambda it: (it.name, it.trials, it.mean * it.below.mean / it.above.mean),
+        ("rolls / won", 200, 1),
+    ),
+    "sweep": (
+        lambda it: (it[4].chance("TIE"), it[2].condition.mean, *it[2]["dice"].mean),
+        (1 / 5, 3 / 4, 5 / 3, 5 / 3),
+    ),
+    "labelled_run": (
+        lambda it: (sum(it.histogram.values()) / it.condition.mean, it.given),
+        (200, "is_high"),
+    ),
     "engine_tune": (lambda it: (it.parameters["Skill Level"], *it.path[3]), (10, 10.33434167)),
 }
 
@@ -87,7 +99,8 @@ def test_every_kind_of_page_in_a_browser(here, tmp_path):
             tab.goto(page.as_uri())
             assert (events, tab.locator("script").count()) == ([page.as_uri()], 0)
             widths = tab.evaluate("[...document.images].map(image => image.naturalWidth)")
-            assert min(widths) > 0, name
+            assert all(widths), name
+            assert bool(widths) == (name != "ratio")
             for width in (1280, 360):
                 tab.set_viewport_size({"width": width, "height": 640})
                 assert tab.evaluate("document.documentElement.scrollWidth") <= width, name
@@ -108,3 +121,8 @@ def test_loading_and_printing_a_run_does_not_import_numba(tmp_path):
         "assert 'numba' not in sys.modules"
     )
     subprocess.run([sys.executable, "-c", code, *paths], check=True, capture_output=True)
+
+
+@pytest.mark.parametrize("path", sorted(SAMPLES.glob("*.json")), ids=lambda path: path.stem)
+def test_every_sample_makes_a_frame_of_numbers(path):
+    assert od.load(path).to_frame().select_dtypes("number").notna().any(axis=None)

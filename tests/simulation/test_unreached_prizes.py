@@ -217,7 +217,7 @@ def test_any_program_can_be_read(theme):
     """With nothing reached, the die that every such program returns last must be in doubt."""
     for seed in range(3):
         exec(Writer(seed, theme).program(), names := {"__name__": "written"})
-        outputs = Outputs(tuple("01234"), is_tuple=True)
+        outputs = Outputs.of((0,) * 5)
         read_prizes(model := Model.of(names["model"], {}), outputs, survey := Survey())
         figures = read_prizes(model, outputs, survey, Coverage())
         assert any(each.value == 99 and each.doubt for each in figures[4])

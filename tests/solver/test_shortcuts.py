@@ -163,7 +163,101 @@ def map_after_error(rng):
     return next(it, -1)
 
 
+class ByRank:
+    __slots__ = ()
+
+    def __lt__(self, other):
+        return self.rank < other.rank
+
+
+class Card(ByRank, NamedTuple("Card", [("rank", int), ("suit", str)])):
+    __slots__ = ()
+
+
+CARDS = [Card(rank, suit) for rank in range(2) for suit in "hsd"]
+
+
+def inherited_order(rng):
+    rng.shuffle(cards := CARDS.copy())
+    return sorted(cards[:2])[0].suit == "h"
+
+
+def pays(rng, player):
+    return rng.die(4) <= player.coins
+
+
+def change_that_is_undone(rng):
+    rng.shuffle(order := [first := Player(1), Player(2)])
+    before = pays(rng, first)
+    first.add(1)
+    after = pays(rng, first)
+    first.add(-1)
+    return before + after + 0 * len(order)
+
+
+def shuffled_dicts(rng):
+    units, bonus = [{"hp": 5, "attack": 1}, {"attack": 2, "hp": 7}], 0
+    if rng.chance(0.5):
+        bonus = 1
+    rng.shuffle(units)
+    first, _ = units[0].values()
+    return first + bonus
+
+
+def objects_as_keys(rng):
+    rng.shuffle(teams := [{(first := Player(1)): 1}, {Player(2): 1}])
+    if rng.die(3) == 1:
+        first.coins += 1
+    return sum(each.coins for each in teams[0])
+
+
+def none_appended(rng):
+    rng.shuffle(rows := [[1], last := [2]])
+    if rng.die(3) == 1:
+        last.append(None)
+    return len(rows[0]) == rng.die(2) * rng.die(2)
+
+
+def tuples_added_up(rng):
+    table = {2: (1,), 1: (2,)}
+    if rng.die(3) == 1:
+        return sum(table.values(), ())[0]
+    return rng.die(2)
+
+
+def generator_left_early(rng):
+    log = []
+
+    def rolls():
+        try:
+            yield rng.die(2)
+            yield rng.die(2)
+        finally:
+            log.append(1)
+
+    for roll in rolls():
+        if roll == 1:
+            break
+    return len(log)
+
+
+def values_swapped_in_a_loop(rng):
+    table, seen = {2: 5, 1: 7, 0: 9}, []
+    if rng.chance(0.5):
+        table[3] = 0
+    for value in table.values():
+        seen.append(value)
+        table[2], table[1] = table[1], table[2]
+    return sum(seen)
+
+
+def map_that_runs_out(rng):
+    return sum(map(next, [iter([1, 2]), iter([3] * rng.below(2))]))
+
+
 MODELS = [
+    *(inherited_order, change_that_is_undone, shuffled_dicts, objects_as_keys, none_appended),
+    *(tuples_added_up, generator_left_early, values_swapped_in_a_loop, map_that_runs_out),
     shuffled_deque,
     transfer,
     card_read_after_a_sum,

@@ -10,7 +10,7 @@ import pytest
 
 import oddsmith as od
 from oddsmith.engines.option_files import read_parameters
-from oddsmith.stats.spsa import Chooser, Parameter
+from oddsmith.stats.spsa import Parameter, SeededChoices
 
 # The fake engine reports Score as its evaluation, so the side with the lower one resigns.
 GAMES = "-each", "nodes=1", "-openings", "file=builtin", "-resign", "score=0", "-maxmoves", 2
@@ -42,7 +42,7 @@ def test_the_path_against_a_plain_loop(here, tune, factor, concurrency):
     record = json.loads(here(*tune(*options, "--json")).out)
     path, parameter = [0.0], Parameter("Score", True, 0, -900, 900, 200, 0.01)
     for update in range(12):
-        k, (sign,) = 2 * update + 1, Chooser(1, "tune").signs([parameter], update)
+        k, (sign,) = 2 * update + 1, SeededChoices(1, "tune").signs([parameter], update)
         c, a = 200 * (24 / k) ** 0.101, 0.01 * 200**2 * (26 / (2 + k)) ** 0.602
         lower = path[-1] - c
         lead = 4 * sign if lower < 0 else 0  # once both are above 0, nobody resigns

@@ -45,7 +45,7 @@ class Observations:
 
     @classmethod
     def of_output(cls, output: Output) -> "Observations":
-        known = output.range, output.sample.tails.get(output.row), output.caveat
+        known = output.as_number().range, output.sample.tails.get(output.row), output.caveat
         return cls(output.summary, output.position, *known, cls.repeat_advice(output))
 
     @staticmethod

@@ -81,8 +81,8 @@ def _spread(given: Any) -> float:
 def _shape(given: Any) -> tuple[Floats, Floats, Interval] | None:
     """The outcomes, their chances and their range, or None if only the spread is known."""
     if isinstance(given, Output) and not (given.scheme or given.controls):
-        counts = given.histogram.counts
-        return given.histogram.middles, counts / counts.sum(), given.range[:2]
+        counts = given.as_number().counts.counts
+        return given.counts.middles, counts / counts.sum(), given.range[:2]
     if isinstance(given, Estimate) or not (isinstance(given, Distribution | Sized)):
         return None
     values, chances = table_of(given).arrays()

@@ -23,6 +23,7 @@ from oddsmith.cli import (
     run,
     sample,
     slot,
+    sweep,
     tune,
 )
 from oddsmith.cli.console import BAD_INPUT, INTERRUPTED, complain
@@ -33,6 +34,7 @@ app = typer.Typer(add_completion=False, no_args_is_help=True, rich_markup_mode=N
 app.command()(init.init)
 app.command()(run.run)
 app.command()(exact.exact)
+app.command()(sweep.sweep)
 app.command()(replay.replay)
 app.command()(compare.compare)
 app.command()(sample.sample)

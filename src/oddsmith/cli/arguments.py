@@ -44,6 +44,15 @@ Bounds = Annotated[
     list[str] | None,
     typer.Option(metavar="[OUTPUT=]LOW:HIGH", help="The least and greatest possible outcome."),
 ]
+Given = Annotated[
+    str | None, typer.Option(metavar="OUTPUT", help="Count only the trials in which this is true.")
+]
+Shown = Annotated[
+    str | None, typer.Option("--output", metavar="OUTPUT", help="Print this one output, in full.")
+]
+Fractions = Annotated[
+    bool, typer.Option(help="Without fractions, long games are solved sooner, in floats.")
+]
 Level = Annotated[float, number_option("The confidence level of the interval shown: 0.95 or 95%.")]
 Antithetic = Annotated[bool, typer.Option("--antithetic", help="Mirror every other trial's draws.")]
 Stratify = Annotated[

@@ -17,9 +17,9 @@ def exact(
     context: typer.Context,
     model: arguments.ModelName,
     param: arguments.Param = None,
-    fractions: Annotated[
-        bool, typer.Option(help="Without fractions, long games are solved sooner, in floats.")
-    ] = True,
+    given: arguments.Given = None,
+    output: arguments.Shown = None,
+    fractions: arguments.Fractions = True,
     workers: arguments.Workers = None,
     max_states: Annotated[int, arguments.count_option("The most states to merge.")] = "1M",  # type: ignore[assignment]
     max_paths: Annotated[int, arguments.count_option("The most paths to enumerate.")] = "1e10",  # type: ignore[assignment]
@@ -41,6 +41,7 @@ def exact(
             result = oddsmith.exact(
                 function,
                 params=parsing.parameters(param, function),
+                given=given,
                 fractions=fractions,
                 workers=workers,
                 max_states=max_states,
@@ -48,8 +49,10 @@ def exact(
                 compile=compile,
                 progress=partial(_show_progress, progress) if progress else None,
             )
-    show(to_json(exact_record(result)) if as_json else describe(result))
     output_files.keep(result)
+    show(
+        to_json(exact_record(result)) if as_json else describe(result[output] if output else result)
+    )
 
 
 def _show_progress(bar: Callable[..., None], done: int, in_sight: int, unit: str) -> None:

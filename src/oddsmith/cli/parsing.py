@@ -59,6 +59,12 @@ def parameters(
     return _each_once(option, (_parameter(option, text, names) for text in texts or ()))
 
 
+def swept(texts: list[str], function: Callable[..., Any]) -> dict[str, Iterable[Any]]:
+    """The values that `--over name=first:last[:step]` and `--over name=a,b,c` options give."""
+    names = getattr(function, "__globals__", {})
+    return _each_once("--over", (_swept(text, names) for text in texts))
+
+
 def bounds(texts: list[str] | None) -> dict[str | int, Ends]:
     """The ranges that `--bounds [output=]low:high` options declare."""
     return _each_once("--bounds", map(_bound, texts or ()))
@@ -119,6 +125,28 @@ def _value(subject: str, text: str, names: dict[str, Any]) -> Any:
                 "['a','b']."
             ) from None
         return text
+
+
+def _swept(assignment: str, names: dict[str, Any]) -> tuple[str, Iterable[Any]]:
+    from oddsmith.stats.rationals import Rationals
+
+    name, _, text = (part.strip() for part in assignment.partition("="))
+    subject = f"--over {name}"
+    if text.startswith(("[", "(")) and isinstance(listed := _value(subject, text, names), Iterable):
+        return name, listed
+    if name and ":" not in text and all(items := [each.strip() for each in text.split(",")]):
+        return name, [_value(subject, each, names) for each in items]
+    ends = [_value(subject, each.strip() or "none", names) for each in text.split(":")]
+    if name and len(ends) in (2, 3) and all(type(each) in (int, float) for each in ends):
+        kind = int if all(type(each) is int for each in ends) else float
+        first, last, step = (Rationals().of(each, "end") for each in (*ends, 1)[:3])
+        step = -step if len(ends) == 2 and last < first else step
+        if step and (last - first) / step >= 0 and (len(ends) == 3 or kind is int):
+            return name, (kind(first + at * step) for at in range((last - first) // step + 1))
+    raise InputError(
+        f"--over is {assignment!r}, but must look like armour=12:20, chance=0.1:0.5:0.05 with a "
+        "step, or sides=4,6,8."
+    )
 
 
 def _bound(text: str) -> tuple[str | int, Ends]:

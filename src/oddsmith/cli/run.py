@@ -22,6 +22,8 @@ def run(
     precision: arguments.Precision = None,
     seed: arguments.Seed = None,
     param: arguments.Param = None,
+    given: arguments.Given = None,
+    output: arguments.Shown = None,
     bounds: arguments.Bounds = None,
     control: Annotated[
         list[str] | None,
@@ -52,18 +54,19 @@ def run(
     as_json: arguments.Json = False,
 ) -> None:
     """Simulate a model: its mean with an interval, and a histogram."""
+    from oddsmith.model.outputs import Outputs
     from oddsmith.report.json import to_json
     from oddsmith.simulation.presentation.json import estimate_record, run_record
     from oddsmith.simulation.presentation.text import describe
     from oddsmith.stats.intervals import tail_of
 
     def present(result: oddsmith.Run, interrupted: bool = False) -> None:
-        ratios = [result.ratio(*pair) for pair in pairs if result[pair[1]].mean]
+        ratios = [result.ratio(*pair) for pair in pairs if result.total(pair[1])]
         if as_json:
             more = {each.name: estimate_record(each, level) for each in ratios}
             show(to_json(run_record(result, level) | {"ratios": more, "interrupted": interrupted}))
         else:
-            show(describe(result, level, ratios))
+            show(describe(result[output] if output else result, level, ratios))
         output_files.keep(
             result, result.seed, level=level, ratios=pairs, notes=cut_short(interrupted)
         )
@@ -76,9 +79,12 @@ def run(
         limit = parsing.drawing(max_draws=max_draws)
         first = partial(oddsmith.replay, function, params=params, seed=seed or 0, trial=0, **limit)
         pairs = [_ratio(text, first) for text in ratio or ()]
+        if output:
+            Outputs.of(first().value).span(output)  # a typo fails before the run
         result = oddsmith.simulate(
             function,
             params=params,
+            given=given,
             trials=trials,
             precision=precision,
             seed=seed,
@@ -106,4 +112,4 @@ def _ratio(text: str, first_trial: Callable[[], "oddsmith.Replay"]) -> tuple[str
     if not slash or above == below:
         raise InputError(f"--ratio is {text!r}, but must name two outputs, as in win/spins.")
     outputs = Outputs.of(first_trial().value)
-    return outputs.names[outputs.index(above)], outputs.names[outputs.index(below)]
+    return outputs.columns[outputs.index(above)], outputs.columns[outputs.index(below)]

@@ -13,7 +13,8 @@ docs/compiler.md is the guide. In the code, start with `program`.
     translation   emits each function of the model, once for each set of argument kinds
     draws         the code for random draws
     tapes         the code for the scout's draws, which replay another trial's with one change
-    trial         the code that calls the model and stores its outputs, in a loop over trials
+    trial         the code that calls the model, in a loop over trials
+    outcomes      the code that stores what it returns
     llvm_backend  optimises the LLVM module, and makes an object file of it
     machine_code  loads the object file
     program       a compiled model, and the cache of compiled models

@@ -107,8 +107,8 @@ class Choices:
     def look_ahead(self, code: Emitter) -> None:
         """Emit the body of the function `look_ahead`, which `before_first_fork` may call."""
 
-    def extras(self, code: Emitter, outcome: Word) -> list[Value]:
-        """Floats to store after a trial's outputs, of which `outcome` is the first."""
+    def extras(self, code: Emitter, outcome: Word | None) -> list[Value]:
+        """Floats to store after a trial's outputs, of which `outcome` is the first number."""
         return []
 
     def site(self, place: Place) -> int:
@@ -216,9 +216,9 @@ class SchemeChoices(Choices):
     def end(self, code: Emitter) -> Operand:
         return code.op("xor", code.get("again"), 1) if self._plays_again else 1
 
-    def extras(self, code: Emitter, outcome: Word) -> list[Value]:
+    def extras(self, code: Emitter, outcome: Word | None) -> list[Value]:
         state = self._state(code)
-        if self._plays_again:
+        if self._plays_again and outcome:
             again = code.call(
                 self.scheme.method("again"), state, self._main, Value.of(FLOAT, outcome)
             )

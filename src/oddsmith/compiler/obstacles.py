@@ -8,6 +8,7 @@ from oddsmith.compiler.core.errors import Exit
 from oddsmith.compiler.core.kinds import UNKNOWN
 from oddsmith.compiler.draws import Choices
 from oddsmith.compiler.language import LANGUAGE
+from oddsmith.compiler.outcomes import Outcomes
 from oddsmith.compiler.translation.inference import Function
 from oddsmith.compiler.trial import Trial
 from oddsmith.compiler.values.tuples import Tuple
@@ -39,7 +40,8 @@ def _line(place: Place, reason: str) -> str:
 
 def _all_obstacles(interpreter: Interpreter) -> Iterator[tuple[Place, str]]:
     """The obstacles on every path. One inside a twin is reported at the line that calls it."""
-    model, trial = interpreter.model, Trial(Tuple(()), (), interpreter.outputs, bounded=False)
+    outcomes = Outcomes(outputs, False) if (outputs := interpreter.outputs) else None
+    model, trial = interpreter.model, Trial(Tuple(()), (), outcomes)
     root = trial.functions(Compilation(model, LANGUAGE), Choices(), is_surveying=True)[-1]
     pending, seen = [(root, model.place)], set[tuple[Function, Place]]()
     while pending:

@@ -13,8 +13,9 @@ from oddsmith.compiler.core.image import Image
 from oddsmith.compiler.core.kinds import NONE, Foreign, Kind, Known, signature
 from oddsmith.compiler.draws import Choices
 from oddsmith.compiler.language import LANGUAGE
+from oddsmith.compiler.outcomes import Outcomes
 from oddsmith.compiler.translation.assembly import Module
-from oddsmith.compiler.values.numbers import Number, Rank
+from oddsmith.compiler.values.numbers import Rank
 from oddsmith.compiler.values.texts import known_texts
 from oddsmith.compiler.values.tuples import Tuple
 from oddsmith.model.bytecode import MISSING
@@ -51,11 +52,12 @@ class Program:
         self.choices = choices
         self._compilation = compilation = Compilation(model, LANGUAGE, choices.needs_cdfs)
         kinds = Tuple(tuple(compilation.kind_of(model.params[name]) for name in passed))
-        self._trial = trial.Trial(kinds, passed, outputs, bounded)
+        outcomes = Outcomes(outputs, bounded) if outputs else None
+        self._trial = trial.Trial(kinds, passed, outcomes)
         functions = self._trial.functions(compilation, choices)
         self.covers_every_path = all(each.code.covers_every_path for each in functions)
-        ranks = {each.rank if isinstance(each, Number) else None for each in self._trial.results}
-        self.is_yes_or_no = self.covers_every_path and ranks == {Rank.BOOL}
+        ranks = {getattr(each, "rank", None) for each in (outcomes.kinds if outcomes else [None])}
+        self.is_yes_or_no = self.covers_every_path and ranks <= {Rank.BOOL}  # apart from labels
         self._compiled_attributes = self._current_attributes(model)
         module = Module(compilation, functions)
         text = module.text(

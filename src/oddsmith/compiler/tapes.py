@@ -105,7 +105,7 @@ class TapeChoices(Choices):
         if self.weighing:
             self.weighing.begin(code, trial)
 
-    def extras(self, code: Emitter, outcome: Word) -> list[Value]:
+    def extras(self, code: Emitter, outcome: Word | None) -> list[Value]:
         return self.weighing.extras(code, outcome) if self.weighing else []
 
     def site(self, place: Place) -> int:

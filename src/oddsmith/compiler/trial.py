@@ -1,23 +1,22 @@
 """The code around a model: one trial with its outcomes stored, and the loop over trials."""
 
 from collections.abc import Collection
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from types import FunctionType, MethodType
 
 from oddsmith.compiler.core.compilation import Compilation
 from oddsmith.compiler.core.emitter import CONTEXT, Emitter
-from oddsmith.compiler.core.errors import Fault, Unsupported
-from oddsmith.compiler.core.kinds import NONE, Kind, Value
-from oddsmith.compiler.core.llvm import BIT, F64, I64, LIKELY, POINTER, Word, literal
+from oddsmith.compiler.core.errors import Unsupported
+from oddsmith.compiler.core.kinds import Value
+from oddsmith.compiler.core.llvm import BIT, I64, LIKELY, POINTER, Word, literal
 from oddsmith.compiler.core.merging import cases
 from oddsmith.compiler.draws import Choices
+from oddsmith.compiler.outcomes import Outcomes
 from oddsmith.compiler.translation.inference import Function, Inference, result_type
 from oddsmith.compiler.translation.translator import Translator
 from oddsmith.compiler.values import numbers
 from oddsmith.compiler.values.streams import DRAWS_LEFT, Stream
 from oddsmith.compiler.values.tuples import Tuple
-from oddsmith.model.outputs import Outputs
-from oddsmith.model.reading import primitives
 from oddsmith.random.streams import MAIN
 
 PLAY = "play"
@@ -31,14 +30,12 @@ TEXTS, DEPTH, PARAMETERS = range(3)
 class Trial:
     """Emits the function that calls the model once and stores its outputs.
 
-    Without `outputs`, it stores nothing, and only reports how the trial ends.
+    Without `outcomes`, it stores nothing, and only reports how the trial ends.
     """
 
     params: Tuple  # the kinds of the parameters that are passed rather than compiled in
     passed: Collection[str]
-    outputs: Outputs | None
-    bounded: bool
-    results: set[Kind] = field(default_factory=set)  # the kinds that its outputs can have
+    outcomes: Outcomes | None
 
     def functions(
         self, compilation: Compilation, choices: Choices, is_surveying: bool = False
@@ -55,14 +52,14 @@ class Trial:
         return inference.solve(inference.new(self._emit, [Value(numbers.INT)] * 2))
 
     def _emit(self, code: Translator, arguments: list[Value]) -> Value:
-        model, (number, row) = code.compilation.model, (each.word for each in arguments)
+        model, (number, row) = code.compilation.model, arguments
         code.place = model.place
         code.site = code.choices.site(model.place)
         address = code.offset(code.get("params", POINTER), PARAMETERS)
         passed = dict(
             zip(self.passed, code.load(self.params, address, "params").parts, strict=True)
         )
-        code.choices.begin(code, number)
+        code.choices.begin(code, number.word)
         function = getattr(model.function, "__func__", model.function)
         code.is_opening = isinstance(model.function, FunctionType | MethodType) and model.owns(
             function
@@ -74,34 +71,9 @@ class Trial:
         )
         if code.is_opening:
             raise Unsupported("is not a plain function", "write the model as an ordinary `def`")
-        if self.outputs:
-            cases(code, result, lambda each: self._store(code, each, row))
+        if outcomes := self.outcomes:
+            cases(code, result, lambda each: outcomes.store(code, each, row))
         return code.constant(None)
-
-    def _store(self, code: Emitter, result: Value, row: Word) -> None:
-        assert self.outputs
-        cls, names, parts = result.kind.python_type, self.outputs.names, (result,)
-        if self.outputs.is_tuple:
-            if not issubclass(cls, tuple) or getattr(cls, "_fields", names) != names:
-                raise (Fault if result.kind == NONE else Unsupported)(f"returns {result.kind}")
-            parts = code.call(primitives.unpack, result, len(names)).parts  # type: ignore[assignment]
-        words = [self._outcome(code, part, at) for at, part in enumerate(parts)]
-        outcomes, stride = code.get("outcomes", POINTER), code.get("stride")
-        for at, word in enumerate(words + [it.word for it in code.choices.extras(code, words[0])]):
-            position = code.op("add", row, code.op("mul", stride, at))
-            code.store_word(word, code.offset(outcomes, position), "outcomes")
-
-    def _outcome(self, code: Emitter, output: Value, at: int) -> Word:
-        """An output as a double. The trial is handed over if the output is outside its limits."""
-        output = cases(code, output, lambda each: numbers.number(code, each)[0])
-        self.results.update(output.kind.within())
-        word = numbers.as_float(code, output)
-        if not self.bounded and F64 not in output.kind.layout:  # the default limits hold every int
-            return word
-        for end, predicate in enumerate(("oge", "ole"), 2 * at):
-            limit = code.load_word(F64, code.offset(code.get("limits", POINTER), end), "limits")
-            code.guard(code.compare(predicate, word, limit), "returns a number out of bounds")
-        return code.op("fadd", word, 0.0)  # -0.0 becomes 0.0
 
 
 def loop(compilation: Compilation, choices: Choices, trial: Function) -> list[str]:

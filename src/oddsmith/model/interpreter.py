@@ -14,6 +14,7 @@ from typing import Any, NoReturn
 import numpy as np
 
 from oddsmith.errors import ModelError
+from oddsmith.model import labels
 from oddsmith.model.drawing.basic import TooManyDraws
 from oddsmith.model.drawing.quick import QuickTrials
 from oddsmith.model.drawing.rng import Rng, described
@@ -42,9 +43,11 @@ class Interpreter:
         max_draws: int,
         bounds: Mapping[str | int, Interval] | None = None,
         scheme: Scheme | None = None,
+        given: str | int | None = None,
     ) -> None:
         self.model, self.seed, self.max_draws, self.scheme = model, seed, max_draws, scheme
-        self._declared = bounds or {}
+        self._declared, self.given = bounds or {}, given  # `given` is the run's condition
+        self._labels: dict[float, Any] = {}
         self.outputs: Outputs | None = None  # known once a trial has returned
         self.bounds: dict[int, Interval] = {}  # by output position, once `outputs` is known
         self.first_result: Any = None
@@ -54,7 +57,14 @@ class Interpreter:
     def width(self) -> int:
         """How many numbers a trial gives: its outputs, followed by its scheme's extras."""
         extras = self.scheme.extras if self.scheme else 0
-        return len(self.outputs.names) + extras if self.outputs else 0
+        return len(self.outputs.columns) + extras if self.outputs else 0
+
+    @property
+    def number_rows(self) -> list[int]:
+        """The positions of those numbers that do not stand for labels."""
+        return [
+            at for at in range(self.width) if self.outputs and at not in self.outputs.label_columns
+        ]
 
     def outcomes(self, first: int, stop: int) -> Floats:
         """The outcomes of trials first..stop-1, with a row for each output."""
@@ -79,6 +89,19 @@ class Interpreter:
         """What the model returns in one trial."""
         with trial_conditions(self.model):
             return self._last_play(trial, rng)[0]
+
+    def value(self, trial: int, column: int) -> Any:
+        """One column of a trial, as the model returns it."""
+        assert self.outputs
+        return self.outputs.values(self.result(self._trial(trial)))[column]
+
+    def label(self, number: float, trial: int, column: int) -> Any:
+        """The label for which a number stands, from a trial that gave it."""
+        if number not in self._labels:
+            if labels.Label.of(label := self.value(trial, column)).number != number:
+                raise self.fault(trial, "gave two labels from the same draws.", None)
+            self._labels[number] = label
+        return self._labels[number]
 
     def results(self, trials: range, instead: list[tuple[Slot, Any]]) -> list[object]:
         """Each trial's outcomes or error type, with the slots in `instead` rebound meanwhile."""
@@ -186,10 +209,14 @@ class Interpreter:
     def _table(self, first: int, results: list[Any]) -> Floats:
         """The outcomes of consecutive trials. Results of plain numbers are checked in bulk."""
         assert self.outputs
-        width, numbers = len(self.outputs.names), results
-        if self.outputs.is_tuple:
+        outputs, numbers = self.outputs, results
+        width, is_flat = len(outputs.columns), len(outputs.columns) == len(outputs.fields)
+        if outputs.label_columns or outputs.form in ("dict", "dataclass"):
+            numbers = [None]
+        elif outputs.are_several or outputs.is_one_list:
             is_alike = set(map(type, results)) == {type(self.first_result)}
             is_alike = is_alike and set(map(len, results)) == {width}
+            is_alike = is_alike and (is_flat or outputs.is_one_list)
             numbers = [*chain.from_iterable(results)] if is_alike else [None]
         if set(map(type, numbers)) <= _PLAIN_NUMBERS:
             with suppress(OverflowError):
@@ -212,11 +239,13 @@ class Interpreter:
         outputs = self.outputs or Outputs.of(result)
         numbers = outputs.numbers(result)
         if self.outputs is None:
-            self.bounds = {outputs.index(name): ends for name, ends in self._declared.items()}
+            declared = self._declared.items()
+            columns = ((at, ends) for name, ends in declared for at in outputs.span(name))
+            self.bounds = {at: ends for at, ends in columns if at not in outputs.label_columns}
             self.outputs, self.first_result = outputs, result
         for index, (low, high) in self.bounds.items():
             if not low <= numbers[index] <= high:
-                role = f" as output {outputs.names[index]}" if outputs.is_tuple else ""
+                role = f" as output {outputs.columns[index]}" * (len(numbers) > 1)
                 raise BadResult(
                     f"returned {numbers[index]:.15g}{role}, outside the declared bounds of "
                     f"{low:.15g} to {high:.15g}. Widen the bounds, or mend the model."

@@ -27,7 +27,7 @@ class Recipe(NamedTuple):
             if value is not None and value is not False and (not isinstance(value, dict) or value)
         }
         names = [each.name if each.name.isidentifier() else "model" for each in models]
-        arguments = [*names, *(f"{name}={_source(value)}" for name, value in given.items())]
+        arguments = [*names, *(f"{name}={source_of(value)}" for name, value in given.items())]
         places = tuple(map(_home, models))
         return cls(f"od.{verb}({', '.join(arguments)})", places, _plain(given), provenance())
 
@@ -38,11 +38,12 @@ def _home(model: Model) -> str:
     return f"{short_path(model.place.file)}:{model.name}"
 
 
-def _source(value: Any) -> str:
+def source_of(value: Any) -> str:
+    """A value as Python source, as far as its `repr` allows."""
     if isinstance(value, np.ndarray):  # its repr would leave out digits and rows
         return f"np.array({value.tolist()!r}, {str(value.dtype)!r})"
     if type(value) is dict:
-        return "{" + ", ".join(f"{key!r}: {_source(each)}" for key, each in value.items()) + "}"
+        return "{" + ", ".join(f"{key!r}: {source_of(each)}" for key, each in value.items()) + "}"
     try:
         return repr(value)
     except Exception:  # a parameter's broken repr must not end the run
@@ -60,4 +61,4 @@ def _plain(value: Any, depth: int = 8) -> Any:
         return [_plain(each, depth - 1) for each in value]
     if depth and isinstance(value, Mapping):
         return {str(key): _plain(each, depth - 1) for key, each in value.items()}
-    return _source(value)
+    return source_of(value)

@@ -8,6 +8,8 @@ plots          Matplotlib figures, their style, and the charts that several feat
 numbers        formats numbers to their significant digits
 layout         columns and paragraphs for a terminal; `bar_chart` draws bars there
 escaping       keeps a user's text from acting as code
+frames         any rows as a pandas frame
+notebook       the progress bar of a notebook
 json           any record as JSON, for `--json`
 status         pass, fail or inconclusive
 """

@@ -4,8 +4,10 @@ import math
 from itertools import pairwise
 
 import numpy as np
+from rich.cells import cell_len
 
-from oddsmith.report.layout import aligned
+from oddsmith.report.escaping import on_one_line
+from oddsmith.report.layout import Table, aligned
 from oddsmith.report.numbers import plain, share
 from oddsmith.stats.histogram import Histogram
 from oddsmith.stats.moments import Floats
@@ -26,6 +28,24 @@ def bars(histogram: Histogram) -> list[str]:
     shares = [counts[span].sum() / counts.sum() for _, span in rows]
     lines = aligned([(label, share(each)) for (label, _), each in zip(rows, shares, strict=True)])
     return [f"{line}  {bar(each / max(shares))}" for line, each in zip(lines, shares, strict=True)]
+
+
+def charted(table: Table) -> list[str]:
+    """The lines of a table, with its bars unless a length is negative."""
+    rows = [[*map(on_one_line, row)] for row in table.rows]
+    if table.has_names:
+        width = max(cell_len(row[0]) for row in rows)
+        pads = [row[0] + " " * (width - cell_len(row[0])) for row in rows]
+        lines = [
+            f"  {name}{rest}"
+            for name, rest in zip(pads, aligned([it[1:] for it in rows]), strict=True)
+        ]
+    else:
+        lines = aligned(rows)
+    end, most = max(map(cell_len, lines)), max(table.lengths, default=0)
+    for at, length in enumerate(table.lengths if most > 0 <= min(table.lengths) else (), 1):
+        lines[at] += " " * (end + 2 - cell_len(lines[at])) + bar(length / most / 2) * (length > 0)
+    return [*map(str.rstrip, lines)]
 
 
 def bar(length: float) -> str:

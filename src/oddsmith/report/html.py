@@ -28,9 +28,13 @@ def document(saved: Saved) -> str:
 
 
 def fragment(result: Any) -> str:
-    """HTML for a notebook. Only the first section has plots, so that the cell stays quick."""
-    page = _page(Saved(result))
-    sections = [*page.sections[:1], *(replace(each, pictures=()) for each in page.sections[1:])]
+    return fragment_of(_page(Saved(result)))
+
+
+def fragment_of(page: Page) -> str:
+    """HTML for a notebook. Only one section has plots, so that the cell stays quick."""
+    first = next((each for each in page.sections if each.pictures), None)
+    sections = [each if each is first else replace(each, pictures=()) for each in page.sections]
     return _templates().get_template("result.html").render(page=replace(page, sections=sections))
 
 

@@ -2,6 +2,15 @@
 
 import textwrap
 from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+
+class Table(NamedTuple):
+    """A header and rows of text. A terminal also draws a bar for each of `lengths`."""
+
+    rows: Sequence[Sequence[str]]
+    lengths: Sequence[float] = ()
+    has_names: bool = True  # in its first column
 
 
 def labelled(rows: Mapping[str, str]) -> list[str]:

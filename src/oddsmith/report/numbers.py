@@ -5,6 +5,7 @@ from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_EVEN, Context, Decima
 
 from oddsmith.stats.moments import Interval
 
+QUANTILES = (0.05, 0.25, 0.5, 0.75, 0.95, 0.99)  # that results show
 _ROOMY = Context(prec=500)
 
 

@@ -1,10 +1,11 @@
 """Finds the code that presents a kind of result. It lives with the feature that owns the kind.
 
-That package has up to four modules, and each is imported only when it is needed:
+That package has these modules, and each is imported only when it is needed:
 
 text     `describe(result)` gives what `print` shows
 plots    `pictures(result, level)` gives functions that draw on Matplotlib axes, by name
 page     `page(saved)` gives a `Page`
+frame    `frame(result)` gives a `Frame`, the rows for pandas
 storage  `FORMATS[kind]` has two functions: from a result to a record in JSON's types, and back
 
 A feature may add modules that only its own results ask for, as slots do with `workbook`.
@@ -19,6 +20,8 @@ PACKAGES = {
     "output": "oddsmith.simulation.presentation",
     "comparison": "oddsmith.simulation.presentation",
     "difference": "oddsmith.simulation.presentation",
+    "ratio": "oddsmith.simulation.presentation",
+    "sweep": "oddsmith.sweeps.presentation",
     "exact": "oddsmith.solver.presentation",
     "distribution": "oddsmith.solver.presentation",
     "verdict": "oddsmith.check.presentation",

@@ -7,6 +7,7 @@ from oddsmith.report.registry import presentation
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+    from pandas import DataFrame
 
 
 class Result:
@@ -23,14 +24,23 @@ class Result:
 
         save(Saved(self), path)
 
-    def plot(self, ax: "Axes | None" = None, *, kind: str | None = None) -> "Axes":
+    def plot(
+        self, ax: "Axes | None" = None, *, kind: str | None = None, label: str | None = None
+    ) -> "Axes":
         """Draw on `ax` or on a new figure, and return the axes.
 
         The default `kind` is the first that suits this result. The error for any other lists them.
+        Results that share an axes get their own colours, and `label` names this one in the legend.
         """
         from oddsmith.report.plots.figures import plot
 
-        return plot(self, ax, kind)
+        return plot(self, ax, kind, label)
+
+    def to_frame(self) -> "DataFrame":
+        """This result's figures as a pandas frame of floats. It needs pandas."""
+        from oddsmith.report.frames import data_frame
+
+        return data_frame(presentation(self.result_kind, "frame").frame(self))
 
     def _repr_html_(self) -> str:
         from oddsmith.report.html import fragment

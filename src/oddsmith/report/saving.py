@@ -1,7 +1,8 @@
 """Writes results to JSON files, and reads them back.
 
 Floats keep every bit, with "inf", "-inf" and "nan" as strings. Fractions are strings such as
-"161/36". Version 2 of the format adds the scout's tails to version 1, and both can be read.
+"161/36". Version 2 of the format adds the scout's tails, labels, lists and conditions to
+version 1, and both can be read.
 """
 
 from dataclasses import dataclass, field

@@ -1,14 +1,16 @@
 """Converts the values that several kinds of result hold to and from JSON's types."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from fractions import Fraction
 from numbers import Integral
 from typing import Any, TypeVar
 
 from gmpy2 import mpq
 
-from oddsmith.model.outputs import Outputs
+from oddsmith.model.labels import Label
+from oddsmith.model.outputs import Field, Outputs
 from oddsmith.model.recipe import Recipe
+from oddsmith.stats.histogram import plain_number
 from oddsmith.stats.rationals import as_fraction
 from oddsmith.stats.stored import Record, float_record
 
@@ -54,11 +56,32 @@ def one_of(record: Any, *choices: str | None) -> Any:
 
 
 def outputs_record(outputs: Outputs) -> Record:
-    return {"names": outputs.names, "is_tuple": outputs.is_tuple}
+    return {
+        "form": outputs.form,
+        "fields": [[it.name, it.size, it.is_label] for it in outputs.fields],
+    }
 
 
 def outputs_from(record: Record) -> Outputs:
-    return Outputs(texts(record["names"]), bool(record["is_tuple"]))
+    if "names" in record:  # version 1, which had only numbers
+        fields = tuple(map(Field, texts(record["names"])))
+        return Outputs(fields, "tuple" if record["is_tuple"] else "value")
+    fields = tuple(
+        Field(text(name), maybe(int, size), bool(it)) for name, size, it in record["fields"]
+    )
+    return Outputs(fields, one_of(record["form"], "value", "tuple", "dict", "dataclass"))
+
+
+def labels_record(labels: Sequence[Label]) -> list[Any]:
+    return [[each.number, each.name] for each in labels]
+
+
+def labels_from(record: list[Any], are_numbers: bool) -> tuple[Label, ...]:
+    """An enum is not stored, so its members come back as their names, or as ints."""
+    return tuple(
+        Label(float(number), text(name), plain_number(float(number)) if are_numbers else name)
+        for number, name in record
+    )
 
 
 def recipe_record(recipe: Recipe) -> Record:

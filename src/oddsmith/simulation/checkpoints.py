@@ -117,6 +117,7 @@ class Checkpoint:
         self._files = Files(os.path.dirname(os.path.abspath(interpreters[0].model.place.file)), {})
         run = {
             "drawing": _drawing(model_set),
+            "given": interpreters[0].given,
             "models": [each.identity() for each in model_set.lasting],
             "packages": package_digests(model_set.lasting),
         }
@@ -252,6 +253,7 @@ def _described(one: CheckpointState, other: CheckpointState) -> dict[str, Any]:
         "the number of models": len(models),
         "the seed": one.seed,
         "the way of drawing": one.run["drawing"],
+        "the condition": one.run.get("given"),
     }
     for name in sorted(one.run.get("packages", {}).keys() & other.run.get("packages", {})):
         described[f"the package {name}"] = one.run["packages"][name]

@@ -3,20 +3,27 @@
 import math
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from oddsmith.errors import InputError
 from oddsmith.model.drawing.scheme import Scheme
+from oddsmith.model.labels import ByLabel, Label, name_of, not_a_number, number_among
 from oddsmith.model.recipe import Recipe
 from oddsmith.report.registry import presentation
 from oddsmith.report.result import Result
 from oddsmith.simulation.caveats import caveat_of
+from oddsmith.simulation.deviation import deviation_interval
 from oddsmith.simulation.samples import Point, Range, Sample
+from oddsmith.stats import frequencies
 from oddsmith.stats.controls import Fit, fit
-from oddsmith.stats.histogram import Histogram
+from oddsmith.stats.histogram import Counted, Histogram
+from oddsmith.stats.measured import Measured, measured
 from oddsmith.stats.moments import Interval
 from oddsmith.stats.summary import Extreme, Summary
 
+_ROUNDING = 8  # units in the last place, as `exact` allows
 _LEAST_EVENTS = 20  # expected in a run, for an event to be fitted as a control
 
 
@@ -57,6 +64,14 @@ class Estimate:
         """Whether the model has code that was never reached, and that may pay any amount."""
         raise NotImplementedError
 
+    @property
+    def loosest(self) -> "Estimate":
+        """The estimate whose interval `precision` applies to: of several, the least precise."""
+        return self
+
+    def __float__(self) -> float:
+        return float(self.mean)
+
     def __repr__(self) -> str:
         return f"<{type(self).__name__} {presentation('output', 'text').one_line(self)}>"
 
@@ -89,17 +104,30 @@ class Output(Estimate, Result):
     centre: float = 0.0  # weights apply to an outcome's distance from this value
     controls: tuple[Control, ...] = ()
     recipe: Recipe | None = field(default=None, compare=False, kw_only=True)
+    # If it names a condition, `summary` has only the trials that met it.
+    given: str | None = field(default=None, kw_only=True)
+    is_label: bool = field(default=False, kw_only=True)
+    labels: tuple[Label, ...] = field(default=(), compare=False, kw_only=True)  # or an IntEnum's
+
+    def as_number(self) -> "Output":
+        """This output, after checking that it is a single number."""
+        if self.is_label:
+            raise not_a_number(self.name, self.labels)
+        return self
 
     @property
     def mean(self) -> float:
+        self.as_number()
         mean = self.sample.summary.mean(self.row)
         return mean + self._fit.correction if self.controls else mean
 
     @property
     def standard_error(self) -> float:
+        self.as_number()
         return self._fit.standard_error if self.controls else self.sample.standard_error(self.row)
 
     def interval(self, level: float = 0.95) -> Interval:
+        self.as_number()
         if not self.controls:
             return self.sample.interval(self.row, level)
         factors = zip((each.row for each in self.controls), -self._fit.coefficients, strict=True)
@@ -110,6 +138,8 @@ class Output(Estimate, Result):
 
     @property
     def method(self) -> str:
+        if self.is_label:
+            return "Clopper-Pearson"
         steps = [self.scheme.title] if self.scheme and self.scheme.options else []
         if count := len(self.controls):
             return ", ".join(
@@ -121,7 +151,11 @@ class Output(Estimate, Result):
     def caveat(self) -> str | None:
         seen = self.least.value, self.greatest.value
         is_weighted = self.weights is not None
-        return None if self.is_yes_or_no else caveat_of(self.sample, self.row, seen, is_weighted)
+        return (
+            None
+            if self.is_yes_or_no or self.is_label
+            else caveat_of(self.sample, self.row, seen, is_weighted)
+        )
 
     @property
     def convergence(self) -> tuple[Point, ...]:
@@ -131,6 +165,7 @@ class Output(Estimate, Result):
     @property
     def variance(self) -> float:
         """The variance of a plain trial's outcome."""
+        self.as_number()
         if self.squares is None:
             return float(self.summary.moments.covariance[self.position, self.position])
         squares, mean = map(self.sample.summary.mean, (self.squares, self.row))
@@ -138,8 +173,14 @@ class Output(Estimate, Result):
         return max(0.0, squares - (mean - self.centre) ** 2 + noise)
 
     @property
-    def standard_deviation(self) -> float:
-        return math.sqrt(self.variance)
+    def standard_deviation(self) -> Measured:
+        """That of a plain trial's outcome. Like a quantile, it has `.interval(level)`."""
+
+        def interval(level: float) -> Interval:
+            self._check_plain("an interval for the SD")
+            return deviation_interval(self.sample, self.row, level)
+
+        return measured(math.sqrt(self.variance), interval)
 
     @property
     def gain(self) -> float:
@@ -152,7 +193,7 @@ class Output(Estimate, Result):
     def effective_sample_size(self) -> float:
         """(Σw)² / Σw² of the trials' weights, or `trials` if the trials are not weighted."""
         if self.weights is None:
-            return self.trials
+            return self.summary.trials
         moments = self.summary.moments
         spread = moments.products[self.weights, self.weights] / self.trials
         return float(self.trials / (1 + spread / moments.means[self.weights] ** 2))
@@ -175,12 +216,17 @@ class Output(Estimate, Result):
         return self._fit.correlation * (-1 if len(values) == 1 and values[0] < 0 else 1)
 
     @property
-    def histogram(self) -> Histogram:
-        """Maps outcomes to counts. A weighted run has no histogram.
+    def histogram(self) -> Histogram | ByLabel[int]:
+        """Maps outcomes or labels to counts. A weighted run has no histogram.
 
-        Past 4,096 distinct outcomes, `histogram.exact` is false and the keys are the middles of
-        bins.
+        Past 4,096 distinct outcomes, `histogram.exact` is false. The keys are then the common
+        outcomes, and the middles of bins for the others.
         """
+        return ByLabel(self.labels, self.counts) if self.labels else self.counts
+
+    @property
+    def counts(self) -> Histogram:
+        """The histogram, in which labels are still numbers."""
         if self.scheme and self.weights is not None:
             raise InputError(
                 f"A run with {self.scheme.title} plays rare outcomes too often, so it has no "
@@ -198,12 +244,102 @@ class Output(Estimate, Result):
         """The greatest outcome as `.value`, and the first trial that gave it as `.trial`."""
         return self.summary.greatest[self.position]
 
-    def quantile(self, q: float) -> float:
+    def quantile(self, q: float) -> Measured:
         """The least outcome with at least a share `q` of trials at or below it.
 
-        If the histogram has bins, the quantile is interpolated within one.
+        If the histogram has bins, the quantile is interpolated within one. Like `at_least`,
+        `at_most` and `one_in`, it gives a number that also has `.interval(level)`.
         """
-        return self.histogram.quantile(q)
+        low, high, source = self.as_number().range
+        ends = (low, high) if source == "declared" else (-math.inf, math.inf)
+        return frequencies.quantile(self.counts, q, ends, self._group)
+
+    def at_most(self, outcome: float) -> Measured:
+        """The share of trials with this outcome or a lower one."""
+        hits = self.as_number().counts.at_most(self._number_of(outcome, 1))
+        return frequencies.share(hits, self.summary.trials, self._group)
+
+    def at_least(self, outcome: float) -> Measured:
+        """The share of trials with this outcome or a higher one."""
+        below = self.as_number().counts.at_most(
+            math.nextafter(self._number_of(outcome, -1), -math.inf)
+        )
+        hits = Counted(*(self.summary.trials - each for each in reversed(below)))  # type: ignore[arg-type]
+        return frequencies.share(hits, self.summary.trials, self._group)
+
+    def one_in(self, outcome: Any = True) -> Measured:
+        """The N for which this outcome or label came up 1 time in N. Infinite if it never did."""
+        hits = Counted(*[self._hits(outcome)] * 3)
+        return frequencies.reciprocal(frequencies.share(hits, self.summary.trials, self._group))
+
+    def chance(self, outcome: Any) -> "Output":
+        """The chance of a label or of an outcome, as an estimate."""
+        self._check_plain("an estimate of one outcome's chance")
+        return self._chance(name_of(outcome), self._hits(outcome), self.summary.trials, self.given)
+
+    @property
+    def condition(self) -> "Output | None":
+        """The chance of the condition that was `given`."""
+        return (
+            self._chance(self.given, self.summary.trials, self.trials, None) if self.given else None
+        )
+
+    @property
+    def loosest(self) -> Estimate:
+        if not self.is_label:
+            return self
+        trials, counts = self.summary.trials, self.counts.values()
+        return self._chance(
+            self.name, min(counts, key=lambda it: abs(2 * it - trials)), trials, None
+        )
+
+    def _chance(self, name: str, hits: int, among: int, given: str | None) -> "Output":
+        counts = np.array([among - hits, hits])
+        summary = Summary.of_counts(np.array([0.0, 1.0])[counts > 0], counts[counts > 0])
+        sample = Sample(summary, {0: (ends := Range(0, 1, "declared"))})
+        return Output(
+            name,
+            self.seed,
+            self.trials,
+            sample,
+            0,
+            summary,
+            0,
+            ends,
+            recipe=self.recipe,
+            given=given,
+        )
+
+    def _hits(self, outcome: Any) -> int:
+        least, most = (self._number_of(outcome, side) for side in (-1, 1))
+        counts = self.counts
+        if counts.exact:
+            return (
+                counts.at_most(most).least - counts.at_most(math.nextafter(least, -math.inf)).least
+            )
+        if (hits := counts.count(self._number_of(outcome, 0))) is None:
+            raise InputError(
+                f"{outcome!r} is too rare among the outcomes of {self.name} to have kept a count "
+                "of its own. Use at_least or at_most, or return `outcome == x` as an output."
+            )
+        return hits
+
+    def _number_of(self, outcome: Any, side: int) -> float:
+        """An outcome's number. Toward `side`, it takes in rounding errors, as in 0.1 + 0.2."""
+        number = number_among(self.labels, outcome, self.name, self.is_label)
+        return float(number) + side * _ROUNDING * math.ulp(number) * (
+            abs(number) < 2**40 and not self.is_label
+        )
+
+    def _check_plain(self, what: str) -> None:
+        if self.scheme:
+            raise InputError(
+                f"A run with {self.scheme.title} cannot give {what}. Simulate without it."
+            )
+
+    @property
+    def _group(self) -> int:
+        return self.scheme.group if self.scheme else 1
 
     @property
     def is_yes_or_no(self) -> bool:

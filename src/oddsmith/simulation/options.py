@@ -59,6 +59,7 @@ def interpreter_for(
     antithetic: bool = False,
     stratify: Target | None = None,
     importance: Target | None = None,
+    given: str | int | None = None,
 ) -> Interpreter:
     """An interpreter for the model, with the scheme of variance reduction that is asked for."""
     model, limit = Model.of(function, params), whole_number("max_draws", max_draws, 1, MOST_TRIALS)
@@ -77,7 +78,7 @@ def interpreter_for(
             f"{' and '.join(asked)} do not go together: each changes how draws are made. Keep one."
         )
     scheme = next((make() for make in asked.values()), None)
-    return Interpreter(model, whole_number("seed", seed, 0), limit, declared(bounds), scheme)
+    return Interpreter(model, whole_number("seed", seed, 0), limit, declared(bounds), scheme, given)
 
 
 def choose_scheme(interpreters: list[Interpreter], reduce: object) -> list[str]:

@@ -78,12 +78,14 @@ def needs_scouting(interpreters: Sequence[Interpreter], summary: Summary | None)
     Bounds that admit every representable outcome skip the scout. That is how a caller asks for a
     mean without an interval.
     """
-    declared = [each.bounds.get(row) for each in interpreters for row in range(each.width)]
+    declared = [each.bounds.get(row) for each in interpreters for row in each.number_rows]
     spans = np.array([ends[1] - ends[0] if ends else math.inf for ends in declared])
     if not np.isfinite(spans).all() or summary is None or (spans >= LARGEST).all():
         return not np.isfinite(spans).all()
     sharpest = summary.units or summary
     spreads = np.sqrt(np.diag(sharpest.moments.products))  # a standard error, times the units
+    if interpreters[0].given is not None or summary.examples:  # units have the trials' own rows
+        return not np.all(spans <= _HARMLESS * spreads[interpreters[0].number_rows])
     return not np.all((spans.max() if summary.units else spans) <= _HARMLESS * spreads)
 
 
@@ -120,6 +122,18 @@ def extent_of(
     ):
         return Extent(Range(0, 1, source), None)  # an event that was never seen, or never missed
     return Extent(Range(ends[0], ends[1], source), (tails[0], tails[1]) if tails else None)
+
+
+def conditional(findings: Findings, chance: float) -> Findings:
+    """Findings for the trials that meet a condition, whose chance is at least `chance`.
+
+    Any rare outcome may be among those trials, so none is left out.
+    """
+    tails = {
+        row: tuple(replace(it, chances=tuple(p / chance for p in it.chances)) for it in pair)
+        for row, pair in findings.tails.items()
+    }
+    return replace(findings, tails=tails)  # type: ignore[arg-type]
 
 
 def within(tails: Tails, bounds: Interval) -> Tails:

@@ -3,6 +3,8 @@
 import math
 from dataclasses import dataclass
 
+from oddsmith.model.recipe import Recipe
+from oddsmith.report.result import Result
 from oddsmith.simulation.estimates import Estimate, Output
 from oddsmith.stats.moments import Interval
 
@@ -10,15 +12,23 @@ _STEPS = 200
 
 
 @dataclass(frozen=True, repr=False)
-class Ratio(Estimate):
+class Ratio(Estimate, Result):
     """The ratio estimator ΣY / ΣD, where Y is the output `above` and D is the output `below`.
 
     The trial is the independent unit, so the spins within a round may depend on each other. This is
     not the average of each trial's own ratio.
     """
 
+    result_kind = "ratio"
+
     above: Output
     below: Output
+
+    @classmethod
+    def of(cls, above: Output, below: Output) -> "Ratio":
+        return cls(
+            f"{above.name} / {below.name}", above.seed, above.trials, above.sample, above, below
+        )
 
     @property
     def mean(self) -> float:
@@ -46,6 +56,10 @@ class Ratio(Estimate):
     @property
     def has_unknown_prize(self) -> bool:
         return self.above.has_unknown_prize or self.below.has_unknown_prize
+
+    @property
+    def recipe(self) -> Recipe | None:
+        return self.above.recipe
 
     def _average(self, output: Output) -> float:
         return self.sample.summary.mean(output.row)

@@ -3,24 +3,29 @@
 import math
 import time
 from collections.abc import Callable, Sequence
-from contextlib import closing, nullcontext
-from typing import Any, Generic, NamedTuple, TypeVar, cast
+from contextlib import closing, nullcontext, suppress
+from typing import Any, Generic, NamedTuple, TypeVar
+
+import numpy as np
 
 from oddsmith.errors import BrokenCluster, InputError
 from oddsmith.execution.blocks import Tally
 from oddsmith.execution.runner import Runner
 from oddsmith.model.interpreter import Interpreter
 from oddsmith.model.places import last_place
+from oddsmith.report.notebook import NotebookBar
 from oddsmith.simulation.checkpoints import Checkpoint, Look
 from oddsmith.simulation.estimates import Estimate
 from oddsmith.simulation.options import MOST_TRIALS, Stop
 from oddsmith.simulation.ranges import needs_scouting, scout_for
 from oddsmith.simulation.results import Interrupted
 from oddsmith.simulation.scouting.findings import Findings
+from oddsmith.simulation.selection import NeverMet
 from oddsmith.simulation.units import Units
 from oddsmith.stats.summary import Summary
 
 FIRST_LOOK = 1024  # trials before the first look: a check of whether the run can stop
+_MOST_UNMET = 10**9  # trials that a run to a precision plays without meeting its condition
 
 Progress = Callable[[int, int], None]
 Result = TypeVar("Result", bound=Estimate)
@@ -63,7 +68,8 @@ class Simulation(Generic[Result]):
         self._look = checkpoint.stored.look if checkpoint else None
         if checkpoint:
             checkpoint.begin(self._runner.model_set)
-        self._result, self._progress = result, progress or (lambda done, expected: None)
+        self._bar = NotebookBar()
+        self._result, self._progress = result, progress or self._bar
         self._tally, self._findings = Tally(), [Findings() for _ in interpreters]
         self._has_scouted = False
         self._started, self._seconds = time.perf_counter(), 0.0
@@ -73,7 +79,8 @@ class Simulation(Generic[Result]):
         return self
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
-        with self._runner, closing(self._checkpoint) if self._checkpoint else nullcontext():
+        checkpoint = closing(self._checkpoint) if self._checkpoint else nullcontext()
+        with self._runner, self._bar, checkpoint:
             while isinstance(error, SystemError):  # Numba wraps a Ctrl-C in a SystemError
                 error = error.__cause__
             if isinstance(error, KeyboardInterrupt | BrokenCluster):
@@ -140,15 +147,21 @@ class Simulation(Generic[Result]):
         trials = expected = max(FIRST_LOOK, pending if is_ahead else self.resumed)
         while True:
             self._look = Look(precision, trials)
-            result = self.after(trials, expected)
-            low, high = result.interval()
+            try:
+                result = self.after(trials, expected)
+            except NeverMet:
+                if (trials := 8 * trials) > _MOST_UNMET:
+                    raise
+                continue
+            loosest = result.loosest
+            low, high = loosest.interval()
             excess = (high - low) / 2 / precision
             if excess <= 1:
                 return self.checked(result)
             if math.isinf(excess):
                 raise InputError(f"precision cannot be reached. {result.caveat}")
             # No interval narrows faster than 1 / trials, so this step never overshoots by much.
-            spread = 2 * result.standard_error / precision
+            spread = 2 * np.nan_to_num(loosest.standard_error) / precision
             needed = trials * max(excess, spread * spread)
             if needed > MOST_TRIALS:
                 raise InputError(
@@ -185,7 +198,8 @@ class Simulation(Generic[Result]):
         self._is_open = True
         self._scout(None)
         if self._tally.trials >= self._group:
-            self._result(self._state())  # report a misspelt output before the long part
+            with suppress(NeverMet):  # report a misspelt output before the long part
+                self._result(self._state())
 
     def _scout(self, summary: Summary | None) -> None:
         if not self._has_scouted and needs_scouting(self._runner.model_set.interpreters, summary):
@@ -193,7 +207,7 @@ class Simulation(Generic[Result]):
 
     @property
     def _units(self) -> Units | None:
-        return cast("Units | None", self._runner.reducer)
+        return reducer if isinstance(reducer := self._runner.reducer, Units) else None
 
     def _state(self) -> RunState:
         runner = self._runner
@@ -217,7 +231,9 @@ class Simulation(Generic[Result]):
             for piece in pieces:
                 self._tally = self._tally.add(piece)
         self._seconds = self._seconds or time.perf_counter() - self._started
-        result = self._result(self._state()) if self._tally.trials >= self._group else None
+        result = None
+        with suppress(NeverMet):
+            result = self._result(self._state()) if self._tally.trials >= self._group else None
         lines = [f"Interrupted after {self._tally.trials:,} trials."]
         if trial is not None and place:
             lines.append(f"Trial {trial} of seed {interpreter.seed} was running, at {place}.")

@@ -28,6 +28,7 @@ def simulate(
     model: Function,
     *,
     params: Params = None,
+    given: str | int | None = None,
     trials: float | None = None,
     precision: float | None = None,
     seed: Seed = None,
@@ -56,6 +57,8 @@ def simulate(
     The result depends on the seed, and not on `workers`, which is every core by default.
     A trial that makes more than `max_draws` draws counts as endless.
 
+    `given` names an output. The others are then taken over the trials in which that one is true.
+
     `trials` is at most 1e15, and memory does not grow with it. `seed` is a whole number from 0, or
     a NumPy `Generator` that supplies one. By default it is a fresh one, which the result reports.
 
@@ -81,6 +84,8 @@ def simulate(
             "coefficients need controls that name outputs, as in controls={'total': 7}. Add such "
             "controls, or leave out coefficients."
         )
+    if given is not None and controls is not None:
+        raise InputError("A control's mean is over all trials, so leave out controls or given.")
     stop = Stop.of(trials, precision)
     checkpoint_file, chosen_seed = checkpoint_and_seed(checkpoint, seed)
     interpreter = interpreter_for(
@@ -93,12 +98,14 @@ def simulate(
         antithetic=antithetic,
         stratify=stratify,
         importance=importance,
+        given=given,
     )
     notes = choose_scheme([interpreter], reduce)
     recipe = Recipe.of(
         "simulate",
         [interpreter.model],
         params=interpreter.model.params,
+        given=given,
         trials=None if precision else stop.trials,
         precision=precision,
         seed=interpreter.seed,
@@ -114,7 +121,8 @@ def simulate(
 
     def result(state: RunState) -> Run:
         run = run_of(state.with_notes(notes), 0, recipe, known, coefficients)
-        is_plain = run.compiled and not (reduce or interpreter.scheme) and 0 in run.sample.tails
+        is_plain = run.compiled and not (reduce or interpreter.scheme or state.summary.examples)
+        is_plain = is_plain and given is None and 0 in run.sample.tails
         if is_plain and would_gain_tenfold(run.sample, 0, state.findings[0].draws):
             return replace(run, notes=(*run.notes, _ADVICE))
         return run

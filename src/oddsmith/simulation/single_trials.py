@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from itertools import chain
 from numbers import Integral
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,11 +13,11 @@ from oddsmith.errors import InputError, ModelError, whole_number
 from oddsmith.execution.blocks import Stretch
 from oddsmith.execution.runner import Runner
 from oddsmith.model.drawing.recording import Draw, RecordedTrial, RecordingRng
-from oddsmith.model.drawing.seeded import SeededTrial
 from oddsmith.model.interpreter import MAX_DRAWS, Interpreter
 from oddsmith.model.purity import Purity
 from oddsmith.random.streams import Seed, choose_seed
 from oddsmith.report.escaping import printable
+from oddsmith.report.frames import Frame, data_frame
 from oddsmith.simulation.estimates import Output
 from oddsmith.simulation.options import (
     MOST_TRIALS,
@@ -29,6 +29,9 @@ from oddsmith.simulation.options import (
 from oddsmith.simulation.presentation.draws import describe_draws
 from oddsmith.simulation.variance.targets import Target
 from oddsmith.stats.moments import Floats
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
 
 MOST_PLAYED = 10**9
 
@@ -46,9 +49,9 @@ def play(
 ) -> NDArray[Any]:
     """The outcomes of `trials` trials from number `first`: the same ones that `simulate` plays.
 
-    The result is an array of at most 1e9 trials. A model that returns a `NamedTuple` gives a
-    structured array, and a plain tuple gives a column for each output. An output is bool or int if
-    the first trial returns one and all the others fit. Otherwise it is float.
+    The result is an array of at most 1e9 trials. Named outputs give a structured array, and a
+    list or a plain tuple of numbers gives a column for each. An output is bool or int if the first
+    trial returns one and all the others fit. A label is an object, and anything else a float.
     """
     count = whole_number("trials", trials, 1)
     if count > MOST_PLAYED:
@@ -74,25 +77,30 @@ def _arranged(interpreter: Interpreter, first: int, outcomes: Floats) -> NDArray
     outputs = interpreter.outputs
     assert outputs
     columns = [_typed(interpreter, first, position, row) for position, row in enumerate(outcomes)]
-    if not outputs.are_named:
-        return np.stack(columns, axis=1) if outputs.is_tuple else columns[0]
-    rows = np.empty(
-        len(columns[0]),
-        [(name, each.dtype) for name, each in zip(outputs.names, columns, strict=True)],
-    )
-    for name, column in zip(outputs.names, columns, strict=True):
-        rows[name] = column
+    parts = [
+        columns[span[0]] if each.size is None else np.stack(columns[span.start : span.stop], axis=1)
+        for each, span in zip(outputs.fields, outputs.spans, strict=True)
+    ]
+    if not outputs.are_several:
+        return parts[0]
+    if not outputs.are_named and all(it.size is None and not it.is_label for it in outputs.fields):
+        return np.stack(columns, axis=1)
+    named = dict(zip(outputs.names, parts, strict=True))
+    rows = np.empty(len(parts[0]), [(name, it.dtype, it.shape[1:]) for name, it in named.items()])
+    for name, part in named.items():
+        rows[name] = part
     return rows
 
 
 def _typed(interpreter: Interpreter, first: int, position: int, values: Floats) -> NDArray[Any]:
-    """An output's values as bools or ints, if the first trial gave that type and all fit it."""
+    """A column as labels, or as bools or ints if the first trial gave that type and all fit it."""
     assert interpreter.outputs
-    example = (
-        interpreter.first_result[position]
-        if interpreter.outputs.is_tuple
-        else interpreter.first_result
-    )
+    if position in interpreter.outputs.label_columns:
+        numbers, trials, places = np.unique(values, return_index=True, return_inverse=True)
+        pairs = zip(numbers.tolist(), (first + trials).tolist(), strict=True)
+        labels = (interpreter.label(*each, position) for each in pairs)
+        return np.fromiter(labels, object)[places]
+    example = interpreter.outputs.values(interpreter.first_result)[position]
     if not isinstance(example, Integral | np.bool_) or (values != np.rint(values)).any():
         return values
     if isinstance(example, bool | np.bool_) and values.min() >= 0 and values.max() <= 1:
@@ -102,9 +110,7 @@ def _typed(interpreter: Interpreter, first: int, position: int, values: Floats) 
     if np.abs(values).max() >= 2**63:
         whole = whole.astype(object)
     for index in np.flatnonzero(rounded).tolist():
-        trial = SeededTrial(interpreter.seed, first + index, interpreter.max_draws)
-        result = interpreter.result(trial)
-        whole[index] = int(result[position] if interpreter.outputs.is_tuple else result)
+        whole[index] = int(interpreter.value(first + index, position))
     return whole
 
 
@@ -126,6 +132,20 @@ class Replay:
         heading = printable(f"Trial {self.trial} of seed {self.seed} gives {self.value!r}.")
         heading += "" if self.weight == 1 else f" It has the weight {self.weight:.6g}."
         return f"{heading}\n\n{describe_draws(self.draws)}" if self.draws else heading
+
+    def _repr_html_(self) -> str:
+        from oddsmith.report.html import fragment_of
+        from oddsmith.simulation.presentation.page import replay_page
+
+        return fragment_of(replay_page(self.seed, self.trial, self.value, self.draws))
+
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        printer.text(str(self))
+
+    def to_frame(self) -> "DataFrame":
+        """The draws as a pandas frame, with a row for each."""
+        rows = [each._asdict() | {"place": str(each.place)} for each in self.draws]
+        return data_frame(Frame(rows))
 
 
 def replay(

@@ -24,7 +24,9 @@ def stated(outputs: Outputs, means: Known, coefficients: Known | None) -> tuple[
             f"coefficients is {coefficients!r}, but must have one for each control and no others. "
             "Leave it out to have them fitted."
         )
-    return tuple(Control(outputs.names[at], at, mean, given.get(at)) for at, mean in known.items())
+    return tuple(
+        Control(outputs.columns[at], at, mean, given.get(at)) for at, mean in known.items()
+    )
 
 
 def _by_position(outputs: Outputs, keyword: str, numbers: Any) -> dict[int, float]:

@@ -1,14 +1,16 @@
 """Turns trials into independent units, by weighting, averaging over groups, and subtracting."""
 
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import median_low
 
 import numpy as np
 
 from oddsmith.errors import InputError, ModelError
 from oddsmith.model.interpreter import Interpreter
+from oddsmith.simulation.selection import Selection
 from oddsmith.stats.moments import Floats
+from oddsmith.stats.summary import Summary
 
 FAR_TRIAL = 2**61  # where pilots start, so that no run plays their trials
 _PILOT_TRIALS, _PILOT_DRAWS = 15, 20_000
@@ -35,17 +37,24 @@ class Units:
     centres: tuple[tuple[float, ...], ...]  # by model and output, if there are weights
 
     @classmethod
-    def of(cls, interpreters: tuple[Interpreter, ...]) -> "Units | None":
-        """The units for these models, or None if each trial is already a unit."""
+    def of(cls, interpreters: tuple[Interpreter, ...]) -> "Units | Selection | None":
+        """The reducer for these models, or None if their trials' own summary is all they need."""
         scheme, outputs = interpreters[0].scheme, interpreters[0].outputs
         assert outputs
-        if outputs.names != (other := interpreters[-1].outputs or outputs).names:
+        if outputs.columns != (other := interpreters[-1].outputs or outputs).columns:
             raise InputError(
                 f"One model returns ({', '.join(outputs.names)}) and the other "
                 f"({', '.join(other.names)}). To be compared, they must return the same outputs."
             )
+        if interpreters[1:] and (outputs.label_columns or other.label_columns):
+            raise InputError(
+                "A label has no difference to estimate. Return a bool for the label that matters, "
+                "as in `hand == 'flush'`, or see all the chances with od.sweep."
+            )
+        if selection := Selection.of(interpreters[0]):
+            return selection
         group, is_weighted = (scheme.group, bool(scheme.max_weight)) if scheme else (1, False)
-        count = len(outputs.names)
+        count = len(outputs.columns)
         centres = tuple(_pilot_medians(each, count) for each in interpreters if is_weighted)
         units = cls(group, is_weighted, count, len(interpreters), centres)
         return units if units.is_reduced or units.models > 1 else None
@@ -57,6 +66,14 @@ class Units:
     def first_row(self, model: int) -> int:
         """The row of a model's first output. With `model == models`, of the first difference."""
         return model * self.outputs * self.is_reduced * (1 + self.is_weighted)
+
+    def completed(
+        self, summary: Summary, values: Floats, first: int, earlier: Summary | None
+    ) -> Summary:
+        if values.shape[1] < self.group:
+            return summary
+        units = Summary.of(self(values), first // self.group, earlier and earlier.units)
+        return replace(summary, units=units)
 
     def __call__(self, trials: Floats) -> Floats:
         whole = trials[:, : trials.shape[1] // self.group * self.group]

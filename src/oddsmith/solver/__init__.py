@@ -11,6 +11,7 @@ machine       an interpreter that plays a model for all the rows of a table
 chains        the Markov chain of the states that a game may come back to
 paths         enumerates every path of a finite game in machine code
 budget        the limits on time and memory; `signals` has what interrupts the solver
+conditions    restricts a solution to the trials that meet a condition
 results       `Exact` and `Distribution`, which `exact` returns
 presentation  prints, plots and stores those results
 """

@@ -33,6 +33,7 @@ Outcome = tuple[mpq, ...]  # a number for each output
 Moments = tuple[tuple[mpq, ...], ...]  # each output's mean and mean square
 
 UNREPEATABLE = f"gave two outcomes from the same draws. {USE_RNG} {START_AFRESH}"
+_MOST_LABELS = 100_000
 _OPENING_TRIALS, _OPENING_DRAWS = 20, 1000
 _CHECKED_DRAWS = 2000
 
@@ -49,6 +50,7 @@ class Solution(NamedTuple):
     fault: str | None = None  # an error that the model raises on a path too rare to matter
     moments: Moments | None = None  # if they are known in full, although the chances are not
     error: float = 0  # the most by which a chance may be off, in proportion
+    condition: mpq | None = None  # the chance of the condition, if `moments` are given it
 
 
 class Probe(NamedTuple):
@@ -65,7 +67,8 @@ class Game:
     Creating one plays a few seeded trials twice each, to check that the model is repeatable.
     """
 
-    def __init__(self, model: Model) -> None:
+    def __init__(self, model: Model, given: str | int | None = None) -> None:
+        self.given, self.labels = given, dict[float, Any]()  # labels by their numbers
         self.model, self.purity, self.rationals = model, Purity(model), Rationals()
         self.script, self.context = Script(Menus(self.rationals)), context_of(model)
         self._thresholds: dict[Any, Fraction] = {}
@@ -80,6 +83,8 @@ class Game:
                 self.purity.check()
                 raise self.interpreter.fault(trial, UNREPEATABLE, None)
         self.purity.check()
+        if self.interpreter.outputs and given is not None:
+            self.outputs.condition(given)  # a misspelt name fails before the long part
 
     @property
     def outputs(self) -> Outputs:
@@ -88,16 +93,25 @@ class Game:
 
     def outcome(self, result: Any) -> Outcome:
         """A model's return value in fractions. Raises `BadResult` if a model may not return it."""
-        try:
-            return self._outcomes[type(result), result]
-        except (KeyError, TypeError):
-            pass
-        self.interpreter.outputs = self.interpreter.outputs or Outputs.of(result)
-        self.outputs.numbers(result)
-        values = result if self.outputs.is_tuple else (result,)
+        # Any other result may change, or have no hash.
+        key = (type(result), result) if isinstance(result, int | float | str | tuple) else None
+        with suppress(KeyError, TypeError):
+            return self._outcomes[key]
+        outputs = self.interpreter.outputs = self.interpreter.outputs or Outputs.of(result)
+        numbers, values = outputs.numbers(result), outputs.values(result)
+        for at in outputs.label_columns:
+            self.labels[numbers[at]], values[at] = values[at], False
         self.has_amounts |= not all(isinstance(each, bool | np.bool_) for each in values)
         self.keeps_fractions |= any(isinstance(each, Fraction | Decimal) for each in values)
-        self._outcomes[type(result), result] = outcome = self.exactly(values)
+        for at in outputs.label_columns:
+            values[at] = numbers[at]
+        if len(self.labels) > _MOST_LABELS:
+            raise self.unsolvable(
+                f"returns over {_MOST_LABELS:,} different labels, which is the limit."
+            )
+        outcome = self.exactly(values)
+        with suppress(TypeError):
+            self._outcomes |= {key: outcome} if key else {}
         return outcome
 
     def exactly(self, values: Sequence[Any]) -> Outcome:

@@ -1,21 +1,26 @@
 """`exact`, and its choice between enumerating paths and merging states."""
 
 import time
+from collections import Counter
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from typing import Any
 
 from oddsmith.cores import worker_count
 from oddsmith.errors import whole_number, yes_or_no
+from oddsmith.model.labels import Label, in_order
 from oddsmith.model.model import Model
 from oddsmith.model.recipe import Recipe
 from oddsmith.model.trial_context import trial_conditions
+from oddsmith.report.notebook import NotebookBar
 from oddsmith.solver.budget import RUN, Budget
 from oddsmith.solver.chains.merging import merged
+from oddsmith.solver.conditions import conditioned
 from oddsmith.solver.game import Game, Solution
 from oddsmith.solver.paths.enumeration import Unsuitable, enumerated, survey
-from oddsmith.solver.results import Exact
+from oddsmith.solver.results import Distribution, Exact
 from oddsmith.solver.signals import TooLarge
+from oddsmith.stats.histogram import plain_number
 
 MAX_STATES, MAX_PATHS = 10**6, 10**10
 _FEW_PATHS = 5000  # merging follows this many in less time than compiling takes
@@ -35,6 +40,7 @@ def exact(
     model: Callable[..., Any],
     *,
     params: Mapping[str, Any] | None = None,
+    given: str | int | None = None,
     fractions: bool = True,
     workers: int | None = None,
     max_states: float = MAX_STATES,
@@ -52,6 +58,8 @@ def exact(
     as is a loop with no way out. So is changing a global or a parameter, even if the model puts the
     value back before it returns. `progress` is called with the work done, the work known of so far,
     and the unit of both: "states" or "paths".
+
+    `given` names an output. The others are then taken over the trials in which that one is true.
 
     Floats. A float probability, weight or outcome means the simplest fraction within 8 units of its
     last place, so a computed 0.6659999999999999 is 333/500. A fraction is simple if its numerator
@@ -80,10 +88,10 @@ def exact(
     most_paths = whole_number("max_paths", max_paths, 1)
     compile, fractions = yes_or_no("compile", compile), yes_or_no("fractions", fractions)
     cores, started = worker_count(workers), time.perf_counter()
-    game = Game(Model.of(model, params))
+    game = Game(Model.of(model, params), given)
     try:
-        with trial_conditions(game.model):
-            report = progress or (lambda done, expected, unit: None)
+        with trial_conditions(game.model), NotebookBar() as bar:
+            report = progress or bar
             solution = _solve(
                 game, most_states, most_paths if compile else 0, not fractions, cores, report
             )
@@ -98,6 +106,7 @@ def exact(
         "exact",
         [game.model],
         params=game.model.params,
+        given=given,
         fractions=None if fractions else False,
         max_states=None if most_states == MAX_STATES else most_states,
         max_paths=None if most_paths == MAX_PATHS else most_paths,
@@ -145,7 +154,11 @@ def _solve(
 
 
 def _result(game: Game, solution: Solution, seconds: float, recipe: Recipe) -> Exact:
-    names, settled = game.outputs.names, solution.settled
+    names, settled, condition = game.outputs.columns, solution.settled, None
+    if game.given is not None:
+        name = names[column := game.outputs.condition(game.given)]
+        solution, either = conditioned(game, solution, column)
+        condition = Distribution(name, 0, either, (True, True), False, error=solution.error)
     pairs = (
         [(True, True)] * len(names) if settled is None else [*zip(*settled.tolist(), strict=True)]
     )
@@ -157,12 +170,15 @@ def _result(game: Game, solution: Solution, seconds: float, recipe: Recipe) -> E
     notes += game.purity.notes
     if solution.fault:
         notes.append(f"On an unexplored path, {solution.fault}")
-    return Exact(
-        *(names[0], 0, solution.chances, pairs[0], game.keeps_fractions),
+    return Exact.of(
+        game.outputs,
+        tuple(pairs),
+        tuple(_labels(game, solution, at) for at in range(len(names))),
+        condition,
+        chances=solution.chances,
+        keeps_fractions=game.keeps_fractions,
         moments=solution.moments,
         error=solution.error,
-        outputs=game.outputs,
-        every_settles=tuple(pairs),
         model=game.model.name,
         method=f"{solution.size:,} {solution.unit}",
         compiled=solution.unit == "paths",
@@ -170,3 +186,11 @@ def _result(game: Game, solution: Solution, seconds: float, recipe: Recipe) -> E
         seconds=seconds,
         recipe=recipe,
     )
+
+
+def _labels(game: Game, solution: Solution, column: int) -> tuple[Label, ...]:
+    output, chances = game.outputs.owners[column], Counter[Any]()
+    for outcome, chance in solution.chances.items() if output.is_label or output.enum else ():
+        chances[plain_number(float(outcome[column]))] += chance
+    numbers = sorted(chances, key=lambda each: (-chances[each], each))
+    return in_order(output.enum, (game.labels[it] if output.is_label else it for it in numbers))

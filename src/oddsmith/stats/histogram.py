@@ -4,12 +4,15 @@ Read a double's bits as an integer that sorts as the double does. A value's bin 
 without its lowest `shift` bits, and `shift` is the least that leaves at most `MOST_BINS` bins in
 use. Shift 0 is exact. Bins need no range in advance, suit heavy tails and a mean of 1e9 alike, and
 depend only on which values were seen, not on their order or on how they were split for merging.
+
+Within its bins, a histogram also has the exact counts of its common values.
 """
 
 from collections.abc import Iterator, Mapping
 from fractions import Fraction
 from functools import cached_property
 from numbers import Real
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,7 +21,7 @@ from oddsmith.errors import InputError
 from oddsmith.jit import inlined, kernel
 from oddsmith.stats.moments import Floats
 
-MOST_BINS = 4096
+MOST_BINS, _MOST_COMMON = 4096, 1024
 _SLOT_BITS = 14
 _SLOTS = 2**_SLOT_BITS
 _STRIDE = 16
@@ -38,15 +41,32 @@ def check_quantile(q: object) -> None:
         raise InputError(f"q is {q!r}, but must be a number from 0 to 1. The median is 0.5.")
 
 
+class Counted(NamedTuple):
+    """A number of trials, which bins may leave in doubt."""
+
+    least: int
+    estimate: float
+    most: int
+
+
 class Histogram(Mapping[float, int]):
     """Maps each outcome, in rising order, to the number of trials that gave it.
 
-    Where `exact` is false the keys are the middles of bins, and bin i holds `counts[i]` outcomes
-    of which the least was `lows[i]` and the greatest `highs[i]`.
+    Where `exact` is false, bin i holds `counts[i]` outcomes of which the least was `lows[i]` and
+    the greatest `highs[i]`. The keys are then the `common` values, and the middles of the bins for
+    the other outcomes. A value that 1 trial in 500 gives is common.
     """
 
-    def __init__(self, lows: Floats, highs: Floats, counts: _Integers, shift: int) -> None:
+    def __init__(
+        self,
+        lows: Floats,
+        highs: Floats,
+        counts: _Integers,
+        shift: int,
+        common: Mapping[float, int] | None = None,
+    ) -> None:
         self.lows, self.highs, self.counts, self.shift = lows, highs, counts, shift
+        self.common = dict(sorted(common.items())) if common and shift else {}
         for array in (lows, highs, counts):
             array.flags.writeable = False
 
@@ -60,12 +80,17 @@ class Histogram(Mapping[float, int]):
                 return cls(seen, seen, counts[counts > 0], 0)
         shift = earlier.shift if earlier else 0
         done, bins = _tally(values, 0)
+        first = bins
         histogram = cls(*_coarsen(*bins, 0 if len(bins[0]) <= MOST_BINS else shift))
         while done < len(values):
             more, bins = _tally(values[done:], histogram.shift)
             histogram = histogram.merge(cls(*_coarsen(*bins, histogram.shift)))
             done += more
-        return histogram
+        if histogram.exact:
+            return histogram
+        common = _commonest(first[0], first[2])
+        counted = _count_of(values, common).tolist() if len(common) else []
+        return histogram._with(dict(zip(common.tolist(), counted, strict=True)))
 
     @classmethod
     def of_counts(cls, values: Floats, counts: _Integers) -> "Histogram":
@@ -77,7 +102,38 @@ class Histogram(Mapping[float, int]):
         lows = np.concatenate((self.lows, other.lows))
         highs = np.concatenate((self.highs, other.highs))
         counts = np.concatenate((self.counts, other.counts))
-        return Histogram(*_coarsen(lows, highs, counts, max(self.shift, other.shift)))
+        merged = Histogram(*_coarsen(lows, highs, counts, max(self.shift, other.shift)))
+        if merged.exact:
+            return merged
+        # A value stays common only while its whole count is known.
+        binned = [each.common.keys() for each in (self, other) if not each.exact]
+        known = binned[0] & binned[-1] if binned else _commonest(lows, counts).tolist()
+        return merged._with({it: (self.count(it) or 0) + (other.count(it) or 0) for it in known})
+
+    def _with(self, common: Mapping[float, int]) -> "Histogram":
+        return Histogram(self.lows, self.highs, self.counts, self.shift, common)
+
+    def count(self, value: float) -> int | None:
+        """How many trials gave a value, or None if its bin does not tell."""
+        at = int(np.searchsorted(self.highs, value))
+        if at == len(self.highs) or value < self.lows[at]:
+            return 0
+        return int(self.counts[at]) if self.lows[at] == self.highs[at] else self.common.get(value)
+
+    def at_most(self, value: float) -> Counted:
+        """How many trials gave at most a value. The rest of a bin is taken to be evenly spread."""
+        at = int(np.searchsorted(self.highs, value, "right"))
+        below = int(self.counts[:at].sum())
+        if at == len(self.highs) or value < self.lows[at]:
+            return Counted(below, below, below)
+        common, low, high = self._common_in(at), self.lows[at], self.highs[at]
+        below += sum(count for each, count in common.items() if each <= value)
+        rest = int(self.counts[at]) - sum(common.values())
+        return Counted(below, below + rest * float((value - low) / (high - low)), below + rest)
+
+    def _common_in(self, at: int) -> dict[float, int]:
+        low, high = self.lows[at], self.highs[at]
+        return {value: count for value, count in self.common.items() if low <= value <= high}
 
     @property
     def exact(self) -> bool:
@@ -94,6 +150,9 @@ class Histogram(Mapping[float, int]):
         # Through its decimal form, so that 0.07 of 100 trials is 7, not 7.000000000000001.
         rank = max(1, -(-Fraction(str(q)) * int(running[-1]) // 1))
         index = int(np.searchsorted(running, rank))
+        for value, count in self._common_in(index).items():
+            if 0 <= self.at_most(value).estimate - rank < count:
+                return plain_number(value)
         above = (running[index] - rank) / max(1, self.counts[index] - 1)
         low, high = self.lows[index], self.highs[index]
         value = float(low if above == 1 else high - (high - low) * above)
@@ -102,8 +161,13 @@ class Histogram(Mapping[float, int]):
 
     @cached_property
     def _table(self) -> dict[float, int]:
-        keys = map(plain_number, self.middles.tolist())
-        return dict(zip(keys, self.counts.tolist(), strict=True))
+        rest, middles = self.counts.copy(), self.middles
+        for value, count in self.common.items():
+            rest[np.searchsorted(self.highs, value)] -= count
+        is_taken = np.isin(middles, [*self.common])
+        keys = np.where(is_taken, np.nextafter(middles, np.inf), middles)
+        pairs = [*zip(keys.tolist(), rest.tolist(), strict=True), *self.common.items()]
+        return {plain_number(key): count for key, count in sorted(pairs) if count}
 
     def __getitem__(self, outcome: float) -> int:
         return self._table[outcome]
@@ -112,7 +176,7 @@ class Histogram(Mapping[float, int]):
         return iter(self._table)
 
     def __len__(self) -> int:
-        return len(self.counts)
+        return len(self._table if self.common else self.counts)
 
     def __repr__(self) -> str:
         return f"Histogram({self._table if self.exact else f'{len(self):,} bins'})"
@@ -197,6 +261,34 @@ def _tally(values: Floats, shift: int) -> tuple[int, tuple[Floats, Floats, _Inte
             lows[slot], highs[slot] = min(lows[slot], value), max(highs[slot], value)
             done += 1
     return done, (lows[used[:bins]], highs[used[:bins]], counts[used[:bins]])
+
+
+def _commonest(values: Floats, counts: _Integers) -> Floats:
+    """The values with the greatest counts, among those that came up more than once."""
+    repeated = np.flatnonzero(counts > 1)
+    order = np.lexsort((values[repeated], -counts[repeated]))
+    return np.unique(values[repeated[order[:_MOST_COMMON]]])
+
+
+@kernel
+def _count_of(values: Floats, wanted: Floats) -> _Integers:
+    keys, counts = np.full(_SLOTS, _FREE, np.uint64), np.zeros(_SLOTS, np.int64)
+    slots = np.empty(len(wanted), np.int64)
+    for at, key in enumerate(wanted.view(np.uint64)):
+        slots[at] = slot = _slot_of(key, keys)
+        keys[slot] = key
+    for key in values.view(np.uint64):
+        counts[_slot_of(key, keys)] += 1
+    return counts[slots]
+
+
+@inlined
+def _slot_of(key: np.uint64, keys: _Words) -> np.uint64:
+    """A key's slot in a hash table, or the free one that it would take."""
+    slot = _first_slot(key)
+    while keys[slot] != key and keys[slot] != _FREE:
+        slot = (slot + np.uint64(1)) & np.uint64(_SLOTS - 1)
+    return slot
 
 
 def _coarsen(

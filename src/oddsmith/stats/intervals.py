@@ -24,7 +24,7 @@ def student(mean: float, standard_error: float, degrees: int, level: float) -> I
     return mean - margin, mean + margin
 
 
-def clopper_pearson(hits: int, trials: int, level: float) -> Interval:
+def clopper_pearson(hits: float, trials: float, level: float) -> Interval:
     """The exact interval for a chance. It covers at least `level`, whatever the chance."""
     tail, misses = tail_of(level), trials - hits
     low = special.betaincinv(hits, misses + 1, tail) if hits else 0.0

@@ -11,6 +11,8 @@ from oddsmith.jit import kernel
 Floats = NDArray[np.float64]
 Interval = tuple[float, float]
 
+MOST_COVARYING = 260  # outputs; with more, covariances cost too much, and are left as NaN
+
 
 @dataclass(frozen=True, eq=False)
 class Moments:
@@ -84,10 +86,10 @@ def _products_about(x: Floats, x_mean: float, y: Floats, y_mean: float) -> float
 @kernel
 def _two_passes(values: Floats) -> tuple[Floats, Floats]:
     outputs, count = values.shape
-    offset, products = np.empty(outputs), np.empty((outputs, outputs))
+    offset, products = np.empty(outputs), np.full((outputs, outputs), np.nan)
     for i in range(outputs):
         offset[i] = _sum_about(values[i], values[i, 0]) / count
-        for j in range(i + 1):
+        for j in range(0 if outputs <= MOST_COVARYING else i, i + 1):
             products[i, j] = products[j, i] = _products_about(
                 values[i], values[i, 0] + offset[i], values[j], values[j, 0] + offset[j]
             )

@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from oddsmith.errors import InputError
 
-RULE = 1  # the version of `Chooser`, which a stored tune must keep
+RULE = 1  # the version of `SeededChoices`, which a stored tune must keep
 
 Point = list[float]
 

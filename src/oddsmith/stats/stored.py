@@ -1,4 +1,4 @@
-"""A summary as a JSON record, exact to the bit. Users keep these, so the fields are fixed."""
+"""A summary as a JSON record, exact to the bit. Users keep these, so no field may change."""
 
 import math
 from collections.abc import Iterable
@@ -44,6 +44,7 @@ def summary_record(summary: Summary) -> Record:
             for size, means, errors in summary.path
         ],
         "units": summary.units and summary_record(summary.units),
+        "examples": [[*key, trial] for key, trial in summary.examples.items()],
     }
 
 
@@ -70,6 +71,7 @@ def summary_from(record: Record) -> Summary:
             )
             for size, means, errors in record["path"]
         ),
+        {(int(row), float(it)): int(trial) for row, it, trial in record.get("examples", ())},
     )
 
 
@@ -79,6 +81,7 @@ def _histogram_record(histogram: Histogram) -> Record:
         "lows": floats_record(histogram.lows),
         "highs": None if histogram.exact else floats_record(histogram.highs),
         "counts": histogram.counts.tolist(),
+        "common": [] if histogram.exact else [*histogram.common.items()],
     }
 
 
@@ -92,4 +95,5 @@ def _histogram_from(record: Record, count: int) -> Histogram:
         floats_from(highs, len(counts)),
         counts,
         int(record["shift"]),
+        {float(value): int(count) for value, count in record.get("common", ())},
     )

@@ -1,6 +1,7 @@
 """All that a run keeps of its trials, in memory that does not grow with their number."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from fractions import Fraction
 from operator import attrgetter
 from typing import Any, NamedTuple, Protocol
@@ -22,11 +23,11 @@ class Extreme(NamedTuple):
 
 
 class Reducer(Protocol):
-    """Turns each `group` consecutive trials into one independent unit."""
+    """Adds to the summary of some trials what else their run needs, such as its `units`."""
 
-    @property
-    def group(self) -> int: ...
-    def __call__(self, trials: Floats) -> Floats: ...
+    def completed(
+        self, summary: "Summary", values: Floats, first: int, earlier: "Summary | None"
+    ) -> "Summary": ...
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,8 +38,11 @@ class Summary:
     histograms: tuple[Histogram, ...]
     least: tuple[Extreme, ...]
     greatest: tuple[Extreme, ...]
-    units: "Summary | None" = None  # a summary of the groups, if trials come in dependent groups
+    # Of the groups, if trials come in dependent groups, or of the trials that meet a condition.
+    units: "Summary | None" = None
     path: tuple[Milestone, ...] = ()  # the convergence path; empty unless this starts at trial 0
+    # For each row of labels and each number in it, a trial that gave that number.
+    examples: Mapping[tuple[int, float], int] = field(default_factory=dict)
 
     @classmethod
     def of(
@@ -63,11 +67,9 @@ class Summary:
             moments = Moments.of_counts(histogram.lows, histogram.counts)
         else:
             moments = Moments.of(values)
-        units = None
-        if reducer and values.shape[1] >= reducer.group:
-            units = cls.of(reducer(values), first // reducer.group, earlier and earlier.units)
         path = () if first else opening_path(values)
-        return cls(moments, tuple(histograms), tuple(least), tuple(greatest), units, path)
+        summary = cls(moments, tuple(histograms), tuple(least), tuple(greatest), None, path)
+        return reducer.completed(summary, values, first, earlier) if reducer else summary
 
     @classmethod
     def of_counts(cls, values: Floats, counts: NDArray[np.int64]) -> "Summary":
@@ -85,8 +87,11 @@ class Summary:
             tuple(map(Histogram.merge, self.histograms, later.histograms)),
             tuple(min(pair, key=value) for pair in zip(self.least, later.least, strict=True)),
             tuple(max(pair, key=value) for pair in zip(self.greatest, later.greatest, strict=True)),
-            self.units.merge(later.units) if self.units and later.units else self.units,
+            self.units.merge(later.units)
+            if self.units and later.units
+            else self.units or later.units,
             extended(self.path, moments),
+            {**later.examples, **self.examples},
         )
 
     def __eq__(self, other: object) -> bool:

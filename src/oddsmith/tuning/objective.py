@@ -70,7 +70,7 @@ class Objective:
         self._options, self._evaluations = options, 0
         self.limit = math.inf
         self.first = self.run([each.start for each in parameters], _FIRST_TRIALS)
-        self.first[output]  # raises for a misspelt name
+        self.first[output].as_number()  # raises for a misspelt name, a label or a list
         # Warn only once that the model is interpreted.
         self._options["compile"] = self.first.compiled
 

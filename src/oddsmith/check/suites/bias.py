@@ -26,7 +26,7 @@ def run_check(
     """Run one check on `output`, or on `counts` in place of its outcomes if they are given."""
     kind, expected, options = expectation
     if kind == "hit_rate":
-        counted = output.histogram if counts is None else counts
+        counted = output.counts if counts is None else counts
         hits = sum(count for outcome, count in counted.items() if outcome > 0)
         return check.rate(hits, sum(counted.values()), expected, **options)
     if kind == "tiers":
@@ -43,7 +43,7 @@ def self_test(expectation: Expectation, output: Output, alpha: float) -> check.V
         bias, cases = _biased_tiers(expected, output.trials, options)
     else:
         bias = options["detect"] or USUAL_BIAS * (abs(expected) or output.standard_deviation)
-        counts = {0: 1, 1: 1} if kind == "hit_rate" else output.histogram
+        counts = {0: 1, 1: 1} if kind == "hit_rate" else output.counts
         cases = [_with_mean(counts, expected + each, output.trials) for each in (bias, -bias)]
     verdicts = [run_check(expectation, output, case).at(alpha) for case in cases if case]
     name = f"{options['name']}, self-test"

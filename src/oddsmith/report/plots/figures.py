@@ -12,6 +12,7 @@ from matplotlib.figure import Figure
 from matplotlib.text import Text
 
 from oddsmith.errors import InputError, suggestion
+from oddsmith.report.plots import overlay
 from oddsmith.report.plots.style import Draw
 from oddsmith.report.registry import presentation
 
@@ -37,13 +38,14 @@ _WIDE_FONTS = "CJK", "Hiragino", "PingFang", "YaHei", "Yu Gothic", "Malgun", "Ar
 _LAST_RESORT = "Last Resort High-Efficiency"
 
 
-def plot(result: Any, ax: Axes | None, kind: str | None) -> Axes:
+def plot(result: Any, ax: Axes | None, kind: str | None, label: str | None) -> Axes:
     if not isinstance(ax, Axes | None):
         raise InputError(
             f"ax is {ax!r:.40}, but must be a Matplotlib axes. Name a kind as kind='convergence'."
         )
     if not (found := presentation(result.result_kind, "plots").pictures(result)):
         raise InputError("This result has too few figures to plot. Print it instead.")
+    kind = "at_least" if kind == "at least" else kind
     if kind is not None and kind not in found:
         raise InputError(
             f"kind is {kind!r}, which does not suit this result. {suggestion(str(kind), found)}"
@@ -52,7 +54,7 @@ def plot(result: Any, ax: Axes | None, kind: str | None) -> Axes:
         from matplotlib import pyplot
 
         ax = pyplot.figure(layout="constrained").add_subplot()
-    found[kind or next(iter(found))](ax)
+    overlay.add(ax, found[kind or next(iter(found))], None if label is None else str(label))
     for text in ax.findobj(Text):
         if not text.get_text().isascii():
             text.set_fontfamily([*text.get_fontfamily(), *_fallback_fonts()])

@@ -12,6 +12,7 @@ from oddsmith.report.numbers import plain
 Draw = Callable[[Axes], str]
 
 BLUE, ORANGE, GREEN, RED, GREY = "#2563a8", "#c2620a", "#1a7f4b", "#c0322b", "#667085"
+COLOURS = BLUE, ORANGE, GREEN, "#8e44ad", RED, "#0e9aa7", GREY, "#b8a000"  # for results in turn
 STATUS_COLOURS = {"pass": GREEN, "fail": RED, "inconclusive": ORANGE}
 _SUFFIXES = (1e15, "e15"), (1e12, "T"), (1e9, "B"), (1e6, "M"), (1e3, "k")
 
@@ -36,12 +37,12 @@ def ticks(axis: Axis, text: Callable[[float], str]) -> None:
     axis.set_minor_formatter(NullFormatter())
 
 
-def log_scale(ax: Axes, side: str, text: Callable[[float], str] = short) -> None:
+def log_scale(ax: Axes, side: str, text: Callable[[float], str] = short, most: int = 8) -> None:
     """Put an axis on a log scale. Call this after drawing, as the ticks depend on the range."""
     ax.set(**{f"{side}scale": "log"})
     axis = ax.xaxis if side == "x" else ax.yaxis
     low, high = axis.get_view_interval()
-    axis.set_major_locator(LogLocator(subs=(1, 2, 5) if high < 50 * low else (1,), numticks=8))
+    axis.set_major_locator(LogLocator(subs=(1, 2, 5) if high < 50 * low else (1,), numticks=most))
     ticks(axis, text)
 
 

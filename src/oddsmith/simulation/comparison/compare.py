@@ -158,17 +158,17 @@ def _comparison(state: RunState, share: float, test: Test | None, recipe: Recipe
     rows = range(units.first_row(2), units.first_row(2) + units.outputs)
     ranges = {
         row: _range_of_difference(one.sample.ranges[one.row], other.sample.ranges[other.row])
-        for row, one, other in zip(rows, a, b, strict=True)
+        for row, one, other in zip(rows, a.estimates, b.estimates, strict=True)
     }
     tails = {
         row: _tails_of_difference(one.sample.tails[one.row], other.sample.tails[other.row])
-        for row, one, other in zip(rows, a, b, strict=True)
+        for row, one, other in zip(rows, a.estimates, b.estimates, strict=True)
         if one.row in one.sample.tails and other.row in other.sample.tails
     }
     common = a.seed, a.trials, Sample(state.summary.units, ranges, tails)
     differences = tuple(
         Difference(one.name, *common, row, one, other, share)
-        for row, one, other in zip(rows, a, b, strict=True)
+        for row, one, other in zip(rows, a.estimates, b.estimates, strict=True)
     )
     decided = replace(test, decision=_decision(differences[0], test)) if test else None
     return Comparison(a.name, *common, rows[0], a, b, share, differences, decided)

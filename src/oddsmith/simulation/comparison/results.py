@@ -107,10 +107,15 @@ class Comparison(Difference):
 
     @property
     def names(self) -> tuple[str, ...]:
-        return self.a.names
+        return self.a.outputs.columns
+
+    @property
+    def variance_ratio(self) -> float:
+        return self.differences[0].variance_ratio
 
     def __getitem__(self, output: str | int) -> Difference:
-        return self.differences[self.a.outputs.index(output)]
+        is_item = self.a.outputs.is_one_list and isinstance(output, int)
+        return self.differences[int(output) if is_item else self.a.outputs.index(output)]
 
     def __iter__(self) -> Iterator[Difference]:
         return iter(self.differences)

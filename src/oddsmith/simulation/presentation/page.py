@@ -1,12 +1,18 @@
 """The report page of a run or a comparison."""
 
-from oddsmith.report.layout import title_of
+from collections.abc import Sequence
+from typing import Any
+
+from oddsmith.model.drawing.recording import Draw
 from oddsmith.report.numbers import with_interval
 from oddsmith.report.page import MOST_PLOTTED, Page, Section
 from oddsmith.report.saving import Saved
 from oddsmith.simulation.comparison.results import Comparison, Difference
-from oddsmith.simulation.presentation import text
+from oddsmith.simulation.estimates import Estimate, Output
+from oddsmith.simulation.presentation import tables, text
+from oddsmith.simulation.presentation.draws import draw_rows
 from oddsmith.simulation.presentation.plots import pictures
+from oddsmith.simulation.ratios import Ratio
 from oddsmith.simulation.results import Run
 
 
@@ -14,25 +20,66 @@ def page(saved: Saved) -> Page:
     result, level, ratios = saved.result, saved.level, saved.ratios
     parts, is_named, notes = text.contents(result)
     if isinstance(result, Run):
-        parts += [result.ratio(*pair) for pair in ratios if result[pair[1]].mean]
-    sections = []
+        parts += [result.ratio(*pair) for pair in ratios if result.total(pair[1])]
+    sections, rows = (
+        list[Section](),
+        text.in_overview([it for it in parts if type(it) is not Ratio]),
+    )
+    if rows:
+        sections.append(Section(table=tables.overview(rows, level).rows))
     for at, part in enumerate(parts):
-        drawn = list(pictures(part, level).values()) if at < MOST_PLOTTED else []
-        title = title_of(part.name) if is_named else ""
-        remarks = [part.caveat] if part.caveat and part.caveat != result.caveat else []
-        shown = drawn[:1] if at else drawn
-        sections.append(Section(title, text.figures(part, level), remarks=remarks, pictures=shown))
-    mean, low, high = with_interval(result.mean, result.interval(level))
-    what = "b - a" if isinstance(result, Difference) else "Mean"
+        drawn = [
+            it for kind, it in pictures(part, level).items() if not at or kind == "distribution"
+        ]
+        if at < MOST_PLOTTED or not any(part is each for each in rows):
+            table = text.table_of(part, level)
+            title, shown = (
+                tables.title(part) if is_named else "",
+                drawn if at < MOST_PLOTTED else [],
+            )
+            sections.append(
+                Section(title, text.figures(part, level), table.rows if table else (), (), shown)
+            )
+    answer, detail = _answer(parts[0], is_named, level)
     test = result.test if isinstance(result, Comparison) else None
-    caveats = [result.caveat, *map(text.wide_interval_note, parts)]
     return Page(
         subject=text.heading(result),
-        answer=f"{what}{f' of {title_of(result.name)}' * is_named}: {mean}",
-        detail=f"{100 * level:.10g} % interval {low} to {high}."
-        + (f" {text.finding(test)}" if test else ""),
+        answer=answer,
+        detail=" ".join(
+            filter(
+                None, [detail, text.condition(result, level), text.finding(test) if test else ""]
+            )
+        ),
         sections=sections,
-        caveats=[*filter(None, caveats), *notes],
+        caveats=[*text.caveats(parts), *notes],
         status="inconclusive" if test and test.decision == "undecided" else None,
         recipe=result.recipe,
+    )
+
+
+def _answer(first: Estimate, is_named: bool, level: float) -> tuple[str, str]:
+    of = f" of {tables.title(first)}" * is_named
+    if tables.is_list(first):
+        return f"The mean at each position{of}", ""
+    if isinstance(first, Output) and first.is_label:
+        return f"The chance of each {first.name}", ""
+    mean, low, high = with_interval(first.mean, first.interval(level))
+    what = (
+        "b - a"
+        if isinstance(first, Difference)
+        else "Ratio"
+        if isinstance(first, Ratio)
+        else "Mean"
+    )
+    return f"{what}{of}: {mean}", f"{tables.percent(level)} interval {low} to {high}."
+
+
+def replay_page(seed: int, trial: int, value: Any, draws: Sequence[Draw]) -> Page:
+    rows, hidden = draw_rows(draws)
+    left = f" The middle {len(hidden):,} are left out here, but .draws has them." * bool(hidden)
+    return Page(
+        subject=f"Trial {trial} of seed {seed}",
+        answer=f"It gives {value!r:.200}",
+        detail=f"It makes {len(draws):,} draws.{left}",
+        sections=[Section(table=[("", "line", "draw", "value"), *rows])] if rows else [],
     )

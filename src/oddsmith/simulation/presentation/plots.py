@@ -1,14 +1,18 @@
 """Plots of an estimate: its distribution, and how its mean and standard error converged."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 from matplotlib.axes import Axes
 
-from oddsmith.report.plots.distributions import PlottedDistribution, distribution
+from oddsmith.report.plots.categories import Figures, label_chances, list_means
+from oddsmith.report.plots.distributions import PlottedDistribution, at_least, distribution
 from oddsmith.report.plots.style import BLUE, GREY, ORANGE, Draw, label, log_scale
-from oddsmith.simulation.comparison.results import Difference
+from oddsmith.simulation.comparison.results import Comparison, Difference
 from oddsmith.simulation.estimates import Estimate, Output
+from oddsmith.simulation.results import Run
 
 _Z95 = 1.959963984540054
 # The plot starts at this fraction of the trials, where the band is 64 times as wide as at the end.
@@ -18,8 +22,29 @@ _FIRST_SHOWN = 1 / 4096
 
 def pictures(result: Estimate, level: float = 0.95) -> dict[str, Draw]:
     found: dict[str, Draw] = {}
+    if isinstance(result, Comparison):
+        result = result.differences[0]
+    if isinstance(result, Run) and result.items:
+        name = result.name.rpartition("[")[0]
+        return {"distribution": partial(list_means, figures=_figures(name, result.items, level))}
+    if isinstance(result, Output) and result.labels and not result.scheme:
+        chances = [replace(result.chance(it.key), name=it.name) for it in result.labels]
+        found["distribution"] = partial(
+            label_chances, figures=_figures(result.name, chances, level)
+        )
+        if result.is_label:
+            return found
     if isinstance(result, Output) and result.weights is None:
-        found["distribution"] = partial(of_output, output=result)
+        counts = result.counts
+        shown = PlottedDistribution(
+            counts.lows, counts.highs, counts.counts / result.summary.trials
+        )
+        mean, name = result.mean, result.name
+        found.setdefault(
+            "distribution",
+            partial(distribution, shown=shown, mean=mean, name=name, unit="share of trials"),
+        )
+        found["at_least"] = partial(at_least, shown=shown, name=name)
     if isinstance(result, Output | Difference) and len(result.convergence) > 1:
         found["convergence"] = partial(convergence, estimate=result, level=level)
         if result.convergence[-2].standard_error > 0:
@@ -77,7 +102,6 @@ def _name(estimate: Output | Difference) -> str:
     return label(estimate.name, 20) + ", b - a" * isinstance(estimate, Difference)
 
 
-def of_output(ax: Axes, output: Output) -> str:
-    histogram = output.histogram
-    shown = PlottedDistribution(histogram.lows, histogram.highs, histogram.counts / output.trials)
-    return distribution(ax, shown, output.mean, output.name, "share of trials")
+def _figures(title: str, estimates: Sequence[Estimate], level: float) -> Figures:
+    values = np.array([[each.mean, *each.interval(level)] for each in estimates]).T
+    return Figures(title, [each.name for each in estimates], values)

@@ -7,6 +7,8 @@ from oddsmith.model.drawing.scheme import Scheme
 from oddsmith.model.places import Place
 from oddsmith.model.recipe import Recipe
 from oddsmith.report.stored_values import (
+    labels_from,
+    labels_record,
     maybe,
     one_of,
     outputs_from,
@@ -17,7 +19,8 @@ from oddsmith.report.stored_values import (
     texts,
 )
 from oddsmith.simulation.comparison.results import Comparison, Difference, Test
-from oddsmith.simulation.estimates import Control, Output
+from oddsmith.simulation.estimates import Control, Estimate, Output
+from oddsmith.simulation.ratios import Ratio
 from oddsmith.simulation.results import Run
 from oddsmith.simulation.samples import Range, Sample
 from oddsmith.simulation.variance.antithetic import Antithetic
@@ -37,6 +40,7 @@ class _Trials(NamedTuple):
     seed: int
     summary: Summary
     recipe: Recipe | None
+    played: int  # more than the summary has, where there is a condition
 
 
 def output_record(output: Output) -> Record:
@@ -53,6 +57,16 @@ def run_record(run: Run) -> Record:
 
 def run_from(record: Record) -> Run:
     return _run_from(record, _trials_from(record))
+
+
+def ratio_record(ratio: Ratio) -> Record:
+    sides = {"above": _output_record(ratio.above), "below": _output_record(ratio.below)}
+    return _with_trials(ratio, ratio.above, sides)
+
+
+def ratio_from(record: Record) -> Ratio:
+    trials = _trials_from(record)
+    return Ratio.of(*(_output_from(record[side], trials) for side in ("above", "below")))
 
 
 def difference_record(difference: Difference) -> Record:
@@ -86,7 +100,8 @@ def comparison_from(record: Record) -> Comparison:
     trials = _trials_from(record)
     a, b = (_run_from(record[side], trials) for side in "ab")
     differences = tuple(
-        _difference_from(*parts) for parts in zip(record["differences"], a, b, strict=True)
+        _difference_from(*parts)
+        for parts in zip(record["differences"], a.estimates, b.estimates, strict=True)
     )
     own: dict[str, Any] = _fields_of(differences[0]) | {"a": a, "b": b}
     return Comparison(**own, differences=differences, test=maybe(_test_from, record["test"]))
@@ -97,14 +112,15 @@ def _test_from(record: Record) -> Test:
     return Test(float(record["detect"]), float(record["alpha"]), float(record["beta"]), decision)
 
 
-def _with_trials(answer: Output | Difference, output: Output, parts: Record) -> Record:
+def _with_trials(answer: Estimate, output: Output, parts: Record) -> Record:
     """A record of `parts` and the trials that they share.
 
     The mean and the standard error are stored for other programs. Loading computes them again.
     """
+    is_number = not getattr(answer, "is_label", False) and not getattr(answer, "items", ())
     return {
-        "mean": float_record(answer.mean),
-        "standard_error": float_record(answer.standard_error),
+        "mean": float_record(answer.mean) if is_number else None,
+        "standard_error": float_record(answer.standard_error) if is_number else None,
         "trials": output.trials,
         "seed": output.seed,
         "recipe": maybe(recipe_record, output.recipe),
@@ -115,7 +131,9 @@ def _with_trials(answer: Output | Difference, output: Output, parts: Record) -> 
 
 def _trials_from(record: Record) -> _Trials:
     summary = summary_from(record["summary"])
-    return _Trials(int(record["seed"]), summary, maybe(recipe_from, record["recipe"]))
+    return _Trials(
+        int(record["seed"]), summary, maybe(recipe_from, record["recipe"]), int(record["trials"])
+    )
 
 
 def _run_record(run: Run) -> Record:
@@ -125,16 +143,16 @@ def _run_record(run: Run) -> Record:
         "seconds": run.seconds,
         "notes": run.notes,
         "outputs": outputs_record(run.outputs),
-        "estimates": [_output_record(each) for each in run],
+        "estimates": [_output_record(each, not at) for at, each in enumerate(run.estimates)],
     }
 
 
 def _run_from(record: Record, trials: _Trials) -> Run:
-    estimates = tuple(_output_from(each, trials) for each in record["estimates"])
-    return Run(
-        **_fields_of(estimates[0]),
-        outputs=outputs_from(record["outputs"]),
-        estimates=estimates,
+    first = _output_from(record["estimates"][0], trials)
+    others = (_output_from(each, trials, first.sample) for each in record["estimates"][1:])
+    return Run.of(
+        outputs_from(record["outputs"]),
+        (first, *others),
         model=text(record["model"]),
         compiled=bool(record["compiled"]),
         notes=texts(record["notes"]),
@@ -146,13 +164,17 @@ def _fields_of(estimate: Output | Difference) -> dict[str, Any]:
     return {each.name: getattr(estimate, each.name) for each in fields(estimate)}
 
 
-def _output_record(output: Output) -> Record:
+def _output_record(output: Output, with_sample: bool = True) -> Record:
+    """The outputs of a run share one sample, which only the first needs to hold."""
     return {
         "name": output.name,
         "position": output.position,
         "range": _range_record(output.range),
         "row": output.row,
-        **_sample_record(output.sample),
+        **(_sample_record(output.sample) if with_sample else {}),
+        "given": output.given,
+        "is_label": output.is_label,
+        "labels": labels_record(output.labels),
         "scheme": maybe(_scheme_record, output.scheme),
         "weights": output.weights,
         "squares": output.squares,
@@ -164,14 +186,14 @@ def _output_record(output: Output) -> Record:
     }
 
 
-def _output_from(record: Record, trials: _Trials) -> Output:
-    summary = trials.summary
-    sample = _sample_from(record, summary.units if record["scheme"] else summary)
+def _output_from(record: Record, trials: _Trials, shared: Sample | None = None) -> Output:
+    summary, is_label = trials.summary, bool(record.get("is_label"))
+    sample = shared or _sample_from(record, summary.units if record["scheme"] else summary)
     rows, positions = list(sample.ranges), range(len(summary.histograms))
     return Output(
         name=text(record["name"]),
         seed=trials.seed,
-        trials=summary.trials,
+        trials=trials.played,
         sample=sample,
         row=rows[rows.index(record["row"])],
         summary=summary,
@@ -191,6 +213,9 @@ def _output_from(record: Record, trials: _Trials) -> Output:
             for each in record["controls"]
         ),
         recipe=trials.recipe,
+        given=maybe(text, record.get("given")),
+        is_label=is_label,
+        labels=labels_from(record.get("labels", []), are_numbers=not is_label),
     )
 
 
@@ -278,6 +303,7 @@ def _scheme_from(record: Record) -> Scheme:
 FORMATS = {
     "run": (run_record, run_from),
     "output": (output_record, output_from),
+    "ratio": (ratio_record, ratio_from),
     "comparison": (comparison_record, comparison_from),
     "difference": (difference_record, difference_from),
 }

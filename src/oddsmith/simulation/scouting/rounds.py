@@ -60,7 +60,9 @@ class Rounds:
         self._search = Search(self.probe, self.landmarks, seed, self._keep_extremes)
         self._extremes: list[Trials] = []
         self._unreached: dict[Goal, Unreached] = {}
-        self._output_of = {row: row for row in range(len(interpreter.outputs.names))}
+        self._output_of = {
+            row: row for row in interpreter.number_rows if row < len(interpreter.outputs.columns)
+        }
         self._output_of |= {interpreter.width + at: at for at in range(len(centres))}
         self._play()
 
@@ -78,7 +80,7 @@ class Rounds:
 
     def _play(self) -> None:
         shares = {
-            Goal(row, sign): 1.0 if output else _FIRST_OUTPUT
+            Goal(row, sign): 1.0 if output > min(self._output_of) else _FIRST_OUTPUT
             for row, output in self._output_of.items()
             for sign in (1, -1)
         }
@@ -132,7 +134,7 @@ class Rounds:
         except Exception as error:  # the search is still valid, so do not fail the run
             self._trouble = f"oddsmith could not read the code ({error!r:.80}). Please report it."
             unknown = Figure(0, Doubt.UNKNOWN, model.place)
-            return [[unknown]] * len(outputs.names)
+            return [[unknown]] * len(outputs.columns)
 
     def _find_unreached(self) -> dict[Goal, Unreached]:
         estimators, coverage = self._search.estimators, self.probe.coverage()

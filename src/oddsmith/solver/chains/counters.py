@@ -17,6 +17,7 @@ from oddsmith.solver.chains.absorbing import Trapped, Visits, components
 from oddsmith.solver.chains.chain import Chain, Terms
 from oddsmith.solver.chains.waves import NEGLIGIBLE
 from oddsmith.solver.game import Moments, Outcome
+from oddsmith.solver.signals import Refuted
 from oddsmith.solver.tables.table import Weights
 
 _FIELD = 128  # bits for each counter, in the one int that holds them all
@@ -33,8 +34,8 @@ def cycles(chain: Chain) -> tuple[bool, bool]:
     return any(is_inner.any() for _, is_inner in inner), any(counts)
 
 
-def moments(chain: Chain) -> Moments:
-    """Each output's mean and mean square.
+def moments(chain: Chain, given: int | None) -> tuple[Moments, mpq]:
+    """Each output's mean and mean square where the output `given` is true, and the chance of that.
 
     With x[0] = 1 and the counters x[1:], each node has an unknown for each product x[i]·x[j]: its
     expected sum over the visits to the node. Those flow along the edges as the visits do.
@@ -64,14 +65,19 @@ def moments(chain: Chain) -> Moments:
     except Trapped as trap:
         raise Trapped(trap.args[0] // count) from None
     totals: Any = 0
+    met = mpq(0)
     for (outcome, counted), node in chain.endings.items():
-        found = []
+        if given in counted:
+            raise Refuted(*chain.counters)
+        if given is not None and not outcome[given]:
+            continue
+        met, found = met + mpq(sums[node * count]), []
         for at, value in enumerate(outcome):
             factor, i = (1, counted.index(at) + 1) if at in counted else (value, 0)
             mean, square = (mpq(sums[node * count + slots[it]]) for it in ((0, i), (i, i)))
             found.append((factor * mean, factor**2 * square))
         totals = totals + np.array(found, object)
-    return tuple(map(tuple, totals))
+    return tuple(map(tuple, totals / met)) if met else (), met
 
 
 def distribution(chain: Chain, is_endless: bool) -> dict[Outcome, mpq]:

@@ -72,10 +72,11 @@ def _solve(waves: Waves) -> Solution:
     size = max(chain.budget.states, chain.size)
     flow, error = absorbed(chain, count, is_complete=settled is None)
     if chain.counters:
-        moments = counters.moments(chain) if is_endless else None
+        given = None if game.given is None else game.outputs.condition(game.given)
+        moments, met = counters.moments(chain, given) if is_endless else (None, None)
         if not (chances := counters.distribution(chain, is_endless or chain.are_floats)):
             raise TooLarge("a loop that ends too rarely to be solved")
-        return Solution(chances, "states", size, moments=moments, error=error)
+        return Solution(chances, "states", size, moments=moments, error=error, condition=met)
     chances = {it.outcome: mpq(flow[node]) for it, node in chain.endings.items() if flow[node]}
     if error:  # what is not in an outcome is unexplored, however the floats were rounded
         total = sum(map(mpq, flow[flow > 0].tolist()))

@@ -7,7 +7,7 @@ those with the same shape are merged.
 import heapq
 import itertools
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -15,6 +15,7 @@ from typing import Any
 import numpy as np
 
 from oddsmith.model.drawing.script import Menu
+from oddsmith.model.outputs import BadResult, Parts
 from oddsmith.solver.budget import LONG_BITS, RUN
 from oddsmith.solver.chains.chain import Chain, Ending
 from oddsmith.solver.machine import intrinsics, twins
@@ -32,10 +33,12 @@ from oddsmith.solver.machine.calls import Calls, SolveHelper
 from oddsmith.solver.machine.computing import NotPlain, Template, row_by_row
 from oddsmith.solver.machine.intrinsics import Intrinsic
 from oddsmith.solver.machine.machine import Machine
+from oddsmith.solver.machine.snapshots import DICTS
+from oddsmith.solver.signals import Refuted
 from oddsmith.solver.tables.codes import is_plain_tuple
 from oddsmith.solver.tables.packing import Counted
 from oddsmith.solver.tables.table import Table, concatenated
-from oddsmith.solver.tables.varying import Tally
+from oddsmith.solver.tables.varying import VARYING, Tally
 
 NEGLIGIBLE = 1e-15
 _LONGEST_PATH = 2000  # draws that Python makes
@@ -171,10 +174,11 @@ class Waves:
             self.widest = batch
 
     def _finish(self, machine: Machine, result: Any) -> None:
+        result, columns = self._in_parts(result)
         outputs = result if is_plain_tuple(result) else (result,)
-        tallies = {at: each for at, each in enumerate(outputs) if type(each) is Tally}
+        tallies = {columns[at]: each for at, each in enumerate(outputs) if type(each) is Tally}
         if tallies:
-            rest = [0 if at in tallies else each for at, each in enumerate(outputs)]
+            rest = [0 if type(each) is Tally else each for each in outputs]
             result = tuple.__new__(type(result), rest) if outputs is result else 0
         node_of, rows = partial(self._node_of, tuple(tallies)), machine.rows
         try:
@@ -187,6 +191,32 @@ class Waves:
         targets, *offsets = rows.reveal_all([nodes, *(each.offset for each in tallies.values())])
         counters = tuple(Counted(each.terms, each.assumptions) for each in tallies.values())
         raise Stopped(Ended(Table([targets >> 2, *offsets], rows.sources, rows.weights), counters))
+
+    def _in_parts(self, result: Any) -> tuple[Any, Sequence[int]]:
+        """A result with its dicts and lists as tuples, and the first column of each of its parts.
+
+        The machine can hold values that vary in a tuple without playing each row by itself.
+        """
+        machine, game = self.machine, self.chain.attempt.game
+        outputs = game.interpreter.outputs if self._outcome_of == game.outcome else None
+        is_flat = not outputs or (
+            outputs.form in ("value", "tuple") and outputs.names == outputs.columns
+        )
+        if is_flat or not outputs or type(result) in VARYING:
+            return result, range(len(result) if is_plain_tuple(result) else 1)
+        if outputs.form == "dict" and type(result) not in DICTS:
+            machine.settle([result])
+        try:
+            parts = [*outputs.parts(result)]
+        except BadResult:
+            machine.settle([result])  # so that the message shows plain values
+            raise
+        for at, each in enumerate(parts):
+            if type(each) is list:
+                if mark := machine.mark_of(each):
+                    raise Refuted(mark.assumption)
+                parts[at] = tuple(each)
+        return Parts(parts), [each.start for each in outputs.spans]
 
     def _node_of(self, counted: tuple[int, ...], result: Any) -> int:
         return self.chain.ending(Ending(self._outcome_of(result), counted))

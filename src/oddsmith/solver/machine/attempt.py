@@ -11,13 +11,14 @@ from oddsmith.model.drawing.lazy import LazyRng
 from oddsmith.model.inventory import slot_values
 from oddsmith.model.places import Place
 from oddsmith.solver.game import Game
-from oddsmith.solver.machine.program import Program, can_run, pausable
-from oddsmith.solver.signals import Refuted
+from oddsmith.solver.machine.program import Program, can_run, has_cleanup, pausable
+from oddsmith.solver.signals import LEVELS, Refuted
 from oddsmith.solver.tables.codes import Codebook
 from oddsmith.solver.tables.rows import Lotteries
 
 _TWINS = "oddsmith.solver.machine.twins"
 _MOST_RECORDS = 2000
+_END = object()  # follows each record's parts, so that a change of length shows
 _HOOKS = ("__del__", "__new__")
 
 
@@ -81,13 +82,14 @@ class Attempt:
             parts = _Attributes(thing) if hasattr(kind, "__slots__") else vars(thing).values()
         else:
             return None
-        if any(self.book.code(each) is None for each in parts):
+        keys = thing if kind is dict else ()
+        if any(self.book.code(each) is None for each in (*parts, *keys)):
             return None
         views, saved = self._records.setdefault(kind, ([], []))
         if len(views) == _MOST_RECORDS:
             raise Refuted(("unchanging", kind))
-        views += parts, (None,)
-        saved += *parts, None
+        views += parts, (_END,)
+        saved += *parts, _END
         self.book.share_only(thing)
         return self.book.code(thing)
 
@@ -110,7 +112,10 @@ class Attempt:
         is_users, code = self.game.model.owns(function), function.__code__
         if not (is_users or function.__module__ == _TWINS) or pausable(code) in self.refuted:
             return None
-        if not can_run(routine := self.game.context.watch.tallies.routine(code)):
+        routine = self.game.context.watch.tallies.routine(code)
+        if has_cleanup(routine):
+            raise Refuted(*LEVELS)
+        if not can_run(routine):
             return None
         program = Program(function, routine, is_users)
         self.book.share(program.constants)

@@ -110,6 +110,7 @@ class Calls:
         if None in codes or machine.is_running(program):
             return None
         machine.pause_if_forked()
+        machine.attempt.check_shared()  # a change that is later undone would spoil a stored answer
         if (key := (program, *keywords, *codes)) not in solved:
             if not (left := self._solutions_left.get(program.code, _MOST_SOLVED)):
                 return None

@@ -143,7 +143,7 @@ def lazily(machine: Machine, template: Template, names: tuple[str, ...]) -> Any:
     first, rows, book = template.leaves[0], machine.rows, machine.book
     if any(type(each) is not Unknown or each.draw is not first.draw for each in template.leaves):
         return FAILED
-    machine.attempt.check_records()
+    machine.attempt.check_shared()
     options = rows.options(first.draw)  # and no others, on which a helper might never return
     source: Image = first.image or rows.lotteries.identity(options)
     key = (key := template.key()) and (names, key, options)

@@ -60,7 +60,8 @@ def _shuffle(machine: Machine, items: list[Any]) -> Any:
         )
     for each in map(machine.constant, others):
         code = machine.book.code(each)
-        counts[machine.attempt.freeze(each) if code is None else code] += 1
+        may_freeze = code is None and not machine.mark_of(each)
+        counts[machine.attempt.freeze(each) if may_freeze else code] += 1
     if None in counts:
         return machine.call(twins.swap_down, machine.attempt.rng, items)
     machine.note_draw()

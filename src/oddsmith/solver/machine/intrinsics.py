@@ -66,7 +66,8 @@ def _kind(value: Any) -> Any:
         return kind
     if kind is float:
         return kind if value == value and repr(value) != "-0.0" else None
-    if (issubclass(kind, Enum | tuple) and _COMPARISONS.isdisjoint(vars(kind))) or kind is tuple:
+    bases = (each for each in kind.__mro__ if each.__module__ not in ("builtins", "enum"))
+    if issubclass(kind, Enum | tuple) and all(_COMPARISONS.isdisjoint(vars(it)) for it in bases):
         parts = tuple(map(_kind, value)) if is_plain_tuple(value) else ()
         return None if None in parts or not (parts or issubclass(kind, Enum)) else (kind, *parts)
     return None

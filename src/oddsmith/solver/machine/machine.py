@@ -350,6 +350,8 @@ class Machine:
                 # An error ends a generator, but not the `map` or `zip` that a twin stands for.
                 generator.is_running = not frame.program.is_users
                 if isinstance(error, StopIteration):
+                    if generator.is_running:  # the builtin would simply end
+                        raise Refuted
                     error = RuntimeError("generator raised StopIteration")
         raise error
 

@@ -55,12 +55,13 @@ def pausable(code: CodeType) -> tuple[str, CodeType]:
 
 
 def can_run(routine: ir.Routine) -> bool:
-    code = routine.code
-    if not _NEEDS_A_REAL_FRAME.isdisjoint(code.co_names):
-        return False
-    # Python runs a generator's `finally` when it drops the generator, and the machine does not.
-    is_generator = code.co_flags & inspect.CO_GENERATOR
-    return not (is_generator and any(block.handler for block in routine.blocks))
+    return _NEEDS_A_REAL_FRAME.isdisjoint(routine.code.co_names)
+
+
+def has_cleanup(routine: ir.Routine) -> bool:
+    """Python runs a generator's `finally` as it drops the generator, and the machine cannot."""
+    is_generator = routine.code.co_flags & inspect.CO_GENERATOR
+    return bool(is_generator) and any(block.handler for block in routine.blocks)
 
 
 class Program:

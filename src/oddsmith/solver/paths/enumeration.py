@@ -60,14 +60,14 @@ def enumerated(
     _cross_check(game, walker, found)
     tally = _Tally(game, walker)
     with ThreadPoolExecutor(workers, "oddsmith") as pool:
-        running = set[Future[Walk]]()
+        running = dict[Future[Walk], Branch]()
         try:
             while running or tally.branches:
                 while tally.branches and len(running) < 2 * workers:
-                    running.add(pool.submit(walker.walk, tally.branches.pop()))
-                done, running = wait(running, return_when=FIRST_COMPLETED)
-                for task in done:
-                    tally.add(task.result())
+                    branch = tally.branches.pop()
+                    running[pool.submit(walker.walk, branch)] = branch
+                for task in wait(running, return_when=FIRST_COMPLETED).done:
+                    tally.add(running.pop(task), task.result())
                 if tally.paths > most_paths:
                     raise TooLarge(f"over {most_paths:,} paths, the limit set by max_paths.")
                 progress(tally.paths, max(tally.paths, int(found.paths)))
@@ -97,8 +97,10 @@ class _Tally:
         self._compiled: dict[tuple[float, ...], mpq] = defaultdict(mpq)
         self._chances: dict[Outcome, mpq] = defaultdict(mpq)
 
-    def add(self, walk: Walk) -> None:
+    def add(self, branch: Branch, walk: Walk) -> None:
         for values, chance in walk.chances:
+            if any(values[at] not in self._game.labels for at in self._game.outputs.label_columns):
+                self._learn_labels(branch, values)
             self._compiled[values] += chance
         if len(self._compiled) > MOST_OUTCOMES:
             raise TooLarge(f"over {MOST_OUTCOMES:,} different outcomes.")
@@ -112,6 +114,15 @@ class _Tally:
             self._chances[self._game.exactly(values)] += chance
         assert sum(self._chances.values()) == 1
         return Solution(dict(self._chances), "paths", self.paths)
+
+    def _learn_labels(self, branch: Branch, values: tuple[float, ...]) -> None:
+        """Have Python play a path of the branch that gives these values, and so name them."""
+        while isinstance(menu := self._game.play(branch.path), Menu):
+            options = (branch.then(menu, each) for each in branch.options or range(menu.size))
+            giving = (it for it in options if values in dict(self._walker.walk(it).chances))
+            if not (found := next(giving, None)):
+                raise Unsuitable
+            branch = found
 
     def _step(self, branch: Branch, unknown: int | None) -> None:
         """Use Python to get past a point at which compiled code is stuck."""

@@ -42,7 +42,7 @@ class Walker:
     """A compiled model and the weighted menus met so far. Threads may share one walker."""
 
     def __init__(self, game: Game) -> None:
-        model, self._width = game.model, len(game.outputs.names)
+        model, self._width = game.model, len(game.outputs.columns)
         self._program = compile_model(
             model, game.purity.inventory, game.outputs, True, ScriptedChoices()
         )

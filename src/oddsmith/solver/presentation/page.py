@@ -10,24 +10,34 @@ from oddsmith.solver.results import Exact
 
 def page(saved: Saved) -> Page:
     result = saved.result
-    is_whole = isinstance(result, Exact)
-    is_named = not isinstance(result, Exact) or result.outputs.is_tuple
-    sections = [
-        Section(
-            title_of(each.name) if is_named else "",
-            text.figures(each),
-            text.table(each)[0],
-            pictures=list(pictures(each).values()) if at < MOST_PLOTTED else [],
+    rows, in_full, is_named = text.contents(result)
+    sections = [Section(table=text.overview(rows).rows)] if rows else []
+    for at, each in enumerate(in_full):
+        table = own.rows if (own := text.named_table(each)) else text.table(each)[0]
+        title, drawn = text.title_of_output(each) if is_named else "", [*pictures(each).values()]
+        sections.append(
+            Section(
+                title,
+                text.figures(each),
+                table,
+                (),
+                drawn[: 1 if at else 2] if at < MOST_PLOTTED else [],
+            )
         )
-        for at, each in enumerate(result if isinstance(result, Exact) else [result])
-    ]
-    mean = text.figures(result)["mean"] if result.settles[0] else "does not settle"
+    of = f" of {title_of(result.name)}" * is_named
+    if result.is_label or getattr(result, "items", ()):
+        answer = (
+            f"The chance of each {result.name}" if result.is_label else "The mean at each position"
+        )
+    else:
+        answer = (
+            f"Mean{of}: {text.figures(result)['mean'] if result.settles[0] else 'does not settle'}"
+        )
+    how = "Worked out, not simulated." if result.is_exact else f"It is {text.exactness(result)}."
     return Page(
-        subject=text.heading(result) if is_whole else result.name,
-        answer=f"Mean{f' of {title_of(result.name)}' * is_named}: {mean}",
-        detail="Worked out, not simulated."
-        if result.is_exact
-        else f"It is {text.exactness(result)}.",
+        subject=text.heading(result) if isinstance(result, Exact) else result.name,
+        answer=answer,
+        detail=f"{how} {text.condition(result)}".strip(),
         sections=sections,
         caveats=result.notes if isinstance(result, Exact) else (),
         recipe=result.recipe,

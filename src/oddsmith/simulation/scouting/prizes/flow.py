@@ -10,7 +10,7 @@ from typing import Any
 from oddsmith.model.bytecode import MISSING, global_value, outer_value
 from oddsmith.model.drawing.routing import MAKERS, generator_of
 from oddsmith.model.model import Model
-from oddsmith.model.outputs import Outputs
+from oddsmith.model.outputs import Form, Outputs
 from oddsmith.model.places import Place
 from oddsmith.model.reading import ir
 from oddsmith.model.reading.liveness import live_variables
@@ -80,8 +80,19 @@ class _Flow(Library):
             )
             if self.heap.changes == before:
                 break
-        parts = [self.item(result, at) for at in range(len(outputs.names))]
-        return [self.amounts(each) for each in (parts if outputs.is_tuple else [result])]
+        found = []
+        for at, output in enumerate(outputs.fields):
+            part = self._output(
+                result, outputs.form, output.key if outputs.form == "dict" else at, output.name
+            )
+            amounts = self.amounts(part if output.size is None else self.items(part))
+            found += [amounts] * len(output.columns)
+        return found
+
+    def _output(self, result: Value, form: Form, key: Any, name: str) -> Value:
+        if form == "dataclass":
+            return self.attribute(result, name)
+        return result if form == "value" else self.item(result, key)
 
     def call(self, callees: Value, values: Sequence[Value], named: Named) -> Value:
         return joined(*(self._call(each, values, named) for each in callees))

@@ -54,11 +54,12 @@ class Plan(NamedTuple):
 
     scheme: Scheme | None
     gain: float
+    reason: str = "no method was clearly quicker here"  # for plain trials
 
     @property
     def note(self) -> str:
         if not self.scheme:
-            return 'reduce="auto" chose plain trials, as no method was clearly quicker here.'
+            return f'reduce="auto" chose plain trials, as {self.reason}.'
         named = (
             "the draws as controls" if isinstance(self.scheme, DrawControls) else self.scheme.title
         )
@@ -72,10 +73,14 @@ _cache: BoundedCache[Plan] = BoundedCache(_MOST_CACHED)
 def plan(interpreters: Sequence[Interpreter]) -> Plan:
     """Choose a scheme for a model. Two compared models share one, so their draws stay in step."""
     inventories = [Purity(each.model).inventory for each in interpreters]
-    key = *map(model_key, inventories), interpreters[0].max_draws, scout.SEED
+    key = *map(model_key, inventories), interpreters[0].max_draws, interpreters[0].given, scout.SEED
     if not (chosen := _cache.pop(key, None)):
         for each in interpreters:
             each.outcomes(0, 1)  # shows what the model returns
+        if any(
+            it.given is not None or (it.outputs and it.outputs.label_columns) for it in interpreters
+        ):
+            return Plan(None, 1, "labels and conditions need them")
         pilots = [Pilot(*pair) for pair in zip(interpreters, inventories, strict=True)]
         plans = _plans(interpreters[0], pilots) if all(each.plain for each in pilots) else ()
         worthwhile = (each for each in plans if each.gain >= _WORTHWHILE)
@@ -87,6 +92,7 @@ def plan(interpreters: Sequence[Interpreter]) -> Plan:
 def _plans(interpreter: Interpreter, pilots: list[Pilot]) -> Iterator[Plan]:
     first, variance = pilots[0], sum(each.variance() for each in pilots)
     assert first.plain
+    assert interpreter.outputs
     count = float(first.plain.rows[-1].mean())
     if not (variance > 0 and count):
         return
@@ -114,7 +120,12 @@ def _plans(interpreter: Interpreter, pilots: list[Pilot]) -> Iterator[Plan]:
     yield from (mixtures := [*_mixtures(pilots, count, gain)])
     # Splitting leaves heavier tails, and so wider intervals, than a mixture that has learnt a game.
     is_learnt = any(each.gain >= _LEARNT for each in mixtures)
-    if len(pilots) == interpreter.width == 1 and first.is_compiled and not is_learnt:
+    if (
+        len(pilots) == interpreter.width == 1
+        and not interpreter.outputs.is_one_list
+        and first.is_compiled
+        and not is_learnt
+    ):
         yield from _splitting(first, count, plain, gain)
 
 

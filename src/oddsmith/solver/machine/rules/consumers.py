@@ -59,12 +59,9 @@ def _in_any_order(machine: Machine, function: Any, args: Args, keywords: Any) ->
         return PASS
     if mark and function is not set:
         kinds = set[Any]().union(*(kinds_of(machine, each) for each in items))
-        if (
-            None in kinds
-            or len(kinds) > 1
-            or (function is sum and float in kinds)
-            or function is Counter
-        ):
+        terms = {*kinds, *map(type, (*args[1:], *keywords.values()))}
+        adds_in_order = function is sum and not terms <= {int, bool}
+        if None in kinds or len(kinds) > 1 or adds_in_order or function is Counter:
             return PASS
         items = list(items)
         if not any(type(each) is Unknown for each in items) and function is _SORTED:

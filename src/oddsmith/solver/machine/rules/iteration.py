@@ -12,6 +12,7 @@ from oddsmith.solver.machine.machine import Machine
 from oddsmith.solver.machine.rules.common import PASS, Args, Rules, acts_as_tuple, is_plain_iterable
 from oddsmith.solver.machine.snapshots import (
     MOVING_ITERATORS,
+    viewed,
 )
 from oddsmith.solver.signals import Refuted
 from oddsmith.solver.tables.pooling import in_unknown_order
@@ -35,7 +36,8 @@ def _iterate(machine: Machine, function: Any, args: Args, keywords: Any) -> Any:
         return iter(list(items) if type(items) in (set, frozenset) else items)
     if not machine.mark_of(items):
         return PASS
-    return machine.call(twins.out_of_order, items, list(items), stand_ins(machine, items))
+    watched = viewed(items).items() if type(items) is type({}.values()) else items
+    return machine.call(twins.out_of_order, watched, list(watched), stand_ins(machine, items))
 
 
 def _is_indexed(items: Any) -> bool:

@@ -1,0 +1,4 @@
+"""How a sweep is printed, plotted and stored. `report.registry` finds these modules.
+
+Start with `text`.
+"""
