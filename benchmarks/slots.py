@@ -18,7 +18,7 @@ import numpy as np
 import oddsmith as od
 from benchmarks.timing import best_seconds, verdict
 from oddsmith.slots import Slot
-from oddsmith.slots.rules import at_count
+from oddsmith.slots.rules.definition import at_count
 
 EXAMPLE = Path(__file__).parents[1] / "examples/lighthouse/game.toml"
 
@@ -43,7 +43,7 @@ def plainly(slot):
         [rules.units(symbol, count) * (symbol != rules.scatter) for count in counts]
         for symbol in range(len(rules.symbols))
     ]
-    scatter = [rules.units(rules.scatter, count) for count in range(sum(rules.rows) + 1)]
+    scatter = [rules.scatter_units(rules.scatter, count) for count in range(sum(rules.rows) + 1)]
     return wild, {"pays": pays, "times": times, "scatter": scatter}
 
 
@@ -112,7 +112,7 @@ def lengthened(slot, stops):
         pays={name(symbol): prizes for symbol, prizes in rules.pays.items()},
         wild={name(symbol): times for symbol, times in rules.wilds.items()},
         scatter=name(rules.scatter),
-        scatter_pays=rules.scatter_pays,
+        scatter_pays=rules.scatters[rules.scatter],
         free_spins=rules.free and {"spins": {3: 2}, "reels": dealt(rules.free)},
     )
 

@@ -10,8 +10,10 @@ from plain_slot import line_win, round_moments, some_game, spin_odds
 from scipy import stats
 
 import oddsmith as od
-from oddsmith.slots import Simulated, Slot, counting, sheet
-from oddsmith.slots.sessions import Rounds
+from oddsmith.slots import Simulated, Slot
+from oddsmith.slots.counting import combinations
+from oddsmith.slots.counting.spins import Spins
+from oddsmith.slots.play.game import spin_model
 
 ROOT = Path(__file__).parents[2]
 DATA = ROOT.parent / "shared" / "data"
@@ -89,7 +91,7 @@ def test_generated_games_match_plain_enumeration(number):
 @pytest.mark.parametrize("number", range(30))
 def test_the_variance_is_exact_without_the_outcomes(number, monkeypatch):
     game = some_game(Random(number))
-    monkeypatch.setattr(sheet.Spins, "outcomes", None)
+    monkeypatch.setattr(Spins, "_counted", None)
     assert Slot(**game).exact().variance == round_moments(game)[1]
 
 
@@ -100,8 +102,10 @@ def test_the_compiled_model_plays_the_game_that_is_solved(number, odds):
     run = od.simulate(slot.model, trials=1e6, seed=odds.seed)
     assert run.compiled
     odds.mean(run, float(round_moments(game)[0]))
-    spins = od.play(slot.spin_model(), trials=1e5, seed=odds.seed).tolist()
-    seen = Counter((Fraction(int(units), slot.rules.per_bet), int(n)) for units, n in spins)
+    spins = od.play(
+        spin_model(slot.game.paid, slot.reels.paid), trials=1e5, seed=odds.seed
+    ).tolist()
+    seen = Counter((Fraction(int(units), slot.rules.per_bet), int(n)) for units, n, _ in spins)
     expected = spin_odds(game)
     assert seen.keys() <= expected.keys()
     if len(expected) > 1:
@@ -151,13 +155,6 @@ def test_a_remote_jackpot_does_not_blur_the_bands(rounds, level):
     ).exact()
     expected = stats.binom(rounds, 0.45).ppf([(1 - level) / 2, (1 + level) / 2]) * 2 / rounds
     assert figures.band(rounds, level) == pytest.approx(expected, abs=0.005 / math.sqrt(rounds))
-
-
-def test_bands_of_simulated_spins_hold_where_their_mean_is_not_the_games():
-    rounds = Rounds(Counter({(0, 0): 1, (2, 0): 1}), None, 1)
-    expected = stats.binom(10**8, 0.5).ppf([0.05, 0.95]) * 2 / 10**8
-    for mean in (0.99, 1.01):
-        assert rounds.quantiles(10**8, (0.05, 0.95), mean, 1) == pytest.approx(expected, abs=5e-7)
 
 
 @pytest.mark.parametrize(("bankroll", "rounds"), [(2, 5), (5, 30), (20, 1000)])
@@ -214,6 +211,12 @@ def test_survival_and_bands_follow_a_feature_with_retriggers():
                 for win, p in wins.items() if balance >= 1 else ():
                     balances[min(float(balance) - 1 + float(win), left)] += chance * p
         assert figures.survival(bankroll, 70) == pytest.approx(balances.total(), abs=1e-9)
+    for edge in (1, 5, 20, 69):
+        tail = sum(chance for win, chance in wins.items() if win >= edge)
+        assert figures.round.at_least(edge) == pytest.approx(tail, abs=1e-12)
+    capped = Slot(**game, max_win=70).exact()
+    assert capped.mean == pytest.approx(sum(win * p for win, p in wins.items()), abs=1e-11)
+    assert capped.round.top_win_chance == pytest.approx(wins[70], abs=1e-12)
     top = next(w for w in sorted(wins) if sum(p for x, p in wins.items() if x <= w) >= 0.995)
     assert figures.band(1, 0.99) == (0, top)
 
@@ -224,9 +227,8 @@ def test_figures_that_are_simulated_say_so_and_hold_the_truth(monkeypatch):
     truth = slot.exact()
     expected = truth.hit_rate, truth.band(1000)[1], truth.survival(20, 100)
     variance = truth.variance
-    monkeypatch.setattr(counting, "MOST_PAIRS", 20_000)
-    monkeypatch.setattr(sheet, "BATCH_SPINS", 200_000)
-    figures = slot.exact(seed=1)
+    monkeypatch.setattr(combinations, "MOST_PAIRS", 20_000)
+    figures = slot.exact(seed=1, trials=1e6, max_paths=1)
     assert not figures.is_exact
     assert (figures.mean, figures.variance) == (truth.mean, variance)
     found = figures.hit_rate, figures.band(1000)[1], figures.survival(20, 100)
@@ -234,11 +236,10 @@ def test_figures_that_are_simulated_say_so_and_hold_the_truth(monkeypatch):
         assert isinstance(estimate, Simulated)
         assert abs(estimate.mean - value) < 1.5 * (estimate.high - estimate.low) < 0.1
     text = " ".join(str(figures).split())
-    assert "% (simulated: " in text
-    assert "over 99.9 % (simulated)" in text
-    rare = (each for each in truth.combinations() if each.one_in > 200_000)
+    assert "A figure with a range in brackets is simulated" in text
+    rare = (each for each in truth.combinations() if each.one_in > 1e6)
     assert figures.unseen_rtp >= sum(each.rtp for each in rare) > truth.unseen_rtp == 0
-    assert "Prizes too rare for those spins" in text
+    assert "Prizes too rare for those rounds" in text
 
 
 @pytest.mark.parametrize("is_counted", [True, False])
@@ -253,7 +254,7 @@ def test_free_spins_on_the_paid_strips_keep_their_own_multiplier_and_awards(
     feature = {"spins": {2: 4}, "multiplier": 3, "retrigger": False, "reels": game["reels"]}
     game["free_spins"] = feature
     if not is_counted:
-        monkeypatch.setattr(sheet.Spins, "outcomes", None)
+        monkeypatch.setattr(Spins, "_counted", None)
     figures = Slot(**game).exact()
     assert (figures.mean, figures.variance) == round_moments(game)
 

@@ -2,7 +2,9 @@
 
 import math
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import replace
+from fractions import Fraction
 from typing import Any, NamedTuple
 
 from oddsmith import check
@@ -15,6 +17,9 @@ from oddsmith.simulation.options import Function, Params
 from oddsmith.simulation.results import Run
 from oddsmith.simulation.simulate import simulate
 from oddsmith.slots import Slot
+from oddsmith.slots.counting.round_table import FINE_UNITS, RAREST
+from oddsmith.slots.stake.checks import findings
+from oddsmith.slots.stake.index import BetMode
 from oddsmith.solver.solve import exact
 from oddsmith.stats.moments import Interval
 from oddsmith.stats.summary import Summary
@@ -32,6 +37,7 @@ class Claim(NamedTuple):
     bounds: Interval
     anytime: bool
     tiers: list[float] | None
+    pooled_from: float = math.inf  # greater wins are one tier, as the table is coarse there
 
 
 def claim_of_model(model: Function, params: Params, claim: Claim) -> tuple[Claim, str]:
@@ -43,7 +49,11 @@ def claim_of_model(model: Function, params: Params, claim: Claim) -> tuple[Claim
     try:
         return claim._replace(expected=exact(model, params=params)), "The model was solved exactly."
     except Unsolvable:
-        run, terms = simulate(model, params=params, trials=_SIMULATED, seed=0), claim.terms
+        return claim_of_simulation(model, params, claim)
+
+
+def claim_of_simulation(model: Function, params: Params, claim: Claim) -> tuple[Claim, str]:
+    run, terms = simulate(model, params=params, trials=_SIMULATED, seed=0), claim.terms
     low, high = run.interval(1 - terms.alpha / 2)
     source = " and ".join(filter(None, [terms.delta_source, f"simulating {_SIMULATED:,} rounds"]))
     delta = terms.delta + max(run.mean - low, high - run.mean)
@@ -53,16 +63,27 @@ def claim_of_model(model: Function, params: Params, claim: Claim) -> tuple[Claim
 
 
 def claim_of_slot(slot: Slot, claim: Claim) -> tuple[Claim, str]:
-    """`claim` with a slot's exact figures as its theory, and a note for the user.
-
-    With free spins only the mean is exact, and the bounds come from scouting a short run.
-    """
+    """`claim` with a slot's own figures as its theory, and a note for the user."""
     sheet = slot.exact(seed=0)
-    if sheet.is_exact and not sheet.feature_chance:
-        return claim._replace(expected=sheet.probabilities), "The slot was solved exactly."
+    if sheet.is_exact:
+        is_fine = isinstance(sheet.round.mean, Fraction)
+        top = math.inf if is_fine else FINE_UNITS / slot.rules.per_bet
+        claim = claim._replace(expected=sheet.round.probabilities, pooled_from=top)
+        return claim, "The slot was solved exactly."
+    if sheet.exact_mean is None:
+        return claim_of_simulation(slot.model, None, claim)
     run = simulate(slot.model, trials=_SCOUTED, seed=0)
     note = f"The slot's exact return is {float(sheet.mean):.6%}, and only that is checked."
     return claim._replace(expected=float(sheet.mean), bounds=_ends(claim, run)), note
+
+
+def audit_modes(modes: Sequence[BetMode]) -> check.Batch:
+    """Stake Engine's checks of each mode's lookup table and books."""
+    return check.batch(
+        check.Verdict("pass" if holds else "fail", "identical", f"{mode.name}: {name}", reason)
+        for mode in modes
+        for name, holds, reason in findings(mode)
+    )
 
 
 def _ends(claim: Claim, run: Run) -> Interval:
@@ -103,7 +124,7 @@ def audit_rounds(log: Log, claim: Claim) -> check.Batch:
         summary = summary.merge(part) if summary else part
         if has_tiers:
             for multiple, count in zip((wins / stakes).tolist(), counts.tolist(), strict=True):
-                multiples[key_of(multiple)] += count
+                multiples[key_of(min(multiple, claim.pooled_from))] += count
             if len(multiples) > _MOST_MULTIPLES:
                 raise InputError(
                     f"The log has over {_MOST_MULTIPLES:,} different wins in bets, too many to "
@@ -119,16 +140,21 @@ def audit_rounds(log: Log, claim: Claim) -> check.Batch:
         judge_mean(observed, theory, table, bounds, "betting" if claim.anytime else None, terms)
     ]
     if has_tiers:  # detect and delta are in the units of the return, not of a tier's chance
-        verdicts.append(
-            audit_counts(
-                multiples,
-                claim._replace(terms=replace(terms, detect=None, delta=0, delta_source=None)),
-            )
-        )
+        exactly = replace(terms, detect=None, delta=0, delta_source=None)
+        verdicts.append(audit_counts(multiples, _pooled(claim)._replace(terms=exactly)))
     # Holm's method passes a failed check's alpha on, which is not valid for repeated checking.
     return check.batch(
         verdicts, alpha=terms.alpha, method="bonferroni" if claim.anytime else "holm"
     )
+
+
+def _pooled(claim: Claim) -> Claim:
+    if math.isinf(claim.pooled_from):
+        return claim
+    chances = Counter[Any]({claim.pooled_from: RAREST})
+    for win, chance in claim.expected.items():
+        chances[min(float(win), claim.pooled_from)] += chance
+    return claim._replace(expected=chances)
 
 
 def audit_counts(counts: dict[Any, int], claim: Claim) -> check.Verdict:

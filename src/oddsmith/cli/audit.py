@@ -30,7 +30,8 @@ def audit(
     log: Annotated[
         Path | None,
         typer.Argument(
-            metavar="[LOG]", help="CSV, Parquet or JSON Lines, perhaps in gzip or zstd."
+            metavar="[LOG]",
+            help="CSV, Parquet or JSON Lines, perhaps in gzip or zstd. Or index.json.",
         ),
     ] = None,
     rtp: Annotated[float | None, number_option("The stated return to player: 0.96 or 96%.")] = None,
@@ -92,6 +93,8 @@ def audit(
     from oddsmith.check.decision import CheckOptions
     from oddsmith.check.observations import bounds_of
     from oddsmith.slots import Slot
+    from oddsmith.slots.stake.checks import kind_of_log
+    from oddsmith.slots.stake.index import BetMode, is_index, read_index
     from oddsmith.tables.log_columns import Columns
     from oddsmith.tables.theories import read_theory
 
@@ -106,6 +109,12 @@ def audit(
         raise InputError(
             f"--rtp is {rtp:g}, which would pay {rtp:g} times the stake. Write it as {rtp:g}%."
         )
+    if log and is_index(log) and not theories:
+        return present(*_modes(read_index(log)))
+    if log and table and (kind := kind_of_log(log)) == "books":
+        return present(*_modes([BetMode(log.name.partition(".")[0], cost or 1, log, table)]))
+    if log and table and kind == "rounds" and win in (None, "payoutMultiplier") and not stake:
+        win, wins, bet = "payoutMultiplier", wins or "cents", bet or cost
     if log is None:
         columns = {"--win": win, "--stake": stake, "--round": round_ids, "--stakes": stakes}
         others = {
@@ -188,6 +197,13 @@ def _audit(path: Path, columns: Any, claim: "Claim", reading: Any, may_be_rolls:
         )
         facts = {"rows": rows, "rounds": rounds, "stake": staked, "win": won, "rtp": won / staked}
         return audit_rounds(log, claim), facts, [*log.notes, summary]
+
+
+def _modes(modes: Any) -> _Findings:
+    from oddsmith.check.audit import audit_modes
+
+    note = "Books list each round once, whatever its weight, so each is compared with its own row."
+    return audit_modes(modes), {"modes": [each.name for each in modes]}, [note]
 
 
 def _bug_or_luck(hits: int, trials: int, rate: float, claim: "Claim") -> _Findings:

@@ -8,7 +8,7 @@ import typer
 
 import oddsmith
 from oddsmith.cli import arguments, parsing
-from oddsmith.cli.console import complain, progress_bar, running_users_code, show
+from oddsmith.cli.console import progress_bar, running_users_code, show
 from oddsmith.cli.models import load_model
 from oddsmith.cli.output_files import OutputFiles, Report, Save
 
@@ -33,13 +33,17 @@ def exact(
     from oddsmith.solver.presentation.text import describe, exact_record
 
     output_files = OutputFiles(context.obj, save, report)
-    if model.lower().endswith(".toml"):
-        complain("This follows every path of the slot. `oddsmith slot` solves it far sooner.")
-    with running_users_code():
-        function = load_model(model)
-        with progress_bar() as progress:
+    is_own = model.lower().endswith(".toml") and not (param or given) and output in (None, "win")
+    with running_users_code(), progress_bar() as progress:
+        report_work = partial(_show_progress, progress) if progress else None
+        if is_own:
+            from oddsmith.slots import Slot
+            from oddsmith.slots.sheets.as_exact import as_exact
+
+            result = as_exact(Slot.read(model).exact(max_paths=max_paths, progress=report_work))
+        else:
             result = oddsmith.exact(
-                function,
+                function := load_model(model),
                 params=parsing.parameters(param, function),
                 given=given,
                 fractions=fractions,
@@ -47,7 +51,7 @@ def exact(
                 max_states=max_states,
                 max_paths=max_paths,
                 compile=compile,
-                progress=partial(_show_progress, progress) if progress else None,
+                progress=report_work,
             )
     output_files.keep(result)
     show(

@@ -1,19 +1,26 @@
-"""`oddsmith tune`, which has one form for a model and another for an engine."""
+"""`oddsmith tune`, which has one form for a model, one for a slot and one for an engine."""
 
 import re
+import tomllib
+from contextlib import suppress
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
 import oddsmith
-from oddsmith.cli import arguments, parsing
+from oddsmith.cli import arguments, parsing, slot_tune
 from oddsmith.cli.arguments import count_option, number_option
 from oddsmith.cli.console import finish, progress_bar, running_users_code, show
 from oddsmith.cli.models import load_model
 from oddsmith.cli.output_files import OutputFiles, Report, Save
 from oddsmith.errors import InputError
 
-HELP = """Tune a model toward a target, or an engine toward strength, by SPSA.
+HELP = """Tune a model or a slot toward targets, or an engine toward strength.
+
+\b
+  oddsmith tune GAME.toml --rtp 94%,96% [--hit-rate 25%  --lock SYMBOL ...]
+      or a lookup table, or index.json; `oddsmith tune GAME.toml --help` lists the options
 
 \b
   oddsmith tune GAME.py --tune NAME=START:LOW:HIGH (--target 0.96 | --maximize | --minimize)
@@ -32,8 +39,8 @@ _model_app = typer.Typer(add_completion=False, rich_markup_mode=None)
 
 def tune(context: typer.Context) -> None:
     words = context.args
-    if _is_for_a_model(words):
-        status = typer.main.get_command(_model_app).main(
+    if app := slot_tune.app if _is_for_a_slot(words) else _is_for_a_model(words) and _model_app:
+        status = typer.main.get_command(app).main(
             words, "oddsmith tune", standalone_mode=False, obj=context.obj
         )
         raise typer.Exit(status or 0)
@@ -43,6 +50,19 @@ def tune(context: typer.Context) -> None:
     from oddsmith.cli.engines.tune import run_tune
 
     run_tune(OutputFiles.among(["tune", *words]))
+
+
+def _is_for_a_slot(words: list[str]) -> bool:
+    """An engine's settings are TOML too, but have no rows."""
+    if any(word.partition("=")[0] in slot_tune.TARGETS for word in words):
+        return not _is_for_a_model(words)
+    with suppress(OSError, ValueError, IndexError):
+        is_table = words[0].lower().endswith((".csv", "index.json"))
+        return is_table or (
+            "rows" in tomllib.loads(Path(words[0]).read_text("utf-8-sig"))
+            and not _is_for_a_model(words)
+        )
+    return False
 
 
 def _is_for_a_model(words: list[str]) -> bool:
@@ -91,7 +111,7 @@ def _tune_model(
     if model.lower().endswith(".toml"):
         raise InputError(
             f"{model} cannot take --tune, which is for the parameters of a function. For a slot, "
-            "write a model that calls its methods. For an engine, give -params."
+            "give --rtp. For an engine, give -params."
         )
     if (target is not None) + maximize + minimize != 1:
         raise InputError("A tune needs one goal. Give --target, --maximize or --minimize.")

@@ -140,7 +140,7 @@ class Model:
     def _owns_module(self, module: str | None, file: str) -> bool:
         package = str(module).partition(".")[0]
         if package == "oddsmith":
-            return module in GAMES
+            return str(module).startswith(GAMES)
         if self.entry and package not in ("random", "numpy") and package == self.package:
             return True
         if file or package == "__main__":

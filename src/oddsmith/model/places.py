@@ -10,7 +10,8 @@ from pathlib import Path
 from types import FrameType, TracebackType
 from typing import Any, NamedTuple
 
-GAMES = {"oddsmith.slots.slot", "oddsmith.slots.lookups"}  # compiled as the user's code is
+# These modules are compiled as the user's code is.
+GAMES = ("oddsmith.slots.slot", "oddsmith.slots.play.", "oddsmith.slots.rules.multipliers")
 
 # A call made through these libraries counts as the user's, unless it passes through _INDEPENDENT.
 _INTERMEDIARIES = {"numpy", *sys.stdlib_module_names}
@@ -107,7 +108,7 @@ def drawing_place(frame: FrameType) -> Place:
     """
     game = None
     while frame.f_back and is_oddsmith(frame.f_globals):
-        if frame.f_globals["__name__"] in GAMES:
+        if frame.f_globals["__name__"].startswith(GAMES):
             game = frame.f_code
         elif game:
             return Place(game.co_filename, game.co_firstlineno)

@@ -27,6 +27,8 @@ PACKAGES = {
     "verdict": "oddsmith.check.presentation",
     "batch": "oddsmith.check.presentation",
     "slot": "oddsmith.slots.presentation",
+    "sheet": "oddsmith.slots.presentation",
+    "variants": "oddsmith.slots.presentation.variants",
     "tuning": "oddsmith.tuning.presentation",
     "match": "oddsmith.engines.presentation",
     "tournament": "oddsmith.engines.presentation",

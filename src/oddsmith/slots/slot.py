@@ -2,21 +2,30 @@
 
 import os
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, NamedTuple
+from pathlib import Path
+from typing import Any, NamedTuple, Unpack
 
-from oddsmith.errors import InputError, suggestion
+from oddsmith.errors import InputError, suggestion, yes_or_no
 from oddsmith.model.drawing.rng import Rng
-from oddsmith.slots.lookups import Lookups, Reels
-from oddsmith.slots.rules import FreeSpins
-from oddsmith.slots.sheet import ParSheet
-from oddsmith.slots.spins import check_that_rounds_end
-from oddsmith.slots.validation import checked_rules
-
-Window = list[list[int]]  # window[reel][row], symbols by number
+from oddsmith.random.streams import Seed
+from oddsmith.slots.assembly import evaluator_of, game_of, reels_of
+from oddsmith.slots.counting.rounds import MAX_PATHS, check_that_rounds_end
+from oddsmith.slots.design import tuning
+from oddsmith.slots.design.limits import Limits
+from oddsmith.slots.design.targets import KINDS, checked_targets
+from oddsmith.slots.design.variants import Variants
+from oddsmith.slots.play.board import Board, Memory, Window
+from oddsmith.slots.play.modifiers import Scatters
+from oddsmith.slots.rules.definition import Mode, Rules
+from oddsmith.slots.rules.multipliers import PRODUCT, SUM
+from oddsmith.slots.rules.settings import Settings, copied
+from oddsmith.slots.rules.validation import checked_rules
+from oddsmith.slots.sheets.slot_sheet import ParSheet
+from oddsmith.solver.solve import Progress
 
 
 class Round(NamedTuple):
-    """The outcome of a paid spin and all the free spins that it leads to."""
+    """The outcome of a paid spin and all the features that it leads to."""
 
     win: float  # in total bets
     spins: int  # including the paid spin
@@ -30,64 +39,45 @@ class Slot:
     >>> Slot(reels=reels, rows=1, lines=[[0, 0, 0]], pays=pays).exact().mean
     Fraction(26, 27)
 
-    A reel shows its stop in the top row and the following stops below, wrapping around. Wins run
-    from the left, and add up. A wild stands for anything but the scatter.
+    docs/slots.md lists the keywords. A reel shows its stop in the top row and the following stops
+    below, wrapping around. Wins run from the left, and add up. A wild stands for anything but the
+    scatter.
 
     - A line pays the run of its first symbol that is not wild, or its leading wilds at the wild's
       own pays if that is more. A run of wilds alone is not multiplied.
     - With `ways`, each symbol pays its longest run of reels once for each way through them. A way
       of wilds alone counts only toward the wild's own pays.
-    - Of the wilds in a win, the greatest multiplier applies once, unless `wilds_multiply` is true.
-      Multipliers are whole numbers.
+    - Of the wilds in a win, the greatest multiplier applies once, unless `wilds_multiply` or
+      `wilds_add` is true. Multipliers are whole numbers.
     - A count with no prize listed pays as the next lower count does.
     - A symbol that is not in `pays`, `wild`, `scatter` or `blanks` is an error.
+    - With `both_ways`, a run across all the reels pays once. With `any_reel`, a line pays its best
+      run, and ways pay every run.
+    - Scatters and bonus symbols count before wilds expand, and after the last cascade.
+    - The multiplier of free spins applies to scatters too, but not to bonuses. The multipliers of
+      cascades and `random_multiplier` apply to neither.
     - A free spin must award fewer than one more free spin on average.
     """
 
-    def __init__(
-        self,
-        *,
-        reels: Sequence[Sequence[Any]],
-        rows: int | Sequence[int],
-        pays: Mapping[Any, Mapping[int, Any]],
-        lines: Sequence[Sequence[int]] | None = None,
-        ways: bool = False,
-        cost: Any = None,
-        weights: Sequence[Sequence[Any]] | None = None,
-        wild: Any = None,
-        wild_multiplier: int = 1,
-        wilds_multiply: bool = False,
-        scatter: Any = None,
-        scatter_pays: Mapping[int, Any] | None = None,
-        blanks: Sequence[Any] = (),
-        free_spins: FreeSpins | Mapping[str, Any] | None = None,
-        name: str = "slot",
-    ) -> None:
-        self.name = name
-        self.rules = checked_rules(
-            reels=reels,
-            weights=weights,
-            rows=rows,
-            lines=lines,
-            ways=ways,
-            cost=cost,
-            pays=pays,
-            wild=wild,
-            wild_multiplier=wild_multiplier,
-            wilds_multiply=wilds_multiply,
-            scatter=scatter,
-            scatter_pays=scatter_pays,
-            blanks=blanks,
-            free_spins=free_spins,
-        )
+    def __init__(self, *, bet: str | None = None, **settings: Unpack[Settings]) -> None:
+        """`bet` chooses one of `bets` to play, in place of the ordinary bet."""
+        self.settings: dict[str, Any] = copied(settings)
+        self.rules, self.bet_name = checked_rules(self.settings, bet), bet
+        for name in self.settings.get("bets", ()) if bet is None else ():
+            check_that_rounds_end(checked_rules(self.settings, name))
         check_that_rounds_end(self.rules)
+        self.name = self.settings.get("name", "slot") + f", {bet}" * (bet is not None)
         self.symbols = self.rules.symbols
         self.notes: tuple[str, ...] = ()  # remarks on how the game's files were read
         self.__file__: str | None = None  # the TOML file, for the commands in messages
-        self._lookups = Lookups.of(self.rules)
+        self.game, self.reels = game_of(self.rules), reels_of(self.rules)
+        self._evaluator = getattr(self.game.paid, "evaluator", None) or evaluator_of(
+            self.rules, self.rules.paid
+        )
+        self._scatters, self._rows = Scatters(self.rules, self.rules.paid), list(self.rules.rows)
 
     @staticmethod
-    def read(path: str | os.PathLike[str]) -> "Slot":
+    def read(path: str | os.PathLike[str], bet: str | None = None) -> "Slot":
         """Read a slot from a TOML file, whose keys are the keywords of `Slot`.
 
         `reels`, `weights`, `pays` and `lines` may each name a table: "reels.csv", or `{ file =
@@ -103,17 +93,84 @@ class Slot:
           from 0 if the table has a 0, and otherwise from 1 if the bottom row then appears. If
           neither holds, the file must set `first_row`.
         """
-        from oddsmith.slots.game_file import read_slot
+        from oddsmith.slots.rules.game_file import read_settings
 
-        return read_slot(path, Slot)
+        settings, notes = read_settings(Path(path))
+        try:
+            slot = Slot(bet=bet, **settings)
+        except InputError as error:
+            raise InputError(f"{Path(path)}: {error}") from None
+        slot.notes, slot.__file__ = tuple(notes), os.path.abspath(path)
+        return slot
 
-    def exact(self, *, seed: int | None = None) -> ParSheet:
-        """The PAR sheet. `seed` matters only to a game so large that some figures are simulated."""
-        return ParSheet(self, seed)
+    def bet(self, name: str) -> "Slot":
+        """The game as it plays under one of its `bets`. Wins are then in that bet's own price."""
+        slot = Slot(bet=name, **self.settings)
+        slot.notes = self.notes
+        return slot
+
+    def exact(
+        self,
+        *,
+        seed: Seed = None,
+        trials: float | None = None,
+        max_paths: float = MAX_PATHS,
+        progress: Progress | None = None,
+    ) -> ParSheet:
+        """The PAR sheet. `seed` and `trials` matter only to the figures that must be simulated."""
+        return ParSheet(self, seed, trials, max_paths, progress)
+
+    def tune(
+        self,
+        *,
+        rtp: float | Sequence[float] | None = None,
+        hit_rate: float | None = None,
+        feature_odds: float | None = None,
+        feature_share: float | None = None,
+        sd: float | None = None,
+        tolerances: Mapping[str, float] | None = None,
+        locked: Sequence[Any] = (),
+        locked_reels: Sequence[int | str] = (),
+        counts: Mapping[Any, tuple[int, int]] | None = None,
+        lengths: tuple[int, int] | None = None,
+        spacing: Mapping[Any, int] | None = None,
+        stacks: Sequence[Any] | bool = (),
+        change: str | None = None,
+        seed: Seed = None,
+        trials: float = tuning.TRIALS,
+        write: bool = False,
+        progress: Progress | None = None,
+    ) -> Variants:
+        """Change the strips or the weights a little, until the game meets the targets.
+
+        The result's `.slot` is the new game, and `.is_met` says whether it meets them. A list in
+        `rtp` gives a variant for each return. `hit_rate` is the paid spin's. The feature is the
+        free spins, or else the bonuses: `feature_odds` is the N of "1 in N", and `feature_share`
+        its share of the return. A figure with no target stays as near as it can.
+
+        `tolerances` are in each target's own unit. By default they are 0.0001 for `rtp`, 0.0025 for
+        `hit_rate`, 0.005 for `feature_share`, and 2 % of the target for the other two.
+
+        `locked` symbols keep their stops. `locked_reels` are numbers from 1, "paid" or "free".
+        `counts` limits a symbol on each reel that has it, and `lengths` each reel. `spacing` is the
+        least distance between two stops of a symbol. `stacks` lists symbols whose stacks stay as
+        they are, or is True for all. A reel never gains a symbol that it lacks or, unless `counts`
+        allows 0, loses one. Scatters and bonus symbols that never share a window stay apart.
+        Lengths stay as they are, or within a tenth if `feature_odds` has a target.
+
+        `change` is "strips", or "weights", which is the default for reels that have weights.
+        Figures that cannot be counted are compared on the same random numbers, and end with a
+        fresh estimate from `trials` rounds. `write` writes each variant beside the game's own
+        files, and takes its figures from those. Ctrl-C returns the best so far, as `.interrupted`.
+        """
+        given = dict(zip(KINDS, (rtp, hit_rate, feature_odds, feature_share, sd), strict=True))
+        limits = Limits.of(self.rules, locked, locked_reels, counts, lengths, spacing, stacks)
+        options = seed, trials, yes_or_no("write", write), progress
+        return tuning.tune(self, checked_targets(given, tolerances), limits, change, options)
 
     @property
     def model(self) -> Callable[[Rng], Round]:
-        """One round: a paid spin, and all the free spins that it leads to."""
+        """One round: a paid spin, and all the features that it leads to."""
 
         slot = self  # a checkpoint's message calls a changed game by this variable's name
 
@@ -124,11 +181,6 @@ class Slot:
         vars(model)["__file__"] = self.__file__
         return model
 
-    def spin_model(self, free: bool = False) -> Callable[[Rng], tuple[int, int]]:
-        """A model of one spin, which returns its win in units and the free spins that it awards."""
-        reels = self._lookups.free if free else self._lookups.paid
-        return lambda rng: self._spin(rng, reels)
-
     def number(self, symbol: Any) -> int:
         """The number that stands for a symbol in a window. Call this outside the model."""
         if str(symbol) not in self.symbols:
@@ -137,111 +189,71 @@ class Slot:
         return self.symbols.index(str(symbol))
 
     def round(self, rng: Rng) -> Round:
-        units, left = self._spin(rng, self._lookups.paid)
-        spins = 1
-        while left:
-            more, awarded = self._spin(rng, self._lookups.free)
-            units, left, spins = units + more, left + awarded - 1, spins + 1
-        return Round(units / self._lookups.per_bet, spins)
+        outcome = self.game.paid_spin(rng, self.reels)
+        bonus, free, spins = self.game.features(rng, self.reels, outcome)
+        return Round(min(outcome[0] + bonus + free, self.game.cap) / self.game.per_bet, 1 + spins)
 
     def stops(self, rng: Rng, free: bool = False) -> list[int]:
         """Draw each reel's stop, with one draw for each reel."""
-        return self._stops(rng, self._lookups.free if free else self._lookups.paid)
+        return self._source(free).stops(rng)  # type: ignore[no-any-return]
 
     def symbol_at(self, reel: int, stop: int, free: bool = False) -> int:
         """The symbol at a stop. A strip is a loop, so the stop may be negative or past its end."""
-        reels = self._lookups.free if free else self._lookups.paid
-        return reels.strips[reel][stop % reels.lengths[reel]]
+        return self._source(free).symbol_at(reel, stop)  # type: ignore[no-any-return]
 
     def window_at(self, stops: Sequence[int], free: bool = False) -> Window:
         """`window[reel][row]`, with each reel's stop in the top row."""
         return [
             [self.symbol_at(reel, stops[reel] + row, free) for row in range(rows)]
-            for reel, rows in enumerate(self._lookups.rows)
+            for reel, rows in enumerate(self._source(free).heights.rows)
         ]
 
     def window(self, rng: Rng, free: bool = False) -> Window:
-        return self.window_at(self.stops(rng, free), free)
+        return self._source(free).land(rng).window  # type: ignore[no-any-return]
 
     def line_win(self, window: Window) -> float:
-        """What the lines or ways pay, without the multiplier of free spins."""
-        return self._units(window, [0] * len(window)) / self._lookups.per_bet
+        """What the lines, ways or clusters pay in a paid spin, before any cascade."""
+        return self._evaluated(Board(window, [0])) / self.game.per_bet
 
     def scatters(self, window: Window) -> int:
-        return sum(column.count(self._lookups.scatter) for column in window)
+        return sum(Board(window, [0]).count(symbol) for symbol in self._scatters.symbols[:1])
 
     def scatter_win(self, window: Window) -> float:
-        return self._lookups.scatter_units[self.scatters(window)] / self._lookups.per_bet
+        return self._scatters.on(Board(window, [0]))[0] / self.game.per_bet
 
     def winning_cells(self, window: Window) -> list[list[bool]]:
-        """`cells[reel][row]`: whether it is part of a line or a way that pays."""
-        lookups, tops = self._lookups, [0] * len(window)
-        cells = [[False] * len(column) for column in window]
-        for line in lookups.lines:
-            for reel in range(lookups.lengths[self._ending(window, tops, line)]):
-                cells[reel][line[reel]] = True
-        for way in range(len(lookups.way_units)):
-            length, units = self._ways(window, tops, way)
-            for reel in range(length if units else 0):
-                for row, symbol in enumerate(window[reel]):
-                    if lookups.worths[way][0][symbol]:
-                        cells[reel][row] = True
-        return cells
+        """`cells[reel][row]`: whether it is part of a line, a way or a cluster that pays."""
+        self._evaluated(board := Board(window, [0]))
+        return [
+            [board.winning[reel] >> row & 1 == 1 for row in range(len(column))]
+            for reel, column in enumerate(window)
+        ]
 
-    def _stops(self, rng: Rng, reels: Reels) -> list[int]:
-        stops = [0] * len(reels.lengths)
-        for reel in range(len(reels.lengths)):
-            table = reels.tables[reel] if reels.tables else None
-            stops[reel] = rng.below(reels.lengths[reel]) if table is None else rng.draw(table)
-        return stops
+    def _source(self, free: bool) -> Any:
+        return self.reels.free if free else self.reels.paid
 
-    def _spin(self, rng: Rng, reels: Reels) -> tuple[int, int]:
-        """The units won and the free spins awarded. Reads the strips without building a window."""
-        stops, scatters = self._stops(rng, reels), 0
-        for reel in range(len(reels.lengths)):
-            scatters += reels.scatters[reel][stops[reel]]
-        units = self._units(reels.strips, stops) + self._lookups.scatter_units[scatters]
-        return units * reels.multiplier, reels.awards[scatters]
-
-    def _units(self, strips: Window, tops: list[int]) -> int:
-        units = 0
-        for line in self._lookups.lines:
-            units += self._lookups.units[self._ending(strips, tops, line)]
-        for way in range(len(self._lookups.way_units)):
-            units += self._ways(strips, tops, way)[1]
-        return units
-
-    def _ending(self, strips: Window, tops: list[int], line: Sequence[int]) -> int:
-        state = 0
-        for reel in range(len(self._lookups.rows)):
-            state = self._lookups.steps[state + strips[reel][tops[reel] + line[reel]]]
-        return state
-
-    def _ways(self, strips: Window, tops: list[int], way: int) -> tuple[int, int]:
-        """The length of one symbol's run, and the units that it pays."""
-        lookups, times = self._lookups, 0
-        length = len(lookups.rows)
-        for term, worths in enumerate(lookups.worths[way]):
-            product = lookups.factors[way][term]
-            for reel in range(length):
-                total = 0
-                for row in range(lookups.rows[reel]):
-                    total += worths[strips[reel][tops[reel] + row]]
-                if term == 0 and total == 0:
-                    length = reel
-                    break
-                product *= total
-            if not lookups.way_units[way][length]:
-                return length, 0
-            times += product
-        return length, times * lookups.way_units[way][length]
+    def _evaluated(self, board: Board) -> int:
+        return self._evaluator.units(board, Memory(self._rows))  # type: ignore[no-any-return]
 
     def _lasting_identity(self) -> object:
         """The data by which a checkpoint recognises this game, in every release of oddsmith."""
         rules = self.rules
-        strips = [each and tuple(each) for each in (rules.paid, rules.free)]
-        symbols = rules.pays, rules.wilds, rules.wilds_multiply, rules.scatter, rules.scatter_pays
-        return rules.rows, rules.lines, rules.cost, symbols, strips
+        strips = [each and each[:4] for each in (rules.paid, rules.free)]
+        scatter_pays = next(iter(rules.scatters.values()), {})
+        symbols = rules.pays, rules.wilds, rules.wild_rule == PRODUCT, rules.scatter, scatter_pays
+        plain = Rules(
+            *(
+                rules.symbols,
+                "lines" if rules.lines else "ways",
+                rules.lines,
+                rules.cost,
+                rules.pays,
+            ),
+            *(rules.wilds, rules.wild_rule % SUM, dict([*rules.scatters.items()][:1])),
+            *(each and Mode(*each[:4], rules.rows) for each in (rules.paid, rules.free)),  # type: ignore[arg-type]
+        )
+        mechanics = [] if rules == plain else [self.settings, self.bet_name]
+        return rules.rows, rules.lines, rules.cost, symbols, strips, *mechanics
 
     def __repr__(self) -> str:
         return f"<Slot {self.name}>"

@@ -36,7 +36,7 @@ def summary_record(summary: Summary) -> Record:
         "origin": floats_record(moments.origin),
         "offset": floats_record(moments.offset),
         "products": floats_record(moments.products.ravel()),
-        "histograms": [_histogram_record(each) for each in summary.histograms],
+        "histograms": [histogram_record(each) for each in summary.histograms],
         "least": [[float_record(value), int(trial)] for value, trial in summary.least],
         "greatest": [[float_record(value), int(trial)] for value, trial in summary.greatest],
         "path": [
@@ -61,7 +61,7 @@ def summary_from(record: Record) -> Summary:
         raise ValueError("an output has no extremes")
     return Summary(
         Moments(count, origin, offset, products),
-        tuple(_histogram_from(each, count) for each in record["histograms"]),
+        tuple(histogram_from(each, count) for each in record["histograms"]),
         least,
         greatest,
         summary_from(record["units"]) if record["units"] else None,
@@ -75,7 +75,7 @@ def summary_from(record: Record) -> Summary:
     )
 
 
-def _histogram_record(histogram: Histogram) -> Record:
+def histogram_record(histogram: Histogram) -> Record:
     return {
         "shift": int(histogram.shift),
         "lows": floats_record(histogram.lows),
@@ -85,7 +85,7 @@ def _histogram_record(histogram: Histogram) -> Record:
     }
 
 
-def _histogram_from(record: Record, count: int) -> Histogram:
+def histogram_from(record: Record, count: int) -> Histogram:
     counts = np.array(record["counts"], np.int64)
     if not len(counts) or counts.min() < 1 or counts.sum() != count:
         raise ValueError(f"a histogram does not count {count:,} trials")

@@ -1,5 +1,6 @@
 """Reads the outcomes that a game should give: a table of weights, or a Stake lookup table."""
 
+from collections.abc import Sequence
 from fractions import Fraction
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -44,12 +45,17 @@ def read_theory(
         if cost <= 0 or any(isinstance(each, str) for each in table):
             raise InputError("--cost must be above 0, and needs a table of payouts.")
         table = {outcome / Fraction(str(cost)): chance for outcome, chance in table.items()}
-    elif is_in_base_bets and (mean := sum(it * table[it] for it in table)) > _MOST_RETURN:
+    elif is_in_base_bets:
+        check_cost_is_given(path, float(sum(it * table[it] for it in table)))
+    return Theory(table, notes)
+
+
+def check_cost_is_given(path: Path, mean: float) -> None:
+    if mean > _MOST_RETURN:
         raise InputError(
-            f"{path} pays {float(mean):.4g} bets a round. Give the cost of its mode with --cost, "
+            f"{path} pays {mean:.4g} bets a round. Give the cost of its mode with --cost, "
             "such as --cost 100 for a bonus buy, or --cost 1."
         )
-    return Theory(table, notes)
 
 
 def _weights(grid: Grid, decimal: str | None) -> tuple[dict[str, Any], list[str]]:
@@ -74,13 +80,18 @@ def is_lookup(table: LargeTable) -> bool:
     return not table.header and len(table.names) == 3 and is_whole
 
 
-def _lookup(table: LargeTable) -> tuple[dict[Any, Any], list[str]]:
-    table.select({}, {"weight": 1, "payout": 2})
-    is_bad = " OR ".join(
+def select_lookup(table: LargeTable, names: Sequence[str]) -> str:
+    """Select a lookup table's last columns as text. Returns the SQL condition of a bad row."""
+    table.select({}, {name: at for at, name in enumerate(names, 3 - len(names))})
+    return " OR ".join(
         f"NOT coalesce(regexp_full_match({name}, '\\d+') AND try_cast({name} AS UBIGINT) >= 0, "
         "false)"
-        for name in ("weight", "payout")
+        for name in names
     )
+
+
+def _lookup(table: LargeTable) -> tuple[dict[Any, Any], list[str]]:
+    is_bad = select_lookup(table, ("weight", "payout"))
     rows = table.database.execute(
         "SELECT try_cast(payout AS UBIGINT), sum(try_cast(weight AS UBIGINT)::HUGEINT), "
         f"bool_or({is_bad}) FROM cells GROUP BY ALL ORDER BY 1"

@@ -6,6 +6,8 @@ of real runs.
 
 from bisect import bisect_right
 from collections.abc import Mapping
+from dataclasses import replace
+from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
@@ -54,6 +56,24 @@ def self_test(expectation: Expectation, output: Output, alpha: float) -> check.V
         "meet."
     )
     return check.Verdict("fail", "statistical", name, reason)
+
+
+def close_to(expectation: Expectation, figure: float) -> check.Verdict:
+    """Check an exact figure. The expected one is taken to be rounded to the digits that it has."""
+    _, expected, options = expectation
+    rounding = 0.5 * 10.0 ** min(-2, int(Decimal(repr(expected)).as_tuple().exponent))
+    allowed = options["delta"] + min(rounding, options["detect"] or rounding)
+    verdict = check.close(figure, expected, absolute=allowed, name=options["name"])
+    reason = f"The slot's exact figure is {figure:.8g}. {verdict.reason}"
+    return replace(verdict, reason=reason, estimate=figure, expected=expected)
+
+
+def self_test_of_figure(expectation: Expectation, figure: float, alpha: float) -> check.Verdict:
+    bias = 1.01 * (expectation.options["detect"] or USUAL_BIAS * (abs(figure) or 1))
+    name = f"{expectation.options['name']}, self-test"
+    if any(close_to(expectation, expectation.expected + each) for each in (bias, -bias)):
+        return check.Verdict("fail", "close", name, f"Its delta hides a bias of {bias:.3g}.")
+    return check.Verdict("pass", "close", name, f"It catches a bias of {bias:.3g}.")
 
 
 def self_test_of_replay(path: Path, name: str) -> check.Verdict:

@@ -7,10 +7,17 @@ from functools import partial
 from typing import Any
 
 from oddsmith import check
-from oddsmith.check.suites.bias import run_check, self_test, self_test_of_replay
+from oddsmith.check.suites.bias import (
+    close_to,
+    run_check,
+    self_test,
+    self_test_of_figure,
+    self_test_of_replay,
+)
 from oddsmith.check.suites.suite_file import Game, Suite
 from oddsmith.simulation.estimates import Output
 from oddsmith.simulation.simulate import simulate
+from oddsmith.slots import ParSheet
 
 
 def run_suite(
@@ -46,7 +53,13 @@ def _checks(
     if path := game.replay:
         verdict = check.replays(game.model, path, params=game.params, name=f"{game.name}: replay")
         yield verdict, lambda _: self_test_of_replay(path, verdict.name)
-    if not game.expectations:
+    sheet, sampled = game.slot and game.slot.exact(seed=0), []
+    for expectation in game.expectations:
+        if sheet and (figure := _own_figure(sheet, expectation.kind)) is not None:
+            yield close_to(expectation, figure), partial(self_test_of_figure, expectation, figure)
+        else:
+            sampled.append(expectation)
+    if not sampled:
         return
     # The seed depends on the name, so adding or moving other checks does not change it.
     seed = int.from_bytes(hashlib.sha256(f"{root_seed} {game.name}".encode()).digest()[:6])
@@ -64,8 +77,15 @@ def _checks(
         return run[game.output]
 
     first = output_of(1)
-    for expectation in game.expectations:  # find bad options on one trial, before the long run
+    for expectation in sampled:  # find bad options on one trial, before the long run
         run_check(expectation, first, None)
     output = output_of(game.trials)
-    for expectation in game.expectations:
+    for expectation in sampled:
         yield run_check(expectation, output, None), partial(self_test, expectation, output)
+
+
+def _own_figure(sheet: ParSheet, kind: str) -> float | None:
+    """A slot's figure, if it needs no simulation."""
+    if kind == "hit_rate":
+        return float(sheet.round.hit_rate) if sheet.is_exact else None
+    return None if kind == "tiers" or sheet.exact_mean is None else float(sheet.exact_mean)

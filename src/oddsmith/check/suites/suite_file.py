@@ -11,6 +11,7 @@ from oddsmith.errors import InputError
 from oddsmith.model.model import Model
 from oddsmith.settings import Section, parse_number
 from oddsmith.simulation.options import DEFAULT_TRIALS, Function
+from oddsmith.slots import Slot
 from oddsmith.tables.theories import read_theory
 
 STATISTICS = ("rtp", "mean", "hit_rate", "tiers")
@@ -37,6 +38,7 @@ class Game(NamedTuple):
     bounds: Any
     expectations: list[Expectation]
     replay: Path | None
+    slot: Slot | None  # if the model is a slot's file, and its win is checked
 
 
 class Suite(NamedTuple):
@@ -66,7 +68,9 @@ def read_suite(path: Path, load_model: Callable[[str], Function]) -> Suite:
 def _game(section: Section, load_model: Callable[[str], Function]) -> Game:
     if not any(key in section for key in (*STATISTICS, "replay")):
         raise section.error(f"it checks nothing. Give it one of: {', '.join(STATISTICS)}, replay.")
-    function = load_model(str(section.path("model")))
+    path = section.path("model")
+    slot = Slot.read(path) if path.suffix.lower() == ".toml" else None
+    function = slot.model if slot else load_model(str(path))
     params = section.get("params", dict, "a table such as { armour = 15 }", {})
     name = section.get("name", str, "text", Model.of(function, params).name)
     return Game(
@@ -78,6 +82,7 @@ def _game(section: Section, load_model: Callable[[str], Function]) -> Game:
         bounds=section.get("bounds", list, "a pair such as [0, 5000]", None),
         expectations=[_expectation(section, key, name) for key in STATISTICS if key in section],
         replay=section.path("replay") if "replay" in section else None,
+        slot=slot if section.table.get("output", 0) in (0, "win") else None,
     )
 
 

@@ -2,27 +2,31 @@
 
 from oddsmith.report.page import Page, Section
 from oddsmith.report.saving import Saved
-from oddsmith.slots.presentation import text
+from oddsmith.slots.presentation import tables
+from oddsmith.slots.presentation.cells import Cell
 from oddsmith.slots.presentation.plots import pictures
+from oddsmith.slots.sheets.figures import Simulated
 
 
 def page(saved: Saved) -> Page:
     sheet, settings = saved.result, saved.settings
-    view = text.View(**{name: settings[name] for name in text.View._fields if name in settings})
-    summary, *others = text.tables(sheet, view)
-    figures = {str(label): str(cell) for label, cell in summary.rows}
-    hit_rate = text.Cell(sheet.hit_rate, 2, True)
+    view = tables.View(**{name: settings[name] for name in tables.View._fields if name in settings})
+    summary, *leading = tables.leading_tables(sheet, view)
+    first, *others = (
+        Section(it.title, table=it.texts) for it in leading + tables.long_tables(sheet)
+    )
+    how = "simulated, with its 95 % interval" if isinstance(sheet.rtp, Simulated) else "exact"
     return Page(
-        subject=f"{sheet.slot.name} ({text.heading(sheet)})",
-        answer=f"Return to player: {text.Cell(sheet.rtp, 4, True)}",
-        detail=f"That is exact. The hit rate is {hit_rate}, and a round's SD is "
-        f"{sheet.standard_deviation:,.2f} bets.",
+        subject=tables.heading(sheet),
+        answer=f"Return to player: {Cell(sheet.rtp, 4, True)}",
+        detail=f"That is {how}. A round's hit rate is {Cell(sheet.round.hit_rate, 2, True)}, "
+        "and its "
+        f"SD is {Cell(sheet.standard_deviation, 2)} bets.",
         sections=[
-            Section(figures=figures, pictures=list(pictures(sheet, view.level).values())),
-            *(
-                Section(each.title, table=[each.header, *([*map(str, row)] for row in each.rows)])
-                for each in others
-            ),
+            Section(table=[["figure", "value"], *summary.texts]),
+            *(first, *others[:2]),
+            Section(pictures=list(pictures(sheet, view.level).values())),
+            *others[2:],
         ],
-        caveats=text.notes_of(sheet),
+        caveats=tables.notes_of(sheet),
     )

@@ -8,26 +8,25 @@ from matplotlib.axes import Axes
 from oddsmith.report.numbers import plain
 from oddsmith.report.plots.distributions import PlottedDistribution, distribution
 from oddsmith.report.plots.style import BLUE, ORANGE, Draw, log_scale, percent, ticks
-from oddsmith.slots.presentation.text import ROUNDS, USUAL
-from oddsmith.slots.sheet import ParSheet, Simulated
+from oddsmith.slots.presentation.tables import ROUNDS, USUAL
+from oddsmith.slots.sheets.sheet import Sheet
 
 
-def pictures(sheet: ParSheet, level: float = USUAL.level) -> dict[str, Draw]:
+def pictures(sheet: Sheet, level: float = USUAL.level) -> dict[str, Draw]:
     return {
         "distribution": partial(wins, sheet=sheet),
         "bands": partial(bands, sheet=sheet, level=level),
     }
 
 
-def wins(ax: Axes, sheet: ParSheet) -> str:
-    outcomes, chances = np.array([*sheet.probabilities.items()], float).T
-    unit = "share of simulated spins" if isinstance(sheet.hit_rate, Simulated) else "chance"
+def wins(ax: Axes, sheet: Sheet) -> str:
+    outcomes, chances = sheet.round.arrays()
+    unit = "chance" if sheet.is_exact else "share of simulated rounds"
     shown = PlottedDistribution(outcomes, outcomes, chances)
-    caption = distribution(ax, shown, None, "win of a paid spin, in bets", unit)
-    return caption + " Free spins are left out." * bool(sheet.slot.rules.free)
+    return distribution(ax, shown, None, "win of a round, in bets", unit)
 
 
-def bands(ax: Axes, sheet: ParSheet, level: float) -> str:
+def bands(ax: Axes, sheet: Sheet, level: float) -> str:
     lows, highs = np.array([[*map(float, sheet.band(each, level))] for each in ROUNDS]).T
     name = f"{plain(100 * level)} % of the time" + ", simulated" * (not sheet.is_exact)
     ax.fill_between(ROUNDS, lows, highs, color=BLUE, alpha=0.17, linewidth=0, label=name)

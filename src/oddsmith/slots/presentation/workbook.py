@@ -8,33 +8,46 @@ import xlsxwriter
 
 from oddsmith import storage
 from oddsmith.report.escaping import printable
-from oddsmith.slots.presentation.text import USUAL, Cell, View, heading, notes_of, tables
-from oddsmith.slots.sheet import ParSheet, Simulated
+from oddsmith.slots.presentation.cells import Cell
+from oddsmith.slots.presentation.game_tables import game_tables
+from oddsmith.slots.presentation.tables import (
+    USUAL,
+    View,
+    heading,
+    leading_tables,
+    long_tables,
+    notes_of,
+)
+from oddsmith.slots.sheets.figures import Simulated
+from oddsmith.slots.sheets.sheet import Sheet
+from oddsmith.slots.sheets.slot_sheet import ParSheet
 
 _LARGEST = 10**15  # beyond this, a spreadsheet drops digits
+_WIDEST = 60  # characters in a column
 
 
-def write_workbook(sheet: ParSheet, path: storage.Location, view: View = USUAL) -> None:
+def write_workbook(sheet: Sheet, path: storage.Location, view: View = USUAL) -> None:
+    game = game_tables(sheet.slot) if isinstance(sheet, ParSheet) else []
     with xlsxwriter.Workbook(file := io.BytesIO(), {"in_memory": True}) as book:
         # The author marks the workbook as oddsmith's own, which a later run may overwrite.
         book.set_properties({"author": "oddsmith"})
         bold = book.add_format({"bold": True})
         shown_as = cache(lambda pattern: book.add_format({"num_format": pattern}))
-        for table in tables(sheet, view):
-            page = book.add_worksheet(table.title.replace(":", ",").partition(" rounds,")[0][:31])
-            title = table.title if table.header else f"{sheet.slot.name} ({heading(sheet)})"
-            for column, name in enumerate(table.header):
-                page.write_string(2, column, name, bold)
+        for table in leading_tables(sheet, view) + long_tables(sheet) + game:
+            name = table.title.replace(":", ",").partition(" rounds,")[0].partition(" as the")[0]
+            page = book.add_worksheet(name[:31])
+            for column, label in enumerate(table.header):
+                page.write_string(2, column, label, bold)
             for row, cells in enumerate(table.rows, 2 + bool(table.header)):
                 for column, cell in enumerate(cells):
                     _write(page, row, column, cell, shown_as)
-            texts = [[*table.header]] * bool(table.header) + [[*map(str, it)] for it in table.rows]
-            for column, down in enumerate(zip(*texts, strict=True)):
-                page.set_column(column, column, max(map(len, down)) + 6)
-            page.write_string(0, 0, printable(title), bold)
-            for row, note in enumerate(
-                [] if table.header else notes_of(sheet), len(table.rows) + 3
-            ):
+            for column, down in enumerate(zip(*table.texts, strict=True)):
+                page.set_column(column, column, min(_WIDEST, max(map(len, down)) + 6))
+            page.write_string(
+                0, 0, printable(table.title if table.header else heading(sheet)), bold
+            )
+            notes = [] if table.header else notes_of(sheet)
+            for row, note in enumerate(notes, len(table.rows) + 3):
                 page.write_string(row, 0, printable(note))
     storage.write_whole(path, file.getvalue())
 
@@ -42,6 +55,8 @@ def write_workbook(sheet: ParSheet, path: storage.Location, view: View = USUAL) 
 def _write(page: Any, row: int, column: int, cell: Cell, shown_as: Any) -> None:
     """Only `write_string` keeps a label such as =A1 from becoming a formula."""
     value = cell.value
+    if value == "":
+        return
     if isinstance(value, str | Simulated) or float(value) >= _LARGEST:
         page.write_string(row, column, str(cell))
     else:

@@ -37,6 +37,33 @@ class Pay(NamedTuple):
     prizes: dict[int, int | Fraction]
 
 
+class Places(NamedTuple):
+    """Where a table keeps its stops."""
+
+    rows: list[Row]
+    reels: list[int]  # columns
+    weights: list[int]
+    is_numbered: bool  # whether the first column has the stops' numbers
+
+
+def places_of(
+    grid: Grid, is_known: Callable[[str], bool] | None, reels: int | None = None
+) -> Places:
+    """Without `is_known`, the table has weights in place of symbols, for so many `reels`."""
+    header, rows, columns = _reel_columns(
+        grid, is_known or looks_numeric, None if is_known else reels
+    )
+    heavy = [
+        at for at in columns if is_known and header and {"weight", "weights"} & _words(header, at)
+    ]
+    own = [at for at in columns if at not in heavy]
+    if heavy and heavy != [at + 1 for at in own]:
+        raise InputError(f"{grid.name}: either each reel is followed by its weights, or none is.")
+    if header:
+        _check_reel_order(grid, header, own)
+    return Places(rows, own, heavy, 0 not in columns)
+
+
 def without_notes(grid: Grid) -> Grid:
     """The grid without its comment lines, and with any column headed Notes left blank."""
     header = _untitled(grid := grid.uncommented())[0]
@@ -98,13 +125,7 @@ def read_strips(
 
     `symbol` gives the name of the symbol that a cell's text stands for.
     """
-    header, rows, columns = _reel_columns(grid, is_known)
-    heavy = [at for at in columns if header and {"weight", "weights"} & _words(header, at)]
-    reels = [at for at in columns if at not in heavy]
-    if heavy and heavy != [at + 1 for at in reels]:
-        raise InputError(f"{grid.name}: either each reel is followed by its weights, or none is.")
-    if header:
-        _check_reel_order(grid, header, reels)
+    rows, reels, heavy, _ = places_of(grid, is_known)
 
     def named(row: Row, column: int) -> str:
         text = grid.text(row, column)
@@ -119,9 +140,7 @@ def read_strips(
 
 def read_stop_weights(grid: Grid, reels: int, decimal: str | None) -> Weights:
     """Read a table of weights with a column for each reel, laid out like the strips."""
-    header, rows, columns = _reel_columns(grid, looks_numeric, reels)
-    if header:
-        _check_reel_order(grid, header, columns)
+    rows, columns, *_ = places_of(grid, None, reels)
     return [_numbers(grid, rows, at, decimal) for at in columns]
 
 

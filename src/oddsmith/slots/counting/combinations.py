@@ -5,82 +5,97 @@ end, so many combinations have the same front and are merged. The cost depends o
 different fronts.
 """
 
+import math
 from collections import Counter
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from oddsmith.slots.rules import Rules, Strips
-from oddsmith.slots.tracks import Column, Open, Prize, tracks_of
+from oddsmith.slots.rules.tracks import Column, Prize, Track
 
 Array = NDArray[Any]
-Counts = dict[tuple[int, int], int]  # combinations, by the tracks' units and the count of scatters
+Counts = Mapping[tuple[int, int], int]  # combinations, by the tracks' units and the tally
 
 MOST_PAIRS = 20_000_000  # pairs of a front and a column, which take about 100 bytes each
 _MOST_CELLS = 2_000_000_000  # those pairs, times the tracks
 _BATCH = 1 << 21  # cells
 
 
-class TooLarge(Exception):
-    """The game has too many different fronts to count its outcomes."""
+class Uncountable(Exception):
+    """A figure cannot be worked out exactly, because of the game's size or of its rules."""
+
+
+class Landing(NamedTuple):
+    """One column that a reel can show."""
+
+    column: Column
+    shown: Column  # after its wild has expanded
+    weight: int
+    tally: int  # its counts of scatters and the like, packed so that tallies add up
 
 
 class Stage(NamedTuple):
     """The tracks' transition table for one reel. State 0 is a track that has ended."""
 
     weights: list[int]  # of each different column
-    scatters: Array  # the number in each column
+    tallies: Array  # of each column
     readings: Array  # by column and track
     after: Array  # the next state, by state and reading
     units: Array  # the win, by state and reading
+    hits: Array | None  # what a track adds to the tally, if any does
     prizes: dict[tuple[int, int], Prize]
 
 
-def columns_of(rules: Rules, strips: Strips, reel: int) -> Counter[Column]:
-    """Each column of symbols that a reel can show, with the total weight of its stops."""
-    strip, columns = strips.reels[reel], Counter[Column]()
-    for stop, weight in enumerate(strips.weights[reel]):
-        shown = tuple(strip[(stop + row) % len(strip)] for row in range(rules.rows[reel]))
-        columns[shown] += weight
-    return +columns
-
-
 class CombinationCounter:
-    """Counts the prizes and the outcomes of one set of strips over the whole cycle."""
+    """Counts the prizes and the outcomes of some reels over the whole cycle."""
 
-    def __init__(self, rules: Rules, strips: Strips) -> None:
-        tracks, self._cycle = tracks_of(rules), strips.cycle
-        states = {track: at for at, track in enumerate(dict.fromkeys(tracks.starts), 1)}
-        self.starts = [states[track] for track in tracks.starts]
+    def __init__(
+        self,
+        tracks: Sequence[Track],
+        reels: Sequence[Sequence[Landing]],
+        worth: Callable[[Prize], tuple[int, int]],
+    ) -> None:
+        """`worth` gives a prize's units, and what it adds to the tally."""
+        self._cycle = math.prod(sum(each.weight for each in reel) for reel in reels)
+        # A state is known by its machine and its value. Lines that share a machine share states.
+        present = [{(id(each.machine), each.machine.start)} for each in tracks]
+        states = {it: at for at, it in enumerate(dict.fromkeys(min(it) for it in present), 1)}
+        self.starts = [states[min(each)] for each in present]
         self._stages = []
-        present = [{track} for track in tracks.starts]
-        for reel in range(len(rules.rows)):
-            columns, seen = columns_of(rules, strips, reel), dict[Hashable, int]()
-            read = [tracks.readings(reel, column) for column in columns]
+        for reel, landings in enumerate(reels):
+            seen = dict[Hashable, int]()
+            read = [
+                [
+                    machine.read(it.shown if sees else it.column, rows[reel])
+                    for machine, rows, sees in tracks
+                ]
+                for it in landings
+            ]
             readings = [[seen.setdefault(each, len(seen)) for each in row] for row in read]
-            after, units = np.zeros((2, len(states) + 1, max(1, len(seen))), np.int64)
-            prizes, following, steps = {}, dict[Open, int](), {}
-            for track, states_now in enumerate(present):
-                pairs = [(each, it) for it in {row[track] for row in read} for each in states_now]
+            after, units, hits = np.zeros((3, len(states) + 1, max(1, len(seen))), np.int64)
+            prizes, following, steps = {}, dict[Any, int](), {}
+            for at, (machine, _, _) in enumerate(tracks):
+                pairs = [(each, it) for it in {row[at] for row in read} for each in present[at]]
                 for pair in pairs:
                     if pair not in steps:
-                        step = steps[pair] = tracks.step(*pair)
-                        at = states[pair[0]], seen[pair[1]]
-                        if isinstance(step, Open):
-                            after[at] = following.setdefault(step, len(following) + 1)
-                        elif step:
-                            prizes[at], units[at] = step, step.units
-                present[track] = {it for pair in pairs if isinstance(it := steps[pair], Open)}
-            scatters = [sum(cell == rules.scatter for cell in column) for column in columns]
+                        state, prize = machine.step(reel, pair[0][1], pair[1])
+                        place = states[pair[0]], seen[pair[1]]
+                        steps[pair] = None if state is None else (id(machine), state)
+                        if state is not None:
+                            after[place] = following.setdefault(steps[pair], len(following) + 1)
+                        if prize:
+                            prizes[place], (units[place], hits[place]) = prize, worth(prize)
+                present[at] = {it for pair in pairs if (it := steps[pair])}
             self._stages.append(
                 Stage(
-                    weights=list(columns.values()),
-                    scatters=np.array(scatters),
+                    weights=[each.weight for each in landings],
+                    tallies=np.array([each.tally for each in landings]),
                     readings=np.array(readings, np.int64),
                     after=after.astype(np.min_scalar_type(len(following))),
                     units=units,
+                    hits=hits if hits.any() else None,
                     prizes=prizes,
                 )
             )
@@ -102,39 +117,39 @@ class CombinationCounter:
                     for reading, weight in readings.items():
                         if after := int(stage.after[state, reading]):
                             following[after] += count * weight
-                        elif prize := stage.prizes.get((state, reading)):
+                        if prize := stage.prizes.get((state, reading)):
                             won[prize] += count * weight * rest
                 states = following
         return won
 
     def joint(self, tracks: Sequence[int]) -> Counts:
-        """The number of combinations for each total win of these tracks and count of scatters."""
+        """The number of combinations for each total win of these tracks and each tally."""
         kind = np.int64 if self._cycle < 2**63 else object
         fronts = np.array([[self.starts[track] for track in tracks]], np.int64)
-        # Each entry is a front, the units won and the scatters seen so far, and a count of stops.
+        # Each entry is a front, the units won and the tally so far, and a count of stops.
         entries, counts = np.zeros((3, 1), np.int64), np.ones(1, kind)
         for stage in self._stages:
             fronts, moves, weights = _moves(stage, fronts, tracks, kind)
             first = np.searchsorted(moves[0], entries[0])
             many = np.searchsorted(moves[0], entries[0], "right") - first
             if (total := int(many.sum())) > MOST_PAIRS:
-                raise TooLarge
+                raise Uncountable
             chosen = np.arange(total) + np.repeat(first - many.cumsum() + many, many)
             before = entries * [[0], [1], [1]]
             joined = moves[1:, chosen] + np.repeat(before, many, axis=1)
             entries, counts = _merged(joined, np.repeat(counts, many) * weights[chosen])
-        _, units, scatters = entries.tolist()
-        return dict(zip(zip(units, scatters, strict=True), counts.tolist(), strict=True))
+        _, units, tallies = entries.tolist()
+        return dict(zip(zip(units, tallies, strict=True), counts.tolist(), strict=True))
 
 
 def _moves(stage: Stage, fronts: Array, tracks: Sequence[int], kind: Any) -> tuple[Array, ...]:
-    """The next fronts, and rows of (front, next front, units, scatters) with their weights."""
-    alike = np.vstack([stage.scatters, stage.readings[:, list(tracks)].T])
+    """The next fronts, and rows of (front, next front, units, tally) with their weights."""
+    alike = np.vstack([stage.tallies, stage.readings[:, list(tracks)].T])
     alike, weights = _merged(alike, np.array(stage.weights, kind))
-    scatters, readings = alike[0], alike[1:].T
+    tallies, readings = alike[0], alike[1:].T
     pairs = len(fronts) * len(weights)
     if pairs > MOST_PAIRS or pairs * len(tracks) > _MOST_CELLS:
-        raise TooLarge
+        raise Uncountable
     after, units = stage.after.ravel(), stage.units.ravel()
     found, moves, totals, count = [], [], [], 0
     step = max(1, _BATCH // max(1, readings.size))
@@ -143,7 +158,8 @@ def _moves(stage: Stage, fronts: Array, tracks: Sequence[int], kind: Any) -> tup
         places = (batch[:, None] + readings).reshape(len(batch) * len(weights), len(tracks))
         distinct, which = _distinct(after[places])
         origins = np.repeat(np.arange(first, first + len(batch)), len(weights))
-        rows = origins, which + count, units[places].sum(1), np.tile(scatters, len(batch))
+        hits = 0 if stage.hits is None else stage.hits.ravel()[places].sum(1)
+        rows = origins, which + count, units[places].sum(1), np.tile(tallies, len(batch)) + hits
         move, total = _merged(np.stack(rows), np.tile(weights, len(batch)))
         found.append(distinct)
         moves.append(move)

@@ -1,0 +1,1 @@
+"""How variants are shown and stored. `report.registry` says what each module provides."""

@@ -1,0 +1,43 @@
+"""The figures of a sheet. A fraction is exact, and a float is exact but for rounding."""
+
+from collections.abc import Callable
+from fractions import Fraction
+from typing import Any, NamedTuple
+
+from oddsmith.stats.intervals import clopper_pearson
+
+LEVEL = 0.95
+
+
+class Simulated(NamedTuple):
+    """A figure that had to be simulated, with its 95 % interval."""
+
+    mean: float
+    low: float
+    high: float
+
+    def __float__(self) -> float:
+        return self.mean
+
+
+Figure = Fraction | float | Simulated
+
+
+def estimated(estimate: Any) -> Simulated:
+    """An estimate or a measured number of a run, as a figure."""
+    return Simulated(float(estimate), *map(float, estimate.interval(LEVEL)))
+
+
+def frequency(hits: float, trials: float) -> Simulated:
+    return Simulated(hits / trials, *clopper_pearson(hits, trials, LEVEL))
+
+
+def ends(figure: Figure) -> Simulated:
+    return figure if isinstance(figure, Simulated) else Simulated(*[float(figure)] * 3)
+
+
+def mapped(figure: Figure, function: Callable[[Any], Any]) -> Figure:
+    """A monotone function of a figure."""
+    if not isinstance(figure, Simulated):
+        return function(figure)  # type: ignore[no-any-return]
+    return Simulated(float(function(figure.mean)), *sorted(map(float, map(function, figure[1:]))))
