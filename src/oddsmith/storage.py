@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
 from importlib.metadata import version
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -57,6 +58,15 @@ def write_whole(path: Location, data: bytes) -> None:
             partial.unlink(missing_ok=True)
     except OSError as error:
         raise InputError(f"Cannot write {path}: {error.strerror}.") from None
+
+
+def unused_name(path: Path, label: str) -> Path:
+    """Such as reels-96.csv, or reels-96-2.csv if that exists. A folder has no suffix to keep."""
+    stem, suffix = (path.name, "") if path.is_dir() else (path.stem, path.suffix)
+    labels = (label if at == 1 else f"{label}-{at}" for at in count(1))
+    return next(
+        it for each in labels if not (it := path.with_name(f"{stem}-{each}{suffix}")).exists()
+    )
 
 
 def sweep(path: Location) -> None:

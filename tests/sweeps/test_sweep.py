@@ -126,3 +126,12 @@ def test_a_bad_range(oddsmith, text):
     status, _, err = oddsmith("sweep", "examples/questions.py:damage", "--over", text)
     assert status == 2
     assert "armour=12:20" in err
+
+
+def test_a_label_and_an_output_of_the_same_name_get_their_own_maps():
+    def attack(rng, a, b):
+        return {"hit": 10 * a + b, "result": "hit" if rng.die(4) <= a else "miss"}
+
+    sweep = od.sweep(attack, {"a": [1, 2], "b": [1, 2]}, exact=True)
+    shown = (sweep.plot(kind=kind).images[0].get_array().tolist() for kind in ("hit", "result=hit"))
+    assert list(shown) == [[[11, 12], [21, 22]], [[0.25, 0.25], [0.5, 0.5]]]

@@ -60,8 +60,11 @@ class Sharing(NamedTuple):
 
 def sharing(inventory: Inventory) -> Sharing:
     homes, pairs, params = dict[int, tuple[str, str, int]](), [], set[str]()
+    # A parameter and the model may reach the same methods, and so their attributes, if any.
+    unset = {id(vars(function)) for function in inventory.functions if not vars(function)}
     for (group, name), entries in groupby(inventory.objects, lambda entry: entry[:2]):
-        for at, thing in enumerate(_with_rows([entry[2] for entry in entries])):
+        things = [thing for _, _, thing in entries if id(thing) not in unset]
+        for at, thing in enumerate(_with_rows(things)):
             first_group, first_name, first_at = homes.setdefault(id(thing), (group, name, at))
             if (first_name, first_at) != (name, at):
                 pairs.append((first_name, first_at, name, at))

@@ -239,7 +239,11 @@ def _number(value: Any, role: str) -> float:
     if isinstance(value, _NUMBERS) and value == value and _fits(value):
         return float(value) + 0.0  # -0.0 becomes 0.0
     if value is None:
-        advice = "Every path through the model must end in a `return` with a number or a label."
+        advice = (
+            "Every path through the model must end in a `return` with a number or a label. "
+            "For an output that does not always apply, return 0 and a flag, and name the flag in "
+            "given."
+        )
     elif labels.is_label(value):
         advice = (
             "A list holds only numbers, and an output is a number in every trial or a label in "

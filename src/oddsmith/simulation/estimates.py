@@ -72,6 +72,9 @@ class Estimate:
     def __float__(self) -> float:
         return float(self.mean)
 
+    def __format__(self, spec: str) -> str:
+        return format(float(self), spec) if spec else str(self)
+
     def __repr__(self) -> str:
         return f"<{type(self).__name__} {presentation('output', 'text').one_line(self)}>"
 

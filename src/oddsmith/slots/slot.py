@@ -5,9 +5,9 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple, Unpack
 
-from oddsmith.errors import InputError, suggestion, yes_or_no
+from oddsmith.errors import InputError, suggestion, whole_number, yes_or_no
 from oddsmith.model.drawing.rng import Rng
-from oddsmith.random.streams import Seed
+from oddsmith.random.streams import Seed, choose_seed
 from oddsmith.slots.assembly import evaluator_of, game_of, reels_of
 from oddsmith.slots.counting.rounds import MAX_PATHS, check_that_rounds_end
 from oddsmith.slots.design import tuning
@@ -165,8 +165,15 @@ class Slot:
         """
         given = dict(zip(KINDS, (rtp, hit_rate, feature_odds, feature_share, sd), strict=True))
         limits = Limits.of(self.rules, locked, locked_reels, counts, lengths, spacing, stacks)
-        options = seed, trials, yes_or_no("write", write), progress
-        return tuning.tune(self, checked_targets(given, tolerances), limits, change, options)
+        options = (
+            choose_seed(seed),
+            whole_number("trials", trials, 100_000),
+            yes_or_no("write", write),
+        )
+        request = tuning.Request(
+            checked_targets(given, tolerances), limits, change, *options, progress
+        )
+        return tuning.tune(self, request)
 
     @property
     def model(self) -> Callable[[Rng], Round]:

@@ -109,10 +109,12 @@ class Distribution(Result):
         return self._shown(self._outcomes[position])
 
     def at_least(self, outcome: Number) -> Fraction | float:
+        """The chance of this outcome or a higher one."""
         below = self._cumulative[bisect_left(self._outcomes, self.as_number()._exactly(outcome))]
         return self._chance(self._cumulative[-1] - below)
 
     def at_most(self, outcome: Number) -> Fraction | float:
+        """The chance of this outcome or a lower one."""
         return self._chance(
             self._cumulative[bisect_right(self._outcomes, self.as_number()._exactly(outcome))]
         )

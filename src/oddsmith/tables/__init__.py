@@ -9,5 +9,6 @@ weights    turns a grid into labels and weights, with `chances` and `rolls`
 large      opens a table of any length for DuckDB to stream; `columns` selects from it
 logs       reads such a table as the rounds of a game; `log_columns` finds its columns
 theories   reads a table of the outcomes that a game should give
+edited_copy  writes a copy of a file with some cells changed
 choices    lists the values of options such as `--read-as`
 """

@@ -63,6 +63,7 @@ class Grid:
     rows: list[Row]
     separator: str | None = None  # the delimiter, if this is a text file
     columns: tuple[int, ...] = ()  # each column's position in the file
+    sheet: str | None = None  # its name, if this is a workbook
 
     @classmethod
     def of(

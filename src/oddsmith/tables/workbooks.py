@@ -7,6 +7,7 @@ import io
 import re
 import struct
 import zipfile
+from dataclasses import replace
 from decimal import Decimal
 from fractions import Fraction
 from functools import cache
@@ -53,7 +54,7 @@ def workbook_grid(path: Path, data: bytes, sheet: str | None) -> Grid:
         cells += [[] for _ in range(len(cells), row + 1)]
         cells[row] += [""] * (column + 1 - len(cells[row]))
         cells[row][column] = FaultyCell(f"the cell {_address((row, column))} {fault}")
-    return Grid.of(str(path), enumerate(cells, 1))
+    return replace(Grid.of(str(path), enumerate(cells, 1)), sheet=name)
 
 
 def _values(path: Path, book: CalamineWorkbook, name: str) -> list[list[Any]]:

@@ -65,7 +65,7 @@ def close_to(expectation: Expectation, figure: float) -> check.Verdict:
     allowed = options["delta"] + min(rounding, options["detect"] or rounding)
     verdict = check.close(figure, expected, absolute=allowed, name=options["name"])
     reason = f"The slot's exact figure is {figure:.8g}. {verdict.reason}"
-    return replace(verdict, reason=reason, estimate=figure, expected=expected)
+    return replace(verdict, reason=reason)
 
 
 def self_test_of_figure(expectation: Expectation, figure: float, alpha: float) -> check.Verdict:

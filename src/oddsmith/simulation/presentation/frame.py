@@ -38,11 +38,13 @@ def _distribution(output: Output) -> Frame:
 
 def _rows(output: Output) -> list[dict[str, Any]]:
     """The mean of a label's row is its chance."""
+    given = {"given": output.given} if output.given else {}
     if output.is_label:
         chances = {f"{output.name}={it.name}": output.chance(it.key) for it in output.labels}
-        return [{"output": name, **_row(each)} for name, each in chances.items()]
+        return [{"output": name, **_row(each), **given} for name, each in chances.items()]
     return [
-        {"output": it.name, **_row(it)} for it in (output if isinstance(output, Run) else [output])
+        {"output": it.name, **_row(it), **given}
+        for it in (output if isinstance(output, Run) else [output])
     ]
 
 

@@ -13,7 +13,7 @@ import numpy as np
 from oddsmith.simulation.single_trials import play
 from oddsmith.slots.assembly import source_of, spin_of
 from oddsmith.slots.design.gauge import HIT_RATE, ODDS, RTP, SD, SHARE
-from oddsmith.slots.design.reels import Original, Reel
+from oddsmith.slots.design.reels import Move, Reel
 from oddsmith.slots.play.game import spin_model, stops_model
 from oddsmith.slots.rules.definition import Mode, Rules
 from oddsmith.stats.moments import Floats
@@ -26,57 +26,66 @@ _VAGUE = 30  # the first slopes' standard deviation where nothing is known, in t
 class Forecast:
     """A slope for each figure and each symbol of each reel, with their covariances."""
 
-    def __init__(self, originals: Sequence[Original], figures: Floats) -> None:
-        self._originals, self._figures = originals, figures
-        starts = np.cumsum([0, *(len(each.symbols) for each in originals)])
-        self.spans = [slice(*ends) for ends in pairwise(starts)]
+    def __init__(self, rules: Rules, reels: Sequence[Reel], figures: Floats, seed: int) -> None:
+        """Strips get their first slopes from spins. Those of single cells are left to be learnt."""
+        starts = np.cumsum([0, *(len(each.original.symbols) for each in reels)])
+        self._spans = [slice(*ends) for ends in pairwise(starts)]
         self.slopes = np.zeros((len(figures), starts[-1]))
-        self.covariances = np.multiply.outer((_VAGUE * figures) ** 2, np.eye(starts[-1]))
+        self._covariances = np.multiply.outer((_VAGUE * figures) ** 2, np.eye(starts[-1]))
+        modes = [rules.paid, *(mode for mode, _ in rules.free_modes[: not rules.play_free_spins])]
+        outcomes, stops = zip(
+            *(_played(rules, it, seed + at) for at, it in enumerate(modes)), strict=True
+        )
+        effects = _effects(figures, bool(rules.free), *outcomes)
+        for reel, span in zip(reels, self._spans, strict=True):
+            places = [
+                (side, at)
+                for side, at in reel.original.places
+                if side < len(modes) and len(stops[side])
+            ]
+            if fits := [_fitted(reel, effects[side], stops[side][at]) for side, at in places]:
+                self.slopes[:, span] = sum(slopes for slopes, _ in fits)
+                self._covariances[:, span, span] = sum(covariances for _, covariances in fits)
 
     def shares(self, reels: Sequence[Reel]) -> Floats:
         """Each symbol's share of each reel."""
-        totals = [
-            reel.totals(original) for reel, original in zip(reels, self._originals, strict=True)
-        ]
-        pairs = zip(totals, self._originals, strict=True)
         return np.array(
-            [each[symbol] / each.total() for each, it in pairs for symbol in it.symbols]
+            [
+                it.totals[symbol] / it.totals.total()
+                for it in reels
+                for symbol in it.original.symbols
+            ]
         )
 
-    def learn(self, step: Floats, change: Floats, noise: Floats) -> None:
+    def steps(self, reels: Sequence[Reel], moves: Sequence[tuple[int, Move]]) -> Floats:
+        """What each move, on the reel of that index, does to the shares."""
+        shares, steps = self.shares(reels), np.zeros((len(moves), self.slopes.shape[1]))
+        for step, (at, move) in zip(steps, moves, strict=True):
+            span, added = self._spans[at], sum(move.steps.values())
+            for symbol, amount in move.steps.items():
+                step[span.start + reels[at].original.symbols.index(symbol)] = amount
+            step[span] = (step[span] - added * shares[span]) / max(
+                1, reels[at].totals.total() + added
+            )
+        return steps
+
+    def doubts(self, steps: Floats) -> Floats:
+        """The standard deviation of each step's forecast for each figure."""
+        return np.asarray(np.sqrt(abs(np.sum(steps @ self._covariances * steps, axis=2))).T)
+
+    def learn(self, step: Floats, change: Floats, errors: Floats) -> None:
         """Take in the `change` of the figures that a `step` in the shares was measured to make."""
         for at in np.flatnonzero(~np.isnan(change)):
-            spread = self.covariances[at] @ step
+            spread = self._covariances[at] @ step
             misfit = _MISFIT / 3 * np.linalg.norm(self.slopes[at] * step)
-            if (variance := step @ spread + noise[at] ** 2 + misfit**2) > 0:
+            if (variance := step @ spread + errors[at] ** 2 / 2 + misfit**2) > 0:
                 self.slopes[at] += spread * (change[at] - self.slopes[at] @ step) / variance
-                self.covariances[at] -= np.outer(spread, spread) / variance
+                self._covariances[at] -= np.outer(spread, spread) / variance
 
     def loosen(self) -> None:
         """The slopes drift as the reels change."""
         diagonal = np.arange(self.slopes.shape[1])
-        self.covariances[:, diagonal, diagonal] += (_MISFIT / 2 * self.slopes) ** 2
-
-    def start_from_spins(self, rules: Rules, seed: int) -> None:
-        """Set the slopes of strips. Those of single cells are left to be learnt."""
-        paid = _played(rules, rules.paid, seed)
-        has_free = rules.free and not rules.play_free_spins
-        free = _played(rules, rules.free_modes[0][0], seed + 1) if has_free else None
-        effects = _effects(self._figures, paid[0], free[0] if free else None, bool(rules.free))
-        for original, span in zip(self._originals, self.spans, strict=True):
-            sides = [
-                (effects[is_free], (free if is_free else paid), at)
-                for is_free, at in original.places
-            ]
-            fits = [
-                _fitted(original, each, played[1][at])
-                for each, played, at in sides
-                if played and len(played[1])
-            ]
-            if fits:
-                self.slopes[:, span], self.covariances[:, span, span] = map(
-                    sum, zip(*fits, strict=True)
-                )
+        self._covariances[:, diagonal, diagonal] += (_MISFIT / 2 * self.slopes) ** 2
 
 
 def _played(rules: Rules, mode: Mode, seed: int) -> tuple[Floats, Floats]:
@@ -94,7 +103,7 @@ def _played(rules: Rules, mode: Mode, seed: int) -> tuple[Floats, Floats]:
 
 
 def _effects(
-    figures: Floats, paid: Floats, free: Floats | None, has_free_spins: bool
+    figures: Floats, has_free_spins: bool, paid: Floats, free: Floats | None = None
 ) -> list[Floats]:
     """What each paid spin, and each free one, adds to each figure, to the first order."""
     rtp, odds, share, deviation = figures[[RTP, ODDS, SHARE, SD]]
@@ -115,7 +124,7 @@ def _effects(
         2 * deviation or 1
     )
     if free is None:
-        return [effects, effects]
+        return [effects]
     scale = (
         each * (1 - free[1].mean()) / (free[0].mean() or 1)
     )  # for what one spin leaves to the next
@@ -127,15 +136,12 @@ def _effects(
     return [effects, more]
 
 
-def _fitted(original: Original, effects: Floats, stops: Floats) -> tuple[Floats, Floats]:
+def _fitted(reel: Reel, effects: Floats, stops: Floats) -> tuple[Floats, Floats]:
     """Weighted least squares of the mean effect at each stop, on the symbols that it shows."""
-    length, reel = len(original.strip), Reel.of(original)
+    length, original = len(reel.strip), reel.original
     shown = np.zeros((length, len(original.symbols)))
     for stop in range(length):
-        rows = [original.strip[(stop + row) % length] for row in range(original.rows)]
-        for symbol in (
-            cells := [reel.middle(original, stop)] if original.changes_weights else rows
-        ):
+        for symbol in (cells := reel.shown(stop)):
             shown[stop, original.symbols.index(symbol)] += 1 / len(cells)
     counts = np.bincount(stops.astype(int), minlength=length)
     sums = np.array([np.bincount(stops.astype(int), it - it.mean(), length) for it in effects])

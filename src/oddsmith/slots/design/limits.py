@@ -1,5 +1,6 @@
 """The designer's rules for what a tune may change."""
 
+import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -10,11 +11,11 @@ from oddsmith.errors import InputError, whole_number
 from oddsmith.slots.rules import values
 from oddsmith.slots.rules.definition import Rules
 from oddsmith.slots.rules.modes import MOST_STOPS
-from oddsmith.slots.rules.settings import copied
 
 Strip = Sequence[int]
 Range = tuple[int, int]
 
+KEEPS_SYMBOLS, LENGTHS = "each reel keeps one of each of its symbols", "the lengths of the reels"
 _SETS = ("paid", "free")
 
 
@@ -42,13 +43,7 @@ class Limits:
         stacks: Any,
     ) -> "Limits":
         def listed(given: Any) -> list[Any]:
-            return (
-                plain
-                if isinstance(plain := copied(given), list)
-                else [*given]
-                if isinstance(given, set)
-                else [given]
-            )
+            return [*given] if isinstance(given, list | tuple | set | range) else [given]
 
         def numbers(name: str, given: Any) -> set[int]:
             return {values.symbol(name, each, rules.symbols) for each in listed(given)}
@@ -77,15 +72,10 @@ class Limits:
         )
 
     def of_count(self, symbol: int, count: int) -> str | None:
-        low, high = self.counts.get(symbol, (1, MOST_STOPS))
+        low, high = self.counts.get(symbol, (1, math.inf))
         if low <= count <= high:
             return None
-        name = self.symbols[symbol]
-        return (
-            f"the count of {name}"
-            if symbol in self.counts
-            else "each reel keeps one of each of its symbols"
-        )
+        return f"the count of {self.symbols[symbol]}" if symbol in self.counts else KEEPS_SYMBOLS
 
     def of_order(self, strip: Strip, original: Strip, kept_apart: Mapping[int, int]) -> str | None:
         """`kept_apart` is the spacing that holds unless the user gives another."""

@@ -1,16 +1,20 @@
 """A reel as a tune changes it. A move passes a stop or some weight between symbols."""
 
 import random
+from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
-from oddsmith.slots.design.limits import Limits
+from oddsmith.slots.design.limits import KEEPS_SYMBOLS, LENGTHS
+from oddsmith.slots.design.originals import Original
 
-NEW = -1  # the origin of a stop that was added
+_ADDED = -1  # the origin of a stop that the original lacks
 _TRIES = 40  # stops at which a move is tried
+_USUAL_LENGTH = 40  # on a longer strip, a changed stop counts for less
+_SIZES = 12  # of the moves of a symbol's weight, which are powers of 2
 
 
 class Move(NamedTuple):
@@ -19,6 +23,12 @@ class Move(NamedTuple):
     old: int | None
     new: int | None
     amount: int = 1  # of weight; a strip changes one stop at a time
+
+    @property
+    def steps(self) -> dict[int, int]:
+        """What it adds to each symbol's total."""
+        steps = {self.old: -self.amount, self.new: self.amount}
+        return {symbol: step for symbol, step in steps.items() if symbol is not None}
 
 
 class Change(NamedTuple):
@@ -30,217 +40,197 @@ class Change(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Original:
-    """A reel as the designer made it, with what may be done to it."""
+class Reel(ABC):
+    """A version of a reel. A rule that bars a move is given in the user's words."""
 
-    title: str
-    places: tuple[
-        tuple[bool, int], ...
-    ]  # each reel that it is, as whether it is free and its index
+    original: Original = field(compare=False)
     strip: tuple[int, ...]
     weights: tuple[int, ...]
-    rows: int  # 1 if its cells are drawn one by one
-    changes_weights: bool
-    is_locked: bool
-    lengths: tuple[int, int]
-    kept_apart: Mapping[int, int]
-    limits: Limits
 
     @cached_property
-    def symbols(self) -> list[int]:
-        """No other symbol is ever put on it."""
-        return sorted(set(self.strip))
+    def totals(self) -> Counter[int]:
+        """Each symbol's count or weight. A stop counts for the symbol in the window's middle."""
+        totals = Counter[int]()
+        for stop, weight in enumerate(self.weights):
+            totals[self.middle(stop)] += weight
+        return totals
+
+    def middle(self, stop: int) -> int:
+        return self.strip[(stop + (self.original.rows - 1) // 2) % len(self.strip)]
+
+    def bar(self, move: Move) -> str | None:
+        """The rule that bars a move at every stop, if any."""
+        limits = self.original.limits
+        if self.original.is_locked:
+            return "the locked reels"
+        for symbol, step in move.steps.items():
+            if symbol in limits.locked:
+                return f"the lock on {limits.symbols[symbol]}"
+            if bar := limits.of_count(symbol, self.totals[symbol] + step):
+                return bar
+        return None
+
+    @abstractmethod
+    def shown(self, stop: int) -> list[int]:
+        """The symbols that a stop's effect is put down to."""
+
+    @abstractmethod
+    def changes(self) -> list[Change]: ...
+
+    @abstractmethod
+    def distance(self) -> float:
+        """How far it is from the original, in changed stops."""
+
+    @abstractmethod
+    def moves(self) -> Iterator[tuple[Move, float]]:
+        """Each move, with the distance that it adds."""
+
+    @abstractmethod
+    def after(self, move: Move, chooser: random.Random) -> "Reel | str":
+        """The reel after a move, or the rule that bars it."""
 
 
 @dataclass(frozen=True)
-class Reel:
-    """A version of a reel."""
+class EditedStrip(Reel):
+    """A reel whose stops are replaced, added and removed."""
 
-    strip: tuple[int, ...]
-    weights: tuple[int, ...]
     origins: tuple[int, ...]  # each stop's place in the original
 
-    @classmethod
-    def of(cls, original: Original) -> "Reel":
-        return cls(original.strip, original.weights, tuple(range(len(original.strip))))
+    def bar(self, move: Move) -> str | None:
+        (low, high), length = self.original.lengths, len(self.strip) + sum(move.steps.values())
+        return super().bar(move) or (None if low <= length <= high else LENGTHS)
 
-    def middle(self, original: Original, stop: int) -> int:
-        """The symbol whose weight a stop counts as: the one that it puts in the middle row."""
-        return self.strip[(stop + (original.rows - 1) // 2) % len(self.strip)]
+    def shown(self, stop: int) -> list[int]:
+        return [self.strip[(stop + row) % len(self.strip)] for row in range(self.original.rows)]
 
-    def totals(self, original: Original) -> Counter[int]:
-        totals = Counter[int]()
-        for stop, weight in enumerate(self.weights):
-            totals[self.middle(original, stop)] += weight
-        return totals
-
-    def changes(self, original: Original) -> list[Change]:
-        if original.changes_weights:
-            pairs = enumerate(zip(original.weights, self.weights, strict=True))
-            return [Change(stop, *pair) for stop, pair in pairs if pair[0] != pair[1]]
-        changes, expected = list[Change](), 0
-        for stop, origin in enumerate([*self.origins, len(original.strip)]):
-            if origin != NEW:
-                changes += (Change(stop, it, None) for it in original.strip[expected:origin])
+    def changes(self) -> list[Change]:
+        changes, old, expected = list[Change](), self.original.strip, 0
+        for stop, origin in enumerate([*self.origins, len(old)]):
+            if origin != _ADDED:
+                changes += (Change(stop, removed, None) for removed in old[expected:origin])
                 expected = origin + 1
-            before = None if origin == NEW else original.strip[origin % len(original.strip)]
-            if stop < len(self.strip) and before != self.strip[stop]:
-                changes.append(Change(stop, before, self.strip[stop]))
+            if stop < len(self.strip) and self._was(stop) != self.strip[stop]:
+                changes.append(Change(stop, self._was(stop), self.strip[stop]))
         return changes
 
-    def distance(self, original: Original) -> float:
-        """How far it is from the original. A changed stop of a strip of 40 is 1."""
-        if original.changes_weights:
-            before, now = Reel.of(original).totals(original), self.totals(original)
-            return sum(_weight_cost(before[each], now[each]) for each in before)
-        changes = self.changes(original)
-        return _stop_cost(original) * sum(1 + (None in each[1:]) for each in changes)
+    def distance(self) -> float:
+        return sum(self._cost(before, after) for _, before, after in self.changes())
 
-    def moves(self, original: Original) -> Iterator[tuple[Move, float, str | None]]:
-        """Each move, with the distance that it adds and the rule that bars it, if any."""
-        limits, totals = original.limits, self.totals(original)
-        if original.changes_weights:
-            before = Reel.of(original).totals(original)
-            stops = Counter(self.middle(original, at) for at, it in enumerate(self.weights) if it)
-            costed = (
-                (move, _weight_cost(before[it], total + step) - _weight_cost(before[it], total))
-                for it, total in totals.items()
-                for amount in (2**power for power in range(max(1, total // 2).bit_length())[-12:])
-                for move, step in (
-                    (Move(None, it, amount), amount),
-                    (Move(it, None, amount), -amount),
-                )
-                if total and total + step >= stops[it]
-            )
-        else:
-            done, choices = [each[1:] for each in self.changes(original)], [*original.symbols, None]
-            undoing = {(after, before): -1 - (None in (before, after)) for before, after in done}
-            redoing = {after for _, after in done} - {None}
-            costed = (
-                (
-                    Move(old, new),
-                    _stop_cost(original)
-                    * undoing.get((old, new), 2 if None in (old, new) else old not in redoing),
-                )
-                for old in choices
-                for new in choices
-                if old != new
-            )
-        for move, cost in costed:
-            steps = [
-                (it, sign * move.amount)
-                for it, sign in ((move.old, -1), (move.new, 1))
-                if it is not None
-            ]
-            length = len(self.strip) + sum(step for _, step in steps) * (
-                not original.changes_weights
-            )
-            bars = [
-                original.is_locked and "the locked reels",
-                *(it in limits.locked and f"the lock on {limits.symbols[it]}" for it, _ in steps),
-                not original.lengths[0] <= length <= original.lengths[1]
-                and "the lengths of the reels",
-                *(
-                    limits.of_count(it, totals[it] + step)
-                    for it, step in steps
-                    if it in limits.counts or step < 0
-                ),
-            ]
-            yield move, cost, next((each for each in bars if each), None)
+    def moves(self) -> Iterator[tuple[Move, float]]:
+        done = {(before, after) for _, before, after in self.changes()}
+        put_in, choices = {after for _, after in done}, [*self.original.symbols, None]
+        for move in (Move(old, new) for old in choices for new in choices if old != new):
+            cost = self._cost(move.old, move.new)
+            is_redone = move.old in put_in and None not in move
+            yield move, -cost if (move.new, move.old) in done else 0 if is_redone else cost
 
-    def after(self, original: Original, move: Move, chooser: random.Random) -> "Reel | str":
-        """The reel after a move, or else the rule that bars it at every stop tried."""
-        limits, bar = original.limits, "each reel keeps one of each of its symbols"
-        if original.changes_weights:
-            options = iter([self._reweighted(original, move)])
-        else:
-            options = (
-                self._edited(original, move, at) for at in self._best_stops(original, move, chooser)
-            )
-        for reel in options:
-            totals, (low, high) = reel.totals(original), original.lengths
-            bars = [
-                *(limits.of_count(it, totals[it]) for it in move[:2] if it is not None),
-                not low <= len(reel.strip) <= high and "the lengths of the reels",
-                min(reel.weights, default=0) < min(1, *self.weights) and bar,
-            ]
-            if broken := next(filter(None, bars), None):
-                return broken
-            if not (order := limits.of_order(reel.strip, original.strip, original.kept_apart)):
+    def after(self, move: Move, chooser: random.Random) -> "Reel | str":
+        original = self.original
+        if bar := self.bar(move):
+            return bar
+        stops = [stop for stop, symbol in enumerate(self.strip) if move.old in (symbol, None)]
+        for stop in sorted(stops, key=lambda it: (self._rank(move, it), chooser.random()))[:_TRIES]:
+            reel = self._edited(move, stop)
+            bar = original.limits.of_order(reel.strip, original.strip, original.kept_apart)
+            if not bar:
                 return reel
-            bar = order
-        return bar
+        return bar or KEEPS_SYMBOLS
 
-    def _best_stops(self, original: Original, move: Move, chooser: random.Random) -> list[int]:
-        """Changed stops go first. Then those outside stacks, and those far from `new`."""
-        strip, reach = self.strip, range(1 - original.rows, original.rows)
+    def _was(self, stop: int) -> int | None:
+        return None if self.origins[stop] == _ADDED else self.original.strip[self.origins[stop]]
 
-        def rank(stop: int) -> tuple[float, ...]:
-            was = None if self.origins[stop] == NEW else original.strip[self.origins[stop]]
-            near = [strip[(stop + step) % len(strip)] for step in reach if step or move.old is None]
-            if move.old is None:
-                follows = self.origins[stop - 1] + 1 if stop else 0
-                is_gap = follows < self.origins[stop] and original.strip[follows] == move.new
-                return (
-                    not is_gap,
-                    strip[stop - 1] == strip[stop],
-                    move.new in near,
-                    chooser.random(),
-                )
+    def _cost(self, before: int | None, after: int | None) -> float:
+        """A change of length counts double, since it moves every later stop."""
+        return (1 + (None in (before, after))) * min(1, _USUAL_LENGTH / len(self.original.strip))
+
+    def _rank(self, move: Move, stop: int) -> tuple[bool, ...]:
+        """Stops that were changed go first. Then those outside stacks, and far from `move.new`."""
+        strip, rows = self.strip, self.original.rows
+        near = [strip[(stop + step) % len(strip)] for step in range(1 - rows, rows) if step]
+        if move.old is None:
+            is_in_stack = strip[stop - 1] == strip[stop]
             return (
-                was != move.new,
-                was == move.old,
-                move.old in near,
-                move.new in near,
-                chooser.random(),
+                self._restored(move, stop) == _ADDED,
+                is_in_stack,
+                move.new in (*near, strip[stop]),
             )
+        was = self._was(stop)
+        return was != move.new, was == move.old, move.old in near, move.new in near
 
-        stops = [stop for stop, symbol in enumerate(strip) if move.old in (symbol, None)]
-        return sorted(stops, key=rank)[:_TRIES]
+    def _restored(self, move: Move, stop: int) -> int:
+        """The origin of a stop that is put in here: that of the same one, if it was taken out."""
+        before = self.origins[stop - 1] if stop else -1
+        is_gap = (before != _ADDED or not stop) and before + 1 < self.origins[stop]
+        return before + 1 if is_gap and self.original.strip[before + 1] == move.new else _ADDED
 
-    def _edited(self, original: Original, move: Move, stop: int) -> "Reel":
+    def _edited(self, move: Move, stop: int) -> "EditedStrip":
         strip, origins = [*self.strip], [*self.origins]
         if move.new is None:
             del strip[stop], origins[stop]
-        elif move.old is not None:
-            strip[stop] = move.new
-        else:
-            follows = origins[stop - 1] + 1 if stop else 0
-            is_gap = (
-                follows < origins[stop]
-                and follows not in origins
-                and original.strip[follows] == move.new
-            )
+        elif move.old is None:
             strip.insert(stop, move.new)
-            origins.insert(
-                stop, follows if is_gap and (not stop or origins[stop - 1] != NEW) else NEW
-            )
-        return Reel(tuple(strip), (1,) * len(strip), tuple(origins))
+            origins.insert(stop, self._restored(move, stop))
+        else:
+            strip[stop] = move.new
+        return EditedStrip(self.original, tuple(strip), (1,) * len(strip), tuple(origins))
 
-    def _reweighted(self, original: Original, move: Move) -> "Reel":
-        """Share a symbol's new total among its stops, as the original's weights do."""
-        symbol = move.new if move.old is None else move.old
-        stops = [
-            at
-            for at, it in enumerate(original.weights)
-            if it and self.middle(original, at) == symbol
-        ]
-        weights = [*self.weights]
-        total = sum(weights[at] for at in stops) + (
-            move.amount if move.old is None else -move.amount
-        )
-        whole = sum(original.weights[at] for at in stops)
-        for at in sorted(stops, key=original.weights.__getitem__):
-            weights[at] = max(total > 0, (2 * total * original.weights[at] + whole) // (2 * whole))
-            total, whole = total - weights[at], whole - original.weights[at]
+
+@dataclass(frozen=True)
+class ReweightedStrip(Reel):
+    """A reel whose weights change. The stops of one symbol keep their proportions."""
+
+    def bar(self, move: Move) -> str | None:
+        ((symbol, step),) = move.steps.items()
+        is_short = self.totals[symbol] + step < len(self._stops_of(symbol))
+        return super().bar(move) or ("each stop keeps a weight of 1 or more" if is_short else None)
+
+    def shown(self, stop: int) -> list[int]:
+        return [self.middle(stop)]
+
+    def changes(self) -> list[Change]:
+        pairs = enumerate(zip(self.original.weights, self.weights, strict=True))
+        return [Change(stop, before, after) for stop, (before, after) in pairs if before != after]
+
+    def distance(self) -> float:
+        return sum(self._cost(symbol, total) for symbol, total in self.totals.items())
+
+    def moves(self) -> Iterator[tuple[Move, float]]:
+        for symbol, total in (+self.totals).items():
+            cost = self._cost(symbol, total)
+            for amount in [2**power for power in range(max(1, total // 2).bit_length())][-_SIZES:]:
+                yield Move(None, symbol, amount), self._cost(symbol, total + amount) - cost
+                yield Move(symbol, None, amount), self._cost(symbol, total - amount) - cost
+
+    def after(self, move: Move, chooser: random.Random) -> "Reel | str":
+        if bar := self.bar(move):
+            return bar
+        ((symbol, step),) = move.steps.items()
+        weights, old, stops = [*self.weights], self.original.weights, self._stops_of(symbol)
+        left, whole = self.totals[symbol] + step, sum(old[stop] for stop in stops)
+        for stop in sorted(stops, key=old.__getitem__):
+            weights[stop] = max(1, (2 * left * old[stop] + whole) // (2 * whole))
+            left, whole = left - weights[stop], whole - old[stop]
         return replace(self, weights=tuple(weights))
 
+    def _stops_of(self, symbol: int) -> list[int]:
+        return self._stops.get(symbol, [])
 
-def _stop_cost(original: Original) -> float:
-    return 40 / max(40, len(original.strip))
+    @cached_property
+    def _stops(self) -> dict[int, list[int]]:
+        stops: dict[int, list[int]] = {}
+        for stop in (stop for stop, weight in enumerate(self.original.weights) if weight):
+            stops.setdefault(self.middle(stop), []).append(stop)
+        return stops
+
+    def _cost(self, symbol: int, total: int) -> float:
+        """It grows faster than the change, so that several small ones go before a large one."""
+        before = sum(self.original.weights[stop] for stop in self._stops_of(symbol))
+        share = abs(total - before) / max(1, min(before, total))
+        return 0.2 * bool(share) + 2 * share + 10 * share**2
 
 
-def _weight_cost(before: int, now: int) -> float:
-    """It grows faster than the change, so that several small changes go before one large one."""
-    share = abs(now - before) / min(before, now) if before and now > 0 else 0
-    return 0.2 * bool(share) + 2 * share + 10 * share**2
+def unchanged(original: Original) -> Reel:
+    strip, weights = original.strip, original.weights
+    if original.changes_weights:
+        return ReweightedStrip(original, strip, weights)
+    return EditedStrip(original, strip, weights, tuple(range(len(strip))))

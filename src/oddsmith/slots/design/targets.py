@@ -77,3 +77,7 @@ def checked_targets(
 def kind_of(name: str) -> Kind:
     """Any name that is not in `KINDS` is a range of wins, whose figure is its odds."""
     return KINDS.get(name) or Kind(f"wins of {name}, 1 in", 0.001, 0, is_relative=True, most=1e18)
+
+
+def title_of(targets: Mapping[str, Target]) -> str:
+    return f"{100 * targets['rtp'].value:.6g} %" if "rtp" in targets else "tuned"

@@ -1,237 +1,157 @@
 """`tune`: changes a slot's strips or weights until it meets targets."""
 
+import math
 import random
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from copy import copy, deepcopy
-from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from oddsmith.errors import InputError, whole_number
-from oddsmith.random.streams import Seed, choose_seed
+from oddsmith.errors import InputError
 from oddsmith.report.notebook import NotebookBar
 from oddsmith.slots.design.forecast import Forecast
 from oddsmith.slots.design.game_copy import write_copy
 from oddsmith.slots.design.gauge import Gauge
-from oddsmith.slots.design.limits import Limits, closest
-from oddsmith.slots.design.reels import Original, Reel
-from oddsmith.slots.design.search import LONGER, MOST_ROUNDS, Point, Reels, Search, with_reels
-from oddsmith.slots.design.targets import KINDS, Target
+from oddsmith.slots.design.limits import LENGTHS, Limits
+from oddsmith.slots.design.originals import changed_settings, originals_of, rules_with
+from oddsmith.slots.design.reels import Reel, unchanged
+from oddsmith.slots.design.search import LONGER, MOST_ROUNDS, Point, Reels, Search
+from oddsmith.slots.design.targets import Target, title_of
 from oddsmith.slots.design.variants import StopChange, Variant, Variants
-from oddsmith.slots.rules import values
-from oddsmith.slots.rules.definition import Mode, Rules
-from oddsmith.slots.rules.settings import SOURCE_KEYS
-from oddsmith.slots.sheets.figures import Figure, Simulated, ends, mapped
+from oddsmith.slots.rules.settings import overridden
+from oddsmith.slots.sheets.figures import Figure, Simulated, mapped
+from oddsmith.slots.sheets.slot_sheet import ParSheet
 from oddsmith.solver.solve import Progress
 
 TRIALS = 50_000_000
-_MOST_STOPS, _MOST_SLOPES = 5000, 600  # on a reel; for symbols on reels
-_EVEN_WEIGHT = 100  # of each stop, where weights are tuned on reels that had none
+_MOST_SLOPES = 600  # one for each symbol on each reel
+_OTHER_BETS = "Bets that share these reels have changed too. Check each with --bet."
 
 
-def tune(
-    slot: Any,
-    every_targets: Sequence[Mapping[str, Target]],
-    limits: Limits,
-    change: str | None,
-    options: tuple[Seed, float, bool, Progress | None],
-) -> Variants:
-    """`Slot.tune` says what the arguments mean."""
-    given_seed, given_trials, writes, progress = options
-    seed, trials = choose_seed(given_seed), whole_number("trials", given_trials, 100_000)
-    rules = slot.rules
-    _check(slot, every_targets[0], writes)
-    originals = list(_originals(slot, limits, change, "feature_odds" in every_targets[0]))
-    if sum(len(each.symbols) for each in originals) > _MOST_SLOPES or not originals:
+class Request(NamedTuple):
+    """The checked arguments of `Slot.tune`, which says what they mean."""
+
+    every_targets: Sequence[Mapping[str, Target]]  # of each variant
+    limits: Limits
+    change: str | None
+    seed: int
+    trials: int
+    writes: bool
+    progress: Progress | None
+
+
+def tune(slot: Any, request: Request) -> Variants:
+    searches, interrupted = list[Search](), False
+    try:
+        _search(slot, request, searches)
+    except KeyboardInterrupt:
+        if not searches:
+            raise
+        interrupted = True
+    titles = [title_of(each) for each in request.every_targets]
+    made = [
+        _made(slot, it.best.reels, request.writes, title)
+        for it, title in zip(searches, titles, strict=False)
+    ]
+    games = [game for game, _ in made]
+    try:
+        figures = [_fresh_figures(game, request, interrupted) for game in games]
+    except KeyboardInterrupt:
+        figures, interrupted = [_fresh_figures(game, request, True) for game in games], True
+    variants = []
+    for at, (search, (game, files)) in enumerate(zip(searches, made, strict=True)):
+        targets, changes = request.every_targets[at], tuple(_changes(slot, search.best.reels))
+        variant = Variant(titles[at], figures[at], targets, changes, (), files, game)
+        is_cut_short = interrupted and at == len(searches) - 1
+        variants.append(
+            variant.bound_by(["the interruption"] if is_cut_short else search.binding())
+        )
+    original = Variant("original", _fresh_figures(slot, request, True), slot=slot)
+    notes = (_OTHER_BETS,) * ("bets" in slot.settings)
+    return Variants(slot.name, original, tuple(variants), request.seed, interrupted, notes)
+
+
+def _search(slot: Any, request: Request, searches: list[Search]) -> None:
+    """Add each variant's search to the list as it starts, so that Ctrl-C loses nothing."""
+    rules, seed, reels = slot.rules, request.seed, _checked_reels(slot, request)
+    gauge = Gauge(slot.game, request.trials // LONGER, seed)
+    start = Point(reels, gauge.fully(rules_with(rules, reels)))
+    forecast = Forecast(rules, reels, start.figures, seed)
+    Search(rules, start, {}, gauge, forecast, random.Random(seed)).probe_cells()
+    with NotebookBar() as bar:
+        report, total = request.progress or bar, MOST_ROUNDS * len(request.every_targets)
+        for at, targets in enumerate(request.every_targets):
+            own = copy(gauge), deepcopy(forecast), random.Random(seed)
+            searches.append(Search(rules, start, targets, *own))
+            for done in searches[-1].rounds():
+                report(at * MOST_ROUNDS + done, total, "steps")
+
+
+def _checked_reels(slot: Any, request: Request) -> Reels:
+    rules, targets = slot.rules, request.every_targets[0]
+    if slot.bet_name:
+        raise InputError(f"Tune the ordinary game, and then set the price of {slot.bet_name}.")
+    if request.writes and not slot.__file__:
+        raise InputError("write needs a slot that was read from a file. Use the result's .slot.")
+    if targets.keys() & {"feature_odds", "feature_share"} and not (rules.free or rules.bonuses):
+        raise InputError(f"{slot.name} has no free spins or bonus. Leave out the feature's target.")
+    may_grow = "feature_odds" in targets
+    originals = [*originals_of(rules, slot.settings, request.limits, request.change, may_grow)]
+    if not 0 < sum(len(each.symbols) for each in originals) <= _MOST_SLOPES:
         raise InputError(
             f"A tune needs reels or cells, with at most {_MOST_SLOPES} symbols on them in all."
         )
-    reels, gauge = tuple(map(Reel.of, originals)), Gauge(slot.game, trials // LONGER, seed)
-    start = Point(reels, gauge.fully(with_reels(rules, originals, reels)))
-    forecast = Forecast(originals, start.figures)
-    forecast.start_from_spins(rules, seed)
-    Search(rules, originals, start, {}, (gauge, forecast, random.Random(seed))).probe()
-    found, interrupted = list[tuple[Reels, Sequence[str]]](), False
-    with NotebookBar() as bar:
-        for at, targets in enumerate(every_targets):
-            tools = copy(gauge), deepcopy(forecast), random.Random(seed)
-            search = Search(rules, originals, start, targets, tools)
-            try:
-                for done in search.rounds():
-                    total = MOST_ROUNDS * len(every_targets)
-                    (progress or bar)(at * MOST_ROUNDS + done, total, "steps")
-            except KeyboardInterrupt:
-                interrupted = True
-            found.append((search.best.reels, search.binding()))
-            if interrupted:
-                break
-    # After Ctrl-C, the last estimates are short, so that the best so far is soon in hand.
-    fresh = {
-        "seed": seed + LONGER + 1,
-        "trials": trials // (LONGER if interrupted else 1),
-        "max_paths": 1 if interrupted else 2e8,
-    }
-    variants = []
-    for targets, (best, binding) in zip(every_targets, found, strict=False):
-        title = f"{100 * targets['rtp'].value:.6g} %" if "rtp" in targets else "tuned"
-        made, files = _made(slot, originals, best, title.removesuffix(" %") if writes else None)
-        changes = tuple(_changes(rules, originals, best))
-        variant = Variant(title, figures_of(made.exact(**fresh)), targets, changes, (), files, made)
-        others = ["the other targets"] * (len(targets) > 1 and len(binding) < 3)
-        reasons = (
-            ("the interruption",)
-            if interrupted
-            else (*binding, *others) or ("the coarse steps of these reels",)
+    reels = tuple(map(unchanged, originals))
+    for reel in reels:
+        if not reel.original.is_locked and (broken := _broken_rule(reel)):
+            raise InputError(
+                f"As it stands, {reel.original.title} already breaks the rule on {broken}. A tune "
+                "keeps rules, but does not mend them. Loosen the rule, or change or lock that reel."
+            )
+    return reels
+
+
+def _broken_rule(reel: Reel) -> str | None:
+    limits, (low, high) = reel.original.limits, reel.original.lengths
+    counts = (limits.of_count(it, reel.totals[it]) for it in limits.counts if reel.totals[it])
+    order = limits.of_order(reel.strip, reel.strip, {})
+    return next(filter(None, counts), order if low <= len(reel.strip) <= high else LENGTHS)
+
+
+def _made(slot: Any, reels: Reels, writes: bool, title: str) -> tuple[Any, tuple[str, ...]]:
+    """The slot with new reels, and any files that it was written to and read back from."""
+    changes = changed_settings(slot.rules, slot.settings, reels)
+    feature = {"free_spins": changes[True]} if True in changes else {}
+    game = type(slot)(**overridden(slot.settings, changes.get(False, {}) | feature))
+    if not writes:
+        return game, ()
+    files = write_copy(Path(slot.__file__), title.removesuffix(" %"), changes)
+    return type(slot).read(files[0]), tuple(map(str, files))
+
+
+def _fresh_figures(slot: Any, request: Request, is_quick: bool) -> dict[str, Figure]:
+    """They are on other random numbers than the search's."""
+    limits = {"trials": request.trials // LONGER} if is_quick else {"trials": request.trials}
+    sheet: ParSheet = slot.exact(seed=request.seed + LONGER + 1, **limits)
+    figures = {"rtp": sheet.rtp, "hit_rate": sheet.hit_rate}
+    if slot.rules.free or slot.rules.bonuses:
+        chances: Any = [sheet.feature_chance] if slot.rules.free else [*sheet.chances.values()]
+        figures["feature_odds"] = mapped(
+            sum(chances[1:], chances[0]), lambda it: 1 / it if it else math.inf
         )
-        variants.append(replace(variant, binding=reasons) if variant.missed else variant)
-    before = figures_of(slot.exact(**fresh | {"trials": trials // LONGER}))
-    notes = ["Bets that share these reels have changed too. Check each with --bet."] * (
-        "bets" in slot.settings
-    )
-    return Variants(
-        slot.name,
-        Variant("original", before, slot=slot),
-        tuple(variants),
-        seed,
-        interrupted,
-        tuple(notes),
-    )
-
-
-def figures_of(sheet: Any) -> dict[str, Figure]:
-    rules, figures = sheet.slot.rules, {"rtp": sheet.rtp, "hit_rate": sheet.hit_rate}
-    if rules.free or rules.bonuses:
-        chances = [sheet.feature_chance] if rules.free else [*sheet.chances.values()]
-        chance = chances[0] if len(chances) == 1 else sum(chances)
-        figures["feature_odds"] = mapped(chance, lambda it: 1 / it if it else float("inf"))
-        part = sheet.feature_rtp if rules.free else sheet.bonus_rtp
-        whole = ends(sheet.rtp).mean if isinstance(sheet.rtp, Simulated) else sheet.rtp
+        part = sheet.feature_rtp if slot.rules.free else sheet.bonus_rtp
+        whole = sheet.rtp.mean if isinstance(sheet.rtp, Simulated) else sheet.rtp
         figures["feature_share"] = mapped(part, lambda it: it / (whole or 1))
     return figures | {"sd": sheet.standard_deviation}
 
 
-def _check(slot: Any, targets: Mapping[str, Target], writes: bool) -> None:
-    if slot.bet_name:
-        raise InputError(
-            f"Tune the ordinary game, and then set the price of the bet {slot.bet_name}."
-        )
-    if writes and not slot.__file__:
-        raise InputError("write needs a slot that was read from a file. Use the result's .slot.")
-    for name in ("feature_odds", "feature_share"):
-        if name in targets and not (slot.rules.free or slot.rules.bonuses):
-            raise InputError(
-                f"{slot.name} has no free spins or bonus, so no "
-                f"{KINDS[name].title.partition(',')[0]}."
-            )
-
-
-def _has_own_reels(slot: Any) -> bool:
-    return any(key in slot.settings.get("free_spins", {}) for key in SOURCE_KEYS)
-
-
-def _originals(slot: Any, limits: Limits, change: str | None, may_grow: bool) -> Iterator[Original]:
-    """Reels that must stay equal are one: those that free spins share, and cells of one table."""
-    rules, is_shared = slot.rules, slot.rules.free and not _has_own_reels(slot)
-    sets = [("paid", rules.paid, slot.settings)]
-    sets += (
-        [("free", rules.free, slot.settings["free_spins"])] if rules.free and not is_shared else []
-    )
-    for name, mode, settings in sets:
-        is_weighted = mode.draws_cells or any(set(each) != {1} for each in mode.weights)
-        how = values.one_of(
-            "change", change or ("weights" if is_weighted else "strips"), ("strips", "weights")
-        )
-        if how == "strips" and is_weighted:
-            raise InputError(
-                f"The {name} reels have weights, so only those can be tuned. Leave out change."
-            )
-        is_one = mode.draws_cells and not isinstance(settings.get("cells"), list)
-        sides = [name == "free", True] if is_shared else [name == "free"]
-        for at, (strip, weights) in enumerate(
-            [*zip(mode.reels, mode.weights, strict=True)][: 1 if is_one else None]
-        ):
-            title = "free " * (name == "free") + ("cells" if is_one else f"reel {at + 1}")
-            whole_number(f"The length of {title} in a tune", len(strip), 1, _MOST_STOPS)
-            numbers, slack = range(len(mode.reels)) if is_one else [at], len(strip) // 10 * may_grow
-            original = Original(
-                title=title,
-                places=tuple((side, number) for side in sides for number in numbers),
-                strip=strip,
-                weights=weights if is_weighted or how == "strips" else (_EVEN_WEIGHT,) * len(strip),
-                rows=1 if mode.draws_cells else mode.rows[at],
-                changes_weights=how == "weights",
-                is_locked=bool({name, *(number + 1 for number in numbers)} & limits.locked_reels),
-                lengths=(len(strip),) * 2
-                if how == "weights"
-                else limits.lengths or (len(strip) - slack, len(strip) + slack),
-                kept_apart=_kept_apart(rules, mode, at),
-                limits=limits,
-            )
-            _check_rules_hold(original)
-            yield original
-
-
-def _kept_apart(rules: Rules, mode: Mode, reel: int) -> dict[int, int]:
-    """Scatters and bonus symbols that never share a window must not come to."""
-    special = [*rules.scatters, *(each.symbol for each in rules.bonuses)]
-    return {
-        it: mode.rows[reel] for it in special if closest(mode.reels[reel], it) >= mode.rows[reel]
-    }
-
-
-def _check_rules_hold(original: Original) -> None:
-    limits, totals = original.limits, Reel.of(original).totals(original)
-    bars = [
-        *(limits.of_count(it, totals[it]) for it in limits.counts if totals[it]),
-        not original.lengths[0] <= len(original.strip) <= original.lengths[1] and "the lengths",
-        limits.of_order(original.strip, original.strip, {}),
-    ]
-    if (broken := next(filter(None, bars), None)) and not original.is_locked:
-        raise InputError(
-            f"As it stands, {original.title} already breaks the rule on {broken}. A tune keeps "
-            "rules, "
-            "but does not mend them. Loosen the rule, or change or lock that reel."
-        )
-
-
-def _made(
-    slot: Any, originals: Sequence[Original], reels: Reels, label: str | None
-) -> tuple[Any, tuple[str, ...]]:
-    """The slot with new reels. With a `label` it is written to files, and read back from them."""
-    rules, changes = with_reels(slot.rules, originals, reels), dict[bool, dict[str, Any]]()
-    for is_free, (old, new) in enumerate(zip(slot.rules.modes, rules.modes, strict=True)):
-        if is_free and not _has_own_reels(slot):
-            continue
-        names = [[rules.symbols[each] for each in reel] for reel in new.reels]
-        if new.draws_cells and new != old:
-            tables = [
-                dict(zip(*each, strict=True)) for each in zip(names, new.weights, strict=True)
-            ]
-            given = (slot.settings["free_spins"] if is_free else slot.settings).get("cells")
-            changes[bool(is_free)] = {"cells": tables if isinstance(given, list) else tables[0]}
-        elif new.reels != old.reels:
-            changes[bool(is_free)] = {"reels": names}
-        elif new != old:
-            changes[bool(is_free)] = {"weights": [[*each] for each in new.weights]}
-    feature = slot.settings.get("free_spins")
-    if feature and "reels" not in feature and "reels" in changes.get(True, {}):
-        raise InputError(
-            "The free spins weight the paid reels. Give them reels of their own to tune."
-        )
-    if label:
-        files = write_copy(Path(slot.__file__), label, changes)
-        return type(slot).read(files[0]), tuple(map(str, files))
-    settings = slot.settings | changes.get(False, {})
-    settings |= {"free_spins": feature | changes[True]} if True in changes else {}
-    return type(slot)(**settings), ()
-
-
-def _changes(rules: Rules, originals: Sequence[Original], reels: Reels) -> Iterator[StopChange]:
-    for original, reel in zip(originals, reels, strict=True):
-        named: Callable[[Any], Any] = lambda it: it if it is None else rules.symbols[it]  # noqa: E731
-        for stop, before, after in reel.changes(original):
-            if original.changes_weights:
-                symbol = rules.symbols[reel.strip[stop]]
-                yield StopChange(f"{original.title}, {symbol}", stop, before, after)
+def _changes(slot: Any, reels: Reels) -> Iterator[StopChange]:
+    for reel in reels:
+        title = reel.original.title
+        for stop, *ends in reel.changes():
+            if reel.original.changes_weights:
+                yield StopChange(f"{title}, {slot.symbols[reel.strip[stop]]}", stop, *ends)
             else:
-                yield StopChange(original.title, stop, named(before), named(after))
+                yield StopChange(
+                    title, stop, *(it if it is None else slot.symbols[it] for it in ends)
+                )

@@ -1,7 +1,7 @@
 """The result of tuning a slot, or of reweighting a lookup table."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from oddsmith.errors import InputError
@@ -34,6 +34,12 @@ class Variant:
     @property
     def missed(self) -> list[str]:
         return [name for name, it in self.targets.items() if not it.is_met_by(self.figures[name])]
+
+    def bound_by(self, rules: Sequence[str]) -> "Variant":
+        """This variant with its `binding`, given the rules that kept it from going further."""
+        reasons = [*rules, *["the other targets"] * (len(self.targets) > 1)]
+        binding = tuple(reasons or ["the coarse steps of these reels"]) if self.missed else ()
+        return replace(self, binding=binding)
 
 
 @dataclass(frozen=True, repr=False)

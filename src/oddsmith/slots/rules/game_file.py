@@ -28,7 +28,7 @@ _BY_SYMBOL = ("wild", "cells", "full_screen", "exempt", "expanding_symbol", "sca
 _FUNCTIONS = ("window", "change", "evaluate", "play", "random_multiplier")
 
 
-class _Names:
+class Names:
     """Finds a symbol by its name or its code, ignoring letter case where that is unambiguous."""
 
     def __init__(self, pays: Iterable[Pay]) -> None:
@@ -75,19 +75,19 @@ def read_settings(path: Path) -> tuple[dict[str, Any], list[str]]:
     return settings, notes
 
 
-def names_in(path: Path) -> _Names:
+def names_in(path: Path) -> Names:
     """What a game's file calls each symbol."""
     file = Section.read(path, (*KEYS, "first_row"))
     _settings(file, names := _names_of(file), {})
     return names
 
 
-def _names_of(file: Section) -> _Names:
-    return _Names(_pays(file) if "pays" in file or "evaluate" not in file else [])
+def _names_of(file: Section) -> Names:
+    return Names(_pays(file) if "pays" in file or "evaluate" not in file else [])
 
 
 def _settings(
-    section: Section, names: _Names, game: dict[str, Any]
+    section: Section, names: Names, game: dict[str, Any]
 ) -> tuple[dict[str, Any], list[str]]:
     """The settings of the game, or of a part that overrides some of `game`."""
     table, notes = {key: it for key, it in section.table.items() if key != "first_row"}, []
@@ -115,7 +115,7 @@ def _settings(
     return settings, notes
 
 
-def _resolved(section: Section, names: _Names, key: str, value: Any) -> Any:
+def _resolved(section: Section, names: Names, key: str, value: Any) -> Any:
     """A value with its symbols under their names in the pay table, and its functions loaded."""
 
     def found(name: Any) -> Any:
@@ -198,7 +198,7 @@ def _pays(file: Section) -> list[Pay]:
     return [Pay([name], prizes) for name, prizes in given.items()]
 
 
-def _strips(section: Section, names: _Names, paid_reels: int) -> dict[str, Any]:
+def _strips(section: Section, names: Names, paid_reels: int) -> dict[str, Any]:
     """A section's reels and weights, where it has them."""
     reels = weights = None
     if "reels" in section:

@@ -65,8 +65,8 @@ def _disagreement(path: Path, lookup: Lookup) -> str | None:
 
 
 def _books(path: Path) -> Iterator[tuple[int, Any]]:
-    with opened(path) as file:
-        for line, text in enumerate(io.TextIOWrapper(file, "utf-8-sig"), 1):
+    with opened(path) as file, io.TextIOWrapper(file, "utf-8-sig") as lines:
+        for line, text in enumerate(lines, 1):
             try:
                 if text.strip():
                     yield line, json.loads(text)

@@ -10,7 +10,6 @@ import json
 import math
 import shutil
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from fractions import Fraction
 from pathlib import Path
 from typing import Any
@@ -20,8 +19,7 @@ from scipy import optimize
 
 from oddsmith import storage
 from oddsmith.errors import InputError
-from oddsmith.slots.design.game_copy import unused_name
-from oddsmith.slots.design.targets import Target, checked_targets
+from oddsmith.slots.design.targets import Target, checked_targets, title_of
 from oddsmith.slots.design.variants import Variant, Variants
 from oddsmith.slots.rules.values import amount
 from oddsmith.slots.sheets.figures import Figure
@@ -80,20 +78,19 @@ def reweight(
         check_cost_is_given(source, float(before["rtp"]))
     variants = []
     for targets in every_targets:
-        title = f"{100 * targets['rtp'].value:.6g} %" if "rtp" in targets else "tuned"
+        title = title_of(targets)
         weights = _new_weights(lookup, float(exact_cost), targets, ranges)
         label = title.removesuffix(" %")
         copy = (
             _copied_modes(path, source, label)
             if mode
-            else unused_name(path.with_name(f"{path.name.partition('.')[0]}.csv"), label)
+            else storage.unused_name(path.with_name(f"{path.name.partition('.')[0]}.csv"), label)
         )
         lookup.write(copy, weights)
         variant = Variant(
             title, _figures(lookup.wins(weights, exact_cost), ranges), targets, files=(str(copy),)
         )
-        reasons = ("the table's payouts", *["the other targets"] * (len(targets) > 1))
-        variants.append(replace(variant, binding=reasons) if variant.missed else variant)
+        variants.append(variant.bound_by(["the table's payouts"]))
     return Variants(source.name, Variant("original", before), tuple(variants))
 
 
@@ -167,8 +164,9 @@ def _tilted(old: Floats, counts: Floats, matrix: Floats, goals: Floats) -> Float
     def curvature(prices: Floats) -> Floats:
         return np.asarray(matrix * (old * factors(prices) / counts) @ matrix.T)
 
-    options: Any = {"gtol": 1e-11, "maxiter": 300, "max_trust_radius": 1e9}
-    prices = optimize.minimize(
+    options = {"gtol": 1e-11, "maxiter": 300, "max_trust_radius": 1e9}
+    solve: Any = optimize.minimize
+    prices = solve(
         lambda it: counts * old @ factors(it) - it @ goals,
         np.zeros(len(goals)),
         method="trust-exact",
@@ -184,11 +182,7 @@ def _tilted(old: Floats, counts: Floats, matrix: Floats, goals: Floats) -> Float
 def _copied_modes(index: Path, source: Path, label: str) -> Path:
     """Copy a game's files to a new folder beside its own. Returns the place of `source` in it."""
     modes, home = read_index(index), (index if index.is_dir() else index.parent).resolve()
-    folder = next(
-        it
-        for at in range(1, 999)
-        if not (it := home.with_name(f"{home.name}-{label}" + f"-{at}" * (at > 1))).exists()
-    )
+    folder = storage.unused_name(home, label)
     try:
         folder.mkdir()
         for file in {it for mode in modes for it in (mode.books, mode.weights) if it.exists()} - {

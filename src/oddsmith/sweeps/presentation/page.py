@@ -3,17 +3,14 @@
 from oddsmith.report.page import MOST_PLOTTED, Page, Section
 from oddsmith.report.saving import Saved
 from oddsmith.sweeps.presentation import text
-from oddsmith.sweeps.presentation.plots import pictures
+from oddsmith.sweeps.presentation.plots import pictures_of
 
 
 def page(saved: Saved) -> Page:
     sweep, level, sections = saved.result, saved.level, list[Section]()
-    drawn = pictures(sweep, level)
     for curves in sweep.curves(level):
         table, remark = text.table_of(sweep, curves, level)
-        names = curves.name, *curves.parts, f"{curves.name}[0]"
-        own = [drawn[name] for name in dict.fromkeys(names) if name in drawn][:2]
-        shown = own if len(sections) < MOST_PLOTTED else []
+        shown = [*pictures_of(sweep, curves).values()][:2] if len(sections) < MOST_PLOTTED else []
         remarks = [remark] if remark else []
         sections.append(Section(text.title(sweep, curves), {}, table.rows, remarks, shown))
     return Page(

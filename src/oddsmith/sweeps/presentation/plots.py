@@ -30,18 +30,25 @@ _SPREAD = 200  # values go on a log scale if they differ by so large a factor
 
 def pictures(sweep: Sweep, level: float = 0.95) -> dict[str, Draw]:
     """By the name of an output. With two parameters, each label or item has a map of its own."""
+    return {
+        name: it for each in sweep.curves(level) for name, it in pictures_of(sweep, each).items()
+    }
+
+
+def pictures_of(sweep: Sweep, curves: Curves) -> dict[str, Draw]:
+    if len(sweep.over) == 1:
+        is_many = curves.kind == "position" and len(curves.parts) > len(COLOURS)
+        return {
+            curves.name: partial(_by_position if is_many else _lines, sweep=sweep, curves=curves)
+        }
     found: dict[str, Draw] = {}
-    for curves in sweep.curves(level):
-        if len(sweep.over) == 1:
-            is_many = curves.kind == "position" and len(curves.parts) > len(COLOURS)
-            found[curves.name] = partial(
-                _by_position if is_many else _lines, sweep=sweep, curves=curves
-            )
-            continue
-        for part, figures in curves.parts.items():
-            name = f"{curves.name}[{part}]" if curves.kind == "position" else part
-            what = f"{'chance' if curves.kind == 'label' else 'mean'} of {name}"
-            found[name] = partial(_by_pair, sweep=sweep, figures=figures[:, 0], what=what)
+    for part, figures in curves.parts.items():
+        name = {"mean": part, "label": f"{curves.name}={part}"}.get(
+            curves.kind, f"{curves.name}[{part}]"
+        )
+        name = part if curves.kind == "label" and len(sweep.curves()) == 1 else name
+        what = f"{'chance' if curves.kind == 'label' else 'mean'} of {name}"
+        found[name] = partial(_by_pair, sweep=sweep, figures=figures[:, 0], what=what)
     return found
 
 
@@ -92,7 +99,7 @@ def _by_pair(ax: Axes, sweep: Sweep, figures: Floats, what: str) -> str:
 
 
 def _heat_map(ax: Axes, grid: Floats, axes: list[tuple[str, tuple[Any, ...]]], what: str) -> str:
-    image = ax.imshow(grid, cmap="viridis", aspect="auto", origin="lower", interpolation="nearest")
+    image = ax.imshow(grid, cmap="viridis", aspect="auto", interpolation="nearest")
     ax.figure.colorbar(image, ax=ax, label=label(what))
     for axis, (name, values) in zip((ax.yaxis, ax.xaxis), axes, strict=True):
         _name_ticks(axis, values)
