@@ -47,6 +47,9 @@ FIGURES = {
         lambda it: (sum(it.histogram.values()) / it.condition.mean, it.given),
         (200, "is_high"),
     ),
+    "bought_slot": (lambda it: (it.mean * 25, it.slot.rules.cost), (23, 125)),
+    "sheet": (lambda it: (it.mean.mean, it.top_win, it.round.trials), (0.613, 2, 2000)),
+    "variants": (lambda it: (it.slot.exact().mean * 4096, it.is_met), (3657, True)),
     "engine_tune": (lambda it: (it.parameters["Skill Level"], *it.path[3]), (10, 10.33434167)),
 }
 

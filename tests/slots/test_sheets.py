@@ -88,6 +88,13 @@ def test_a_simulated_model_has_odds_for_a_top_win_that_no_trial_reached(tmp_path
     assert str(od.load(tmp_path / "sheet.json")) == str(sheet)
 
 
+def test_a_jackpot_of_one_draw_is_on_the_sheet_though_no_trial_won_it():
+    sheet = par_sheet(lambda rng: rng.exponential() // 1 % 3 + 5000 * rng.chance(1e-9), trials=1e4)
+    assert sheet.top_win >= 5000
+    assert holds(sheet.win_ranges[-1].chance, 1e-9)
+    assert sheet.win_ranges[-1].chance.high < 1e-7
+
+
 def test_features_alone_are_simulated_where_paid_spins_are_exact():
     """With a multiplier of 1 and no cascade, `keep` changes nothing but stops the counting."""
     settings = Slot.read(LIGHTHOUSE).settings | {"max_win": 300}

@@ -18,6 +18,7 @@ _RARE = 1e-3  # a likelier outcome is no prize, even if a short run lacks it
 _MATTERS = 0.5  # standard errors; a smaller effect on the mean gets no caveat
 _IDEAL_GAIN_PER_DRAW = 200  # needed to advise reduce="auto"; `benchmarks.scouting` checks it
 _BEYOND_ANY_RUN = 1e-10  # a chance
+_OVERDUE = 7  # a run that expects a prize so often lacks it 1 time in 1,000
 _HITS = 30  # so many wins of a prize measure its share of the mean to within a fifth
 
 
@@ -39,7 +40,7 @@ def caveat_of(sample: Sample, row: int, seen: Interval, is_weighted: bool) -> st
     for sign, tail, extreme in zip((-1, 1), sample.tails[row], seen, strict=True):
         sentence = _unreached(tail, sign, sign * extreme, sample.count, threshold)
         if not is_weighted:
-            sentence = sentence or _unseen(tail, sign, sign * extreme, threshold)
+            sentence = sentence or _unseen(tail, sign, sign * extreme, sample.count, threshold)
         sentences.append(
             sentence or _unmeasured(tail, sign, sign * extreme, sample.count, threshold)
         )
@@ -87,13 +88,19 @@ def _widens(tail: Tail, outcome: float, count: int, threshold: float) -> bool:
     return -math.log(_MISS) * (outcome - cut) / count > threshold
 
 
-def _unseen(tail: Tail, sign: int, extreme: float, threshold: float) -> str | None:
+def _unseen(tail: Tail, sign: int, extreme: float, count: int, threshold: float) -> str | None:
     """The sentence for prizes whose chances the scout estimated, but that the run lacks."""
     values, chances = np.array(tail.values), np.array(tail.chances)
     at_least = tail.at_least(values)
     shares = chances * (values - values[0]) * ((values > extreme) & (at_least < _RARE))
     if not shares.sum() > threshold:
         return None
+    if at_least[values > extreme][0] * count > _OVERDUE:  # so the scout's chances are too high
+        return (
+            f"The scout found a {_noun(sign)} of {_amount(abs(values[-1]))}, which has not come "
+            "up. "
+            "The interval allows for it."
+        )
     # Name the prize that has half of the missing share of the mean beyond it.
     is_single = shares.max() > shares.sum() / 2
     at = np.argmax(np.cumsum(shares) >= shares.sum() / 2)

@@ -156,7 +156,7 @@ class Slot:
         least distance between two stops of a symbol. `stacks` lists symbols whose stacks stay as
         they are, or is True for all. A reel never gains a symbol that it lacks or, unless `counts`
         allows 0, loses one. Scatters and bonus symbols that never share a window stay apart.
-        Lengths stay as they are, or within a tenth if `feature_odds` has a target.
+        Lengths stay as they are, or within a tenth if the feature has a target.
 
         `change` is "strips", or "weights", which is the default for reels that have weights.
         Figures that cannot be counted are compared on the same random numbers, and end with a
@@ -171,7 +171,7 @@ class Slot:
             yes_or_no("write", write),
         )
         request = tuning.Request(
-            checked_targets(given, tolerances), limits, change, *options, progress
+            checked_targets(given, tolerances), tolerances or (), limits, change, *options, progress
         )
         return tuning.tune(self, request)
 

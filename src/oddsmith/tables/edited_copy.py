@@ -35,7 +35,12 @@ def _edited_text(text: str, separator: str, cells: Cells) -> str:
         lines += [""] * (row + 1 - len(lines))
         old = next(csv.reader([lines[row]], delimiter=separator, skipinitialspace=True))
         new = [cells.get((row, at), it) for at, it in enumerate(old + [""] * (width - len(old)))]
-        csv.writer(line := io.StringIO(), delimiter=separator, lineterminator="").writerow(new)
+        quoting: Any = (
+            csv.QUOTE_ALL if lines[row].count('"') >= 2 * len(old) > 0 else csv.QUOTE_MINIMAL
+        )
+        csv.writer(
+            line := io.StringIO(), delimiter=separator, lineterminator="", quoting=quoting
+        ).writerow(new)
         lines[row] = line.getvalue() if any(each != "" for each in new) else ""
     return ending.join(lines).rstrip("\r\n") + ending
 
@@ -52,10 +57,13 @@ def _as_csv(grid: Grid, cells: Cells) -> bytes:
 
 
 def _edited_workbook(path: Path, sheet: str | None, cells: Cells) -> bytes:
-    """Formulas become their values, since openpyxl cannot store both."""
+    """This sheet's formulas become their values, since openpyxl cannot store both."""
     import openpyxl  # it is slow to load
 
-    book = openpyxl.load_workbook(path, data_only=True)
+    book, results = (openpyxl.load_workbook(path, data_only=each) for each in (False, True))
+    for cell in (each for row in book[sheet].iter_rows() for each in row if each.data_type == "f"):
+        if (result := results[sheet][cell.coordinate].value) is not None:
+            cell.value = result
     for (row, column), value in cells.items():
         cell, text = book[sheet].cell(row + 1, column + 1), str(value)
         cell.value = int(text) if text.isdecimal() and str(int(text)) == text else text or None

@@ -3,11 +3,13 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 
 from oddsmith.model.interpreter import Interpreter
 from oddsmith.model.inventory import Inventory
+from oddsmith.model.places import Place
 from oddsmith.simulation.scouting.findings import Findings
 from oddsmith.simulation.scouting.landmarks import Landmarks
 from oddsmith.simulation.scouting.prizes.coverage import Coverage, Doubt, Survey
@@ -169,12 +171,12 @@ class Rounds:
         usual = sign * self._search.medians[output]
         top = max(estimator.greatest, estimator.greatest - usual)
         prizes = [
-            (size, str(each.place))
+            (size, _named(each.place))
             for each in figures
             if (size := sign * each.value) > top * _SHOWN.get(each.doubt, 0)
             and usual + size > estimator.start
         ]
-        unknown = sorted(str(each.place) for each in figures if each.doubt == Doubt.UNKNOWN)
+        unknown = sorted(_named(each.place) for each in figures if each.doubt == Doubt.UNKNOWN)
         if not prizes:
             return Unreached(unknown[0], None, -math.inf) if unknown else None
         size, place = max(prizes)
@@ -192,3 +194,9 @@ class Rounds:
             return outcome
         centre = goal.sign * self._centres[output]
         return centre + (outcome - centre) * scheme.max_weight
+
+
+def _named(place: Place | None) -> str:
+    """A line of oddsmith's own code for slots would mean nothing to the user."""
+    is_ours = place and Path(place.file).is_relative_to(Path(__file__).parents[2])
+    return "An entry of the slot's tables" if is_ours else str(place)

@@ -169,17 +169,25 @@ class Spins:
         counts = self._twin._joint if self.is_counted else None
         return self._outcomes_of(counts) if counts else None
 
-    @cached_property
-    def _enumerated(self) -> Outcomes | None:
+    @property
+    def paths(self) -> float:
+        """The ways in which the reels can land, and infinite if cascades draw cells without end."""
         mode = self.mode
         draws = mode.rows if mode.draws_cells else [1] * len(mode.reels)
-        paths = math.prod(
+        stops = math.prod(
             len(reel) ** count for reel, count in zip(mode.reels, draws, strict=False)
         )
-        paths *= math.prod(map(len, mode.heights))
-        if paths > self._most_paths or (mode.draws_cells and mode.cascade):
+        return (
+            math.inf
+            if mode.draws_cells and mode.cascade
+            else stops * math.prod(map(len, mode.heights))
+        )
+
+    @cached_property
+    def _enumerated(self) -> Outcomes | None:
+        if (paths := self.paths) > self._most_paths:
             return None
-        model = spin_model(spin_of(self.rules, mode), source_of(self.rules, mode))
+        model = spin_model(spin_of(self.rules, self.mode), source_of(self.rules, self.mode))
         states = 200_000 if paths <= 5000 else 2000  # few states make `exact` turn to machine code
         return solved(model, max_states=states, max_paths=self._most_paths, progress=self._progress)
 

@@ -106,7 +106,7 @@ def _effects(
     figures: Floats, has_free_spins: bool, paid: Floats, free: Floats | None = None
 ) -> list[Floats]:
     """What each paid spin, and each free one, adds to each figure, to the first order."""
-    rtp, odds, share, deviation = figures[[RTP, ODDS, SHARE, SD]]
+    rtp, share, deviation, odds = *figures[[RTP, SHARE, SD]], np.exp(figures[ODDS])
     wins, awarded, has_bonus = paid[0], paid[1], paid[2] > 0
     starts = awarded if has_free_spins else has_bonus
     each = rtp * share / (starts.mean() or 1)  # the worth of one free spin, or of a bonus
@@ -117,7 +117,7 @@ def _effects(
     effects[RTP], effects[HIT_RATE], effects[ODDS] = (
         total,
         paid.any(axis=0),
-        -(odds**2) * (starts > 0),
+        -odds * (starts > 0),
     )
     effects[SHARE] = (starts * each - share * total) / (rtp or 1)
     effects[SD] = (total**2 + starts * later / (starts.mean() or 1) - 2 * rtp * total) / (

@@ -23,7 +23,8 @@ def write_copy(game: Path, label: str, changes: Mapping[bool, Mapping[str, Any]]
 
     Returns the files written, with the game's first.
     """
-    document, names, written = tomlkit.parse(game.read_text("utf-8-sig")), names_in(game), []
+    text = game.read_bytes().decode()  # `read_text` would change the ends of its lines
+    document, names, written = tomlkit.parse(text.removeprefix("\ufeff")), names_in(game), []
     for is_free, settings in changes.items():
         section: Any = document["free_spins"] if is_free else document
         for key, new in settings.items():

@@ -1,6 +1,7 @@
 """Measures a candidate game: exactly where counting can, and otherwise on common random numbers.
 
-The figures are in the order of `targets.KINDS`. NaN stands for one that was not measured.
+The figures are in the order of `targets.KINDS`. The odds are a logarithm, which changes more
+evenly. NaN stands for a figure that was not measured.
 """
 
 import math
@@ -88,7 +89,10 @@ class Gauge:
         else:
             chance = _counted(lambda: sum(map(rounds.bonus_plays, range(len(rules.bonuses)))))
             feature = _counted(lambda: rounds.bonus_rtp)
-        figures[ODDS], figures[SHARE] = 1 / chance if chance else 0, feature / (figures[RTP] or 1)
+        figures[ODDS], figures[SHARE] = (
+            -math.log(chance) if chance else 0,
+            feature / (figures[RTP] or 1),
+        )
         return figures
 
 
@@ -104,11 +108,11 @@ def _of_run(run: Run, rules: Rules) -> tuple[Floats, Floats]:
     )
     win, hit, odds = run["win"], run["is_hit"], 1 / starts.mean if starts.mean else 0
     rtp, deviation = win.mean or 1, float(win.standard_deviation)
-    means = win.mean, hit.mean, odds, feature.mean / rtp, deviation
+    means = win.mean, hit.mean, math.log(odds or 1), feature.mean / rtp, deviation
     errors = (
         win.standard_error,
         hit.standard_error,
-        starts.standard_error * odds**2,
+        starts.standard_error * odds,
         feature.standard_error / rtp,
     )
     # An SD's own error needs the fourth moment, so this is a slot's usual one.

@@ -1,13 +1,14 @@
 """A local search for reels that meet the targets with few changes.
 
 Each round ranks single moves, pairs of moves and repeated moves by their forecast loss. The best
-few are measured, and one is kept if it proves better. When none does, the targets weigh more
-against the cost of changes and of moving the other figures.
+few are measured, and one is kept if it proves better. When none does, the missed targets weigh
+more against the cost of changes and of moving the other figures.
 """
 
 import random
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
 from itertools import islice
 from typing import NamedTuple
 
@@ -25,12 +26,12 @@ from oddsmith.stats.moments import Floats
 
 Reels = tuple[Reel, ...]
 
-MOST_ROUNDS = 90
+MOST_ROUNDS = 160
 LONGER = 16  # how many times as long as the others a simulation's last measure is
 _PAIRED = 130  # the best moves, and as many others, are paired with each other
 _MEASURED, _MOST_RANKED = 5, 300  # candidates in a round
 _REPEATS = (2, 3, 5, 8, 16, 32, 64)
-_MOST_URGENCY = 300
+_CORRECTIONS = 3  # on a simulation's longer measures
 
 
 class Point(NamedTuple):
@@ -48,7 +49,7 @@ class _Option(NamedTuple):
 
 
 class Search:
-    """The search for one variant. `best` is valid at any time."""
+    """The search for one variant. `best` is the nearest point so far, at any time."""
 
     def __init__(
         self,
@@ -59,44 +60,67 @@ class Search:
         forecast: Forecast,
         chooser: random.Random,
     ) -> None:
-        self._rules, self.best, self._loss = (
+        self._rules, self._now, self._loss = (
             rules,
             start,
             Loss(targets, start.figures, gauge.errors),
         )
         self._gauge, self._forecast, self._chooser = gauge, forecast, chooser
-        self._is_noisy = bool(gauge.errors[self._loss.is_target].any())
-        self._seen = {start.reels}
-        self._refused: dict[tuple[int, Move], str] = {}  # moves that no stop of `best` allows
+        self.is_noisy = bool(gauge.errors[self._loss.is_target].any())
+        self.best, self._seen = start, {start.reels}
+        self._refused: dict[tuple[int, Move], str] = {}  # moves that no stop allows at present
 
     def rounds(self) -> Iterator[int]:
         """Run the search, giving the number of each round as it starts."""
-        stalls = 0
-        for done in range(MOST_ROUNDS):
+        stalls, is_stuck = 0, False
+        for done in range(MOST_ROUNDS // (1 + self.is_noisy)):
             yield done
-            stalls = 0 if self._improve() else stalls + 1
-            if stalls >= 2 and self._loss.is_met(self.best.figures):
-                break
-            if stalls >= 3:
-                if self._loss.urgency >= _MOST_URGENCY:
+            stalls = 0 if self._improve(must_move=is_stuck and stalls == 1) else stalls + 1
+            if stalls >= 2:
+                if not self._loss.misses(self._now.figures).any() or (
+                    is_stuck and not self._is_in_reach()
+                ):
                     break
-                self._loss.urgency, stalls = 3 * self._loss.urgency, 0
-        if self._is_noisy:
+                stalls, is_stuck = 0, not self._loss.press(self._now.figures)
+        self._now = self.best
+        if self.is_noisy:
             self._correct_for_noise()
 
+    @property
+    def is_met(self) -> bool:
+        return not self._loss.misses(self.best.figures).any()
+
+    @property
+    def errors(self) -> Floats:
+        """The standard errors of the last measure."""
+        return self._gauge.errors
+
     def binding(self) -> list[str]:
-        """The rules that bar the moves which would bring the targets nearest."""
-        options, now = self._options(), self.best.figures
-        losses = self._loss.of_targets(now + self._steps(options) @ self._forecast.slopes.T)
-        helpful = (at for at in np.argsort(losses)[:30] if losses[at] < self._loss.of_targets(now))
-        return [
-            bar
-            for bar, _ in Counter(filter(None, (options[at].bar for at in helpful))).most_common(3)
-        ]
+        """The rules that bar most of what a missed figure needs, if the other moves are weak."""
+        self._now, weights = self.best, Counter[str]()
+        options, helps = self._helps()
+        is_allowed = np.array([not each.bar for each in options])
+        for help_ in helps.T:
+            if help_[is_allowed].max(initial=0) < help_.max() / 5 or help_[is_allowed].sum() < 1:
+                for option, amount in zip(options, help_, strict=True):
+                    weights[option.bar or ""] += amount
+        return [bar for bar, _ in (+weights).most_common(3) if bar]
+
+    def _helps(self) -> tuple[list[_Option], Floats]:
+        """Each move, with the share that it would close of each missed figure's gap."""
+        options, now = self._options(), self._now.figures
+        is_missed = self._loss.misses(now) > 0
+        effects = self._steps(options) @ self._forecast.slopes.T
+        return options, np.maximum(effects[:, is_missed] / (self._loss.goals - now)[is_missed], 0)
+
+    def _is_in_reach(self) -> bool:
+        """Whether each gap is so small that a single move could close it."""
+        options, helps = self._helps()
+        return bool((helps[[not each.bar for each in options]].max(axis=0, initial=0) >= 1).all())
 
     def probe_cells(self) -> None:
         """Learn the slopes of single cells, by giving each symbol a fifth more weight in turn."""
-        for at, reel in enumerate(self.best.reels):
+        for at, reel in enumerate(self._now.reels):
             for symbol, total in reel.totals.items() if reel.original.draws_cells else ():
                 if reels := self._after([(at, Move(None, symbol, total // 5 + 1))]):
                     self._measured(reels, self._gauge.fully)
@@ -104,33 +128,40 @@ class Search:
     def _total(self, point: Point) -> float:
         return float(self._loss.of(point.figures)) + sum(each.distance() for each in point.reels)
 
-    def _improve(self) -> bool:
-        measure = self._gauge.fully if self._is_noisy else self._gauge.quickly
-        candidates = islice(self._candidates(), 1 if self._is_noisy else _MEASURED)
+    def _improve(self, must_move: bool) -> bool:
+        """With `must_move`, even a worse point is taken, to get out of a dead end."""
+        measure = self._gauge.fully if self.is_noisy else self._gauge.quickly
+        candidates = islice(self._candidates(), 1 if self.is_noisy else _MEASURED)
         tried = [each for reels in candidates if (each := self._measured(reels, measure))]
-        point = min(tried, key=self._total, default=None)
-        if point and not self._is_noisy and self._total(point) < self._total(self.best):
+        point, limit = min(tried, key=self._total, default=None), self._total(self._now)
+        if point and not self.is_noisy and (must_move or self._total(point) < limit):
             point = self._measured(point.reels, self._gauge.fully)
-        if not point or self._total(point) >= self._total(self.best):
+        if not point or not (must_move or self._total(point) < limit):
             return False
-        self.best, self._refused = point, {}
+        self._move_to(point)
+        return self._total(point) < limit
+
+    def _move_to(self, point: Point) -> None:
+        self._now, self._refused = point, {}
         self._forecast.loosen()
-        return True
+        self.best = min(point, self.best, key=lambda it: float(self._loss.of_targets(it.figures)))
 
     def _correct_for_noise(self) -> None:
-        """The search has fitted its random numbers. Measure afresh, and take one more step."""
-        reels = self.best.reels
-        self.best = Point(reels, self._gauge.fully(rules_with(self._rules, reels), LONGER))
-        self._loss.allow_for(self._gauge.errors)
+        """The search has fitted its random numbers. Take the last steps on many more, and new."""
+        measure, reels = partial(self._gauge.fully, times=LONGER), self._now.reels
+        self.best = self._now = Point(reels, measure(rules_with(self._rules, reels)))
+        self._loss.allow_for(2 * self._gauge.errors)
         self._seen = {reels}
-        if corrected := next(self._candidates(), None):
-            self.best = min(self.best, self._forecast_of(corrected), key=self._total)
+        for _ in range(_CORRECTIONS):
+            corrected = None if self.is_met else next(self._candidates(), None)
+            if point := corrected and self._measured(corrected, measure):
+                self._move_to(min(point, self._now, key=self._total))
 
     def _step_to(self, reels: Reels) -> Floats:
-        return self._forecast.shares(reels) - self._forecast.shares(self.best.reels)
+        return self._forecast.shares(reels) - self._forecast.shares(self._now.reels)
 
     def _forecast_of(self, reels: Reels) -> Point:
-        return Point(reels, self.best.figures + self._forecast.slopes @ self._step_to(reels))
+        return Point(reels, self._now.figures + self._forecast.slopes @ self._step_to(reels))
 
     def _measured(self, reels: Reels, measure: Callable[[Rules], Floats]) -> Point | None:
         """What is not measured is forecast. None if the game's rounds would no longer end."""
@@ -138,18 +169,18 @@ class Search:
             figures = measure(rules_with(self._rules, reels))
         except InputError:
             return None
-        self._forecast.learn(self._step_to(reels), figures - self.best.figures, self._gauge.errors)
+        self._forecast.learn(self._step_to(reels), figures - self._now.figures, self._gauge.errors)
         return Point(reels, np.where(np.isnan(figures), self._forecast_of(reels).figures, figures))
 
     def _options(self) -> list[_Option]:
         return [
             _Option(at, move, cost, reel.bar(move) or self._refused.get((at, move)))
-            for at, reel in enumerate(self.best.reels)
+            for at, reel in enumerate(self._now.reels)
             for move, cost in reel.moves()
         ]
 
     def _steps(self, options: Sequence[_Option]) -> Floats:
-        return self._forecast.steps(self.best.reels, [each[:2] for each in options])
+        return self._forecast.steps(self._now.reels, [each[:2] for each in options])
 
     def _candidates(self) -> Iterator[Reels]:
         """New reels that keep the rules, from the best forecast down."""
@@ -162,7 +193,7 @@ class Search:
 
     def _ranked(self, options: Sequence[_Option]) -> Iterator[list[int]]:
         """Lists of options to take together. One whose effect is in doubt costs more."""
-        steps, now = self._steps(options), self.best.figures
+        steps, now = self._steps(options), self._now.figures
         effects, doubts = steps @ self._forecast.slopes.T, self._forecast.doubts(steps)
         costs = [each.cost for each in options] + 0.3 * np.sum(doubts / self._loss.strides, axis=1)
         order = np.argsort(self._loss.of(now + effects) + costs).tolist()
@@ -185,11 +216,11 @@ class Search:
             yield [first[at]] * times[at] + [second[at]] * int(is_pair[at])
 
     def _after(self, moves: Sequence[tuple[int, Move]]) -> Reels | None:
-        reels = [*self.best.reels]
+        reels = [*self._now.reels]
         for at, move in moves:
             reel = self._refused.get((at, move)) or reels[at].after(move, self._chooser)
             if isinstance(reel, str):
-                if reels[at] is self.best.reels[at]:
+                if reels[at] is self._now.reels[at]:
                     self._refused[at, move] = reel
                 return None
             reels[at] = reel

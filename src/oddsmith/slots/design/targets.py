@@ -37,9 +37,9 @@ class Target(NamedTuple):
     tolerance: float
 
     def is_met_by(self, figure: Figure) -> bool:
-        """A simulated figure may also be off by its own noise and by that of the search."""
-        mean, low, high = ends(figure)
-        return abs(mean - self.value) <= self.tolerance * (1 + 1e-9) + 0.75 * (high - low)
+        """A simulated figure meets it if some part of its interval does."""
+        _, low, high = ends(figure)
+        return max(low - self.value, self.value - high) <= self.tolerance * (1 + 1e-9)
 
 
 def checked_targets(

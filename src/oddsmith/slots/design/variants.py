@@ -9,6 +9,8 @@ from oddsmith.report.result import Result
 from oddsmith.slots.design.targets import Target
 from oddsmith.slots.sheets.figures import Figure
 
+_COARSE = "the coarse steps of these reels, though another seed may come nearer"
+
 
 class StopChange(NamedTuple):
     """A stop's symbol or weight, before and after. None is a stop that is not there."""
@@ -38,7 +40,7 @@ class Variant:
     def bound_by(self, rules: Sequence[str]) -> "Variant":
         """This variant with its `binding`, given the rules that kept it from going further."""
         reasons = [*rules, *["the other targets"] * (len(self.targets) > 1)]
-        binding = tuple(reasons or ["the coarse steps of these reels"]) if self.missed else ()
+        binding = tuple(reasons or [_COARSE]) if self.missed else ()
         return replace(self, binding=binding)
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from rich.cells import cell_len
 
 from oddsmith.report.escaping import on_one_line
-from oddsmith.report.numbers import plain, with_interval
+from oddsmith.report.numbers import plain
 from oddsmith.slots.counting.round_table import RAREST
 from oddsmith.slots.sheets.figures import Figure, Simulated
 
@@ -31,9 +31,9 @@ class Cell(NamedTuple):
             ends = value.low * scale, value.high * scale
             if not self.is_percent and ends[0] >= 1000:
                 digits = 2 + (ends[1] < 1.1 * ends[0]) + (ends[1] < 1.01 * ends[0])
-                mean, low, high = (f"{float(f'{it:.{digits}g}'):,.0f}" for it in value)
+                mean, low, high = (_large(each, digits) for each in value)
             else:
-                mean, low, high = with_interval(value.mean * scale, ends)
+                mean, low, high = _to_its_width(value.mean * scale, *ends)
             return f"{mean}{sign} ({low} to {high})"
         if isinstance(value, int):
             return f"{value:,}"
@@ -48,13 +48,30 @@ class Cell(NamedTuple):
         return text + sign if self.is_percent or "." not in text else text.rstrip("0").rstrip(".")
 
 
+def _to_its_width(mean: float, low: float, high: float) -> list[str]:
+    """Two digits of the interval's width show, and its ends are rounded outward."""
+    if not 0 < high - low < math.inf:
+        return [*map(plain, (mean, low, high))]
+    scale = 10 ** (decimals := min(12, max(0, 1 - math.floor(math.log10(high - low)))))
+    rounded = mean, math.floor(low * scale + 1e-9) / scale, math.ceil(high * scale - 1e-9) / scale
+    return [f"{each:,.{decimals}f}" for each in rounded]
+
+
+def _large(number: float, digits: int) -> str:
+    rounded = float(f"{number:.{digits}g}")
+    for size, name in ((1e12, "trillion"), (1e9, "billion"), (1e6, "million")):
+        if size <= rounded < 1e15:
+            return f"{rounded / size:g} {name}"
+    return plain(rounded, digits)
+
+
 def one_in(chance: Figure) -> Cell:
     if isinstance(chance, Simulated):
         if not (chance.mean and chance.low):
-            return Cell(f"over {plain(1 / chance.high, 2)}")
+            return Cell(f"over {_large(1 / chance.high, 2)}")
         return Cell(Simulated(1 / chance.mean, 1 / chance.high, 1 / chance.low))
     if isinstance(chance, float) and chance < 10 * RAREST:
-        return Cell(f"over {0.1 / RAREST:,.0f}")
+        return Cell(f"over {_large(0.1 / RAREST, 1)}")
     if not chance:
         return Cell("never")
     if isinstance(chance, float) and chance < 1e-4:  # later digits may be rounding

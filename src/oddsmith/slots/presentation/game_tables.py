@@ -1,6 +1,8 @@
 """A slot's own strips, pays, lines and rules, laid out as its game file reads them."""
 
+import inspect
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from itertools import zip_longest
 from typing import Any
 
@@ -38,6 +40,7 @@ def game_tables(slot: SlotLike) -> list[Table]:
             ("Line", *(f"Reel {reel}" for reel in reels)),
             [[Cell(number), *map(Cell, line)] for number, line in enumerate(rules.lines, 1)],
         ),
+        Table("Functions", ("code",), [[Cell(line)] for line in _sources(slot.settings)]),
     ]
     return [table for table in tables if table.rows]
 
@@ -69,3 +72,13 @@ def _written(value: Any) -> str:
     if callable(value):
         return f"the function {getattr(value, '__name__', '')}"
     return str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def _sources(settings: Mapping[Any, Any]) -> Iterator[str]:
+    """The lines of each function's own code, where Python has kept them."""
+    for value in settings.values():
+        if isinstance(value, Mapping):
+            yield from _sources(value)
+        elif callable(value):
+            with suppress(OSError, TypeError):
+                yield from [*inspect.getsource(value).splitlines(), ""]

@@ -15,6 +15,8 @@ def page(saved: Saved) -> Page:
     first, *others = (
         Section(it.title, table=it.texts) for it in leading + tables.long_tables(sheet)
     )
+    # Spaces at their ends keep labels such as "1 in" apart.
+    figures = {label + " " * at: value for at, (label, value) in enumerate(summary.texts)}
     how = "simulated, with its 95 % interval" if isinstance(sheet.rtp, Simulated) else "exact"
     return Page(
         subject=tables.heading(sheet),
@@ -23,7 +25,7 @@ def page(saved: Saved) -> Page:
         "and its "
         f"SD is {Cell(sheet.standard_deviation, 2)} bets.",
         sections=[
-            Section(table=[["figure", "value"], *summary.texts]),
+            Section(figures=figures),
             *(first, *others[:2]),
             Section(pictures=list(pictures(sheet, view.level).values())),
             *others[2:],

@@ -202,7 +202,7 @@ def _wins_from(record: Record) -> Any:
         figure_from(record["sample_mean"]),
         figure_from(record["sample_deviation"]),
         number_from(record["limit"]),
-        edges and RareWins([*map(float, edges)], *np.array(sums, float)),
+        edges and RareWins([*map(float, edges)], *(np.array(each, float) for each in sums)),
         number_from(record["share"]),
         maybe(_wins_from, record["known"]),
     )

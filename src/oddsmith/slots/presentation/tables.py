@@ -87,6 +87,8 @@ def notes_of(sheet: Sheet) -> list[str]:
     if not isinstance(sheet, ParSheet):
         return notes
     rules = sheet.slot.rules
+    if not sheet.is_exact and (reason := sheet.obstacle):
+        notes.append(reason)
     if sheet.unseen_rtp >= 0.0001:
         notes.append(
             f"Prizes too rare for those rounds return {Cell(sheet.unseen_rtp, 2, True)} of bets."
@@ -120,7 +122,8 @@ def _summary(sheet: Sheet, level: float) -> Table:
     }
     if slot and slot.slot.rules.free:
         figures["free spins, 1 in"] = one_in(slot.feature_chance)
-        figures["  mean length, in spins"] = Cell(slot.feature_spins, 4)
+        length = "spins awarded" if slot.slot.rules.play_free_spins else "length, in spins"
+        figures[f"  mean {length}"] = Cell(slot.feature_spins, 4)
         figures["  mean win, in bets"] = Cell(slot.feature_win, 4)
     figures |= {f"{name}, 1 in": one_in(chance) for name, chance in sheet.chances.items()}
     figures |= {f"mean of {name}": Cell(mean, 4) for name, mean in sheet.means.items()}
@@ -142,12 +145,10 @@ def _top_win(of: str, wins: Wins) -> list[list[Cell]]:
     if math.isinf(wins.top_win):
         return [[label, Cell("no limit")]]
     chance = wins.top_win_chance
-    is_once = (
-        isinstance(wins, SampledWins)
-        and is_found
-        and ends(chance).low * wins.rounds < 0.1 < float(chance) * wins.rounds
-    )
-    odds = one_in(Simulated(0, 0, ends(chance).high) if is_once else chance)
+    if isinstance(wins, SampledWins) and is_found and ends(chance).low * wins.rounds < 1:
+        # It was seen too seldom to measure, but is no likelier than its whole range.
+        chance = Simulated(0, 0, min(ends(chance).high, ends(wins.win_ranges[-1].chance).high))
+    odds = one_in(chance)
     return [[label, Cell(wins.top_win, 4)], [Cell("  1 in"), odds]]
 
 
@@ -155,6 +156,7 @@ def _win_ranges(title: str, wins: Wins) -> Table:
     rows = []
     for low, high, chance, rtp in wins.win_ranges:
         name = f"{low:,} and over" if math.isinf(high) else f"{low:,} to under {high:,}"
+        name = f"{low:,}" if low == wins.top_win and not math.isinf(high) else name
         shown = [] if isinstance(wins, SampledWins) else [Cell(chance, 4, True)]
         rows.append(
             [Cell(name if low else f"under {high}"), *shown, one_in(chance), Cell(rtp, 4, True)]

@@ -58,7 +58,7 @@ def _write(page: Any, row: int, column: int, cell: Cell, shown_as: Any) -> None:
     if value == "":
         return
     if isinstance(value, str | Simulated) or float(value) >= _LARGEST:
-        page.write_string(row, column, str(cell))
+        page.write_string(row, column, printable(value) if isinstance(value, str) else str(cell))
     else:
         pattern = "#,##0" + f".{'0' * cell.decimals}" * bool(cell.decimals) + "%" * cell.is_percent
         page.write_number(row, column, float(value), shown_as(pattern))

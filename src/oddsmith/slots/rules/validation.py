@@ -120,11 +120,16 @@ def _rules(settings: Table, price: Fraction) -> Rules:
 
 
 def declared_symbols(settings: Table) -> list[Any]:
-    """The symbols that need no row in the pay table, as a bonus or a multiplier uses them."""
+    """The symbols that need no row in the pay table, as a group, bonus or multiplier uses them."""
     feature, bonuses = settings.get("free_spins"), settings.get("bonus")
     parts = [it.get("random_multiplier") for it in (settings, feature) if isinstance(it, Mapping)]
     parts += bonuses.values() if isinstance(bonuses, Mapping) else []
-    return [each["symbol"] for each in parts if isinstance(each, Mapping) and "symbol" in each]
+    named = [each["symbol"] for each in parts if isinstance(each, Mapping) and "symbol" in each]
+    groups = settings.get("groups")
+    for group in groups.values() if isinstance(groups, Mapping) else ():
+        members = group.get("symbols") if isinstance(group, Mapping) else None
+        named += members if isinstance(members, list) else []
+    return named
 
 
 def _symbols(settings: Table, named: list[Any]) -> tuple[str, ...]:

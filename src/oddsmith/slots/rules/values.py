@@ -138,5 +138,5 @@ def symbol(where: str, name: Any, symbols: Sequence[str]) -> int:
 def unknown_symbol(name: str, symbols: Iterable[str]) -> str:
     return (
         f"{name!r} is not in the pay table, and is no wild or scatter. {suggestion(name, symbols)} "
-        "List a symbol that pays nothing in blanks."
+        "List any other symbol in blanks."
     )

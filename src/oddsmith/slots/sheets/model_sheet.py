@@ -113,10 +113,11 @@ def with_climbs(
     wins: SampledWins, model: Function, params: Params, run: Run, row: int
 ) -> tuple[SampledWins, set[int]]:
     """The wins with their far tail measured, and the rows that are true for the top win alone."""
-    if not wins.needs_climbs:
+    tail = run.sample.tails[row][1] if row in run.sample.tails else None
+    if not (wins.needs_climbs or (tail and tail.values[-1] > wins.histogram.highs[-1])):
         return wins, set()
     interpreter = interpreter_for(model, params, run.seed, MAX_DRAWS)
-    rare, flags = rare_wins(interpreter, run.compiled, row, wins.cost)
+    rare, flags = rare_wins(interpreter, run.compiled, row, wins.cost, tail)
     return wins.with_rare(rare), flags
 
 

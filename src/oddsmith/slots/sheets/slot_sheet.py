@@ -27,6 +27,7 @@ from oddsmith.slots.sheets.wins import KnownWins, Wins
 from oddsmith.solver.solve import Progress
 
 RAREST_AWARD = Fraction(1, 10**8)  # GLI-11 wants the odds of a rarer one shown to the player
+_FEASIBLE = 10**11  # paths, which take hours
 
 
 class Combination(NamedTuple):
@@ -283,7 +284,7 @@ class ParSheet(Sheet):
             for free in (False, True)[: 1 + bool(self._rounds.free)]:
                 spins = sum(self._rounds.free_spins) if free else 1
                 for each in self.combinations(free):
-                    often[f"{each.length} of {each.symbol}"] += spins / each.one_in
+                    often[self._award_of(each)] += spins / each.one_in
                 first = self._kinds(free)[0]
                 for symbol, counts in first.full_screens.items() if first.has_prizes else ():
                     chance = Fraction(sum(counts.values()), first.mode.cycle)
@@ -311,6 +312,19 @@ class ParSheet(Sheet):
         return *warnings_of(self._rounds), *self.slot.notes
 
     @property
+    def obstacle(self) -> str | None:
+        """Why a game that is not exact had to be simulated, where the user can do something."""
+        if self._rules.free and self._rules.free.has_memory:
+            return "Free spins are simulated because each one affects the next."
+        kinds = self._rounds.paid, *(spins for spins, _ in self._rounds.free)
+        if self.max_paths < (paths := max(each.paths for each in kinds)) < _FEASIBLE:
+            return (
+                f"A spin can land in {paths:,} ways. With --max-paths above that, and more for any "
+                "further draws, it is played in every way and the figures are exact."
+            )
+        return None
+
+    @property
     def caveat(self) -> str | None:
         """A warning about rare prizes that the simulated rounds lack."""
         return self._sample.run["win"].caveat if isinstance(self.mean, Simulated) else None
@@ -320,6 +334,15 @@ class ParSheet(Sheet):
         if not self._rules.max_win:
             return False
         return not self.is_exact or self.round.top_win >= self._rules.max_win
+
+    def _award_of(self, combination: Combination) -> str:
+        """A count with no prize of its own wins that of the next lower one."""
+        rules, symbol = self._rules, self._rules.names.index(combination.symbol)
+        listed = [*rules.pays.get(symbol, ()), *rules.scatters.get(symbol, ())]
+        count = max(
+            (each for each in listed if each <= combination.length), default=combination.length
+        )
+        return f"{count} of {combination.symbol}"
 
     def _kinds(self, free: bool) -> list[Spins]:
         if yes_or_no("free", free) and not self._rounds.free:

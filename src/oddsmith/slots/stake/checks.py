@@ -27,8 +27,8 @@ def findings(mode: BetMode) -> Iterator[Finding]:
     reason = "Every payout is a multiple of 10 hundredths of a bet."
     if len(odd):
         reason = (
-            f"{len(odd):,} payouts are not multiples of 10 hundredths of a bet. The first is "
-            f"{lookup.payouts[odd[0]]}, for id {lookup.ids[odd[0]]}."
+            f"Payouts must be multiples of 10 hundredths of a bet, which fails in {len(odd):,} of "
+            f"the rows. The first is {lookup.payouts[odd[0]]}, for id {lookup.ids[odd[0]]}."
         )
     yield "payouts", not len(odd), reason
     ids, counts = np.unique(lookup.ids, return_counts=True)

@@ -11,7 +11,7 @@ from oddsmith import storage
 from oddsmith.errors import InputError
 from oddsmith.slots.sheets.wins import KnownWins
 from oddsmith.tables.large import large_table
-from oddsmith.tables.theories import is_lookup, select_lookup
+from oddsmith.tables.theories import select_lookup
 
 Words = NDArray[np.uint64]
 
@@ -25,7 +25,7 @@ class Lookup:
     @classmethod
     def read(cls, path: Path) -> "Lookup":
         with large_table(path) as table:
-            if not is_lookup(table):
+            if table.header or len(table.names) != 3:
                 raise InputError(
                     f"{path} is not a lookup table, which has no header and three whole numbers in "
                     "each row: id, weight and payout."

@@ -44,13 +44,25 @@ def figures_table(result: Variants) -> Table:
 
 
 def changes_table(variant: Variant, most: int | None = None) -> Table:
-    rows = [[Cell("none" if it is None else it) for it in change] for change in variant.changes]
+    rows = [
+        [
+            Cell(reel),
+            Cell(stop),
+            Cell("(added)" if was is None else was),
+            Cell("(removed)" if now is None else now),
+        ]
+        for reel, stop, was, now in variant.changes
+    ]
     more = (
         [[Cell(f"and {len(rows) - most} more"), *[Cell("")] * 3]]
         if most and len(rows) > most
         else []
     )
-    return Table(f"Changes for {variant.title}", ("reel", "stop", "was", "is"), rows[:most] + more)
+    return Table(
+        f"Changes for {variant.title}, with stops counted from 0 on the new strips",
+        ("reel", "stop", "was", "is"),
+        rows[:most] + more,
+    )
 
 
 def remarks(result: Variants) -> Iterator[str]:
@@ -62,15 +74,13 @@ def remarks(result: Variants) -> Iterator[str]:
                 kind_of(name).title.removesuffix(", 1 in") for name in each.missed
             )
             yield (
-                f"For {each.title}, the target for the {titles} was not met, and the nearest "
+                f"The variant {each.title!r} misses its target for the {titles}, and the nearest "
                 f"reached is shown. What binds: {'; '.join(each.binding)}."
             )
     if any(isinstance(it, Simulated) for each in result.variants for it in each.figures.values()):
         yield (
-            "A figure with a range in brackets is a fresh estimate, and that is its 95 % "
-            "interval. It "
-            "counts as met if it is within the tolerance, give or take its noise. More trials "
-            "lessen that."
+            "A figure with a range in brackets is a fresh estimate, and that is its 95 % interval. "
+            "It counts as met if that reaches the tolerance. More trials narrow both."
         )
     yield from result.notes
 
