@@ -281,7 +281,12 @@ class Inventory:
                 self.classes.append(value)
             if issubclass(value, Enum):  # its private tables fill up as it is used
                 return value.__bases__, *value.__members__.values(), _members(value, public=True)
-            return value.__bases__, _members(value, public=False)
+            members = _members(value, public=False)
+            if value.__module__.startswith(
+                "oddsmith."
+            ):  # setting up a slot reads far more than play
+                members = {name: it for name, it in members.items() if not name.startswith("__")}
+            return value.__bases__, members
         self.whole_modules.add(value.__name__)
         return ({name: each for name, each in vars(value).items() if not name.startswith("__")},)
 

@@ -27,7 +27,7 @@ def game_of(rules: Rules) -> Game:
     elif rules.free:
         modes, weights = zip(*rules.free_modes, strict=True)
         choice = Discrete(weights) if len(modes) > 1 else None
-        feature = Feature([spin_of(rules, mode) for mode in modes], choice, bonuses)
+        feature = Feature(tuple(spin_of(rules, mode) for mode in modes), choice, bonuses)
     paid = BoughtSpin(purchased(rules)) if rules.purchase else spin_of(rules, rules.paid)
     return Game(paid, bonuses, feature, rules.cap or _NO_CAP, rules.per_bet)
 

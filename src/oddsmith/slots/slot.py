@@ -196,9 +196,11 @@ class Slot:
         return self.symbols.index(str(symbol))
 
     def round(self, rng: Rng) -> Round:
-        outcome = self.game.paid_spin(rng, self.reels)
-        bonus, free, spins = self.game.features(rng, self.reels, outcome)
-        return Round(min(outcome[0] + bonus + free, self.game.cap) / self.game.per_bet, 1 + spins)
+        (units, awarded, plays), spins = self.game.paid_spin(rng, self.reels), 0
+        if awarded or plays:
+            bonus, free, spins = self.game.features(rng, self.reels, (units, awarded, plays))
+            units += bonus + free
+        return Round(min(units, self.game.cap) / self.game.per_bet, 1 + spins)
 
     def stops(self, rng: Rng, free: bool = False) -> list[int]:
         """Draw each reel's stop, with one draw for each reel."""

@@ -34,17 +34,14 @@ class Parts(NamedTuple):
 class Feature:
     """Free spins. They are all of one kind, which `choice` draws if there are several."""
 
-    kinds: list[Any]
+    kinds: tuple[Any, ...]
     choice: Discrete | None
     bonuses: Bonuses | None
 
-    def kind(self, rng: Rng) -> Any:
-        return self.kinds[0 if self.choice is None else rng.draw(self.choice)]
-
     def play(self, rng: Rng, source: Any, left: int, room: int) -> tuple[int, int]:
         """The units won and the spins played. They end early once they have won `room`."""
-        spin, units, played = self.kind(rng), 0, 0
-        memory = spin.memory()
+        spin = self.kinds[0 if self.choice is None else rng.draw(self.choice)]
+        memory, units, played = spin.memory(), 0, 0
         while left and units < room:
             more, awarded, plays = spin.play(rng, source, memory)
             units, left, played = units + more, left + awarded - 1, played + 1

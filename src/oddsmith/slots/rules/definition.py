@@ -211,7 +211,14 @@ class Rules:
 
     def units(self, symbol: int, count: int) -> int:
         """The prize for a run, a cluster or a count of a symbol or a group."""
-        return self.in_units(at_count(self.pays.get(symbol, {}), count) / self.cost)
+        return int(at_count(self._pays_in_units.get(symbol, {}), count))
+
+    @cached_property
+    def _pays_in_units(self) -> dict[int, dict[int, int]]:
+        return {
+            symbol: {count: self.in_units(pay / self.cost) for count, pay in prizes.items()}
+            for symbol, prizes in self.pays.items()
+        }
 
     def scatter_units(self, symbol: int, count: int) -> int:
         return self.in_units(at_count(self.scatters[symbol], count))
