@@ -98,8 +98,7 @@ def _unseen(tail: Tail, sign: int, extreme: float, count: int, threshold: float)
     if at_least[values > extreme][0] * count > _OVERDUE:  # so the scout's chances are too high
         return (
             f"The scout found a {_noun(sign)} of {_amount(abs(values[-1]))}, which has not come "
-            "up. "
-            "The interval allows for it."
+            "up. The interval allows for it."
         )
     # Name the prize that has half of the missing share of the mean beyond it.
     is_single = shares.max() > shares.sum() / 2
@@ -113,8 +112,8 @@ def _unseen(tail: Tail, sign: int, extreme: float, count: int, threshold: float)
     more = "" if is_single else " or more" if sign > 0 or is_loss else " or less"
     return (
         f"{'An' if noun == 'outcome' else 'A'} {noun} of {amount}{more}, {about} 1 in "
-        f"{_roughly(1 / at_least[at])}, has not come up; "
-        f"{_power(_HITS / at_least[at])} trials would show its share."
+        f"{_roughly(1 / at_least[at])}, has not come up; {_power(_HITS / at_least[at])} trials "
+        "would show its share."
     )
 
 

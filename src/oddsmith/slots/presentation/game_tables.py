@@ -11,10 +11,10 @@ from oddsmith.slots.rules.definition import Mode, Rules
 from oddsmith.slots.sheets.slot_sheet import SlotLike
 
 _CONVENTIONS = (
-    "A reel shows its stop in the top row and the following stops below, wrapping around. Rows and "
-    "stops count from 0. Pays are in credits, and a count with no prize pays as the next lower "
-    "one. "
-    "Scatters, jackpots and the cap are in total bets. oddsmith's manual defines each rule."
+    "A reel shows its stop in the top row and the following stops below, wrapping around. Rows "
+    "and stops count from 0. Pays are in credits, and a count with no prize pays as the next "
+    "lower one. Scatters, jackpots and the cap are in total bets. oddsmith's manual defines each "
+    "rule."
 )
 
 

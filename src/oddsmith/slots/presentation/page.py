@@ -22,8 +22,7 @@ def page(saved: Saved) -> Page:
         subject=tables.heading(sheet),
         answer=f"Return to player: {Cell(sheet.rtp, 4, True)}",
         detail=f"That is {how}. A round's hit rate is {Cell(sheet.round.hit_rate, 2, True)}, "
-        "and its "
-        f"SD is {Cell(sheet.standard_deviation, 2)} bets.",
+        f"and its SD is {Cell(sheet.standard_deviation, 2)} bets.",
         sections=[
             Section(figures=figures),
             *(first, *others[:2]),

@@ -8,10 +8,11 @@ from typing import Any, NamedTuple
 
 from oddsmith.report.numbers import plain
 from oddsmith.slots.presentation.cells import Cell, Table, one_in
+from oddsmith.slots.sheets.awards import RAREST_AWARD
 from oddsmith.slots.sheets.figures import Simulated, ends
 from oddsmith.slots.sheets.sampled_wins import SampledWins
 from oddsmith.slots.sheets.sheet import Sheet
-from oddsmith.slots.sheets.slot_sheet import RAREST_AWARD, ParSheet
+from oddsmith.slots.sheets.slot_sheet import ParSheet
 from oddsmith.slots.sheets.wins import Wins
 
 ROUNDS = tuple(10**power for power in range(3, 8))
@@ -101,9 +102,8 @@ def notes_of(sheet: Sheet) -> list[str]:
     for name, often in sheet.awards.items():
         if ends(often).high < RAREST_AWARD and (often or isinstance(often, float)):
             notes.append(
-                f"{name[0].upper()}{name[1:]} comes 1 round in {one_in(often)}. Test labs ask that "
-                "odds "
-                "rarer than 1 in 100 million be shown to players."
+                f"{name[0].upper()}{name[1:]} comes 1 round in {one_in(often)}. Test labs ask "
+                "that odds rarer than 1 in 100 million be shown to players."
             )
     return [*notes, *filter(None, [sheet.caveat])]
 

@@ -2,6 +2,7 @@
 
 import math
 import os
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -128,11 +129,11 @@ def _solved(result: Exact, output: str | int | None, cost: Fraction) -> Sheet:
     name, parts = _split(
         result.model, means, flags, None if output is None else result[output].name
     )
-    table = {
-        as_fraction(Rationals().of(it, name)): p for it, p in numbers[name].probabilities.items()
-    }
+    table = defaultdict[Fraction, Fraction](Fraction)
+    for win, chance in numbers[name].probabilities.items():
+        table[as_fraction(Rationals().of(win, name))] += Fraction(chance)
     _check_wins(f"{result.model}'s {name}", min(table))
-    wins = KnownWins.of({win: Fraction(chance) for win, chance in table.items()}, cost)
+    wins = KnownWins.of(table, cost)
     if not result.is_exact:  # an endless game, followed until next to nothing was left
         total = sum(wins.weights.values())
         chances = {units: weight / total for units, weight in wins.weights.items()}
@@ -182,9 +183,7 @@ def _split(
 ) -> tuple[str, Sequence[str]]:
     """The output that is the win, and the most others that add up to it."""
     means = {name: float(mean) for name, mean in figures.items()}
-    amounts = [name for name in means if name not in flags or name in (chosen, *_WIN_NAMES)] or [
-        *means
-    ]
+    amounts = [name for name in means if name not in flags - {chosen, *_WIN_NAMES}] or [*means]
 
     def parts_of(total: str) -> Sequence[str]:
         others = [name for name in amounts if name != total][:_MOST_PARTS]
@@ -198,8 +197,7 @@ def _split(
     if len(candidates) != 1 or candidates[0] not in means:
         raise InputError(
             f"It is unclear which of {model}'s outputs is the round's whole win. Return that "
-            "number "
-            "as an output called win, or choose one with --output: "
+            "number as an output called win, or choose one with --output: "
             f"{', '.join(means) or 'none fits'}."
         )
     return candidates[0], parts_of(candidates[0])

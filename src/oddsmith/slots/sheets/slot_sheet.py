@@ -1,7 +1,7 @@
 """A slot's PAR sheet. Each figure is worked out when first asked for, exactly if it can be."""
 
 import math
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
@@ -15,9 +15,10 @@ from oddsmith.simulation.results import Run
 from oddsmith.slots.counting.combinations import Uncountable
 from oddsmith.slots.counting.round_table import round_table
 from oddsmith.slots.counting.rounds import MAX_PATHS, Rounds
-from oddsmith.slots.counting.spins import Spins, mean_of
+from oddsmith.slots.counting.spins import mean_of
 from oddsmith.slots.play.game import Game, Reels
-from oddsmith.slots.rules.definition import Rules
+from oddsmith.slots.rules.definition import Mode, Rules
+from oddsmith.slots.sheets.awards import Combination, awards_of, combinations_of
 from oddsmith.slots.sheets.figures import Figure, Simulated, estimated, mapped
 from oddsmith.slots.sheets.likely_mistakes import warnings_of
 from oddsmith.slots.sheets.model_sheet import ROUNDS, sampled, with_climbs
@@ -26,20 +27,7 @@ from oddsmith.slots.sheets.sheet import Sheet
 from oddsmith.slots.sheets.wins import KnownWins, Wins
 from oddsmith.solver.solve import Progress
 
-RAREST_AWARD = Fraction(1, 10**8)  # GLI-11 wants the odds of a rarer one shown to the player
 _FEASIBLE = 10**11  # paths, which take hours
-
-
-class Combination(NamedTuple):
-    """One row of the sheet's table of what pays: a run of a symbol, or a count of scatters."""
-
-    symbol: str
-    length: int  # of the run, or the count of scatters
-    multiplier: int  # of the wilds on a line
-    pays: Fraction  # in total bets; for ways, the average over its hits
-    hits: int  # in the cycle, over all lines
-    one_in: Fraction  # the mean number of spins per hit
-    rtp: Fraction  # its share of the game's return
 
 
 class SlotLike(Protocol):
@@ -86,12 +74,8 @@ class ParSheet(Sheet):
         max_paths: float = MAX_PATHS,
         progress: Progress | None = None,
     ) -> None:
-        self.slot, self.name, self.seed, self._progress = (
-            slot,
-            slot.name,
-            choose_seed(seed),
-            progress,
-        )
+        self.slot, self.name, self.seed = slot, slot.name, choose_seed(seed)
+        self._progress = progress
         self.trials = None if trials is None else whole_number("trials", trials, 1000)
         self.max_paths = whole_number("max_paths", max_paths, 1)
         self._rules, self._rounds = slot.rules, Rounds(slot.rules, self.max_paths, progress)
@@ -233,7 +217,7 @@ class ParSheet(Sheet):
 
     def symbol_counts(self, free: bool = False) -> dict[str, list[int]]:
         """How often each symbol is on each reel, counting each stop by its weight."""
-        mode = self._kinds(free)[0].mode
+        mode = self._mode(free)
         counts = {name: [0] * len(mode.reels) for name in self._rules.symbols}
         for reel, stops in enumerate(map(zip, mode.reels, mode.weights)):
             for symbol, weight in stops:
@@ -247,51 +231,16 @@ class ParSheet(Sheet):
         full screens and sticky wilds add. The list is empty where prizes cannot be counted. With an
         expanding symbol, `hits` adds up a cycle for each.
         """
-        kinds, rules = self._kinds(free), self._rules
-        hits, often = Counter[Any](), defaultdict[Any, Fraction](Fraction)
-        shares = defaultdict[Any, Fraction](Fraction)
-        with suppress(Uncountable):
-            played = self._rounds.free_spins if free else [Fraction(1)]
-            chances = [chance for _, chance in self._rounds.free] if free else played
-            for spins, count, chance in zip(kinds, played, chances, strict=True):
-                for prize, n in spins.prizes.items() if spins.has_prizes else ():
-                    if prize.units:
-                        key = (
-                            prize.symbol,
-                            prize.is_scatter,
-                            -prize.length,
-                            prize.times if rules.lines else 1,
-                        )
-                        hits[key] += n
-                        often[key] += n * chance / spins.mode.cycle
-                        mean = Fraction(n * prize.units, spins.mode.cycle * rules.per_bet)
-                        shares[key, "spin"] += mean * chance
-                        shares[key, "round"] += mean * count
-        return [
-            Combination(
-                rules.names[key[0]],
-                *(-key[2], key[3], shares[key, "spin"] / often[key], count, 1 / often[key]),
-                shares[key, "round"],
-            )
-            for key, count in sorted(hits.items())
-        ]
+        self._mode(free)
+        return combinations_of(self._rounds, free)
 
     @cached_property
     def awards(self) -> dict[str, Figure]:
         """How often each award comes in a round, on average, as far as that can be counted."""
-        rules, often = self._rules, defaultdict[str, Fraction](Fraction)
-        with suppress(Uncountable):
-            for free in (False, True)[: 1 + bool(self._rounds.free)]:
-                spins = sum(self._rounds.free_spins) if free else 1
-                for each in self.combinations(free):
-                    often[self._award_of(each)] += spins / each.one_in
-                first = self._kinds(free)[0]
-                for symbol, counts in first.full_screens.items() if first.has_prizes else ():
-                    chance = Fraction(sum(counts.values()), first.mode.cycle)
-                    often[f"a full screen of {rules.symbols[symbol]}"] += spins * chance
-        if rules.max_win and self._reaches_cap:
-            return {**often, "the cap": self.round.at_least(rules.max_win)}  # type: ignore[arg-type]
-        return dict(often)
+        awards: dict[str, Figure] = {**awards_of(self._rounds)}
+        if (cap := self._rules.max_win) and self._reaches_cap:
+            awards["the cap"] = self.round.at_least(cap)  # type: ignore[arg-type]
+        return awards
 
     @property
     def unseen_rtp(self) -> Fraction:
@@ -335,19 +284,10 @@ class ParSheet(Sheet):
             return False
         return not self.is_exact or self.round.top_win >= self._rules.max_win
 
-    def _award_of(self, combination: Combination) -> str:
-        """A count with no prize of its own wins that of the next lower one."""
-        rules, symbol = self._rules, self._rules.names.index(combination.symbol)
-        listed = [*rules.pays.get(symbol, ()), *rules.scatters.get(symbol, ())]
-        count = max(
-            (each for each in listed if each <= combination.length), default=combination.length
-        )
-        return f"{count} of {combination.symbol}"
-
-    def _kinds(self, free: bool) -> list[Spins]:
+    def _mode(self, free: bool) -> Mode:
         if yes_or_no("free", free) and not self._rounds.free:
             raise InputError(f"{self.name} has no free spins on reels.")
-        return [spins for spins, _ in self._rounds.free] if free else [self._rounds.paid]
+        return self._rules.modes[free]
 
     def _paid_wins(self, is_kept: Callable[[int, int], bool], cap: int | None) -> KnownWins:
         weights = Counter[int]()
@@ -378,12 +318,8 @@ class ParSheet(Sheet):
             share = Fraction(sum(going.values()), outcomes.total())
         model.__name__ = self.name
         assert self.seed is not None
-        return _Sample(
-            model,
-            params,
-            sampled(model, params, self.trials, usual, self.seed, self._progress),
-            share,
-        )
+        run = sampled(model, params, self.trials, usual, self.seed, self._progress)
+        return _Sample(model, params, run, share)
 
     def __eq__(self, other: object) -> bool:
         return (
