@@ -35,6 +35,7 @@ verify: $(VENV)/.installed-test
 	$(BIN)/python -m verification.checks
 	$(BIN)/python -m verification.sprt
 	$(BIN)/python -m verification.tuning
+	$(BIN)/python -m verification.slots
 
 x86_64: $(VENV)/.installed-test
 	BIN=$(BIN) verification/x86_64.sh tests/compiler tests/random
@@ -50,6 +51,8 @@ bench: $(VENV)/.installed-bench
 	$(BIN)/python -m benchmarks.sweeps
 	$(BIN)/python -m benchmarks.matches
 	$(BIN)/python -m benchmarks.slots
+	$(BIN)/python -m benchmarks.modern_slots
+	$(BIN)/python -m benchmarks.slot_tuning
 	$(BIN)/python -m benchmarks.clusters
 	$(BIN)/python -m benchmarks.start_up
 

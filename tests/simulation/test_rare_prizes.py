@@ -8,7 +8,9 @@ import pytest
 
 import oddsmith as od
 from examples.craps import craps
+from oddsmith.simulation import caveats
 from oddsmith.simulation.scouting import rounds
+from oddsmith.stats.tails import Tail
 from verification import scouting
 from verification.tails import basic, casino, scripts
 
@@ -62,6 +64,12 @@ def test_bounds_that_a_rare_prize_breaks_are_not_believed():
     run = od.simulate(basic.lotto, trials=1000, seed=1, bounds=(0, 2500))
     assert run.interval()[1] > basic.MEANS[basic.lotto]
     assert "can be 5000000, which is outside its bounds" in run.notes[0]
+
+
+def test_odds_that_the_run_itself_refutes_are_not_printed():
+    tail = Tail((0.0, 500.0), (0.02, 1e-4), (0.0, 1.0))
+    assert "1 in 10,000" in caveats._unseen(tail, 1, 10, 10**3, 0)
+    assert "1 in" not in caveats._unseen(tail, 1, 10, 10**6, 0)
 
 
 def test_the_caveat_names_the_prize_that_has_not_come_up():

@@ -164,3 +164,21 @@ def test_a_bad_request_is_refused(here, words, message):
     shutil.copytree(LIGHTHOUSE, "game")
     status, _, err = here("tune", "game/game.toml", *words)
     assert (status, message in err) == (2, True)
+
+
+def test_a_feature_is_made_far_likelier_at_the_same_return():
+    """One more scatter takes the return far off, so no single step is an improvement."""
+    sheet = (
+        Slot.read(LIGHTHOUSE / "game.toml").tune(rtp=0.96, feature_odds=140, seed=1).slot.exact()
+    )
+    assert abs(sheet.rtp - 0.96) <= 1e-4
+    assert abs(1 / sheet.feature_chance / 140 - 1) <= 0.02
+
+
+@pytest.mark.parametrize("row", [0, 1])
+def test_a_locked_symbol_keeps_its_weights_and_those_that_put_it_on_the_line(row):
+    game = SMALL | {"weights": [[30] * 20] * 3, "lines": [[row] * 3], "cost": 1}
+    weights = Slot(**game).tune(rtp=0.7, locked=["A"], seed=1).slot.settings["weights"]
+    assert abs(round_moments(game | {"weights": weights})[0] - 0.7) <= 1e-4
+    for strip, new in zip(STRIPS, weights, strict=True):
+        assert {new[at - up] for at, it in enumerate(strip) if it == "A" for up in (0, row)} == {30}

@@ -108,7 +108,7 @@ def judge_distribution(
     verdict = judge_rate(shown.count, trials, shown.expected, method, each)
     widest = max(tiers, key=lambda tier: tier.expected * (1 - tier.expected))
     reason = (
-        f"The figures are for {shown.label!r:.60}, the worst of {len(tiers):,} tiers. "
+        f"The figures are for the outcome {shown.label!r:.60}, the worst of {len(tiers):,} tiers. "
         f"{verdict.reason}"
     )
     if pools and status != "fail" and (p_value := _chi_square(pools, terms.delta * trials)) < share:

@@ -107,7 +107,7 @@ def _value(subject: str, text: str, names: dict[str, Any]) -> Any:
     if re.fullmatch(r"[-+]?\d+(,\d+)+", text):
         raise InputError(
             f"{subject} is {text}, which could be a decimal, a large number or a list. "
-            "Write it like 0.5, 1000 or [1,2]."
+            "Write it like 0.5, 1000 or [1,2]. To try several values, use `oddsmith sweep`."
         )
     if ("/" in text or "%" in text) and (ratio := parse_number(text)) is not None:
         return ratio

@@ -47,7 +47,7 @@ def tune_slot(
         list[str] | None, _several("--tolerance", "TARGET=NUMBER", "How near is near enough.")
     ] = None,
     lock: Annotated[
-        list[str] | None, _several("--lock", "SYMBOL", "Leave this symbol's stops alone.")
+        list[str] | None, _several("--lock", "SYMBOL", "Never add, remove or reweight this symbol.")
     ] = None,
     lock_reel: Annotated[
         list[str] | None, _several("--lock-reel", "NUMBER|paid|free", "Leave these reels alone.")

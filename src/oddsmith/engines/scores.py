@@ -116,7 +116,8 @@ class Standing:
         """The reasons, if any, why the result is meaningless."""
         forfeits = (
             f"This result is meaningless: the second engine forfeited {self.faults[1]:,} of "
-            f"{sum(self.games):,} games. Mend it, or its clock, and start afresh."
+            f"{sum(self.games):,} games. Mend it, or allow more with tc or timemargin, and "
+            "start afresh."
         )
         return [forfeits] if self.is_walkover else self.repetitions
 

@@ -36,6 +36,7 @@ class Gauge:
         self._latest: Rounds | None = None
         self._capped = 0.0  # what the cap took from the return, when last measured
         self.errors = np.zeros(5)
+        self.counts_sd = True  # it takes the longest, so a search may make do with a forecast
 
     def quickly(self, rules: Rules) -> Floats:
         """The figures that need no count of whole outcomes, and no simulation."""
@@ -53,9 +54,10 @@ class Gauge:
                 wins = KnownWins(round_table(rounds).weights, rules.per_bet)
                 figures[[RTP, SD]] = wins.mean, math.sqrt(wins.variance)
                 self._capped = uncapped - wins.mean
-        elif not math.isnan(figures[HIT_RATE]):
+        elif self.counts_sd and not math.isnan(figures[HIT_RATE]):
             figures[SD] = math.sqrt(_counted(lambda: rounds.variance))
-        if not (is_missing := np.isnan(figures)).any():
+        is_missing = np.isnan(figures)
+        if not is_missing[: SD + self.counts_sd].any():
             return figures
         options: Any = {
             "trials": self._trials * times,

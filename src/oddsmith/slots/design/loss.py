@@ -10,7 +10,8 @@ from oddsmith.slots.design.targets import KINDS, Target
 from oddsmith.stats.moments import Floats
 
 _AIM = 0.9  # the share of a tolerance that the search must come within
-_MOST_URGENCY = 1000
+_PRIORITIES = np.array([10, 1, 1, 1, 1])  # where targets conflict, the return goes first
+_MOST_URGENCY = 300 * _PRIORITIES
 
 
 class Loss:
@@ -47,7 +48,14 @@ class Loss:
         self._urgencies[can_grow] *= 3
         return bool(can_grow.any())
 
-    def of_targets(self, figures: Floats, urgencies: Floats | float = 1) -> Floats:
+    def relax(self) -> None:
+        self._urgencies[:] = 1
+
+    def shortfall(self, figures: Floats) -> float:
+        """How far the targets are missed, whatever their urgency."""
+        return float(self._of_targets(figures, _PRIORITIES))
+
+    def _of_targets(self, figures: Floats, urgencies: Floats) -> Floats:
         """It falls steeply near a tolerance, so that the last small step pays for its changes."""
         beyond = self.misses(figures)
         steep = np.log1p(beyond / self._tolerances) + (beyond > 0)
@@ -56,5 +64,5 @@ class Loss:
     def of(self, figures: Floats) -> Floats:
         drift = np.minimum(abs(figures - self.goals), self._tolerances) / self.strides
         return np.asarray(
-            self.of_targets(figures, self._urgencies) + 0.7 * np.hypot(1, drift).sum(axis=-1)
+            self._of_targets(figures, self._urgencies) + 0.7 * np.hypot(1, drift).sum(axis=-1)
         )

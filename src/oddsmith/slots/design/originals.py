@@ -24,6 +24,7 @@ class Original:
     strip: tuple[int, ...]
     weights: tuple[int, ...]
     rows: int  # 1 if its cells are drawn one by one
+    line_row: int  # the row that the first line reads, or else the middle one
     draws_cells: bool
     changes_weights: bool
     is_locked: bool
@@ -77,6 +78,7 @@ def originals_of(
                 strip=mode.reels[at],
                 weights=(_EVEN_WEIGHT,) * length if is_evened else mode.weights[at],
                 rows=1 if mode.draws_cells else mode.rows[at],
+                line_row=0 if mode.draws_cells else _line_row(rules, mode, at),
                 draws_cells=mode.draws_cells,
                 changes_weights=changes_weights,
                 is_locked=bool({name, *(each + 1 for each in numbers)} & limits.locked_reels),
@@ -108,6 +110,10 @@ def _changes_weights(mode: Mode, change: str | None) -> bool:
     ):
         raise InputError("The reels have weights, so only those can be tuned. Leave out change.")
     return change == "weights" or _is_weighted(mode)
+
+
+def _line_row(rules: Rules, mode: Mode, reel: int) -> int:
+    return rules.lines[0][reel] if rules.lines else (mode.rows[reel] - 1) // 2
 
 
 def _kept_apart(rules: Rules, mode: Mode, reel: int) -> dict[int, int]:

@@ -49,14 +49,14 @@ class Reel(ABC):
 
     @cached_property
     def totals(self) -> Counter[int]:
-        """Each symbol's count or weight. A stop counts for the symbol in the window's middle."""
+        """Each symbol's count or weight. A stop counts for the symbol that it puts on the line."""
         totals = Counter[int]()
         for stop, weight in enumerate(self.weights):
-            totals[self.middle(stop)] += weight
+            totals[self.on_line(stop)] += weight
         return totals
 
-    def middle(self, stop: int) -> int:
-        return self.strip[(stop + (self.original.rows - 1) // 2) % len(self.strip)]
+    def on_line(self, stop: int) -> int:
+        return self.strip[(stop + self.original.line_row) % len(self.strip)]
 
     def bar(self, move: Move) -> str | None:
         """The rule that bars a move at every stop, if any."""
@@ -181,11 +181,12 @@ class ReweightedStrip(Reel):
 
     def bar(self, move: Move) -> str | None:
         ((symbol, step),) = move.steps.items()
-        is_short = self.totals[symbol] + step < len(self._stops_of(symbol))
+        stops = self._stops_of(symbol)
+        is_short = not stops or sum(self.weights[stop] for stop in stops) + step < len(stops)
         return super().bar(move) or ("each stop keeps a weight of 1 or more" if is_short else None)
 
     def shown(self, stop: int) -> list[int]:
-        return [self.middle(stop)]
+        return [self.on_line(stop)]
 
     def changes(self) -> list[Change]:
         pairs = enumerate(zip(self.original.weights, self.weights, strict=True))
@@ -206,7 +207,7 @@ class ReweightedStrip(Reel):
             return bar
         ((symbol, step),) = move.steps.items()
         weights, old, stops = [*self.weights], self.original.weights, self._stops_of(symbol)
-        left, whole = self.totals[symbol] + step, sum(old[stop] for stop in stops)
+        left, whole = sum(weights[stop] for stop in stops) + step, sum(old[stop] for stop in stops)
         for stop in sorted(stops, key=old.__getitem__):
             weights[stop] = max(1, (2 * left * old[stop] + whole) // (2 * whole))
             left, whole = left - weights[stop], whole - old[stop]
@@ -217,14 +218,17 @@ class ReweightedStrip(Reel):
 
     @cached_property
     def _stops(self) -> dict[int, list[int]]:
+        """The stops that may change, by the symbol on the line. A locked symbol's own never do."""
         stops: dict[int, list[int]] = {}
-        for stop in (stop for stop, weight in enumerate(self.original.weights) if weight):
-            stops.setdefault(self.middle(stop), []).append(stop)
+        for stop, weight in enumerate(self.original.weights):
+            if weight and self.strip[stop] not in self.original.limits.locked:
+                stops.setdefault(self.on_line(stop), []).append(stop)
         return stops
 
     def _cost(self, symbol: int, total: int) -> float:
         """It grows faster than the change, so that several small ones go before a large one."""
-        before = sum(self.original.weights[stop] for stop in self._stops_of(symbol))
+        moved = sum(self.weights[it] - self.original.weights[it] for it in self._stops_of(symbol))
+        before = self.totals[symbol] - moved
         share = abs(total - before) / max(1, min(before, total))
         return 0.2 * bool(share) + 2 * share + 10 * share**2
 

@@ -17,6 +17,7 @@ import numpy as np
 from oddsmith.errors import InputError
 from oddsmith.slots.design.forecast import Forecast
 from oddsmith.slots.design.gauge import Gauge
+from oddsmith.slots.design.limits import KEEPS_SYMBOLS
 from oddsmith.slots.design.loss import Loss
 from oddsmith.slots.design.originals import rules_with
 from oddsmith.slots.design.reels import Move, Reel
@@ -26,10 +27,14 @@ from oddsmith.stats.moments import Floats
 
 Reels = tuple[Reel, ...]
 
-MOST_ROUNDS = 160
+MOST_ROUNDS, _FRESH_START = (
+    240,
+    80,
+)  # the search starts again after so many, with what it has learnt
 LONGER = 16  # how many times as long as the others a simulation's last measure is
 _PAIRED = 130  # the best moves, and as many others, are paired with each other
 _MEASURED, _MOST_RANKED = 5, 300  # candidates in a round
+_NEAR = 3  # strides from every target, within which the last digits call for more candidates
 _REPEATS = (2, 3, 5, 8, 16, 32, 64)
 _CORRECTIONS = 3  # on a simulation's longer measures
 
@@ -66,15 +71,19 @@ class Search:
             Loss(targets, start.figures, gauge.errors),
         )
         self._gauge, self._forecast, self._chooser = gauge, forecast, chooser
+        gauge.counts_sd = "sd" in targets
         self.is_noisy = bool(gauge.errors[self._loss.is_target].any())
-        self.best, self._seen = start, {start.reels}
+        self.best, self._start, self._seen = start, start, {start.reels}
         self._refused: dict[tuple[int, Move], str] = {}  # moves that no stop allows at present
 
     def rounds(self) -> Iterator[int]:
         """Run the search, giving the number of each round as it starts."""
         stalls, is_stuck = 0, False
-        for done in range(MOST_ROUNDS // (1 + self.is_noisy)):
+        for done in range(_FRESH_START if self.is_noisy else MOST_ROUNDS):
             yield done
+            if done and not done % _FRESH_START and not self.is_met and self._is_in_reach():
+                self._now, self._refused, is_stuck = self._start, {}, False
+                self._loss.relax()
             stalls = 0 if self._improve(must_move=is_stuck and stalls == 1) else stalls + 1
             if stalls >= 2:
                 if not self._loss.misses(self._now.figures).any() or (
@@ -96,15 +105,17 @@ class Search:
         return self._gauge.errors
 
     def binding(self) -> list[str]:
-        """The rules that bar most of what a missed figure needs, if the other moves are weak."""
-        self._now, weights = self.best, Counter[str]()
+        """The rules that bar the most of what the missed figures need."""
+        self._now, self._refused, weights = self.best, {}, Counter[str]()
+        for option, helps in zip(*self._helps(), strict=True):
+            if helps.any() and not option.bar:
+                self._after([option[:2]])  # finds out whether spacing or stacks bar it
         options, helps = self._helps()
-        is_allowed = np.array([not each.bar for each in options])
-        for help_ in helps.T:
-            if help_[is_allowed].max(initial=0) < help_.max() / 5 or help_[is_allowed].sum() < 1:
-                for option, amount in zip(options, help_, strict=True):
-                    weights[option.bar or ""] += amount
-        return [bar for bar, _ in (+weights).most_common(3) if bar]
+        for option, amount in zip(options, np.minimum(helps, 1).sum(axis=1), strict=True):
+            weights[option.bar or ""] += amount
+        # The designer's own rules come first, since no option lifts the last one.
+        bars = [bar for bar, weight in weights.most_common() if bar and weight > weights[""] / 20]
+        return sorted(bars, key=lambda bar: bar == KEEPS_SYMBOLS)[:3]
 
     def _helps(self) -> tuple[list[_Option], Floats]:
         """Each move, with the share that it would close of each missed figure's gap."""
@@ -131,7 +142,8 @@ class Search:
     def _improve(self, must_move: bool) -> bool:
         """With `must_move`, even a worse point is taken, to get out of a dead end."""
         measure = self._gauge.fully if self.is_noisy else self._gauge.quickly
-        candidates = islice(self._candidates(), 1 if self.is_noisy else _MEASURED)
+        is_near = (self._loss.misses(self._now.figures) < _NEAR * self._loss.strides).all()
+        candidates = islice(self._candidates(), 1 if self.is_noisy else _MEASURED if is_near else 2)
         tried = [each for reels in candidates if (each := self._measured(reels, measure))]
         point, limit = min(tried, key=self._total, default=None), self._total(self._now)
         if point and not self.is_noisy and (must_move or self._total(point) < limit):
@@ -144,7 +156,7 @@ class Search:
     def _move_to(self, point: Point) -> None:
         self._now, self._refused = point, {}
         self._forecast.loosen()
-        self.best = min(point, self.best, key=lambda it: float(self._loss.of_targets(it.figures)))
+        self.best = min(point, self.best, key=lambda it: self._loss.shortfall(it.figures))
 
     def _correct_for_noise(self) -> None:
         """The search has fitted its random numbers. Take the last steps on many more, and new."""

@@ -64,7 +64,7 @@ def tune(slot: Any, request: Request) -> Variants:
     for at, (search, (game, files)) in enumerate(zip(searches, made, strict=True)):
         targets, changes = _within_noise(request, at, search), _changes(slot, search.best.reels)
         variant = Variant(titles[at], figures[at], targets, tuple(changes), (), files, game)
-        rules = search.binding() or [_NOISE] * search.is_noisy
+        rules = [_NOISE] * search.is_noisy + search.binding()
         variants.append(
             variant.bound_by(
                 ["the interruption"] if interrupted and search is searches[-1] else rules
@@ -81,7 +81,7 @@ def _search(slot: Any, request: Request, searches: list[Search]) -> None:
     gauge = Gauge(slot.game, request.trials // LONGER, seed)
     start = Point(reels, gauge.fully(rules_with(rules, reels)))
     forecast = Forecast(rules, reels, start.figures, seed)
-    Search(rules, start, {}, gauge, forecast, random.Random(seed)).probe_cells()
+    Search(rules, start, {}, copy(gauge), forecast, random.Random(seed)).probe_cells()
     with NotebookBar() as bar:
         report, total = request.progress or bar, MOST_ROUNDS * len(request.every_targets)
         for at, targets in enumerate(request.every_targets):

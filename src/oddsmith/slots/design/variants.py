@@ -9,7 +9,7 @@ from oddsmith.report.result import Result
 from oddsmith.slots.design.targets import Target
 from oddsmith.slots.sheets.figures import Figure
 
-_COARSE = "the coarse steps of these reels, though another seed may come nearer"
+_COARSE = "the coarse steps of these reels"
 
 
 class StopChange(NamedTuple):

@@ -54,7 +54,7 @@ def changes_table(variant: Variant, most: int | None = None) -> Table:
         for reel, stop, was, now in variant.changes
     ]
     more = (
-        [[Cell(f"and {len(rows) - most} more"), *[Cell("")] * 3]]
+        [[Cell(f"{len(rows) - most} more in --report"), *[Cell("")] * 3]]
         if most and len(rows) > most
         else []
     )
@@ -76,6 +76,8 @@ def remarks(result: Variants) -> Iterator[str]:
             yield (
                 f"The variant {each.title!r} misses its target for the {titles}, and the nearest "
                 f"reached is shown. What binds: {'; '.join(each.binding)}."
+                + " Another seed may come nearer."
+                * (result.seed is not None)
             )
     if any(isinstance(it, Simulated) for each in result.variants for it in each.figures.values()):
         yield (
