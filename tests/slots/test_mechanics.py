@@ -121,6 +121,8 @@ def goes_together(names):
     game = game_with(*names)
     if "cells" in game and ("cascade" in game or "reels" in game):
         return False  # the cascades of single cells have no last way to fall
+    if "scatters go" in names and isinstance(game["scatter"], list):
+        return False  # blanks that pay as scatters would go on falling for ever
     try:
         Slot(**game)
     except od.InputError:
