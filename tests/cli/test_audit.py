@@ -323,7 +323,7 @@ def test_a_slot_gives_its_own_return(audit, tmp_path, spins, theory):
         * bool(spins)
     )
     verdicts = json.loads(audit(CSV, "--model", game, "--json").out)["verdicts"]
-    assert (verdicts[0]["expected"], len(verdicts)) == (pytest.approx(theory), 2 - bool(spins))
+    assert (verdicts[0]["expected"], len(verdicts)) == (pytest.approx(theory), 2)
 
 
 @pytest.mark.parametrize(
