@@ -71,8 +71,8 @@ def ladder(rng):
     return {"win": heads, "capped": heads == 26}
 
 
-def test_a_simulated_model_has_odds_for_a_top_win_that_no_trial_reached(tmp_path):
-    sheet, law = par_sheet(ladder, trials=1e5), stats.binom(26, 0.5)
+def test_a_simulated_model_has_odds_for_a_top_win_that_no_trial_reached(tmp_path, odds):
+    sheet, law = par_sheet(ladder, trials=1e5, seed=odds.seed), stats.binom(26, 0.5)
     assert sheet.top_win == 26
     assert holds(sheet.top_win_chance, 2**-26)
     assert sheet.top_win_chance.high < 1e-6
@@ -88,19 +88,23 @@ def test_a_simulated_model_has_odds_for_a_top_win_that_no_trial_reached(tmp_path
     assert str(od.load(tmp_path / "sheet.json")) == str(sheet)
 
 
-def test_a_jackpot_of_one_draw_is_on_the_sheet_though_no_trial_won_it():
-    sheet = par_sheet(lambda rng: rng.exponential() // 1 % 3 + 5000 * rng.chance(1e-9), trials=1e4)
+def test_a_jackpot_of_one_draw_is_on_the_sheet_though_no_trial_won_it(odds):
+    sheet = par_sheet(
+        lambda rng: rng.exponential() // 1 % 3 + 5000 * rng.chance(1e-9), trials=1e4, seed=odds.seed
+    )
     assert sheet.top_win >= 5000
     assert holds(sheet.win_ranges[-1].chance, 1e-9)
     assert sheet.win_ranges[-1].chance.high < 1e-7
 
 
-def test_features_alone_are_simulated_where_paid_spins_are_exact():
+def test_features_alone_are_simulated_where_paid_spins_are_exact(odds):
     """With a multiplier of 1 and no cascade, `keep` changes nothing but stops the counting."""
     settings = Slot.read(LIGHTHOUSE).settings | {"max_win": 300}
     kept = {"random_multiplier": {"values": [1], "symbol": "never", "keep": True}}
     truth = Slot(**settings).exact()
-    sheet = Slot(**settings | {"free_spins": settings["free_spins"] | kept}).exact(trials=1e5)
+    sheet = Slot(**settings | {"free_spins": settings["free_spins"] | kept}).exact(
+        trials=1e5, seed=odds.seed
+    )
     assert (sheet.hit_rate, sheet.feature_chance) == (truth.hit_rate, truth.feature_chance)
     assert holds(sheet.rtp, truth.rtp)
     assert sheet.rtp.high - sheet.rtp.low < 0.002
@@ -200,7 +204,7 @@ def test_the_tumble_example_returns_96_percent(odds):
         odds.mean(run, 0.96, delta=0.003, delta_source="it was tuned by simulation")
 
 
-def test_exact_check_and_audit_use_the_slots_own_figures(here):
+def test_exact_check_and_audit_use_the_slots_own_figures(here, odds):
     shutil.copytree(LIGHTHOUSE.parent, "game")
     assert json.loads(here("exact", "game/game.toml", "--json").out)["mean"] == pytest.approx(
         0.961751668368
@@ -210,7 +214,7 @@ def test_exact_check_and_audit_use_the_slots_own_figures(here):
             f'[[check]]\nmodel = "game/game.toml"\nrtp = "{rtp}"\ntrials = 10\n'
         )
         assert here("check", "checks.toml", "--self-test").status == status
-    wins = od.play(Slot.read(LIGHTHOUSE).model, trials=200_000)["win"]
+    wins = od.play(Slot.read(LIGHTHOUSE).model, trials=200_000, seed=odds.seed)["win"]
     for paid, tiers in ((wins, "pass"), (wins * (wins != 0.25), "fail")):
         Path("log.csv").write_text("win\n" + "\n".join(map(str, paid)))
         out = here("audit", "log.csv", "--model", "game/game.toml", "--alpha", "1e-6").out

@@ -47,6 +47,7 @@ def test_the_designers_rules_are_kept():
     tuned = Slot(**SMALL).tune(
         **{"rtp": rtp, "tolerances": {"rtp": 0.003}, "locked": ["A", "W"], "locked_reels": [2]},
         **{"counts": {"B": (3, 4)}, "lengths": (19, 23), "spacing": {"B": 3}, "stacks": ["C"]},
+        seed=1,
     )
     reels = tuned.slot.settings["reels"]
     assert abs(round_moments(SMALL | {"reels": reels})[0] - rtp) <= 0.003
@@ -72,7 +73,7 @@ def test_a_target_out_of_reach_gives_the_nearest_and_what_binds():
 
 def test_weights_are_tuned_where_reels_have_them():
     game = SMALL | {"weights": [[20 + stop for stop in range(20)]] * 3}
-    tuned = Slot(**game).tune(rtp=0.9).slot.settings
+    tuned = Slot(**game).tune(rtp=0.9, seed=1).slot.settings
     assert tuned["reels"] == game["reels"]
     assert abs(round_moments(tuned)[0] - 0.9) <= 1e-4
 
@@ -82,7 +83,7 @@ def test_ctrl_c_keeps_the_best_so_far():
         if done == 1:
             raise KeyboardInterrupt
 
-    tuned = Slot(**SMALL).tune(rtp=[0.5, 0.6], progress=interrupt)
+    tuned = Slot(**SMALL).tune(rtp=[0.5, 0.6], progress=interrupt, seed=1)
     assert (tuned.interrupted, len(tuned.variants)) == (True, 1)
     assert abs(tuned.slot.exact().rtp - 0.5) < abs(round_moments(SMALL)[0] - 0.5)
 
@@ -93,7 +94,7 @@ def test_a_simulated_game_is_tuned_without_compiling_for_each_try(monkeypatch):
         Program, "__init__", lambda *it, **more: (compiled.append(1), build(*it, **more))[1]
     )
     rtp = float(slot.exact().rtp) - 0.1
-    tuned = slot.tune(rtp=rtp, trials=4e6)
+    tuned = slot.tune(rtp=rtp, trials=4e6, seed=1)
     assert abs(tuned.slot.exact().rtp - rtp) < 0.02  # over ten times the noise of its last measure
     assert not isinstance(tuned.figures["rtp"], Simulated)  # the fresh solve plays every spin
     assert len(compiled) < 10
@@ -134,7 +135,18 @@ def test_variants_are_written_in_the_users_layout_and_never_over_a_file(here, la
     write_game(layout())
     Path("game-60.toml").write_text("mine")
     before = {path: path.read_bytes() for path in Path().iterdir()}
-    words = "--rtp", "60%,95%", "--tolerance", "rtp=0.2%", *rule, "--json", "--save", "saved.json"
+    words = (
+        "--rtp",
+        "60%,95%",
+        "--tolerance",
+        "rtp=0.2%",
+        *rule,
+        "--seed",
+        1,
+        "--json",
+        "--save",
+        "saved.json",
+    )
     record = json.loads(here("tune", "game.toml", *words).out)
     assert before == {path: path.read_bytes() for path in before}
     for variant, rtp, name in zip(record["variants"], (0.6, 0.95), ("60-2", "95"), strict=True):
