@@ -69,6 +69,7 @@ class Choices:
 
     needs_cdfs: ClassVar[bool] = False  # whether each `Discrete` must come with its `SortedCdf`
     are_plain: ClassVar[bool] = True  # whether a draw depends only on its stream's state
+    is_optimised: ClassVar[bool] = True  # whether enough trials are played to repay LLVM's time
 
     def prepare(self, code: Emitter, first: Word) -> None:
         """Emit the code that runs once, before the loop over trials that starts at `first`."""

@@ -18,21 +18,24 @@ from oddsmith.compiler.core.errors import TooCostly
 
 # LLVM cannot be interrupted. So a module that may take half a second gets a process of its own,
 # which Ctrl-C or the time budget can end.
-_MOST_IN_PROCESS = 2500  # instructions
+_MOST_IN_PROCESS = {True: 2500, False: 10_000}  # instructions, by whether they are optimised
 # The C functions that LLVM calls where the processor has no instruction for an intrinsic.
 _FOR_INTRINSICS = ("ceil", "floor", "fma", "memcpy", "memmove", "memset", "rint", "trunc")
 
 
-def load(text: str, size: int, name: str, deadline: float) -> tuple[Any, int]:
+def load(
+    text: str, size: int, name: str, deadline: float, is_optimised: bool = True
+) -> tuple[Any, int]:
     """The engine that holds a module's code, and the address of one of its functions."""
-    code = _in_another_process(text, deadline) if size > _MOST_IN_PROCESS else None
+    is_large = size > _MOST_IN_PROCESS[is_optimised]
+    code = _in_another_process(text, is_optimised, deadline) if is_large else None
     with global_compiler_lock:
         for called in {
             *re.findall(r"^declare [^@]*@(\w+)\(", text, re.MULTILINE),
             *_FOR_INTRINSICS,
         }:
             _bind(called)
-        code = code or llvm_backend.object_code(text)
+        code = code or llvm_backend.object_code(text, is_optimised)
         engine = binding.create_mcjit_compiler(
             binding.parse_assembly(""), llvm_backend.target_machine()
         )
@@ -50,11 +53,11 @@ def _bind(name: str) -> None:
     binding.add_symbol(name, ctypes.cast(library[name], ctypes.c_void_p).value)
 
 
-def _in_another_process(text: str, deadline: float) -> bytes | None:
+def _in_another_process(text: str, is_optimised: bool, deadline: float) -> bytes | None:
     """The object code, or None if a child process cannot make it, as in a frozen application."""
     if getattr(sys, "frozen", False) or not sys.executable:
         return None
-    command = [sys.executable, "-S", "-P", llvm_backend.__file__]
+    command = [sys.executable, "-S", "-P", llvm_backend.__file__, str(is_optimised)]
     settings = os.environ | {"PYTHONPATH": os.path.dirname(os.path.dirname(binding.__path__[0]))}
     try:
         finished = subprocess.run(

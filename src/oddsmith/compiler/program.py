@@ -66,7 +66,7 @@ class Program:
         self.streams, self.reasons = tuple(compilation.streams), [*compilation.reasons]
         self._places = [model.place, *compilation.places]
         self._engine, self.address = machine_code.load(
-            text, module.size, trial.PLAY, compilation.deadline
+            text, module.size, trial.PLAY, compilation.deadline, choices.is_optimised
         )
         compilation.deferred.clear()  # a cached program has no more use for what was emitted
         for function in functions:

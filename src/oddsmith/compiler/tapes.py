@@ -80,6 +80,7 @@ class TapeChoices(Choices):
 
     needs_cdfs: ClassVar[bool] = True
     are_plain: ClassVar[bool] = False
+    is_optimised: ClassVar[bool] = False
 
     def start(self, code: Emitter, trial: Word) -> None:
         for name, at in (("orders", ORDERS), ("tape", TAPE), ("reached", REACHED)):

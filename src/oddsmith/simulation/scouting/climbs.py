@@ -9,13 +9,12 @@ from functools import partial
 
 import numpy as np
 
-from oddsmith.compiler.tapes import CHANGED, END, PARENT, PARENT_END, START
 from oddsmith.model.interpreter import Interpreter
 from oddsmith.model.purity import Purity
 from oddsmith.simulation.scouting import subset_simulation
 from oddsmith.simulation.scouting.probe import CAPACITY, Probe
 from oddsmith.simulation.scouting.subset_simulation import Goal
-from oddsmith.simulation.scouting.weighted_trials import Trials, joined
+from oddsmith.simulation.scouting.weighted_trials import Trials
 from oddsmith.stats.moments import Floats
 
 CLIMBS = 16
@@ -69,35 +68,8 @@ def _mixed(
 ) -> Trials:
     """Move the trials about above a level: by single draws, and then by new endings."""
     steps = min(_MOST_STEPS, max(1, CAPACITY // 2 // (len(seeds.tape) + 1)))
+    is_above = partial(goal.reaches, level)
     probe.limit = probe.spent + _BUDGET / 2
-    walk = subset_simulation.walk(probe, seeds, partial(goal.reaches, level), steps, random)
+    seeds = subset_simulation.walk(probe, seeds, is_above, steps, random).last.copied()
     probe.limit = probe.spent + _BUDGET / 2
-    states = joined([*_new_endings(probe, walk.last.copied(), goal, level, steps, random)])
-    return states._replace(weights=states.weights * seeds.size / states.size)
-
-
-def _new_endings(
-    probe: Probe, trials: Trials, goal: Goal, level: float, steps: int, random: np.random.Generator
-) -> Iterator[Trials]:
-    """Keep the start of each trial and play the rest afresh, if that stays above the level.
-
-    In a long trial, such as many free spins, one changed draw seldom changes the outcome much. The
-    cut does not depend on the trial, so these steps keep the distribution too.
-    """
-    longest = int(np.quantile(trials.ends - trials.starts, 0.75))
-    probe.load(trials.tape)
-    yield (trials := trials._replace(tape=probe.tape))
-    for _ in range(steps):
-        if probe.spent >= probe.limit:
-            return
-        orders = subset_simulation.new_orders(random, trials.size)
-        cuts = trials.starts + random.integers(longest + 1, size=trials.size)
-        orders[:, PARENT], orders[:, PARENT_END] = trials.starts, np.minimum(cuts, trials.ends)
-        orders[:, CHANGED] = -1
-        is_taken = goal.reaches(level, rows := probe.play(orders))
-        trials = trials._replace(
-            starts=np.where(is_taken, orders[:, START], trials.starts),
-            ends=np.where(is_taken, orders[:, END], trials.ends),
-            rows=np.where(is_taken, rows, trials.rows),
-        )
-        yield trials
+    return subset_simulation.walk(probe, seeds, is_above, steps, random, new_endings=1.0).visited
