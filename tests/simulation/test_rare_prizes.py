@@ -72,6 +72,20 @@ def test_odds_that_the_run_itself_refutes_are_not_printed():
     assert "1 in" not in caveats._unseen(tail, 1, 10, 10**6, 0)
 
 
+@pytest.mark.parametrize(
+    ("sign", "outcome", "words"),
+    [
+        (1, 1289, "A prize of 1,200 or more"),
+        (1, -1211, "An outcome of -1,300 or more"),
+        (-1, -1289, "A loss of 1,200 or more"),
+        (-1, 1211, "An outcome of 1,300 or less"),
+    ],
+)
+def test_a_rounded_amount_still_includes_the_outcome(sign, outcome, words):
+    tail = Tail((-5000.0, sign * outcome), (0.02, 1e-4), (0.0, 0.3))
+    assert caveats._unseen(tail, sign, -5000, 10**3, 0).startswith(words)
+
+
 def test_the_caveat_names_the_prize_that_has_not_come_up():
     run = od.simulate(basic.slot, trials=10**4, seed=1)
     chance, trials = "about 1 in (a million|2 million|[5-9]00,000)", r"\de7 trials"

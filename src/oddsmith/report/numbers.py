@@ -1,7 +1,7 @@
 """Formats numbers to the digits that are significant."""
 
 import math
-from decimal import ROUND_CEILING, ROUND_DOWN, ROUND_FLOOR, ROUND_HALF_EVEN, Context, Decimal
+from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_EVEN, Context, Decimal
 
 from oddsmith.stats.moments import Interval
 
@@ -33,9 +33,9 @@ def _decimal(value: float) -> Decimal:
     return Decimal(repr(float(value)))
 
 
-def toward_zero(value: float, digits: int) -> float:
-    """A number cut to so many digits, for a statement such as "over 560 million"."""
-    return float(Context(digits, ROUND_DOWN).create_decimal(f"{value:.12g}"))
+def rounded_down(value: float, digits: int) -> float:
+    """A number rounded down to so many digits, for a statement such as "over 560 million"."""
+    return float(Context(digits, ROUND_FLOOR).create_decimal(f"{value:.12g}"))
 
 
 def plain(value: float, digits: int = 12) -> str:

@@ -9,7 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from oddsmith.report.numbers import toward_zero
+from oddsmith.report.numbers import rounded_down
 from oddsmith.simulation.samples import Sample
 from oddsmith.stats.moments import Interval
 from oddsmith.stats.tails import Tail, rare_outcomes
@@ -111,13 +111,13 @@ def _unseen(tail: Tail, sign: int, extreme: float, count: int, threshold: float)
     is_single = shares.max() > shares.sum() / 2 and chances[at] > at_least[at] / 2
     is_single &= values[at] == float(f"{values[at]:.3g}")
     is_loss = sign < 0 and values[at] > 0
-    size = values[at] if is_loss else sign * values[at]
+    named = values[at] if is_single else rounded_down(values[at], 2)
+    size = named if is_loss else sign * named + 0.0
     noun = _noun(sign) if is_loss or (sign > 0 and size > 0) else "outcome"
-    amount = _amount(size if is_single else toward_zero(size, 2))
     about = "about" if error < _ROUGH else "perhaps"
     more = "" if is_single else " or more" if sign > 0 or is_loss else " or less"
     return (
-        f"{'An' if noun == 'outcome' else 'A'} {noun} of {amount}{more}, {about} 1 in "
+        f"{'An' if noun == 'outcome' else 'A'} {noun} of {_amount(size)}{more}, {about} 1 in "
         f"{_roughly(1 / at_least[at])}, has not come up; {_power(_HITS / at_least[at])} trials "
         "would show its share."
     )

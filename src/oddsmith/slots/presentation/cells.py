@@ -8,7 +8,7 @@ from typing import NamedTuple
 from rich.cells import cell_len
 
 from oddsmith.report.escaping import on_one_line
-from oddsmith.report.numbers import plain, toward_zero, with_interval
+from oddsmith.report.numbers import plain, rounded_down, with_interval
 from oddsmith.slots.counting.round_table import RAREST
 from oddsmith.slots.sheets.figures import Figure, Simulated
 
@@ -68,7 +68,7 @@ def _large(number: float, digits: int) -> str:
 def one_in(chance: Figure) -> Cell:
     if isinstance(chance, Simulated):
         if not (chance.mean and chance.low):
-            return Cell(f"over {_large(toward_zero(1 / chance.high, 2), 2)}")
+            return Cell(f"over {_large(rounded_down(1 / chance.high, 2), 2)}")
         return Cell(Simulated(1 / chance.mean, 1 / chance.high, 1 / chance.low))
     if isinstance(chance, float) and chance < 10 * RAREST:
         return Cell(f"over {_large(0.1 / RAREST, 1)}")
