@@ -10,6 +10,7 @@ import pytest
 
 import oddsmith as od
 from examples.craps import craps
+from oddsmith.simulation.scouting import scout
 from verification import games
 from verification.tails import basic, matching
 
@@ -60,6 +61,15 @@ def test_splitting_gives_the_same_bits_however_it_is_played(tmp_path):
 def test_it_steers_every_kind_of_draw(style, odds):
     run = od.simulate(games.B.model(style), reduce="auto", seed=odds.seed)
     odds.mean(run, games.RETURN, detect=0.05)
+
+
+@pytest.mark.parametrize("scout_seed", range(10, 13))
+def test_a_jackpot_on_a_uniform_draw_gets_a_narrow_interval(scout_seed, monkeypatch):
+    """Neither an unsampled stretch of the prize nor a lucky hit may leave it its whole weight."""
+    monkeypatch.setattr(scout, "SEED", scout_seed)
+    run = od.simulate(games.B.model("uniform"), reduce="auto", seed=1)
+    low, high = run.interval()
+    assert high - low < 8 * run.standard_error
 
 
 def test_other_outputs_and_losses_stay_unbiased(odds):

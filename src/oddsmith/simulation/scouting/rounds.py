@@ -173,7 +173,13 @@ class Rounds:
         own = Goal(self._output_of[goal.row], goal.sign)
         written = self._greatest(self._written[own.row], own)
         prize, hits = written.outcome if written else -math.inf, _LEAST_HITS[self.probe.is_compiled]
-        return self._at_most_weight(self._search.estimators[own].unmeasured(prize, hits), goal)
+        estimators = self._search.estimators
+        unmeasured = estimators[own].unmeasured(prize, hits)
+        if goal != own and estimators[own].has_known_way_to(unmeasured):
+            # A lucky hit raised the doubt. If it came by a way that the scheme does not favour, its
+            # weighted outcome stands out too.
+            return estimators[goal].unmeasured(-math.inf, hits)
+        return self._at_most_weight(unmeasured, goal)
 
     def _greatest(self, figures: list[Figure], goal: Goal) -> Unreached | None:
         """The greatest of these prizes that the search has not accounted for, if there is one.

@@ -71,6 +71,7 @@ class TailEstimator:
         self._routes: list[Exceedances] = []
         self._bound, self._marked_down = Exceedances.empty(), np.zeros(_BINS)
         self._is_stray = np.zeros(_BINS, bool)  # whether only stray samples bear out the bound
+        self._has_known_way = np.zeros(_BINS, bool)
 
     @property
     def greatest(self) -> float:
@@ -135,6 +136,7 @@ class TailEstimator:
             self._is_stray |= marked_down > _SURPRISE * self._marked_down
         else:
             self._is_stray &= _SURPRISE * marked_down < self._marked_down
+            self._has_known_way |= exceedances.hits >= _HALF_TRUSTED
         np.maximum(self._marked_down, marked_down, out=self._marked_down)
         if not is_surprise.any():
             return None
@@ -170,6 +172,10 @@ class TailEstimator:
         if_stray = np.where(routes > 0, np.inf, _HALF_TRUSTED)
         is_measured |= self._bound.hits >= np.where(self._is_stray, if_stray, least.bounded)
         return float(self._tops[self._prizes(prize) & ~is_measured].max(initial=-np.inf))
+
+    def has_known_way_to(self, outcome: float) -> bool:
+        """Whether some sample measured one way to an outcome well. There may be other ways."""
+        return bool(self._has_known_way[self._tops == outcome].any())
 
     def has_stray_prize(self, prize: float) -> bool:
         """Whether a prize is known only from stray samples, or from a lucky plain trial."""

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from oddsmith.compiler.tapes import SITE_MASK, DrawKind
 from oddsmith.model.places import Place
@@ -74,6 +75,7 @@ class Cells(NamedTuple):
     firsts: Integers  # by slot, and then their end
     lows: Integers  # by cell: its least 53-bit number
     widths: Integers
+    are_stretches: NDArray[np.bool_]  # by cell: whether it is part of a grid, not a single value
     of_draws: Integers  # by draw: its cell
 
     @property
@@ -88,21 +90,23 @@ class Cells(NamedTuple):
 def cells_of(draws: Draws, landmarks: Sequence[Landmarks]) -> Cells:
     """Give each slot a cell for each value of its commonest draw, or a grid if those are many."""
     order, edges, first = np.argsort(draws.members, kind="stable"), [], 0
-    of_draws = np.empty_like(order)
+    of_draws, are_stretches = np.empty_like(order), list[bool]()
     for own in np.split(order, np.cumsum(np.bincount(draws.members))[:-1]):
         tags, counts = np.unique(draws.tags[own], return_counts=True)
         tag = int(tags[counts.argmax()])
         cuts = set[int]().union(*(each.cuts(tag) for each in landmarks))
-        if not landmarks[0].has_few_values(tag):
+        if is_grid := not landmarks[0].has_few_values(tag):
             cuts = _supported(
                 _GRID | (cuts if len(cuts) <= _MOST_CELLS else set()), draws.bits[own]
             )
         edges.append(np.array(sorted({-(-cut >> 11) for cut in cuts})))
         of_draws[own] = first + np.searchsorted(edges[-1], draws.bits[own], "right") - 1
         first += len(edges[-1]) - 1
+        are_stretches += [is_grid] * (len(edges[-1]) - 1)
     firsts = np.cumsum([0, *(len(each) - 1 for each in edges)])
     lows = np.concatenate([each[:-1] for each in edges])
-    return Cells(firsts, lows, np.concatenate([*map(np.diff, edges)]), of_draws)
+    widths = np.concatenate([*map(np.diff, edges)])
+    return Cells(firsts, lows, widths, np.array(are_stretches), of_draws)
 
 
 def _supported(cuts: set[int], bits: Integers) -> set[int]:

@@ -22,6 +22,7 @@ _LEAST_PLAIN = 0.25  # share of trials, so that no weight is above 4 whatever wa
 # component is tried twice: with its ratios as they are, and with them levelling off at 0.1.
 _SATURATIONS = (math.inf, 0.1)
 _KEPT = 0.02  # a component keeps at least this share of every cell's true chance
+_SPILL = 0.01  # of a stretch's chance, which each stretch beside it gets too
 
 
 class Fit(NamedTuple):
@@ -122,7 +123,7 @@ class MixtureFitter:
         kept = np.where(is_real, np.maximum(_KEPT, degrees / (degrees + 2 * counts + 1e-9)), 1)[
             slots
         ]
-        tempered = shares / (plain + shares / saturation)
+        tempered = _spread(shares / (plain + shares / saturation), cells)
         tempered /= np.maximum(np.bincount(slots, tempered * plain), 1e-300)[slots]
         return kept + (1 - kept) * tempered  # type: ignore[no-any-return]
 
@@ -139,6 +140,20 @@ class MixtureFitter:
             parts[:-1] *= (1 - max(parts[-1] / parts.sum(), _LEAST_PLAIN)) / parts[:-1].sum()
             parts[-1] = 1 - parts[:-1].sum()
         return parts[:-1]
+
+
+def _spread(ratios: Floats, cells: Cells) -> Floats:
+    """Let each stretch of values favour those beside it a little.
+
+    The pilot may have no draw in a narrow stretch of a prize, or in the sliver of a prize that lies
+    past a cut. Left at their true chance, those would keep the prize's whole weight.
+    """
+    slots, chances = cells.slots, cells.chances
+    for side in (1, -1, 1, -1):
+        beside = np.roll(ratios, side) * (cells.are_stretches & (np.roll(slots, side) == slots))
+        spilt = beside * np.minimum(1, _SPILL * np.roll(chances, side) / chances)
+        ratios = np.maximum(ratios, spilt)
+    return ratios
 
 
 def mixture_of(fit: Fit, slots: list[Slot], cells: Cells) -> Mixture:
