@@ -17,6 +17,8 @@ settings.load_profile("seeded")
 # A shell starts a background job with Ctrl-C ignored, which the commands under test would inherit.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
+os.environ["ODDSMITH_CACHE"] = ""  # so that no test depends on an earlier one, or on an earlier run
+
 ROOT = Path(__file__).parents[1]
 
 

@@ -2,14 +2,14 @@
 
 import ctypes
 import sys
-from collections.abc import Collection, Hashable
+from collections.abc import Collection, Hashable, Sequence
 from typing import Any
 
 from oddsmith.compiler import machine_code, trial
 from oddsmith.compiler.core.compilation import Compilation
 from oddsmith.compiler.core.emitter import PLACE_SHIFT, REASON_SHIFT
 from oddsmith.compiler.core.errors import Exit
-from oddsmith.compiler.core.image import Image
+from oddsmith.compiler.core.image import Datum, Image
 from oddsmith.compiler.core.kinds import NONE, Foreign, Kind, Known, signature
 from oddsmith.compiler.draws import Choices
 from oddsmith.compiler.language import LANGUAGE
@@ -60,13 +60,13 @@ class Program:
         self.is_yes_or_no = self.covers_every_path and ranks <= {Rank.BOOL}  # apart from labels
         self._compiled_attributes = self._current_attributes(model)
         module = Module(compilation, functions)
-        text = module.text(
+        self._text = module.text(
             [*trial.loop(compilation, choices, functions[-1]), choices.definitions()]
         )
         self.streams, self.reasons = tuple(compilation.streams), [*compilation.reasons]
         self._places = [model.place, *compilation.places]
         self._engine, self.address = machine_code.load(
-            text, module.size, trial.PLAY, compilation.deadline, choices.is_optimised
+            self._text, module.size, trial.PLAY, compilation.deadline, choices.is_optimised
         )
         compilation.deferred.clear()  # a cached program has no more use for what was emitted
         for function in functions:
@@ -80,15 +80,26 @@ class Program:
 
     def parameters(self, model: Model) -> tuple[Any, int]:
         """Lay out the argument `params`. Returns an object that keeps it alive, and its address."""
-        image = Image(self._compilation.image.texts)
-        values = self._trial.params.freeze(image, [model.params[it] for it in self._trial.passed])
-        image.fill()
+        image, values = self._frozen_parameters(model)
         texts = known_texts(image)
         depth = min(sys.getrecursionlimit() - _CALLS_IN_USE, _MOST_CALLS)
         block = image.chunk(lambda: (texts.ctypes.data, depth, *values))
         image.place()
         assert block.address
         return (image, texts), block.address
+
+    def digests(self, model: Model) -> tuple[bytes, bytes]:
+        """Digests of the program and of its parameters, which are the same in any process."""
+        image, values = self._frozen_parameters(model)
+        image.chunk(lambda: values)
+        image.fill()
+        return self._compilation.image.digest(self._text), image.digest()
+
+    def _frozen_parameters(self, model: Model) -> tuple[Image, Sequence[Datum]]:
+        image = Image(self._compilation.image.texts)
+        values = self._trial.params.freeze(image, [model.params[it] for it in self._trial.passed])
+        image.fill()
+        return image, values
 
     def is_current(self, model: Model) -> bool:
         """Whether the attributes that were compiled in still have the same values."""

@@ -1,7 +1,7 @@
-"""A summary as a JSON record, exact to the bit. Users keep these, so no field may change."""
+"""Summaries and tails as exact JSON records. Users keep these, so no field may change."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -10,6 +10,7 @@ from oddsmith.stats.convergence import Milestone
 from oddsmith.stats.histogram import Histogram, plain_number
 from oddsmith.stats.moments import Floats, Moments
 from oddsmith.stats.summary import Extreme, Summary
+from oddsmith.stats.tails import Tail, Tails, Unreached
 
 Record = dict[str, Any]
 
@@ -97,3 +98,31 @@ def histogram_from(record: Record, count: int) -> Histogram:
         int(record["shift"]),
         {float(value): int(count) for value, count in record.get("common", ())},
     )
+
+
+def tails_record(tails: Mapping[int, Tails]) -> Record:
+    return {str(row): [*map(_tail_record, pair)] for row, pair in tails.items()}
+
+
+def tails_from(record: Record) -> dict[int, Tails]:
+    return {int(row): (_tail_from(low), _tail_from(high)) for row, (low, high) in record.items()}
+
+
+def _tail_record(tail: Tail) -> Record:
+    prize = tail.unreached
+    return {
+        "outcomes": [*zip(tail.values, tail.chances, tail.log_errors, strict=True)],
+        "unreached": prize and [prize.place, prize.prize, float_record(prize.outcome)],
+        "least_cut": float_record(tail.least_cut),
+    }
+
+
+def _tail_from(record: Record) -> Tail:
+    values, chances, log_errors = (
+        tuple(map(float, it)) for it in zip(*record["outcomes"], strict=True)
+    )
+    unreached = None
+    if record["unreached"]:
+        place, prize, outcome = record["unreached"]
+        unreached = Unreached(str(place), prize and float(prize), float(outcome))
+    return Tail(values, chances, log_errors, unreached, float(record["least_cut"]))

@@ -1,5 +1,7 @@
 """The constants and parameters that a model reads, laid out in memory."""
 
+import hashlib
+import re
 import struct
 from collections import deque
 from collections.abc import Callable, Hashable, Sequence
@@ -13,13 +15,15 @@ from oddsmith.compiler.core.llvm import POINTER, Word, literal, structure
 _LARGE = 2048  # words; a longer array is given to LLVM by its address alone
 # The most words of data to show LLVM, which folds the tables that it sees into the code.
 _MOST_SHOWN = 20_000
+_ADDRESS, _DEFINITION = re.compile(r"\d{7,}"), re.compile(r"(?m)^@data\d+ = .*$")
 
 
 class Chunk:
     """Adjacent words of constant data."""
 
-    def __init__(self, number: int) -> None:
+    def __init__(self, number: int, is_index: bool) -> None:
         self.name = f"@data{number}"
+        self.is_index = is_index  # whether it only speeds up a search of other chunks
         self.data: Data = ()
         self.address: int | None = None
 
@@ -42,8 +46,8 @@ class Image:
         self._unfilled: deque[tuple[Chunk, Callable[[], Data]]] = deque()
         self._memory: list[NDArray[np.int64]] = []
 
-    def chunk(self, fill: Callable[[], Data]) -> Chunk:
-        self._chunks.append(chunk := Chunk(len(self._chunks)))
+    def chunk(self, fill: Callable[[], Data], is_index: bool = False) -> Chunk:
+        self._chunks.append(chunk := Chunk(len(self._chunks), is_index))
         self._unfilled.append((chunk, fill))
         return chunk
 
@@ -85,6 +89,20 @@ class Image:
         self.place(large if shown <= _MOST_SHOWN else None)
         placed = {c.name: f"inttoptr (i64 {c.address} to ptr)" for c in self._chunks if c.address}
         return [self._definition(each) for each in self._chunks if not each.address], placed
+
+    def digest(self, code: str = "") -> bytes:
+        """A digest of the data and of some code, with names in place of the data's addresses."""
+        names = {str(each.address): each.name for each in self._chunks}
+        names |= {str(each.ctypes.data): ascii(text) for text, each in self.texts.items()}
+        whole, texts = hashlib.sha256(), [_DEFINITION.sub("", code), ascii([*self.texts])]
+        for chunk in (each for each in self._chunks if not each.is_index):  # those hash addresses
+            if isinstance(chunk.data, np.ndarray):
+                whole.update(chunk.data.tobytes())
+                texts.append(f"{len(chunk.data)} words")
+            else:
+                texts.append(ascii([getattr(each, "name", each) for each in chunk.data]))
+        whole.update(_ADDRESS.sub(lambda it: names.get(it[0], it[0]), "\n".join(texts)).encode())
+        return whole.digest()
 
     def _definition(self, chunk: Chunk) -> str:
         data = chunk.data.tolist() if isinstance(chunk.data, np.ndarray) else chunk.data

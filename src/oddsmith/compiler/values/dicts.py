@@ -99,8 +99,8 @@ class Dict(Container):
                 slots[slot % len(slots)] = position
             return (
                 *(len(thing), len(thing), 0, len(slots) - 1, FROZEN),
-                image.chunk(lambda: np.array(slots, np.int32).view(np.int64)),
-                image.chunk(lambda: np.array(hashes, np.int64)),
+                image.chunk(lambda: np.array(slots, np.int32).view(np.int64), is_index=True),
+                image.chunk(lambda: np.array(hashes, np.int64), is_index=True),
                 frozen_items(image, self.keys, [*thing]),
                 frozen_items(image, self.values, [*thing.values()]),
                 frozen_items(image, self.factory, _factories(thing)),

@@ -29,9 +29,15 @@ from oddsmith.simulation.variance.mixture import Mixture, Tables
 from oddsmith.simulation.variance.splitting import Levels, Splitting
 from oddsmith.simulation.variance.strata import Stratified
 from oddsmith.simulation.variance.targets import Targeted
-from oddsmith.stats.stored import Record, float_record, summary_from, summary_record
+from oddsmith.stats.stored import (
+    Record,
+    float_record,
+    summary_from,
+    summary_record,
+    tails_from,
+    tails_record,
+)
 from oddsmith.stats.summary import Summary
-from oddsmith.stats.tails import Tail, Unreached
 
 _TARGETED: dict[str, type[Targeted]] = {"stratify": Stratified, "importance": Importance}
 
@@ -231,7 +237,7 @@ def _difference_from(record: Record, a: Output, b: Output) -> Difference:
 def _sample_record(sample: Sample) -> Record:
     return {
         "ranges": {str(row): _range_record(each) for row, each in sample.ranges.items()},
-        "tails": {str(row): [*map(_tail_record, each)] for row, each in sample.tails.items()},
+        "tails": tails_record(sample.tails),
     }
 
 
@@ -239,32 +245,12 @@ def _sample_from(record: Record, summary: Summary | None) -> Sample:
     """Load a sample. Version 1 of the format has no tails, so its intervals use the ranges."""
     if summary is None:
         raise ValueError("the summary has no units")
-    rows, tails = range(len(summary.histograms)), record.get("tails", {})
+    rows, tails = range(len(summary.histograms)), tails_from(record.get("tails", {}))
     return Sample(
         summary,
         {rows[int(row)]: _range_from(each) for row, each in record["ranges"].items()},
-        {rows[int(row)]: (_tail_from(low), _tail_from(high)) for row, (low, high) in tails.items()},
+        {rows[row]: pair for row, pair in tails.items()},
     )
-
-
-def _tail_record(tail: Tail) -> Record:
-    prize = tail.unreached
-    return {
-        "outcomes": [*zip(tail.values, tail.chances, tail.log_errors, strict=True)],
-        "unreached": prize and [prize.place, prize.prize, float_record(prize.outcome)],
-        "least_cut": float_record(tail.least_cut),
-    }
-
-
-def _tail_from(record: Record) -> Tail:
-    values, chances, log_errors = (
-        tuple(map(float, it)) for it in zip(*record["outcomes"], strict=True)
-    )
-    unreached = None
-    if record["unreached"]:
-        place, prize, outcome = record["unreached"]
-        unreached = Unreached(text(place), maybe(float, prize), float(outcome))
-    return Tail(values, chances, log_errors, unreached, float(record["least_cut"]))
 
 
 def _range_record(ends: Range) -> list[float | str]:

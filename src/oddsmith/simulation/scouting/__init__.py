@@ -4,12 +4,13 @@ The scout has a fixed seed and a fixed amount of work, and its trials never coun
 estimate. Start with `scout`.
 
     scout              the entry point, and the cache of `findings`
+    disk_cache         keeps findings for later processes
     literals           recognises a game that has no prizes
     paths              plays every path of a small game
     rounds             for a larger game: searches, looks for missing prizes, and searches again
     search             one round: plain trials, a climb into each tail, and forced draws
     guided_search      climbs toward a prize's own condition
-    subset_simulation  the Markov chains of a climb
+    subset_simulation  the Markov chains of a climb, and their `moves`
     forcing            forces draws into rare stretches of their values, chosen by `landmarks`
     tail_estimator     pools the samples (`weighted_trials`) into the estimate of a tail
     prizes             reads the code for the prizes that no trial reached

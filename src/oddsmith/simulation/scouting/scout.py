@@ -48,13 +48,32 @@ def scout(
         if findings := every_path(interpreter, centres):
             cached = _Cached(findings, None)
         else:
-            # Imported late, as small games do not need it.
-            from oddsmith.simulation.scouting.rounds import Rounds
-
-            rounds = Rounds(interpreter, inventory, program is not None, SEED, centres)
-            cached = _Cached(rounds.findings(), rounds.spot_check())
+            cached = _searched(interpreter, inventory, program, centres)
     _cache.keep(key, cached)
     return cached.findings
+
+
+def _searched(
+    interpreter: Interpreter,
+    inventory: Inventory,
+    program: Program | None,
+    centres: Sequence[float],
+) -> _Cached:
+    # Imported late, as small games need neither, and findings from disk need no search.
+    from oddsmith.simulation.scouting import disk_cache
+
+    file = None
+    if program and program.covers_every_path and not interpreter.scheme:
+        file = disk_cache.file_for(interpreter, program, SEED)
+    if file and (findings := disk_cache.load(file)):
+        return _Cached(findings, None)
+    from oddsmith.simulation.scouting.rounds import Rounds
+
+    rounds = Rounds(interpreter, inventory, program is not None, SEED, centres)
+    findings = rounds.findings()
+    if file and rounds.probe.is_compiled:
+        disk_cache.save(file, findings)
+    return _Cached(findings, rounds.spot_check())
 
 
 def _plays_alike(
