@@ -31,6 +31,7 @@ verify: $(VENV)/.installed-test
 	$(BIN)/python -m verification.coverage
 	$(BIN)/python -m verification.scouting
 	$(BIN)/python -m verification.scouting basic --interpreted
+	$(BIN)/python -m verification.long_runs
 	$(BIN)/python -m verification.reduction
 	$(BIN)/python -m verification.checks
 	$(BIN)/python -m verification.sprt

@@ -19,12 +19,14 @@ import oddsmith as od
 from oddsmith.simulation import ranges
 from oddsmith.simulation.scouting import scout
 from verification.coverage import FALSE_ALARMS, TARGET
-from verification.tails import arcade, basic, casino, matching, scripts, thresholds
+from verification.tails import arcade, basic, bonuses, casino, matching, online, scripts, thresholds
 
 SETS = {
     "basic": basic.MEANS,
     "casino": casino.MEANS,
     "arcade": arcade.MEANS,
+    "bonuses": bonuses.MEANS,
+    "online": online.MEANS,
     "matching": matching.MEANS,
     "scripts": scripts.MEANS,
     "thresholds": thresholds.MEANS,
@@ -74,12 +76,20 @@ def width(found):
     return statistics.median(high - low for low, high in found)
 
 
+def show(game, found, mean, is_sound=True):
+    """Print a game's row, given its intervals at each size. Returns whether it is sound."""
+    is_sound &= all(holds(each, mean) for each in found)
+    cells = (f"{covered(it, mean) / len(it):8.1%}{width(it):9.3g}" for it in found)
+    print(f"{game.__name__:<26}{''.join(cells)}  {'' if is_sound else 'FAILS'}", flush=True)
+    return is_sound
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("games", nargs="*", default=SETS, help="names of games, or of their sets")
     parser.add_argument("--scouts", type=int, default=40)
     parser.add_argument("--runs", type=int, default=10, help="for each scout, and fewer if long")
-    parser.add_argument("--most", type=float, default=1e7, help="trials in the longest runs")
+    parser.add_argument("--most", type=float, default=1e6, help="trials in the longest runs")
     parser.add_argument("--interpreted", action="store_true", help="scout in Python")
     parser.add_argument("--reduce")
     parser.add_argument("--workers", type=int)
@@ -97,12 +107,9 @@ def main():
             is_compiled = od.simulate(game, trials=1).compiled
             own = {size: count for size, count in runs.items() if is_compiled or size <= 10**3}
             found = intervals(game, options.scouts, own, options.interpreted, **keywords)
-            is_sound = all(holds(each, mean) for each in found.values())
-            if game in WIDEST and 10**5 in found and not options.interpreted:
-                is_sound &= width(found[10**5]) <= WIDEST[game]
-            cells = (f"{covered(it, mean) / len(it):8.1%}{width(it):9.3g}" for it in found.values())
-            print(f"{game.__name__:<26}{''.join(cells)}  {'' if is_sound else 'FAILS'}", flush=True)
-            failures += not is_sound
+            is_limited = game in WIDEST and 10**5 in found and not options.interpreted
+            is_narrow = not is_limited or width(found[10**5]) <= WIDEST[game]
+            failures += not show(game, found.values(), mean, is_narrow)
     print(f"{failures} games fail." if failures else "Every game holds.")
     return bool(failures)
 
