@@ -19,7 +19,17 @@ import oddsmith as od
 from oddsmith.simulation import ranges
 from oddsmith.simulation.scouting import scout
 from verification.coverage import FALSE_ALARMS, TARGET
-from verification.tails import arcade, basic, bonuses, casino, matching, online, scripts, thresholds
+from verification.tails import (
+    arcade,
+    basic,
+    bonuses,
+    casino,
+    matching,
+    online,
+    pastimes,
+    scripts,
+    thresholds,
+)
 
 SETS = {
     "basic": basic.MEANS,
@@ -27,6 +37,7 @@ SETS = {
     "arcade": arcade.MEANS,
     "bonuses": bonuses.MEANS,
     "online": online.MEANS,
+    "pastimes": pastimes.MEANS,
     "matching": matching.MEANS,
     "scripts": scripts.MEANS,
     "thresholds": thresholds.MEANS,

@@ -12,7 +12,7 @@ from oddsmith.simulation import caveats
 from oddsmith.simulation.scouting import rounds
 from oddsmith.stats.tails import Tail
 from verification import scouting
-from verification.tails import basic, casino, scripts
+from verification.tails import basic, casino, pastimes, scripts
 
 ALL_MEANS = basic.MEANS | casino.MEANS
 
@@ -84,6 +84,41 @@ def test_odds_that_the_run_itself_refutes_are_not_printed():
 def test_a_rounded_amount_still_includes_the_outcome(sign, outcome, words):
     tail = Tail((-5000.0, sign * outcome), (0.02, 1e-4), (0.0, 0.3))
     assert caveats._unseen(tail, sign, -5000, 10**3, 0).startswith(words)
+
+
+def test_a_chance_that_was_raised_for_safety_is_not_printed():
+    """Two jackpots in one game are 1 in 46 billion, but the interval allows for far more."""
+    caveat = od.simulate(pastimes.pachinko, trials=10**6, seed=1).caveat or ""
+    assert not re.search(r"prize of [5-9]\d\d,\d+.* 1 in", caveat)
+    tail = Tail((0.0, 500.0), (0.02, 1e-4), (0.0, 0.3), vague_from=500.0)
+    assert caveats._unseen(tail, 1, 10, 10**3, 0).startswith("The scout found a prize of 500,")
+
+
+def test_a_weighted_run_names_a_loss_that_has_not_come_up():
+    run = od.simulate(pastimes.harvest, trials=100, seed=1, reduce="auto")
+    assert run.least.value > 0
+    assert re.search(r"loss of [45],\d{3},\d{3}", run.caveat)
+
+
+def test_a_difference_is_about_as_wide_as_its_sides_imply():
+    def game(rng, times):
+        points = pastimes.bracket(rng)
+        return points * times if points > 100 else points
+
+    change = od.compare(game, params_a={"times": 1}, params_b={"times": 2}, trials=10**4, seed=1)
+    (low, high), a, b = change.interval(), change.a.interval(), change.b.interval()
+    assert high - low < 1.2 * (a[1] - a[0] + b[1] - b[0])
+
+
+@pytest.mark.parametrize("game", [basic.slot, basic.martingale], ids=lambda it: it.__name__)
+def test_the_trials_that_a_verdict_asks_for_allow_for_the_unseen_prize(game, odds):
+    def verdict(trials):
+        run, mean = od.simulate(game, trials=trials, seed=odds.seed), basic.MEANS[game]
+        return od.check.mean(run, mean, detect=abs(mean) / 2)
+
+    needed = verdict(1000).trials_needed
+    assert verdict(needed)  # fails wrongly about as seldom as alpha, 1e-6
+    assert not verdict(needed // 30)
 
 
 def test_the_caveat_names_the_prize_that_has_not_come_up():

@@ -18,6 +18,7 @@ from oddsmith.check.verdicts import Verdict
 from oddsmith.errors import InputError, suggestion
 from oddsmith.report.status import Status
 from oddsmith.stats.moments import Interval
+from oddsmith.stats.tails import Tail, Tails
 
 ALPHA, LEAST_ALPHA, POWER = 1e-6, 1e-14, 0.9
 # The `repeat` of a check that drew nothing itself. It is stored, but not worth showing.
@@ -74,6 +75,7 @@ class Evidence(NamedTuple):
     needs_precision: bool = False  # whether a pass must rule out zero and double the theory
     # The least bias that would be caught, where that is known better than from the interval.
     detectable: Callable[[CheckOptions], float] | None = None
+    tails: Tails | None = None  # the scout's, which tell what a longer run would meet
 
 
 def number(name: str, value: Any) -> float:
@@ -128,6 +130,8 @@ def judge(evidence: Evidence, terms: CheckOptions) -> Verdict:
         widest = max(margin * bool(terms.detect), estimate - second[0], second[1] - estimate)
     if status == "inconclusive" and detect and math.isfinite(widest):
         needed = _to_pass(trials, widest, z * error, detect - terms.delta)
+        for tail in evidence.tails or ():
+            needed = max(needed, _to_pass_with(tail, evidence, terms.alpha, detect - terms.delta))
     detectable = terms.delta + margin * (1 + float(ndtri(POWER)) / z)
     if evidence.detectable:
         detectable = evidence.detectable(terms)
@@ -190,3 +194,19 @@ def _to_pass(trials: int, margin: float, noise: float, room: float) -> int:
     noise = noise + min(noise, margin) if noise > 0 else 0
     root = (noise + math.sqrt(noise**2 + 4 * room * rest)) / (2 * room)
     return math.ceil(trials * max(root**2, 1.1))
+
+
+def _to_pass_with(tail: Tail, evidence: Evidence, alpha: float, room: float) -> int:
+    """As `_to_pass`, given rare outcomes that may not have come up yet.
+
+    Their share of the margin does not shrink until the run is long enough to meet them, and then
+    they add noise. So each cut that leaves room is tried.
+    """
+    trials, z = evidence.trials, critical_z(alpha)
+
+    def needed(cut: float, excess: float) -> int:
+        noise = z * max(math.sqrt(tail.square(cut) / trials), evidence.standard_error)
+        rest = -math.log(alpha / 2) * (cut - tail.values[0]) / trials
+        return _to_pass(trials, noise + rest, noise, room - excess)
+
+    return min(needed(*each) for each in zip(*tail.cuts(alpha / 2), strict=True) if each[1] < room)

@@ -26,6 +26,7 @@ from oddsmith.check.rates import judge_rate
 from oddsmith.check.verdicts import Verdict
 from oddsmith.errors import InputError
 from oddsmith.model.outputs import LARGEST
+from oddsmith.simulation.comparison.results import Difference
 from oddsmith.simulation.estimates import Estimate, Output
 from oddsmith.simulation.ranges import Ends
 from oddsmith.solver.results import Distribution
@@ -158,8 +159,9 @@ def judge_mean(
         return estimate - above, estimate + below
 
     def second_interval(alpha: float) -> Interval:
-        # One distinct value says nothing about the spread.
-        if caveat and histogram.lows[0] == histogram.highs[-1]:
+        # One distinct value says nothing about the spread, unless the scout found others.
+        has_others = sample.tails and sample.ranges[row].low < sample.ranges[row].high
+        if caveat and histogram.lows[0] == histogram.highs[-1] and not has_others:
             return -math.inf, math.inf
         # Chernoff's bound assumes the theory, so it cannot show that the true mean is near it.
         return gaffke(alpha) if method == "chernoff" else interval(alpha)
@@ -173,6 +175,7 @@ def judge_mean(
         if method == "normal"
         else partial(_unseen_outcome, observed, theory, table, bounds),
         needs_precision=True,
+        tails=None if method == "normal" else sample.tails.get(row),
     )
     return judge(evidence, terms)
 
@@ -243,4 +246,7 @@ def _as_estimated(estimate: Estimate, theory: float, bounds: Any, method: str | 
             estimate.caveat if estimate.has_unknown_prize and not method else None
         ),
         needs_precision=True,
+        tails=estimate.sample.tails.get(estimate.row)
+        if isinstance(estimate, Output | Difference) and not method
+        else None,
     )

@@ -19,7 +19,7 @@ from oddsmith.stats.tails import Tails
 
 _APPROXIMATE = (
     "The interval takes the range of the data for that of the game, so it does not allow for a "
-    "prize that has not come up. Give bounds, or the whole table."
+    "prize or a loss that has not come up. Give bounds, or the whole table."
 )
 
 

@@ -10,7 +10,7 @@ from dataclasses import replace
 import numpy as np
 
 from oddsmith.report.numbers import rounded_down
-from oddsmith.simulation.samples import Sample
+from oddsmith.simulation.samples import Range, Sample
 from oddsmith.stats.moments import Interval
 from oddsmith.stats.tails import Tail, rare_outcomes
 
@@ -26,10 +26,13 @@ _ROUGH, _VAGUE = 0.65, 1.5
 _HITS = 30  # so many wins of a prize measure its share of the mean to within a fifth
 
 
-def caveat_of(sample: Sample, row: int, seen: Interval, is_weighted: bool) -> str | None:
+def caveat_of(
+    sample: Sample, row: int, seen: Interval, unweighted: Range | None = None
+) -> str | None:
     """The caveat for one row of a sample, or None if it needs none.
 
-    `seen` is the least and the greatest outcome of the run.
+    `seen` is the least and the greatest outcome of the run. If the row is weighted, `unweighted`
+    is the range of the outcomes themselves.
     """
     low, high, source = sample.ranges[row]
     if low == high and source == "scouted":
@@ -44,8 +47,12 @@ def caveat_of(sample: Sample, row: int, seen: Interval, is_weighted: bool) -> st
     for sign, tail, extreme in zip((-1, 1), sample.tails[row], seen, strict=True):
         sentence = _unreached(tail, sign, sign * extreme, sample.count, threshold)
         sentence = sentence or _unmeasured(tail, sign, sign * extreme, sample.count, threshold)
-        if not is_weighted:
+        if not unweighted:
             sentence = sentence or _unseen(tail, sign, sign * extreme, sample.count, threshold)
+        elif unweighted.end(sign) - sign * extreme > seen[1] - seen[0] and _unseen(
+            tail, sign, sign * extreme, sample.count, threshold
+        ):  # the tail has the scheme's chances and weights, so it cannot name the prize
+            sentence = sentence or _found(sign, unweighted.end(sign))
         sentences.append(sentence)
     return " ".join(dict.fromkeys(filter(None, sentences[::-1]))) or None
 
@@ -102,11 +109,9 @@ def _unseen(tail: Tail, sign: int, extreme: float, count: int, threshold: float)
     # Name the prize that has half of the missing share of the mean beyond it.
     at = np.argmax(np.cumsum(shares) >= shares.sum() / 2)
     error = np.average(tail.log_errors[at:], weights=chances[at:])
-    if error > _VAGUE or at_least[is_beyond][0] * count > _OVERDUE:  # the chances are no guide
-        return (
-            f"The scout found a {_noun(sign)} of {_amount(abs(values[-1]))}, which has not come "
-            "up. The interval allows for it."
-        )
+    is_vague = error > _VAGUE or values[at] >= tail.vague_from
+    if is_vague or at_least[is_beyond][0] * count > _OVERDUE:  # the chances are no guide
+        return _found(sign, values[-1])
     # An odd amount may be only the greatest of many that are close together.
     is_single = shares.max() > shares.sum() / 2 and chances[at] > at_least[at] / 2
     is_single &= values[at] == float(f"{values[at]:.3g}")
@@ -120,6 +125,13 @@ def _unseen(tail: Tail, sign: int, extreme: float, count: int, threshold: float)
         f"{'An' if noun == 'outcome' else 'A'} {noun} of {_amount(size)}{more}, {about} 1 in "
         f"{_roughly(1 / at_least[at])}, has not come up; {_power(_HITS / at_least[at])} trials "
         "would show its share."
+    )
+
+
+def _found(sign: int, value: float) -> str:
+    return (
+        f"The scout found a {_noun(sign)} of {_amount(abs(value))}, which has not come up. The "
+        "interval allows for it."
     )
 
 

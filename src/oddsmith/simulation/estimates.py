@@ -153,11 +153,11 @@ class Output(Estimate, Result):
     @property
     def caveat(self) -> str | None:
         seen = self.least.value, self.greatest.value
-        is_weighted = self.weights is not None
+        unweighted = None if self.weights is None else self.range
         return (
             None
             if self.is_yes_or_no or self.is_label
-            else caveat_of(self.sample, self.row, seen, is_weighted)
+            else caveat_of(self.sample, self.row, seen, unweighted)
         )
 
     @property

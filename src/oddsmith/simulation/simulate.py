@@ -19,8 +19,8 @@ from oddsmith.simulation.variance.targets import Target
 from oddsmith.storage import Location
 
 _ADVICE = (
-    'Rare prizes make most of the noise. In a long run, reduce="auto" or --reduce auto is likely '
-    "to be worth over ten times the trials."
+    'Rare outcomes make most of the noise. For a long run, try reduce="auto" or --reduce auto, '
+    "which is often worth over ten times the trials on such a game."
 )
 
 

@@ -114,6 +114,7 @@ def _tail_record(tail: Tail) -> Record:
         "outcomes": [*zip(tail.values, tail.chances, tail.log_errors, strict=True)],
         "unreached": prize and [prize.place, prize.prize, float_record(prize.outcome)],
         "least_cut": float_record(tail.least_cut),
+        "vague_from": float_record(tail.vague_from),
     }
 
 
@@ -125,4 +126,5 @@ def _tail_from(record: Record) -> Tail:
     if record["unreached"]:
         place, prize, outcome = record["unreached"]
         unreached = Unreached(str(place), prize and float(prize), float(outcome))
-    return Tail(values, chances, log_errors, unreached, float(record["least_cut"]))
+    limits = float(record["least_cut"]), float(record.get("vague_from", math.inf))
+    return Tail(values, chances, log_errors, unreached, *limits)

@@ -17,6 +17,7 @@ from scipy import special
 from oddsmith.stats.moments import Floats
 
 _REFUTING = 1e-3  # the p-value below which a run shows that a tail is heavier than estimated
+_TRIFLE = 0.05  # of a sum of two rare outcomes
 
 
 class Unreached(NamedTuple):
@@ -43,6 +44,7 @@ class Tail:
     log_errors: tuple[float, ...]  # the standard deviation of the logarithm of each chance
     unreached: Unreached | None = None
     least_cut: float = -math.inf  # the lowest cut allowed, as the chances below it are unreliable
+    vague_from: float = math.inf  # from this value on, the chances are only upper bounds
 
     @classmethod
     def of(cls, values: Floats, chances: Floats, log_errors: Floats | float) -> "Tail":
@@ -64,7 +66,7 @@ class Tail:
 
     def ceiling(self, tolerance: float) -> float:
         """The least cut whose excess is at most `tolerance`."""
-        values, excesses = self._cuts(0.5)
+        values, excesses = self.cuts(0.5)
         return float(values[np.argmax(excesses <= tolerance)])
 
     def allowance(self, trials: int, miss: float) -> Allowance:
@@ -72,9 +74,14 @@ class Tail:
 
         An outcome that has not come up moves Gaffke's bound by its size times -ln(miss) / trials.
         """
-        values, excesses = self._cuts(miss)
+        values, excesses = self.cuts(miss)
         best = np.argmin(excesses - math.log(miss) / trials * (values - values[0]))
         return Allowance(float(values[best]), float(excesses[best]))
+
+    def square(self, cut: float) -> float:
+        """The mean square of how far outcomes reach into the tail, if they are clipped at `cut`."""
+        values, chances, _ = self._arrays
+        return float(chances @ (np.minimum(values, cut) - values[0]) ** 2)
 
     def is_refuted(self, outcomes: Floats, counts: np.ndarray, cut: float, miss: float) -> bool:
         """Whether a run's sorted outcomes exceed the cut more often than this tail allows."""
@@ -91,13 +98,14 @@ class Tail:
         both = self.mapped(0, 1, 1), other.mapped(0, 1, 1)
         reaches = [each.at_least(np.array(each.values)) for each in both]
         steps = np.unique(np.concatenate(reaches))[::-1]
-        values, log_errors = np.zeros((2, len(steps)))
-        for each, reach in zip(both, reaches, strict=True):
+        parts, errors = np.zeros((2, 2, len(steps)))
+        for side, (each, reach) in enumerate(zip(both, reaches, strict=True)):
             at = np.maximum(np.searchsorted(-reach, -steps, "right") - 1, 0)
-            values, log_errors = (
-                values + each._arrays[0][at],
-                np.maximum(log_errors, each._arrays[2][at]),
-            )
+            parts[side], errors[side] = each._arrays[0][at], each._arrays[2][at]
+        # A noisy chance of a trifle must not cast doubt on a prize that is just as rare.
+        distances = parts - [[each.values[0]] for each in both]
+        matters = distances >= _TRIFLE * distances.sum(axis=0)
+        values, log_errors = parts.sum(axis=0), (errors * matters).max(axis=0)
         total = self.of(values, -np.diff(steps, append=0), log_errors)
         return replace(total, unreached=both[0].unreached or both[1].unreached)
 
@@ -119,7 +127,7 @@ class Tail:
         """The lowest cut allowed. A prize whose chance is unknown must not be clipped."""
         return max(self.least_cut, self.unreached.outcome if self.unreached else -math.inf)
 
-    def _cuts(self, miss: float) -> tuple[Floats, Floats]:
+    def cuts(self, miss: float) -> tuple[Floats, Floats]:
         """The cuts worth trying, each with its excess."""
         values = np.unique(np.maximum(self._arrays[0], self.floor))
         steps = self.at_least(values[1:], miss) * np.diff(values)

@@ -6,6 +6,7 @@ gives a lower bound, which is marked down where it rests on few hits. A *route* 
 trials that pass one comparison, such as a prize's own condition. It is a bound that counts in full.
 """
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -30,6 +31,7 @@ _NEAR = 20  # bins, or a factor of 2.4
 _FEW = np.arange(1, _HALF_TRUSTED + 1)  # hits
 _LUCKIEST = special.gammaincinv(_FEW, 1e-3) / _FEW  # the least true chance, over the estimate
 _SURPRISE = 3  # a chance this many times the estimate so far is followed up
+_FAR_ABOVE = 5  # a chance that was raised so many times for safety is no longer an estimate
 _FAMILIES = 509  # groups of independent trials, whose spread gives the error of a chance
 
 
@@ -145,16 +147,18 @@ class TailEstimator:
     def tail(self, least_noise: float) -> Tail:
         is_used = self._tops > -np.inf
         estimate = Exceedances(*(each[is_used] for each in self._estimate()))
-        at_least = np.minimum(np.maximum.accumulate(estimate.chances[::-1])[::-1], 1)
+        measured = np.minimum(np.maximum.accumulate(estimate.chances[::-1])[::-1], 1)
         at_least = _without_steep_falls(
-            at_least, np.maximum(estimate.hits, 1), self._from_climbs().chances[is_used] > 0
+            measured, np.maximum(estimate.hits, 1), self._from_climbs().chances[is_used] > 0
         )
+        vague_from = self._tops[is_used][at_least > _FAR_ABOVE * measured].min(initial=np.inf)
         values, at_least = np.append(self.start, self._tops[is_used]), np.append(1, at_least)
         variances = least_noise**2 + _DOUBT[self.is_irregular] / np.maximum(estimate.hits, 1)
         log_errors = np.append(0, np.sqrt(variances))
         chances = -np.diff(at_least, append=0)
         is_kept = (chances > 0) | (values == self.start)
-        return Tail.of(values[is_kept], chances[is_kept], log_errors[is_kept])
+        tail = Tail.of(values[is_kept], chances[is_kept], log_errors[is_kept])
+        return replace(tail, vague_from=float(vague_from))
 
     def unmeasured(self, prize: float, least: LeastHits) -> float:
         """The greatest prize whose chance may be far above its estimate, or -inf if there is none.
