@@ -12,7 +12,7 @@ import oddsmith as od
 from examples.craps import craps
 from oddsmith.simulation.scouting import scout
 from verification import games
-from verification.tails import basic, matching
+from verification.tails import basic, matching, pastimes
 
 
 @pytest.mark.parametrize("game", [basic.slot, basic.lotto, basic.cascade, basic.crash])
@@ -70,6 +70,12 @@ def test_a_jackpot_on_a_uniform_draw_gets_a_narrow_interval(scout_seed, monkeypa
     run = od.simulate(games.B.model("uniform"), reduce="auto", seed=1)
     low, high = run.interval()
     assert high - low < 8 * run.standard_error
+
+
+def test_it_finds_a_prize_in_the_middle_of_a_draws_range(odds):
+    run = od.simulate(pastimes.hole_in_one, reduce="auto", seed=odds.seed)
+    assert "learnt importance sampling" in run.method
+    odds.mean(run, pastimes.MEANS[pastimes.hole_in_one], detect=5)
 
 
 def test_other_outputs_and_losses_stay_unbiased(odds):

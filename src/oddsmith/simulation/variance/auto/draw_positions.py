@@ -97,7 +97,8 @@ def cells_of(draws: Draws, landmarks: Sequence[Landmarks]) -> Cells:
         cuts = set[int]().union(*(each.cuts(tag) for each in landmarks))
         if is_grid := not landmarks[0].has_few_values(tag):
             cuts = _supported(
-                _GRID | (cuts if len(cuts) <= _MOST_CELLS else set()), draws.bits[own]
+                _GRID | _clusters(draws.bits[own]) | (cuts if len(cuts) <= _MOST_CELLS else set()),
+                draws.bits[own],
             )
         edges.append(np.array(sorted({-(-cut >> 11) for cut in cuts})))
         of_draws[own] = first + np.searchsorted(edges[-1], draws.bits[own], "right") - 1
@@ -116,3 +117,11 @@ def _supported(cuts: set[int], bits: Integers) -> set[int]:
     pairs = zip(ordered, below, strict=True)
     outer = {cut: count if cut < WORDS // 2 else len(bits) - count for cut, count in pairs}
     return {0, WORDS} | {cut for cut, count in outer.items() if count >= _FEWEST_AT_AN_END}
+
+
+def _clusters(bits: Integers) -> set[int]:
+    """Cuts around the values where draws are far denser than chance, away from either end."""
+    ordered = np.sort(bits)[:: max(len(bits) // 32, _FEWEST_AT_AN_END)]
+    is_dense = np.diff(ordered) < UNITS / 4 / len(ordered)
+    ends = np.append(ordered[:-1][is_dense], ordered[1:][is_dense])
+    return {each << 11 for each in ends.tolist() if UNITS // 16 < each < UNITS - UNITS // 16}
