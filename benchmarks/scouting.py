@@ -5,7 +5,9 @@ with its pilot and all that it compiles and scouts beyond a plain run, against p
 long.
 """
 
+import os
 import sys
+import tempfile
 import time
 from importlib import import_module
 from unittest import mock
@@ -16,6 +18,7 @@ from benchmarks.timing import show_machine, verdict
 from examples.craps import craps
 from oddsmith.model.outputs import LARGEST
 from oddsmith.simulation.ranges import scout_for
+from oddsmith.simulation.scouting import scout
 from verification.tails import basic
 
 SECONDS = 10
@@ -71,11 +74,18 @@ def main():
         if sys.argv[1:] and name not in sys.argv[1:]:
             continue
         rate = plain_rate(game)
-        short, scouting = scouted(game)
+        with (
+            tempfile.TemporaryDirectory() as folder,
+            mock.patch.dict(os.environ, ODDSMITH_CACHE=folder),
+        ):
+            short, scouting = scouted(game)
+            scout._cache.clear()  # as in a new process
+            loading = scouted(game)[1]
         run, gain = automatic_gain(game, rate)
         is_advised = any("reduce=" in note for note in short.notes)
         print(f"\n{name}: scouted in {scouting:.2f} s. {run.notes[-1]}")
         verdict("scout, in millions of trials", scouting * rate / 1e6, at_most=2)
+        verdict("the same, from disk", loading * rate / 1e6, at_most=2)
         least = 20 if game in MUCH_TO_GAIN else 10 if is_advised else 0.7
         verdict("gain by the second", gain, at_least=least)
 
