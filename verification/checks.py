@@ -1,7 +1,8 @@
 """The false-alarm rates and the power of `od.check`, and of the habits that it replaces.
 
 Rates of counts are exact. Those of means are simulated, and a case fails when its experiments
-refute the stated rate at a false-alarm rate of 1e-4.
+refute the stated rate at a false-alarm rate of 1e-4. An inconclusive verdict raises no alarm, so it
+counts as a miss where there is a bias.
 """
 
 import argparse
@@ -23,6 +24,10 @@ TABLES = {game.name: game.ordinary | {game.jackpot: 1 / game.one_in} for game in
 def counts_from(table, trials, experiments):
     discrete = od.Discrete(table)
     return (discrete.counts(trials, seed=trials + seed) for seed in range(experiments))
+
+
+def fails(verdict):
+    return verdict.status == "fail"
 
 
 def at_most(name, wrong, experiments, rate):
@@ -49,7 +54,7 @@ def rare_rates():
     for due in (0.1, 1, 10, 100):
         for alpha in (0.05, 1e-3, 1e-6):
             hits = range(250)
-            failing = [n for n in hits if not check.rate(n, trials, due / trials, alpha=alpha)]
+            failing = [n for n in hits if fails(check.rate(n, trials, due / trials, alpha=alpha))]
             found = stats.binom.pmf(failing, trials, due / trials).sum()
             yield f"false alarms, rate with Np = {due}", found, f"at most {alpha:g}", found <= alpha
 
@@ -66,10 +71,12 @@ def jackpot_games(experiments, sizes=(10**3, 10**5, 10**6, 10**7, 10**8)):
                 first = [
                     judge(each, alpha=0.05) for each in counts_from(table, trials, experiments)
                 ]
-                failed = [verdict for verdict in first if not verdict]
+                failed = [*filter(fails, first)]
                 title = f"false alarms, game {name}, {kind}, {trials:.0e}"
                 yield at_most(title, len(failed), experiments, 0.05)
-                yield at_most(title, sum(not each.at(1e-3) for each in failed), experiments, 1e-3)
+                yield at_most(
+                    title, sum(fails(each.at(1e-3)) for each in failed), experiments, 1e-3
+                )
 
 
 def biased(table, bias):
@@ -90,9 +97,8 @@ def power(experiments):
             ("what it catches", judge(typical).detectable),
         ):
             for side in (bias, -bias):
-                missed = sum(
-                    map(bool, map(judge, counts_from(biased(table, side), trials, experiments)))
-                )
+                samples = counts_from(biased(table, side), trials, experiments)
+                missed = sum(not fails(judge(each)) for each in samples)
                 yield at_most(
                     f"misses, {name}, {label}, bias {side:+.4f}", missed, experiments, 0.1
                 )
@@ -106,7 +112,7 @@ def growing_logs(experiments, looks=30):
         ]
         logs = (dict(zip(table.labels, total, strict=True)) for total in np.cumsum(days, axis=0))
         options = {"bounds": (0, games.A.jackpot), "method": "betting", "alpha": 0.05}
-        alarms += not all(check.mean(log, 0.96, **options) for log in logs)
+        alarms += any(fails(check.mean(log, 0.96, **options)) for log in logs)
     yield at_most(f"false alarms, game A, betting at {looks} looks", alarms, experiments, 0.05)
 
 
