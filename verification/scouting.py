@@ -24,6 +24,7 @@ from verification.tails import (
     basic,
     bonuses,
     casino,
+    decoys,
     matching,
     online,
     pastimes,
@@ -38,11 +39,12 @@ SETS = {
     "bonuses": bonuses.MEANS,
     "online": online.MEANS,
     "pastimes": pastimes.MEANS,
+    "decoys": decoys.MEANS,
     "matching": matching.MEANS,
     "scripts": scripts.MEANS,
     "thresholds": thresholds.MEANS,
 }
-# The most that a compiled run's median interval may span at 1e5 trials.
+# The most that the median interval of a plain, compiled run may span at 1e5 trials.
 WIDEST = {
     basic.slot: 0.63,
     basic.lotto: 1.5,
@@ -106,6 +108,7 @@ def main():
     parser.add_argument("--workers", type=int)
     options, failures = parser.parse_args(), 0
     warnings.simplefilter("ignore", od.InterpretedWarning)
+    is_plain = not options.interpreted and not options.reduce
     sizes = (10**power for power in range(3, 8) if 10**power <= options.most)
     runs = {size: max(1, min(options.runs, options.runs * 10**5 * 4 // size)) for size in sizes}
     print(f"{'covered, and median width':<26}" + "".join(f"{size:>17.0e}" for size in runs))
@@ -118,7 +121,7 @@ def main():
             is_compiled = od.simulate(game, trials=1).compiled
             own = {size: count for size, count in runs.items() if is_compiled or size <= 10**3}
             found = intervals(game, options.scouts, own, options.interpreted, **keywords)
-            is_limited = game in WIDEST and 10**5 in found and not options.interpreted
+            is_limited = game in WIDEST and 10**5 in found and is_plain
             is_narrow = not is_limited or width(found[10**5]) <= WIDEST[game]
             failures += not show(game, found.values(), mean, is_narrow)
     print(f"{failures} games fail." if failures else "Every game holds.")

@@ -11,6 +11,7 @@ estimate. Start with `scout`.
     search             one round: plain trials, a climb into each tail, and forced draws
     guided_search      climbs toward a prize's own condition
     subset_simulation  the Markov chains of a climb, and their `moves`
+    descents           runs chains down from a prize, to tell how much of it the climbs missed
     forcing            forces draws into rare stretches of their values, chosen by `landmarks`
     tail_estimator     pools the samples (`weighted_trials`) into the estimate of a tail
     prizes             reads the code for the prizes that no trial reached

@@ -30,6 +30,7 @@ _LEAST_HITS = {True: LeastHits(0.9, 1.2, 4), False: LeastHits(6, 6, 6)}
 # Each round's budget, and the noise below which a tail needs no further round.
 _ROUNDS = ((0.3, 0.2), (0.7, 0.3), (1.0, 0.0))
 _APPROACH = 1.0  # the budget for guided climbs, if a prize needs them
+_DESCENT = 0.3  # the budget for checking the prizes that rest on few hits
 _FIRST_OUTPUT = 3.0  # the first output's share of a round, where each other goal has 1
 _RARE = 1e-4  # an outcome with a smaller chance counts as a rare prize
 _DEEP = 1e-8  # later rounds do not climb toward paths that are rarer than this
@@ -69,7 +70,10 @@ class Rounds:
             row: row for row in interpreter.number_rows if row < len(interpreter.outputs.columns)
         }
         self._output_of |= {interpreter.width + at: at for at in range(len(centres))}
+        self._has_approached = False
         self._play()
+        if self._search.descend(_DESCENT) and not self._has_approached:
+            self._approach()
 
     def findings(self) -> Findings:
         ends = {goal: self._tail(goal) for goal in self._search.estimators}
@@ -99,13 +103,16 @@ class Rounds:
                 return
             self._unreached = self._find_unreached()
             if at == 0 and any(map(self._lacks_near_misses, shares)):
-                self._search.approach(_APPROACH)
-                self._unreached = self._find_unreached()
+                self._approach()
             wanted = {goal: self._next_aim(goal, share, noise) for goal, share in shares.items()}
             if not (aims := {goal: aim for goal, aim in wanted.items() if aim}):
                 return
             if any(each.patience for each in aims.values()):
                 aims[RAREST] = Aim(_FIRST_OUTPUT, self._search.level_at(RAREST, _DEEP))
+
+    def _approach(self) -> None:
+        self._search.approach(_APPROACH)
+        self._unreached, self._has_approached = self._find_unreached(), True
 
     def _lacks_near_misses(self, goal: Goal) -> bool:
         """Whether a tail has a prize to which its own outcomes do not lead."""

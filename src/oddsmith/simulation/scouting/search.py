@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from oddsmith.simulation.scouting import subset_simulation
+from oddsmith.simulation.scouting.descents import Ladder, Rung
 from oddsmith.simulation.scouting.findings import TAIL
 from oddsmith.simulation.scouting.forcing import Site, forced, new_sites
 from oddsmith.simulation.scouting.landmarks import Landmarks
@@ -72,6 +73,7 @@ class Search:
         self._sites: deque[Site] = deque()
         self._levels: dict[Goal, dict[float, float]] = {}  # each first climb's level -> chance
         self._follow_ups: dict[Goal, Climb] = {}  # climbs to come, from surprising samples
+        self._ladders: dict[Goal, Ladder] = {}
 
     def round(self, aims: Mapping[Goal, Aim], budget: float) -> None:
         """Play one round, which spends up to `budget` of the probe's work."""
@@ -92,6 +94,16 @@ class Search:
                 self._climb(self._follow_ups.pop(next(iter(self._follow_ups))), left / 2)
             else:
                 self._force(self._sites.popleft(), left / (len(self._sites) + 2))
+
+    def descend(self, budget: float) -> bool:
+        """Check the prizes that rest on few hits. Returns whether the climbs missed most of one."""
+        doubts = [(goal, it) for goal in self._ladders for it in self.estimators[goal].doubtful()]
+        is_missed, share = False, budget / max(len(doubts), 1)
+        for goal, prize in doubts:
+            weights = self._ladders[goal].hit_weights(prize, self._probe, share, self._random)
+            if weights is not None:
+                is_missed |= self.estimators[goal].allow_for_missed_ways(prize, weights)
+        return is_missed
 
     def level_at(self, goal: Goal, chance: float) -> float:
         """The lowest level of the goal's first climb whose chance was below `chance`."""
@@ -129,6 +141,7 @@ class Search:
         for goal, exceedances in self._exceedances_by_goal(plain).items():
             if goal in climbs:
                 self.estimators[goal].start_climb(exceedances, budget * aims[goal].share / total)
+                self._ladders.setdefault(goal, Ladder(goal)).start_climb(plain)
             elif is_first:  # plain trials alone, which any later climb outweighs
                 self.estimators[goal].start_climb(exceedances, budget / 1000)
             else:
@@ -184,10 +197,9 @@ class Search:
         if steps < 4:
             return None
         level, above, all_visits = math.nan, list[Trials](), []
+        chains = int(visits / walks / steps) + 1
         for _ in range(walks):
-            starts = subset_simulation.resampled(
-                seeds, goal, int(visits / walks / steps) + 1, self._random
-            )
+            starts = subset_simulation.resampled(seeds, goal, chains, self._random)
             visited, refused, _ = subset_simulation.walk(
                 probe, starts, climb.allows, steps, self._random
             )
@@ -204,8 +216,11 @@ class Search:
             else:
                 estimator.add_level(climb.level, exceedances, climb.is_guarded)
                 estimator.is_irregular |= bool(draws > _LONG and seeds.rows[-1].std() > draws / 3)
-        seeds = self._climb_from(_shared(joined(above), walks), goal, level).seeds
-        return climb._replace(level=level, seeds=seeds)
+        following = self._climb_from(_shared(joined(above), walks), goal, level).seeds
+        if estimator and not climb.is_follow_up:
+            rung = Rung(climb.level, seeds.weights.sum() / chains / walks, steps)
+            self._ladders[goal].add_level(rung, following)
+        return climb._replace(level=level, seeds=following)
 
     def _force(self, site: Site, budget: float) -> None:
         most = self._probe.affordable(budget, site.parents)

@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import special
 
+from oddsmith.simulation.scouting.descents import MISS, greatest_chance
 from oddsmith.simulation.scouting.weighted_trials import Integers
 from oddsmith.stats.moments import Floats
 from oddsmith.stats.tails import Tail
@@ -32,6 +33,7 @@ _FEW = np.arange(1, _HALF_TRUSTED + 1)  # hits
 _LUCKIEST = special.gammaincinv(_FEW, 1e-3) / _FEW  # the least true chance, over the estimate
 _SURPRISE = 3  # a chance this many times the estimate so far is followed up
 _FAR_ABOVE = 5  # a chance that was raised so many times for safety is no longer an estimate
+_PLENTY = 20  # hits, with which a prize needs no descent
 _FAMILIES = 509  # groups of independent trials, whose spread gives the error of a chance
 
 
@@ -74,6 +76,8 @@ class TailEstimator:
         self._bound, self._marked_down = Exceedances.empty(), np.zeros(_BINS)
         self._is_stray = np.zeros(_BINS, bool)  # whether only stray samples bear out the bound
         self._has_known_way = np.zeros(_BINS, bool)
+        self._greatest_chances = np.zeros(_BINS)  # with the ways that the climbs may have missed
+        self._is_missed = np.zeros(_BINS, bool)  # whether they met only untypical winners
 
     @property
     def greatest(self) -> float:
@@ -151,14 +155,36 @@ class TailEstimator:
         at_least = _without_steep_falls(
             measured, np.maximum(estimate.hits, 1), self._from_climbs().chances[is_used] > 0
         )
+        greatest = np.where(self._is_measured_otherwise(), 0, self._greatest_chances)[is_used]
+        room = np.maximum(greatest / np.maximum(at_least, 1e-300), 1)
         vague_from = self._tops[is_used][at_least > _FAR_ABOVE * measured].min(initial=np.inf)
         values, at_least = np.append(self.start, self._tops[is_used]), np.append(1, at_least)
-        variances = least_noise**2 + _DOUBT[self.is_irregular] / np.maximum(estimate.hits, 1)
-        log_errors = np.append(0, np.sqrt(variances))
+        variances = _DOUBT[self.is_irregular] / np.maximum(estimate.hits, 1)
+        variances = np.maximum(variances, (np.log(room) / special.ndtri(MISS)) ** 2)
+        log_errors = np.append(0, np.sqrt(least_noise**2 + variances))
         chances = -np.diff(at_least, append=0)
         is_kept = (chances > 0) | (values == self.start)
         tail = Tail.of(values[is_kept], chances[is_kept], log_errors[is_kept])
         return replace(tail, vague_from=float(vague_from))
+
+    def doubtful(self) -> list[float]:
+        """The prizes far above all lower outcomes, that only a few hits of the climbs measure."""
+        own = self._from_climbs()
+        is_scarce = (own.chances > NEGLIGIBLE) & (own.hits < _PLENTY)
+        is_doubtful = self._prizes(-np.inf) & is_scarce & ~self._is_measured_otherwise()
+        return self._bottoms[is_doubtful].tolist()  # type: ignore[no-any-return]
+
+    def allow_for_missed_ways(self, prize: float, hit_weights: Floats) -> bool:
+        """Widen a prize's error, given the last climb's `hit_weights`.
+
+        Returns whether the prize is unmeasured: one typical hit would far outweigh its estimate.
+        """
+        own, at = self._from_climbs().chances, self._first_bin_from(prize)
+        weights = hit_weights * self._climbs[-1][0] / sum(effort for effort, _ in self._climbs)
+        factor = greatest_chance(own[at], weights) / own[at]
+        self._greatest_chances[at:] = np.maximum(self._greatest_chances[at:], factor * own[at:])
+        self._is_missed[at:] |= np.median(weights) > _SURPRISE * own[at]
+        return bool(self._is_missed[at])
 
     def unmeasured(self, prize: float, least: LeastHits) -> float:
         """The greatest prize whose chance may be far above its estimate, or -inf if there is none.
@@ -167,19 +193,19 @@ class TailEstimator:
         hits show that a prize exists, but say little of its chance.
         """
         own = self._from_climbs()
-        routes = np.max([np.zeros(_BINS), *(each.hits for each in self._routes)], axis=0)
+        routes = self._route_hits()
         is_measured = own.hits >= np.where(own.chances > _PLAIN_CHANCE, least.plain, least.climbed)
-        is_measured |= routes >= _SEVERAL
         # A prize is no likelier than one a little below it, whose margin then covers both.
         is_near = own.hits[:-_NEAR] >= max(_SEVERAL, least.climbed)
         is_measured[_NEAR:] |= is_near & (own.chances[_NEAR:] > 0)
+        is_measured = is_measured & ~self._is_missed | (routes >= _SEVERAL)
         if_stray = np.where(routes > 0, np.inf, _HALF_TRUSTED)
         is_measured |= self._bound.hits >= np.where(self._is_stray, if_stray, least.bounded)
         return float(self._tops[self._prizes(prize) & ~is_measured].max(initial=-np.inf))
 
     def has_known_way_to(self, outcome: float) -> bool:
         """Whether some sample measured one way to an outcome well. There may be other ways."""
-        return bool(self._has_known_way[self._tops == outcome].any())
+        return outcome > self.start and bool(self._has_known_way[self._tops == outcome].any())
 
     def has_stray_prize(self, prize: float) -> bool:
         """Whether a prize is known only from stray samples, or from a lucky plain trial."""
@@ -191,6 +217,15 @@ class TailEstimator:
             & (self._bound.hits < _HALF_TRUSTED)
         )
         return bool((self._prizes(prize) & (is_stray | was_luck)).any())
+
+    def _route_hits(self) -> Floats:
+        return np.max([np.zeros(_BINS), *(each.hits for each in self._routes)], axis=0)  # type: ignore[no-any-return]
+
+    def _is_measured_otherwise(self) -> NDArray[np.bool_]:
+        """Whether a route or a forced draw has measured each bin, and outdone the climbs."""
+        is_aimed = (self._bound.hits >= _HALF_TRUSTED) & ~self._is_stray
+        is_outdone = self._from_climbs().chances < self._marked_down
+        return (self._route_hits() >= _HALF_TRUSTED) | (is_aimed & is_outdone)
 
     def _prizes(self, prize: float) -> NDArray[np.bool_]:
         used = np.flatnonzero(self._tops > -np.inf)

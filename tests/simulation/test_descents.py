@@ -1,0 +1,37 @@
+"""Prizes that come with a score that says little about them, so that a climb misses most ways."""
+
+import math
+
+import numpy as np
+import pytest
+from scipy import stats
+
+from oddsmith.simulation.scouting.descents import MISS, greatest_chance
+from oddsmith.simulation.scouting.tail_estimator import TailEstimator
+from verification import scouting
+from verification.tails import decoys
+
+
+def test_intervals_cover_a_prize_that_a_climb_meets_only_in_rare_ways():
+    """Fails wrongly with probability at most 1e-4, were the coverage only 94 %."""
+    found = scouting.intervals(decoys.crawl, scouts=16, runs={1000: 1})[1000]
+    assert scouting.holds(found, decoys.MEANS[decoys.crawl])
+
+
+@pytest.mark.parametrize("hits", [1, 3, 30])
+def test_with_equal_weights_the_bound_is_a_little_above_the_exact_poisson_one(hits):
+    exact = stats.gamma.isf(MISS, hits + 1)
+    assert exact < greatest_chance(hits * 1e-8, np.full(40, 1e-8)) / 1e-8 < 1.2 * exact
+
+
+def test_ways_that_were_too_heavy_to_be_met_raise_the_bound_in_proportion():
+    light, heavy = np.full(10, 1e-10), np.full(30, 1e-3)
+    bounds = [greatest_chance(1e-8, each) for each in (light, np.append(light, heavy))]
+    assert bounds[1] == pytest.approx(4 * bounds[0], rel=1e-3)
+
+
+def test_no_way_is_known_to_no_prize():
+    estimator, outcomes = TailEstimator(0.0), np.full(50, 100.0)
+    estimator.add_bound(estimator.exceedances(outcomes, np.full(50, 1e-6), np.arange(50)))
+    assert estimator.has_known_way_to(100.0)
+    assert not estimator.has_known_way_to(-math.inf)
