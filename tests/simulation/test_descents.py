@@ -6,7 +6,12 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from oddsmith.simulation.scouting.descents import MISS, greatest_chance
+from oddsmith.model.interpreter import Interpreter
+from oddsmith.model.model import Model
+from oddsmith.model.purity import Purity
+from oddsmith.simulation.scouting.descents import MISS, _relabelled, greatest_chance
+from oddsmith.simulation.scouting.probe import Probe
+from oddsmith.simulation.scouting.subset_simulation import new_orders
 from oddsmith.simulation.scouting.tail_estimator import TailEstimator
 from verification import scouting
 from verification.tails import decoys
@@ -16,6 +21,22 @@ def test_intervals_cover_a_prize_that_a_climb_meets_only_in_rare_ways():
     """Fails wrongly with probability at most 1e-4, were the coverage only 94 %."""
     found = scouting.intervals(decoys.crawl, scouts=16, runs={1000: 1})[1000]
     assert scouting.holds(found, decoys.MEANS[decoys.crawl])
+
+
+def five_alike(rng):
+    dice = [rng.die(6) for _ in range(5)]
+    return dice[0] * (len(set(dice)) == 1) + rng.die(2) / 4
+
+
+def test_relabelling_takes_five_sixes_to_every_face_equally_often(odds):
+    interpreter = Interpreter(Model.of(five_alike, {}), seed=1, max_draws=100)
+    interpreter.outcomes(0, 1)
+    probe, count = Probe(interpreter, Purity(interpreter.model).inventory, True), 200_000
+    plain = probe.trials_of(new_orders(odds.rng, count), np.ones(count), np.arange(count))
+    winners = plain.chosen(np.resize(np.flatnonzero(plain.rows[0] > 6), 600))
+    for _ in range(12):  # one move in six turns the coin instead
+        winners = _relabelled(winners.copied(), probe, lambda rows: rows[0] > 1, odds.rng)
+    odds.distribution(np.floor(winners.rows[0]), dict.fromkeys(range(1, 7), 1))
 
 
 @pytest.mark.parametrize("hits", [1, 3, 30])

@@ -10,18 +10,22 @@ order, show where the ways to the prize branch off.
 """
 
 import math
+from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
+from oddsmith.compiler.tapes import CHANGED, END, PARENT, PARENT_END, SITE_MASK, START, DrawKind
 from oddsmith.simulation.scouting.probe import CAPACITY, Probe
-from oddsmith.simulation.scouting.subset_simulation import Goal, systematic, walk
+from oddsmith.simulation.scouting.subset_simulation import Goal, new_orders, systematic, walk
 from oddsmith.simulation.scouting.weighted_trials import Trials, joined
 from oddsmith.stats.moments import Floats
 
 _KEPT = 24  # trials from each level
 _CHAINS, _FEWEST_CHAINS = 48, 4
+_RELABELLINGS = 4
 _MIXING = 4  # steps for each draw of a trial, in which a winner forgets how the climb found it
 MISS = 0.025  # the chance that `greatest_chance` is too low
 _TILTS = np.geomspace(1e-3, 100, 40)  # Chernoff's parameter, times the estimate
@@ -58,7 +62,7 @@ class Ladder:
         None if no winner was kept.
         """
         is_winner = partial(self._goal.reaches, prize)
-        kept = [each.chosen(is_winner(each.rows)) for each in self._kept]
+        kept = [each.chosen(is_winner(each.rows) & (each.rows[-1] > 0)) for each in self._kept]
         if not any(each.size for each in kept):
             return None
         winners, rungs = joined(kept), [each for each in self._rungs if each.level < prize]
@@ -70,6 +74,8 @@ class Ladder:
         chains = chains._replace(weights=np.ones(count), origins=np.arange(count))
         end, at_once = probe.spent + budget, int(CAPACITY / 3 / draws / count) + 1
         probe.limit, weights = probe.spent + budget * mixing / steps, np.zeros(count)
+        for _ in range(_RELABELLINGS):
+            chains = _relabelled(chains.copied(), probe, is_winner, random)
         for left in range(mixing, 0, -at_once):
             chains = walk(probe, chains.copied(), is_winner, min(left, at_once), random).last
         probe.limit = end
@@ -81,6 +87,31 @@ class Ladder:
             if not is_winner(chains.rows).any():
                 break
         return np.minimum(weights, self._plain_weight)
+
+
+def _relabelled(
+    trials: Trials,
+    probe: Probe,
+    is_allowed: Callable[[Floats], NDArray[np.bool_]],
+    random: np.random.Generator,
+) -> Trials:
+    """Turn all of a trial's dice of one size by the same number of faces, where that is allowed.
+
+    That keeps its chance. Moves of one draw at a time cannot get from five sixes to five ones.
+    """
+    tape, lengths = trials.tape.copy(), trials.ends - trials.starts
+    sizes = (tape[:, 1] & ~SITE_MASK).view(float) * (tape[:, 1] % len(DrawKind) == DrawKind.BELOW)
+    faces = np.maximum(sizes[trials.starts + random.integers(lengths)], 1)
+    turns = (np.floor(random.random(trials.size) * faces) / faces * 2.0**64).astype(np.uint64)
+    tape.view(np.uint64)[:, 0] += np.repeat(turns, lengths) * (sizes == np.repeat(faces, lengths))
+    orders = new_orders(random, trials.size)
+    orders[:, PARENT], orders[:, PARENT_END], orders[:, CHANGED] = trials.starts, trials.ends, -1
+    probe.load(tape)
+    rows = probe.play(orders)
+    turned = trials._replace(
+        tape=probe.tape, starts=orders[:, START], ends=orders[:, END], rows=rows
+    )
+    return joined([turned.chosen(is_allowed(rows)).copied(), trials.chosen(~is_allowed(rows))])
 
 
 def greatest_chance(estimate: float, weights: Floats) -> float:

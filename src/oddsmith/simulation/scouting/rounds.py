@@ -30,7 +30,7 @@ _LEAST_HITS = {True: LeastHits(0.9, 1.2, 4), False: LeastHits(6, 6, 6)}
 # Each round's budget, and the noise below which a tail needs no further round.
 _ROUNDS = ((0.3, 0.2), (0.7, 0.3), (1.0, 0.0))
 _APPROACH = 1.0  # the budget for guided climbs, if a prize needs them
-_DESCENT = 0.3  # the budget for checking the prizes that rest on few hits
+_DESCENT = 0.3  # the budget for descents from rare prizes
 _FIRST_OUTPUT = 3.0  # the first output's share of a round, where each other goal has 1
 _RARE = 1e-4  # an outcome with a smaller chance counts as a rare prize
 _DEEP = 1e-8  # later rounds do not climb toward paths that are rarer than this

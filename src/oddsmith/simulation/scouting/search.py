@@ -96,7 +96,7 @@ class Search:
                 self._force(self._sites.popleft(), left / (len(self._sites) + 2))
 
     def descend(self, budget: float) -> bool:
-        """Check the prizes that rest on few hits. Returns whether the climbs missed most of one."""
+        """Check the rare prizes by descents. Returns whether the climbs missed most of one."""
         doubts = [(goal, it) for goal in self._ladders for it in self.estimators[goal].doubtful()]
         is_missed, share = False, budget / max(len(doubts), 1)
         for goal, prize in doubts:

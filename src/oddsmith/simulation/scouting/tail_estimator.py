@@ -33,7 +33,7 @@ _FEW = np.arange(1, _HALF_TRUSTED + 1)  # hits
 _LUCKIEST = special.gammaincinv(_FEW, 1e-3) / _FEW  # the least true chance, over the estimate
 _SURPRISE = 3  # a chance this many times the estimate so far is followed up
 _FAR_ABOVE = 5  # a chance that was raised so many times for safety is no longer an estimate
-_PLENTY = 20  # hits, with which a prize needs no descent
+_RARE, _PLENTY = 1e-5, 20  # a prize with this chance and so many hits needs no descent
 _FAMILIES = 509  # groups of independent trials, whose spread gives the error of a chance
 
 
@@ -168,18 +168,22 @@ class TailEstimator:
         return replace(tail, vague_from=float(vague_from))
 
     def doubtful(self) -> list[float]:
-        """The prizes far above all lower outcomes, that only a few hits of the climbs measure."""
+        """A threshold for each prize that only climbs measure, and that is far above all below it.
+
+        It lies just above those lower outcomes, as the climbs may have missed the lesser wins.
+        """
         own = self._from_climbs()
-        is_scarce = (own.chances > NEGLIGIBLE) & (own.hits < _PLENTY)
-        is_doubtful = self._prizes(-np.inf) & is_scarce & ~self._is_measured_otherwise()
-        return self._bottoms[is_doubtful].tolist()  # type: ignore[no-any-return]
+        is_rare = (own.chances < _RARE) | (own.hits < _PLENTY)
+        is_doubtful = is_rare & (own.chances > NEGLIGIBLE) & ~self._is_measured_otherwise()
+        tops = self._tops[self._prizes(-np.inf) & is_doubtful]
+        return (self.start + (tops - self.start) / _LEAP).tolist()  # type: ignore[no-any-return]
 
     def allow_for_missed_ways(self, prize: float, hit_weights: Floats) -> bool:
         """Widen a prize's error, given the last climb's `hit_weights`.
 
         Returns whether the prize is unmeasured: one typical hit would far outweigh its estimate.
         """
-        own, at = self._from_climbs().chances, self._first_bin_from(prize)
+        own, at = self._from_climbs().chances, np.argmax(self._tops >= prize)
         weights = hit_weights * self._climbs[-1][0] / sum(effort for effort, _ in self._climbs)
         factor = greatest_chance(own[at], weights) / own[at]
         self._greatest_chances[at:] = np.maximum(self._greatest_chances[at:], factor * own[at:])
