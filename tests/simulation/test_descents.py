@@ -12,14 +12,14 @@ from oddsmith.model.purity import Purity
 from oddsmith.simulation.scouting.descents import MISS, _relabelled, greatest_chance
 from oddsmith.simulation.scouting.probe import Probe
 from oddsmith.simulation.scouting.subset_simulation import new_orders
-from oddsmith.simulation.scouting.tail_estimator import TailEstimator
+from oddsmith.simulation.scouting.tail_estimator import LeastHits, TailEstimator
 from verification import scouting
 from verification.tails import decoys
 
 
 def test_intervals_cover_a_prize_that_a_climb_meets_only_in_rare_ways():
     """Fails wrongly with probability at most 1e-4, were the coverage only 94 %."""
-    found = scouting.intervals(decoys.crawl, scouts=16, runs={1000: 1})[1000]
+    found = scouting.intervals(decoys.crawl, scouts=12, runs={1000: 1})[1000]
     assert scouting.holds(found, decoys.MEANS[decoys.crawl])
 
 
@@ -49,6 +49,16 @@ def test_ways_that_were_too_heavy_to_be_met_raise_the_bound_in_proportion():
     light, heavy = np.full(10, 1e-10), np.full(30, 1e-3)
     bounds = [greatest_chance(1e-8, each) for each in (light, np.append(light, heavy))]
     assert bounds[1] == pytest.approx(4 * bounds[0], rel=1e-3)
+
+
+def test_a_prize_whose_chance_seems_negligible_is_unmeasured_if_its_typical_hit_is_not():
+    estimator, hits = TailEstimator(0.0), LeastHits(1, 1, 1)
+    climbed = estimator.exceedances(np.full(5, 100.0), np.full(5, 1e-14), np.arange(5))
+    estimator.start_climb(climbed, 1)
+    (threshold,) = estimator.doubtful()
+    assert estimator.unmeasured(-math.inf, hits) == -math.inf
+    assert estimator.allow_for_missed_ways(threshold, np.full(10, 1e-8))
+    assert estimator.unmeasured(-math.inf, hits) == 100
 
 
 def test_no_way_is_known_to_no_prize():

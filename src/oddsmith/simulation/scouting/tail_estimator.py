@@ -174,7 +174,7 @@ class TailEstimator:
         """
         own = self._from_climbs()
         is_rare = (own.chances < _RARE) | (own.hits < _PLENTY)
-        is_doubtful = is_rare & (own.chances > NEGLIGIBLE) & ~self._is_measured_otherwise()
+        is_doubtful = is_rare & (own.chances > 0) & ~self._is_measured_otherwise()
         tops = self._tops[self._prizes(-np.inf) & is_doubtful]
         return (self.start + (tops - self.start) / _LEAP).tolist()  # type: ignore[no-any-return]
 
