@@ -8,13 +8,11 @@ from functools import cache
 from itertools import combinations_with_replacement, product
 from math import comb, factorial, prod
 
+from scipy.stats import binom
+
 
 def _with_prize(ordinary, chance, prize):
     return ordinary + chance * prize
-
-
-def _binomial(trials, hits, p):
-    return comb(trials, hits) * p**hits * (1 - p) ** (trials - hits)
 
 
 # Yahtzee: the ordinary score leads up to a prize that multiplies it.
@@ -147,7 +145,7 @@ def _football_pools_mean():
     correct = [1.0]
     for tip, home, away in POOLS_COUPON:
         right = sum(
-            _binomial(POOLS_ATTACKS, scored, home) * _binomial(POOLS_ATTACKS, conceded, away)
+            binom.pmf(scored, POOLS_ATTACKS, home) * binom.pmf(conceded, POOLS_ATTACKS, away)
             for scored, conceded in product(range(POOLS_ATTACKS + 1), repeat=2)
             if match_result(scored, conceded) == tip
         )

@@ -3,9 +3,8 @@
 A climb raises the score, and so it misses most of the ways to win.
 """
 
-import math
-
 import numpy as np
+from scipy.stats import binom
 
 from verification.tails import pastimes
 
@@ -69,11 +68,10 @@ def _sum_below(dice, limit):
     return float(np.polynomial.polynomial.polypow(np.full(6, 1 / 6), dice, 30)[:limit].sum())
 
 
-_RUIN = sum(math.comb(30, days) * 0.2**days * 0.8 ** (30 - days) for days in range(19, 31))
 MEANS = {
     crawl: pastimes.MEANS[pastimes.roguelike],
     race: 12 * 2.5 / 2 + PRIZE * _sum_below(12, 5),
     tower: 91 / 12 * sum(_sum_below(it, 30) for it in range(25)) + PRIZE * _sum_below(25, 30),
     all_odd: 63 + PRIZE / 2**18,
-    margin_call: 15 - PRIZE * _RUIN,
+    margin_call: 15 - PRIZE * binom.sf(18, 30, 0.2),
 }

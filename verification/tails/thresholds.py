@@ -1,10 +1,10 @@
 """Games whose prize has a condition that pays nothing for a near miss, with their true means."""
 
-import math
 import random
 from functools import cache
 
 import numpy as np
+from scipy.stats import binom
 
 from oddsmith.slots import Slot
 from verification.slots import LIGHTHOUSE
@@ -83,10 +83,6 @@ def _spree_reaches(score):
     return 1.0 if score <= 0 else 0.7 * sum(_spree_reaches(score - k) for k in range(1, 21)) / 20
 
 
-def _binomial(tries, hits, p):
-    return math.comb(tries, hits) * p**hits * (1 - p) ** (tries - hits)
-
-
 def _boss_falls():
     blow, total = np.zeros(37), np.ones(1)
     blow[1:13] += 0.9 / 12
@@ -100,7 +96,7 @@ _CHANCES = {
     spree: [*map(_spree_reaches, range(501))][-1],
     ladder: (62 / 38 - 1) / ((62 / 38) ** 30 - 1),
     gems: sum(
-        _binomial(30, small, 0.1) * _binomial(8, large, 1 / 6)
+        binom.pmf(small, 30, 0.1) * binom.pmf(large, 8, 1 / 6)
         for small in range(31)
         for large in range(9)
         if small + 3 * large >= 31

@@ -16,6 +16,7 @@ from types import CodeType, FunctionType
 from typing import ClassVar
 
 import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
 from oddsmith.compiler.core.compilation import number
 from oddsmith.compiler.core.emitter import Emitter
@@ -63,6 +64,11 @@ class DrawKind(IntEnum):
     """Which of the four primitive choices made an entry of a tape."""
 
     BELOW, CHANCE, PICK, BITS = range(4)
+
+
+def sizes_of(tags: ArrayLike) -> NDArray[np.float64]:
+    """The size of each tag's draw: its number of values, or its probability for a `chance`."""
+    return (np.asarray(tags, np.int64) & ~SITE_MASK).view(float)  # type: ignore[no-any-return]
 
 
 @dataclass(frozen=True)

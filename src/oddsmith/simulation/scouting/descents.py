@@ -17,7 +17,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from oddsmith.compiler.tapes import CHANGED, END, PARENT, PARENT_END, SITE_MASK, START, DrawKind
+from oddsmith.compiler.tapes import DrawKind, sizes_of
 from oddsmith.simulation.scouting.probe import CAPACITY, Probe
 from oddsmith.simulation.scouting.subset_simulation import Goal, new_orders, systematic, walk
 from oddsmith.simulation.scouting.weighted_trials import Trials, joined
@@ -100,18 +100,13 @@ def _relabelled(
     That keeps its chance. Moves of one draw at a time cannot get from five sixes to five ones.
     """
     tape, lengths = trials.tape.copy(), trials.ends - trials.starts
-    sizes = (tape[:, 1] & ~SITE_MASK).view(float) * (tape[:, 1] % len(DrawKind) == DrawKind.BELOW)
+    sizes = sizes_of(tape[:, 1]) * (tape[:, 1] % len(DrawKind) == DrawKind.BELOW)
     faces = np.maximum(sizes[trials.starts + random.integers(lengths)], 1)
     turns = (np.floor(random.random(trials.size) * faces) / faces * 2.0**64).astype(np.uint64)
     tape.view(np.uint64)[:, 0] += np.repeat(turns, lengths) * (sizes == np.repeat(faces, lengths))
-    orders = new_orders(random, trials.size)
-    orders[:, PARENT], orders[:, PARENT_END], orders[:, CHANGED] = trials.starts, trials.ends, -1
-    probe.load(tape)
-    rows = probe.play(orders)
-    turned = trials._replace(
-        tape=probe.tape, starts=orders[:, START], ends=orders[:, END], rows=rows
-    )
-    return joined([turned.chosen(is_allowed(rows)).copied(), trials.chosen(~is_allowed(rows))])
+    turned = probe.replay(trials._replace(tape=tape), new_orders(random, trials.size))
+    is_taken = is_allowed(turned.rows)
+    return joined([turned.chosen(is_taken).copied(), trials.chosen(~is_taken)])
 
 
 def greatest_chance(estimate: float, weights: Floats) -> float:

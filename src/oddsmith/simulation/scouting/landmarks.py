@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from oddsmith.compiler.tapes import SITE_MASK, DrawKind
+from oddsmith.compiler.tapes import DrawKind, sizes_of
 from oddsmith.model.inventory import Inventory
 from oddsmith.sampling.discrete import Discrete
 
@@ -60,7 +60,7 @@ class Landmarks:
 
 
 def _kind_and_size(tag: int) -> tuple[DrawKind, float]:
-    return DrawKind(tag % len(DrawKind)), float(np.int64(tag & ~SITE_MASK).view(float))
+    return DrawKind(tag % len(DrawKind)), float(sizes_of(tag))
 
 
 def _decades(n: int) -> list[int]:

@@ -153,6 +153,16 @@ class Probe:
             else None
         )
 
+    def replay(self, trials: Trials, orders: Integers) -> Trials:
+        """Play the trials again from their tape. The seeds of `orders` give any further draws."""
+        self.load(trials.tape)
+        orders[:, tapes.PARENT], orders[:, tapes.PARENT_END] = trials.starts, trials.ends
+        orders[:, tapes.CHANGED] = -1
+        rows = self.play(orders)
+        return trials._replace(
+            tape=self.tape, starts=orders[:, START], ends=orders[:, END], rows=rows
+        )
+
     def play(self, orders: Integers) -> Floats:
         """Play the orders, and return their rows. A trial that fails or runs too long has NaN."""
         width, centres, head = (
@@ -249,11 +259,8 @@ class Probe:
     def confirms(self, spot_check: SpotCheck) -> bool:
         """Whether the trials give the same rows when they are played again."""
         trials, self.tags.sites = spot_check.trials, dict(spot_check.sites)
-        self.load(trials.tape)
-        orders = np.zeros((trials.size, tapes.COLUMNS), np.int64)
-        orders[:, tapes.PARENT], orders[:, tapes.PARENT_END] = trials.starts, trials.ends
-        orders[:, tapes.CHANGED] = -1
-        return np.array_equal(self.play(orders)[:-2], trials.rows[:-2])
+        replayed = self.replay(trials, np.zeros((trials.size, tapes.COLUMNS), np.int64))
+        return np.array_equal(replayed.rows[:-2], trials.rows[:-2])
 
     def coverage(self) -> Coverage:
         blocks = {block for block, number in self._choices.blocks.items() if self._reached[number]}

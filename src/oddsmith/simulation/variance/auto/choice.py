@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from oddsmith.compiler.tapes import SITE_MASK, DrawKind
+from oddsmith.compiler.tapes import DrawKind, sizes_of
 from oddsmith.model.drawing.scheme import Scheme
 from oddsmith.model.fingerprint import BoundedCache, model_key
 from oddsmith.model.interpreter import Interpreter
@@ -179,7 +179,7 @@ def _explained_by_controls(draws: Draws, outcomes: Floats) -> tuple[float, int]:
     own = {draws.slots[at]: column for column, at in enumerate(firsts)}
     capped = (slot._replace(order=min(slot.order, MOST_PER_LINE - 1)) for slot in draws.slots)
     columns = np.array([own.get(slot, MOST_CONTROLS) for slot in capped])
-    points, sizes = draws.bits / UNITS, (draws.tags & ~SITE_MASK).view(float)
+    points, sizes = draws.bits / UNITS, sizes_of(draws.tags)
     is_chance = draws.tags % len(DrawKind) == DrawKind.CHANCE
     deviations = np.where(
         is_chance, (points < sizes) - sizes, np.floor(points * sizes) - (sizes - 1) / 2
